@@ -1,0 +1,32 @@
+// Builds dist/, after installing the packages if that has not been done: neither a fresh clone nor
+// npm's own checkout for a global install from a git URL has them.
+import { execSync } from "node:child_process";
+import fs from "node:fs";
+import { fileURLToPath } from "node:url";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+const { dependencies, devDependencies } = JSON.parse(fs.readFileSync("package.json", "utf8"));
+const isInstalled = (name) => fs.existsSync(`node_modules/${name}/package.json`);
+if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled)) {
+  execSync("npm ci --ignore-scripts --include=dev --global=false --prefix=.", { stdio: ["ignore", 2, 2] });
+}
+
+const { build } = await import("esbuild");
+fs.rmSync("dist", { recursive: true, force: true });
+// One bundle starts several times faster than hundreds of modules. What is imported lazily gets its own chunk.
+await build({
+  entryPoints: { main: "src/cli/main.ts", "sandbox-host": "src/tools/sandbox-host.ts" },
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  // These two find their binaries beside their own files.
+  external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime"],
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
+  logLevel: "warning",
+});
