@@ -1,0 +1,97 @@
+import fs from "node:fs";
+import { parseEnv } from "node:util";
+import { type Language, Refusal, type Text } from "../i18n/messages.ts";
+import { isMap, language } from "../input/fields.ts";
+import { readText } from "../input/files.ts";
+import { likelyMeant, parse } from "../input/parse.ts";
+import { fill, readIncluding } from "./expand.ts";
+import { type Environment, type Home, homeAt } from "./home.ts";
+import { keysWithoutEffect, type Settings, settingsSchema } from "./schema.ts";
+import { isSecretName, Secrets } from "./secrets.ts";
+import { type Agent, agentOf, teamOf } from "./team.ts";
+
+export interface Config extends Settings {
+  home: Home;
+  /** The process's environment, laid over the home's `.env`. */
+  env: Environment;
+  /** All of the environment that an agent's command may see. */
+  commandEnv: Environment;
+  secrets: Secrets;
+  /** The files that the settings came from. */
+  files: string[];
+  members: ReadonlyMap<string, Agent>;
+  main: Agent;
+  warnings: Text[];
+}
+
+/** A config that cannot be used, with the language that it asks for if it can still be told. */
+export class BrokenConfig extends Refusal {
+  constructor(
+    text: Text,
+    readonly language: Language | undefined,
+  ) {
+    super(text);
+  }
+}
+
+function secretsOf(settings: Settings, env: Environment): Secrets {
+  const secrets = new Secrets(env);
+  secrets.add(settings.tools.web.search.apiKey);
+  for (const name of settings.tools.exec.passEnv ?? []) secrets.add(env[name]);
+  for (const { apiKey, headers = {} } of Object.values(settings.models.providers)) {
+    secrets.add(apiKey);
+    for (const [name, value] of Object.entries(headers)) {
+      if (isSecretName(name) || /^(authorization|cookie)$/i.test(name)) secrets.add(value?.replace(/^\w+ /, ""));
+    }
+  }
+  return secrets;
+}
+
+function parseSettings(document: unknown, file: string): { settings: Settings; warnings: Text[] } {
+  const refuse = (errors: Text[]) =>
+    new BrokenConfig(
+      (t) =>
+        t.config.invalid(
+          file,
+          errors.map((error) => error(t)),
+        ),
+      language.safeParse(isMap(document) && document.language).data,
+    );
+  const parsed = parse(settingsSchema, document);
+  if ("errors" in parsed) throw refuse(parsed.errors);
+  const settings = parsed.value;
+
+  const ids = [...settings.agents.list.map(({ id }) => id), ...Object.keys(settings.agents.entries)];
+  const repeated = ids.find((id, index) => ids.indexOf(id) !== index);
+  if (repeated) throw refuse([(t) => t.config.repeatedAgent(repeated)]);
+
+  const warnings = parsed.unknownKeys.map<Text>((key) => (t) => t.config.unknownKey(key.path, key.nearest));
+  const idle = keysWithoutEffect(settings);
+  if (idle.length > 0) warnings.push((t) => t.config.withoutEffect(idle));
+  return { settings, warnings };
+}
+
+export async function loadConfig(processEnv: Environment): Promise<Config> {
+  const home = homeAt(processEnv);
+  const saved = fs.existsSync(home.envFile) ? parseEnv(readText(home.envFile)) : {};
+  const env = { ...saved, ...Object.fromEntries(Object.entries(processEnv).filter(([, value]) => value)) };
+  const { document, files } = fs.existsSync(home.configFile) ? await readIncluding(home, env) : { files: [] };
+  const { settings, warnings } = parseSettings(fill(document, env), home.configFile);
+
+  const secrets = secretsOf(settings, env);
+  const passed = (settings.tools.exec.passEnv ?? []).map((name) => [name, env[name]]);
+  const commandEnv = { ...secrets.withhold(processEnv), ...Object.fromEntries(passed) };
+  const [members, main] = [teamOf(settings, home), agentOf("main", settings, home)];
+  return { ...settings, home, env, commandEnv, secrets, files, members, main, warnings };
+}
+
+export const unknownAgent =
+  (config: Config, id: string): Text =>
+  (t) =>
+    t.config.unknownAgent(id, likelyMeant(id, [...config.members.keys()]), [...config.members.keys()]);
+
+export function findAgent(config: Config, id: string): Agent {
+  const agent = config.members.get(id);
+  if (!agent) throw new Refusal(unknownAgent(config, id));
+  return agent;
+}

@@ -1,0 +1,59 @@
+// What happens to the config before it is checked: `$include`, then `${VAR}`.
+import path from "node:path";
+import { Refusal } from "../i18n/messages.ts";
+import { isMap } from "../input/fields.ts";
+import { readDocument } from "../input/files.ts";
+import type { Environment, Home } from "./home.ts";
+
+const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
+
+/** An unset variable stays as it is written, and matters only when `filled` is asked for the value. */
+export const fillText = (text: string, env: Environment): string =>
+  text.replace(VARIABLE, (whole, escaped: string, name: string) => (escaped ? whole.slice(1) : env[name] || whole));
+
+export function fill(value: unknown, env: Environment): unknown {
+  if (typeof value === "string") return fillText(value, env);
+  if (Array.isArray(value)) return value.map((item) => fill(item, env));
+  if (!isMap(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [fillText(key, env), fill(item, env)]));
+}
+
+/** A value from the config that is about to be used. */
+export function filled(text: string, env: Environment): string {
+  const value = fillText(text, env);
+  const unset = [...value.matchAll(VARIABLE)][0]?.[2];
+  if (unset) throw new Refusal((t) => t.config.unsetVariable(unset));
+  return value;
+}
+
+function overlay(base: unknown, top: unknown): unknown {
+  if (Array.isArray(base) && Array.isArray(top)) return [...base, ...top];
+  if (!isMap(base) || !isMap(top)) return top ?? base;
+  const keys = new Set([...Object.keys(base), ...Object.keys(top)]);
+  return Object.fromEntries([...keys].map((key) => [key, overlay(base[key], top[key])]));
+}
+
+/** Reads the config with all that it includes. Later files are laid over earlier ones, and sibling keys over both. */
+export async function readIncluding(home: Home, env: Environment): Promise<{ document: unknown; files: string[] }> {
+  const files: string[] = [];
+
+  async function read(file: string, includedBy: string[]): Promise<unknown> {
+    const chain = [...includedBy, file];
+    if (includedBy.includes(file)) throw new Refusal((t) => t.config.includeCycle(chain.join(" → ")));
+    files.push(file);
+
+    async function resolve(value: unknown): Promise<unknown> {
+      if (Array.isArray(value)) return Promise.all(value.map(resolve));
+      if (!isMap(value)) return value;
+      const { $include = [], ...own } = value;
+      const targets = [$include].flat().map((name) => home.expand(filled(String(name), env), path.dirname(file)));
+      const layers = await Promise.all(targets.map((target) => read(target, chain)));
+      const entries = await Promise.all(Object.entries(own).map(async ([key, item]) => [key, await resolve(item)]));
+      if (entries.length > 0 || layers.length === 0) layers.push(Object.fromEntries(entries));
+      return layers.reduce(overlay);
+    }
+    return resolve(await readDocument(file));
+  }
+
+  return { document: await read(home.configFile, []), files };
+}

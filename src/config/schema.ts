@@ -1,0 +1,172 @@
+// The keys of muster.json: OpenClaw's and Team Dispatch's, side by side.
+import * as z from "zod";
+import { flag, isMap, language, listOf, MAX_SECONDS, numeric, oneOf, seconds, textual } from "../input/fields.ts";
+
+const text = z.string().trim().optional();
+const names = listOf(z.string().trim()).optional();
+const count = (min: number, max = Number.MAX_SAFE_INTEGER) => numeric(z.int().min(min).max(max));
+const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess((value) => value ?? {}, z.object(shape)).prefault({});
+
+export const agentId = textual(
+  z
+    .string()
+    .trim()
+    .toLowerCase()
+    .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,63}$/u),
+);
+
+export const THINKING = ["off", "minimal", "low", "medium", "high"] as const;
+export type Thinking = (typeof THINKING)[number];
+const thinking = oneOf(THINKING).optional();
+
+const modelChoice = z
+  .preprocess(
+    (value) => (typeof value === "string" ? { primary: value } : value),
+    z.object({ primary: text, fallbacks: names }),
+  )
+  .optional();
+export type ModelChoice = NonNullable<z.output<typeof modelChoice>>;
+
+/** A key, or an object that names the variable which holds it. */
+export const secret = z.preprocess(
+  (value) => (isMap(value) && (value.source ?? "env") === "env" ? `\${${value.id ?? value.env ?? value.name}}` : value),
+  textual(z.string().trim()).optional(),
+);
+
+const dollars = numeric(z.number().min(0));
+const api = oneOf(["openai-completions", "openai-responses", "anthropic-messages", "google-generative-ai"], {
+  openai: "openai-completions",
+  anthropic: "anthropic-messages",
+});
+export type Api = z.output<typeof api>;
+
+const provider = z.object({
+  baseUrl: text,
+  apiKey: secret.optional(),
+  headers: z.record(z.string(), secret).optional(),
+  api: api.optional(),
+  timeoutSeconds: numeric(z.number().positive().max(MAX_SECONDS)).optional(),
+  models: listOf(
+    z.object({
+      id: textual(),
+      contextWindow: count(1).optional(),
+      maxTokens: count(1).optional(),
+      cost: z
+        .object({ input: dollars, output: dollars, cacheRead: dollars.optional(), cacheWrite: dollars.optional() })
+        .optional(),
+    }),
+  ).default([]),
+});
+export type ProviderSettings = z.output<typeof provider>;
+
+const profile = oneOf(["minimal", "coding", "messaging", "full"]);
+export type Profile = z.output<typeof profile>;
+const toolRules = { profile: profile.optional(), allow: names, alsoAllow: names, deny: names };
+export type ToolRules = Partial<z.output<z.ZodObject<typeof toolRules>>>;
+
+const sandbox = section({ mode: oneOf(["off", "non-main", "all"]).optional(), network: section({ allow: names }) });
+const spawning = { allowAgents: listOf(z.string().trim().toLowerCase()).optional(), model: modelChoice, thinking };
+
+const agentEntry = z.object({
+  default: flag.optional(),
+  name: text,
+  workspace: text,
+  agentDir: text,
+  model: modelChoice,
+  identity: section({ name: text, emoji: text, theme: text }),
+  tools: section(toolRules),
+  skills: names,
+  subagents: section(spawning),
+  sandbox,
+});
+export type AgentEntry = z.output<typeof agentEntry>;
+
+const teamMember = z.object({
+  displayName: text,
+  displayNameEN: text,
+  displayNameCN: text,
+  emoji: text,
+  theme: text,
+  model: modelChoice,
+  toolsProfile: profile.optional(),
+  notify: z.unknown().optional(),
+});
+
+const later = z.unknown().optional();
+
+export const settingsSchema = section({
+  language: language.optional(),
+  models: section({ providers: z.record(z.string().toLowerCase(), provider).default({}) }),
+  agents: section({
+    defaults: section({
+      model: modelChoice,
+      models: z.record(z.string(), z.object({ alias: text })).default({}),
+      thinkingDefault: thinking,
+      maxSteps: count(1).default(100),
+      sandbox,
+      subagents: section({
+        ...spawning,
+        maxConcurrent: count(1).default(8),
+        maxChildrenPerAgent: count(1, 20).default(5),
+        runTimeoutSeconds: seconds.default(0),
+        maxSpawnDepth: count(1, 5).optional(),
+        announceTimeoutMs: count(0).optional(),
+        archiveAfterMinutes: numeric(z.number().min(0)).optional(),
+        delegationMode: oneOf(["suggest", "prefer"]).optional(),
+      }),
+    }),
+    list: listOf(agentEntry.extend({ id: agentId })).default([]),
+    entries: z.record(agentId, agentEntry).default({}),
+  }),
+  tools: section({
+    ...toolRules,
+    subagents: section({ tools: section({ allow: names, deny: names }) }),
+    exec: section({ passEnv: names }),
+    web: section({
+      fetch: section({ enabled: flag.default(true), allowHosts: names }),
+      search: section({
+        enabled: flag.default(true),
+        provider: oneOf(["brave", "tavily", "searxng"]).optional(),
+        apiKey: secret.optional(),
+        baseUrl: text,
+      }),
+    }),
+    agentToAgent: later,
+  }),
+  paths: section({ projectsRoot: z.string().trim().default("~/work") }),
+  team: section({
+    main: teamMember.optional(),
+    agents: z.record(agentId, teamMember).default({}),
+    watcher: later,
+    dailySummary: later,
+  }),
+  notifyPolicy: oneOf(["failures-only", "all", "all-tasks", "project-complete", "none"]).optional(),
+  session: later,
+  bindings: later,
+  channels: later,
+  gateway: later,
+  mcp: later,
+  store: later,
+});
+export type Settings = z.output<typeof settingsSchema>;
+
+/** The keys that are set, and that belong to a feature which this version lacks. */
+export function keysWithoutEffect({ agents, tools, team, ...top }: Settings): string[] {
+  const set = <Section>(prefix: string, values: Section, keys: (keyof Section & string)[]) =>
+    keys.filter((key) => values[key] !== undefined).map((key) => prefix + key);
+  const entries = [...agents.list, ...Object.values(agents.entries)];
+  return [
+    ...set("", top, ["notifyPolicy", "session", "bindings", "channels", "gateway", "mcp", "store"]),
+    ...set("tools.", tools, ["agentToAgent"]),
+    ...set("team.", team, ["watcher", "dailySummary"]),
+    ...set("agents.defaults.subagents.", agents.defaults.subagents, [
+      "maxSpawnDepth",
+      "announceTimeoutMs",
+      "archiveAfterMinutes",
+      "delegationMode",
+    ]),
+    ...(entries.some((entry) => entry.default) ? ["agents.list[].default"] : []),
+    ...([team.main, ...Object.values(team.agents)].some((member) => member?.notify) ? ["team.agents.*.notify"] : []),
+  ];
+}

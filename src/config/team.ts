@@ -1,0 +1,83 @@
+// The agents: the built-in team, with the config's entries laid over it.
+import type { Language } from "../i18n/messages.ts";
+import type { Home } from "./home.ts";
+import type { AgentEntry, ModelChoice, Profile, Settings, Thinking, ToolRules } from "./schema.ts";
+
+export interface Agent {
+  id: string;
+  name: string;
+  emoji: string;
+  /** What it is for, in a line. The planner chooses by this. */
+  theme: string;
+  workspace: string;
+  agentDir: string;
+  /** Its own model, if it has one. */
+  model: ModelChoice | undefined;
+  tools: ToolRules & { profile: Profile };
+  skills: string[];
+  subagents: { allowAgents: string[]; model: ModelChoice | undefined; thinking: Thinking | undefined };
+  sandbox: { mode: AgentEntry["sandbox"]["mode"]; allowNet: string[] };
+}
+
+const member = (en: string, zh: string, emoji: string, profile: Profile, theme: string) => ({
+  names: { en, zh } satisfies Record<Language, string>,
+  emoji,
+  profile,
+  theme,
+});
+
+const BUILT_IN = new Map([
+  ["main", member("Dispatcher", "调度台", "🎯", "full", "plans, delegates, and does general work")],
+  ["coder", member("Flash", "闪电", "⚡️", "coding", "writes code")],
+  ["product", member("Nova", "诺娃", "🧭", "full", "requirements and structure")],
+  ["tester", member("Atlas", "亚特拉斯", "🔍", "coding", "tests and verifies")],
+  ["research", member("Luna", "露娜", "🔭", "full", "finds and weighs sources")],
+  ["trader", member("Titan", "泰坦", "📈", "full", "investment analysis; places no orders")],
+  ["writer", member("Lyra", "萊拉", "✒️", "full", "articles and docs")],
+  ["shield", member("Shield", "盾卫", "🛡️", "full", "security review")],
+]);
+
+export function agentOf(id: string, settings: Settings, home: Home): Agent {
+  const { defaults, list, entries } = settings.agents;
+  const language = settings.language ?? "en";
+  const builtIn = BUILT_IN.get(id);
+  const entry = list.find((listed) => listed.id === id) ?? new Map(Object.entries(entries)).get(id);
+  const card = (id === "main" && settings.team.main) || new Map(Object.entries(settings.team.agents)).get(id);
+  const cardName = (language === "zh" ? card?.displayNameCN : card?.displayNameEN) ?? card?.displayName;
+  return {
+    id,
+    name: entry?.identity.name ?? entry?.name ?? cardName ?? builtIn?.names[language] ?? id,
+    emoji: entry?.identity.emoji ?? card?.emoji ?? builtIn?.emoji ?? "🤖",
+    theme: entry?.identity.theme ?? card?.theme ?? builtIn?.theme ?? "general work",
+    workspace: entry?.workspace ? home.expand(entry.workspace) : home.workspaceOf(id),
+    agentDir: entry?.agentDir ? home.expand(entry.agentDir) : home.agentDirOf(id),
+    model: entry?.model ?? card?.model,
+    tools: {
+      ...entry?.tools,
+      profile: entry?.tools.profile ?? card?.toolsProfile ?? settings.tools.profile ?? builtIn?.profile ?? "coding",
+    },
+    skills: entry?.skills ?? [],
+    subagents: {
+      allowAgents: entry?.subagents.allowAgents ?? defaults.subagents.allowAgents ?? [id === "main" ? "*" : id],
+      model: entry?.subagents.model ?? defaults.subagents.model,
+      thinking: entry?.subagents.thinking ?? defaults.subagents.thinking,
+    },
+    sandbox: {
+      mode: entry?.sandbox.mode ?? defaults.sandbox.mode,
+      allowNet: entry?.sandbox.network.allow ?? defaults.sandbox.network.allow ?? [],
+    },
+  };
+}
+
+export function teamOf(settings: Settings, home: Home): ReadonlyMap<string, Agent> {
+  const { list, entries } = settings.agents;
+  const ids = [
+    ...BUILT_IN.keys(),
+    ...list.map(({ id }) => id),
+    ...Object.keys({ ...entries, ...settings.team.agents }),
+  ];
+  return new Map(ids.map((id) => [id, agentOf(id, settings, home)]));
+}
+
+export const maySpawn = (requester: Agent, agentId: string): boolean =>
+  requester.subagents.allowAgents.some((allowed) => allowed === "*" || allowed === agentId);

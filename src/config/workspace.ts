@@ -1,0 +1,33 @@
+import fs from "node:fs";
+import path from "node:path";
+import { assetPath } from "../assets.ts";
+import { readText } from "../input/files.ts";
+import type { Config } from "./config.ts";
+import { filled } from "./expand.ts";
+import type { Agent } from "./team.ts";
+
+export const SUBAGENT_FILES = ["AGENTS.md", "TOOLS.md"];
+
+export const WORKSPACE_FILES = [
+  ...SUBAGENT_FILES,
+  "SOUL.md",
+  "IDENTITY.md",
+  "USER.md",
+  "MEMORY.md",
+  "HEARTBEAT.md",
+  "BOOTSTRAP.md",
+];
+
+/** The file of that name in a folder, in whatever letter case it was saved. */
+export function fileIn(folder: string, name: string): string | undefined {
+  const saved = fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(folder) : [];
+  const found = saved.includes(name) ? name : saved.find((other) => other.toLowerCase() === name.toLowerCase());
+  return found && path.join(folder, found);
+}
+
+/** An agent's own file, else the built-in one for its role, else the built-in one for all. Empty if there is none. */
+export function workspaceFile(config: Config, agent: Agent, name: string): string {
+  const builtIn = [assetPath(`team/${agent.id}/${name}`), assetPath(`workspace/${name}`)];
+  const file = fileIn(filled(agent.workspace, config.env), name) ?? builtIn.find((asset) => fs.existsSync(asset));
+  return file ? readText(file).replaceAll("\r\n", "\n").trim() : "";
+}

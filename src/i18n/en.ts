@@ -1,0 +1,279 @@
+import { helpEn } from "./help.ts";
+
+const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
+const meant = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
+const SANDBOX_FIX =
+  "On Linux, install bubblewrap, socat and ripgrep, and allow user namespaces. On Windows, use WSL 2.";
+const KINDS: Record<string, string> = {
+  string: "text",
+  number: "a number",
+  int: "a whole number",
+  boolean: "true or false",
+  array: "a list",
+};
+
+export const en = {
+  help: helpEn,
+  usage: {
+    unknownCommand: (name: string) => `There is no command "${name}".`,
+    unknownOption: (name: string) => `There is no option ${name}.`,
+    missing: (name: string) => `${name} is missing.`,
+    needsValue: (name: string) => `${name} needs a value.`,
+    tooMany: "There are too many arguments. Put a name that has spaces in quotes.",
+    see: (problem: string, likely: string | undefined, help: string) => `${problem}${meant(likely)} See: ${help}`,
+  },
+  input: {
+    missing: (file: string) => `${file} does not exist. Check the path.`,
+    unreadable: (file: string, cause: string) => `Cannot read ${file} (${cause}). Check the path and its permissions.`,
+    unwritable: (path: string, cause: string) =>
+      `Cannot write to ${path} (${cause}). Fix its permissions, or choose another place.`,
+    tooLarge: (file: string, megabytes: number) => `${file} is over the limit of ${megabytes} MB. Split it up.`,
+    notUtf8: (file: string) => `${file} is not UTF-8 text. Save it again as UTF-8.`,
+    syntax: (file: string, format: string, cause: string) => `${file} is not valid ${format}: ${cause}. Mend it there.`,
+    givenTwice: (key: string) => `${key}: is given twice, in two spellings. Keep one`,
+    required: "is required",
+    wrongType: (kind: string) => `must be ${KINDS[kind] ?? "an object with keys and values"}`,
+    notOneOf: (given: string, options: string) => `${given} is not one of: ${options}`,
+    empty: "must not be empty",
+    atLeast: (limit: number) => `must be at least ${limit}`,
+    above: (limit: number) => `must be more than ${limit}`,
+    atMost: (limit: number) => `must be at most ${limit}`,
+    tooLong: (limit: number) => `must be at most ${limit} characters long`,
+    malformed: "has characters that are not allowed here. Use letters, digits, - and _",
+  },
+  config: {
+    invalid: (file: string, errors: string[]) => `Mend these settings in ${file}:${bullets(errors)}`,
+    unknownKey: (key: string, nearest: string) =>
+      `The config key ${key} is unknown, and is ignored. The nearest known key is ${nearest}.`,
+    withoutEffect: (keys: string[]) => `These config keys have no effect in this version: ${keys.join(", ")}.`,
+    unknownTools: (names: string[]) => `The config names tools that this version does not have: ${names.join(", ")}.`,
+    unsetVariable: (name: string) =>
+      `The variable ${name} is not set. Export it, or add it to the .env file in Muster's home.`,
+    includeCycle: (chain: string) => `The config includes itself: ${chain}. Remove one $include.`,
+    repeatedAgent: (id: string) => `agents: the agent ${id} is defined twice. Keep one entry`,
+    unknownAgent: (id: string, likely: string | undefined, ids: string[]) =>
+      `There is no agent "${id}".${meant(likely)} The team is: ${ids.join(", ")}.`,
+    missingSkill: (agentId: string, skill: string, folders: string[]) =>
+      `The skill "${skill}" of ${agentId} has no SKILL.md in ${folders.join(" or ")}. Add one, or take it out of the agent's skills.`,
+  },
+  store: {
+    newer: (file: string, found: number, known: number) =>
+      `${file} was written by a newer version of Muster (format ${found}; this one reads up to ${known}). Upgrade Muster, or set MUSTER_HOME to another folder.`,
+    unusable: (file: string, cause: string) =>
+      `Cannot open the store ${file} (${cause}). Check its permissions and the free space. If it is damaged, move it aside to start a new one.`,
+  },
+  model: {
+    none: (envFile: string, configFile: string, agents: string[]) =>
+      [
+        `No model is set. Export a provider's key, such as OPENAI_API_KEY, ANTHROPIC_API_KEY or DEEPSEEK_API_KEY, or put it in ${envFile}.`,
+        `To choose the model, set MUSTER_MODEL=provider/model, or agents.defaults.model in ${configFile}.`,
+        ...(agents.length > 0 ? [`On your PATH, and able to do the work instead: ${agents.join(", ")}.`] : []),
+      ].join("\n"),
+    unusable: (name: string, cause: string) => `The model ${name} cannot be used. ${cause}`,
+    unknown: "Write it as provider/model, or give it an alias in agents.defaults.models.",
+    unknownProvider: (id: string, likely: string | undefined, known: string[]) =>
+      `There is no provider "${id}".${meant(likely)} Add it to models.providers, or use one of: ${known.join(", ")}.`,
+    noKey: (variable: string, envFile: string) => `It has no key. Export ${variable}, or put it in ${envFile}.`,
+    badKey: (id: string) => `The key for ${id} has characters that no key has. Copy it again.`,
+    badUrl: (id: string) => `Set models.providers.${id}.baseUrl to a URL that begins with http:// or https://.`,
+    silent: (seconds: number) => `no word for ${seconds} s (the provider's timeoutSeconds)`,
+    unfinished: (reason: string | undefined) => `the answer broke off (${reason ?? "no finish reason"})`,
+    resting: (seconds: number) => `429, and it asked for a rest of ${seconds} s`,
+    retrying: (name: string, cause: string, seconds: number) =>
+      `${name}: ${cause}. Trying again in ${seconds.toFixed(1)} s.`,
+    fallingBack: (name: string, cause: string, next: string) => `${name}: ${cause}. Going on with ${next}.`,
+    allFailed: (causes: string[]) => `No model answered. ${causes.join("; ")}`,
+  },
+  sandbox: {
+    missing: (cause: string) => `Commands run without a sandbox, since none works here (${cause}). ${SANDBOX_FIX}`,
+    required: (mode: string, cause: string) =>
+      `sandbox.mode is "${mode}", but no sandbox works here (${cause}). ${SANDBOX_FIX} Or set the mode to "off".`,
+    refused: (hosts: string[]) =>
+      `The sandbox kept a command from reaching ${hosts.join(", ")}. To allow that, add --allow-net ${hosts.join(" ")}`,
+    ask: (host: string) => `A command wants to reach ${host}. Allow it?`,
+  },
+  run: {
+    timedOut: (seconds: number) => `Timed out after ${seconds} s.`,
+    maxSteps: (steps: number) => `Not finished after ${steps} model calls (agents.defaults.maxSteps).`,
+    circles: (tool: string, times: number) =>
+      `Going in circles: the same ${tool} call got the same result ${times} times in a row.`,
+    cutOff: (times: number) => `Cut off ${times} times with no progress in between.`,
+    stopped: "Stopped.",
+    flaws: {
+      empty: "The model kept giving an empty answer.",
+      length: "The model's answers kept being cut off at the length limit (its maxTokens).",
+      filtered: "The provider's content filter kept stopping the answer.",
+      "call-as-text": "The model kept writing a tool call as plain text. Check that its server supports tool calls.",
+      "no-call": "The model kept answering in prose instead of calling its tool.",
+    },
+  },
+  plan: {
+    invalid: (file: string, errors: string[]) => `${file} cannot be run. Mend this:${bullets(errors)}`,
+    rejected: (errors: string[]) =>
+      `The plan is not valid. Mend this, and submit the whole plan again:${bullets(errors)}`,
+    notAPlan: 'A plan is an object with a list of tasks, such as { "tasks": [{ "id": "a", "description": "…" }] }.',
+    tooManyTasks: (count: number, limit: number) =>
+      `It has ${count} tasks, and the limit is ${limit}. Split it into several projects.`,
+    badName: (name: string) =>
+      `project: "${name}" has a path separator. Give a plain name, and the directory with --dir.`,
+    repeatedId: (id: string) => `The id "${id}" is used by more than one task. Give each its own.`,
+    unknownDependency: (id: string, other: string, likely: string | undefined) =>
+      `Task "${id}" depends on "${other}", which is not the id of any task.${meant(likely)}`,
+    cycle: (path: string) => `These tasks wait for each other: ${path}. Remove one of the dependencies.`,
+    inTask: (id: string, error: string) => `Task "${id}": ${error}`,
+    noDescription: "It needs a description.",
+    unsupported: (field: string) => `This version does not support ${field}. Remove it.`,
+    likelyTypo: (key: string, nearest: string) =>
+      `The field ${key} is kept, but has no effect. Did you mean ${nearest}?`,
+    unknownTemplate: (name: string, likely: string | undefined, names: string[]) =>
+      `There is no template "${name}".${meant(likely)} There are: ${names.join(", ")}.`,
+    phaseCheckpoint: "Look over the first phase before the rest is built on it.",
+  },
+  project: {
+    unknown: (name: string, likely: string | undefined) =>
+      `There is no project "${name}".${meant(likely)} To list them: muster status`,
+    unknownTask: (id: string, likely: string | undefined, ids: string[]) =>
+      `There is no task "${id}".${meant(likely)} Its tasks include: ${ids.join(", ")}.`,
+    nameTaken: (name: string, file: string) =>
+      `The project ${name} has ended, so ${file} needs another name. Rename it, or give it to muster run --plan.`,
+    forbiddenDir: (dir: string) =>
+      `Agents may not work in ${dir}: it holds Muster's own data or your credentials. Choose another --dir.`,
+    rolesPlayed: (ids: string[]) =>
+      `main may not spawn ${ids.join(", ")} (subagents.allowAgents), so it does those tasks itself, with each role's brief.`,
+    mirrorFailed: (cause: string) =>
+      `The project's file in tasks/ could not be written (${cause}). The store has everything.`,
+    nothingToReject: (id: string) =>
+      `The checkpoint ${id} has no task before it to send back. Approve it, or cancel the project.`,
+    cannot: {
+      approve: (id: string, status: string) =>
+        `Only a waiting checkpoint can be approved, and ${id} is not one (it is ${status}).`,
+      reject: (id: string, status: string) =>
+        `Only a waiting checkpoint can be rejected, and ${id} is not one (it is ${status}).`,
+      provide: (id: string, status: string) =>
+        `Only a waiting or failed task can be given a result, and ${id} is ${status}.`,
+      retry: (id: string, status: string) =>
+        `Only an agent's task that has failed can be retried, and ${id} is not one (it is ${status}).`,
+      skip: (id: string, status: string) => `Only a waiting or failed task can be skipped, and ${id} is ${status}.`,
+    },
+  },
+  status: {
+    pending: "pending",
+    queued: "queued",
+    "in-progress": "in progress",
+    waiting: "waiting",
+    done: "done",
+    failed: "failed",
+    skipped: "skipped",
+    cancelled: "cancelled",
+  },
+  projectStatus: {
+    active: "active",
+    completed: "completed",
+    blocked: "blocked",
+    cancelled: "cancelled",
+    running: "running",
+    paused: "paused",
+    waiting: "waiting for you",
+  },
+  events: {
+    task: (task: string, news: string, detail: string | undefined) => `${task} ${news}${detail ? `: ${detail}` : ""}`,
+    news: {
+      started: "started",
+      done: "is done",
+      retrying: "failed, and is tried again",
+      failed: "failed",
+      skipped: "is skipped",
+      "awaits-approval": "waits for approval",
+      "awaits-result": "waits for a result from you",
+      reopened: "is sent back",
+    },
+    progress: (finished: number, total: number) => `Progress: ${finished} of ${total} tasks`,
+    project: (status: string) => `The project is ${status}`,
+  },
+  view: {
+    person: "you",
+    thinking: "thinking",
+    tasks: (count: number) => (count === 1 ? "1 task" : `${count} tasks`),
+    tokens: (count: string) => `${count} tokens`,
+    attempt: (number: number) => `attempt ${number}`,
+    step: (number: number, doing: string) => `step ${number}: ${doing}`,
+    after: (ids: string[]) => `after ${ids.join(", ")}`,
+    waitingOn: {
+      slot: "waits for a free slot",
+      blocked: "waits, since the project is blocked",
+      approval: "waits for your approval",
+      result: "waits for a result from you",
+      resume: "waits for muster resume",
+    },
+  },
+  report: {
+    outcome: {
+      completed: (name: string, tally: string) => `${name} is completed: ${tally}.`,
+      blocked: (name: string, tally: string) => `${name} is blocked: ${tally}.`,
+      cancelled: (name: string, tally: string) => `${name} is cancelled: ${tally}.`,
+      active: (name: string, tally: string) => `${name} is waiting for you: ${tally}.`,
+    },
+    tally: (done: number, total: number) => `${done} of ${total} done`,
+    blockedBy: (id: string, error: string) => `${id} failed: ${error}`,
+    skipped: (id: string, error: string) => `${id} was skipped${error ? `: ${error}` : "."}`,
+    checkpoint: (id: string, description: string) =>
+      `${id} waits for your approval${description ? `: ${description}` : "."}`,
+    files: (dir: string) => `Files in ${dir}:`,
+    noFiles: "No files were made or changed.",
+    open: (command: string) => `To open them: ${command}`,
+    more: (count: number) => `… and ${count} more`,
+    tokens: (input: string, output: string) => `${input} tokens in, ${output} out`,
+    unknownCost: "cost unknown",
+    noSearch: "The team could not search the web, since no search back end is set.",
+    scripted: "The model was scripted.",
+  },
+  limits: {
+    dir: (dir: string) => `Directory: ${dir}`,
+    noSearch: "The team cannot search the web. To let it, set BRAVE_API_KEY, TAVILY_API_KEY or SEARXNG_BASE_URL.",
+    network: (hosts: string[]) =>
+      `Commands run in a sandbox, with no network${hosts.length > 0 ? ` but ${hosts.join(", ")}` : ""}. You are asked before one reaches any other host (--allow-net).`,
+    openNetwork: "Commands run in a sandbox, and may reach any host.",
+    sandboxOff: "Commands run without a sandbox (sandbox.mode).",
+  },
+  logs: {
+    message: "message",
+    toolResult: "tool result",
+    toolError: "tool error",
+    compaction: "summary of the steps before",
+    reasoning: (text: string) => `(reasoning) ${text}`,
+  },
+  cli: {
+    warning: (text: string) => `Warning: ${text}`,
+    planning: "Planning…",
+    noPlan: (cause: string) =>
+      `No plan could be made, so nothing was started.\n${cause}\nTry again, with another --model or with a --template.`,
+    workInRepository: (dir: string) => `Work in the git repository ${dir}, instead of a new folder?`,
+    startIt: "Start?",
+    declined: "Nothing was started.",
+    requestOrFile: (flag: string) =>
+      `Give either a request in quotes, or ${flag} FILE by itself. A request goes before --allow-net.`,
+    resultOrFile: "Give the result either with --result TEXT or with --file FILE.",
+    checkWritesNothing: "--check only validates, so it cannot go with --out.",
+    dirNeedsProject: "--dir is for one project. Name it: muster resume PROJECT --dir DIR",
+    blankValue: "A value is empty. Give some text.",
+    badConcurrency: (given: string, limit: number) =>
+      `--concurrency is "${given}". Give a whole number from 1 to ${limit}.`,
+    badDomain: (given: string) =>
+      `--allow-net takes domains, and "${given}" is not one. A request goes before --allow-net.`,
+    planIsValid: (file: string, tasks: string) => `${file} is valid: ${tasks}.`,
+    planWritten: (file: string) => `The plan is in ${file}. Run it with muster run --plan.`,
+    following: (name: string) => `Another process is driving ${name}. Following it.`,
+    recorded: (name: string) => `Recorded. The process that is driving ${name} will act on it.`,
+    nothingToResume: "There is nothing to resume.",
+    noProjects: "There are no projects yet. Try: muster demo",
+    goOnWith: (command: string) => `No process is driving it. To go on: ${command}`,
+    paused: "Stopped. Nothing is lost. To go on: muster resume",
+    crashed: (cause: string) =>
+      `Muster had to stop: ${cause}\nAll finished steps are stored. Once the cause is gone, run muster resume. MUSTER_DEBUG=1 shows more.`,
+  },
+  demo: {
+    scripted: "No model is set, so this demo plays a scripted one. The scheduling, the files and the tests are real.",
+    setModel: "To use a real model: export OPENAI_API_KEY=… (or ANTHROPIC_API_KEY, GEMINI_API_KEY, DEEPSEEK_API_KEY)",
+    written: (file: string, command: string) => `The demo's plan is in ${file}. To run it: ${command}`,
+  },
+};

@@ -1,0 +1,24 @@
+import { en } from "./en.ts";
+import { zh } from "./zh.ts";
+
+/** All that a person reads. The English catalogue gives the type, so a missing translation does not compile. */
+export type Messages = typeof en;
+
+export type Language = "en" | "zh";
+
+export const messagesIn = (language: Language = "en"): Messages => ({ en, zh })[language];
+
+/** Words for a person, put into a language only when they are shown. */
+export type Text = (t: Messages) => string;
+
+/** Bad usage, config or input. Nothing was started or changed, and the text names the cause and the fix. */
+export class Refusal extends Error {
+  constructor(readonly text: Text) {
+    super(text(en));
+  }
+}
+
+export const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** The code of a system error, such as `ENOENT`. */
+export const codeOf = (error: unknown): unknown => (error instanceof Error && "code" in error ? error.code : undefined);

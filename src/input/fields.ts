@@ -1,0 +1,39 @@
+// Schemas for values as people type them: any letter case, a number in quotes, one item where a list belongs.
+import * as z from "zod";
+
+const fromText = <Schema extends z.ZodType>(convert: (text: string) => unknown, schema: Schema) =>
+  z.preprocess((value) => (typeof value === "string" ? convert(value.trim()) : value), schema);
+
+export const oneOf = <const Words extends readonly [string, ...string[]]>(
+  words: Words,
+  synonyms: Record<string, Words[number]> = {},
+) =>
+  fromText((text) => {
+    const word = text.toLowerCase().replace(/[_ ]/g, "-");
+    return words.find((known) => known.toLowerCase() === word) ?? synonyms[word] ?? text;
+  }, z.enum(words));
+
+export const numeric = (schema: z.ZodNumber) =>
+  fromText((text) => (/^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text), schema);
+
+export const flag = fromText((text) => ({ true: true, false: false })[text.toLowerCase()] ?? text, z.boolean());
+
+export const listOf = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item));
+
+/** Text, for which a number will do. */
+export const textual = (schema: z.ZodString = z.string()) =>
+  z.preprocess((value) => (typeof value === "number" ? String(value) : value), schema);
+
+/** Timers hold 24 days at most. */
+export const MAX_SECONDS = 2_000_000;
+
+export const seconds = numeric(z.number().min(0).max(MAX_SECONDS));
+
+export const language = fromText(
+  (text) => text.replace(/[-_].*/, ""),
+  oneOf(["en", "zh"], { 中文: "zh", english: "en" }),
+);
+
+export const isMap = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);

@@ -1,0 +1,60 @@
+// The one place that turns a user's file into text or data.
+import fs from "node:fs";
+import path from "node:path";
+import JSON5 from "json5";
+import { causeOf, codeOf, Refusal } from "../i18n/messages.ts";
+
+const MAX_FILE_MB = 32;
+
+export function readText(file: string, options: { keepByteOrderMark?: boolean } = {}): string {
+  try {
+    if (fs.statSync(file).size > MAX_FILE_MB * 2 ** 20) throw new Refusal((t) => t.input.tooLarge(file, MAX_FILE_MB));
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: options.keepByteOrderMark }).decode(
+      fs.readFileSync(file),
+    );
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    if (codeOf(error) === "ENOENT") throw new Refusal((t) => t.input.missing(file));
+    if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") throw new Refusal((t) => t.input.notUtf8(file));
+    throw new Refusal((t) => t.input.unreadable(file, causeOf(error)));
+  }
+}
+
+export const isYaml = (file: string): boolean => /\.ya?ml$/i.test(file);
+
+export const loadYaml = async () => (await import("yaml")).default;
+
+/** JSON is read as JSON5, which takes it in. */
+export async function parseText(text: string, format: "JSON" | "YAML", file: string): Promise<unknown> {
+  const yaml = format === "YAML" && (await loadYaml());
+  try {
+    return yaml ? yaml.parse(text, { merge: true, logLevel: "error" }) : JSON5.parse(text);
+  } catch (error) {
+    // Only the first line: the rest quotes the file, which may hold a key.
+    const cause = causeOf(error).replace(/^JSON5: |:?\n[\s\S]*/g, "");
+    throw new Refusal((t) => t.input.syntax(file, format, cause));
+  }
+}
+
+/** Reads YAML if the name says so, and otherwise JSON. A blank file gives `undefined`. */
+export async function readDocument(file: string): Promise<unknown> {
+  const text = readText(file);
+  if (text.includes("\0")) throw new Refusal((t) => t.input.notUtf8(file));
+  return text.trim() === "" ? undefined : parseText(text, isYaml(file) ? "YAML" : "JSON", file);
+}
+
+/** The data files of a folder, by their names without the extension. */
+export function documentsIn(folder: string): Map<string, string> {
+  const names = fs.existsSync(folder) ? fs.readdirSync(folder).filter((name) => /\.(json5?|ya?ml)$/i.test(name)) : [];
+  return new Map(names.sort().map((name) => [path.parse(name).name, path.join(folder, name)]));
+}
+
+/** Makes sure that a directory exists and takes files. */
+export function ensureWritable(dir: string, mode?: number): void {
+  try {
+    fs.mkdirSync(dir, { recursive: true, mode });
+    fs.accessSync(dir, fs.constants.W_OK);
+  } catch (error) {
+    throw new Refusal((t) => t.input.unwritable(dir, causeOf(error)));
+  }
+}

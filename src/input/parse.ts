@@ -1,0 +1,101 @@
+// Checks a user's document against a schema, and says what is wrong in the user's terms and language.
+import { closest, distance } from "fastest-levenshtein";
+import * as z from "zod";
+import type { Text } from "../i18n/messages.ts";
+import { isMap } from "./fields.ts";
+
+type Path = readonly PropertyKey[];
+
+export interface UnknownKey {
+  path: string;
+  /** The known key beside it that is most like it. */
+  nearest: string;
+  isLikelyTypo: boolean;
+}
+
+export type Parsed<Value> = { unknownKeys: UnknownKey[] } & ({ value: Value } | { errors: Text[] });
+
+export const pathText = (path: Path): string => z.core.toDotPath([...path]);
+
+const fold = (key: string) => key.toLowerCase().replace(/[-_ ]/g, "");
+
+const isComment = (key: string) => /^[_$]|Note$|^note$/.test(key);
+
+/** The candidate that a mistyped name was probably meant to be. */
+export function likelyMeant(name: string, candidates: readonly string[]): string | undefined {
+  const nearest = candidates.length > 0 ? closest(name, candidates) : undefined;
+  return nearest && distance(fold(name), fold(nearest)) <= Math.min(2, name.length / 3) ? nearest : undefined;
+}
+
+function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
+  if (schema instanceof z.ZodPipe) return unwrap(schema.in instanceof z.ZodTransform ? schema.out : schema.in);
+  const wraps = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
+  return wraps ? unwrap(schema.unwrap()) : schema;
+}
+
+/** Spells known keys as the schema does, drops those left empty, and notes the keys that the schema lacks. */
+function tidy(wrapped: z.core.$ZodType, value: unknown, path: Path, notes: Notes): unknown {
+  const schema = unwrap(wrapped);
+  if (schema instanceof z.ZodArray && Array.isArray(value)) {
+    return value.map((item, index) => tidy(schema.element, item, [...path, index], notes));
+  }
+  if (!isMap(value)) return value;
+  if (schema instanceof z.ZodArray) return tidy(schema.element, value, path, notes);
+  if (schema instanceof z.ZodRecord) {
+    const entries = Object.entries(value).filter(([key]) => !isComment(key));
+    return Object.fromEntries(entries.map(([key, item]) => [key, tidy(schema.valueType, item, [...path, key], notes)]));
+  }
+  return schema instanceof z.ZodObject ? tidyObject(schema.shape, value, path, notes) : value;
+}
+
+interface Notes {
+  unknownKeys: UnknownKey[];
+  errors: Text[];
+}
+
+function tidyObject(shape: z.core.$ZodShape, value: Record<string, unknown>, path: Path, notes: Notes): unknown {
+  const known = Object.keys(shape);
+  const tidied = new Map<string, unknown>();
+  for (const [typed, item] of Object.entries(value)) {
+    const key = Object.hasOwn(shape, typed) ? typed : known.find((k) => !isComment(typed) && fold(k) === fold(typed));
+    const field = key && shape[key];
+    if (!field) {
+      tidied.set(typed, item);
+      if (isComment(typed)) continue;
+      const isLikelyTypo = likelyMeant(typed, known) !== undefined;
+      notes.unknownKeys.push({ path: pathText([...path, typed]), nearest: closest(typed, known), isLikelyTypo });
+    } else if (item !== null && item !== "") {
+      if (tidied.has(key)) notes.errors.push((t) => t.input.givenTwice(pathText([...path, key])));
+      tidied.set(key, tidy(field, item, [...path, key], notes));
+    }
+  }
+  return Object.fromEntries(tidied);
+}
+
+function describe(issue: z.core.$ZodIssue): Text {
+  return (t) => {
+    const at = (what: string) => (issue.path.length > 0 ? `${pathText(issue.path)}: ${what}` : what);
+    const unset = typeof issue.input === "string" && /\$\{(\w+)\}/.exec(issue.input)?.[1];
+    if (unset) return at(t.config.unsetVariable(unset));
+    switch (issue.code) {
+      case "invalid_type":
+        return at(issue.input === undefined ? t.input.required : t.input.wrongType(issue.expected));
+      case "invalid_value":
+        return at(t.input.notOneOf(JSON.stringify(issue.input) ?? "", issue.values.join(", ")));
+      case "too_small":
+        if (issue.origin !== "number") return at(t.input.empty);
+        return at((issue.inclusive ? t.input.atLeast : t.input.above)(Number(issue.minimum)));
+      case "too_big":
+        return at((issue.origin === "string" ? t.input.tooLong : t.input.atMost)(Number(issue.maximum)));
+      default:
+        return at(t.input.malformed);
+    }
+  };
+}
+
+export function parse<Schema extends z.ZodType>(schema: Schema, document: unknown): Parsed<z.output<Schema>> {
+  const notes: Notes = { unknownKeys: [], errors: [] };
+  const parsed = schema.safeParse(tidy(schema, document, [], notes), { reportInput: true });
+  if (parsed.success && notes.errors.length === 0) return { value: parsed.data, unknownKeys: notes.unknownKeys };
+  return { errors: [...notes.errors, ...(parsed.error?.issues.map(describe) ?? [])], unknownKeys: notes.unknownKeys };
+}
