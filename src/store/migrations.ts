@@ -1,0 +1,114 @@
+// The schema. A released migration never changes: a change is one more entry at the end.
+import { type Kysely, sql } from "kysely";
+import { Refusal } from "../i18n/messages.ts";
+
+const MIGRATIONS = [
+  `create table scopes (
+     id text primary key,
+     owner text,
+     paused integer not null,
+     own_slots integer,
+     settings text not null
+   );
+   create table sessions (
+     key text primary key,
+     id text not null,
+     scope_id text not null references scopes,
+     agent_id text not null,
+     depth integer not null,
+     settings text not null,
+     created_at bigint not null
+   );
+   create table inbox (
+     id integer primary key,
+     session_key text not null references sessions,
+     message text not null
+   );
+   create index inbox_by_session on inbox (session_key);
+   create table runs (
+     position integer primary key,
+     id text not null unique,
+     scope_id text not null references scopes,
+     session_key text not null references sessions,
+     account text,
+     report_to text not null,
+     state text not null,
+     takes_slot integer not null,
+     claim integer not null,
+     cut_offs integer not null,
+     timeout_ms bigint,
+     deadline_at bigint,
+     activity text,
+     outcome text,
+     started_at bigint,
+     touched_at bigint not null
+   );
+   create index runs_by_state on runs (state, scope_id);
+   create index runs_by_account on runs (scope_id, account);
+   create table entries (
+     session_key text not null references sessions,
+     position integer not null,
+     run_id text not null,
+     at bigint not null,
+     entry text not null,
+     primary key (session_key, position)
+   );
+   create table calls (
+     id integer primary key,
+     scope_id text not null references scopes,
+     account text,
+     run_id text not null,
+     model text not null,
+     input_tokens bigint not null,
+     output_tokens bigint not null,
+     cost_usd double precision
+   );
+   create index calls_by_account on calls (scope_id, account);
+   create table events (
+     id integer primary key autoincrement,
+     scope_id text not null references scopes,
+     at bigint not null,
+     event text not null
+   );
+   create index events_by_scope on events (scope_id, id);
+   create table projects (
+     id text primary key references scopes,
+     name text not null,
+     name_key text not null unique,
+     status text not null,
+     version integer not null,
+     fields text not null,
+     deliverables text,
+     working_since bigint,
+     created_at bigint not null,
+     updated_at bigint not null
+   );
+   create table tasks (
+     project_id text not null references projects,
+     id text not null,
+     position integer not null,
+     version integer not null,
+     definition text not null,
+     state text not null,
+     primary key (project_id, id)
+   );
+   create index tasks_by_version on tasks (project_id, version)`,
+];
+
+async function versionOf<Tables>(db: Kysely<Tables>): Promise<number> {
+  const { rows } = await sql<{ version: number | null }>`select max(version) as version from migrations`.execute(db);
+  return rows[0]?.version ?? 0;
+}
+
+export async function migrate<Tables>(db: Kysely<Tables>, file: string): Promise<void> {
+  await sql`create table if not exists migrations (version integer primary key)`.execute(db);
+  if ((await versionOf(db)) === MIGRATIONS.length) return;
+  await db.transaction().execute(async (tx) => {
+    const version = await versionOf(tx);
+    if (version > MIGRATIONS.length) throw new Refusal((t) => t.store.newer(file, version, MIGRATIONS.length));
+    for (const [index, migration] of [...MIGRATIONS.entries()].slice(version)) {
+      for (const statement of migration.split(";")) await sql.raw(statement).execute(tx);
+      await sql`insert into migrations values (${index + 1})`.execute(tx);
+    }
+  });
+}

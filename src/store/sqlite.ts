@@ -1,0 +1,53 @@
+// Kysely on embedded SQLite.
+import { setTimeout as sleep } from "node:timers/promises";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { CompiledQuery, type DatabaseConnection, type Dialect, SqliteDialect, SqliteDriver } from "kysely";
+import { causeOf } from "../i18n/messages.ts";
+
+const BUSY_TIMEOUT_MS = 30_000;
+const CACHED_STATEMENTS = 200;
+
+export const isLocked = (error: unknown): boolean => /database is locked/.test(causeOf(error));
+
+class ImmediateDriver extends SqliteDriver {
+  /** A transaction takes the write lock before it reads, so what it has read still holds when it commits. */
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+  }
+
+  /** SQLite rolls back by itself on a full disk. The error to report is that one, not this. */
+  override async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    await super.rollbackTransaction(connection).catch(() => {});
+  }
+}
+
+export async function openSqlite(file: string): Promise<DatabaseSyncInstance> {
+  const database = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
+  // When two processes open a new store together, the switch to WAL fails at once instead of waiting.
+  for (let tries = 1; ; tries++) {
+    try {
+      database.exec("pragma journal_mode = wal; pragma synchronous = normal");
+      return database;
+    } catch (error) {
+      if (!isLocked(error) || tries === 100) throw error;
+      await sleep(20);
+    }
+  }
+}
+
+export function sqliteDialect(database: DatabaseSyncInstance): Dialect {
+  const statements = new Map<string, StatementSyncInstance>();
+  const prepare = (sql: string) => {
+    if (statements.size > CACHED_STATEMENTS) statements.clear();
+    const statement = statements.get(sql) ?? database.prepare(sql);
+    statements.set(sql, statement);
+    return {
+      reader: /^(select|pragma)|\breturning\b/.test(sql),
+      all: (values: readonly unknown[]) => statement.all(...values),
+      run: (values: readonly unknown[]) => statement.run(...values),
+      iterate: (values: readonly unknown[]) => statement.iterate(...values),
+    };
+  };
+  const config = { database: { prepare, close: () => database.close() } };
+  return Object.assign(new SqliteDialect(config), { createDriver: () => new ImmediateDriver(config) });
+}
