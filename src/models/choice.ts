@@ -1,0 +1,44 @@
+// Which models a run may use, in order.
+import which from "which";
+import type { Config } from "../config/config.ts";
+import type { ModelChoice } from "../config/schema.ts";
+import type { Agent } from "../config/team.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { providerOf } from "./endpoint.ts";
+import { builtInProviders } from "./providers.ts";
+
+const CODING_AGENTS = ["claude", "codex", "gemini", "qwen", "opencode", "openclaw"];
+
+function defaultModel(config: Config): string | undefined {
+  const ids = [...Object.keys(config.models.providers), ...builtInProviders(config.env).keys()];
+  const offered = ids.flatMap((id) => {
+    const { apiKey, settings, builtIn, isElsewhere } = providerOf(config, id);
+    const modelId = settings?.models[0]?.id ?? builtIn?.defaultModel;
+    const isReady = apiKey ? !apiKey.includes("${") : isElsewhere;
+    return modelId && isReady ? [`${id}/${modelId}`] : [];
+  });
+  return config.agents.defaults.model?.primary ?? (config.env.MUSTER_MODEL || offered[0]);
+}
+
+export interface Asking {
+  agent: Agent;
+  /** A model that a person or a plan named. */
+  named?: string | undefined;
+  /** Whose sub-agent this is, if it is one. */
+  requester?: Agent | undefined;
+}
+
+/** The first model that is set, then the fallbacks that came with it or else the default ones. Empty if none is set. */
+export function modelsFor(config: Config, { agent, named, requester }: Asking): string[] {
+  const own = agent.id === requester?.id ? undefined : agent.model;
+  const choices: (ModelChoice | undefined)[] = [{ primary: named }, own, requester?.subagents.model, requester?.model];
+  const first = choices.findIndex((choice) => choice?.primary);
+  const primary = choices[first]?.primary ?? defaultModel(config);
+  const fallbacks = choices.slice(0, first < 0 ? undefined : first + 1).find((choice) => choice?.fallbacks)?.fallbacks;
+  return primary ? [...new Set([primary, ...(fallbacks ?? config.agents.defaults.model?.fallbacks ?? [])])] : [];
+}
+
+export function noModel(config: Config): Refusal {
+  const found = CODING_AGENTS.filter((name) => which.sync(name, { path: config.env.PATH ?? "", nothrow: true }));
+  return new Refusal((t) => t.model.none(config.home.envFile, config.home.configFile, found));
+}

@@ -1,0 +1,60 @@
+// A conversation as Muster stores it, the same for every provider.
+import type { JSONSchema7, SharedV3ProviderMetadata } from "@ai-sdk/provider";
+import { isMap } from "../input/fields.ts";
+import type { Usage } from "./usage.ts";
+
+/** Signatures and the like, which the model that gave them needs back. */
+type Signed = { metadata?: SharedV3ProviderMetadata };
+
+/** `input` is as the model wrote it, and may be empty or broken. */
+export type ToolCall = { type: "call"; id: string; name: string; input: string } & Signed;
+
+export type Part = ToolCall | ({ type: "text" | "reasoning"; text: string } & Signed);
+
+export interface Answer {
+  role: "assistant";
+  model: string;
+  parts: Part[];
+  finish: "stop" | "length" | "filtered";
+  usage: Usage;
+}
+
+export interface ToolMessage {
+  role: "tool";
+  callId: string;
+  text: string;
+  isError: boolean;
+}
+
+export type Message = { role: "user"; text: string } | Answer | ToolMessage;
+
+export interface ToolOffer {
+  name: string;
+  description: string;
+  parameters: JSONSchema7;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: readonly Message[];
+  tools: readonly ToolOffer[];
+  mustCallTool?: boolean;
+}
+
+export const callsOf = (answer: Answer): ToolCall[] => answer.parts.filter((part) => part.type === "call");
+
+export const textOf = (answer: Answer): string =>
+  answer.parts
+    .map((part) => (part.type === "text" ? part.text : ""))
+    .join("")
+    .trim();
+
+/** The arguments of a call, or `undefined` if they are not a JSON object. */
+export function argumentsOf(call: ToolCall): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(call.input.trim() || "{}");
+    return isMap(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,26 @@
+import { Readable } from "node:stream";
+import { EnvHttpProxyAgent, request } from "undici";
+import type { Environment } from "../config/home.ts";
+
+/**
+ * A `fetch` for providers and search engines. Unlike Node's, it honours the proxy variables, and it does not give up
+ * after five silent minutes: a slow local model may be allowed more.
+ */
+export function createFetch(env: Environment): typeof fetch {
+  const dispatcher = new EnvHttpProxyAgent({
+    httpProxy: env.http_proxy ?? env.HTTP_PROXY,
+    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY,
+    noProxy: `localhost,127.0.0.1,[::1],${env.no_proxy ?? env.NO_PROXY ?? ""}`,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  });
+  return async (url, { method = "GET", headers, body, signal } = {}) => {
+    const sent = { method, headers: new Headers(headers), body: body?.toString(), signal, dispatcher };
+    // The provider packages take a failure to connect only in the shape that `fetch` gives it.
+    const response = await request(String(url), sent).catch((cause) => {
+      throw signal?.aborted ? cause : new TypeError("fetch failed", { cause });
+    });
+    const received = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
+    return new Response(Readable.toWeb(response.body), { status: response.statusCode, headers: received });
+  };
+}

@@ -1,0 +1,48 @@
+// The demo's stand-in for a model. It only plays a script, but the tools that it calls are real, and it goes by what
+// they return: when one fails, it gives the attempt up with that tool's own words.
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { assetPath, prompt } from "../assets.ts";
+import { readDocument } from "../input/files.ts";
+import type { Answer, ModelRequest, Part } from "./conversation.ts";
+import type { Fault } from "./faults.ts";
+import { NO_USAGE } from "./usage.ts";
+
+export const SCRIPTED_MODEL = "scripted/demo";
+
+/** Slow enough for a person to follow. */
+const PACE_MS = 250;
+
+const scriptSchema = z.array(
+  z.object({
+    /** The scene is played when the first message matches this. */
+    when: z.string(),
+    calls: z.array(z.tuple([z.string(), z.record(z.string(), z.string())])),
+    /** `{{output}}` stands for what the last tool returned. */
+    answer: z.string(),
+    answerCN: z.string(),
+  }),
+);
+
+export async function scriptedAnswer({ messages }: ModelRequest, signal: AbortSignal): Promise<Answer | Fault> {
+  await sleep(PACE_MS, undefined, { signal });
+  const script = scriptSchema.parse(await readDocument(assetPath("demo/script.yaml")));
+  const [task, last] = [messages[0]?.role === "user" ? messages[0].text : "", messages.at(-1)];
+  const scene = script.find(({ when }) => new RegExp(when, "s").test(task));
+  if (!scene) return { kind: "lasting", cause: "the scripted model knows only the demo" };
+
+  const step = messages.filter(({ role }) => role === "assistant").length;
+  const output = last?.role === "tool" ? last.text.replace(/<\/?muster-\w+[^>]*>/g, "").trim() : "";
+  const hasFailed = last?.role === "tool" && last.isError;
+  const [name, input] = hasFailed ? ["task_fail", { reason: output }] : (scene.calls[step] ?? []);
+  const part: Part = name
+    ? { type: "call", id: `call_${step}`, name, input: JSON.stringify(input) }
+    : {
+        type: "text",
+        text: (task.includes(prompt("language-zh")) ? scene.answerCN : scene.answer).replace(
+          "{{output}}",
+          () => output,
+        ),
+      };
+  return { role: "assistant", model: SCRIPTED_MODEL, parts: [part], finish: "stop", usage: NO_USAGE };
+}

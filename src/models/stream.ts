@@ -1,0 +1,146 @@
+// One try at one model. A provider's failure is a value, and nothing counts as an answer before a good finish.
+import { randomUUID } from "node:crypto";
+import type { LanguageModelV3StreamPart, LanguageModelV3Usage } from "@ai-sdk/provider";
+import type { Thinking } from "../config/schema.ts";
+import type { Messages } from "../i18n/messages.ts";
+import { APIS } from "./apis.ts";
+import { type Answer, callsOf, type ModelRequest, type Part } from "./conversation.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { type Fault, faultOf } from "./faults.ts";
+import { promptFor } from "./history.ts";
+import type { Usage } from "./usage.ts";
+
+export interface CallOptions {
+  thinking: Thinking | undefined;
+  signal: AbortSignal;
+  send: typeof fetch;
+  mask(text: string): string;
+  t: Messages;
+}
+
+type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
+
+async function collect(stream: AsyncIterable<LanguageModelV3StreamPart>, onPart: () => void) {
+  const parts: Part[] = [];
+  const open = new Map<string, Extract<Part, { text: string }>>();
+  let finish: Finish | undefined;
+  for await (const event of stream) {
+    onPart();
+    switch (event.type) {
+      case "text-start":
+      case "reasoning-start": {
+        const part: Part = {
+          type: event.type === "text-start" ? "text" : "reasoning",
+          text: "",
+          metadata: event.providerMetadata,
+        };
+        open.set(`${part.type}:${event.id}`, part);
+        parts.push(part);
+        break;
+      }
+      case "text-delta":
+      case "text-end":
+      case "reasoning-delta":
+      case "reasoning-end": {
+        const part = open.get(`${event.type.replace(/-.*/, "")}:${event.id}`);
+        if (!part) break;
+        if ("delta" in event) part.text += event.delta;
+        part.metadata = event.providerMetadata ?? part.metadata;
+        break;
+      }
+      case "tool-call":
+        parts.push({
+          type: "call",
+          id: event.toolCallId,
+          name: event.toolName,
+          input: event.input,
+          metadata: event.providerMetadata,
+        });
+        break;
+      case "error":
+        throw event.error;
+      case "finish":
+        finish = event;
+    }
+  }
+  return { parts, finish };
+}
+
+/** Some servers leave a model's reasoning in its text. */
+function splitReasoning(part: Part): Part[] {
+  const match = part.type === "text" && /^\s*<think>([\s\S]*?)(?:<\/think>|$)([\s\S]*)/.exec(part.text);
+  if (!match) return [part];
+  const [, reasoning = "", text = ""] = match;
+  return [
+    { type: "reasoning", text: reasoning },
+    { type: "text", text },
+  ];
+}
+
+/** Ids may be missing, or repeat within an answer or between answers. */
+function withOwnIds(parts: Part[], { messages }: ModelRequest): Part[] {
+  const used = new Set(
+    messages.flatMap((message) => (message.role === "assistant" ? callsOf(message) : [])).map(({ id }) => id),
+  );
+  return parts.map((part) => {
+    if (part.type !== "call") return part;
+    const id = part.id && !used.has(part.id) ? part.id : `call_${randomUUID().slice(-12)}`;
+    used.add(id);
+    return { ...part, id };
+  });
+}
+
+function usageOf({ inputTokens, outputTokens }: LanguageModelV3Usage, endpoint: Endpoint): Usage {
+  const [input, output] = [inputTokens.total ?? 0, outputTokens.total ?? 0];
+  const tokens = { input, output, cacheRead: inputTokens.cacheRead ?? 0, cacheWrite: inputTokens.cacheWrite ?? 0 };
+  return { inputTokens: input, outputTokens: output, costUsd: input > 0 ? endpoint.costUsd(tokens) : null };
+}
+
+export async function streamAnswer(
+  endpoint: Endpoint,
+  request: ModelRequest,
+  options: CallOptions,
+): Promise<Answer | Fault> {
+  const { model, providerOptions } = await APIS[endpoint.api](endpoint, options.thinking, options.send);
+  options.signal.throwIfAborted();
+  const call = new AbortController();
+  const abort = () => call.abort();
+  const silence = setTimeout(abort, endpoint.silenceMs);
+  options.signal.addEventListener("abort", abort);
+  try {
+    const { stream } = await model.doStream({
+      prompt: promptFor(request, endpoint),
+      tools: request.tools.map(({ name, description, parameters }) => ({
+        type: "function",
+        name,
+        description,
+        inputSchema: parameters,
+        // The Responses API is strict unless told otherwise, and then refuses optional arguments.
+        strict: endpoint.api === "openai-responses" ? false : undefined,
+      })),
+      toolChoice: request.mustCallTool ? { type: "required" } : undefined,
+      maxOutputTokens: endpoint.maxOutputTokens,
+      providerOptions,
+      abortSignal: call.signal,
+    });
+    const { parts, finish } = await collect(stream, () => silence.refresh());
+    const reason = finish?.finishReason;
+    if (!finish || reason?.unified === "error" || (reason?.unified === "other" && !reason.raw)) {
+      return { kind: "passing", cause: options.t.model.unfinished(reason?.raw) };
+    }
+    return {
+      role: "assistant",
+      model: endpoint.name,
+      parts: withOwnIds(parts.flatMap(splitReasoning), request),
+      finish: reason?.unified === "length" ? "length" : reason?.unified === "content-filter" ? "filtered" : "stop",
+      usage: usageOf(finish.usage, endpoint),
+    };
+  } catch (error) {
+    options.signal.throwIfAborted();
+    if (call.signal.aborted) return { kind: "passing", cause: options.t.model.silent(endpoint.silenceMs / 1000) };
+    return faultOf(error, options.mask);
+  } finally {
+    clearTimeout(silence);
+    options.signal.removeEventListener("abort", abort);
+  }
+}
