@@ -1,0 +1,25 @@
+# Usage: lifeline.sh ID PROGRAM [ARGUMENT...], as the leader of a new process group, with a pipe on descriptor 3.
+#
+# Runs the program, and ends all that it started once that pipe closes. Muster closes it to end a command, and the
+# system closes it when Muster dies, so a time-out, a cancel and `kill -9` all end a command the same way.
+id=$1
+shift
+
+watch() {
+  trap '' HUP INT TERM
+  read -r _ <&3
+  # A daemon leaves the group but keeps its environment. Only Linux shows that.
+  for _ in 1 2 3; do
+    files=$(grep -lszx "MUSTER_COMMAND=$id" /proc/[0-9]*/environ)
+    [ -n "$files" ] || break
+    for file in $files; do kill -9 "${file//[!0-9]/}"; done
+  done
+  kill -9 0
+}
+(watch >/dev/null 2>&1 &)
+
+# Node's "pipes" are sockets, on which `echo >/dev/stderr` fails. `cat` gives the program a real pipe, and has a
+# group of its own so that it outlives the program and passes on its last words.
+exec 3<&-
+exec > >(set -m; cat <&0 2>/dev/null &) 2>&1
+MUSTER_COMMAND=$id exec "$@"

@@ -1,0 +1,84 @@
+// One running command. When `done` settles, none of its processes is left.
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import os from "node:os";
+import { Duplex } from "node:stream";
+import { assetPath } from "../assets.ts";
+import type { Environment } from "../config/home.ts";
+
+/** This much is kept of each end of the output. */
+const KEPT_CHARS = 2_000_000;
+/** How long to wait for output that a process beyond reach still holds open. */
+const DRAIN_MS = 1000;
+
+export interface Command {
+  output(): string;
+  /** The exit code. */
+  done: Promise<number>;
+  end(): Promise<void>;
+}
+
+export interface Launch {
+  program: string;
+  args: string[];
+  cwd: string;
+  env: Environment;
+}
+
+function launchOnPosix({ program, args, cwd, env }: Launch): [ChildProcess, endTree: () => void] {
+  const child = spawn("bash", ["--norc", assetPath("lifeline.sh"), randomUUID(), program, ...args], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["ignore", "pipe", "pipe", "pipe"],
+  });
+  const lifeline = child.stdio?.[3];
+  if (!(lifeline instanceof Duplex)) return [child, () => {}];
+  lifeline.on("error", () => {}).resume();
+  return [child, () => lifeline.end()];
+}
+
+function launchOnWindows({ program, args, cwd, env }: Launch): [ChildProcess, endTree: () => void] {
+  const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
+  return [child, () => child.exitCode === null && spawnSync("taskkill", ["/pid", String(child.pid), "/t", "/f"])];
+}
+
+export async function startCommand(launch: Launch): Promise<Command> {
+  const [child, endTree] = process.platform === "win32" ? launchOnWindows(launch) : launchOnPosix(launch);
+  let [head, tail, length] = ["", "", 0];
+  for (const stream of [child.stdout, child.stderr]) {
+    stream?.setEncoding("utf8").on("data", (text: string) => {
+      length += text.length;
+      if (head.length < KEPT_CHARS) head += text;
+      else tail = tail.length > 2 * KEPT_CHARS ? tail.slice(-KEPT_CHARS) + text : tail + text;
+    });
+  }
+  await once(child, "spawn");
+
+  const done = new Promise<number>((resolve) => {
+    let drain: NodeJS.Timeout | undefined;
+    child.once("exit", () => {
+      endTree();
+      drain = setTimeout(() => [child.stdout, child.stderr].map((stream) => stream?.destroy()), DRAIN_MS);
+    });
+    child.once("close", (code, signal) => {
+      clearTimeout(drain);
+      resolve(code ?? 128 + os.constants.signals[signal ?? "SIGKILL"]);
+    });
+  });
+  return {
+    done,
+    output() {
+      const dropped = length - head.length - tail.length;
+      return dropped > 0 ? `${head}\n[${dropped} characters of output were not kept]\n${tail}` : head + tail;
+    },
+    async end() {
+      endTree();
+      // The watcher is an ordinary process, which the command may have stopped.
+      const lastResort = setTimeout(() => child.kill("SIGKILL"), DRAIN_MS);
+      await done;
+      clearTimeout(lastResort);
+    },
+  };
+}

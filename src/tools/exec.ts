@@ -1,0 +1,71 @@
+import { stripVTControlCharacters } from "node:util";
+import * as z from "zod";
+import { prompt } from "../assets.ts";
+import { MAX_SECONDS } from "../input/fields.ts";
+import { type Job, SHELL } from "./shell.ts";
+import { defineTool, failure, type ToolResult } from "./tool.ts";
+
+const DEFAULT_TIMEOUT_SECONDS = 600;
+
+const stateOf = (job: Job) => (job.exitCode === undefined ? "Still running" : `Exit code ${job.exitCode}`);
+
+function report(job: Job, state = stateOf(job)): ToolResult {
+  const refused = job.refusedHosts.length > 0 && prompt("network-refused", { hosts: job.refusedHosts.join(" ") });
+  const lines = [stripVTControlCharacters(job.output()).trimEnd(), refused, `[${state}]`];
+  return { text: lines.filter(Boolean).join("\n"), isError: Boolean(job.exitCode) };
+}
+
+const exec = defineTool({
+  name: "exec",
+  group: "runtime",
+  effect: "acts",
+  description: `Run a ${SHELL.name} command in the working directory. All that it starts ends with it, or after timeoutSeconds (${DEFAULT_TIMEOUT_SECONDS}). background returns at once, with an id for the process tool.`,
+  input: z.object({
+    command: z.string().min(1),
+    timeoutSeconds: z.number().min(0).max(MAX_SECONDS).optional(),
+    background: z.boolean().optional(),
+  }),
+  async run({ command, timeoutSeconds, background }, { shell, signal }) {
+    const job = await shell.start(command);
+    const limitSeconds = timeoutSeconds || (background ? MAX_SECONDS : DEFAULT_TIMEOUT_SECONDS);
+    let timedOut = false;
+    const limit = setTimeout(() => {
+      timedOut = true;
+      job.end();
+    }, limitSeconds * 1000);
+    const done = job.done.finally(() => clearTimeout(limit));
+    if (background) {
+      const isIsolated = job.isSandboxed && process.platform === "linux";
+      return {
+        text: `Started with id ${shell.background.push(job)}. ${isIsolated ? prompt("background-isolated") : ""}`.trim(),
+      };
+    }
+
+    signal.addEventListener("abort", job.end);
+    if (signal.aborted) job.end();
+    await done;
+    signal.removeEventListener("abort", job.end);
+    if (job.refusedHosts.length > 0) await shell.notice((t) => t.sandbox.refused(job.refusedHosts));
+    return report(job, timedOut ? `Ended after its time-out of ${limitSeconds} s` : undefined);
+  },
+});
+
+const manage = defineTool({
+  name: "process",
+  group: "runtime",
+  // Background commands end with the process that started them, so after a crash there is nothing to do twice.
+  effect: "reads",
+  description: "List background commands, read one's output, or end it.",
+  input: z.object({ action: z.enum(["list", "read", "end"]), id: z.coerce.number().optional() }),
+  async run({ action, id = 0 }, { shell }) {
+    const listed = shell.background.map((job, index) => `${index + 1}: ${job.command} [${stateOf(job)}]`);
+    const list = listed.join("\n") || "There are no background commands.";
+    if (action === "list") return { text: list };
+    const job = shell.background[id - 1];
+    if (!job) return failure(`Give the id of a background command.\n${list}`);
+    if (action === "end") await job.end().then(() => job.done);
+    return { text: report(job).text };
+  },
+});
+
+export const runtimeTools = [exec, manage];

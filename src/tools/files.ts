@@ -1,0 +1,72 @@
+import fs from "node:fs";
+import { writeFile } from "atomically";
+import * as z from "zod";
+import { readText } from "../input/files.ts";
+import { permitted } from "./access.ts";
+import { defineTool, failure } from "./tool.ts";
+
+const filePath = z.string().min(1);
+
+/** A line, or a piece of a very long one, so that any part of any file can be reached by paging. */
+const LINE = /[^\n]{0,5000}\n|[^\n]{1,5000}/gu;
+
+function contentOf(file: string, options?: { keepByteOrderMark: boolean }): string {
+  // Reading a pipe or a device could block for ever.
+  if (fs.existsSync(file) && !fs.statSync(file).isFile()) throw new Error(`${file} is not a regular file.`);
+  return readText(file, options);
+}
+
+const read = defineTool({
+  name: "read",
+  group: "fs",
+  effect: "reads",
+  description: "Read a text file, or list a directory. offset (from 1) and limit count lines.",
+  input: z.object({ path: filePath, offset: z.int().min(0).optional(), limit: z.int().min(1).optional() }),
+  async run({ path, offset = 1, limit }, { access }) {
+    const file = permitted(access, path, "read");
+    const lines = fs.statSync(file, { throwIfNoEntry: false })?.isDirectory()
+      ? fs.readdirSync(file, { withFileTypes: true }).map((entry) => `${entry.name}${entry.isDirectory() ? "/" : ""}\n`)
+      : (contentOf(file).match(LINE) ?? []);
+    if (lines.length === 0) return { text: "(empty)" };
+    const start = Math.max(offset, 1) - 1;
+    if (start >= lines.length) return failure(`${path} has only ${lines.length} lines.`);
+    const end = Math.min(start + (limit ?? lines.length), lines.length);
+    const more = end < lines.length ? `\n(Lines ${start + 1} to ${end} of ${lines.length}.)` : "";
+    return { text: lines.slice(start, end).join("") + more };
+  },
+});
+
+const write = defineTool({
+  name: "write",
+  group: "fs",
+  effect: "acts",
+  description: "Create or replace a file, and any folders that it needs.",
+  input: z.object({ path: filePath, content: z.string() }),
+  async run({ path, content }, { access }) {
+    await writeFile(permitted(access, path, "write"), content);
+    return { text: `Wrote ${path} (${Buffer.byteLength(content)} bytes).` };
+  },
+});
+
+const edit = defineTool({
+  name: "edit",
+  group: "fs",
+  effect: "acts",
+  description: "Replace oldText, which must occur exactly once in the file, with newText.",
+  input: z.object({ path: filePath, oldText: z.string().min(1), newText: z.string() }),
+  async run({ path, oldText, newText }, { access }) {
+    const file = permitted(access, path, "write");
+    const content = contentOf(file, { keepByteOrderMark: true });
+    // Models write plain line ends whatever the file has.
+    const usesCrlf = content.includes("\r\n") && !/(?<!\r)\n/.test(content);
+    const asInFile = (text: string) => (usesCrlf ? text.replace(/\r?\n/g, "\r\n") : text);
+    const pieces = content.split(asInFile(oldText));
+    if (pieces.length === 1) return failure(`oldText is not in ${path}. Read the file, and copy the text exactly.`);
+    if (pieces.length > 2)
+      return failure(`oldText is in ${path} ${pieces.length - 1} times. Include more of the lines around it.`);
+    await writeFile(file, pieces.join(asInFile(newText)));
+    return { text: `Edited ${path}.` };
+  },
+});
+
+export const fileTools = [read, write, edit];

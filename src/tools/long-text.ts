@@ -1,0 +1,30 @@
+// A text that is too long for a prompt keeps its head and its tail, and points to a file with the whole.
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { prompt } from "../assets.ts";
+
+/** At most `maxChars` of the text, with `gap` where its middle was. */
+export function headAndTail(text: string, maxChars: number, gap = "\n[…]\n"): string {
+  if (text.length <= maxChars) return text;
+  const keep = Math.max(0, Math.floor((maxChars - gap.length) / 2));
+  return `${text.slice(0, keep)}${gap}${text.slice(text.length - keep)}`.toWellFormed();
+}
+
+/** How many characters of this text take about `bytes`. Bytes follow tokens far better than characters do. */
+export const charsIn = (bytes: number, text: string): number =>
+  Math.floor((bytes * text.length) / Math.max(1, Buffer.byteLength(text)));
+
+/** The name comes from the text, so the same result reads the same each time, and saving it again does no harm. */
+export function saveFullText(text: string, folder: string): string {
+  const file = path.join(folder, `${createHash("sha256").update(text).digest("hex").slice(0, 12)}.txt`);
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(file, text);
+  return file;
+}
+
+export function cutWithPointer(text: string, maxChars: number, folder: string): string {
+  if (text.length <= maxChars) return text;
+  const gap = prompt("cut-text", { length: text.length, file: saveFullText(text, folder) });
+  return headAndTail(text, maxChars, `\n${gap}\n`);
+}

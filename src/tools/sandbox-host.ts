@@ -1,0 +1,84 @@
+// The process that holds one sandbox. The sandbox library has one network policy for a whole process, works from the
+// current directory, and starts helpers of its own. Here each policy gets its own, away from the user's files, and
+// all is cleaned up when Muster goes, even by `kill -9`.
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
+import { causeOf } from "../i18n/messages.ts";
+
+export type HostRequest =
+  | { type: "start" }
+  | { type: "wrap"; command: string; commandId: string; filesystem: SandboxRuntimeConfig["filesystem"] }
+  | { type: "finish"; commandId: string };
+
+export type ToHost = (HostRequest & { id: number }) | { type: "verdict"; host: string; isAllowed: boolean };
+
+export type FromHost =
+  | { type: "reply"; id: number; value: string }
+  | { type: "failure"; id: number; cause: string }
+  | { type: "ask"; host: string };
+
+const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "muster-")));
+const temp = path.join(root, "tmp");
+const send = (message: FromHost) => process.connected && process.send?.(message);
+const verdicts = new Map<string, Promise<boolean>>();
+const deciders = new Map<string, (isAllowed: boolean) => void>();
+
+/** Each host is asked about once. */
+function mayReach({ host }: { host: string }): Promise<boolean> {
+  const verdict = verdicts.get(host) ?? new Promise<boolean>((decide) => deciders.set(host, decide));
+  if (!verdicts.has(host)) send({ type: "ask", host });
+  verdicts.set(host, verdict);
+  return verdict;
+}
+
+async function serve(request: HostRequest): Promise<string> {
+  switch (request.type) {
+    case "start": {
+      const missing = SandboxManager.checkDependencies().errors;
+      if (missing.length > 0) throw new Error(missing.join(", "));
+      const network = { allowedDomains: [], deniedDomains: [], allowLocalBinding: true };
+      await SandboxManager.initialize(
+        { network, filesystem: { denyRead: [], allowWrite: [], denyWrite: [] } },
+        mayReach,
+      );
+      return temp;
+    }
+    case "wrap": {
+      const { command, commandId, filesystem } = request;
+      const withTemp = { ...filesystem, allowWrite: [...filesystem.allowWrite, temp] };
+      return SandboxManager.wrapWithSandbox(command, "bash", { filesystem: withTemp }, undefined, { commandId });
+    }
+    case "finish": {
+      SandboxManager.cleanupAfterCommand();
+      const violations = SandboxManager.getSandboxViolationStore().getViolationsForCommand(request.commandId);
+      return [...new Set(violations.flatMap(({ line }) => /network-outbound (\S+):\d+/.exec(line)?.[1] ?? []))].join(
+        " ",
+      );
+    }
+  }
+}
+
+async function leave(): Promise<void> {
+  try {
+    await SandboxManager.reset();
+    fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  } finally {
+    process.exit();
+  }
+}
+
+fs.mkdirSync(temp);
+process.chdir(root);
+// The library passes this to commands as their TMPDIR.
+process.env.CLAUDE_CODE_TMPDIR = temp;
+process.on("message", (message: ToHost) => {
+  if (message.type === "verdict") return deciders.get(message.host)?.(message.isAllowed);
+  serve(message).then(
+    (value) => send({ type: "reply", id: message.id, value }),
+    (error) => send({ type: "failure", id: message.id, cause: causeOf(error) }),
+  );
+});
+process.on("disconnect", leave);
+if (!process.connected) await leave();

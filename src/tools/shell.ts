@@ -1,0 +1,109 @@
+// Where a run's commands start: in which shell, with which environment, and in which sandbox.
+import fs from "node:fs";
+import path from "node:path";
+import which from "which";
+import type { Config } from "../config/config.ts";
+import type { Agent } from "../config/team.ts";
+import { Refusal, type Text } from "../i18n/messages.ts";
+import type { Access } from "./access.ts";
+import { type Command, startCommand } from "./command.ts";
+import { listsHost } from "./hosts.ts";
+import { openSandbox, type Sandbox } from "./sandbox.ts";
+
+function findShell(): { name: string; program: string; flags: string[] } {
+  if (process.platform !== "win32") return { name: "bash", program: "bash", flags: ["--norc", "-c"] };
+  const git = which.sync("git", { nothrow: true });
+  const gitBash = git && path.join(git, "..", "..", "bin", "bash.exe");
+  if (gitBash && fs.existsSync(gitBash)) return { name: "Git Bash", program: gitBash, flags: ["-c"] };
+  return { name: "PowerShell", program: "powershell.exe", flags: ["-NoProfile", "-NonInteractive", "-Command"] };
+}
+
+export const SHELL = findShell();
+
+export interface ShellUser {
+  agent: Agent;
+  isSubagent: boolean;
+  /** Runs that share this, and their allowed hosts, share a sandbox: its temp folder and what a person has allowed. */
+  scopeId: string;
+  allowNet: string[];
+}
+
+export interface Job extends Command {
+  command: string;
+  isSandboxed: boolean;
+  exitCode?: number;
+  refusedHosts: string[];
+}
+
+/** The commands of one run. */
+export interface Shell {
+  start(command: string): Promise<Job>;
+  background: Job[];
+  notice(text: Text): Promise<void>;
+  /** Ends every command that still runs. */
+  close(): Promise<void>;
+}
+
+export class Shells {
+  /** A front with a person at it sets this, to ask them instead of refusing. */
+  askForHost: (host: string) => Promise<boolean> = async () => false;
+  private readonly sandboxes = new Map<string, ReturnType<typeof openSandbox>>();
+  private hasWarned = false;
+
+  constructor(private readonly config: Config) {}
+
+  /** The sandbox for this user's commands, or why there is none. Refuses if the config insists on one that cannot be had. */
+  async sandboxFor({ agent, isSubagent, scopeId, allowNet }: ShellUser): Promise<Sandbox | { cause?: string }> {
+    const { mode } = agent.sandbox;
+    if (mode === "off" || (mode === "non-main" && !isSubagent)) return {};
+    const allowed = [...agent.sandbox.allowNet, ...allowNet];
+    const key = JSON.stringify([scopeId, allowed]);
+    const mayReach = async (host: string) => listsHost(allowed, host) || this.askForHost(host);
+    const opening = this.sandboxes.get(key) ?? openSandbox(this.config.commandEnv, mayReach);
+    this.sandboxes.set(key, opening);
+    const sandbox = await opening;
+    if ("cause" in sandbox && mode) throw new Refusal((t) => t.sandbox.required(mode, sandbox.cause));
+    return sandbox;
+  }
+
+  open(user: ShellUser, access: Access, notice: Shell["notice"]): Shell {
+    const running = new Set<Job>();
+    const start = async (command: string): Promise<Job> => {
+      const sandbox = await this.sandboxFor(user);
+      if ("cause" in sandbox && !this.hasWarned) {
+        this.hasWarned = true;
+        await notice((t) => t.sandbox.missing(sandbox.cause ?? ""));
+      }
+      const wrapped = "wrap" in sandbox ? await sandbox.wrap(command, access) : undefined;
+      const started = await startCommand({
+        program: SHELL.program,
+        args: [...SHELL.flags, wrapped?.command ?? command],
+        cwd: access.dir,
+        env: { ...this.config.commandEnv, ...wrapped?.env },
+      });
+      const job: Job = {
+        ...started,
+        command,
+        isSandboxed: wrapped !== undefined,
+        refusedHosts: [],
+        done: started.done.then(async (exitCode) => {
+          Object.assign(job, { exitCode, refusedHosts: (await wrapped?.finish()) ?? [] });
+          running.delete(job);
+          return exitCode;
+        }),
+      };
+      running.add(job);
+      return job;
+    };
+    const close = async () => {
+      await Promise.all([...running].map((job) => job.end().then(() => job.done)));
+    };
+    return { start, background: [], notice, close };
+  }
+
+  async close(): Promise<void> {
+    const opened = await Promise.all(this.sandboxes.values());
+    this.sandboxes.clear();
+    await Promise.all(opened.map((sandbox) => "close" in sandbox && sandbox.close()));
+  }
+}
