@@ -1,0 +1,66 @@
+// Tells an answer that can be used from one that has to be asked for again.
+import JSON5 from "json5";
+import { isMap } from "../input/fields.ts";
+import { type Answer, callsOf, textOf } from "../models/conversation.ts";
+
+export type Flaw = "empty" | "length" | "filtered" | "call-as-text" | "no-call";
+
+export interface Offered {
+  toolNames: string[];
+  /** The tool that every answer has to call, if there is one. */
+  requiredTool?: string | undefined;
+}
+
+/** How the model families open a tool call, for when a server has failed to parse one. */
+const CALL_MARKUP =
+  /(?:<tool_call>|<function[=_ ]|<invoke |<[|｜][^>]*(?:tool|invoke|DSML)[^>]*>|\[TOOL_CALLS\])([\s\S]{0,100})/gi;
+
+function parsed(text: string): unknown {
+  try {
+    return JSON5.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The name and arguments, if the value has the shape in which models write a call. */
+function writtenCall(value: unknown): { name: unknown; input: unknown } | undefined {
+  const [outer] = [isMap(value) ? (value.tool_calls ?? value) : value].flat();
+  const call = isMap(outer) && isMap(outer.function) ? outer.function : outer;
+  if (!isMap(call)) return undefined;
+  const input = call.arguments ?? call.parameters ?? call.args;
+  return input === undefined ? undefined : { name: call.name ?? call.tool, input };
+}
+
+function isCallAsText(text: string, toolNames: string[]): boolean {
+  const unfenced = text.replace(/^```\w*\s*([\s\S]*?)\s*```$/, "$1");
+  const written = /^[[{]/.test(unfenced) ? writtenCall(parsed(unfenced)) : undefined;
+  if (toolNames.some((name) => name === written?.name)) return true;
+  // Code in an answer may well be about tool calls.
+  const prose = unfenced.replace(/```[\s\S]*?```|`[^`\n]*`/g, "");
+  return [...prose.matchAll(CALL_MARKUP)].some(([, after = ""]) =>
+    after.split(/\W+/).some((word) => toolNames.includes(word)),
+  );
+}
+
+export function flawOf(answer: Answer, { toolNames, requiredTool }: Offered): Flaw | undefined {
+  if (answer.finish !== "stop") return answer.finish;
+  if (callsOf(answer).length > 0) return undefined;
+  if (textOf(answer) === "") return "empty";
+  if (requiredTool) return "no-call";
+  return isCallAsText(textOf(answer), toolNames) ? "call-as-text" : undefined;
+}
+
+/** Where one tool has to be called, a JSON object in the text can only be meant as its arguments. */
+export function withRequiredCall(answer: Answer, requiredTool: string | undefined, id: string): Answer {
+  if (!requiredTool || callsOf(answer).length > 0) return answer;
+  const text = textOf(answer);
+  const candidates = [text, /```\w*\s*([\s\S]*)```/.exec(text)?.[1] ?? ""];
+  const value = candidates.map((one) => parsed(one.slice(one.indexOf("{"), one.lastIndexOf("}") + 1))).find(isMap);
+  if (!value) return answer;
+  const given = writtenCall(value)?.input ?? value;
+  return {
+    ...answer,
+    parts: [{ type: "call", id, name: requiredTool, input: typeof given === "string" ? given : JSON.stringify(given) }],
+  };
+}

@@ -1,0 +1,93 @@
+// Makes room in a context: the task stays, the latest steps stay, and what lies between becomes a summary.
+// Each compaction leaves less than it found, so a request that was too long is never sent again.
+import { prompt } from "../assets.ts";
+import { type ModelRequest, textOf } from "../models/conversation.ts";
+import type { ModelChain } from "../models/models.ts";
+import { charsIn, cutWithPointer, headAndTail } from "../tools/long-text.ts";
+import { asData } from "./marking.ts";
+import { type Compaction, type Entry, type Journal, lastCompaction, lastExchange } from "./transcript.ts";
+
+const BYTES_PER_TOKEN = 3.5;
+/** Less than this is not worth summarising or cutting. */
+const MIN_CHARS = 1500;
+const MAX_SUMMARY_CHARS = 8000;
+
+function plainText(entry: Entry): string {
+  if (entry.role === "user" || entry.role === "tool") return `[${entry.role}] ${entry.text}`;
+  if (entry.role !== "assistant") return "";
+  const parts = entry.parts.filter(({ type }) => type !== "reasoning");
+  return `[agent] ${parts.map((part) => (part.type === "call" ? `${part.name} ${part.input}` : part.text)).join("\n")}`;
+}
+
+/** What the provider counted last time, if it did, and a guess for what has come since. */
+export function estimateTokens(entries: readonly Entry[], request: ModelRequest): number {
+  const { answer, since } = lastExchange(entries);
+  const isCounted = answer?.usage.inputTokens && !lastCompaction(since);
+  const counted = isCounted ? answer.usage.inputTokens + answer.usage.outputTokens : 0;
+  return counted + Buffer.byteLength(JSON.stringify(isCounted ? since : request)) / BYTES_PER_TOKEN;
+}
+
+export interface Cut {
+  task: string;
+  cutsTask: boolean;
+  earlier: string[];
+  keepFrom: number;
+}
+
+/** Where to cut, or `undefined` if the context is as small as it can get. */
+export function findCut({ entries, runStart }: Journal): Cut | undefined {
+  const before = lastCompaction(entries);
+  const opening = entries[runStart];
+  const task = lastCompaction(entries.slice(runStart))?.task ?? (opening?.role === "user" ? opening.text : "");
+  const from = before?.keepFrom ?? 0;
+  const texts = entries.slice(from).map((entry) => (entry === opening ? "" : plainText(entry)));
+  const total = texts.reduce((sum, text) => sum + text.length, before?.summary.length ?? 0);
+
+  // The part that is kept begins with an answer, so that no result loses its call.
+  let keepFrom = entries.length;
+  for (let at = entries.length - 1, kept = 0; at > Math.max(from, runStart); at--) {
+    kept += texts[at - from]?.length ?? 0;
+    if (kept > total / 4) break;
+    if (entries[at]?.role === "assistant") keepFrom = at;
+  }
+  const earlier = [before?.summary ?? "", ...texts.slice(0, keepFrom - from)].filter(Boolean);
+  const cutsTask = task.length > Math.max(total, 2 * MIN_CHARS);
+  return cutsTask || earlier.join("").length > MIN_CHARS ? { task, cutsTask, earlier, keepFrom } : undefined;
+}
+
+async function summarise(
+  { task, earlier }: Cut,
+  chain: ModelChain,
+): Promise<Pick<Compaction, "summary" | "model" | "usage">> {
+  const whole = earlier.join("\n\n");
+  if (whole.length <= MIN_CHARS) return { summary: whole };
+  const maxChars = Math.min(MAX_SUMMARY_CHARS, Math.floor(whole.length / 3));
+  // Every step gets a share, so that none of them is lost whole.
+  const digest = (chars: number) =>
+    headAndTail(
+      earlier.map((text) => headAndTail(text, Math.max(200, (2 * chars) / earlier.length))).join("\n\n"),
+      chars,
+    );
+
+  const fits = charsIn((chain.limits().inputTokenLimit ?? Number.POSITIVE_INFINITY) * 2, whole);
+  for (let chars = Math.min(whole.length, fits); chars >= MIN_CHARS; chars /= 2) {
+    const work = asData(chars < whole.length ? digest(chars) : whole);
+    const text = prompt("summarise-request", { task: headAndTail(task, MIN_CHARS), work, maxChars });
+    const request: ModelRequest = { system: prompt("summarise"), messages: [{ role: "user", text }], tools: [] };
+    const reply = await chain.ask(request, { canShrink: true });
+    if (reply.role === "assistant") {
+      return {
+        summary: headAndTail(textOf(reply), maxChars) || digest(maxChars),
+        model: reply.model,
+        usage: reply.usage,
+      };
+    }
+    if (!reply.overflowed) break;
+  }
+  return { summary: digest(maxChars) };
+}
+
+export async function compact(cut: Cut, chain: ModelChain, fullTexts: string): Promise<Compaction> {
+  const task = cut.cutsTask ? cutWithPointer(cut.task, cut.task.length / 2, fullTexts) : cut.task;
+  return { role: "compaction", task, keepFrom: cut.keepFrom, ...(await summarise(cut, chain)) };
+}

@@ -1,0 +1,94 @@
+// The one agent loop. It stores each answer before its tools run, and each result as it comes.
+import { prompt } from "../assets.ts";
+import { causeOf, type Messages } from "../i18n/messages.ts";
+import { argumentsOf, type ToolCall } from "../models/conversation.ts";
+import type { ModelChain } from "../models/models.ts";
+import { cutWithPointer } from "../tools/long-text.ts";
+import { failure, type Outcome, type Tool, type ToolContext, type ToolResult } from "../tools/tool.ts";
+import { withRequiredCall } from "./answers.ts";
+import { compact, estimateTokens, findCut } from "./compaction.ts";
+import { asNote } from "./marking.ts";
+import { nextStep } from "./next-step.ts";
+import { contextOf, type Journal } from "./transcript.ts";
+
+const MAX_RESULT_CHARS = 30_000;
+
+export interface Turn {
+  system: string;
+  tools: Tool[];
+  requiredTool: string | undefined;
+  maxSteps: number;
+  chain: ModelChain;
+  journal: Journal;
+  context: ToolContext;
+  /** The folder for texts that are too long to send. */
+  fullTexts: string;
+  t: Messages;
+}
+
+/** Runs to an outcome. An abort of the context's signal rejects, and leaves a transcript that can be continued. */
+export async function runLoop(turn: Turn): Promise<Outcome> {
+  const { journal, context } = turn;
+  const rules = { ...turn, toolNames: turn.tools.map(({ name }) => name) };
+  for (;;) {
+    const step = nextStep(journal.entries.slice(journal.runStart), rules);
+    if (step.kind === "end") return step.outcome;
+    context.signal.throwIfAborted();
+    switch (step.kind) {
+      case "ask": {
+        const error = await ask(turn);
+        if (error !== undefined) return { status: "error", error };
+        break;
+      }
+      case "call":
+        await storeResult(turn, step.call, await callTool(turn, step.call));
+        break;
+      case "cut-off":
+        await storeResult(turn, step.call, failure(prompt("tool-cut-off")));
+        break;
+      case "correct":
+        await journal.append({
+          role: "user",
+          text: asNote(prompt(`correct-${step.flaw}`, { tool: turn.requiredTool ?? "" })),
+        });
+    }
+  }
+}
+
+/** Stores an answer, or a compaction if the context is too long for one. Gives an error if it can do neither. */
+async function ask({ system, tools, requiredTool, chain, journal, fullTexts }: Turn): Promise<string | undefined> {
+  const request = { system, tools, messages: contextOf(journal.entries), mustCallTool: requiredTool !== undefined };
+  const cut = findCut(journal);
+  const { inputTokenLimit } = chain.limits();
+  const isFull = cut && inputTokenLimit && estimateTokens(journal.entries, request) > inputTokenLimit;
+  const reply = isFull ? undefined : await chain.ask(request, { canShrink: cut !== undefined });
+  if (reply?.role === "assistant")
+    await journal.append(withRequiredCall(reply, requiredTool, `call_${journal.entries.length}`));
+  else if (cut && (isFull || reply?.overflowed)) await journal.append(await compact(cut, chain, fullTexts));
+  else return reply?.error;
+  return undefined;
+}
+
+async function callTool({ tools, journal, context }: Turn, call: ToolCall): Promise<ToolResult> {
+  const tool = tools.find(({ name }) => name === call.name);
+  if (!tool)
+    return failure(prompt("tool-unknown", { name: call.name, tools: tools.map(({ name }) => name).join(", ") }));
+  const input = argumentsOf(call);
+  const prepared = input ? tool.prepare(input) : { problem: prompt("tool-not-json") };
+  if ("problem" in prepared)
+    return failure(prompt("tool-bad-arguments", { name: tool.name, problem: prepared.problem }));
+
+  if (tool.effect === "acts") await journal.append({ role: "started", callId: call.id });
+  context.signal.throwIfAborted();
+  const result = await prepared.run(context).catch((error) => failure(causeOf(error)));
+  // What a tool says when it has been stopped halfway is not its result.
+  context.signal.throwIfAborted();
+  return result;
+}
+
+function storeResult({ journal, chain, context, fullTexts }: Turn, call: ToolCall, result: ToolResult): Promise<void> {
+  // A small window would be filled by a single result of the usual size.
+  const maxChars = Math.min(MAX_RESULT_CHARS, Math.max(2000, chain.limits().contextWindow ?? MAX_RESULT_CHARS));
+  const text = cutWithPointer(context.config.secrets.mask(result.text), maxChars, fullTexts);
+  return journal.append({ role: "tool", callId: call.id, text, isError: result.isError ?? false, ends: result.ends });
+}

@@ -1,0 +1,15 @@
+// How a model tells Muster's words from everyone else's. Only Muster can write a `<muster-…>` tag.
+
+/** Disarms Muster's tags, and the control tokens that some servers would honour inside a message. */
+export const disarm = (text: string): string =>
+  text.replace(/<(?=\s*\/?\s*muster-|[|｜][^\s<>]{1,40}[|｜]>)/gi, "&lt;");
+
+/** Text from a tool, another agent or the web. */
+export function asData(text: string, attributes: Record<string, string> = {}): string {
+  const quoted = (value: string) => JSON.stringify(value).replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  const listed = Object.entries(attributes).map(([name, value]) => ` ${name}=${quoted(value)}`);
+  return `<muster-data${listed.join("")}>\n${disarm(text)}\n</muster-data>`;
+}
+
+/** What Muster itself tells an agent. */
+export const asNote = (text: string): string => `<muster-note>${disarm(text)}</muster-note>`;

@@ -1,0 +1,27 @@
+// Nothing here changes from run to run, so that providers can cache it. What does change goes into the first message.
+import { prompt } from "../assets.ts";
+import type { Config } from "../config/config.ts";
+import type { Agent } from "../config/team.ts";
+import { SUBAGENT_FILES, WORKSPACE_FILES, workspaceFile } from "../config/workspace.ts";
+import type { Skill } from "./skills.ts";
+
+export interface Persona {
+  agent: Agent;
+  isSubagent: boolean;
+  /** Another agent, whose role this one plays. */
+  role: Agent | undefined;
+  skills: Skill[];
+}
+
+export function systemPrompt(config: Config, { agent, isSubagent, role, skills }: Persona): string {
+  const { id, name, emoji, theme } = agent;
+  const listed = skills.map((skill) => `- ${skill.name}: ${skill.description} (${skill.file})`);
+  const sections = [
+    isSubagent ? prompt("subagent", { id }) : prompt("identity", { id, name, emoji, theme }),
+    prompt("marking"),
+    ...(isSubagent ? SUBAGENT_FILES : WORKSPACE_FILES).map((file) => workspaceFile(config, agent, file)),
+    role && prompt("role", { id: role.id, brief: workspaceFile(config, role, "AGENTS.md") }),
+    skills.length > 0 && prompt("skills", { skills: listed.join("\n") }),
+  ];
+  return sections.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,64 @@
+// A transcript only grows. What a model is sent is derived from it.
+import { prompt } from "../assets.ts";
+import { type Answer, callsOf, type Message, type ToolCall, type ToolMessage } from "../models/conversation.ts";
+import type { Usage } from "../models/usage.ts";
+import type { Outcome } from "../tools/tool.ts";
+import { asData } from "./marking.ts";
+
+export interface Compaction {
+  role: "compaction";
+  /** These two stand for all entries before `keepFrom`. */
+  task: string;
+  summary: string;
+  keepFrom: number;
+  /** The call that wrote the summary, if one did. */
+  model?: string;
+  usage?: Usage;
+}
+
+export type Entry =
+  | { role: "user"; text: string }
+  | Answer
+  /** A tool with side effects is about to run. With no result after it, its outcome is unknown. */
+  | { role: "started"; callId: string }
+  | (ToolMessage & { ends?: Outcome | undefined })
+  | Compaction;
+
+/** A session's transcript, held by the run that may add to it. */
+export interface Journal {
+  readonly entries: readonly Entry[];
+  /** Where this run's entries begin. */
+  readonly runStart: number;
+  /** Settles once the entry is stored. */
+  append(entry: Entry): Promise<void>;
+}
+
+export const lastCompaction = (entries: readonly Entry[]) => entries.findLast((entry) => entry.role === "compaction");
+
+export function messagesOf(entries: readonly Entry[]): Message[] {
+  return entries.flatMap((entry): Message[] => {
+    if (entry.role === "tool") return [{ ...entry, text: asData(entry.text) }];
+    return entry.role === "user" || entry.role === "assistant" ? [entry] : [];
+  });
+}
+
+export function contextOf(entries: readonly Entry[]): Message[] {
+  const compaction = lastCompaction(entries);
+  if (!compaction) return messagesOf(entries);
+  const { task, summary, keepFrom } = compaction;
+  const opening = summary ? `${task}\n\n${prompt("compacted", { summary: asData(summary) })}` : task;
+  return [{ role: "user", text: opening }, ...messagesOf(entries.slice(keepFrom))];
+}
+
+/** The last answer, what has been stored since, and the first of its calls that has no result yet. */
+export function lastExchange(entries: readonly Entry[]): {
+  answer?: Answer;
+  since: Entry[];
+  openCall?: ToolCall | undefined;
+} {
+  const position = entries.findLastIndex(({ role }) => role === "assistant");
+  const [answer, since] = [entries[position], entries.slice(position + 1)];
+  if (answer?.role !== "assistant") return { since };
+  const hasResult = (call: ToolCall) => since.some((entry) => entry.role === "tool" && entry.callId === call.id);
+  return { answer, since, openCall: callsOf(answer).find((call) => !hasResult(call)) };
+}

@@ -1,0 +1,56 @@
+// A scope is the work that one process owns as a whole, such as a project and all its runs, with what those share.
+import type { Language } from "../i18n/messages.ts";
+import { decode, encode, type Json } from "../store/json.ts";
+import type { Db, Tx } from "../store/store.ts";
+
+export interface ScopeSettings {
+  /** Without it, each agent works in its own workspace. */
+  dir?: string | undefined;
+  model?: string | undefined;
+  allowNet?: string[] | undefined;
+  language?: Language | undefined;
+  /** Slots of its own. Without them, its runs share `maxConcurrent` with the whole home. */
+  concurrency?: number | undefined;
+}
+
+export interface Scope {
+  id: string;
+  owner: string | null;
+  isPaused: boolean;
+  settings: ScopeSettings;
+}
+
+declare module "../store/store.ts" {
+  interface Tables {
+    scopes: {
+      id: string;
+      owner: string | null;
+      paused: 0 | 1;
+      own_slots: number | null;
+      settings: Json<ScopeSettings>;
+    };
+  }
+}
+
+/** Makes the scope, or changes its settings. */
+export async function saveScope(tx: Tx, id: string, settings: ScopeSettings): Promise<void> {
+  const columns = { own_slots: settings.concurrency ?? null, settings: encode(settings) };
+  await tx.db
+    .insertInto("scopes")
+    .values({ id, owner: null, paused: 0, ...columns })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(columns))
+    .execute();
+}
+
+export async function readScope(db: Db, id: string): Promise<Scope> {
+  const row = await db.selectFrom("scopes").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+  return { id, owner: row.owner, isPaused: row.paused === 1, settings: decode(row.settings) };
+}
+
+export async function setOwner(tx: Tx, id: string, owner: string | null, { paused = false } = {}): Promise<void> {
+  await tx.db
+    .updateTable("scopes")
+    .set({ owner, paused: paused ? 1 : 0 })
+    .where("id", "=", id)
+    .execute();
+}

@@ -1,0 +1,129 @@
+// Gives a session what its agent has under the present config (models, prompt, tools, directory) and runs the loop.
+import fs from "node:fs";
+import path from "node:path";
+import { runLoop } from "../agent/loop.ts";
+import { skillsOf } from "../agent/skills.ts";
+import { systemPrompt } from "../agent/system-prompt.ts";
+import type { Journal } from "../agent/transcript.ts";
+import { type Config, findAgent } from "../config/config.ts";
+import { filled } from "../config/expand.ts";
+import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { ensureWritable } from "../input/files.ts";
+import { modelsFor } from "../models/choice.ts";
+import type { Models } from "../models/models.ts";
+import { accessFor, guardedPaths } from "../tools/access.ts";
+import { toolsOf } from "../tools/policy.ts";
+import type { Shells } from "../tools/shell.ts";
+import type { Outcome, Tool } from "../tools/tool.ts";
+import type { ScopeSettings } from "./scopes.ts";
+import type { Session } from "./sessions.ts";
+
+/** All that decides how a session works. It need not exist yet. */
+export type Setting = Pick<Session, "scopeId" | "agentId" | "depth" | "settings"> & { scope: ScopeSettings };
+
+interface TurnInput {
+  session: Session;
+  scope: ScopeSettings;
+  journal: Journal;
+  signal: AbortSignal;
+  notice(text: string): Promise<void>;
+}
+
+export class Turns {
+  private guarded: ReturnType<typeof guardedPaths> | undefined;
+
+  constructor(
+    private readonly config: Config,
+    private readonly tools: readonly Tool[],
+    private readonly models: Models,
+    private readonly shells: Shells,
+  ) {}
+
+  /** Refuses what would make every run in this setting fail, before one is started. Gives warnings about the rest. */
+  async check(setting: Setting): Promise<Text[]> {
+    const { agent, modelNames } = this.cast(setting);
+    const { unusable } = await this.models.resolve(agent, modelNames);
+    await this.equip(setting);
+    if (agent.sandbox.mode) await this.sandboxOf(setting);
+    return unusable;
+  }
+
+  /** Whether commands would run in a sandbox, and if not why. `undefined` if there would be no commands. */
+  async sandboxOf(setting: Setting): Promise<{ isOn: boolean; cause?: string | undefined } | undefined> {
+    const { tools, shellUser } = await this.equip(setting);
+    if (!tools.some(({ name }) => name === "exec")) return undefined;
+    const sandbox = await this.shells.sandboxFor(shellUser);
+    return "wrap" in sandbox ? { isOn: true } : { isOn: false, cause: sandbox.cause };
+  }
+
+  /** The smallest window that is known among its models. */
+  async contextWindowOf(setting: Setting): Promise<number | undefined> {
+    try {
+      const { agent, modelNames } = this.cast(setting);
+      const { usable } = await this.models.resolve(agent, modelNames);
+      return usable.flatMap(({ contextWindow }) => contextWindow ?? []).sort((a, b) => a - b)[0];
+    } catch (error) {
+      if (error instanceof Refusal) return undefined;
+      throw error;
+    }
+  }
+
+  /** When this settles, however it does, no process of the turn is left. */
+  async take({ session, scope, journal, signal, notice }: TurnInput): Promise<Outcome> {
+    const { config } = this;
+    const t = messagesIn(scope.language ?? config.language);
+    const setting = { ...session, scope };
+    const { agent, modelNames, thinking } = this.cast(setting);
+    const { system, tools, skills, shellUser } = await this.equip(setting);
+    const chain = await this.models.chain(modelNames, { agent, thinking, signal, t, notice });
+
+    const dir = scope.dir ?? filled(agent.workspace, config.env);
+    if (!session.settings.form && !fs.existsSync(dir)) ensureWritable(dir);
+    const fullTexts = config.home.fullTextsOf(session.id);
+    const alsoReadable = [fullTexts, ...skills.map(({ file }) => path.dirname(file))];
+    this.guarded ??= guardedPaths(config);
+    const access = accessFor(this.guarded, { dir, alsoReadable, isSubagent: session.depth > 0 });
+    const shell = this.shells.open(shellUser, access, (text) => notice(text(t)));
+
+    const { form } = session.settings;
+    const context = { config, access, shell, fetch: this.models.fetch, signal };
+    const maxSteps = form?.tries ?? config.agents.defaults.maxSteps;
+    return runLoop({
+      system,
+      tools,
+      requiredTool: form?.tool,
+      maxSteps,
+      chain,
+      journal,
+      context,
+      fullTexts,
+      t,
+    }).finally(shell.close);
+  }
+
+  private cast({ agentId, settings, scope }: Setting) {
+    const { config } = this;
+    const agent = findAgent(config, agentId);
+    const requester = settings.requesterId ? findAgent(config, settings.requesterId) : undefined;
+    return {
+      agent,
+      modelNames: modelsFor(config, { agent, requester, named: settings.model ?? scope.model }),
+      thinking: requester?.subagents.thinking ?? config.agents.defaults.thinkingDefault,
+    };
+  }
+
+  private async equip({ scopeId, agentId, depth, settings, scope }: Setting) {
+    const { config } = this;
+    const { form, extraTools = [], roleId } = settings;
+    const [agent, isSubagent] = [findAgent(config, agentId), depth > 0];
+    const skills = form ? [] : await skillsOf(config, agent);
+    const role = roleId ? findAgent(config, roleId) : undefined;
+    const given = this.tools.filter(({ name }) => name === form?.tool || extraTools.includes(name));
+    return {
+      skills,
+      system: form?.system ?? systemPrompt(config, { agent, isSubagent, role, skills }),
+      tools: form ? given : [...toolsOf(this.tools, config, agent, isSubagent), ...given],
+      shellUser: { agent, isSubagent, scopeId, allowNet: scope.allowNet ?? [] },
+    };
+  }
+}
