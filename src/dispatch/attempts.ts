@@ -1,0 +1,105 @@
+// An attempt at a task is an ordinary sub-agent run, whose outcome goes to the scheduler.
+import * as z from "zod";
+import type { Config } from "../config/config.ts";
+import { maySpawn } from "../config/team.ts";
+import { MAX_SECONDS } from "../input/fields.ts";
+import { endRun, queueRun, runsOf } from "../sessions/runs.ts";
+import type { ScopeSettings } from "../sessions/scopes.ts";
+import { createSession, deliver } from "../sessions/sessions.ts";
+import type { Setting, Turns } from "../sessions/turns.ts";
+import type { Tx } from "../store/store.ts";
+import { defineTool } from "../tools/tool.ts";
+import { agentIdOf, firstMessage } from "./briefing.ts";
+import type { Node } from "./graph.ts";
+import type { PlannedTask } from "./plan-schema.ts";
+import type { Project } from "./project-store.ts";
+
+declare module "../sessions/runs.ts" {
+  interface Recipients {
+    task: { taskId: string; generation: number };
+  }
+}
+
+const DEFAULT_TIMEOUT_SECONDS = 900;
+const TIMEOUT_GROWTH = 1.5;
+
+export const taskFail = defineTool({
+  name: "task_fail",
+  effect: "reads",
+  description: "Give up, if the task cannot be done. The next attempt is told your reason.",
+  input: z.object({ reason: z.string().trim().min(1) }),
+  run: async ({ reason }) => ({ text: "The attempt has ended.", ends: { status: "error", error: reason } }),
+});
+
+/** If `main` may not spawn the agent, `main` plays its role. */
+export function settingFor(
+  config: Config,
+  scopeId: string,
+  scope: ScopeSettings,
+  agentId: string,
+  model?: string,
+): Setting {
+  const isPlayed = agentId !== "main" && !maySpawn(config.main, agentId);
+  const settings = {
+    label: "",
+    requesterId: "main",
+    model,
+    roleId: isPlayed ? agentId : undefined,
+    extraTools: [taskFail.name],
+  };
+  return { scopeId, scope, agentId: isPlayed ? "main" : agentId, depth: 1, settings };
+}
+
+/** Each distinct setting that an attempt at one of these tasks may run in. A task's `model` is not its fallback agent's. */
+export function settingsFor(
+  config: Config,
+  scopeId: string,
+  scope: ScopeSettings,
+  tasks: readonly PlannedTask[],
+): Setting[] {
+  const distinct = new Map<string, Setting>();
+  for (const { type, agentId = "main", fallbackAgentId = "main", model, onFailure } of tasks) {
+    if (type !== "agent") continue;
+    distinct.set(`${agentId} ${model}`, settingFor(config, scopeId, scope, agentId, model));
+    if (onFailure === "fallback")
+      distinct.set(`${fallbackAgentId} ${undefined}`, settingFor(config, scopeId, scope, fallbackAgentId));
+  }
+  return [...distinct.values()];
+}
+
+export async function startAttempt(tx: Tx, config: Config, turns: Turns, project: Project, node: Node): Promise<void> {
+  const { task, state } = node;
+  const setting = settingFor(
+    config,
+    project.id,
+    project.settings,
+    agentIdOf(node),
+    state.onFallback ? undefined : task.model,
+  );
+  const session = await createSession(tx, "subagent", {
+    ...setting,
+    settings: { ...setting.settings, label: `${project.name}:${task.id}` },
+  });
+  const hasInputs = node.dependencies.length > 0 || state.generation > 1;
+  const text = firstMessage(node, {
+    goal: project.fields.goal,
+    language: project.fields.language ?? config.language,
+    contextWindow: hasInputs ? await turns.contextWindowOf(setting) : undefined,
+    fullTexts: config.home.fullTextsOf(session.id),
+    now: tx.now,
+  });
+  await deliver(tx, session.key, { text });
+
+  const seconds = task.timeoutSeconds || config.agents.defaults.subagents.runTimeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
+  await queueRun(tx, session, {
+    account: task.id,
+    reportTo: { kind: "task", about: { taskId: task.id, generation: state.generation } },
+    timeoutMs: Math.ceil(Math.min(seconds * TIMEOUT_GROWTH ** state.timeouts, MAX_SECONDS) * 1000),
+  });
+}
+
+export async function stopAttempt(tx: Tx, project: Project, node: Node, error: string): Promise<void> {
+  for (const run of await runsOf(tx.db, project.id, node.task.id)) {
+    if (run.state !== "ended") await endRun(tx, run, { status: "killed", error });
+  }
+}

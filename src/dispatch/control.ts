@@ -1,0 +1,119 @@
+// What a person can do to a project that exists.
+import path from "node:path";
+import { Refusal, type Text } from "../i18n/messages.ts";
+import { documentsIn } from "../input/files.ts";
+import { likelyMeant } from "../input/parse.ts";
+import { readScope } from "../sessions/scopes.ts";
+import type { Dispatch } from "./dispatch.ts";
+import { type Graph, isSettled, type Node } from "./graph.ts";
+import { checkTeam, type Proposal, prepareDir, type RunOptions } from "./launch.ts";
+import { nameKey } from "./names.ts";
+import { readPlan } from "./plan.ts";
+import { type ListedProject, listProjects, projectNamed } from "./project-store.ts";
+import { accepts, type PersonEvent } from "./scheduler.ts";
+
+export async function findProject({ store }: Dispatch, name: string): Promise<ListedProject> {
+  const project = await projectNamed(store.db, name);
+  if (project) return project;
+  const names = (await listProjects(store.db)).map((other) => other.name);
+  throw new Refusal((t) => t.project.unknown(name, likelyMeant(name, names)));
+}
+
+export function findTask(graph: Graph, typed: string): Node {
+  const node = graph.nodes.get(typed.normalize("NFC"));
+  if (node) return node;
+  const ids = [...graph.nodes.keys()];
+  throw new Refusal((t) => t.project.unknownTask(typed, likelyMeant(typed, ids), ids.slice(0, 20)));
+}
+
+/** Whether there is work left in it, if only to write its report. */
+export const isUnfinished = ({ status, owner, paused }: ListedProject): boolean =>
+  status === "active" || status === "blocked" || owner !== null || paused === 1;
+
+/** The plan that someone has put into `tasks/active/` under this name, if the store has no such project at work. */
+export async function droppedPlan(
+  dispatch: Dispatch,
+  name: string,
+  options: RunOptions,
+): Promise<{ proposal: Proposal; warnings: Text[] } | undefined> {
+  const { config, store } = dispatch;
+  const known = await projectNamed(store.db, name);
+  const [, file] = [...documentsIn(config.home.activeTasks)].find(([stem]) => nameKey(stem) === nameKey(name)) ?? [];
+  if (!file || (known && (isUnfinished(known) || path.extname(file) !== ".json"))) return undefined;
+  if (known) throw new Refusal((t) => t.project.nameTaken(known.name, file));
+  const { plan, warnings } = await readPlan(file, config);
+  return { proposal: { plan, name: path.parse(file).name, origin: "tasks-folder", options }, warnings };
+}
+
+const tasksLeft = (graph: Graph) =>
+  [...graph.nodes.values()].filter(({ state }) => !isSettled(state.status) && state.status !== "cancelled");
+
+/** Makes sure that a project can go on under the present config and these options. Call `resumeProject` to let it. */
+export async function checkResume(dispatch: Dispatch, id: string, options: RunOptions): Promise<Text[]> {
+  const { config, store, projects } = dispatch;
+  const { graph, settings } = await store.read((db) => projects.load(db, id));
+  const left = tasksLeft(graph).map(({ task }) => task);
+  const next = { ...settings, ...options };
+  const warnings = await checkTeam(dispatch, id, next, left);
+  if (left.length > 0 && next.dir) prepareDir(config, next.dir);
+  return warnings;
+}
+
+/** Stores the options, which the project remembers, and takes the project unless a live process has it. */
+export function resumeProject(
+  { store, projects, worker }: Dispatch,
+  id: string,
+  options: RunOptions,
+): Promise<boolean> {
+  return store.transact(async (tx) => {
+    const { settings } = await readScope(tx.db, id);
+    if (Object.keys(options).length > 0) await projects.reconfigure(tx, id, { ...settings, ...options });
+    const isOurs = await worker.adopt(tx, id);
+    await projects.apply(tx, id, { type: "advance" });
+    return isOurs;
+  });
+}
+
+function acceptedTask(graph: Graph, { taskId, type }: PersonEvent): Node {
+  const node = findTask(graph, taskId);
+  if (accepts(node, type)) return node;
+  const { task, state } = node;
+  const status = state.status === "starting" ? "queued" : state.status;
+  const hasNothingBehind = type === "reject" && task.type === "checkpoint" && status === "waiting";
+  throw new Refusal((t) =>
+    hasNothingBehind ? t.project.nothingToReject(task.id) : t.project.cannot[type](task.id, t.status[status]),
+  );
+}
+
+/** Records what a person has decided. Tells whether it falls to this process to drive the project on. */
+export async function stepIn(dispatch: Dispatch, id: string, event: PersonEvent): Promise<boolean> {
+  const { store, projects, worker } = dispatch;
+  const { graph, settings } = await store.read((db) => projects.load(db, id));
+  const node = acceptedTask(graph, event);
+  if (!worker.owners.isAlive((await readScope(store.db, id)).owner)) {
+    const toRun =
+      event.type === "reject"
+        ? [...graph.nodes.values()]
+        : tasksLeft(graph).filter((other) => other !== node || event.type === "retry");
+    await checkTeam(
+      dispatch,
+      id,
+      settings,
+      toRun.map(({ task }) => task),
+    );
+  }
+  return store.transact(async (tx) => {
+    const { task } = acceptedTask((await projects.load(tx.db, id)).graph, event);
+    const isOurs = await worker.adopt(tx, id);
+    await projects.apply(tx, id, { ...event, taskId: task.id });
+    return isOurs;
+  });
+}
+
+/** Cancels a project that has not ended. Tells whether it falls to this process to write its report. */
+export function cancelProject({ store, projects, worker }: Dispatch, project: ListedProject): Promise<boolean> {
+  return store.transact(async (tx) => {
+    await projects.apply(tx, project.id, { type: "cancel" });
+    return isUnfinished(project) && worker.adopt(tx, project.id);
+  });
+}

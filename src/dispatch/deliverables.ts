@@ -1,0 +1,62 @@
+// The files that a project really made or changed. The directory says which, not the agents.
+import fs from "node:fs";
+import path from "node:path";
+import type { Plan } from "./plan-schema.ts";
+
+export interface Deliverable {
+  id: string;
+  type: string;
+  /** Relative to the project's directory, with forward slashes. */
+  path: string;
+}
+
+/** Folders that tools fill, and that nobody means by a result. */
+export const NOT_WORK = new Set([
+  ...[".git", ".hg", ".svn", "node_modules", ".venv", "venv", "__pycache__", ".DS_Store"],
+  ...[".cache", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".gradle", ".next"],
+]);
+
+const TYPES: [string, RegExp][] = [
+  ["test", /(^|\/)(tests?\/|test_)|[._](test|spec)\.\w+$/i],
+  ["doc", /\.(md|txt|rst|pdf|docx?|html?)$/i],
+  ["data", /\.(json|ya?ml|toml|csv|tsv|xlsx?|xml)$/i],
+  ["image", /\.(png|jpe?g|gif|svg|webp)$/i],
+  ["code", /\.([cm]?[jt]sx?|py|go|rs|java|kt|swift|rb|php|c|h|cpp|cs|sh|sql|css|vue)$/i],
+];
+
+async function changedFiles(dir: string, since: number, isOwn: (file: string) => boolean): Promise<string[]> {
+  const found: string[] = [];
+  const folders = [dir];
+  for (const folder of folders) {
+    for (const entry of await fs.promises.readdir(folder, { withFileTypes: true }).catch(() => [])) {
+      const file = path.join(folder, entry.name);
+      if (NOT_WORK.has(entry.name) || isOwn(file)) continue;
+      if (entry.isDirectory()) folders.push(file);
+      // The change time, since a move, a copy or an unpacked archive keeps the old modification time.
+      else if ((fs.lstatSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0) >= since) found.push(file);
+    }
+  }
+  return found.map((file) => path.relative(dir, file).replaceAll(path.sep, "/"));
+}
+
+interface Search {
+  dir: string;
+  since: number;
+  /** From earlier stretches of work. */
+  earlier: Deliverable[];
+  /** What the plan expected. A file that it names keeps the id and type given there. */
+  declared: Plan["deliverables"];
+  /** Muster's home, which may lie inside the directory. */
+  home: string;
+}
+
+export async function findDeliverables({ dir, since, earlier, declared = [], home }: Search): Promise<Deliverable[]> {
+  const kept = earlier.map((item) => item.path).filter((file) => fs.existsSync(path.join(dir, file)));
+  const files = new Set([...kept, ...(await changedFiles(dir, since, (file) => file === home))]);
+  const expected = new Map(declared.map((item) => [item.path?.replace(/^(<repo>|\.)\//, ""), item]));
+  return [...files].sort().map((file) => ({
+    id: expected.get(file)?.id ?? file,
+    type: expected.get(file)?.type ?? TYPES.find(([, pattern]) => pattern.test(file))?.[0] ?? "file",
+    path: file,
+  }));
+}

@@ -1,0 +1,119 @@
+// From a checked plan to a project: its name, its directory, and a look at all that could keep it from running.
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import type { Config } from "../config/config.ts";
+import { filled } from "../config/expand.ts";
+import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { ensureWritable } from "../input/files.ts";
+import type { ScopeSettings } from "../sessions/scopes.ts";
+import { recordEvent } from "../store/events.ts";
+import type { Db } from "../store/store.ts";
+import { guardedPaths, isWithin, realPath } from "../tools/access.ts";
+import { settingsFor } from "./attempts.ts";
+import type { Dispatch } from "./dispatch.ts";
+import { withPhases } from "./levels.ts";
+import { mirrorPaths } from "./mirror.ts";
+import { fileNameOf } from "./names.ts";
+import type { Plan, PlannedTask } from "./plan-schema.ts";
+import { type ProjectRef, projectNamed } from "./project-store.ts";
+
+/** What a person chooses on the command line, and a plan cannot. */
+export type RunOptions = Pick<ScopeSettings, "dir" | "model" | "concurrency" | "allowNet">;
+
+export interface Proposal {
+  plan: Plan;
+  /** The name that it would like. */
+  name: string;
+  /**
+   * `made-up`: nobody chose the name, so a folder that has it already is someone else's.
+   * `tasks-folder`: its file is the one in `tasks/active/`.
+   */
+  origin: "file" | "made-up" | "tasks-folder";
+  options: RunOptions;
+  /** The scope in which it was planned, if it was. */
+  scopeId?: string;
+}
+
+export interface Draft extends Proposal, ProjectRef {
+  settings: ScopeSettings & { dir: string };
+  warnings: Text[];
+}
+
+const projectsRoot = ({ home, paths, env }: Config) => home.expand(filled(paths.projectsRoot, env));
+
+const defaultDir = (config: Config, name: string) => path.join(projectsRoot(config), fileNameOf(name));
+
+export async function freeName(
+  db: Db,
+  config: Config,
+  { name, origin, options }: Pick<Proposal, "name" | "origin" | "options">,
+): Promise<string> {
+  for (let number = 1; ; number++) {
+    const candidate = number === 1 ? name : `${name}-${number}`;
+    const files = origin === "tasks-folder" ? [] : Object.values(mirrorPaths(config.home, candidate));
+    if (origin === "made-up" && !options.dir) files.push(defaultDir(config, candidate));
+    if (!files.some((file) => fs.existsSync(file)) && !(await projectNamed(db, candidate))) return candidate;
+  }
+}
+
+/** Makes the directory, unless agents could not work in it. */
+export function prepareDir(config: Config, dir = projectsRoot(config)): void {
+  const { hidden, tasks } = guardedPaths(config);
+  const real = realPath(dir);
+  if (hidden.includes(real) || isWithin(tasks, real)) throw new Refusal((t) => t.project.forbiddenDir(dir));
+  ensureWritable(dir);
+}
+
+/** Refuses if some task could not run for want of a model, a key or a sandbox. Gives warnings about the rest. */
+export async function checkTeam(
+  { config, turns }: Dispatch,
+  id: string,
+  scope: ScopeSettings,
+  tasks: readonly PlannedTask[],
+): Promise<Text[]> {
+  const warnings: Text[] = [];
+  for (const setting of settingsFor(config, id, scope, tasks)) warnings.push(...(await turns.check(setting)));
+  return [...new Map(warnings.map((warning) => [warning(messagesIn()), warning])).values()];
+}
+
+export const unfinishedTasks = (plan: Plan) =>
+  plan.tasks.filter(({ status }) => status !== "done" && status !== "skipped");
+
+/** Settles all that a person may want to see before saying yes. It changes nothing. */
+export async function draftProject(dispatch: Dispatch, proposal: Proposal): Promise<Draft> {
+  const { config, store } = dispatch;
+  const plan = withPhases(proposal.plan, messagesIn(proposal.plan.language ?? config.language));
+  const id = proposal.scopeId ?? randomUUID();
+  const name = await freeName(store.db, config, proposal);
+  const settings = {
+    ...proposal.options,
+    dir: proposal.options.dir ?? defaultDir(config, name),
+    language: plan.language,
+  };
+  const warnings = await checkTeam(dispatch, id, settings, unfinishedTasks(plan));
+  return { ...proposal, plan, id, name, settings, warnings };
+}
+
+/** Stores the project, owned by this process. Its first tasks start at once. */
+export async function startProject({ config, store, worker, projects }: Dispatch, draft: Draft): Promise<ProjectRef> {
+  const { id, plan, options } = draft;
+  const played = settingsFor(config, id, draft.settings, unfinishedTasks(plan)).flatMap(
+    ({ settings }) => settings.roleId ?? [],
+  );
+  return store.transact(async (tx) => {
+    // Another process may have taken the name since the draft. If it took up the same file, this one follows it.
+    const rival = draft.origin === "tasks-folder" && (await projectNamed(tx.db, draft.name));
+    if (rival) return rival;
+    const name = await freeName(tx.db, config, draft);
+    const dir = options.dir ?? defaultDir(config, name);
+    prepareDir(config, dir);
+    await projects.create(tx, { id, name }, plan, { ...draft.settings, dir });
+    if (played.length > 0) {
+      const text = messagesIn(plan.language ?? config.language).project.rolesPlayed([...new Set(played)]);
+      await recordEvent(tx, id, { type: "notice", taskId: null, text });
+    }
+    await worker.adopt(tx, id);
+    return { id, name };
+  });
+}

@@ -1,0 +1,23 @@
+// The copy of each project in `tasks/`, for people and for Team Dispatch's scripts. Only a project's owner writes it.
+import fs from "node:fs";
+import path from "node:path";
+import { writeFile } from "atomically";
+import type { Home } from "../config/home.ts";
+import { fileNameOf } from "./names.ts";
+import type { ProjectFile } from "./project-file.ts";
+
+export function mirrorPaths(home: Home, name: string): { active: string; done: string } {
+  const file = `${fileNameOf(name)}.json`;
+  return { active: path.join(home.activeTasks, file), done: path.join(home.doneTasks, file) };
+}
+
+export const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+export async function writeMirror(home: Home, file: ProjectFile): Promise<void> {
+  if (file.level === "S" && file.tasks.length === 1) return;
+  const { active, done } = mirrorPaths(home, file.project);
+  const hasEnded = file.status === "completed" || file.status === "cancelled";
+  // The store is the truth, and can give this file again, so it need not wait for the disk.
+  await writeFile(hasEnded ? done : active, asJson(file), { fsync: false, timeout: 500 });
+  if (hasEnded) await fs.promises.rm(active, { force: true });
+}

@@ -1,0 +1,157 @@
+// Planning is a run like any other, in the scope that the project will have. So it survives a crash, and its usage
+// is the project's.
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { asData, asNote, disarm } from "../agent/marking.ts";
+import { prompt } from "../assets.ts";
+import type { Config } from "../config/config.ts";
+import type { Text } from "../i18n/messages.ts";
+import { endRun, queueRun, runsOf } from "../sessions/runs.ts";
+import { readScope, saveScope } from "../sessions/scopes.ts";
+import { createSession, deliver, readSession } from "../sessions/sessions.ts";
+import type { Setting } from "../sessions/turns.ts";
+import type { Db } from "../store/store.ts";
+import { searchBackend } from "../tools/web-search.ts";
+import { NOT_WORK } from "./deliverables.ts";
+import type { Dispatch } from "./dispatch.ts";
+import type { Proposal, RunOptions } from "./launch.ts";
+import { nameFrom } from "./names.ts";
+import { acceptPlan } from "./plan.ts";
+import type { Plan } from "./plan-schema.ts";
+import { SUBMIT_PLAN } from "./submit-plan.ts";
+import { allTemplates } from "./templates.ts";
+
+export interface Request {
+  text: string;
+  options: RunOptions;
+  /** Whether the plan may run without a person having seen it. */
+  isApproved: boolean;
+}
+
+declare module "../sessions/runs.ts" {
+  interface Recipients {
+    plan: Request;
+  }
+}
+
+const TRIES = 3;
+const MAX_OUTLINE_ENTRIES = 60;
+
+/** The first two levels of the directory. */
+function outlineOf(dir: string): string {
+  const list = (folder: string) => {
+    try {
+      const entries = fs.readdirSync(`${dir}/${folder}`, { withFileTypes: true });
+      return entries
+        .filter(({ name }) => !NOT_WORK.has(name))
+        .map((entry) => `${folder}${entry.name}${entry.isDirectory() ? "/" : ""}`);
+    } catch {
+      return [];
+    }
+  };
+  const top = list("").slice(0, MAX_OUTLINE_ENTRIES);
+  const below = top.filter((name) => /^[^.].*\/$/.test(name)).flatMap((folder) => list(folder).slice(0, 8));
+  return [...top, ...below].slice(0, MAX_OUTLINE_ENTRIES).sort().join("\n");
+}
+
+function plannerPrompt(config: Config, templates: Map<string, Plan>): string {
+  const stepsOf = ({ tasks }: Plan) =>
+    tasks.map(
+      ({ id, type, agentId = "main", dependsOn }) =>
+        `${id} (${type === "agent" ? agentId : type})${dependsOn.length > 0 ? ` after ${dependsOn.join(" and ")}` : ""}`,
+    );
+  return prompt("planner", {
+    team: [...config.members.values()].map(({ id, theme }) => `- ${id}: ${theme}`).join("\n"),
+    templates: [...templates]
+      .map(([name, plan]) => `- ${name}: ${plan.goal ?? ""} ${stepsOf(plan).join(", ")}`)
+      .join("\n"),
+    search: prompt(searchBackend(config) ? "planner-search" : "planner-no-search"),
+  });
+}
+
+/** Queues the planner's run, in a new scope that this process owns. */
+export async function startPlanning(
+  { config, store, worker, turns }: Dispatch,
+  request: Request,
+): Promise<{ scopeId: string; warnings: Text[] }> {
+  const { templates, warnings } = await allTemplates(config);
+  const { dir, model } = request.options;
+  const form = {
+    system: `${plannerPrompt(config, templates)}\n\n${prompt("marking")}`,
+    tool: SUBMIT_PLAN,
+    tries: TRIES,
+  };
+  const setting: Setting = {
+    scopeId: randomUUID(),
+    agentId: "main",
+    depth: 0,
+    settings: { label: "planner", form },
+    scope: { model },
+  };
+  await turns.check(setting);
+
+  const outline = dir && outlineOf(dir);
+  const sections = [
+    disarm(request.text),
+    outline && prompt("planner-outline", { outline: asData(outline) }),
+    asNote(`${prompt("planner-request")} ${prompt(`language-${config.language ?? "unset"}`)}`),
+  ];
+  await store.transact(async (tx) => {
+    await saveScope(tx, setting.scopeId, setting.scope);
+    const session = await createSession(tx, "planner", setting);
+    await deliver(tx, session.key, { text: sections.filter(Boolean).join("\n\n") });
+    await queueRun(tx, session, { reportTo: { kind: "plan", about: request } });
+    await worker.adopt(tx, setting.scopeId);
+  });
+  return { scopeId: setting.scopeId, warnings };
+}
+
+/** Waits for the planner. The scope stays this process's until its project starts or `dropPlanning` is called. */
+export async function finishPlanning(
+  { config, store, worker }: Dispatch,
+  scopeId: string,
+): Promise<Proposal | { error: string }> {
+  await worker.idle(scopeId);
+  const [run] = await runsOf(store.db, scopeId, null);
+  if (run?.reportTo.kind !== "plan" || !run.outcome) throw new Error(`Scope ${scopeId} has no finished planner`);
+  if (run.outcome.status !== "success") return { error: run.outcome.error };
+  const { text, options } = run.reportTo.about;
+  const { plan } = acceptPlan({ goal: text, ...JSON.parse(run.outcome.result) }, config, SUBMIT_PLAN);
+  const name = plan.project ?? nameFrom(text);
+  return { plan: { ...plan, project: name }, name, origin: "made-up", options, scopeId };
+}
+
+/** No project will come of it. */
+export function dropPlanning({ store, worker }: Dispatch, scopeId: string): Promise<void> {
+  return store.transact(async (tx) => {
+    const [run] = await runsOf(tx.db, scopeId, null);
+    if (run && run.state !== "ended") await endRun(tx, run, { status: "killed", error: "" });
+    await worker.release(tx, scopeId);
+  });
+}
+
+/** Takes over each request that was cut off before it became a project. One that nobody had said yes to is dropped. */
+export async function adoptRequests(dispatch: Dispatch): Promise<string[]> {
+  const { store, worker, turns } = dispatch;
+  const unstarted = store.db
+    .selectFrom("scopes")
+    .leftJoin("projects", "projects.id", "scopes.id")
+    .select("scopes.id")
+    .where("projects.id", "is", null)
+    .where((scope) => scope.or([scope("owner", "is not", null), scope("paused", "=", 1)]));
+  const adopted: string[] = [];
+  for (const { id } of await unstarted.execute()) {
+    const { owner, settings } = await readScope(store.db, id);
+    const [run] = await runsOf(store.db, id, null);
+    if (run?.reportTo.kind !== "plan" || worker.owners.isAlive(owner)) continue;
+    if (!run.reportTo.about.isApproved) {
+      await dropPlanning(dispatch, id);
+      continue;
+    }
+    await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: settings });
+    const isStillUnstarted = (db: Db) => db.executeQuery(unstarted.where("scopes.id", "=", id));
+    if (await store.transact(async (tx) => (await isStillUnstarted(tx.db)).rows.length > 0 && worker.adopt(tx, id)))
+      adopted.push(id);
+  }
+  return adopted;
+}

@@ -1,0 +1,150 @@
+// A project as people and programs see it: the project file, written from the store.
+import { messagesIn } from "../i18n/messages.ts";
+import { SCRIPTED_MODEL } from "../models/scripted.ts";
+import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
+import { usageByAccount } from "../sessions/journal.ts";
+import { type Activity, type Run, runsOf } from "../sessions/runs.ts";
+import { readScope } from "../sessions/scopes.ts";
+import { searchBackend } from "../tools/web-search.ts";
+import type { Deliverable } from "./deliverables.ts";
+import type { Dispatch } from "./dispatch.ts";
+import { isSettled, type Node, type ProjectStatus } from "./graph.ts";
+import type { PlannedTask, ShownStatus } from "./plan-schema.ts";
+import { type ProjectFields, readProgress } from "./project-store.ts";
+import { reportOf } from "./report.ts";
+
+export interface WaitingOn {
+  reason: "dependencies" | "slot" | "blocked" | "approval" | "result" | "failure" | "resume";
+  /** The dependencies that are not done. */
+  tasks?: string[];
+}
+
+export interface FileTask extends Pick<PlannedTask, "id" | "type" | "description" | "dependsOn" | "model"> {
+  agentId: string | null;
+  status: ShownStatus;
+  result: string;
+  error: string;
+  retries: number;
+  startedAt: string | null;
+  completedAt: string | null;
+  sessionKey: string | null;
+  usage: Usage;
+  waitingOn: WaitingOn | undefined;
+}
+
+export interface ProjectFile extends Pick<ProjectFields, "goal" | "language" | "level"> {
+  project: string;
+  status: ProjectStatus;
+  created: string;
+  updated: string;
+  dir: string;
+  tasks: FileTask[];
+  deliverables: Deliverable[] | ProjectFields["deliverables"];
+  usage: Usage;
+  blockedReason: string | undefined;
+  summary: string;
+  finalMessage: string;
+}
+
+export interface Snapshot {
+  file: ProjectFile;
+  /** What each running task is doing. */
+  activities: Map<string, Activity>;
+  /** Whether a live process owns it. */
+  isDriven: boolean;
+  version: number;
+}
+
+const iso = (time: number | undefined) => (time === undefined ? null : new Date(time).toISOString());
+
+function waitingOn(
+  { task, state, dependencies }: Node,
+  isBlocked: boolean,
+  isDriven: boolean,
+  run?: Run,
+): WaitingOn | undefined {
+  switch (state.status) {
+    case "pending":
+      return {
+        reason: "dependencies",
+        tasks: dependencies.filter((other) => !isSettled(other.state.status)).map((other) => other.task.id),
+      };
+    case "waiting":
+      return { reason: task.type === "checkpoint" ? "approval" : "result" };
+    case "failed":
+      return { reason: "failure" };
+    case "queued":
+    case "starting":
+      return { reason: isBlocked ? "blocked" : isDriven ? "slot" : "resume" };
+    case "in-progress":
+      return isDriven && run?.state === "running" ? undefined : { reason: isDriven ? "slot" : "resume" };
+    default:
+      return undefined;
+  }
+}
+
+function fileTask(node: Node, run: Run | undefined, usage: Usage, waiting: WaitingOn | undefined): FileTask {
+  const { task, state } = node;
+  return {
+    ...task,
+    agentId: task.type === "checkpoint" ? null : (task.agentId ?? "main"),
+    status: state.status === "starting" ? "queued" : state.status,
+    result: state.result ?? "",
+    error: state.error ?? "",
+    retries: state.retries,
+    startedAt: iso(state.startedAt),
+    completedAt: iso(state.completedAt),
+    sessionKey:
+      run?.sessionKey ?? (isSettled(state.status) && typeof task.sessionKey === "string" ? task.sessionKey : null),
+    usage,
+    waitingOn: waiting,
+  };
+}
+
+export function snapshotOf({ config, store, projects, worker }: Dispatch, id: string): Promise<Snapshot> {
+  return store.read(async (db) => {
+    const { name, fields, graph, settings, version } = await projects.load(db, id);
+    const progress = await readProgress(db, id);
+    const isDriven = worker.owners.isAlive((await readScope(db, id)).owner);
+    const lastRuns = new Map((await runsOf(db, id)).map((run) => [run.account, run]));
+    const usages = await usageByAccount(db, id);
+    const t = messagesIn(fields.language ?? config.language);
+
+    const activities = new Map<string, Activity>();
+    const tasks = [...graph.nodes].map(([taskId, node]) => {
+      const run = lastRuns.get(taskId);
+      if (isDriven && run?.state === "running") activities.set(taskId, run.activity ?? { step: 1 });
+      return fileTask(
+        node,
+        run,
+        usages.get(taskId) ?? NO_USAGE,
+        waitingOn(node, graph.status === "blocked", isDriven, run),
+      );
+    });
+    const failed = tasks.filter(({ status }) => status === "failed");
+    const file: ProjectFile = {
+      ...fields,
+      project: name,
+      status: graph.status,
+      created: new Date(Date.parse(String(fields.created)) || progress.createdAt).toISOString(),
+      updated: new Date(progress.updatedAt).toISOString(),
+      dir: settings.dir ?? "",
+      usage: [...usages.values()].reduce(addUsage, NO_USAGE),
+      blockedReason: failed.map((task) => t.report.blockedBy(task.id, task.error)).join("\n") || undefined,
+      deliverables: progress.deliverables ?? fields.deliverables ?? [],
+      tasks,
+      summary: "",
+      finalMessage: "",
+    };
+    if (progress.workingSince === null && progress.deliverables) {
+      const facts = {
+        files: progress.deliverables,
+        elapsedMs: progress.updatedAt - progress.createdAt,
+        couldSearch: searchBackend(config) !== undefined,
+        wasScripted: tasks.some(({ model }) => model === SCRIPTED_MODEL),
+      };
+      Object.assign(file, reportOf(file, facts, t));
+    }
+    return { file, activities, isDriven, version };
+  });
+}

@@ -1,0 +1,185 @@
+// Projects in the store. A graph is read once and then kept, and each task's row has the version of the project that
+// last changed it, so catching up with another process costs only what that process changed.
+import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
+import { decode, encode, type Json } from "../store/json.ts";
+import type { Db, Tx } from "../store/store.ts";
+import type { Deliverable } from "./deliverables.ts";
+import { Graph, type Node, type ProjectStatus, type TaskState } from "./graph.ts";
+import { nameKey } from "./names.ts";
+import type { Plan, PlannedTask } from "./plan-schema.ts";
+
+/** All of a plan but its tasks. */
+export type ProjectFields = { [Key in keyof Plan as Key extends "tasks" ? never : Key]: Plan[Key] };
+
+declare module "../store/store.ts" {
+  interface Tables {
+    projects: {
+      id: string;
+      name: string;
+      name_key: string;
+      status: ProjectStatus;
+      version: number;
+      fields: Json<ProjectFields>;
+      deliverables: Json<Deliverable[]> | null;
+      /** When the present stretch of work began. Files that changed since then are the project's doing. */
+      working_since: number | null;
+      created_at: number;
+      updated_at: number;
+    };
+    tasks: {
+      project_id: string;
+      id: string;
+      position: number;
+      version: number;
+      definition: Json<PlannedTask>;
+      state: Json<TaskState>;
+    };
+  }
+}
+
+export interface ProjectRef {
+  /** Also the id of its scope. */
+  id: string;
+  name: string;
+}
+
+export interface Project extends ProjectRef {
+  fields: ProjectFields;
+  settings: ScopeSettings;
+  graph: Graph;
+  version: number;
+}
+
+const ROWS_PER_INSERT = 500;
+
+export class ProjectStore {
+  private readonly kept = new Map<string, Project>();
+
+  /** Call it inside a transaction or a read, which also keeps others from moving the graph meanwhile. */
+  async load(db: Db, id: string): Promise<Project> {
+    const kept = this.kept.get(id);
+    const { version } = await db
+      .selectFrom("projects")
+      .select("version")
+      .where("id", "=", id)
+      .executeTakeFirstOrThrow();
+    if (kept?.version === version) return kept;
+
+    const { settings } = await readScope(db, id);
+    const changed = db
+      .selectFrom("tasks")
+      .where("project_id", "=", id)
+      .where("version", ">", kept?.version ?? -1);
+    if (kept) {
+      for (const row of await changed.select(["id", "state"]).execute())
+        kept.graph.set(kept.graph.node(row.id), decode(row.state));
+      return Object.assign(kept, { version, settings });
+    }
+    const { name, fields } = await db
+      .selectFrom("projects")
+      .select(["name", "fields"])
+      .where("id", "=", id)
+      .executeTakeFirstOrThrow();
+    const rows = await changed.select(["definition", "state"]).orderBy("position").execute();
+    const graph = new Graph(rows.map((row) => ({ task: decode(row.definition), state: decode(row.state) })));
+    const project = { id, name, fields: decode(fields), settings, graph, version };
+    this.kept.set(id, project);
+    return project;
+  }
+
+  /** For a transaction that will move the graph: if it rolls back, the graph is read afresh. */
+  loadToChange(tx: Tx, id: string): Promise<Project> {
+    tx.onRollback(() => this.kept.delete(id));
+    return this.load(tx.db, id);
+  }
+
+  async insert(tx: Tx, project: Project): Promise<void> {
+    const { id, name, fields, graph, version } = project;
+    const times = { created_at: tx.now, updated_at: tx.now, working_since: tx.now };
+    await tx.db
+      .insertInto("projects")
+      .values({ id, name, name_key: nameKey(name), status: graph.status, version, fields: encode(fields), ...times })
+      .execute();
+    const rows = [...graph.nodes.values()].map(({ task, state, position }) => ({
+      project_id: id,
+      id: task.id,
+      position,
+      version,
+      definition: encode(task),
+      state: encode(state),
+    }));
+    for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
+      await tx.db
+        .insertInto("tasks")
+        .values(rows.slice(from, from + ROWS_PER_INSERT))
+        .execute();
+    }
+    this.kept.set(id, project);
+    tx.onRollback(() => this.kept.delete(id));
+  }
+
+  async save(tx: Tx, project: Project, changed: Iterable<Node>): Promise<void> {
+    const version = ++project.version;
+    await tx.db
+      .updateTable("projects")
+      .set((row) => ({
+        version,
+        status: project.graph.status,
+        updated_at: tx.now,
+        working_since: row.fn.coalesce("working_since", row.val(tx.now)),
+      }))
+      .where("id", "=", project.id)
+      .execute();
+    for (const { task, state } of changed) {
+      await tx.db
+        .updateTable("tasks")
+        .set({ version, state: encode(state) })
+        .where("project_id", "=", project.id)
+        .where("id", "=", task.id)
+        .execute();
+    }
+  }
+}
+
+export async function readProgress(db: Db, id: string) {
+  const row = await db
+    .selectFrom("projects")
+    .select(["version", "deliverables", "working_since", "created_at", "updated_at"])
+    .where("id", "=", id)
+    .executeTakeFirstOrThrow();
+  return {
+    version: row.version,
+    deliverables: row.deliverables ? decode(row.deliverables) : undefined,
+    workingSince: row.working_since,
+    createdAt: row.created_at,
+    updatedAt: row.updated_at,
+  };
+}
+
+/** Ends a stretch of work, unless the project has moved on since `version`. */
+export async function saveDeliverables(
+  tx: Tx,
+  id: string,
+  version: number,
+  deliverables: Deliverable[],
+): Promise<void> {
+  await tx.db
+    .updateTable("projects")
+    .set({ deliverables: encode(deliverables), working_since: null })
+    .where("id", "=", id)
+    .where("version", "=", version)
+    .execute();
+}
+
+const listed = (db: Db) =>
+  db
+    .selectFrom("projects")
+    .innerJoin("scopes", "scopes.id", "projects.id")
+    .select(["projects.id", "name", "status", "owner", "paused"]);
+
+export type ListedProject = Awaited<ReturnType<typeof listProjects>>[number];
+
+export const listProjects = (db: Db) => listed(db).orderBy("created_at").execute();
+
+export const projectNamed = (db: Db, name: string) =>
+  listed(db).where("name_key", "=", nameKey(name)).executeTakeFirst();

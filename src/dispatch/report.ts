@@ -1,0 +1,90 @@
+// The report. Code writes it from what the store holds, so it costs no call and claims nothing that did not happen.
+import type { Messages } from "../i18n/messages.ts";
+import type { Usage } from "../models/usage.ts";
+import type { Deliverable } from "./deliverables.ts";
+import type { FileTask, ProjectFile } from "./project-file.ts";
+
+const MAX_LISTED = 20;
+const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer" };
+
+type Reported = Pick<ProjectFile, "project" | "status" | "tasks" | "dir" | "usage">;
+
+interface Facts {
+  files: Deliverable[];
+  elapsedMs: number;
+  couldSearch: boolean;
+  wasScripted: boolean;
+}
+
+/** A command for a person to paste, with each word quoted if a shell would read anything into it. */
+export const commandLine = (...words: string[]): string =>
+  words
+    .map((word) => (/^[\p{L}\p{M}\p{N}_./:@=+,-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ");
+
+export function durationText(ms: number): string {
+  if (ms < 59_950) return `${(Math.max(0, ms) / 1000).toFixed(1)}s`;
+  const seconds = Math.round(ms / 1000);
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  return hours > 0 ? `${hours}h ${minutes}m` : `${minutes}m ${seconds % 60}s`;
+}
+
+export const costText = ({ costUsd }: Usage, t: Messages): string =>
+  costUsd === null ? t.report.unknownCost : `$${costUsd.toFixed(costUsd > 0 && costUsd < 1 ? 4 : 2)}`;
+
+export const usageText = (usage: Usage, t: Messages): string =>
+  `${t.report.tokens(usage.inputTokens.toLocaleString("en"), usage.outputTokens.toLocaleString("en"))} · ${costText(usage, t)}`;
+
+function some(lines: string[], t: Messages, separator = "\n"): string {
+  const more = lines.length > MAX_LISTED ? [t.report.more(lines.length - MAX_LISTED)] : [];
+  return [...lines.slice(0, MAX_LISTED), ...more].join(separator);
+}
+
+/** What each task that is stuck needs from a person, with the commands that give it. */
+export function requestsOf({ project, tasks }: Pick<Reported, "project" | "tasks">, t: Messages): string[] {
+  return tasks.flatMap(({ id, type, status, description, error }) => {
+    if (status !== "waiting" && status !== "failed") return [];
+    const command = (verb: string, flag = "") =>
+      `  ${commandLine("muster", verb, project, id)}${flag && ` ${flag} "…"`}`;
+    if (type === "checkpoint")
+      return [[t.report.checkpoint(id, description), command("approve"), command("reject", "--note")].join("\n")];
+    return [
+      [t.report.blockedBy(id, error), command("retry"), command("provide", "--result"), command("skip")].join("\n"),
+    ];
+  });
+}
+
+/** The finished tasks whose results no other finished task has taken up. A checkpoint takes up none. */
+function lastTasks(tasks: FileTask[]): FileTask[] {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const done = tasks.filter(({ status, type }) => status === "done" && type !== "checkpoint");
+  const takenUp = new Set(done.flatMap(({ dependsOn }) => dependsOn));
+  for (const id of takenUp) {
+    const task = byId.get(id);
+    if (task?.type === "checkpoint") for (const behind of task.dependsOn) takenUp.add(behind);
+  }
+  return done.filter(({ id }) => !takenUp.has(id));
+}
+
+export function reportOf(file: Reported, facts: Facts, t: Messages) {
+  const { project, status, tasks, dir } = file;
+  const done = tasks.filter((task) => task.status === "done").length;
+  const summary = t.report.outcome[status](project, t.report.tally(done, tasks.length));
+  const skipped = tasks.filter((task) => task.status === "skipped").map(({ id, error }) => t.report.skipped(id, error));
+  const results = lastTasks(tasks).map(({ id, result }) => `## ${id}\n${result.trim()}`);
+  const files = some(
+    facts.files.map(({ path }) => `  ${path}`),
+    t,
+  );
+  const open = t.report.open(commandLine(OPENERS[process.platform] ?? "xdg-open", dir));
+  const caveats = [facts.wasScripted && t.report.scripted, !facts.couldSearch && t.report.noSearch].filter(Boolean);
+  const sections = [
+    summary,
+    some(results, t, "\n\n"),
+    some(skipped, t),
+    files ? [t.report.files(dir), files, open].join("\n") : t.report.noFiles,
+    [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...caveats].join("\n"),
+    some(requestsOf(file, t), t, "\n\n"),
+  ];
+  return { summary, finalMessage: sections.filter(Boolean).join("\n\n") };
+}
