@@ -1,0 +1,89 @@
+# What the scripted model says in the demo. The first scene that matches is played.
+- when: ^SPEC\.md
+  calls:
+    - - write
+      - path: SPEC.md
+        content: |
+          # toSeconds(text)
+
+          `duration.mjs` exports `toSeconds`. A duration is hours, minutes and seconds, in that order.
+          Each part is optional, but there is at least one.
+
+          | Input | Result |
+          |---|---|
+          | `45s` | 45 |
+          | `2m` | 120 |
+          | `1h30m` | 5400 |
+          | an empty text, `90`, `30m1h` | throws a `RangeError` |
+  answer: SPEC.md defines toSeconds(text), with three examples and three inputs that it must refuse.
+  answerCN: SPEC.md 定义了 toSeconds(text)，给出三个示例和三种必须拒绝的输入。
+
+- when: ^duration\.mjs.*previous attempt
+  calls:
+    - - edit
+      - path: duration.mjs
+        oldText: minutes * 100
+        newText: minutes * 60
+    - &try
+      - exec
+      - command: >-
+          node -e "import('./duration.mjs').then(({ toSeconds }) => { const got = toSeconds('1h30m');
+          console.log('1h30m gives ' + got + ', wanted 5400'); process.exitCode = got === 5400 ? 0 : 1 })"
+  answer: "The first draft had 100 seconds to a minute. duration.mjs is mended:\n{{output}}"
+  answerCN: "初稿把一分钟算成了 100 秒，duration.mjs 已修正：\n{{output}}"
+
+# This draft has a real bug, so its check really fails.
+- when: ^duration\.mjs
+  calls:
+    - - write
+      - path: duration.mjs
+        content: |
+          export function toSeconds(text) {
+            const match = /^(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?$/.exec(text);
+            if (!text || !match) throw new RangeError(`Not a duration: "${text}"`);
+            const [hours, minutes, seconds] = match.slice(1).map((part) => Number(part ?? 0));
+            return hours * 3600 + minutes * 100 + seconds;
+          }
+    - *try
+  answer: "{{output}}"
+  answerCN: "{{output}}"
+
+- when: ^duration\.test\.mjs
+  calls:
+    - - write
+      - path: duration.test.mjs
+        content: |
+          import assert from "node:assert/strict";
+          import { test } from "node:test";
+          import { toSeconds } from "./duration.mjs";
+
+          test("adds up hours, minutes and seconds", () => {
+            assert.deepEqual(["45s", "2m", "1h30m"].map(toSeconds), [45, 120, 5400]);
+          });
+
+          test("refuses what is not a duration", () => {
+            for (const text of ["", "90", "30m1h"]) assert.throws(() => toSeconds(text), RangeError);
+          });
+    - - exec
+      - command: node --test --test-reporter=spec duration.test.mjs
+  answer: "I ran node --test:\n{{output}}"
+  answerCN: "已运行 node --test：\n{{output}}"
+
+- when: ^README\.md
+  calls:
+    - - write
+      - path: README.md
+        content: |
+          # duration
+
+          Turns a duration into seconds, and throws a `RangeError` on anything else.
+
+          ```js
+          import { toSeconds } from "./duration.mjs";
+
+          toSeconds("1h30m"); // 5400
+          ```
+
+          To run the tests: `node --test`
+  answer: README.md shows how to use toSeconds and how to run its tests.
+  answerCN: README.md 说明了 toSeconds 的用法和运行测试的方法。

@@ -1,0 +1,39 @@
+import { writeFile } from "atomically";
+import { assetPath } from "../assets.ts";
+import { findAgent } from "../config/config.ts";
+import { freeName } from "../dispatch/launch.ts";
+import { asJson, mirrorPaths } from "../dispatch/mirror.ts";
+import { commandLine } from "../dispatch/report.ts";
+import { readBilingual } from "../dispatch/templates.ts";
+import { modelsFor } from "../models/choice.ts";
+import { SCRIPTED_MODEL } from "../models/scripted.ts";
+import { type Context, EXIT, type ExitCode, type RunFlags, runOptionsOf, seeThrough } from "./context.ts";
+import { launch } from "./run.ts";
+
+export async function demo(context: Context, flags: RunFlags & { planOnly?: boolean }): Promise<ExitCode> {
+  const { muster, terminal, json, t } = context;
+  const { config } = muster;
+  const options = runOptionsOf(config, flags);
+  const given = await readBilingual(assetPath("demo/plan.yaml"), config);
+  const isScripted = given.tasks.some(({ agentId = "main" }) => {
+    const asking = { agent: findAgent(config, agentId), requester: config.main, named: options.model };
+    return modelsFor(config, asking).length === 0;
+  });
+  const tasks = given.tasks.map((task) => ({ ...task, model: isScripted ? SCRIPTED_MODEL : options.model }));
+  const proposal = { plan: { ...given, tasks }, name: "demo", origin: "made-up", options } as const;
+  if (isScripted) terminal.tell(`${t.demo.scripted}\n`, "yellow");
+
+  if (flags.planOnly) {
+    const project = await freeName(muster.store.db, config, proposal);
+    const [file, plan] = [mirrorPaths(config.home, project).active, { project, ...proposal.plan }];
+    await writeFile(file, asJson(plan));
+    if (json) terminal.printJson(plan);
+    else terminal.print(t.demo.written(file, commandLine("muster", "resume", project)));
+    return EXIT.done;
+  }
+
+  const project = await launch(context, proposal, false);
+  const code = project ? await seeThrough(context, project) : EXIT.failed;
+  if (isScripted) terminal[json ? "tell" : "print"](`\n${t.demo.setModel}`);
+  return code;
+}

@@ -1,0 +1,78 @@
+// A project as a table: each task's state, agent, time and cost, and what it is doing or waiting for.
+import type { Config } from "../config/config.ts";
+import type { ShownStatus } from "../dispatch/plan-schema.ts";
+import type { FileTask, Snapshot } from "../dispatch/project-file.ts";
+import { costText, durationText, usageText } from "../dispatch/report.ts";
+import type { Messages } from "../i18n/messages.ts";
+import { type Cell, fitLine, table } from "./table.ts";
+import { oneLine, paint, type Style } from "./terminal.ts";
+
+/** When not all tasks fit, those of the lowest rank are shown. */
+const LOOKS: Record<ShownStatus, { mark: string; style: Style; rank: number }> = {
+  failed: { mark: "✗", style: "red", rank: 0 },
+  waiting: { mark: "?", style: "yellow", rank: 0 },
+  "in-progress": { mark: "●", style: "cyan", rank: 1 },
+  queued: { mark: "○", style: "dim", rank: 2 },
+  pending: { mark: "·", style: "dim", rank: 3 },
+  done: { mark: "✓", style: "green", rank: 4 },
+  skipped: { mark: "-", style: "yellow", rank: 4 },
+  cancelled: { mark: "-", style: "dim", rank: 4 },
+};
+
+export function agentText({ members }: Config, agentId: string | null | undefined, t: Messages): string {
+  if (agentId === null) return t.view.person;
+  const agent = members.get(agentId ?? "main");
+  return agent ? `${agent.emoji} ${agent.name}${agent.name === agent.id ? "" : ` (${agent.id})`}` : (agentId ?? "");
+}
+
+function detailOf(task: FileTask, { activities }: Snapshot, t: Messages): string {
+  const activity = activities.get(task.id);
+  const retries = task.retries > 0 ? t.view.attempt(task.retries + 1) : "";
+  if (activity) {
+    const doing = activity.tool ? `${activity.tool.name} ${activity.tool.subject}` : t.view.thinking;
+    return [retries, t.view.step(activity.step, doing)].filter(Boolean).join(" · ");
+  }
+  const { reason, tasks = [] } = task.waitingOn ?? {};
+  if (reason === "dependencies") return t.view.after(tasks.slice(0, 50));
+  if (reason === "failure" || task.status === "skipped") return task.error;
+  return reason ? t.view.waitingOn[reason] : retries;
+}
+
+function rowOf(task: FileTask, snapshot: Snapshot, config: Config, t: Messages): Cell[] {
+  const { mark, style } = LOOKS[task.status];
+  const until = task.completedAt ?? (snapshot.activities.has(task.id) ? new Date().toISOString() : null);
+  const time = task.startedAt && until ? durationText(Date.parse(until) - Date.parse(task.startedAt)) : "";
+  const { inputTokens, outputTokens, costUsd } = task.usage;
+  const tokens = inputTokens + outputTokens;
+  const cost =
+    tokens === 0 ? "" : costUsd === null ? t.view.tokens(tokens.toLocaleString("en")) : costText(task.usage, t);
+  const runner = task.sessionKey && task.status !== "pending" ? task.sessionKey.split(":")[1] : task.agentId;
+  return [
+    [mark, style],
+    task.id,
+    agentText(config, runner, t),
+    [t.status[task.status], style],
+    time,
+    cost,
+    [detailOf(task, snapshot, t), "dim"],
+  ];
+}
+
+export function graphView(
+  snapshot: Snapshot,
+  config: Config,
+  t: Messages,
+  stream: NodeJS.WriteStream,
+  maxRows = Number.POSITIVE_INFINITY,
+): string {
+  const { project, level, status, tasks, usage } = snapshot.file;
+  const wanted = new Set(tasks.toSorted((a, b) => LOOKS[a.status].rank - LOOKS[b.status].rank).slice(0, maxRows));
+  const rows = tasks.filter((task) => wanted.has(task)).map((task) => rowOf(task, snapshot, config, t));
+  const done = tasks.filter((task) => task.status === "done").length;
+  const facts = [level, t.projectStatus[status], t.report.tally(done, tasks.length), usageText(usage, t)].filter(
+    Boolean,
+  );
+  const heading = fitLine(`${paint(stream, "bold", oneLine(project))} · ${facts.join(" · ")}`, stream);
+  const more = tasks.length > rows.length ? [t.report.more(tasks.length - rows.length)] : [];
+  return [heading, ...table(rows, stream), ...more].join("\n");
+}

@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Entry } from "../agent/transcript.ts";
+import { findProject, findTask } from "../dispatch/control.ts";
+import type { Messages } from "../i18n/messages.ts";
+import { readTranscript } from "../sessions/journal.ts";
+import { runsOf } from "../sessions/runs.ts";
+import { readScope } from "../sessions/scopes.ts";
+import { eventsAfter } from "../store/events.ts";
+import { type Context, EXIT, type ExitCode } from "./context.ts";
+import { eventText } from "./progress.ts";
+
+const POLL_MS = 200;
+
+/** Each call gives what is new since the last, and whether more can still come. */
+type Reader = () => Promise<{ items: { value: object; text: string }[]; isOver: boolean }>;
+
+const clock = (at: number) => new Date(at).toLocaleString("sv");
+const indented = (text: string) => text.trimEnd().replace(/^/gm, "  ");
+
+function entryText(entry: Entry, at: number, t: Messages): string {
+  const block = (heading: string, body: string) => `${clock(at)} ${heading}\n${indented(body)}`;
+  switch (entry.role) {
+    case "user":
+      return block(t.logs.message, entry.text);
+    case "assistant": {
+      const parts = entry.parts.map((part) => {
+        if (part.type === "call") return `→ ${part.name} ${part.input}`;
+        return part.type === "text" ? part.text : t.logs.reasoning(part.text);
+      });
+      return block(entry.model, parts.join("\n"));
+    }
+    case "tool":
+      return block(entry.isError ? t.logs.toolError : t.logs.toolResult, entry.text);
+    case "compaction":
+      return block(t.logs.compaction, entry.summary);
+    case "started":
+      return "";
+  }
+}
+
+function eventReader({ muster, t }: Context, projectId: string): Reader {
+  let last = 0;
+  return async () => {
+    const events = await eventsAfter(muster.store.db, last, projectId);
+    last = events.at(-1)?.id ?? last;
+    const items = events.map((event) => ({
+      value: { ...event, at: new Date(event.at) },
+      text: `${clock(event.at)} ${eventText(event, t)}`,
+    }));
+    return { items, isOver: false };
+  };
+}
+
+function transcriptReader({ muster, t }: Context, projectId: string, typedId: string): Reader {
+  const shown = new Map<string, number>();
+  return () =>
+    muster.store.read(async (db) => {
+      const { task, state } = findTask((await muster.projects.load(db, projectId)).graph, typedId);
+      const items = [];
+      for (const [index, { sessionKey }] of (await runsOf(db, projectId, task.id)).entries()) {
+        let position = shown.get(sessionKey) ?? 0;
+        for (const { entry, at } of await readTranscript(db, sessionKey, position)) {
+          const heading = position++ === 0 ? `── ${t.view.attempt(index + 1)} · ${sessionKey}\n` : "";
+          items.push({ value: { sessionKey, at: new Date(at), ...entry }, text: heading + entryText(entry, at, t) });
+        }
+        shown.set(sessionKey, position);
+      }
+      return { items, isOver: state.completedAt !== undefined };
+    });
+}
+
+/** `--follow` goes on for as long as a process is driving the project. */
+export async function logs(
+  context: Context,
+  name: string,
+  taskId: string | undefined,
+  follow: boolean,
+): Promise<ExitCode> {
+  const { muster, terminal, json, signal } = context;
+  const { id } = await findProject(muster, name);
+  const read = taskId === undefined ? eventReader(context, id) : transcriptReader(context, id, taskId);
+  const values: object[] = [];
+  for (;;) {
+    const isDriven = muster.worker.owners.isAlive((await readScope(muster.store.db, id)).owner);
+    const { items, isOver } = await read();
+    for (const { value, text } of items) {
+      if (json) values.push(value);
+      else if (text) terminal.print(text);
+    }
+    if (!follow || !isDriven || isOver) break;
+    await sleep(POLL_MS, undefined, { signal }).catch(() => signal.throwIfAborted());
+  }
+  if (json) terminal.printJson(values);
+  return EXIT.done;
+}

@@ -1,0 +1,82 @@
+// The life of one command: the config, the signals, and the exit code for whatever happens.
+import { CommanderError } from "commander";
+import { BrokenConfig, type Config, loadConfig } from "../config/config.ts";
+import { causeOf, type Messages, messagesIn, Refusal } from "../i18n/messages.ts";
+import { openMuster } from "../muster.ts";
+import { Paused } from "../sessions/worker.ts";
+import { lastEventId } from "../store/events.ts";
+import { type Context, EXIT, type ExitCode, warn } from "./context.ts";
+import { buildProgram } from "./program.ts";
+import { Progress } from "./progress.ts";
+import { Terminal } from "./terminal.ts";
+
+/** The first signal pauses the work in good order. A second one ends the process, which loses nothing either. */
+function onSignals(): AbortController {
+  const interruption = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(name, () =>
+      interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort(new Paused()),
+    );
+  }
+  return interruption;
+}
+
+async function withMuster(
+  config: Config,
+  front: Omit<Context, "muster" | "progress">,
+  work: (context: Context) => Promise<ExitCode>,
+) {
+  const { terminal, signal, t } = front;
+  const muster = await openMuster(config);
+  try {
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => muster.worker.halt());
+    if (terminal.canAsk)
+      muster.shells.askForHost = (host) => terminal.confirm(t.sandbox.ask(host), false).catch(() => false);
+    warn(front, muster.warnings);
+    const progress = new Progress({ ...front, muster }, await lastEventId(muster.store.db));
+    return await work({ ...front, muster, progress });
+  } finally {
+    await muster.close();
+  }
+}
+
+function explain(error: unknown, terminal: Terminal, t: Messages, mask = (text: string) => text): ExitCode {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.refused;
+  if (error instanceof Paused) {
+    terminal.tell(t.cli.paused);
+    return EXIT.interrupted;
+  }
+  if (error instanceof Refusal) {
+    terminal.tell(mask(error.text(t)), "red");
+    return EXIT.refused;
+  }
+  const stack = process.env.MUSTER_DEBUG && error instanceof Error ? `\n${error.stack}` : "";
+  terminal.tell(mask(t.cli.crashed(causeOf(error)) + stack), "red");
+  return EXIT.failed;
+}
+
+export async function main(args: string[]): Promise<never> {
+  // A reader that has gone, as in `muster logs | head`, is no reason to stop the work.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  const interruption = onSignals();
+  const terminal = new Terminal(interruption);
+  // Help needs the config only for its language, so a broken config is refused only when a command runs.
+  const loading = loadConfig(process.env);
+  const config = await loading.catch((error) =>
+    error instanceof BrokenConfig ? { language: error.language, secrets: undefined } : undefined,
+  );
+  const t = messagesIn(config?.language);
+
+  let code: ExitCode = EXIT.done;
+  const program = buildProgram(t, async ({ json = false }, work) => {
+    code = await withMuster(await loading, { t, terminal, json, signal: interruption.signal }, work);
+  });
+  await program.parseAsync(args, { from: "user" }).catch((error) => {
+    code = explain(error, terminal, t, (text) => config?.secrets?.mask(text) ?? text);
+  });
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
+  );
+  process.exit(code);
+}

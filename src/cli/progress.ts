@@ -1,0 +1,81 @@
+// Shows work as it goes on: a live view on a terminal, and one plain line an event otherwise.
+import { drive, whileWatching } from "../dispatch/drive.ts";
+import { type ProjectFile, snapshotOf } from "../dispatch/project-file.ts";
+import type { ProjectRef } from "../dispatch/project-store.ts";
+import type { Messages } from "../i18n/messages.ts";
+import { type Event, eventsAfter } from "../store/events.ts";
+import type { Context } from "./context.ts";
+import { graphView } from "./graph-view.ts";
+import { oneLine } from "./terminal.ts";
+
+const REFRESH_MS = 100;
+
+export function eventText(event: Event, t: Messages): string {
+  switch (event.type) {
+    case "task": {
+      const subject = event.agentId ? `${event.taskId} (${event.agentId})` : event.taskId;
+      return oneLine(t.events.task(subject, t.events.news[event.news], event.detail));
+    }
+    case "notice":
+      return oneLine(event.taskId ? `${event.taskId}: ${event.text}` : event.text);
+    case "progress":
+      return t.events.progress(event.finished, event.total);
+    case "project":
+      return t.events.project(t.projectStatus[event.status]);
+  }
+}
+
+/** The live view shows the present. These would be gone from it before they were read. */
+const outlastsView = (event: Event) => event.type === "notice" || (event.type === "task" && event.news === "retrying");
+
+/** Where each scope's events have been shown up to. */
+export class Progress {
+  private readonly shown = new Map<string, number>();
+
+  /** Events up to `lastEventId` are older than this command. */
+  constructor(
+    private readonly context: Omit<Context, "progress">,
+    private readonly lastEventId: number,
+  ) {}
+
+  async whilePlanning<Result>(scopeId: string, planning: Promise<Result>): Promise<Result> {
+    const look = () => this.tellNews(scopeId, "");
+    this.context.terminal.tell(this.context.t.cli.planning, "dim");
+    return whileWatching(planning, REFRESH_MS, look).finally(look);
+  }
+
+  /** Drives the projects, side by side, until each has ended or needs a person. */
+  async drive(projects: ProjectRef[]): Promise<ProjectFile[]> {
+    const { muster, terminal, t } = this.context;
+    if (terminal.canRedraw) terminal.live = (await import("log-update")).createLogUpdate(process.stderr);
+    const look = async () => {
+      for (const { id, name } of projects) await this.tellNews(id, `[${name}] `);
+      if (!terminal.live) return;
+      const maxRows = Math.max(1, Math.floor(((process.stderr.rows || 24) - 2) / projects.length) - 2);
+      const snapshots = await Promise.all(projects.map(({ id }) => snapshotOf(muster, id)));
+      terminal.draw(
+        snapshots.map((snapshot) => graphView(snapshot, muster.config, t, process.stderr, maxRows)).join("\n"),
+      );
+    };
+    const driving = projects.map(({ id }) => drive(muster, id));
+    try {
+      // All have come to rest before a failure of one is passed on.
+      await whileWatching(Promise.allSettled(driving), REFRESH_MS, look);
+      await look();
+      return await Promise.all(driving);
+    } finally {
+      terminal.live?.done();
+      if (terminal.live) terminal.tell("");
+      terminal.live = undefined;
+    }
+  }
+
+  private async tellNews(scopeId: string, prefix: string): Promise<void> {
+    const { muster, terminal, t } = this.context;
+    for (const event of await eventsAfter(muster.store.db, this.shown.get(scopeId) ?? this.lastEventId, scopeId)) {
+      if (!terminal.live) terminal.tell(prefix + eventText(event, t));
+      else if (outlastsView(event)) terminal.tell(eventText(event, t), "yellow");
+      this.shown.set(scopeId, event.id);
+    }
+  }
+}

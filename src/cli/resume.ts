@@ -1,0 +1,114 @@
+// `muster resume`, and the commands with which a person steps in.
+import {
+  cancelProject,
+  checkResume,
+  droppedPlan,
+  findProject,
+  isUnfinished,
+  resumeProject,
+  stepIn,
+} from "../dispatch/control.ts";
+import type { RunOptions } from "../dispatch/launch.ts";
+import { adoptRequests, dropPlanning, finishPlanning } from "../dispatch/planner.ts";
+import { snapshotOf } from "../dispatch/project-file.ts";
+import { listProjects, type ProjectRef } from "../dispatch/project-store.ts";
+import type { PersonEvent } from "../dispatch/scheduler.ts";
+import { Refusal } from "../i18n/messages.ts";
+import {
+  type Context,
+  conclude,
+  EXIT,
+  type ExitCode,
+  exitCodeOf,
+  type RunFlags,
+  runOptionsOf,
+  seeThrough,
+  warn,
+} from "./context.ts";
+import { launch } from "./run.ts";
+
+async function resumeOne(context: Context, name: string, options: RunOptions): Promise<ExitCode> {
+  const { muster, terminal, t } = context;
+  const dropped = await droppedPlan(muster, name, options);
+  warn(context, dropped?.warnings ?? []);
+  const started = dropped && (await launch(context, dropped.proposal, false));
+  if (started) return seeThrough(context, started);
+
+  const project = await findProject(muster, name);
+  if (!isUnfinished(project)) return conclude(context, (await snapshotOf(muster, project.id)).file);
+  warn(context, await checkResume(muster, project.id, options));
+  if (!(await resumeProject(muster, project.id, options))) terminal.tell(t.cli.following(project.name));
+  return seeThrough(context, project);
+}
+
+/** One project that cannot go on does not keep the others from it. */
+async function resumeAll(context: Context, options: RunOptions): Promise<ExitCode> {
+  const { muster, terminal, progress, t } = context;
+  if (options.dir) throw new Refusal((t) => t.cli.dirNeedsProject);
+  const projects: ProjectRef[] = [];
+  const refusals: Refusal[] = [];
+  const keepRefusal = (error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    refusals.push(error);
+  };
+
+  for (const project of (await listProjects(muster.store.db)).filter(isUnfinished)) {
+    await checkResume(muster, project.id, options).then(async (warnings) => {
+      warn(context, warnings);
+      await resumeProject(muster, project.id, options);
+      projects.push(project);
+    }, keepRefusal);
+  }
+  let hasFailed = false;
+  for (const scopeId of (await adoptRequests(muster).catch(keepRefusal)) ?? []) {
+    const proposal = await progress.whilePlanning(scopeId, finishPlanning(muster, scopeId));
+    if ("error" in proposal) {
+      await dropPlanning(muster, scopeId);
+      terminal.tell(t.cli.noPlan(proposal.error), "red");
+      hasFailed = true;
+      continue;
+    }
+    const started = await launch(context, { ...proposal, options: { ...proposal.options, ...options } }, false).catch(
+      keepRefusal,
+    );
+    if (started) projects.push(started);
+  }
+  if (projects.length === 0 && refusals[0]) throw refusals[0];
+  warn(
+    context,
+    refusals.map(({ text }) => text),
+  );
+
+  const files = await progress.drive(projects);
+  if (context.json) terminal.printJson(files);
+  else terminal.print(files.map(({ finalMessage }) => finalMessage).join("\n\n") || t.cli.nothingToResume);
+  const codes = files.map(exitCodeOf);
+  if (hasFailed || refusals.length > 0 || codes.includes(EXIT.failed)) return EXIT.failed;
+  return codes.includes(EXIT.needsPerson) ? EXIT.needsPerson : EXIT.done;
+}
+
+export function resume(context: Context, name: string | undefined, flags: RunFlags): Promise<ExitCode> {
+  const options = runOptionsOf(context.muster.config, flags);
+  return name === undefined ? resumeAll(context, options) : resumeOne(context, name, options);
+}
+
+export async function decide(context: Context, name: string, event: PersonEvent): Promise<ExitCode> {
+  const { muster, terminal, t } = context;
+  const project = await findProject(muster, name);
+  if (await stepIn(muster, project.id, event)) return seeThrough(context, project);
+  if (context.json) terminal.printJson((await snapshotOf(muster, project.id)).file);
+  else terminal.print(t.cli.recorded(project.name));
+  return EXIT.done;
+}
+
+export async function cancel(context: Context, name: string): Promise<ExitCode> {
+  const { muster, terminal, t } = context;
+  const project = await findProject(muster, name);
+  if (await cancelProject(muster, project)) await seeThrough(context, project);
+  else {
+    const { file } = await snapshotOf(muster, project.id);
+    if (context.json) terminal.printJson(file);
+    else terminal.print(file.summary || t.cli.recorded(project.name));
+  }
+  return EXIT.done;
+}

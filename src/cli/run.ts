@@ -1,0 +1,144 @@
+// `muster run` and `muster plan`.
+import fs from "node:fs";
+import path from "node:path";
+import { writeFile } from "atomically";
+import { settingsFor } from "../dispatch/attempts.ts";
+import { type Draft, draftProject, type Proposal, prepareDir, startProject } from "../dispatch/launch.ts";
+import { withPhases } from "../dispatch/levels.ts";
+import { asJson } from "../dispatch/mirror.ts";
+import { readPlan } from "../dispatch/plan.ts";
+import { dropPlanning, finishPlanning, type Request, startPlanning } from "../dispatch/planner.ts";
+import { planFromTemplate } from "../dispatch/templates.ts";
+import { causeOf, Refusal } from "../i18n/messages.ts";
+import { ensureWritable, isYaml, loadYaml } from "../input/files.ts";
+import { searchBackend } from "../tools/web-search.ts";
+import { type Context, EXIT, type ExitCode, giveUp, type RunFlags, runOptionsOf, seeThrough, warn } from "./context.ts";
+import { mermaidOf, planView } from "./plan-view.ts";
+
+interface Source {
+  file?: string | undefined;
+  template?: string | undefined;
+}
+
+function requireOneSource(request: string, { file, template }: Source, fileFlag: string): void {
+  if (file ? request || template : !request) throw new Refusal((t) => t.cli.requestOrFile(fileFlag));
+}
+
+/** A plan from a file, from a template or from the planner. */
+async function propose(
+  context: Context,
+  request: Request,
+  { file, template }: Source,
+): Promise<Proposal | { error: string }> {
+  const { muster, progress, t } = context;
+  const { options } = request;
+  if (file) {
+    const { plan, warnings } = await readPlan(file, muster.config);
+    warn(context, warnings);
+    return { plan, name: plan.project ?? path.parse(file).name, origin: "file", options };
+  }
+  if (template) {
+    const plan = await planFromTemplate(muster.config, template, request.text);
+    return { plan, name: plan.project ?? template, origin: "made-up", options };
+  }
+  const { scopeId, warnings } = await startPlanning(muster, request);
+  warn(context, warnings);
+  const proposal = await progress.whilePlanning(scopeId, finishPlanning(muster, scopeId));
+  if ("plan" in proposal) return proposal;
+  await dropPlanning(muster, scopeId);
+  return { error: t.cli.noPlan(proposal.error) };
+}
+
+function repositoryAround(dir: string): string | undefined {
+  if (fs.existsSync(path.join(dir, ".git"))) return dir;
+  return path.dirname(dir) === dir ? undefined : repositoryAround(path.dirname(dir));
+}
+
+/** Shows the plan, where it will work and what the team cannot do, and asks. */
+async function isWanted({ muster, terminal, t }: Context, draft: Draft): Promise<boolean> {
+  const { config, turns } = muster;
+  const limits = new Set<string>(searchBackend(config) ? [] : [t.limits.noSearch]);
+  for (const setting of settingsFor(config, draft.id, draft.settings, draft.plan.tasks)) {
+    const sandbox = await turns.sandboxOf(setting);
+    const hosts = [
+      ...(draft.settings.allowNet ?? []),
+      ...(config.members.get(setting.agentId)?.sandbox.allowNet ?? []),
+    ];
+    if (sandbox?.isOn) limits.add(hosts.includes("*") ? t.limits.openNetwork : t.limits.network(hosts));
+    else if (sandbox) limits.add(sandbox.cause ? t.sandbox.missing(sandbox.cause) : t.limits.sandboxOff);
+  }
+  const notes = [t.limits.dir(draft.settings.dir), ...limits];
+  terminal.tell(`\n${planView(draft.name, draft.plan, config, t)}\n\n${notes.join("\n")}\n`);
+  return terminal.confirm(t.cli.startIt, true);
+}
+
+export async function run(
+  context: Context,
+  text: string,
+  flags: RunFlags & { plan?: string; template?: string; yes?: boolean },
+): Promise<ExitCode> {
+  const { muster, terminal, t } = context;
+  const source = { file: flags.plan, template: flags.template };
+  requireOneSource(text, source, "--plan");
+  const options = runOptionsOf(muster.config, flags);
+  const asks = terminal.canAsk && !flags.yes && !flags.plan;
+  const repository = asks && !options.dir && repositoryAround(path.resolve());
+  if (repository && (await terminal.confirm(t.cli.workInRepository(repository), false))) options.dir = repository;
+  // Before the planner is paid for.
+  if (!flags.plan && !flags.template) prepareDir(muster.config, options.dir);
+
+  const proposal = await propose(context, { text, options, isApproved: !asks }, source);
+  if ("error" in proposal) return giveUp(context, proposal.error);
+  const project = await launch(context, proposal, asks);
+  return project ? seeThrough(context, project) : giveUp(context, t.cli.declined);
+}
+
+/** Starts the project, unless it is refused or the person says no. */
+export async function launch(context: Context, proposal: Proposal, asks: boolean) {
+  const { muster } = context;
+  const drop = () => proposal.scopeId && dropPlanning(muster, proposal.scopeId);
+  try {
+    const draft = await draftProject(muster, proposal);
+    warn(context, draft.warnings);
+    if (!asks || (await isWanted(context, draft))) return await startProject(muster, draft);
+  } catch (error) {
+    if (error instanceof Refusal) await drop();
+    throw error;
+  }
+  await drop();
+  return undefined;
+}
+
+export async function plan(
+  context: Context,
+  text: string,
+  flags: RunFlags & { check?: string; template?: string; out?: string; graph?: boolean },
+): Promise<ExitCode> {
+  const { muster, terminal, t } = context;
+  const source = { file: flags.check, template: flags.template };
+  requireOneSource(text, source, "--check");
+  const { out } = flags;
+  if (out && flags.check) throw new Refusal((t) => t.cli.checkWritesNothing);
+  if (out) ensureWritable(path.dirname(path.resolve(out)));
+
+  const proposal = await propose(
+    context,
+    { text, options: runOptionsOf(muster.config, flags), isApproved: false },
+    source,
+  );
+  if ("error" in proposal) return giveUp(context, proposal.error);
+  if (proposal.scopeId) await dropPlanning(muster, proposal.scopeId);
+  const planned = withPhases(proposal.plan, t);
+
+  if (context.json) terminal.printJson(flags.graph ? { ...planned, graph: mermaidOf(planned) } : planned);
+  else if (flags.graph) terminal.print(mermaidOf(planned));
+  else if (flags.check) terminal.print(t.cli.planIsValid(flags.check, t.view.tasks(planned.tasks.length)));
+  else terminal.print(planView(proposal.name, planned, muster.config, t));
+  if (out) {
+    await writeFile(out, isYaml(out) ? (await loadYaml()).stringify(planned) : asJson(planned)).catch((error) => {
+      throw new Refusal((t) => t.input.unwritable(out, causeOf(error)));
+    });
+    terminal.tell(t.cli.planWritten(out));
+  }
+  return EXIT.done;
+}

@@ -1,0 +1,58 @@
+import { findProject } from "../dispatch/control.ts";
+import { snapshotOf } from "../dispatch/project-file.ts";
+import { listProjects } from "../dispatch/project-store.ts";
+import { commandLine, costText, requestsOf } from "../dispatch/report.ts";
+import { type Context, EXIT, type ExitCode } from "./context.ts";
+import { graphView } from "./graph-view.ts";
+import { type Cell, table } from "./table.ts";
+
+async function showAll({ muster, terminal, json, t }: Context): Promise<void> {
+  const summaries = [];
+  const rows: Cell[][] = [];
+  for (const { id } of await listProjects(muster.store.db)) {
+    const { file, isDriven } = await snapshotOf(muster, id);
+    const { project, goal, level, status, dir, created, updated, usage, blockedReason, tasks } = file;
+    const done = tasks.filter((task) => task.status === "done").length;
+    summaries.push({
+      project,
+      goal,
+      level,
+      status,
+      dir,
+      created,
+      updated,
+      usage,
+      blockedReason,
+      tasksDone: done,
+      tasksTotal: tasks.length,
+    });
+    const isPaused = tasks.some(({ waitingOn }) => waitingOn?.reason === "resume");
+    const standing = status !== "active" ? status : isDriven ? "running" : isPaused ? "paused" : "waiting";
+    rows.push([
+      project,
+      t.projectStatus[standing],
+      `${done}/${tasks.length}`,
+      costText(usage, t),
+      new Date(updated).toLocaleString("sv"),
+      [goal ?? "", "dim"],
+    ]);
+  }
+  if (json) terminal.printJson(summaries);
+  else terminal.printPainted(table(rows, process.stdout).join("\n") || t.cli.noProjects);
+}
+
+async function showOne({ muster, terminal, json, t }: Context, name: string): Promise<void> {
+  const snapshot = await snapshotOf(muster, (await findProject(muster, name)).id);
+  const { file } = snapshot;
+  if (json) return terminal.printJson(file);
+  terminal.printPainted(graphView(snapshot, muster.config, t, process.stdout));
+  const isPaused = file.tasks.some(({ waitingOn }) => waitingOn?.reason === "resume");
+  const rest = file.finalMessage ? [file.finalMessage] : [t.limits.dir(file.dir), ...requestsOf(file, t)];
+  if (isPaused) rest.push(t.cli.goOnWith(commandLine("muster", "resume", file.project)));
+  terminal.print(`\n${rest.join("\n\n")}`);
+}
+
+export async function status(context: Context, name: string | undefined): Promise<ExitCode> {
+  await (name === undefined ? showAll(context) : showOne(context, name));
+  return EXIT.done;
+}

@@ -1,0 +1,72 @@
+// All that the command prints or asks. Results go to stdout, and everything else to stderr.
+import readline from "node:readline/promises";
+import { stripVTControlCharacters, styleText } from "node:util";
+import type logUpdate from "log-update";
+import { asJson } from "../dispatch/mirror.ts";
+import { Paused } from "../sessions/worker.ts";
+
+export type Style = Parameters<typeof styleText>[0];
+
+/** Text from users and models must not move the cursor, retitle the window or reorder a line. */
+export const harmless = (text: string): string =>
+  stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
+
+export const oneLine = (text: string): string => harmless(text).replace(/\s+/g, " ").trim();
+
+export const paint = (stream: NodeJS.WriteStream, style: Style, text: string): string =>
+  stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb"
+    ? styleText(style, text, { validateStream: false })
+    : text;
+
+export class Terminal {
+  readonly canAsk = Boolean(process.stdin.isTTY && process.stderr.isTTY);
+  readonly canRedraw = Boolean(process.stderr.isTTY) && process.env.TERM !== "dumb";
+  /** The live view, while there is one. */
+  live: typeof logUpdate | undefined;
+  private questions: Promise<unknown> = Promise.resolve();
+  private isAsking = false;
+
+  constructor(private readonly interruption: AbortController) {}
+
+  print(text: string): void {
+    process.stdout.write(`${harmless(text)}\n`);
+  }
+
+  /** For a table, whose cells were made harmless before they were coloured. */
+  printPainted(text: string): void {
+    process.stdout.write(`${text}\n`);
+  }
+
+  printJson(value: unknown): void {
+    process.stdout.write(asJson(value));
+  }
+
+  tell(text: string, style?: Style): void {
+    this.live?.clear();
+    process.stderr.write(`${style ? paint(process.stderr, style, harmless(text)) : harmless(text)}\n`);
+  }
+
+  draw(frame: string): void {
+    if (!this.isAsking) this.live?.(frame);
+  }
+
+  /** Asks for a yes or a no, one question at a time. The end of input is a no. */
+  confirm(question: string, byDefault: boolean): Promise<boolean> {
+    const answer = this.questions.then(() => this.ask(`${harmless(question)} ${byDefault ? "[Y/n]" : "[y/N]"} `));
+    this.questions = answer.catch(() => {});
+    return answer.then((text) => (text === "" ? byDefault : /^(y|yes|是|好|对)/i.test(text)));
+  }
+
+  private async ask(question: string): Promise<string> {
+    this.live?.clear();
+    this.isAsking = true;
+    const lines = readline.createInterface({ input: process.stdin, output: process.stderr });
+    lines.on("SIGINT", () => this.interruption.abort(new Paused()));
+    const closed = new Promise<string>((resolve) => lines.on("close", () => resolve("no")));
+    const typed = await Promise.race([lines.question(question, this.interruption).catch(() => "no"), closed]);
+    lines.close();
+    this.isAsking = false;
+    this.interruption.signal.throwIfAborted();
+    return typed.normalize("NFKC").trim();
+  }
+}
