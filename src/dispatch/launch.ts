@@ -35,7 +35,9 @@ export interface Proposal {
   scopeId?: string;
 }
 
-export interface Draft extends Proposal, ProjectRef {
+export interface Draft extends ProjectRef {
+  proposal: Proposal;
+  plan: Plan;
   settings: ScopeSettings & { dir: string };
   warnings: Text[];
 }
@@ -92,21 +94,21 @@ export async function draftProject(dispatch: Dispatch, proposal: Proposal): Prom
     language: plan.language,
   };
   const warnings = await checkTeam(dispatch, id, settings, unfinishedTasks(plan));
-  return { ...proposal, plan, id, name, settings, warnings };
+  return { proposal, plan, id, name, settings, warnings };
 }
 
 /** Stores the project, owned by this process. Its first tasks start at once. */
 export async function startProject({ config, store, worker, projects }: Dispatch, draft: Draft): Promise<ProjectRef> {
-  const { id, plan, options } = draft;
+  const { id, plan, proposal } = draft;
   const played = settingsFor(config, id, draft.settings, unfinishedTasks(plan)).flatMap(
     ({ settings }) => settings.roleId ?? [],
   );
   return store.transact(async (tx) => {
     // Another process may have taken the name since the draft. If it took up the same file, this one follows it.
-    const rival = draft.origin === "tasks-folder" && (await projectNamed(tx.db, draft.name));
+    const rival = proposal.origin === "tasks-folder" && (await projectNamed(tx.db, draft.name));
     if (rival) return rival;
-    const name = await freeName(tx.db, config, draft);
-    const dir = options.dir ?? defaultDir(config, name);
+    const name = await freeName(tx.db, config, proposal);
+    const dir = proposal.options.dir ?? defaultDir(config, name);
     prepareDir(config, dir);
     await projects.create(tx, { id, name }, plan, { ...draft.settings, dir });
     if (played.length > 0) {

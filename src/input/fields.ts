@@ -31,7 +31,7 @@ export const MAX_SECONDS = 2_000_000;
 export const seconds = numeric(z.number().min(0).max(MAX_SECONDS));
 
 export const language = fromText(
-  (text) => text.replace(/[-_].*/, ""),
+  (text) => text.replace(/^(en|zh)[-_].*/i, "$1"),
   oneOf(["en", "zh"], { 中文: "zh", english: "en" }),
 );
 

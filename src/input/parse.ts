@@ -24,7 +24,9 @@ const isComment = (key: string) => /^[_$]|Note$|^note$/.test(key);
 /** The candidate that a mistyped name was probably meant to be. */
 export function likelyMeant(name: string, candidates: readonly string[]): string | undefined {
   const nearest = candidates.length > 0 ? closest(name, candidates) : undefined;
-  return nearest && distance(fold(name), fold(nearest)) <= Math.min(2, name.length / 3) ? nearest : undefined;
+  return nearest && distance(fold(name), fold(nearest)) <= Math.min(2, Math.ceil(name.length / 3))
+    ? nearest
+    : undefined;
 }
 
 function unwrap(schema: z.core.$ZodType): z.core.$ZodType {

@@ -5,7 +5,7 @@ import { MIMEType } from "node:util";
 import { decodeBuffer } from "encoding-sniffer";
 import ipaddr from "ipaddr.js";
 import { NodeHtmlMarkdown } from "node-html-markdown";
-import { Agent, type Dispatcher, request } from "undici";
+import { Agent, type Dispatcher, errors, request } from "undici";
 import { listsHost } from "./hosts.ts";
 
 const MAX_REDIRECTS = 5;
@@ -72,6 +72,8 @@ export async function fetchPage(
       if (statusCode >= 400) throw new Error(`${url} answered with status ${statusCode}.`);
       if (statusCode < 300 || !headers.location) return { url, text: await textOf(response, url) };
       url = new URL(String(headers.location), url);
+    } catch (error) {
+      throw error instanceof errors.ResponseExceededMaxSizeError ? new Error(`${url} is over ${MAX_MB} MB.`) : error;
     } finally {
       await dispatcher.destroy();
     }

@@ -1,0 +1,147 @@
+import fs from "node:fs";
+import { expect, test } from "vitest";
+import { call, inTurn } from "./support/model.js";
+import { task, world } from "./support/world.js";
+
+const submit = (tasks, more) => call("submit_plan", { project: "made", level: "M", tasks, ...more });
+const planning = (...answers) => {
+  const planner = inTurn(...answers);
+  return (request) => (request.tools.includes("submit_plan") ? planner(request) : "ok");
+};
+const edgesOf = ({ tasks }) => {
+  const agentOf = (id) => tasks.find((other) => other.id === id).agentId;
+  return tasks.flatMap(({ agentId, dependsOn }) => dependsOn.map((id) => `${agentOf(id)}>${agentId}`)).join(" ");
+};
+
+test("the planner sees the team, the templates and the directory, is made to call its tool, and is paid for", async () => {
+  const w = await world(
+    planning(
+      submit([task("a", [], { status: "done", result: "says the model" }), task("b", ["a"])], {
+        project: "../My App",
+        level: "S",
+        dir: "/",
+      }),
+    ),
+    {
+      agents: {
+        list: [
+          { id: "main", model: "test/mains" },
+          { id: "ops", identity: { theme: "runs servers" } },
+        ],
+      },
+    },
+  );
+  w.write("dir/src/app.js", "");
+  w.write(".muster/workspace/tasks/templates/weekly.yaml", "tasks: [{ id: a, description: x }]");
+  const project = await w.muster("run", "ship", "it", "--dir", "dir", "--json").exits(0);
+  const [planner] = w.model.requests;
+  expect(planner).toMatchObject({
+    model: "mains",
+    tools: ["submit_plan"],
+    body: { tool_choice: "required" },
+    user: expect.stringMatching(/^ship it[\s\S]*src\/app\.js/),
+  });
+  expect(planner.system).toMatch(/ops: runs servers[\s\S]*development[\s\S]*weekly/);
+  expect(project).toMatchObject({
+    project: "my-app",
+    goal: "ship it",
+    level: "M",
+    dir: w.at("dir"),
+    usage: { inputTokens: 300 },
+  });
+});
+
+test.each([
+  ["in prose", `Here it is:\n\`\`\`json\n${JSON.stringify({ tasks: [task("a")] })}\n\`\`\`\nDone {ok}.`],
+  [
+    "as a written call",
+    `<tool_call>${JSON.stringify({ name: "submit_plan", arguments: { tasks: [task("a")] } })}</tool_call>`,
+  ],
+  ["with its tasks in a string", submit(JSON.stringify([task("a")]))],
+])("a plan is taken %s", async (_, answer) => {
+  const w = await world(planning(answer));
+  expect((await w.muster("plan", "a haiku", "--json").exits(0)).tasks).toMatchObject([{ id: "a" }]);
+  expect(w.model.requests).toHaveLength(1);
+});
+
+test("a provider that refuses a forced call is asked freely", async () => {
+  const w = await world(({ body }) =>
+    body.tool_choice === "required"
+      ? { status: 400, message: "tool_choice is not supported in thinking mode" }
+      : submit([task("a")]),
+  );
+  expect((await w.muster("plan", "a haiku").exits(0)).stdout).toContain("1 task");
+});
+
+test("an invalid plan goes back with its errors twice, and then nothing starts", async () => {
+  const w = await world(planning(submit([task("a", ["a"])]), "I would rather chat.", submit([task("a", ["ghost"])])));
+  expect(await w.muster("run", "a haiku", "--json").exits(1)).toEqual({
+    status: "error",
+    error: expect.stringContaining("ghost"),
+  });
+  expect([w.model.requests.length, w.model.requests[1].results[0]]).toEqual([3, expect.stringContaining("a → a")]);
+  expect([await w.muster("status", "--json").exits(0), await w.muster("resume", "--json").exits(0)]).toEqual([[], []]);
+});
+
+test("level S has no file in tasks/, and a made-up name stays out of a folder that exists", async () => {
+  const w = await world(planning(submit([task("a")], { level: "S" })));
+  w.write("work/made/mine.txt", "");
+  expect(await w.muster("run", "a haiku", "--json").exits(0)).toMatchObject({
+    project: "made-2",
+    dir: w.at("work/made-2"),
+  });
+  expect(fs.readdirSync(w.at(".muster/workspace/tasks/done"))).toEqual([]);
+  expect((await w.status("made-2")).status).toBe("completed");
+});
+
+test("level XL gets a checkpoint after its first tasks, and reports its progress", async () => {
+  const w = await world(planning(submit([task("a"), task("b"), task("c", ["a"]), task("d", ["c"])], { level: "XL" })));
+  const running = w.muster("run", "a big thing", "--json");
+  const { tasks } = await running.exits(3);
+  expect(tasks.map(({ id, status, dependsOn }) => `${id} ${status} ${dependsOn}`)).toEqual([
+    "a done ",
+    "b done ",
+    "checkpoint waiting a,b",
+    "c pending a,checkpoint",
+    "d pending c",
+  ]);
+  expect(running.stderr).toContain("Progress: 2 of 5");
+});
+
+test.each([
+  ["development", "product>coder coder>tester tester>shield coder>writer"],
+  ["secure", "product>coder coder>tester tester>shield shield>writer"],
+  ["research", "research>product product>writer"],
+  ["fullstack", "research>product product>coder coder>tester tester>shield shield>writer"],
+  ["analysis", "research>trader trader>writer research>product"],
+  ["content", "research>writer writer>product"],
+])("the template %s is %s, with no planning call", async (name, edges) => {
+  const w = await world();
+  expect(edgesOf(await w.muster("plan", "a thing", "--template", name, "--json").exits(0))).toBe(edges);
+  expect(w.model.requests).toEqual([]);
+});
+
+test("a template runs, in Chinese too, and an unknown one lists the rest", async () => {
+  const w = await world(() => "好", { language: "zh" });
+  const project = await w.muster("run", "调研智能体", "--template", "Research", "--json").exits(0);
+  expect([project.project, project.summary, w.model.requests.length]).toEqual([
+    "调研智能体",
+    expect.stringContaining("已完成"),
+    3,
+  ]);
+  expect(w.model.requests[0].user).toMatch(/^围绕主题[\s\S]*调研智能体[\s\S]*请用中文/);
+  expect((await w.muster("run", "x", "--template", "reserch").exits(2)).stderr).toContain("是不是想写 research");
+});
+
+test("a plan that is written out can be checked, drawn and run", async () => {
+  const w = await world(planning(submit([task('a"]'), task("end", ['a"]'])])));
+  await w.muster("plan", "a thing", "--out", "plans/p.yaml").exits(0);
+  expect((await w.muster("plan", "--check", "plans/p.yaml").exits(0)).stdout).toContain("is valid: 2 tasks");
+  expect((await w.muster("plan", "--check", "plans/p.yaml", "--graph").exits(0)).stdout).toBe(
+    'flowchart LR\n  t1["a#34;#93;<br>coder"]\n  t2["end<br>coder"]\n  t1 --> t2\n',
+  );
+  expect(await w.muster("run", "--plan", "plans/p.yaml", "--json").exits(0)).toMatchObject({
+    project: "made",
+    goal: "a thing",
+  });
+});

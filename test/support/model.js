@@ -1,0 +1,108 @@
+// A scripted model that speaks OpenAI's chat completions.
+import { sendEvents, serve } from "./server.js";
+
+export const call = (name, input, id) => ({ calls: [{ name, input, id }] });
+export const exec = (command, more) => call("exec", { command, ...more });
+export const fail = (reason) => call("task_fail", { reason });
+export const never = () => new Promise(() => {});
+
+/** Gives these answers in turn, and then "finished". */
+export const inTurn =
+  (...answers) =>
+  (request) => {
+    const answer = answers[request.number - 1] ?? "finished";
+    return typeof answer === "function" ? answer(request) : answer;
+  };
+
+/** A promise that the test settles: a model call that returns it is held until `open` is called. */
+export function gate() {
+  let open;
+  const opened = new Promise((resolve) => {
+    open = resolve;
+  });
+  return Object.assign(opened, { open });
+}
+
+function summarise(request, earlier) {
+  const body = JSON.parse(request.body);
+  const texts = (role) => body.messages.filter((message) => message.role === role).map(({ content }) => content);
+  const task = /\bdo (\S+)/.exec(texts("user")[0])?.[1];
+  return {
+    body,
+    task,
+    headers: request.headers,
+    bytes: Buffer.byteLength(request.body),
+    receivedAt: Date.now(),
+    model: body.model,
+    system: texts("system").join(""),
+    user: texts("user").join("\n"),
+    results: texts("tool"),
+    tools: body.tools?.map((tool) => tool.function.name) ?? [],
+    /** Counts the requests of this task, from 1, across attempts. */
+    number: earlier.filter((other) => other.task === task).length + 1,
+  };
+}
+
+/** What real providers insist on: the results that follow an answer are exactly those of its calls. */
+function isWellFormed(messages) {
+  const ids = messages.flatMap((message) => message.tool_calls ?? []).map(({ id }) => id);
+  const expected = messages
+    .filter(({ role }) => role !== "tool")
+    .flatMap(({ role, tool_calls = [] }) => [role, ...tool_calls.map(({ id }) => id)]);
+  const actual = messages.map(({ role, tool_call_id }) => tool_call_id ?? role);
+  return new Set(ids).size === ids.length && expected.join() === actual.join();
+}
+
+function chunksOf(
+  { text, reasoning, calls = [], finish = calls.length > 0 ? "tool_calls" : "stop", usage = [100, 10] },
+  serial,
+) {
+  const toolCalls = calls.map(({ name, input, id = `c${serial}` }, index) => ({
+    index,
+    id,
+    function: { name, arguments: typeof input === "string" ? input : JSON.stringify(input) },
+  }));
+  const deltas = [
+    { reasoning_content: reasoning },
+    { content: text },
+    ...toolCalls.map((one) => ({ tool_calls: [one] })),
+  ];
+  const counted = usage && {
+    prompt_tokens: usage[0],
+    completion_tokens: usage[1],
+    prompt_tokens_details: { cached_tokens: usage[2] },
+  };
+  return [
+    ...deltas.map((delta) => ({ choices: [{ delta }] })),
+    { choices: [{ delta: {}, finish_reason: finish }], usage: counted },
+  ];
+}
+
+/**
+ * `script(request)` gives a text, or `{ text, reasoning, calls, finish, usage }`, or `{ status, message, code, headers }`
+ * for a failure, or `{ raw(response) }` to write the response itself.
+ */
+export async function scriptedModel(script) {
+  const requests = [];
+  const { url } = await serve(async (incoming, response) => {
+    const request = summarise(incoming, requests);
+    requests.push(request);
+    response.on("close", () => {
+      request.isClosed = true;
+    });
+    const given = isWellFormed(request.body.messages)
+      ? await script(request)
+      : { status: 400, message: "malformed history" };
+    const answer = typeof given === "string" ? { text: given } : given;
+    if (answer.raw) return answer.raw(response);
+    if (answer.status) {
+      response.writeHead(answer.status, answer.headers);
+      return response.end(
+        JSON.stringify({ error: { message: answer.message ?? "scripted failure", code: answer.code } }),
+      );
+    }
+    sendEvents(response, chunksOf(answer, requests.length));
+    response.end("data: [DONE]\n\n");
+  });
+  return { url, requests, of: (task) => requests.filter((request) => request.task === task) };
+}

@@ -1,0 +1,12 @@
+import os from "node:os";
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.js"],
+    // The tests mostly wait for processes. These limits only catch a hang.
+    maxWorkers: os.availableParallelism() + 1,
+    testTimeout: 90_000,
+    expect: { poll: { timeout: 30_000, interval: 20 } },
+  },
+});
