@@ -59,8 +59,9 @@ export function withRequiredCall(answer: Answer, requiredTool: string | undefine
   const value = candidates.map((one) => parsed(one.slice(one.indexOf("{"), one.lastIndexOf("}") + 1))).find(isMap);
   if (!value) return answer;
   const given = writtenCall(value)?.input ?? value;
-  return {
-    ...answer,
-    parts: [{ type: "call", id, name: requiredTool, input: typeof given === "string" ? given : JSON.stringify(given) }],
-  };
+  const input = typeof given === "string" ? given : JSON.stringify(given);
+  return { ...answer, parts: [...answer.parts, { type: "call", id, name: requiredTool, input, wasText: true }] };
 }
+
+/** Whether the model had to call a tool and did not. Some servers drop the tools without a word. */
+export const ignoredTools = (answer: Answer): boolean => callsOf(answer).every(({ wasText }) => wasText);

@@ -1,11 +1,11 @@
 // The one agent loop. It stores each answer before its tools run, and each result as it comes.
 import { prompt } from "../assets.ts";
 import { causeOf, type Messages } from "../i18n/messages.ts";
-import { argumentsOf, type ToolCall } from "../models/conversation.ts";
+import { argumentsOf, type ModelRequest, type ToolCall } from "../models/conversation.ts";
 import type { ModelChain } from "../models/models.ts";
 import { cutWithPointer } from "../tools/long-text.ts";
 import { failure, type Outcome, type Tool, type ToolContext, type ToolResult } from "../tools/tool.ts";
-import { withRequiredCall } from "./answers.ts";
+import { ignoredTools, withRequiredCall } from "./answers.ts";
 import { compact, estimateTokens, findCut } from "./compaction.ts";
 import { asNote } from "./marking.ts";
 import { nextStep } from "./next-step.ts";
@@ -57,13 +57,16 @@ export async function runLoop(turn: Turn): Promise<Outcome> {
 
 /** Stores an answer, or a compaction if the context is too long for one. Gives an error if it can do neither. */
 async function ask({ system, tools, requiredTool, chain, journal, fullTexts }: Turn): Promise<string | undefined> {
-  const request = { system, tools, messages: contextOf(journal.entries), mustCallTool: requiredTool !== undefined };
+  const { entries, runStart } = journal;
+  const wasIgnored = () => entries.slice(runStart).some((entry) => entry.role === "assistant" && ignoredTools(entry));
+  const force = requiredTool ? (wasIgnored() ? "schema" : "call") : undefined;
+  const request: ModelRequest = { system, tools, messages: contextOf(entries), force };
   const cut = findCut(journal);
   const { inputTokenLimit } = chain.limits();
-  const isFull = cut && inputTokenLimit && estimateTokens(journal.entries, request) > inputTokenLimit;
+  const isFull = cut && inputTokenLimit && estimateTokens(entries, request) > inputTokenLimit;
   const reply = isFull ? undefined : await chain.ask(request, { canShrink: cut !== undefined });
   if (reply?.role === "assistant")
-    await journal.append(withRequiredCall(reply, requiredTool, `call_${journal.entries.length}`));
+    await journal.append(withRequiredCall(reply, requiredTool, `call_${entries.length}`));
   else if (cut && (isFull || reply?.overflowed)) await journal.append(await compact(cut, chain, fullTexts));
   else return reply?.error;
   return undefined;

@@ -30,8 +30,7 @@ import { launch } from "./run.ts";
 async function resumeOne(context: Context, name: string, options: RunOptions): Promise<ExitCode> {
   const { muster, terminal, t } = context;
   const dropped = await droppedPlan(muster, name, options);
-  warn(context, dropped?.warnings ?? []);
-  const started = dropped && (await launch(context, dropped.proposal, false));
+  const started = dropped && (await launch(context, dropped, false));
   if (started) return seeThrough(context, started);
 
   const project = await findProject(muster, name);

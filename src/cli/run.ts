@@ -34,8 +34,7 @@ async function propose(
   const { options } = request;
   if (file) {
     const { plan, warnings } = await readPlan(file, muster.config);
-    warn(context, warnings);
-    return { plan, name: plan.project ?? path.parse(file).name, origin: "file", options };
+    return { plan, name: plan.project ?? path.parse(file).name, origin: "file", options, warnings };
   }
   if (template) {
     const plan = await planFromTemplate(muster.config, template, request.text);
@@ -128,6 +127,7 @@ export async function plan(
   );
   if ("error" in proposal) return giveUp(context, proposal.error);
   if (proposal.scopeId) await dropPlanning(muster, proposal.scopeId);
+  warn(context, proposal.warnings ?? []);
   const planned = withPhases(proposal.plan, t);
 
   if (context.json) terminal.printJson(flags.graph ? { ...planned, graph: mermaidOf(planned) } : planned);

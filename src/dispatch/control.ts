@@ -35,14 +35,14 @@ export async function droppedPlan(
   dispatch: Dispatch,
   name: string,
   options: RunOptions,
-): Promise<{ proposal: Proposal; warnings: Text[] } | undefined> {
+): Promise<Proposal | undefined> {
   const { config, store } = dispatch;
   const known = await projectNamed(store.db, name);
   const [, file] = [...documentsIn(config.home.activeTasks)].find(([stem]) => nameKey(stem) === nameKey(name)) ?? [];
   if (!file || (known && (isUnfinished(known) || path.extname(file) !== ".json"))) return undefined;
   if (known) throw new Refusal((t) => t.project.nameTaken(known.name, file));
   const { plan, warnings } = await readPlan(file, config);
-  return { proposal: { plan, name: path.parse(file).name, origin: "tasks-folder", options }, warnings };
+  return { plan, name: path.parse(file).name, origin: "tasks-folder", options, warnings };
 }
 
 const tasksLeft = (graph: Graph) =>

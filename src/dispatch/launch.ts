@@ -33,6 +33,7 @@ export interface Proposal {
   options: RunOptions;
   /** The scope in which it was planned, if it was. */
   scopeId?: string;
+  warnings?: Text[];
 }
 
 export interface Draft extends ProjectRef {
@@ -93,7 +94,7 @@ export async function draftProject(dispatch: Dispatch, proposal: Proposal): Prom
     dir: proposal.options.dir ?? defaultDir(config, name),
     language: plan.language,
   };
-  const warnings = await checkTeam(dispatch, id, settings, unfinishedTasks(plan));
+  const warnings = [...(proposal.warnings ?? []), ...(await checkTeam(dispatch, id, settings, unfinishedTasks(plan)))];
   return { proposal, plan, id, name, settings, warnings };
 }
 

@@ -2,10 +2,13 @@
 // is the project's.
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { asData, asNote, disarm } from "../agent/marking.ts";
+import { ignoredTools } from "../agent/answers.ts";
+import { asData, disarm } from "../agent/marking.ts";
+import { lastExchange } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import type { Text } from "../i18n/messages.ts";
+import { readTranscript } from "../sessions/journal.ts";
 import { endRun, queueRun, runsOf } from "../sessions/runs.ts";
 import { readScope, saveScope } from "../sessions/scopes.ts";
 import { createSession, deliver, readSession } from "../sessions/sessions.ts";
@@ -77,7 +80,7 @@ export async function startPlanning(
   const { templates, warnings } = await allTemplates(config);
   const { dir, model } = request.options;
   const form = {
-    system: `${plannerPrompt(config, templates)}\n\n${prompt("marking")}`,
+    system: plannerPrompt(config, templates),
     tool: SUBMIT_PLAN,
     tries: TRIES,
   };
@@ -94,7 +97,7 @@ export async function startPlanning(
   const sections = [
     disarm(request.text),
     outline && prompt("planner-outline", { outline: asData(outline) }),
-    asNote(`${prompt("planner-request")} ${prompt(`language-${config.language ?? "unset"}`)}`),
+    `${prompt("planner-request")} ${prompt(`language-${config.language ?? "unset"}`)}`,
   ];
   await store.transact(async (tx) => {
     await saveScope(tx, setting.scopeId, setting.scope);
@@ -115,10 +118,12 @@ export async function finishPlanning(
   const [run] = await runsOf(store.db, scopeId, null);
   if (run?.reportTo.kind !== "plan" || !run.outcome) throw new Error(`Scope ${scopeId} has no finished planner`);
   if (run.outcome.status !== "success") return { error: run.outcome.error };
+  const { answer } = lastExchange((await readTranscript(store.db, run.sessionKey)).map(({ entry }) => entry));
+  const warnings: Text[] = answer && ignoredTools(answer) ? [(t) => t.model.ignoredTools(answer.model)] : [];
   const { text, options } = run.reportTo.about;
   const { plan } = acceptPlan({ goal: text, ...JSON.parse(run.outcome.result) }, config, SUBMIT_PLAN);
   const name = plan.project ?? nameFrom(text);
-  return { plan: { ...plan, project: name }, name, origin: "made-up", options, scopeId };
+  return { plan: { ...plan, project: name }, name, origin: "made-up", options, scopeId, warnings };
 }
 
 /** No project will come of it. */

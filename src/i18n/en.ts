@@ -82,6 +82,8 @@ export const en = {
     retrying: (name: string, cause: string, seconds: number) =>
       `${name}: ${cause}. Trying again in ${seconds.toFixed(1)} s.`,
     fallingBack: (name: string, cause: string, next: string) => `${name}: ${cause}. Going on with ${next}.`,
+    ignoredTools: (name: string) =>
+      `${name} gave its plan as text, not as a tool call. If its server does not support tools, the agents cannot write files: see docs/models.md.`,
     allFailed: (causes: string[]) => `No model answered. ${causes.join("; ")}`,
   },
   sandbox: {

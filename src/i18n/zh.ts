@@ -78,6 +78,8 @@ export const zh: typeof en = {
     resting: (seconds) => `429，要求等待 ${seconds} 秒`,
     retrying: (name, cause, seconds) => `${name}：${cause}。${seconds.toFixed(1)} 秒后重试。`,
     fallingBack: (name, cause, next) => `${name}：${cause}。改用 ${next}。`,
+    ignoredTools: (name) =>
+      `${name} 以文本而非工具调用给出了计划。如果它的服务端不支持工具，智能体将无法写文件：参见 docs/models.md。`,
     allFailed: (causes) => `所有模型都没有给出回答。${causes.join("；")}`,
   },
   sandbox: {

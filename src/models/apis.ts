@@ -27,10 +27,18 @@ export const APIS: Record<Api, Connect> = {
     const transformRequestBody = endpoint.baseUrl.startsWith("https://api.openai.com/")
       ? ({ max_tokens, ...body }: Record<string, unknown>) => ({ ...body, max_completion_tokens: max_tokens })
       : undefined;
-    const settings = { ...access(endpoint, send), name: "compatible", includeUsage: true, transformRequestBody };
+    const settings = {
+      ...access(endpoint, send),
+      name: "compatible",
+      includeUsage: true,
+      supportsStructuredOutputs: true,
+      transformRequestBody,
+    };
     return {
       model: createOpenAICompatible(settings).chatModel(endpoint.modelId),
-      providerOptions: { compatible: thinking ? compatibleThinking(endpoint, thinking) : {} },
+      providerOptions: {
+        compatible: { strictJsonSchema: false, ...(thinking && compatibleThinking(endpoint, thinking)) },
+      },
     };
   },
 

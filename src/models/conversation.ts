@@ -6,8 +6,8 @@ import type { Usage } from "./usage.ts";
 /** Signatures and the like, which the model that gave them needs back. */
 type Signed = { metadata?: SharedV3ProviderMetadata };
 
-/** `input` is as the model wrote it, and may be empty or broken. */
-export type ToolCall = { type: "call"; id: string; name: string; input: string } & Signed;
+/** `input` is as the model wrote it, and may be empty or broken. `wasText`: it was read out of the text. */
+export type ToolCall = { type: "call"; id: string; name: string; input: string; wasText?: true } & Signed;
 
 export type Part = ToolCall | ({ type: "text" | "reasoning"; text: string } & Signed);
 
@@ -38,7 +38,11 @@ export interface ModelRequest {
   system: string;
   messages: readonly Message[];
   tools: readonly ToolOffer[];
-  mustCallTool?: boolean;
+  /**
+   * Holds the model to its one tool. `call` demands a call. `schema` demands the arguments as text, which a server
+   * can enforce even for a model that it cannot give tools to.
+   */
+  force?: "call" | "schema" | undefined;
 }
 
 export const callsOf = (answer: Answer): ToolCall[] => answer.parts.filter((part) => part.type === "call");

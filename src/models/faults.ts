@@ -3,7 +3,7 @@ import { APICallError } from "@ai-sdk/provider";
 import { isMap } from "../input/fields.ts";
 
 export interface Fault {
-  /** `passing`: try again. `lasting`: go to the next model. `overflow`: compact. `forcing`: leave the tool choice free. */
+  /** `passing`: try again. `lasting`: go to the next model. `overflow`: compact. `forcing`: ask without `force`. */
   kind: "passing" | "lasting" | "overflow" | "forcing";
   cause: string;
   retryAfterMs?: number | undefined;
@@ -67,7 +67,8 @@ export function faultOf(error: unknown, mask: (text: string) => string): Fault {
   // Google words a rate limit as a quota, but then says when to come back.
   if (QUOTA.test(words) && (wait === undefined || /insufficient/i.test(words))) return { kind: "lasting", cause };
   if (status === 413 || (status !== 429 && OVERFLOW.test(words))) return { kind: "overflow", cause };
-  if (status === 400 && /tool[_ ]choice/i.test(words)) return { kind: "forcing", cause };
+  if (status === 400 && /tool[_ ]choice|response_format|json_schema|grammar/i.test(words))
+    return { kind: "forcing", cause };
   const passes = status === undefined ? !REJECTED.test(body) : status >= 500 || [408, 409, 429].includes(status);
   return passes ? { kind: "passing", cause, retryAfterMs: wait } : { kind: "lasting", cause };
 }

@@ -122,8 +122,8 @@ export class Models {
       }
       const reply = await model.answer(request, caller);
       if ("role" in reply) return reply;
-      if (reply.kind === "forcing" && request.mustCallTool)
-        return this.persist(model, { ...request, mustCallTool: false }, caller);
+      if (reply.kind === "forcing" && request.force)
+        return this.persist(model, { ...request, force: undefined }, caller);
       if (reply.kind !== "passing") return reply;
 
       const { retryAfterMs } = reply;

@@ -1,6 +1,6 @@
 // One try at one model. A provider's failure is a value, and nothing counts as an answer before a good finish.
 import { randomUUID } from "node:crypto";
-import type { LanguageModelV3StreamPart, LanguageModelV3Usage } from "@ai-sdk/provider";
+import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart, LanguageModelV3Usage } from "@ai-sdk/provider";
 import type { Thinking } from "../config/schema.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { APIS } from "./apis.ts";
@@ -96,6 +96,13 @@ function usageOf({ inputTokens, outputTokens }: LanguageModelV3Usage, endpoint: 
   return { inputTokens: input, outputTokens: output, costUsd: input > 0 ? endpoint.costUsd(tokens) : null };
 }
 
+/** Only compatible servers get a schema: the others all honour a forced call. */
+function forcing({ force, tools: [tool] }: ModelRequest, { api }: Endpoint): Partial<LanguageModelV3CallOptions> {
+  if (!force || !tool) return {};
+  if (force === "call" || api !== "openai-completions") return { toolChoice: { type: "required" } };
+  return { responseFormat: { type: "json", name: tool.name, schema: tool.parameters } };
+}
+
 export async function streamAnswer(
   endpoint: Endpoint,
   request: ModelRequest,
@@ -118,7 +125,7 @@ export async function streamAnswer(
         // The Responses API is strict unless told otherwise, and then refuses optional arguments.
         strict: endpoint.api === "openai-responses" ? false : undefined,
       })),
-      toolChoice: request.mustCallTool ? { type: "required" } : undefined,
+      ...forcing(request, endpoint),
       maxOutputTokens: endpoint.maxOutputTokens,
       providerOptions,
       abortSignal: call.signal,
