@@ -45,6 +45,7 @@ test("Retry-After may be seconds, milliseconds or a date", () => {
 test.each([
   ['<tool_call>\n{"name": "write", "arguments": {}}', "call-as-text"],
   ['```json\n{"name": "write", "parameters": {"path": "a"}}\n```', "call-as-text"],
+  ["<tool_response>\nWrote a.py\n</tool_response>", "echo"],
   ["I will now <function=write>", "call-as-text"],
   ['{"name": "write", "age": 3}', undefined],
   ['Qwen wraps a call as `<tool_call>{"name": "write"}`.', undefined],

@@ -38,7 +38,7 @@ test("the planner sees the team, the templates and the directory, is made to cal
   expect(planner).toMatchObject({
     model: "mains",
     tools: ["submit_plan"],
-    body: { tool_choice: "required" },
+    body: { tool_choice: "required", parallel_tool_calls: false },
     user: expect.stringMatching(/^ship it[\s\S]*src\/app\.js/),
   });
   expect(planner.system).toMatch(/ops: runs servers[\s\S]*development[\s\S]*weekly/);
@@ -71,6 +71,17 @@ test("a provider that refuses a forced call is asked freely", async () => {
       : submit([task("a")]),
   );
   expect((await w.muster("plan", "a haiku").exits(0)).stdout).toContain("1 task");
+});
+
+test("where the server drops the tools, the plan is asked for under its schema, with a warning", async () => {
+  const w = await world(({ body, task: id }) =>
+    id || !body.response_format ? "好的" : JSON.stringify({ tasks: [task("a")] }),
+  );
+  const running = w.muster("run", "写一首短诗，保存到 poem.txt");
+  expect((await running.exits(0)).stderr).toContain("gave its plan as text");
+  expect(w.model.requests[1].body.response_format.json_schema.schema.required).toContain("tasks");
+  for (const { user } of w.model.requests)
+    expect(user, "a Chinese request is answered in Chinese").toContain("请用中文");
 });
 
 test("an invalid plan goes back with its errors twice, and then nothing starts", async () => {

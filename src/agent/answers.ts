@@ -3,7 +3,7 @@ import JSON5 from "json5";
 import { isMap } from "../input/fields.ts";
 import { type Answer, callsOf, textOf } from "../models/conversation.ts";
 
-export type Flaw = "empty" | "length" | "filtered" | "call-as-text" | "no-call";
+export type Flaw = "empty" | "length" | "filtered" | "call-as-text" | "echo" | "no-call";
 
 export interface Offered {
   toolNames: string[];
@@ -48,6 +48,8 @@ export function flawOf(answer: Answer, { toolNames, requiredTool }: Offered): Fl
   if (callsOf(answer).length > 0) return undefined;
   if (textOf(answer) === "") return "empty";
   if (requiredTool) return "no-call";
+  // A small model sometimes goes on in the voice of the tool, as its chat template writes that.
+  if (textOf(answer).startsWith("<tool_response>")) return "echo";
   return isCallAsText(textOf(answer), toolNames) ? "call-as-text" : undefined;
 }
 

@@ -46,11 +46,12 @@ export async function runLoop(turn: Turn): Promise<Outcome> {
       case "cut-off":
         await storeResult(turn, step.call, failure(prompt("tool-cut-off")));
         break;
-      case "correct":
-        await journal.append({
-          role: "user",
-          text: asNote(prompt(`correct-${step.flaw}`, { tool: turn.requiredTool ?? "" })),
+      case "correct": {
+        const correction = prompt(`correct-${turn.requiredTool ? "no-call" : step.flaw}`, {
+          tool: turn.requiredTool ?? "",
         });
+        await journal.append({ role: "user", text: asNote(correction) });
+      }
     }
   }
 }

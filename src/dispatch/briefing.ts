@@ -1,4 +1,6 @@
 // The first message of an attempt: the task, the goal, what the tasks before it found, and why it runs again.
+
+import { languageRule } from "../agent/language.ts";
 import { asData, asNote, disarm } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
 import type { Language } from "../i18n/messages.ts";
@@ -85,7 +87,7 @@ export function firstMessage(node: Node, { goal, language, contextWindow, fullTe
     reopened && asNote(prompt("task-reopened", { notes: reopened.notes.map((note) => `- ${note}`).join("\n") })),
     error !== undefined && prompt("task-retry", { error: aside(error) }),
     asNote(
-      `${prompt("today", { date: new Date(now).toLocaleDateString("sv") })} ${prompt(`language-${language ?? "unset"}`)}`,
+      `${prompt("today", { date: new Date(now).toLocaleDateString("sv") })} ${languageRule(language, goal ?? node.task.description)}`,
     ),
   ];
   return sections.filter(Boolean).join("\n\n");

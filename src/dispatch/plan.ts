@@ -50,7 +50,9 @@ function graphErrors(tasks: Links[]): Text[] {
         .filter((other) => !ids.has(other))
         .map<Text>((other) => (t) => t.plan.unknownDependency(id, other, likelyMeant(other, hints))),
     ),
-    ...cyclesOf(tasks).map<Text>((cycle) => (t) => t.plan.cycle(cycle.join(" → "))),
+    ...cyclesOf(tasks).map<Text>(
+      (cycle) => (t) => (cycle.length > 2 ? t.plan.cycle : t.plan.ownDependency)(cycle.join(" → ")),
+    ),
   ];
 }
 

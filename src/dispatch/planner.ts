@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { ignoredTools } from "../agent/answers.ts";
+import { languageRule } from "../agent/language.ts";
 import { asData, disarm } from "../agent/marking.ts";
 import { lastExchange } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
@@ -97,7 +98,7 @@ export async function startPlanning(
   const sections = [
     disarm(request.text),
     outline && prompt("planner-outline", { outline: asData(outline) }),
-    `${prompt("planner-request")} ${prompt(`language-${config.language ?? "unset"}`)}`,
+    `${prompt("planner-request")} ${languageRule(config.language, request.text)}`,
   ];
   await store.transact(async (tx) => {
     await saveScope(tx, setting.scopeId, setting.scope);

@@ -13,6 +13,9 @@ import { LEVELS, type Plan } from "./plan-schema.ts";
 
 export const SUBMIT_PLAN = "submit_plan";
 
+/** Left unbounded, a small model may never close the list. */
+const MAX_PLANNED_TASKS = 24;
+
 /** A model does not get to say that a task is done already. */
 const withoutState = ({ status: _, result: __, ...task }: Plan["tasks"][number]) => task;
 
@@ -53,7 +56,7 @@ export function submitPlan(config: Config): Tool {
     project: z.string(),
     level: z.enum(LEVELS),
     template: z.string().optional(),
-    tasks: z.array(task).min(1),
+    tasks: z.array(task).min(1).max(MAX_PLANNED_TASKS),
   });
   return {
     name: SUBMIT_PLAN,

@@ -106,6 +106,7 @@ export const en = {
       length: "The model's answers kept being cut off at the length limit (its maxTokens).",
       filtered: "The provider's content filter kept stopping the answer.",
       "call-as-text": "The model kept writing a tool call as plain text. Check that its server supports tool calls.",
+      echo: "The model kept imitating a tool's result instead of answering.",
       "no-call": "The model kept answering in prose instead of calling its tool.",
     },
   },
@@ -122,6 +123,7 @@ export const en = {
     unknownDependency: (id: string, other: string, likely: string | undefined) =>
       `Task "${id}" depends on "${other}", which is not the id of any task.${meant(likely)}`,
     cycle: (path: string) => `These tasks wait for each other: ${path}. Remove one of the dependencies.`,
+    ownDependency: (path: string) => `A task waits for itself: ${path}. Its dependsOn may name only other tasks.`,
     inTask: (id: string, error: string) => `Task "${id}": ${error}`,
     noDescription: "It needs a description.",
     unsupported: (field: string) => `This version does not support ${field}. Remove it.`,

@@ -9,7 +9,13 @@ interface Connection {
   providerOptions: SharedV3ProviderOptions;
 }
 
-type Connect = (endpoint: Endpoint, thinking: Thinking | undefined, send: typeof fetch) => Promise<Connection>;
+interface Call {
+  thinking: Thinking | undefined;
+  isForced: boolean;
+  send: typeof fetch;
+}
+
+type Connect = (endpoint: Endpoint, call: Call) => Promise<Connection>;
 
 /** An absent key is sent as an empty one: left undefined, these packages would look in the environment. */
 const access = ({ baseUrl, apiKey = "", headers }: Endpoint, fetch: typeof globalThis.fetch, version = "") => ({
@@ -21,7 +27,7 @@ const access = ({ baseUrl, apiKey = "", headers }: Endpoint, fetch: typeof globa
 });
 
 export const APIS: Record<Api, Connect> = {
-  async "openai-completions"(endpoint, thinking, send) {
+  async "openai-completions"(endpoint, { thinking, isForced, send }) {
     const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
     // OpenAI's own reasoning models refuse `max_tokens`, which every other server expects.
     const transformRequestBody = endpoint.baseUrl.startsWith("https://api.openai.com/")
@@ -34,15 +40,17 @@ export const APIS: Record<Api, Connect> = {
       supportsStructuredOutputs: true,
       transformRequestBody,
     };
+    // Made to call a tool and free to call it again, a small model does so until it runs out of tokens.
+    const forced = isForced ? { parallel_tool_calls: false, strictJsonSchema: false } : {};
     return {
       model: createOpenAICompatible(settings).chatModel(endpoint.modelId),
       providerOptions: {
-        compatible: { strictJsonSchema: false, ...(thinking && compatibleThinking(endpoint, thinking)) },
+        compatible: { ...forced, ...(thinking && compatibleThinking(endpoint, thinking)) },
       },
     };
   },
 
-  async "openai-responses"(endpoint, thinking, send) {
+  async "openai-responses"(endpoint, { thinking, send }) {
     const { createOpenAI } = await import("@ai-sdk/openai");
     return {
       model: createOpenAI(access(endpoint, send)).responses(endpoint.modelId),
@@ -51,7 +59,7 @@ export const APIS: Record<Api, Connect> = {
     };
   },
 
-  async "anthropic-messages"(endpoint, thinking, send) {
+  async "anthropic-messages"(endpoint, { thinking, send }) {
     const { createAnthropic } = await import("@ai-sdk/anthropic");
     return {
       model: createAnthropic(access(endpoint, send, "/v1"))(endpoint.modelId),
@@ -59,7 +67,7 @@ export const APIS: Record<Api, Connect> = {
     };
   },
 
-  async "google-generative-ai"(endpoint, thinking, send) {
+  async "google-generative-ai"(endpoint, { thinking, send }) {
     const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
     return {
       model: createGoogleGenerativeAI(access(endpoint, send, "/v1beta"))(endpoint.modelId),

@@ -67,7 +67,7 @@ export function faultOf(error: unknown, mask: (text: string) => string): Fault {
   // Google words a rate limit as a quota, but then says when to come back.
   if (QUOTA.test(words) && (wait === undefined || /insufficient/i.test(words))) return { kind: "lasting", cause };
   if (status === 413 || (status !== 429 && OVERFLOW.test(words))) return { kind: "overflow", cause };
-  if (status === 400 && /tool[_ ]choice|response_format|json_schema|grammar/i.test(words))
+  if (status === 400 && /tool[_ ]choice|parallel_tool_calls|response_format|json_schema|grammar/i.test(words))
     return { kind: "forcing", cause };
   const passes = status === undefined ? !REJECTED.test(body) : status >= 500 || [408, 409, 429].includes(status);
   return passes ? { kind: "passing", cause, retryAfterMs: wait } : { kind: "lasting", cause };

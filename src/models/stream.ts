@@ -108,7 +108,10 @@ export async function streamAnswer(
   request: ModelRequest,
   options: CallOptions,
 ): Promise<Answer | Fault> {
-  const { model, providerOptions } = await APIS[endpoint.api](endpoint, options.thinking, options.send);
+  const { model, providerOptions } = await APIS[endpoint.api](endpoint, {
+    ...options,
+    isForced: request.force !== undefined,
+  });
   options.signal.throwIfAborted();
   const call = new AbortController();
   const abort = () => call.abort();
