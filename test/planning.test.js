@@ -57,6 +57,7 @@ test.each([
     "as a written call",
     `<tool_call>${JSON.stringify({ name: "submit_plan", arguments: { tasks: [task("a")] } })}</tool_call>`,
   ],
+  ["with a task that is listed twice", submit([task("a"), task("a")])],
   ["with its tasks in a string", submit(JSON.stringify([task("a")]))],
 ])("a plan is taken %s", async (_, answer) => {
   const w = await world(planning(answer));

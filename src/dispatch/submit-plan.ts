@@ -21,7 +21,7 @@ const withoutState = ({ status: _, result: __, ...task }: Plan["tasks"][number])
 
 function judge({ project, level, template, tasks }: Record<string, unknown>, config: Config): ToolResult {
   const name = typeof project === "string" && /[\p{L}\p{N}]/u.test(project) ? nameFrom(project) : undefined;
-  const checked = checkPlan({ project: name, level, template, tasks: unwrapped(tasks) }, config);
+  const checked = checkPlan({ project: name, level, template, tasks: onceEach(unwrapped(tasks)) }, config);
   if ("errors" in checked) {
     const t = messagesIn(config.language);
     return { text: t.plan.rejected(checked.errors.map((error) => error(t))), isError: true };
@@ -41,6 +41,11 @@ function unwrapped(tasks: unknown): unknown {
   } catch {
     return tasks;
   }
+}
+
+/** A small model may list a task twice, word for word, and keeps doing so when told. That can only mean one task. */
+function onceEach(tasks: unknown): unknown {
+  return Array.isArray(tasks) ? [...new Map(tasks.map((task) => [JSON.stringify(task), task])).values()] : tasks;
 }
 
 export function submitPlan(config: Config): Tool {
