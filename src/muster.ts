@@ -30,7 +30,7 @@ export async function openMuster(config: Config): Promise<Muster> {
   const { home } = config;
   const isNew = !fs.existsSync(home.storeFile);
   ensureWritable(home.root, 0o700);
-  if (isNew) for (const folder of [home.activeTasks, home.doneTasks, home.templates]) ensureWritable(folder);
+  if (isNew) for (const folder of [home.activeTasks, home.doneTasks, home.templates]) ensureWritable(folder, 0o700);
   const store = await Store.open(home.storeFile);
 
   const tools = [...fileTools, ...runtimeTools, ...webTools, taskFail, submitPlan(config)];

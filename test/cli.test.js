@@ -37,6 +37,7 @@ test.each([
   [["run", "x", "--concurrency", "0"], "whole number"],
   [["run", "--allow-net", "write a poem"], "goes before --allow-net"],
   [["run", "x", "--jsno"], "muster run --help"],
+  [["resume", "--allow-net", "my-project"], "Name it first"],
   [["logs"], "PROJECT is missing"],
   [["run", "x", "--model", "tset/big"], "Did you mean test?"],
   [["run", "x", "--model", "big"], "provider/model"],
@@ -55,6 +56,14 @@ test("with no model it says how to set one, and names the coding agents on PATH"
   w.env.PATH = w.at("bin");
   expect((await w.muster("run", "x").exits(2)).stderr).toMatch(/OPENAI_API_KEY[\s\S]*MUSTER_MODEL[\s\S]*codex/);
   expect(fs.statSync(w.at(".muster")).mode & 0o777).toBe(0o700);
+});
+
+test("in a home that the user made, the store is still theirs alone", async () => {
+  const w = await world();
+  await w.attempt();
+  expect(["muster.db", "workspace/tasks"].map((name) => fs.statSync(w.at(`.muster/${name}`)).mode & 0o077)).toEqual([
+    0, 0,
+  ]);
 });
 
 test("a store from a newer version, or a damaged one, is refused and left as it is", async () => {

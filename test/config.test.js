@@ -135,6 +135,11 @@ test("each provider's default model has a known price", async () => {
   }
 });
 
+test("a header that cannot be sent is refused by its path", async () => {
+  const providers = { x: { baseUrl: "http://127.0.0.1:9", headers: { "X-Title": "调度台" } } };
+  await expect(endpoint("x/m", { models: { providers } })).rejects.toThrow("models.providers.x.headers.X-Title");
+});
+
 test("aliases, an agent's own key, and a key that names its variable", async () => {
   const settings = {
     agents: { defaults: { models: { "x/big": { alias: "Big" } } } },

@@ -45,7 +45,6 @@ test("Retry-After may be seconds, milliseconds or a date", () => {
 test.each([
   ['<tool_call>\n{"name": "write", "arguments": {}}', "call-as-text"],
   ['```json\n{"name": "write", "parameters": {"path": "a"}}\n```', "call-as-text"],
-  ["<tool_response>\nWrote a.py\n</tool_response>", "echo"],
   ["I will now <function=write>", "call-as-text"],
   ['{"name": "write", "age": 3}', undefined],
   ['Qwen wraps a call as `<tool_call>{"name": "write"}`.', undefined],
@@ -86,6 +85,18 @@ test("a passing fault gets three more tries, and then the run stays with the nex
   expect(w.has("dir/ran")).toBe(false);
 });
 
+test("a finish reason that is not known to be a good one gives no result", async () => {
+  const half = (finish) => ({ text: "half", finish });
+  const wrapped = "<tool_response>\n<muster-data>\nwhole\n</muster-data>\n</tool_response>";
+  const w = await world(
+    inTurn(half("insufficient_system_resource"), half("sensitive"), half("MAX_TOKENS"), {
+      text: wrapped,
+      finish: "eos",
+    }),
+  );
+  expect((await w.attempt()).result).toBe("whole");
+});
+
 test("Retry-After holds back other calls to that model too", async () => {
   const w = await world(({ task, number }) => {
     if (task === "a") return number === 1 ? { status: 429, headers: { "retry-after": "2" } } : "ok";
@@ -124,7 +135,7 @@ test("when no model is left, the error names each with its cause, and not the ke
     agents: { defaults: { model: { primary: "openai/gpt-5.4", fallbacks: ["test/second"] } } },
   });
   const { error } = await w.attempt(1);
-  expect(error).toMatch(/test\/second: 401 Bad key \[secret\].*openai\/gpt-5.4.*OPENAI_API_KEY/);
+  expect(error).toMatch(/test\/second: 401 Bad key \[secret hidden by Muster\].*openai\/gpt-5.4.*OPENAI_API_KEY/);
 });
 
 test("calls that cannot run become tool errors, and each call counts whatever its id", async () => {

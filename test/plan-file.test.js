@@ -36,7 +36,7 @@ test.each([
   [
     "YAML in any letter case",
     "p.YML",
-    "\ufeffProject: 报告\r\nTasks:\r\n  - ID: 1 # first\r\n    description: 写\r\n    agentId:\r\n  - {id: b, agent_id: Coder, Description: x, depends_on: 1, on-failure: SKIP, status: In Progress, timeoutseconds: 1.5}\r\n",
+    "\ufeffProject: 报告\r\nTasks:\r\n  - ID: 1 # first\r\n    description: 写\r\n    model:\r\n  - {id: b, agent_id: Coder, Description: x, depends_on: 1, on-failure: SKIP, status: In Progress, timeoutseconds: 1.5}\r\n",
   ],
 ])("%s reads as the clean file does", async (_, name, content) => {
   expect((await read(name, content)).plan).toEqual((await read("p.json", CLEAN)).plan);
@@ -105,8 +105,22 @@ test("an unknown field is kept, with a warning only if it looks like a slip", as
   ]);
 });
 
+test("a task with no agent is a checkpoint, and a number in YAML is the id that was typed", async () => {
+  const yaml =
+    "tasks: [{ id: 1.1, agentId: null }, { id: 1.10, description: x, needs: 1.1 }, { id: 007, description: x, dependsOn: 1.10, timeoutSeconds: 1.50 }]";
+  const { plan, warnings } = await read("p.yaml", yaml);
+  expect(plan.tasks).toMatchObject([
+    { type: "checkpoint" },
+    { id: "1.10" },
+    { id: "007", dependsOn: ["1.10"], timeoutSeconds: 1.5 },
+  ]);
+  expect(warnings[0](messagesIn())).toContain("Did you mean dependsOn?");
+  await expect(read("p.yaml", "tasks: &all [{ id: a, description: x, more: *all }]")).rejects.toThrow("not valid YAML");
+});
+
 test("file names are valid everywhere, and made-up names are easy to type", () => {
   expect(["报告 2", "a:b?", "CON", "..", ".git"].map(fileNameOf)).toEqual(["报告 2", "a_b_", "CON_", "_", "_git"]);
+  expect(fileNameOf(`${"x".repeat(60)}-a-the-report`)).not.toBe(fileNameOf(`${"x".repeat(60)}-b-the-report`));
   expect(Buffer.byteLength(fileNameOf("𠮷".repeat(100)))).toBeLessThanOrEqual(245);
   expect(["../My App!", "调研：智能体", "?"].map(nameFrom)).toEqual(["my-app", "调研-智能体", "project"]);
 });

@@ -16,7 +16,7 @@ const edgesOf = ({ tasks }) => {
 test("the planner sees the team, the templates and the directory, is made to call its tool, and is paid for", async () => {
   const w = await world(
     planning(
-      submit([task("a", [], { status: "done", result: "says the model" }), task("b", ["a"])], {
+      submit([task("a", [], { status: "done", result: "says the model", model: "no/such" }), task("b", ["a"])], {
         project: "../My App",
         level: "S",
         dir: "/",

@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { call, exec, fail, gate, inTurn, never } from "./support/model.js";
@@ -277,6 +278,33 @@ describe("the project file and the report", () => {
       { id: "b.test.js", type: "test", path: "b.test.js" },
       { id: "readme", type: "guide", path: "changed.md" },
     ]);
+  });
+
+  test("a file that cannot be looked at does not keep a project from ending", async () => {
+    // Root can enter any folder, but nobody can name a path that is too long.
+    const deep = `mkdir shut; touch shut/f; chmod 644 shut; n=$(printf %0250d 0); mkdir deep; cd deep; for i in $(seq 17); do touch f$n; mkdir $n; cd $n; done`;
+    const w = await world(inTurn(exec(deep)));
+    const running = w.run([task("a")]);
+    await running.exits(0).finally(() => execSync("chmod 755 shut; rm -r deep", { cwd: w.at("dir") }));
+    expect(w.has(`${DONE}/p.json`)).toBe(true);
+  });
+
+  test("a directory that has been moved is not made again", async () => {
+    const w = await world();
+    await w.run([checkpoint("gate"), task("a", ["gate"])]).exits(3);
+    fs.renameSync(w.at("dir"), w.at("moved"));
+    expect((await w.muster("approve", "p", "gate").exits(2)).stderr).toContain("--dir");
+    await w.muster("resume", "p", "--dir", "moved").exits(3);
+    expect((await w.muster("approve", "p", "gate", "--json").exits(0)).dir).toBe(w.at("moved"));
+  });
+
+  test("a file in tasks/active that is not the mirror is moved away once it is taken up", async () => {
+    const w = await world();
+    w.write(`${ACTIVE}/y.yaml`, "project: inner\ntasks: [{ id: a, description: do a }] # mine");
+    expect((await w.muster("resume", "y", "--json").exits(0)).project).toBe("inner");
+    expect([fs.readdirSync(w.at(ACTIVE)), w.read(`${DONE}/y.yaml`)]).toEqual([[], expect.stringContaining("# mine")]);
+    w.write(`${ACTIVE}/inner.yaml`, "tasks: [{ id: b, description: do b }]");
+    expect((await w.muster("resume", "inner").exits(2)).stderr).toContain("needs another name");
   });
 
   test("cost adds up by task and project, and an unknown price is not zero", async () => {

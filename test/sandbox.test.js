@@ -37,12 +37,16 @@ test("a command writes only in its directory and a temp folder, and reads no key
 test("a workspace inside the home can be worked in, but not its tasks or its brief", async (context) => {
   needsSandbox(context);
   const w = await world(
-    inTurn(exec("touch made tasks/active/x; echo changed > AGENTS.md; cat ../muster.json")),
+    inTurn(exec("touch made tasks/active/x; echo new > TOOLS.md; echo changed > AGENTS.md; cat ../muster.json")),
     withMode("all"),
   );
   w.write(".muster/workspace/AGENTS.md", "mine");
   await w.attempt(0, {}, "--dir", w.at(".muster/workspace"));
-  expect(["made", "tasks/active/x"].map((name) => w.has(`.muster/workspace/${name}`))).toEqual([true, false]);
+  expect(["made", "tasks/active/x", "TOOLS.md"].map((name) => w.has(`.muster/workspace/${name}`))).toEqual([
+    true,
+    false,
+    false,
+  ]);
   expect(w.read(".muster/workspace/AGENTS.md")).toBe("mine");
   expect(w.results()[0]).not.toContain("baseUrl");
 });

@@ -95,9 +95,29 @@ describe("commands", () => {
     w.write(".muster/.env", "BRAVE_API_KEY=brave-0123456789");
     await w.attempt();
     const [seen] = w.results();
-    expect(seen).toMatch(/(?=[\s\S]*PLAIN=kept)(?=[\s\S]*GH_TOKEN=\[secret\])(?=[\s\S]*passed)/);
+    expect(seen).toMatch(/(?=[\s\S]*PLAIN=kept)(?=[\s\S]*GH_TOKEN=\[secret)(?=[\s\S]*passed)/);
     expect(seen).not.toMatch(/TEST_API_KEY|AWS_SECRET|COPY=|DB=/);
     expect(seen + w.read(".muster/muster.db")).not.toMatch(/0123456789|hunter2/);
+  });
+
+  test("masking spares ordinary words, is never written back, and covers an agent's own key", async () => {
+    const writeBack = ({ results }) => call("write", { path: "app.env", content: results[0] });
+    const w = await world(inTurn(read("app.env"), writeBack, exec('echo "[$CODERS]" "$PATH"')));
+    Object.assign(w.env, {
+      PGPASSWORD: "postgres",
+      AUTH_URL: "http://localhost:3000",
+      CODERS: "own-0123456789",
+      PATH: `${w.env.PATH}:/opt/postgres`,
+    });
+    w.write(".muster/agents/tester/agent/auth-profiles.json", {
+      profiles: { "test:a": { keyRef: { source: "env", id: "CODERS" } } },
+    });
+    w.write("dir/app.env", `postgres http://localhost:3000 ${KEY}`);
+    await w.attempt();
+    expect(w.results()).toEqual(
+      matching(/postgres http:\/\/localhost:3000 \[secret/, /would destroy/, /\[\] .*opt\/postgres/),
+    );
+    expect(w.read("dir/app.env")).toContain(KEY);
   });
 
   test("all that a command started ends with it, or at its time-out", async () => {

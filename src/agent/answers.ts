@@ -3,7 +3,7 @@ import JSON5 from "json5";
 import { isMap } from "../input/fields.ts";
 import { type Answer, callsOf, textOf } from "../models/conversation.ts";
 
-export type Flaw = "empty" | "length" | "filtered" | "call-as-text" | "echo" | "no-call";
+export type Flaw = "empty" | "length" | "filtered" | "call-as-text" | "no-call";
 
 export interface Offered {
   toolNames: string[];
@@ -46,12 +46,16 @@ function isCallAsText(text: string, toolNames: string[]): boolean {
 export function flawOf(answer: Answer, { toolNames, requiredTool }: Offered): Flaw | undefined {
   if (answer.finish !== "stop") return answer.finish;
   if (callsOf(answer).length > 0) return undefined;
-  if (textOf(answer) === "") return "empty";
+  if (resultOf(answer) === "") return "empty";
   if (requiredTool) return "no-call";
-  // A small model sometimes goes on in the voice of the tool, as its chat template writes that.
-  if (textOf(answer).startsWith("<tool_response>")) return "echo";
   return isCallAsText(textOf(answer), toolNames) ? "call-as-text" : undefined;
 }
+
+/** A small model may wrap its last words in the tags in which it saw a tool's, and cannot be talked out of it. */
+export const resultOf = (answer: Answer): string =>
+  textOf(answer)
+    .replace(/^<tool_response>\s*(?:<muster-data>)?([\s\S]*?)(?:<\/muster-data>)?\s*(?:<\/tool_response>)?$/, "$1")
+    .trim();
 
 /** Where one tool has to be called, a JSON object in the text can only be meant as its arguments. */
 export function withRequiredCall(answer: Answer, requiredTool: string | undefined, id: string): Answer {

@@ -82,6 +82,8 @@ async function callTool({ tools, journal, context }: Turn, call: ToolCall): Prom
   if ("problem" in prepared)
     return failure(prompt("tool-bad-arguments", { name: tool.name, problem: prepared.problem }));
 
+  await tool.warmUp?.(context);
+  context.signal.throwIfAborted();
   if (tool.effect === "acts") await journal.append({ role: "started", callId: call.id });
   context.signal.throwIfAborted();
   const result = await prepared.run(context).catch((error) => failure(causeOf(error)));

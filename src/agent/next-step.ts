@@ -1,8 +1,8 @@
 // What a run does next follows from its transcript alone. That is why it can continue after a crash at any point.
 import type { Messages } from "../i18n/messages.ts";
-import { argumentsOf, callsOf, type ToolCall, textOf } from "../models/conversation.ts";
+import { argumentsOf, callsOf, type ToolCall } from "../models/conversation.ts";
 import type { Outcome } from "../tools/tool.ts";
-import { type Flaw, flawOf, type Offered } from "./answers.ts";
+import { type Flaw, flawOf, type Offered, resultOf } from "./answers.ts";
 import { type Entry, lastExchange } from "./transcript.ts";
 
 const MAX_CORRECTIONS = 2;
@@ -58,7 +58,7 @@ export function nextStep(entries: readonly Entry[], rules: Rules): Step {
     return { kind: hasStarted ? "cut-off" : "call", call: openCall };
   }
   if (!isAnswered && results.length === 0)
-    return { kind: "end", outcome: { status: "success", result: textOf(answer) } };
+    return { kind: "end", outcome: { status: "success", result: resultOf(answer) } };
 
   if (results.length > 0 && goesInCircles(entries))
     return fail(t.run.circles(callsOf(answer).at(-1)?.name ?? "", MAX_REPEATS));

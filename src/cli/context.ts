@@ -3,7 +3,7 @@ import type { Config } from "../config/config.ts";
 import type { RunOptions } from "../dispatch/launch.ts";
 import type { ProjectFile } from "../dispatch/project-file.ts";
 import type { ProjectRef } from "../dispatch/project-store.ts";
-import type { Messages, Text } from "../i18n/messages.ts";
+import { allOf, type Messages, type Text } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
 import type { Progress } from "./progress.ts";
 import type { Terminal } from "./terminal.ts";
@@ -40,7 +40,7 @@ export function runOptionsOf({ home }: Config, { dir, model, concurrency, allowN
 }
 
 export function warn({ terminal, t }: Pick<Context, "terminal" | "t">, warnings: Text[]): void {
-  for (const text of new Set(warnings.map((warning) => warning(t)))) terminal.tell(t.cli.warning(text), "yellow");
+  for (const text of new Set(allOf(warnings, t))) terminal.tell(t.cli.warning(text), "yellow");
 }
 
 export function exitCodeOf({ status }: ProjectFile): ExitCode {

@@ -43,7 +43,8 @@ async function resumeOne(context: Context, name: string, options: RunOptions): P
 /** One project that cannot go on does not keep the others from it. */
 async function resumeAll(context: Context, options: RunOptions): Promise<ExitCode> {
   const { muster, terminal, progress, t } = context;
-  if (options.dir) throw new Refusal((t) => t.cli.dirNeedsProject);
+  if (options.dir || options.allowNet)
+    throw new Refusal((t) => t.cli.needsProject(options.dir ? "--dir" : "--allow-net"));
   const projects: ProjectRef[] = [];
   const refusals: Refusal[] = [];
   const keepRefusal = (error: unknown) => {

@@ -9,8 +9,8 @@ import { asJson } from "../dispatch/mirror.ts";
 import { readPlan } from "../dispatch/plan.ts";
 import { dropPlanning, finishPlanning, type Request, startPlanning } from "../dispatch/planner.ts";
 import { planFromTemplate } from "../dispatch/templates.ts";
-import { causeOf, Refusal } from "../i18n/messages.ts";
-import { ensureWritable, isYaml, loadYaml } from "../input/files.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { ensureWritable, isYaml, systemCause } from "../input/files.ts";
 import { searchBackend } from "../tools/web-search.ts";
 import { type Context, EXIT, type ExitCode, giveUp, type RunFlags, runOptionsOf, seeThrough, warn } from "./context.ts";
 import { mermaidOf, planView } from "./plan-view.ts";
@@ -135,9 +135,11 @@ export async function plan(
   else if (flags.check) terminal.print(t.cli.planIsValid(flags.check, t.view.tasks(planned.tasks.length)));
   else terminal.print(planView(proposal.name, planned, muster.config, t));
   if (out) {
-    await writeFile(out, isYaml(out) ? (await loadYaml()).stringify(planned) : asJson(planned)).catch((error) => {
-      throw new Refusal((t) => t.input.unwritable(out, causeOf(error)));
-    });
+    await writeFile(out, isYaml(out) ? (await import("../input/yaml.ts")).stringify(planned) : asJson(planned)).catch(
+      (error) => {
+        throw new Refusal((t) => t.input.unwritable(out, systemCause(error, t)));
+      },
+    );
     terminal.tell(t.cli.planWritten(out));
   }
   return EXIT.done;

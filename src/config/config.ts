@@ -1,11 +1,12 @@
 import fs from "node:fs";
 import { parseEnv } from "node:util";
-import { type Language, Refusal, type Text } from "../i18n/messages.ts";
+import { allOf, type Language, Refusal, type Text } from "../i18n/messages.ts";
 import { isMap, language } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
 import { likelyMeant, parse } from "../input/parse.ts";
-import { fill, readIncluding } from "./expand.ts";
+import { fill, fillText, readIncluding } from "./expand.ts";
 import { type Environment, type Home, homeAt } from "./home.ts";
+import { type AgentKey, keysOf } from "./keys.ts";
 import { keysWithoutEffect, type Settings, settingsSchema } from "./schema.ts";
 import { isSecretName, Secrets } from "./secrets.ts";
 import { type Agent, agentOf, teamOf } from "./team.ts";
@@ -17,6 +18,7 @@ export interface Config extends Settings {
   /** All of the environment that an agent's command may see. */
   commandEnv: Environment;
   secrets: Secrets;
+  agentKeys: AgentKey[];
   /** The files that the settings came from. */
   files: string[];
   members: ReadonlyMap<string, Agent>;
@@ -34,27 +36,20 @@ export class BrokenConfig extends Refusal {
   }
 }
 
-function secretsOf(settings: Settings, env: Environment): Secrets {
-  const secrets = new Secrets(env);
-  secrets.add(settings.tools.web.search.apiKey);
-  for (const name of settings.tools.exec.passEnv ?? []) secrets.add(env[name]);
-  for (const { apiKey, headers = {} } of Object.values(settings.models.providers)) {
-    secrets.add(apiKey);
-    for (const [name, value] of Object.entries(headers)) {
-      if (isSecretName(name) || /^(authorization|cookie)$/i.test(name)) secrets.add(value?.replace(/^\w+ /, ""));
-    }
-  }
-  return secrets;
+function configuredSecrets({ tools, models }: Settings, env: Environment): (string | undefined)[] {
+  const isSecretHeader = (name: string) => isSecretName(name) || /^(authorization|cookie)$/i.test(name);
+  const ofProviders = Object.values(models.providers).flatMap(({ apiKey, headers = {} }) => [
+    apiKey,
+    ...Object.entries(headers).map(([name, value]) => (isSecretHeader(name) ? value?.replace(/^\w+ /, "") : undefined)),
+  ]);
+  const written = [tools.web.search.apiKey, ...ofProviders].map((value) => value && fillText(value, env));
+  return [...written, ...(tools.exec.passEnv ?? []).map((name) => env[name])];
 }
 
 function parseSettings(document: unknown, file: string): { settings: Settings; warnings: Text[] } {
   const refuse = (errors: Text[]) =>
     new BrokenConfig(
-      (t) =>
-        t.config.invalid(
-          file,
-          errors.map((error) => error(t)),
-        ),
+      (t) => t.config.invalid(file, allOf(errors, t)),
       language.safeParse(isMap(document) && document.language).data,
     );
   const parsed = parse(settingsSchema, document);
@@ -78,11 +73,12 @@ export async function loadConfig(processEnv: Environment): Promise<Config> {
   const { document, files } = fs.existsSync(home.configFile) ? await readIncluding(home, env) : { files: [] };
   const { settings, warnings } = parseSettings(fill(document, env), home.configFile);
 
-  const secrets = secretsOf(settings, env);
+  const [members, main] = [teamOf(settings, home), agentOf("main", settings, home)];
+  const agentKeys = (await Promise.all([...members.values()].map((agent) => keysOf(agent, env)))).flat();
+  const secrets = new Secrets(env, [...configuredSecrets(settings, env), ...agentKeys.map(({ key }) => key)]);
   const passed = (settings.tools.exec.passEnv ?? []).map((name) => [name, env[name]]);
   const commandEnv = { ...secrets.withhold(processEnv), ...Object.fromEntries(passed) };
-  const [members, main] = [teamOf(settings, home), agentOf("main", settings, home)];
-  return { ...settings, home, env, commandEnv, secrets, files, members, main, warnings };
+  return { ...settings, home, env, commandEnv, secrets, agentKeys, files, members, main, warnings };
 }
 
 export const unknownAgent =

@@ -1,39 +1,40 @@
 // Knows the secrets of this process, to keep them from commands and out of all that is stored or shown.
 import type { Environment } from "./home.ts";
 
+export const MASK = "[secret hidden by Muster]";
+
 const SECRET_NAME =
-  /API_?KEY|TOKEN(?!S|I[SZ]ER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(^|_)(KEY|PASS|PAT|AUTH)(_|$)/i;
+  /API_?KEY|TOKEN(?!S|I[SZ]ER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(^|_)(KEY(?!_\d+$)|PASS|PAT|AUTH)(_|$)/i;
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
-/** Shorter values are placeholders such as `ollama` or `EMPTY`, and masking them would garble plain text. */
-const MIN_LENGTH = 8;
+/** Other variables with such names hold places, such as `AUTH_URL` and `SSH_AUTH_SOCK`. */
+const PLACE = /^(\w+:\/\/|[/~.]|[A-Z]:\\)/;
 
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name.replaceAll("-", "_"));
 
+/** A word such as `postgres` or `not-needed` also stands in ordinary files, and masking it would garble them. */
+const isDistinctive = (value: string) => value.length >= 16 || (value.length >= 8 && /\d/.test(value));
+
 export class Secrets {
-  private values: string[] = [];
+  private readonly values: string[];
 
-  constructor(env: Environment) {
-    for (const [name, value = ""] of Object.entries(env)) {
-      const isPath = /_(FILE|PATH|DIR|SOCK)$|^GIT_CONFIG_KEY_/.test(name);
-      this.add(isSecretName(name) && !isPath ? value : URL_PASSWORD.exec(value)?.[1]);
-    }
-  }
-
-  add(value: string | undefined): void {
-    if (!value || value.length < MIN_LENGTH || value.includes("${") || this.values.includes(value)) return;
-    this.values = [...this.values, value].sort((a, b) => b.length - a.length);
+  /** `configured` are known to be secrets. Those in the environment are told by their names. */
+  constructor(env: Environment, configured: (string | undefined)[]) {
+    const guessed = Object.entries(env).map(([name, value = ""]) =>
+      isSecretName(name) && !PLACE.test(value) ? value : URL_PASSWORD.exec(value)?.[1],
+    );
+    this.values = [...new Set([...configured, ...guessed].map((value) => value?.trim() ?? ""))]
+      .filter((value) => isDistinctive(value) && !value.includes("${"))
+      .sort((a, b) => b.length - a.length);
   }
 
   mask(text: string): string {
-    return this.values.reduce((masked, value) => masked.replaceAll(value, "[secret]"), text);
+    return this.values.reduce((masked, value) => masked.replaceAll(value, MASK), text);
   }
 
   /** The variables that have neither the name nor the value of a secret. */
   withhold(env: Environment): Environment {
     const isSecret = (name: string, value: string) =>
-      (isSecretName(name) && !name.startsWith("GIT_CONFIG_KEY_")) ||
-      URL_PASSWORD.test(value) ||
-      this.mask(value) !== value;
+      isSecretName(name) || URL_PASSWORD.test(value) || (!/^(PATH|HOME)$/i.test(name) && this.mask(value) !== value);
     return Object.fromEntries(Object.entries(env).filter(([name, value = ""]) => !isSecret(name, value)));
   }
 }

@@ -1,9 +1,10 @@
 // What a person can do to a project that exists.
+import fs from "node:fs";
 import path from "node:path";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import { documentsIn } from "../input/files.ts";
 import { likelyMeant } from "../input/parse.ts";
-import { readScope } from "../sessions/scopes.ts";
+import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { type Graph, isSettled, type Node } from "./graph.ts";
 import { checkTeam, type Proposal, prepareDir, type RunOptions } from "./launch.ts";
@@ -39,10 +40,17 @@ export async function droppedPlan(
   const { config, store } = dispatch;
   const known = await projectNamed(store.db, name);
   const [, file] = [...documentsIn(config.home.activeTasks)].find(([stem]) => nameKey(stem) === nameKey(name)) ?? [];
-  if (!file || (known && (isUnfinished(known) || path.extname(file) !== ".json"))) return undefined;
-  if (known) throw new Refusal((t) => t.project.nameTaken(known.name, file));
+  if (!file || (known && isUnfinished(known))) return undefined;
   const { plan, warnings } = await readPlan(file, config);
-  return { plan, name: path.parse(file).name, origin: "tasks-folder", options, warnings };
+  const wanted = plan.project ?? path.parse(file).name;
+  const holder = await projectNamed(store.db, wanted);
+  if (holder) throw new Refusal((t) => t.project.nameTaken(holder.name, file));
+  return { plan, name: wanted, origin: "tasks-folder", file, options, warnings };
+}
+
+/** To make it again would have the work go on without its files. */
+function requireDir({ dir }: ScopeSettings): void {
+  if (dir && !fs.existsSync(dir)) throw new Refusal((t) => t.project.dirGone(dir));
 }
 
 const tasksLeft = (graph: Graph) =>
@@ -55,7 +63,8 @@ export async function checkResume(dispatch: Dispatch, id: string, options: RunOp
   const left = tasksLeft(graph).map(({ task }) => task);
   const next = { ...settings, ...options };
   const warnings = await checkTeam(dispatch, id, next, left);
-  if (left.length > 0 && next.dir) prepareDir(config, next.dir);
+  if (options.dir) prepareDir(config, options.dir);
+  else if (left.length > 0) requireDir(settings);
   return warnings;
 }
 
@@ -90,6 +99,7 @@ export async function stepIn(dispatch: Dispatch, id: string, event: PersonEvent)
   const { store, projects, worker } = dispatch;
   const { graph, settings } = await store.read((db) => projects.load(db, id));
   const node = acceptedTask(graph, event);
+  requireDir(settings);
   if (!worker.owners.isAlive((await readScope(store.db, id)).owner)) {
     const toRun =
       event.type === "reject"

@@ -24,6 +24,15 @@ const TYPES: [string, RegExp][] = [
   ["code", /\.([cm]?[jt]sx?|py|go|rs|java|kt|swift|rb|php|c|h|cpp|cs|sh|sql|css|vue)$/i],
 ];
 
+/** Not the modification time, which a move or an unpacked archive keeps. A file that cannot be looked at is left out. */
+function changedAt(file: string): number {
+  try {
+    return fs.lstatSync(file).ctimeMs;
+  } catch {
+    return 0;
+  }
+}
+
 async function changedFiles(dir: string, since: number, isOwn: (file: string) => boolean): Promise<string[]> {
   const found: string[] = [];
   const folders = [dir];
@@ -32,8 +41,7 @@ async function changedFiles(dir: string, since: number, isOwn: (file: string) =>
       const file = path.join(folder, entry.name);
       if (NOT_WORK.has(entry.name) || isOwn(file)) continue;
       if (entry.isDirectory()) folders.push(file);
-      // The change time, since a move, a copy or an unpacked archive keeps the old modification time.
-      else if ((fs.lstatSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0) >= since) found.push(file);
+      else if (changedAt(file) >= since) found.push(file);
     }
   }
   return found.map((file) => path.relative(dir, file).replaceAll(path.sep, "/"));

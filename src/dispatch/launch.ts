@@ -13,7 +13,7 @@ import { guardedPaths, isWithin, realPath } from "../tools/access.ts";
 import { settingsFor } from "./attempts.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { withPhases } from "./levels.ts";
-import { mirrorPaths } from "./mirror.ts";
+import { mirrorPaths, retire } from "./mirror.ts";
 import { fileNameOf } from "./names.ts";
 import type { Plan, PlannedTask } from "./plan-schema.ts";
 import { type ProjectRef, projectNamed } from "./project-store.ts";
@@ -27,9 +27,10 @@ export interface Proposal {
   name: string;
   /**
    * `made-up`: nobody chose the name, so a folder that has it already is someone else's.
-   * `tasks-folder`: its file is the one in `tasks/active/`.
+   * `tasks-folder`: it comes from `file`, which someone put in `tasks/active/`.
    */
   origin: "file" | "made-up" | "tasks-folder";
+  file?: string;
   options: RunOptions;
   /** The scope in which it was planned, if it was. */
   scopeId?: string;
@@ -50,11 +51,11 @@ const defaultDir = (config: Config, name: string) => path.join(projectsRoot(conf
 export async function freeName(
   db: Db,
   config: Config,
-  { name, origin, options }: Pick<Proposal, "name" | "origin" | "options">,
+  { name, origin, file, options }: Pick<Proposal, "name" | "origin" | "file" | "options">,
 ): Promise<string> {
   for (let number = 1; ; number++) {
     const candidate = number === 1 ? name : `${name}-${number}`;
-    const files = origin === "tasks-folder" ? [] : Object.values(mirrorPaths(config.home, candidate));
+    const files = Object.values(mirrorPaths(config.home, candidate)).filter((other) => other !== file);
     if (origin === "made-up" && !options.dir) files.push(defaultDir(config, candidate));
     if (!files.some((file) => fs.existsSync(file)) && !(await projectNamed(db, candidate))) return candidate;
   }
@@ -104,7 +105,7 @@ export async function startProject({ config, store, worker, projects }: Dispatch
   const played = settingsFor(config, id, draft.settings, unfinishedTasks(plan)).flatMap(
     ({ settings }) => settings.roleId ?? [],
   );
-  return store.transact(async (tx) => {
+  const project = await store.transact(async (tx) => {
     // Another process may have taken the name since the draft. If it took up the same file, this one follows it.
     const rival = proposal.origin === "tasks-folder" && (await projectNamed(tx.db, draft.name));
     if (rival) return rival;
@@ -119,4 +120,6 @@ export async function startProject({ config, store, worker, projects }: Dispatch
     await worker.adopt(tx, id);
     return { id, name };
   });
+  if (proposal.file && project.id === id) retire(config.home, proposal.file, { ...plan, project: project.name });
+  return project;
 }

@@ -13,8 +13,21 @@ export function mirrorPaths(home: Home, name: string): { active: string; done: s
 
 export const asJson = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
+type Mirrored = Pick<ProjectFile, "project" | "level"> & { tasks: unknown[] };
+
+const hasMirror = ({ level, tasks }: Mirrored) => level !== "S" || tasks.length > 1;
+
+/** A file that was taken up from `active/` becomes the mirror. If it cannot, it goes to `done/` as it is. */
+export function retire(home: Home, source: string, project: Mirrored): void {
+  if (hasMirror(project) && source === mirrorPaths(home, project.project).active) return;
+  let target = path.join(home.doneTasks, path.basename(source));
+  while (fs.existsSync(target)) target += "~";
+  fs.mkdirSync(home.doneTasks, { recursive: true });
+  fs.renameSync(source, target);
+}
+
 export async function writeMirror(home: Home, file: ProjectFile): Promise<void> {
-  if (file.level === "S" && file.tasks.length === 1) return;
+  if (!hasMirror(file)) return;
   const { active, done } = mirrorPaths(home, file.project);
   const hasEnded = file.status === "completed" || file.status === "cancelled";
   // The store is the truth, and can give this file again, so it need not wait for the disk.

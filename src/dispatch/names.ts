@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import filenamify from "filenamify";
 
 /** Leaves room for an extension and a number within the 255 bytes of a file name, in any script. */
@@ -5,10 +6,13 @@ const MAX_FILE_NAME_CHARS = 60;
 const MAX_MADE_UP_CHARS = 40;
 
 /** A project's name as the name of a file or a folder that is valid on every system. */
-export const fileNameOf = (name: string): string =>
-  filenamify(name.normalize("NFC"), { replacement: "_", maxLength: Number.MAX_SAFE_INTEGER })
-    .replace(/^\./, "_")
-    .replace(new RegExp(`^(.{${MAX_FILE_NAME_CHARS - 8}}).+(.{8})$`, "u"), "$1$2");
+export function fileNameOf(name: string): string {
+  const valid = filenamify(name.normalize("NFC"), { replacement: "_", maxLength: Number.MAX_SAFE_INTEGER });
+  const chars = [...valid.replace(/^\./, "_")];
+  if (chars.length <= MAX_FILE_NAME_CHARS) return chars.join("");
+  const digest = createHash("sha256").update(valid.toLowerCase()).digest("hex").slice(0, 8);
+  return chars.slice(0, MAX_FILE_NAME_CHARS - digest.length).join("") + digest;
+}
 
 /** Two names with the same key would share a file somewhere, so they count as one name. */
 export const nameKey = (name: string): string => fileNameOf(name).toLowerCase();

@@ -22,11 +22,12 @@ const retryLimit = numeric(z.int().min(0).max(100));
 /** Muster writes it, so whatever a file says is dropped. */
 const written = z.unknown().optional();
 
-export const taskSchema = z.looseObject({
+export const taskFields = z.looseObject({
   id: name,
-  type: oneOf(["agent", "checkpoint", "command"]).default("agent"),
-  agentId: agentId.optional(),
+  type: oneOf(["agent", "checkpoint", "command"]).optional(),
+  agentId: agentId.nullable().optional(),
   description: textual().default(""),
+  descriptionCN: z.string().optional(),
   dependsOn: listOf(name).default([]),
   onFailure: oneOf(["block", "skip", "fallback", "manual", "replan"]).default("block"),
   fallbackAgentId: agentId.optional(),
@@ -49,6 +50,14 @@ export const taskSchema = z.looseObject({
   reviews: written,
   forEach: written,
 });
+
+/** A task whose agent is `null` is a person's, whether or not it says so. */
+export const taskSchema = taskFields.transform(({ id, type, agentId, ...task }) => ({
+  id,
+  type: type ?? (agentId === null ? "checkpoint" : "agent"),
+  agentId: agentId ?? undefined,
+  ...task,
+}));
 
 /** Fields that promise a check or a step which this version does not make. To pass over them would mislead. */
 export const UNSUPPORTED_TASK_FIELDS = ["outputs", "verify", "outputSchema", "reviews", "forEach"] as const;

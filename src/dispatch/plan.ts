@@ -1,14 +1,28 @@
 // Checks a plan whole, and lists all that is wrong with it.
 import { type Config, unknownAgent } from "../config/config.ts";
-import { Refusal, type Text } from "../i18n/messages.ts";
+import { allOf, Refusal, type Text } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
 import { readDocument } from "../input/files.ts";
 import { likelyMeant, parse } from "../input/parse.ts";
-import { type Plan, type PlannedTask, planSchema, taskSchema, UNSUPPORTED_TASK_FIELDS } from "./plan-schema.ts";
+import {
+  type Plan,
+  type PlannedTask,
+  planSchema,
+  taskFields,
+  taskSchema,
+  UNSUPPORTED_TASK_FIELDS,
+} from "./plan-schema.ts";
 
 const MAX_TASKS = 50_000;
 /** Past this, looking for the id that was meant would make a refusal slow. */
 const MAX_TASKS_FOR_HINTS = 500;
+
+/** What other tools call a task's fields. */
+const OTHER_NAMES: [RegExp, string][] = [
+  [/\.(dependencies|depends|deps|needs|requires|after)$/i, "dependsOn"],
+  [/\.timeout$/i, "timeoutSeconds"],
+  [/\.(agent|role)$/i, "agentId"],
+];
 
 type Links = Pick<PlannedTask, "id" | "dependsOn">;
 
@@ -77,7 +91,7 @@ function taskErrors(task: PlannedTask, config: Config): Text[] {
 function readableTasks(listed: unknown[]): { whole: PlannedTask[]; links: Links[] } {
   const valuesOf = <Value>(results: ({ value: Value } | object)[]) =>
     results.flatMap((one) => ("value" in one ? [one.value] : []));
-  const linksSchema = taskSchema.pick({ id: true, dependsOn: true });
+  const linksSchema = taskFields.pick({ id: true, dependsOn: true });
   return {
     whole: valuesOf<PlannedTask>(listed.map((task) => parse(taskSchema, task))),
     links: valuesOf<Links>(listed.map((task) => parse(linksSchema, task))),
@@ -104,19 +118,25 @@ export function checkPlan(document: unknown, config: Config): CheckedPlan {
   if (plan?.isolation !== undefined) errors.push((t) => t.plan.unsupported("isolation"));
   if (!plan || errors.length > 0) return { errors };
 
-  const typos = new Map(parsed.unknownKeys.filter((key) => key.isLikelyTypo).map((key) => [key.nearest, key]));
-  return { plan, warnings: [...typos.values()].map((key) => (t) => t.plan.likelyTypo(key.path, key.nearest)) };
+  const slips = new Map(
+    parsed.unknownKeys.flatMap(({ path, nearest, isLikelyTypo }) => {
+      const meant = OTHER_NAMES.find(([pattern]) => pattern.test(path))?.[1] ?? (isLikelyTypo && nearest);
+      return meant ? [[meant, path]] : [];
+    }),
+  );
+  return {
+    plan,
+    warnings: [...slips].map(
+      ([meant, path]) =>
+        (t) =>
+          t.plan.likelyTypo(path, meant),
+    ),
+  };
 }
 
 export function acceptPlan(document: unknown, config: Config, source: string): { plan: Plan; warnings: Text[] } {
   const checked = checkPlan(document, config);
-  if ("errors" in checked)
-    throw new Refusal((t) =>
-      t.plan.invalid(
-        source,
-        checked.errors.map((error) => error(t)),
-      ),
-    );
+  if ("errors" in checked) throw new Refusal((t) => t.plan.invalid(source, allOf(checked.errors, t)));
   return checked;
 }
 

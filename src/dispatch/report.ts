@@ -44,8 +44,11 @@ function some(lines: string[], t: Messages, separator = "\n"): string {
 export function requestsOf({ project, tasks }: Pick<Reported, "project" | "tasks">, t: Messages): string[] {
   return tasks.flatMap(({ id, type, status, description, error }) => {
     if (status !== "waiting" && status !== "failed") return [];
-    const command = (verb: string, flag = "") =>
-      `  ${commandLine("muster", verb, project, id)}${flag && ` ${flag} "…"`}`;
+    const command = (verb: string, flag?: string) => {
+      const [names, option] = [commandLine(project, id), flag ? ` ${flag} "…"` : ""];
+      const looksLikeFlag = [project, id].some((name) => name.startsWith("-"));
+      return looksLikeFlag ? `  muster ${verb}${option} -- ${names}` : `  muster ${verb} ${names}${option}`;
+    };
     if (type === "checkpoint")
       return [[t.report.checkpoint(id, description), command("approve"), command("reject", "--note")].join("\n")];
     return [

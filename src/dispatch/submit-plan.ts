@@ -3,28 +3,28 @@
 import * as z from "zod";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
-import { messagesIn } from "../i18n/messages.ts";
+import { allOf, messagesIn } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
 import { parametersOf, type Tool, type ToolResult } from "../tools/tool.ts";
 import { levelOf } from "./levels.ts";
 import { nameFrom } from "./names.ts";
 import { checkPlan } from "./plan.ts";
-import { LEVELS, type Plan } from "./plan-schema.ts";
+import { LEVELS, type PlannedTask } from "./plan-schema.ts";
 
 export const SUBMIT_PLAN = "submit_plan";
 
 /** Left unbounded, a small model may never close the list. */
 const MAX_PLANNED_TASKS = 24;
 
-/** A model does not get to say that a task is done already. */
-const withoutState = ({ status: _, result: __, ...task }: Plan["tasks"][number]) => task;
+/** A model does not get to say that a task is done already, or to choose what the user pays for. */
+const withoutState = (task: PlannedTask) => ({ ...task, status: undefined, result: undefined, model: undefined });
 
 function judge({ project, level, template, tasks }: Record<string, unknown>, config: Config): ToolResult {
   const name = typeof project === "string" && /[\p{L}\p{N}]/u.test(project) ? nameFrom(project) : undefined;
   const checked = checkPlan({ project: name, level, template, tasks: onceEach(unwrapped(tasks)) }, config);
   if ("errors" in checked) {
     const t = messagesIn(config.language);
-    return { text: t.plan.rejected(checked.errors.map((error) => error(t))), isError: true };
+    return { text: t.plan.rejected(allOf(checked.errors, t)), isError: true };
   }
   const { plan } = checked;
   // The graph is what will run, so it outranks a grade that contradicts it.

@@ -26,7 +26,16 @@ export const en = {
     missing: (file: string) => `${file} does not exist. Check the path.`,
     unreadable: (file: string, cause: string) => `Cannot read ${file} (${cause}). Check the path and its permissions.`,
     unwritable: (path: string, cause: string) =>
-      `Cannot write to ${path} (${cause}). Fix its permissions, or choose another place.`,
+      `Cannot write to ${path} (${cause}). Mend that, or choose another place.`,
+    causes: {
+      EACCES: "no permission",
+      EPERM: "no permission",
+      EROFS: "the disk is read-only",
+      ENOSPC: "the disk is full",
+      EISDIR: "it is a folder",
+      EEXIST: "it is a file, not a folder",
+      ENOTDIR: "a part of the path is a file",
+    },
     tooLarge: (file: string, megabytes: number) => `${file} is over the limit of ${megabytes} MB. Split it up.`,
     notUtf8: (file: string) => `${file} is not UTF-8 text. Save it again as UTF-8.`,
     syntax: (file: string, format: string, cause: string) => `${file} is not valid ${format}: ${cause}. Mend it there.`,
@@ -75,6 +84,7 @@ export const en = {
       `There is no provider "${id}".${meant(likely)} Add it to models.providers, or use one of: ${known.join(", ")}.`,
     noKey: (variable: string, envFile: string) => `It has no key. Export ${variable}, or put it in ${envFile}.`,
     badKey: (id: string) => `The key for ${id} has characters that no key has. Copy it again.`,
+    badHeader: (key: string) => `${key} has characters that a header cannot hold. Use ASCII only.`,
     badUrl: (id: string) => `Set models.providers.${id}.baseUrl to a URL that begins with http:// or https://.`,
     silent: (seconds: number) => `no word for ${seconds} s (the provider's timeoutSeconds)`,
     unfinished: (reason: string | undefined) => `the answer broke off (${reason ?? "no finish reason"})`,
@@ -106,7 +116,6 @@ export const en = {
       length: "The model's answers kept being cut off at the length limit (its maxTokens).",
       filtered: "The provider's content filter kept stopping the answer.",
       "call-as-text": "The model kept writing a tool call as plain text. Check that its server supports tool calls.",
-      echo: "The model kept imitating a tool's result instead of answering.",
       "no-call": "The model kept answering in prose instead of calling its tool.",
     },
   },
@@ -139,9 +148,11 @@ export const en = {
     unknownTask: (id: string, likely: string | undefined, ids: string[]) =>
       `There is no task "${id}".${meant(likely)} Its tasks include: ${ids.join(", ")}.`,
     nameTaken: (name: string, file: string) =>
-      `The project ${name} has ended, so ${file} needs another name. Rename it, or give it to muster run --plan.`,
+      `There is a project ${name} already, so ${file} needs another name. Rename it, or give it to muster run --plan.`,
     forbiddenDir: (dir: string) =>
       `Agents may not work in ${dir}: it holds Muster's own data or your credentials. Choose another --dir.`,
+    dirGone: (dir: string) =>
+      `The project's directory ${dir} is gone. Put it back, or give its new place with muster resume PROJECT --dir DIR.`,
     rolesPlayed: (ids: string[]) =>
       `main may not spawn ${ids.join(", ")} (subagents.allowAgents), so it does those tasks itself, with each role's brief.`,
     mirrorFailed: (cause: string) =>
@@ -223,7 +234,7 @@ export const en = {
     checkpoint: (id: string, description: string) =>
       `${id} waits for your approval${description ? `: ${description}` : "."}`,
     files: (dir: string) => `Files in ${dir}:`,
-    noFiles: "No files were made or changed.",
+    noFiles: "There are no new or changed files.",
     open: (command: string) => `To open them: ${command}`,
     more: (count: number) => `… and ${count} more`,
     tokens: (input: string, output: string) => `${input} tokens in, ${output} out`,
@@ -258,7 +269,7 @@ export const en = {
       `Give either a request in quotes, or ${flag} FILE by itself. A request goes before --allow-net.`,
     resultOrFile: "Give the result either with --result TEXT or with --file FILE.",
     checkWritesNothing: "--check only validates, so it cannot go with --out.",
-    dirNeedsProject: "--dir is for one project. Name it: muster resume PROJECT --dir DIR",
+    needsProject: (flag: string) => `${flag} is for one project. Name it first: muster resume PROJECT ${flag} …`,
     blankValue: "A value is empty. Give some text.",
     badConcurrency: (given: string, limit: number) =>
       `--concurrency is "${given}". Give a whole number from 1 to ${limit}.`,
@@ -271,7 +282,7 @@ export const en = {
     nothingToResume: "There is nothing to resume.",
     noProjects: "There are no projects yet. Try: muster demo",
     goOnWith: (command: string) => `No process is driving it. To go on: ${command}`,
-    paused: "Stopped. Nothing is lost. To go on: muster resume",
+    paused: "Stopped. Any unfinished work goes on with: muster resume",
     crashed: (cause: string) =>
       `Muster had to stop: ${cause}\nAll finished steps are stored. Once the cause is gone, run muster resume. MUSTER_DEBUG=1 shows more.`,
   },

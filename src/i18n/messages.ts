@@ -11,6 +11,8 @@ export const messagesIn = (language: Language = "en"): Messages => ({ en, zh })[
 /** Words for a person, put into a language only when they are shown. */
 export type Text = (t: Messages) => string;
 
+export const allOf = (texts: readonly Text[], t: Messages): string[] => texts.map((text) => text(t));
+
 /** Bad usage, config or input. Nothing was started or changed, and the text names the cause and the fix. */
 export class Refusal extends Error {
   constructor(readonly text: Text) {

@@ -2,9 +2,14 @@
 import fs from "node:fs";
 import path from "node:path";
 import JSON5 from "json5";
-import { causeOf, codeOf, Refusal } from "../i18n/messages.ts";
+import { causeOf, codeOf, type Messages, Refusal } from "../i18n/messages.ts";
 
 const MAX_FILE_MB = 32;
+
+export function systemCause(error: unknown, t: Messages): string {
+  const known: Record<string, string> = t.input.causes;
+  return known[String(codeOf(error))] ?? causeOf(error);
+}
 
 export function readText(file: string, options: { keepByteOrderMark?: boolean } = {}): string {
   try {
@@ -16,19 +21,17 @@ export function readText(file: string, options: { keepByteOrderMark?: boolean } 
     if (error instanceof Refusal) throw error;
     if (codeOf(error) === "ENOENT") throw new Refusal((t) => t.input.missing(file));
     if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") throw new Refusal((t) => t.input.notUtf8(file));
-    throw new Refusal((t) => t.input.unreadable(file, causeOf(error)));
+    throw new Refusal((t) => t.input.unreadable(file, systemCause(error, t)));
   }
 }
 
 export const isYaml = (file: string): boolean => /\.ya?ml$/i.test(file);
 
-export const loadYaml = async () => (await import("yaml")).default;
-
 /** JSON is read as JSON5, which takes it in. */
 export async function parseText(text: string, format: "JSON" | "YAML", file: string): Promise<unknown> {
-  const yaml = format === "YAML" && (await loadYaml());
+  const yaml = format === "YAML" && (await import("./yaml.ts"));
   try {
-    return yaml ? yaml.parse(text, { merge: true, logLevel: "error" }) : JSON5.parse(text);
+    return yaml ? yaml.parseYaml(text) : JSON5.parse(text);
   } catch (error) {
     // Only the first line: the rest quotes the file, which may hold a key.
     const cause = causeOf(error).replace(/^JSON5: |:?\n[\s\S]*/g, "");
@@ -55,6 +58,6 @@ export function ensureWritable(dir: string, mode?: number): void {
     fs.mkdirSync(dir, { recursive: true, mode });
     fs.accessSync(dir, fs.constants.W_OK);
   } catch (error) {
-    throw new Refusal((t) => t.input.unwritable(dir, causeOf(error)));
+    throw new Refusal((t) => t.input.unwritable(dir, systemCause(error, t)));
   }
 }

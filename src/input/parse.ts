@@ -35,6 +35,8 @@ function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
   return wraps ? unwrap(schema.unwrap()) : schema;
 }
 
+const takesNull = (field: z.core.$ZodType) => unwrap(field) instanceof z.ZodNullable;
+
 /** Spells known keys as the schema does, drops those left empty, and notes the keys that the schema lacks. */
 function tidy(wrapped: z.core.$ZodType, value: unknown, path: Path, notes: Notes): unknown {
   const schema = unwrap(wrapped);
@@ -66,7 +68,7 @@ function tidyObject(shape: z.core.$ZodShape, value: Record<string, unknown>, pat
       if (isComment(typed)) continue;
       const isLikelyTypo = likelyMeant(typed, known) !== undefined;
       notes.unknownKeys.push({ path: pathText([...path, typed]), nearest: closest(typed, known), isLikelyTypo });
-    } else if (item !== null && item !== "") {
+    } else if (item === null ? takesNull(field) : item !== "") {
       if (tidied.has(key)) notes.errors.push((t) => t.input.givenTwice(pathText([...path, key])));
       tidied.set(key, tidy(field, item, [...path, key], notes));
     }

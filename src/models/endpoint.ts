@@ -5,7 +5,6 @@ import type { Api } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { likelyMeant } from "../input/parse.ts";
-import { agentKey } from "./keys.ts";
 import { type Rates, ratesOf } from "./prices.ts";
 import { builtInProviders, type Provider } from "./providers.ts";
 
@@ -75,12 +74,12 @@ export async function endpointOf(config: Config, agent: Agent, typedName: string
 
   const baseUrl = filled(provider.baseUrl ?? "", config.env).replace(/\/+$/, "");
   if (!/^https?:$/.test(URL.parse(baseUrl)?.protocol ?? "")) throw new Refusal((t) => t.model.badUrl(providerId));
-  const key = (await agentKey(config, agent, ids)) ?? provider.apiKey;
+  const own = config.agentKeys.find((held) => held.agentId === agent.id && ids.includes(held.provider));
+  const key = own?.key ?? provider.apiKey;
   const [keyVariable] = builtIn?.keyVariables ?? [];
   if (!key && keyVariable && !isElsewhere) throw new Refusal((t) => t.model.noKey(keyVariable, config.home.envFile));
   const apiKey = key && filled(key, config.env).trim();
   if (apiKey && /[^ -~]/.test(apiKey)) throw new Refusal((t) => t.model.badKey(providerId));
-  config.secrets.add(apiKey);
 
   const listed = settings?.models.find(({ id }) => id === modelId);
   const rates = await ratesOf(modelId, listed, isElsewhere ? undefined : builtIn?.pricedAs);
@@ -90,6 +89,8 @@ export async function endpointOf(config: Config, agent: Agent, typedName: string
     header,
     filled(value, config.env),
   ]);
+  const [badHeader] = headers.find(([header = "", value = ""]) => /[^\w-]/.test(header) || /[^ -~]/.test(value)) ?? [];
+  if (badHeader) throw new Refusal((t) => t.model.badHeader(`models.providers.${providerId}.headers.${badHeader}`));
   return {
     ...rates,
     name,

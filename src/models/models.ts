@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/config.ts";
 import type { Thinking } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
-import { type Messages, Refusal, type Text } from "../i18n/messages.ts";
+import { allOf, type Messages, Refusal, type Text } from "../i18n/messages.ts";
 import { noModel } from "./choice.ts";
 import type { Answer, ModelRequest } from "./conversation.ts";
 import { endpointOf } from "./endpoint.ts";
@@ -65,7 +65,7 @@ export class Models {
         unusable.push((t) => t.model.unusable(name, error.text(t)));
       }
     }
-    if (usable.length === 0) throw new Refusal((t) => unusable.map((text) => text(t)).join("\n"));
+    if (usable.length === 0) throw new Refusal((t) => allOf(unusable, t).join("\n"));
     return { usable, unusable };
   }
 
@@ -90,7 +90,7 @@ export class Models {
         return {
           role: "none",
           overflowed: false,
-          error: t.model.allFailed([...causes, ...unusable.map((text) => text(t))]),
+          error: t.model.allFailed([...causes, ...allOf(unusable, t)]),
         };
       },
     };

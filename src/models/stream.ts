@@ -96,6 +96,14 @@ function usageOf({ inputTokens, outputTokens }: LanguageModelV3Usage, endpoint: 
   return { inputTokens: input, outputTokens: output, costUsd: input > 0 ? endpoint.costUsd(tokens) : null };
 }
 
+/** Servers have words of their own, some for a failure. One that is not known to be good ends no answer. */
+function endingOf({ unified, raw = "" }: Finish["finishReason"]): Answer["finish"] | undefined {
+  if (unified === "length" || /length|max_tokens/i.test(raw)) return "length";
+  if (unified === "content-filter" || /sensitive|safety/i.test(raw)) return "filtered";
+  const isGood = /^(stop|eos|end|complete|finish|tool_)/i.test(raw);
+  return unified === "stop" || unified === "tool-calls" || (unified === "other" && isGood) ? "stop" : undefined;
+}
+
 /** Only compatible servers get a schema: the others all honour a forced call. */
 function forcing({ force, tools: [tool] }: ModelRequest, { api }: Endpoint): Partial<LanguageModelV3CallOptions> {
   if (!force || !tool) return {};
@@ -134,15 +142,13 @@ export async function streamAnswer(
       abortSignal: call.signal,
     });
     const { parts, finish } = await collect(stream, () => silence.refresh());
-    const reason = finish?.finishReason;
-    if (!finish || reason?.unified === "error" || (reason?.unified === "other" && !reason.raw)) {
-      return { kind: "passing", cause: options.t.model.unfinished(reason?.raw) };
-    }
+    const ending = finish && endingOf(finish.finishReason);
+    if (!ending) return { kind: "passing", cause: options.t.model.unfinished(finish?.finishReason.raw) };
     return {
       role: "assistant",
       model: endpoint.name,
       parts: withOwnIds(parts.flatMap(splitReasoning), request),
-      finish: reason?.unified === "length" ? "length" : reason?.unified === "content-filter" ? "filtered" : "stop",
+      finish: ending,
       usage: usageOf(finish.usage, endpoint),
     };
   } catch (error) {

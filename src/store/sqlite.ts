@@ -1,4 +1,5 @@
 // Kysely on embedded SQLite.
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { CompiledQuery, type DatabaseConnection, type Dialect, SqliteDialect, SqliteDriver } from "kysely";
@@ -22,6 +23,8 @@ class ImmediateDriver extends SqliteDriver {
 }
 
 export async function openSqlite(file: string): Promise<DatabaseSyncInstance> {
+  // It holds every transcript, and its journal gets the same mode.
+  if (!fs.existsSync(file)) fs.writeFileSync(file, "", { flag: "a", mode: 0o600 });
   const database = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
   // When two processes open a new store together, the switch to WAL fails at once instead of waiting.
   for (let tries = 1; ; tries++) {

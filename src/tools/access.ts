@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
+import { keyFileOf } from "../config/keys.ts";
 import { WORKSPACE_FILES } from "../config/workspace.ts";
 
 /** All paths are real: no link in them is left unresolved. */
@@ -13,6 +14,8 @@ export interface Access {
   /** Not to be read or written. What is granted inside one of these, such as a workspace in the home, stays granted. */
   hidden: string[];
   readOnly: string[];
+  /** Read-only too, but a command may create them, or `git init` would fail. */
+  gitControls: string[];
 }
 
 const CREDENTIALS = [
@@ -54,7 +57,7 @@ export function isWithin(root: string, file: string): boolean {
 export function guardedPaths({ home, files, members }: Config) {
   const agents = [...members.values()];
   const credentials = CREDENTIALS.map((name) => path.join(home.user, name));
-  const keys = agents.map(({ agentDir }) => path.join(agentDir, "auth-profiles.json"));
+  const keys = agents.map(keyFileOf);
   return {
     hidden: [home.root, home.envFile, ...files, ...keys, ...credentials].map(realPath),
     tasks: realPath(home.tasks),
@@ -69,12 +72,12 @@ export function accessFor(
   run: { dir: string; alsoReadable: string[]; isSubagent: boolean },
 ): Access {
   const dir = realPath(run.dir);
-  const gitControls = GIT_CONTROLS.map((name) => path.join(dir, name));
   return {
     dir,
     alsoReadable: run.alsoReadable.map(realPath),
     hidden: guarded.hidden,
-    readOnly: [guarded.tasks, ...gitControls, ...(run.isSubagent ? guarded.workspaceFiles : [])],
+    gitControls: GIT_CONTROLS.map((name) => path.join(dir, name)),
+    readOnly: [guarded.tasks, ...(run.isSubagent ? guarded.workspaceFiles : [])],
   };
 }
 
@@ -88,7 +91,10 @@ export function permitted(access: Access, given: string, use: "read" | "write"):
     throw new Error(`${given} holds Muster's own data or the user's credentials, and is closed to agents.`);
   }
   // Some file systems ignore letter case.
-  if (use === "write" && access.readOnly.some((root) => isWithin(root.toLowerCase(), file.toLowerCase()))) {
+  if (
+    use === "write" &&
+    [...access.readOnly, ...access.gitControls].some((root) => isWithin(root.toLowerCase(), file.toLowerCase()))
+  ) {
     throw new Error(`${given} is protected, and agents cannot change it.`);
   }
   return file;

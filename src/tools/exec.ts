@@ -25,6 +25,7 @@ const exec = defineTool({
     timeoutSeconds: z.number().min(0).max(MAX_SECONDS).optional(),
     background: z.boolean().optional(),
   }),
+  warmUp: ({ shell }) => shell.warmUp(),
   async run({ command, timeoutSeconds, background }, { shell, signal }) {
     const job = await shell.start(command);
     const limitSeconds = timeoutSeconds || (background ? MAX_SECONDS : DEFAULT_TIMEOUT_SECONDS);

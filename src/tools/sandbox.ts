@@ -59,14 +59,16 @@ function startHost(env: Environment, mayReach: (host: string) => Promise<boolean
   };
 }
 
-function filesystemOf({ dir, alsoReadable, hidden, readOnly }: Access) {
+function filesystemOf({ dir, alsoReadable, hidden, readOnly, gitControls }: Access) {
   const exists = (file: string) => fs.existsSync(file);
+  const isHidden = (file: string) => hidden.some((root) => isWithin(dir, root) && isWithin(root, file));
   return {
     denyRead: hidden.filter(exists),
     allowRead: [dir, ...alsoReadable].filter((root) => exists(root) && hidden.some((other) => isWithin(other, root))),
     allowWrite: [dir],
-    // Guarding a file that is absent would put a placeholder in its place, and break `git init`.
-    denyWrite: [...readOnly, ...hidden].filter((file) => isWithin(dir, file) && exists(file)),
+    denyWrite: [...readOnly.filter((file) => !isHidden(file)), ...[...gitControls, ...hidden].filter(exists)].filter(
+      (file) => isWithin(dir, file),
+    ),
   };
 }
 
@@ -91,7 +93,7 @@ export async function openSandbox(
           (await host.request({ type: "finish", commandId }).catch(() => "")).split(" ").filter(Boolean),
       };
     };
-    const probe = await wrap("true", { dir: temp, alsoReadable: [], hidden: [], readOnly: [] });
+    const probe = await wrap("true", { dir: temp, alsoReadable: [], hidden: [], readOnly: [], gitControls: [] });
     await promisify(execFile)("bash", ["--norc", "-c", probe.command], { env, cwd: os.tmpdir() }).finally(probe.finish);
     return { wrap, close: host.close };
   } catch (error) {

@@ -37,6 +37,7 @@ export interface Job extends Command {
 
 /** The commands of one run. */
 export interface Shell {
+  warmUp(): Promise<unknown>;
   start(command: string): Promise<Job>;
   background: Job[];
   notice(text: Text): Promise<void>;
@@ -98,7 +99,7 @@ export class Shells {
     const close = async () => {
       await Promise.all([...running].map((job) => job.end().then(() => job.done)));
     };
-    return { start, background: [], notice, close };
+    return { warmUp: () => this.sandboxFor(user), start, background: [], notice, close };
   }
 
   async close(): Promise<void> {

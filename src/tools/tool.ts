@@ -28,6 +28,8 @@ export interface Tool extends ToolOffer {
   group?: "fs" | "runtime" | "web";
   /** After a crash, a tool that only `reads` is run again. One that `acts` is not: its start is synced to disk first. */
   effect: "reads" | "acts";
+  /** Slow preparation with no side effect. It comes before the recorded start, so that a crash in it costs nothing. */
+  warmUp?(context: ToolContext): Promise<unknown>;
   isAvailable?(config: Config): boolean;
   /** Checks the arguments, and gives what to run or what is wrong with them. */
   prepare(input: Record<string, unknown>): { run(context: ToolContext): Promise<ToolResult> } | { problem: string };
