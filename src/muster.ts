@@ -1,13 +1,23 @@
 // Builds the engine from a config. Every front, and every process, uses this one.
+
 import fs from "node:fs";
 import type { Config } from "./config/config.ts";
 import { taskFail } from "./dispatch/attempts.ts";
 import type { Dispatch } from "./dispatch/dispatch.ts";
+import { Errands } from "./dispatch/errands.ts";
+import { projectCommands, teamDispatch } from "./dispatch/from-chat.ts";
 import { Projects } from "./dispatch/projects.ts";
 import { submitPlan } from "./dispatch/submit-plan.ts";
-import type { Text } from "./i18n/messages.ts";
+import { messagesIn, type Text } from "./i18n/messages.ts";
 import { ensureWritable } from "./input/files.ts";
 import { Models } from "./models/models.ts";
+import { chatCommands } from "./sessions/chat-commands.ts";
+import { Lifecycle } from "./sessions/lifecycle.ts";
+import { readingTools } from "./sessions/reading-tools.ts";
+import { sendTool } from "./sessions/send-tool.ts";
+import { callerOf } from "./sessions/session-tool.ts";
+import { runSlash } from "./sessions/slash.ts";
+import { spawnTools } from "./sessions/spawn.ts";
 import { Turns } from "./sessions/turns.ts";
 import { Worker } from "./sessions/worker.ts";
 import { Owners } from "./store/owners.ts";
@@ -20,6 +30,9 @@ import { webTools } from "./tools/web.ts";
 
 export interface Muster extends Dispatch {
   shells: Shells;
+  errands: Errands;
+  /** Answers a slash command that was typed in this session's chat. */
+  slash(sessionKey: string, text: string): Promise<string>;
   /** What is odd about the config. */
   warnings: Text[];
   /** Pauses whatever is still running. */
@@ -36,23 +49,30 @@ export async function openMuster(config: Config): Promise<Muster> {
   const tools = [...fileTools, ...runtimeTools, ...webTools, taskFail, submitPlan(config)];
   const shells = new Shells(config);
   const turns = new Turns(config, tools, new Models(config), shells);
-  const worker = new Worker(config, store, new Owners(home.locks), turns);
-  const projects = new Projects(config, turns);
-  worker.recipients.task = projects.recipient;
+  const lifecycle = new Lifecycle(config);
+  const worker = new Worker(config, store, new Owners(home.locks), turns, lifecycle);
+  const engine = { config, store, turns, lifecycle, worker, projects: new Projects(config, turns, lifecycle) };
+  const errands = new Errands(engine);
+  lifecycle.recipients.task = engine.projects.recipient;
+  worker.onStandIn = (run, scopeId) => errands.takeOn(run, scopeId);
+  tools.push(...spawnTools(engine), sendTool(engine), ...readingTools(engine), teamDispatch(engine));
+  const commands = { ...chatCommands(engine), ...projectCommands(engine) };
 
-  async function close(): Promise<void> {
-    await worker.halt();
-    await shells.close();
-    await store.close();
-  }
   return {
-    config,
-    store,
-    turns,
-    worker,
-    projects,
+    ...engine,
     shells,
+    errands,
     warnings: [...config.warnings, ...policyWarnings(tools, config)],
-    close,
+    slash: async (sessionKey, text) =>
+      runSlash(commands, "/", text.trim().slice(1), {
+        caller: await callerOf(engine, sessionKey),
+        t: messagesIn(config.language),
+      }),
+    async close() {
+      await worker.halt();
+      await errands.close();
+      await shells.close();
+      await store.close();
+    },
   };
 }

@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { DatabaseSync } from "@photostructure/sqlite";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { call, exec, fail, gate, inTurn } from "./support/model.js";
-import { BIN, needs, task, world } from "./support/world.js";
+import { inStore } from "./support/store.js";
+import { terminal } from "./support/terminal.js";
+import { needs, task, world } from "./support/world.js";
 
 const COMMANDS = [
   "run",
@@ -17,6 +18,10 @@ const COMMANDS = [
   "retry",
   "skip",
   "cancel",
+  "agent",
+  "chat",
+  "sessions",
+  "agents",
   "demo",
 ];
 
@@ -69,9 +74,7 @@ test("in a home that the user made, the store is still theirs alone", async () =
 test("a store from a newer version, or a damaged one, is refused and left as it is", async () => {
   const w = await world();
   await w.attempt();
-  const store = new DatabaseSync(w.at(".muster/muster.db"));
-  store.exec("insert into migrations values (999)");
-  store.close();
+  inStore(w, "insert into migrations values (999)");
   const before = w.read(".muster/muster.db");
   expect((await w.run([task("a")]).exits(2)).stderr).toContain("Upgrade Muster");
   expect(w.read(".muster/muster.db") === before).toBe(true);
@@ -129,33 +132,6 @@ describe("the demo", () => {
 });
 
 describe("on a terminal", () => {
-  /** Runs the command in a tmux server of the test's own. */
-  function terminal(w, cwd, ...args) {
-    const tmux = (...words) =>
-      execFileSync("tmux", ["-u", "-f", "/dev/null", "-S", w.at("tmux"), ...words], { env: w.env, encoding: "utf8" });
-    tmux(
-      "new-session",
-      "-d",
-      "-x",
-      "140",
-      "-y",
-      "60",
-      "-c",
-      cwd,
-      "sh",
-      "-c",
-      '"$@"; echo "exit $?"; cat',
-      "sh",
-      process.execPath,
-      BIN,
-      ...args,
-    );
-    onTestFinished(() => tmux("kill-server"));
-    return {
-      type: (...keys) => tmux("send-keys", ...keys),
-      shows: (pattern) => expect.poll(() => tmux("capture-pane", "-p", "-J")).toMatch(pattern),
-    };
-  }
   const plan = call("submit_plan", {
     project: "app",
     tasks: [task("code"), task("docs", ["code"], { agentId: "writer" })],

@@ -1,7 +1,7 @@
 import fs from "node:fs";
-import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { call, exec, gate, inTurn, never } from "./support/model.js";
+import { freeze, inStore } from "./support/store.js";
 import { isAlive, statuses, task, world } from "./support/world.js";
 
 const HANG = "echo x >> log; sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait";
@@ -41,9 +41,7 @@ test("the time for which nobody was running does not count against a task", asyn
   const running = w.run([task("a", [], { timeoutSeconds: 60 })], { retryLimit: 0 });
   await w.asked(1);
   await running.kill();
-  const store = new DatabaseSync(w.at(".muster/muster.db"));
-  store.exec("update runs set deadline_at = deadline_at - 3600000, touched_at = touched_at - 3600000");
-  store.close();
+  inStore(w, "update runs set deadline_at = deadline_at - 3600000, touched_at = touched_at - 3600000");
   expect((await w.muster("resume", "p", "--json").exits(0)).tasks[0].result).toBe("finished");
 });
 
@@ -104,7 +102,7 @@ test("an answer that arrives with a cancel does not count", async () => {
   const w = await world(() => late);
   const running = w.run([task("a")]);
   await w.asked(1);
-  running.kill("SIGSTOP");
+  await freeze(w, running);
   await w.muster("cancel", "p").exits(0);
   late.open(exec("touch ran"));
   running.kill("SIGCONT");

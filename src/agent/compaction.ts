@@ -50,7 +50,8 @@ export function findCut({ entries, runStart }: Journal): Cut | undefined {
     if (kept > total / 4) break;
     if (entries[at]?.role === "assistant") keepFrom = at;
   }
-  const earlier = [before?.summary ?? "", ...texts.slice(0, keepFrom - from)].filter(Boolean);
+  const earlierTask = before && before.task !== task ? `[user] ${before.task}` : "";
+  const earlier = [earlierTask, before?.summary ?? "", ...texts.slice(0, keepFrom - from)].filter(Boolean);
   const cutsTask = task.length > Math.max(total, 2 * MIN_CHARS);
   return cutsTask || earlier.join("").length > MIN_CHARS ? { task, cutsTask, earlier, keepFrom } : undefined;
 }

@@ -4,11 +4,11 @@ import { causeOf, type Messages } from "../i18n/messages.ts";
 import { argumentsOf, type ModelRequest, type ToolCall } from "../models/conversation.ts";
 import type { ModelChain } from "../models/models.ts";
 import { cutWithPointer } from "../tools/long-text.ts";
-import { failure, type Outcome, type Tool, type ToolContext, type ToolResult } from "../tools/tool.ts";
+import { failure, type StoreEffect, type Tool, type ToolContext, type ToolResult } from "../tools/tool.ts";
 import { ignoredTools, withRequiredCall } from "./answers.ts";
 import { compact, estimateTokens, findCut } from "./compaction.ts";
 import { asNote } from "./marking.ts";
-import { nextStep } from "./next-step.ts";
+import { nextStep, type TurnEnd } from "./next-step.ts";
 import { contextOf, type Journal } from "./transcript.ts";
 
 const MAX_RESULT_CHARS = 30_000;
@@ -20,14 +20,17 @@ export interface Turn {
   maxSteps: number;
   chain: ModelChain;
   journal: Journal;
-  context: ToolContext;
+  context: Omit<ToolContext, "callId">;
   /** The folder for texts that are too long to send. */
   fullTexts: string;
+  /** What a compaction has to keep besides the task. */
+  reminder(): Promise<string | undefined>;
+  onText: ModelRequest["onText"];
   t: Messages;
 }
 
-/** Runs to an outcome. An abort of the context's signal rejects, and leaves a transcript that can be continued. */
-export async function runLoop(turn: Turn): Promise<Outcome> {
+/** Takes one turn. An abort of the context's signal rejects, and leaves a transcript that can be continued. */
+export async function runLoop(turn: Turn): Promise<TurnEnd | { status: "suspended" }> {
   const { journal, context } = turn;
   const rules = { ...turn, toolNames: turn.tools.map(({ name }) => name) };
   for (;;) {
@@ -36,12 +39,13 @@ export async function runLoop(turn: Turn): Promise<Outcome> {
     context.signal.throwIfAborted();
     switch (step.kind) {
       case "ask": {
+        await journal.receiveSteers();
         const error = await ask(turn);
         if (error !== undefined) return { status: "error", error };
         break;
       }
       case "call":
-        await storeResult(turn, step.call, await callTool(turn, step.call));
+        if (!(await storeResult(turn, step.call, await callTool(turn, step.call)))) return { status: "suspended" };
         break;
       case "cut-off":
         await storeResult(turn, step.call, failure(prompt("tool-cut-off")));
@@ -57,30 +61,41 @@ export async function runLoop(turn: Turn): Promise<Outcome> {
 }
 
 /** Stores an answer, or a compaction if the context is too long for one. Gives an error if it can do neither. */
-async function ask({ system, tools, requiredTool, chain, journal, fullTexts }: Turn): Promise<string | undefined> {
+async function ask({
+  system,
+  tools,
+  requiredTool,
+  chain,
+  journal,
+  fullTexts,
+  reminder,
+  onText,
+}: Turn): Promise<string | undefined> {
   const { entries, runStart } = journal;
   const wasIgnored = () => entries.slice(runStart).some((entry) => entry.role === "assistant" && ignoredTools(entry));
   const force = requiredTool ? (wasIgnored() ? "schema" : "call") : undefined;
-  const request: ModelRequest = { system, tools, messages: contextOf(entries), force };
+  const request: ModelRequest = { system, tools, messages: contextOf(entries), force, onText };
   const cut = findCut(journal);
   const { inputTokenLimit } = chain.limits();
   const isFull = cut && inputTokenLimit && estimateTokens(entries, request) > inputTokenLimit;
   const reply = isFull ? undefined : await chain.ask(request, { canShrink: cut !== undefined });
   if (reply?.role === "assistant")
     await journal.append(withRequiredCall(reply, requiredTool, `call_${entries.length}`));
-  else if (cut && (isFull || reply?.overflowed)) await journal.append(await compact(cut, chain, fullTexts));
+  else if (cut && (isFull || reply?.overflowed))
+    await journal.append({ ...(await compact(cut, chain, fullTexts)), reminder: await reminder() });
   else return reply?.error;
   return undefined;
 }
 
-async function callTool({ tools, journal, context }: Turn, call: ToolCall): Promise<ToolResult> {
+async function callTool({ tools, journal, ...turn }: Turn, call: ToolCall): Promise<ToolResult | StoreEffect> {
+  const context = { ...turn.context, callId: call.id };
   const tool = tools.find(({ name }) => name === call.name);
   if (!tool)
     return failure(prompt("tool-unknown", { name: call.name, tools: tools.map(({ name }) => name).join(", ") }));
   const input = argumentsOf(call);
   const prepared = input ? tool.prepare(input) : { problem: prompt("tool-not-json") };
   if ("problem" in prepared)
-    return failure(prompt("tool-bad-arguments", { name: tool.name, problem: prepared.problem }));
+    return (tool.misuse ?? failure)(prompt("tool-bad-arguments", { name: tool.name, problem: prepared.problem }));
 
   await tool.warmUp?.(context);
   context.signal.throwIfAborted();
@@ -92,9 +107,29 @@ async function callTool({ tools, journal, context }: Turn, call: ToolCall): Prom
   return result;
 }
 
-function storeResult({ journal, chain, context, fullTexts }: Turn, call: ToolCall, result: ToolResult): Promise<void> {
+/** Gives false if the call has suspended the run instead of giving a result. */
+async function storeResult(
+  { journal, chain, context, fullTexts }: Turn,
+  call: ToolCall,
+  given: ToolResult | StoreEffect,
+): Promise<boolean> {
   // A small window would be filled by a single result of the usual size.
   const maxChars = Math.min(MAX_RESULT_CHARS, Math.max(2000, chain.limits().contextWindow ?? MAX_RESULT_CHARS));
-  const text = cutWithPointer(context.config.secrets.mask(result.text), maxChars, fullTexts);
-  return journal.append({ role: "tool", callId: call.id, text, isError: result.isError ?? false, ends: result.ends });
+  const before = journal.entries.length;
+  await journal.commit(async (tx, runId) => {
+    const result = typeof given === "function" ? await given(tx, runId) : given;
+    if (!result) return [];
+    const text = cutWithPointer(context.config.secrets.mask(result.text), maxChars, fullTexts);
+    return [
+      {
+        role: "tool",
+        callId: call.id,
+        text,
+        isError: result.isError ?? false,
+        ends: result.ends,
+        yields: result.yields,
+      },
+    ];
+  });
+  return journal.entries.length > before;
 }

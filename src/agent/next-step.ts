@@ -1,19 +1,21 @@
 // What a run does next follows from its transcript alone. That is why it can continue after a crash at any point.
 import type { Messages } from "../i18n/messages.ts";
 import { argumentsOf, callsOf, type ToolCall } from "../models/conversation.ts";
-import type { Outcome } from "../tools/tool.ts";
+import type { Outcome, Until } from "../tools/tool.ts";
 import { type Flaw, flawOf, type Offered, resultOf } from "./answers.ts";
 import { type Entry, lastExchange } from "./transcript.ts";
 
 const MAX_CORRECTIONS = 2;
 const MAX_REPEATS = 10;
 
+export type TurnEnd = Outcome | { status: "yielded"; until: Until };
+
 export type Step =
   | { kind: "ask" }
   | { kind: "call"; call: ToolCall }
   | { kind: "cut-off"; call: ToolCall }
   | { kind: "correct"; flaw: Flaw }
-  | { kind: "end"; outcome: Outcome };
+  | { kind: "end"; outcome: TurnEnd };
 
 export interface Rules extends Offered {
   maxSteps: number;
@@ -57,6 +59,8 @@ export function nextStep(entries: readonly Entry[], rules: Rules): Step {
     const hasStarted = since.some((entry) => entry.role === "started" && entry.callId === openCall.id);
     return { kind: hasStarted ? "cut-off" : "call", call: openCall };
   }
+  const until = results.findLast(({ yields }) => yields)?.yields;
+  if (until && !isAnswered) return { kind: "end", outcome: { status: "yielded", until } };
   if (!isAnswered && results.length === 0)
     return { kind: "end", outcome: { status: "success", result: resultOf(answer) } };
 

@@ -11,14 +11,17 @@ export interface Persona {
   /** Another agent, whose role this one plays. */
   role: Agent | undefined;
   skills: Skill[];
+  maySpawn: boolean;
 }
 
-export function systemPrompt(config: Config, { agent, isSubagent, role, skills }: Persona): string {
+export function systemPrompt(config: Config, { agent, isSubagent, role, skills, maySpawn }: Persona): string {
   const { id, name, emoji, theme } = agent;
   const listed = skills.map((skill) => `- ${skill.name}: ${skill.description} (${skill.file})`);
   const sections = [
     isSubagent ? prompt("subagent", { id }) : prompt("identity", { id, name, emoji, theme }),
     prompt("marking"),
+    !isSubagent && prompt(config.language ? `language-${config.language}` : "language-of-user"),
+    maySpawn && prompt(agent.subagents.prefersDelegating ? "delegating-prefer" : "delegating"),
     ...(isSubagent ? SUBAGENT_FILES : WORKSPACE_FILES).map((file) => workspaceFile(config, agent, file)),
     role && prompt("role", { id: role.id, brief: workspaceFile(config, role, "AGENTS.md") }),
     skills.length > 0 && prompt("skills", { skills: listed.join("\n") }),

@@ -2,7 +2,8 @@
 import { prompt } from "../assets.ts";
 import { type Answer, callsOf, type Message, type ToolCall, type ToolMessage } from "../models/conversation.ts";
 import type { Usage } from "../models/usage.ts";
-import type { Outcome } from "../tools/tool.ts";
+import type { Tx } from "../store/store.ts";
+import type { Outcome, Until } from "../tools/tool.ts";
 import { asData } from "./marking.ts";
 
 export interface Compaction {
@@ -11,6 +12,8 @@ export interface Compaction {
   task: string;
   summary: string;
   keepFrom: number;
+  /** What must not be left to a summary, such as the children that are still at work. */
+  reminder?: string | undefined;
   /** The call that wrote the summary, if one did. */
   model?: string;
   usage?: Usage;
@@ -21,7 +24,7 @@ export type Entry =
   | Answer
   /** A tool with side effects is about to run. With no result after it, its outcome is unknown. */
   | { role: "started"; callId: string }
-  | (ToolMessage & { ends?: Outcome | undefined })
+  | (ToolMessage & { ends?: Outcome | undefined; yields?: Until | undefined })
   | Compaction;
 
 /** A session's transcript, held by the run that may add to it. */
@@ -31,6 +34,10 @@ export interface Journal {
   readonly runStart: number;
   /** Settles once the entry is stored. */
   append(entry: Entry): Promise<void>;
+  /** Stores the entries that `work` gives in one transaction with all else that it does. */
+  commit(work: (tx: Tx, runId: string) => Promise<Entry[]>): Promise<void>;
+  /** Adds the steers that have arrived during this turn. */
+  receiveSteers(): Promise<void>;
 }
 
 export const lastCompaction = (entries: readonly Entry[]) => entries.findLast((entry) => entry.role === "compaction");
@@ -45,8 +52,10 @@ export function messagesOf(entries: readonly Entry[]): Message[] {
 export function contextOf(entries: readonly Entry[]): Message[] {
   const compaction = lastCompaction(entries);
   if (!compaction) return messagesOf(entries);
-  const { task, summary, keepFrom } = compaction;
-  const opening = summary ? `${task}\n\n${prompt("compacted", { summary: asData(summary) })}` : task;
+  const { task, summary, reminder, keepFrom } = compaction;
+  const opening = [task, summary && prompt("compacted", { summary: asData(summary) }), reminder]
+    .filter(Boolean)
+    .join("\n\n");
   return [{ role: "user", text: opening }, ...messagesOf(entries.slice(keepFrom))];
 }
 

@@ -16,7 +16,7 @@ export interface Context {
   muster: Muster;
   t: Messages;
   terminal: Terminal;
-  progress: Pick<Progress, "drive" | "whilePlanning">;
+  progress: Pick<Progress, "drive" | "whilePlanning" | "whileTalking" | "tellTalk">;
   json: boolean;
   /** Aborted by SIGINT and SIGTERM. */
   signal: AbortSignal;

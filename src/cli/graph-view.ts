@@ -2,7 +2,7 @@
 import type { Config } from "../config/config.ts";
 import type { ShownStatus } from "../dispatch/plan-schema.ts";
 import type { FileTask, Snapshot } from "../dispatch/project-file.ts";
-import { costText, durationText, usageText } from "../dispatch/report.ts";
+import { costText, durationText, usageText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { type Cell, fitLine, table } from "./table.ts";
 import { oneLine, paint, type Style } from "./terminal.ts";

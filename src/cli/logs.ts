@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "../agent/transcript.ts";
+import { attemptsOf } from "../dispatch/attempts.ts";
 import { findProject, findTask } from "../dispatch/control.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { readTranscript } from "../sessions/journal.ts";
-import { runsOf } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { eventsAfter } from "../store/events.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";
@@ -57,9 +57,9 @@ function transcriptReader({ muster, t }: Context, projectId: string, typedId: st
     muster.store.read(async (db) => {
       const { task, state } = findTask((await muster.projects.load(db, projectId)).graph, typedId);
       const items = [];
-      for (const [index, { sessionKey }] of (await runsOf(db, projectId, task.id)).entries()) {
+      for (const [index, { sessionKey, sessionId }] of (await attemptsOf(db, projectId, task.id)).entries()) {
         let position = shown.get(sessionKey) ?? 0;
-        for (const { entry, at } of await readTranscript(db, sessionKey, position)) {
+        for (const { entry, at } of await readTranscript(db, sessionId, position)) {
           const heading = position++ === 0 ? `── ${t.view.attempt(index + 1)} · ${sessionKey}\n` : "";
           items.push({ value: { sessionKey, at: new Date(at), ...entry }, text: heading + entryText(entry, at, t) });
         }

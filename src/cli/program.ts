@@ -1,9 +1,14 @@
 // The commands and their flags.
+
 import fs from "node:fs";
 import { Command, type CommanderError, type Option } from "commander";
 import { packagePath } from "../assets.ts";
+import { THINKING, type Thinking } from "../config/schema.ts";
 import { type Messages, Refusal } from "../i18n/messages.ts";
+import { MAX_SECONDS, oneOf, seconds } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
+import { agent, agents, sessions } from "./agent.ts";
+import { chat } from "./chat.ts";
 import type { Context, ExitCode } from "./context.ts";
 import { demo } from "./demo.ts";
 import { logs } from "./logs.ts";
@@ -25,6 +30,18 @@ function domains(typed: string, earlier: string[] | true = []): string[] {
   const listed = typed.split(/[,，]\s*/).filter(Boolean);
   if (listed.some((domain) => /\s/.test(domain))) throw new Refusal((t) => t.cli.badDomain(typed));
   return [...(earlier === true ? [] : earlier), ...listed];
+}
+
+function thinkingLevel(typed: string): Thinking {
+  const { data } = oneOf(THINKING).safeParse(typed);
+  if (!data) throw new Refusal((t) => `--thinking: ${t.input.notOneOf(typed, THINKING.join(", "))}`);
+  return data;
+}
+
+function timeoutSeconds(typed: string): number {
+  const { data } = seconds.safeParse(typed);
+  if (data === undefined) throw new Refusal((t) => t.cli.badTimeout(typed, MAX_SECONDS));
+  return data;
 }
 
 function nonBlank(typed: string): string {
@@ -77,7 +94,8 @@ export function buildProgram(t: Messages, perform: Perform): Command {
 
   const command = (name: keyof Messages["help"]["commands"], operands = "") => {
     const { summary, example } = t.help.commands[name];
-    const added = program.command(`${name} ${operands}`.trim()).description(summary).option("--json", flags.json);
+    const added = program.command(`${name} ${operands}`.trim()).description(summary);
+    if (name !== "chat") added.option("--json", flags.json);
     return refuseUsage(added).addHelpText("after", `\n${t.help.example}\n  ${example}`);
   };
   const placed = (added: Command) =>
@@ -127,6 +145,19 @@ export function buildProgram(t: Messages, perform: Perform): Command {
     );
   }
   command("cancel", "<project>").action((name, given) => perform(given, (context) => cancel(context, name)));
+  const talking = (added: Command) =>
+    placed(added)
+      .option("-m, --message <text>", flags.message, nonBlank)
+      .option("--message-file <file>", flags.messageFile)
+      .option("--agent <id>", flags.agent, nonBlank)
+      .option("--session-key <key>", flags.sessionKey, nonBlank)
+      .option("--thinking <level>", flags.thinking, thinkingLevel)
+      .option("--timeout <seconds>", flags.timeout, timeoutSeconds)
+      .option("--allow-net [domain...]", flags.allowNet, domains);
+  talking(command("agent")).action((given) => perform(given, (context) => agent(context, given)));
+  talking(command("chat")).action((given) => perform(given, (context) => chat(context, given)));
+  command("sessions").action((given) => perform(given, sessions));
+  command("agents").action((given) => perform(given, agents));
   running(command("demo"))
     .option("--plan-only", flags.planOnly)
     .action((given) => perform(given, (context) => demo(context, given)));

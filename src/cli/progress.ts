@@ -3,10 +3,12 @@ import { drive, whileWatching } from "../dispatch/drive.ts";
 import { type ProjectFile, snapshotOf } from "../dispatch/project-file.ts";
 import type { ProjectRef } from "../dispatch/project-store.ts";
 import type { Messages } from "../i18n/messages.ts";
-import { type Event, eventsAfter } from "../store/events.ts";
+import { type Event, type EventKinds, eventsAfter } from "../store/events.ts";
 import type { Context } from "./context.ts";
 import { graphView } from "./graph-view.ts";
 import { oneLine } from "./terminal.ts";
+
+type Reply = EventKinds["reply"];
 
 const REFRESH_MS = 100;
 
@@ -18,6 +20,10 @@ export function eventText(event: Event, t: Messages): string {
     }
     case "notice":
       return oneLine(event.taskId ? `${event.taskId}: ${event.text}` : event.text);
+    case "announce":
+      return oneLine(t.events.task(event.label, t.standing[event.status], event.text)).slice(0, 300);
+    case "reply":
+      return oneLine(event.text);
     case "progress":
       return t.events.progress(event.finished, event.total);
     case "project":
@@ -57,7 +63,7 @@ export class Progress {
         snapshots.map((snapshot) => graphView(snapshot, muster.config, t, process.stderr, maxRows)).join("\n"),
       );
     };
-    const driving = projects.map(({ id }) => drive(muster, id));
+    const driving = projects.map(({ id }) => drive(muster, id).then(({ file }) => file));
     try {
       // All have come to rest before a failure of one is passed on.
       await whileWatching(Promise.allSettled(driving), REFRESH_MS, look);
@@ -70,10 +76,26 @@ export class Progress {
     }
   }
 
-  private async tellNews(scopeId: string, prefix: string): Promise<void> {
+  /** Tells what happens in conversations and in the projects that they start. Gives their replies. */
+  async whileTalking(scopeIds: string[], talk: Promise<unknown>): Promise<Reply[]> {
+    const replies: Reply[] = [];
+    const look = () => this.tellTalk(scopeIds, (reply) => replies.push(reply));
+    await whileWatching(talk, REFRESH_MS, look).finally(look);
+    return replies;
+  }
+
+  async tellTalk(scopeIds: string[], onReply: (reply: Reply) => void): Promise<void> {
+    for (const scopeId of this.context.muster.errands.scopeIds) await this.tellNews(scopeId, "· ");
+    for (const scopeId of scopeIds) await this.tellNews(scopeId, "· ", onReply);
+  }
+
+  private async tellNews(scopeId: string, prefix: string, onReply?: (reply: Reply) => void): Promise<void> {
     const { muster, terminal, t } = this.context;
     for (const event of await eventsAfter(muster.store.db, this.shown.get(scopeId) ?? this.lastEventId, scopeId)) {
-      if (!terminal.live) terminal.tell(prefix + eventText(event, t));
+      // Two looks may overlap.
+      if (event.id <= (this.shown.get(scopeId) ?? 0)) continue;
+      if (event.type === "reply") onReply?.(event);
+      else if (!terminal.live) terminal.tell(prefix + eventText(event, t));
       else if (outlastsView(event)) terminal.tell(eventText(event, t), "yellow");
       this.shown.set(scopeId, event.id);
     }

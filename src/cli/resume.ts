@@ -1,4 +1,5 @@
 // `muster resume`, and the commands with which a person steps in.
+
 import {
   cancelProject,
   checkResume,
@@ -14,6 +15,7 @@ import { snapshotOf } from "../dispatch/project-file.ts";
 import { listProjects, type ProjectRef } from "../dispatch/project-store.ts";
 import type { PersonEvent } from "../dispatch/scheduler.ts";
 import { Refusal } from "../i18n/messages.ts";
+import { adoptConversations, settle } from "../sessions/conversation.ts";
 import {
   type Context,
   conclude,
@@ -73,15 +75,30 @@ async function resumeAll(context: Context, options: RunOptions): Promise<ExitCod
     );
     if (started) projects.push(started);
   }
-  if (projects.length === 0 && refusals[0]) throw refusals[0];
+  const conversations = await adoptConversations(muster);
+  refusals.push(...conversations.refusals.map((text) => new Refusal(text)));
+  const scopeIds = conversations.sessions.map(({ scopeId }) => scopeId);
+  if (projects.length + scopeIds.length === 0 && refusals[0]) throw refusals[0];
   warn(
     context,
     refusals.map(({ text }) => text),
   );
 
-  const files = await progress.drive(projects);
-  if (context.json) terminal.printJson(files);
-  else terminal.print(files.map(({ finalMessage }) => finalMessage).join("\n\n") || t.cli.nothingToResume);
+  const talk = progress.whileTalking(scopeIds, Promise.all(scopeIds.map((id) => settle(muster, id))));
+  const [files, replies] = await Promise.all([progress.drive(projects), talk]);
+  const answers = conversations.sessions.map(({ key }) => {
+    const { text = "", isError = false } = replies.findLast(({ sessionKey }) => sessionKey === key) ?? {};
+    return isError
+      ? { status: "error", sessionKey: key, reply: "", error: text }
+      : { status: "ok", sessionKey: key, reply: text };
+  });
+  hasFailed ||= answers.some(({ error }) => error);
+  const reports = [
+    ...files.map(({ finalMessage }) => finalMessage),
+    ...answers.map(({ sessionKey, reply, error }) => `${sessionKey}\n${error ?? reply}`),
+  ];
+  if (context.json) terminal.printJson([...files, ...answers]);
+  else terminal.print(reports.join("\n\n") || t.cli.nothingToResume);
   const codes = files.map(exitCodeOf);
   if (hasFailed || refusals.length > 0 || codes.includes(EXIT.failed)) return EXIT.failed;
   return codes.includes(EXIT.needsPerson) ? EXIT.needsPerson : EXIT.done;

@@ -7,7 +7,7 @@ import { type Draft, draftProject, type Proposal, prepareDir, startProject } fro
 import { withPhases } from "../dispatch/levels.ts";
 import { asJson } from "../dispatch/mirror.ts";
 import { readPlan } from "../dispatch/plan.ts";
-import { dropPlanning, finishPlanning, type Request, startPlanning } from "../dispatch/planner.ts";
+import { dropPlanning, finishPlanning, preparePlanning, type Request } from "../dispatch/planner.ts";
 import { planFromTemplate } from "../dispatch/templates.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { ensureWritable, isYaml, systemCause } from "../input/files.ts";
@@ -40,8 +40,9 @@ async function propose(
     const plan = await planFromTemplate(muster.config, template, request.text);
     return { plan, name: plan.project ?? template, origin: "made-up", options };
   }
-  const { scopeId, warnings } = await startPlanning(muster, request);
+  const { scopeId, warnings, queue } = await preparePlanning(muster, request);
   warn(context, warnings);
+  await muster.store.transact(queue);
   const proposal = await progress.whilePlanning(scopeId, finishPlanning(muster, scopeId));
   if ("plan" in proposal) return proposal;
   await dropPlanning(muster, scopeId);

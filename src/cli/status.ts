@@ -1,7 +1,8 @@
 import { findProject } from "../dispatch/control.ts";
 import { snapshotOf } from "../dispatch/project-file.ts";
 import { listProjects } from "../dispatch/project-store.ts";
-import { commandLine, costText, requestsOf } from "../dispatch/report.ts";
+import { commandLine, requestsOf } from "../dispatch/report.ts";
+import { costText } from "../i18n/figures.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";
 import { graphView } from "./graph-view.ts";
 import { type Cell, table } from "./table.ts";

@@ -1,9 +1,11 @@
 // All that the command prints or asks. Results go to stdout, and everything else to stderr.
+
 import readline from "node:readline/promises";
 import { stripVTControlCharacters, styleText } from "node:util";
 import type logUpdate from "log-update";
 import { asJson } from "../dispatch/mirror.ts";
 import { Paused } from "../sessions/worker.ts";
+import type { PromptLine } from "./prompt-line.ts";
 
 export type Style = Parameters<typeof styleText>[0];
 
@@ -23,13 +25,16 @@ export class Terminal {
   readonly canRedraw = Boolean(process.stderr.isTTY) && process.env.TERM !== "dumb";
   /** The live view, while there is one. */
   live: typeof logUpdate | undefined;
+  /** The line that a person is typing on, while there is one. All output then goes above it. */
+  promptLine: PromptLine | undefined;
   private questions: Promise<unknown> = Promise.resolve();
   private isAsking = false;
 
   constructor(private readonly interruption: AbortController) {}
 
   print(text: string): void {
-    process.stdout.write(`${harmless(text)}\n`);
+    if (this.promptLine) this.promptLine.print(harmless(text));
+    else process.stdout.write(`${harmless(text)}\n`);
   }
 
   /** For a table, whose cells were made harmless before they were coloured. */
@@ -43,7 +48,9 @@ export class Terminal {
 
   tell(text: string, style?: Style): void {
     this.live?.clear();
-    process.stderr.write(`${style ? paint(process.stderr, style, harmless(text)) : harmless(text)}\n`);
+    const painted = style ? paint(process.stderr, style, harmless(text)) : harmless(text);
+    if (this.promptLine) this.promptLine.print(painted);
+    else process.stderr.write(`${painted}\n`);
   }
 
   draw(frame: string): void {
@@ -58,6 +65,7 @@ export class Terminal {
   }
 
   private async ask(question: string): Promise<string> {
+    if (this.promptLine) return (await this.promptLine.ask(question)).normalize("NFKC").trim();
     this.live?.clear();
     this.isAsking = true;
     const lines = readline.createInterface({ input: process.stdin, output: process.stderr });

@@ -9,7 +9,7 @@ import { type Environment, type Home, homeAt } from "./home.ts";
 import { type AgentKey, keysOf } from "./keys.ts";
 import { keysWithoutEffect, type Settings, settingsSchema } from "./schema.ts";
 import { isSecretName, Secrets } from "./secrets.ts";
-import { type Agent, agentOf, teamOf } from "./team.ts";
+import { type Agent, agentOf, defaultAgentIdOf, teamOf } from "./team.ts";
 
 export interface Config extends Settings {
   home: Home;
@@ -23,6 +23,7 @@ export interface Config extends Settings {
   files: string[];
   members: ReadonlyMap<string, Agent>;
   main: Agent;
+  defaultAgentId: string;
   warnings: Text[];
 }
 
@@ -78,7 +79,19 @@ export async function loadConfig(processEnv: Environment): Promise<Config> {
   const secrets = new Secrets(env, [...configuredSecrets(settings, env), ...agentKeys.map(({ key }) => key)]);
   const passed = (settings.tools.exec.passEnv ?? []).map((name) => [name, env[name]]);
   const commandEnv = { ...secrets.withhold(processEnv), ...Object.fromEntries(passed) };
-  return { ...settings, home, env, commandEnv, secrets, agentKeys, files, members, main, warnings };
+  return {
+    ...settings,
+    home,
+    env,
+    commandEnv,
+    secrets,
+    agentKeys,
+    files,
+    members,
+    main,
+    defaultAgentId: defaultAgentIdOf(settings),
+    warnings,
+  };
 }
 
 export const unknownAgent =

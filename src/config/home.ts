@@ -29,6 +29,7 @@ export function homeAt(env: Environment) {
     templates: at("workspace", "tasks", "templates"),
     workspaceOf: (agentId: string) => (agentId === "main" ? at("workspace") : at("agents", agentId, "workspace")),
     agentDirOf: (agentId: string) => at("agents", agentId, "agent"),
+    transcriptOf: (agentId: string, sessionId: string) => at("agents", agentId, "sessions", `${sessionId}.jsonl`),
     fullTextsOf: (sessionId: string) => at("texts", sessionId),
   };
 }

@@ -66,7 +66,12 @@ const toolRules = { profile: profile.optional(), allow: names, alsoAllow: names,
 export type ToolRules = Partial<z.output<z.ZodObject<typeof toolRules>>>;
 
 const sandbox = section({ mode: oneOf(["off", "non-main", "all"]).optional(), network: section({ allow: names }) });
-const spawning = { allowAgents: listOf(z.string().trim().toLowerCase()).optional(), model: modelChoice, thinking };
+const spawning = {
+  allowAgents: listOf(z.string().trim().toLowerCase()).optional(),
+  model: modelChoice,
+  thinking,
+  delegationMode: oneOf(["suggest", "prefer"]).optional(),
+};
 
 const agentEntry = z.object({
   default: flag.optional(),
@@ -93,6 +98,7 @@ const teamMember = z.object({
   notify: z.unknown().optional(),
 });
 
+const hours = numeric(z.number().min(0).max(1e6));
 const later = z.unknown().optional();
 
 export const settingsSchema = section({
@@ -110,10 +116,9 @@ export const settingsSchema = section({
         maxConcurrent: count(1).default(8),
         maxChildrenPerAgent: count(1, 20).default(5),
         runTimeoutSeconds: seconds.default(0),
-        maxSpawnDepth: count(1, 5).optional(),
+        maxSpawnDepth: count(1, 5).default(1),
         announceTimeoutMs: count(0).optional(),
-        archiveAfterMinutes: numeric(z.number().min(0)).optional(),
-        delegationMode: oneOf(["suggest", "prefer"]).optional(),
+        archiveAfterMinutes: numeric(z.number().min(0).max(1e9)).default(60),
       }),
     }),
     list: listOf(agentEntry.extend({ id: agentId })).default([]),
@@ -132,7 +137,7 @@ export const settingsSchema = section({
         baseUrl: text,
       }),
     }),
-    agentToAgent: later,
+    agentToAgent: section({ enabled: flag.default(false), allow: listOf(z.string().trim().toLowerCase()).optional() }),
   }),
   paths: section({ projectsRoot: z.string().trim().default("~/work") }),
   team: section({
@@ -142,7 +147,14 @@ export const settingsSchema = section({
     dailySummary: later,
   }),
   notifyPolicy: oneOf(["failures-only", "all", "all-tasks", "project-complete", "none"]).optional(),
-  session: later,
+  session: section({
+    agentToAgent: section({ maxPingPongTurns: count(0, 5).default(5) }),
+    threadBindings: section({
+      enabled: flag.default(true),
+      idleHours: hours.default(24),
+      maxAgeHours: hours.default(0),
+    }),
+  }),
   bindings: later,
   channels: later,
   gateway: later,
@@ -152,21 +164,13 @@ export const settingsSchema = section({
 export type Settings = z.output<typeof settingsSchema>;
 
 /** The keys that are set, and that belong to a feature which this version lacks. */
-export function keysWithoutEffect({ agents, tools, team, ...top }: Settings): string[] {
+export function keysWithoutEffect({ agents, team, ...top }: Settings): string[] {
   const set = <Section>(prefix: string, values: Section, keys: (keyof Section & string)[]) =>
     keys.filter((key) => values[key] !== undefined).map((key) => prefix + key);
-  const entries = [...agents.list, ...Object.values(agents.entries)];
   return [
-    ...set("", top, ["notifyPolicy", "session", "bindings", "channels", "gateway", "mcp", "store"]),
-    ...set("tools.", tools, ["agentToAgent"]),
+    ...set("", top, ["notifyPolicy", "bindings", "channels", "gateway", "mcp", "store"]),
     ...set("team.", team, ["watcher", "dailySummary"]),
-    ...set("agents.defaults.subagents.", agents.defaults.subagents, [
-      "maxSpawnDepth",
-      "announceTimeoutMs",
-      "archiveAfterMinutes",
-      "delegationMode",
-    ]),
-    ...(entries.some((entry) => entry.default) ? ["agents.list[].default"] : []),
+    ...set("agents.defaults.subagents.", agents.defaults.subagents, ["announceTimeoutMs"]),
     ...([team.main, ...Object.values(team.agents)].some((member) => member?.notify) ? ["team.agents.*.notify"] : []),
   ];
 }

@@ -15,7 +15,12 @@ export interface Agent {
   model: ModelChoice | undefined;
   tools: ToolRules & { profile: Profile };
   skills: string[];
-  subagents: { allowAgents: string[]; model: ModelChoice | undefined; thinking: Thinking | undefined };
+  subagents: {
+    allowAgents: string[];
+    model: ModelChoice | undefined;
+    thinking: Thinking | undefined;
+    prefersDelegating: boolean;
+  };
   sandbox: { mode: AgentEntry["sandbox"]["mode"]; allowNet: string[] };
 }
 
@@ -61,6 +66,7 @@ export function agentOf(id: string, settings: Settings, home: Home): Agent {
       allowAgents: entry?.subagents.allowAgents ?? defaults.subagents.allowAgents ?? [id === "main" ? "*" : id],
       model: entry?.subagents.model ?? defaults.subagents.model,
       thinking: entry?.subagents.thinking ?? defaults.subagents.thinking,
+      prefersDelegating: (entry?.subagents.delegationMode ?? defaults.subagents.delegationMode) === "prefer",
     },
     sandbox: {
       mode: entry?.sandbox.mode ?? defaults.sandbox.mode,
@@ -77,6 +83,12 @@ export function teamOf(settings: Settings, home: Home): ReadonlyMap<string, Agen
     ...Object.keys({ ...entries, ...settings.team.agents }),
   ];
   return new Map(ids.map((id) => [id, agentOf(id, settings, home)]));
+}
+
+/** Whom a person talks to when they name no agent. */
+export function defaultAgentIdOf({ agents }: Settings): string {
+  const entries = [...agents.list, ...Object.entries(agents.entries).map(([id, entry]) => ({ ...entry, id }))];
+  return entries.find((entry) => entry.default)?.id ?? "main";
 }
 
 export const maySpawn = (requester: Agent, agentId: string): boolean =>

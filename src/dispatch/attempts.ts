@@ -1,13 +1,16 @@
 // An attempt at a task is an ordinary sub-agent run, whose outcome goes to the scheduler.
+
 import * as z from "zod";
 import type { Config } from "../config/config.ts";
 import { maySpawn } from "../config/team.ts";
 import { MAX_SECONDS } from "../input/fields.ts";
-import { endRun, queueRun, runsOf } from "../sessions/runs.ts";
+import { deliver } from "../sessions/inbox.ts";
+import type { Lifecycle } from "../sessions/lifecycle.ts";
+import { createRun, type Run, runsOf } from "../sessions/runs.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
-import { createSession, deliver } from "../sessions/sessions.ts";
+import { createSession } from "../sessions/sessions.ts";
 import type { Setting, Turns } from "../sessions/turns.ts";
-import type { Tx } from "../store/store.ts";
+import type { Db, Tx } from "../store/store.ts";
 import { defineTool } from "../tools/tool.ts";
 import { agentIdOf, firstMessage } from "./briefing.ts";
 import type { Node } from "./graph.ts";
@@ -76,10 +79,16 @@ export async function startAttempt(tx: Tx, config: Config, turns: Turns, project
     agentIdOf(node),
     state.onFallback ? undefined : task.model,
   );
-  const session = await createSession(tx, "subagent", {
-    ...setting,
-    settings: { ...setting.settings, label: `${project.name}:${task.id}` },
-  });
+  const { runTimeoutSeconds, archiveAfterMinutes } = config.agents.defaults.subagents;
+  const seconds = task.timeoutSeconds || runTimeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
+  const settings = {
+    ...setting.settings,
+    label: `${project.name}:${task.id}`,
+    timeoutMs: Math.ceil(Math.min(seconds * TIMEOUT_GROWTH ** state.timeouts, MAX_SECONDS) * 1000),
+    keepMs: Math.round(archiveAfterMinutes * 60_000),
+    isClosed: true,
+  };
+  const session = await createSession(tx, { prefix: `agent:${setting.agentId}:subagent` }, { ...setting, settings });
   const hasInputs = node.dependencies.length > 0 || state.generation > 1;
   const text = firstMessage(node, {
     goal: project.fields.goal,
@@ -88,18 +97,18 @@ export async function startAttempt(tx: Tx, config: Config, turns: Turns, project
     fullTexts: config.home.fullTextsOf(session.id),
     now: tx.now,
   });
-  await deliver(tx, session.key, { text });
-
-  const seconds = task.timeoutSeconds || config.agents.defaults.subagents.runTimeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
-  await queueRun(tx, session, {
+  await deliver(tx, session.key, { kind: "message", text });
+  await createRun(tx, session, {
     account: task.id,
     reportTo: { kind: "task", about: { taskId: task.id, generation: state.generation } },
-    timeoutMs: Math.ceil(Math.min(seconds * TIMEOUT_GROWTH ** state.timeouts, MAX_SECONDS) * 1000),
   });
 }
 
-export async function stopAttempt(tx: Tx, project: Project, node: Node, error: string): Promise<void> {
-  for (const run of await runsOf(tx.db, project.id, node.task.id)) {
-    if (run.state !== "ended") await endRun(tx, run, { status: "killed", error });
-  }
+/** A task's attempts, without the runs of the sub-agents that they spawned. Without a task, those of all. */
+export const attemptsOf = async (db: Db, projectId: string, taskId?: string): Promise<Run[]> =>
+  (await runsOf(db, projectId, taskId)).filter(({ reportTo }) => reportTo.kind === "task");
+
+export async function stopAttempt(tx: Tx, lifecycle: Lifecycle, project: Project, node: Node): Promise<void> {
+  const last = (await attemptsOf(tx.db, project.id, node.task.id)).at(-1);
+  if (last) await lifecycle.kill(tx, last.sessionKey, { isUnheard: true });
 }

@@ -2,15 +2,12 @@
 
 import { languageRule } from "../agent/language.ts";
 import { asData, asNote, disarm } from "../agent/marking.ts";
+import { roomFor, shareOf } from "../agent/room.ts";
 import { prompt } from "../assets.ts";
 import type { Language } from "../i18n/messages.ts";
 import { charsIn, cutWithPointer, saveFullText } from "../tools/long-text.ts";
 import { type Node, throughCheckpoints } from "./graph.ts";
 
-/** The results get about a quarter of the model's window. */
-const BYTES_PER_WINDOW_TOKEN = 0.75;
-const ASSUMED_WINDOW = 32_000;
-const MAX_TOTAL_BYTES = 100_000;
 /** With less than this for each, the results that are left over go into one file. */
 const MIN_SHARE_BYTES = 600;
 const TAG_BYTES = 100;
@@ -45,22 +42,16 @@ function inputOf(node: Node): Input {
   };
 }
 
-/** Short texts stay whole, and the long ones share what is left of the total equally. */
-function shareOf(inputs: Input[], totalBytes: number): number {
-  const sizes = inputs.map(({ text }) => Buffer.byteLength(text)).sort((a, b) => a - b);
-  let left = totalBytes - inputs.length * TAG_BYTES;
-  for (const [index, size] of sizes.entries()) {
-    const share = left / (sizes.length - index);
-    if (size > share) return share;
-    left -= size;
-  }
-  return totalBytes;
-}
+const shareAmong = (inputs: Input[], totalBytes: number) =>
+  shareOf(
+    inputs.map(({ text }) => text),
+    totalBytes - inputs.length * TAG_BYTES,
+  );
 
 function fitted(inputs: Input[], totalBytes: number, fullTexts: string): string {
-  const fitsAll = shareOf(inputs, totalBytes) >= MIN_SHARE_BYTES;
+  const fitsAll = inputs.length * TAG_BYTES <= totalBytes && shareAmong(inputs, totalBytes) >= MIN_SHARE_BYTES;
   const shown = fitsAll ? inputs : inputs.slice(0, Math.max(1, totalBytes / (MIN_SHARE_BYTES + TAG_BYTES)));
-  const share = Math.max(MIN_SHARE_BYTES, shareOf(shown, totalBytes));
+  const share = Math.max(MIN_SHARE_BYTES, shareAmong(shown, totalBytes));
   const blocks = shown.map(({ text, attributes }) =>
     asData(cutWithPointer(text, charsIn(share, text), fullTexts), attributes),
   );
@@ -76,7 +67,7 @@ function fitted(inputs: Input[], totalBytes: number, fullTexts: string): string 
 
 export function firstMessage(node: Node, { goal, language, contextWindow, fullTexts, now }: Briefing): string {
   const { error, reopened } = node.state;
-  const totalBytes = Math.min(MAX_TOTAL_BYTES, (contextWindow ?? ASSUMED_WINDOW) * BYTES_PER_WINDOW_TOKEN);
+  const totalBytes = roomFor(contextWindow);
   const inputs = throughCheckpoints(node.dependencies).map(inputOf);
   const aside = (text: string) => fitted([{ text, attributes: {} }], totalBytes / 4, fullTexts);
   const sections = [

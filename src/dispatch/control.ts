@@ -1,11 +1,14 @@
 // What a person can do to a project that exists.
+
 import fs from "node:fs";
 import path from "node:path";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import { documentsIn } from "../input/files.ts";
 import { likelyMeant } from "../input/parse.ts";
 import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
+import type { Tx } from "../store/store.ts";
 import type { Dispatch } from "./dispatch.ts";
+import { reportBack } from "./errands.ts";
 import { type Graph, isSettled, type Node } from "./graph.ts";
 import { checkTeam, type Proposal, prepareDir, type RunOptions } from "./launch.ts";
 import { nameKey } from "./names.ts";
@@ -95,7 +98,12 @@ function acceptedTask(graph: Graph, { taskId, type }: PersonEvent): Node {
 }
 
 /** Records what a person has decided. Tells whether it falls to this process to drive the project on. */
-export async function stepIn(dispatch: Dispatch, id: string, event: PersonEvent): Promise<boolean> {
+export async function stepIn(
+  dispatch: Dispatch,
+  id: string,
+  event: PersonEvent,
+  first?: (tx: Tx) => Promise<void>,
+): Promise<boolean> {
   const { store, projects, worker } = dispatch;
   const { graph, settings } = await store.read((db) => projects.load(db, id));
   const node = acceptedTask(graph, event);
@@ -113,7 +121,10 @@ export async function stepIn(dispatch: Dispatch, id: string, event: PersonEvent)
     );
   }
   return store.transact(async (tx) => {
-    const { task } = acceptedTask((await projects.load(tx.db, id)).graph, event);
+    const project = await projects.load(tx.db, id);
+    const { task } = acceptedTask(project.graph, event);
+    await first?.(tx);
+    await reportBack(dispatch, tx, id, project.name);
     const isOurs = await worker.adopt(tx, id);
     await projects.apply(tx, id, { ...event, taskId: task.id });
     return isOurs;
@@ -121,9 +132,11 @@ export async function stepIn(dispatch: Dispatch, id: string, event: PersonEvent)
 }
 
 /** Cancels a project that has not ended. Tells whether it falls to this process to write its report. */
-export function cancelProject({ store, projects, worker }: Dispatch, project: ListedProject): Promise<boolean> {
+export function cancelProject(dispatch: Dispatch, project: ListedProject): Promise<boolean> {
+  const { store, projects, worker } = dispatch;
   return store.transact(async (tx) => {
     await projects.apply(tx, project.id, { type: "cancel" });
+    if (isUnfinished(project)) await reportBack(dispatch, tx, project.id, project.name);
     return isUnfinished(project) && worker.adopt(tx, project.id);
   });
 }

@@ -1,14 +1,7 @@
-import type { Config } from "../config/config.ts";
-import type { Turns } from "../sessions/turns.ts";
-import type { Worker } from "../sessions/worker.ts";
-import type { Store } from "../store/store.ts";
+import type { Engine } from "../sessions/engine.ts";
 import type { Projects } from "./projects.ts";
 
 /** The parts of the engine that the operations on projects work with. */
-export interface Dispatch {
-  config: Config;
-  store: Store;
-  turns: Turns;
-  worker: Worker;
+export interface Dispatch extends Engine {
   projects: Projects;
 }

@@ -5,7 +5,7 @@ import { recordEvent } from "../store/events.ts";
 import { findDeliverables } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { writeMirror } from "./mirror.ts";
-import { type ProjectFile, snapshotOf } from "./project-file.ts";
+import { type Snapshot, snapshotOf } from "./project-file.ts";
 import { readProgress, saveDeliverables } from "./project-store.ts";
 
 const MIRROR_MS = 200;
@@ -77,7 +77,7 @@ function mirrorOf(dispatch: Dispatch, id: string) {
 }
 
 /** If another process is driving the project, this follows it, and takes over if that process goes. */
-export async function drive(dispatch: Dispatch, id: string): Promise<ProjectFile> {
+export async function drive(dispatch: Dispatch, id: string): Promise<Snapshot> {
   const { store, worker } = dispatch;
   const mirror = mirrorOf(dispatch, id);
   await mirror.refresh();
@@ -87,12 +87,12 @@ export async function drive(dispatch: Dispatch, id: string): Promise<ProjectFile
       throw error;
     });
     await collectDeliverables(dispatch, id);
-    const { file, version } = await mirror.write();
+    const snapshot = await mirror.write();
     // A person may have stepped in meanwhile, trusting this process to act on it.
     const isOver = await store.transact(async (tx) => {
       const progress = await readProgress(tx.db, id);
-      return progress.version === version && progress.workingSince === null && worker.release(tx, id);
+      return progress.version === snapshot.version && progress.workingSince === null && worker.release(tx, id);
     });
-    if (isOver) return file;
+    if (isOver) return snapshot;
   }
 }

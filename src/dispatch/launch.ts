@@ -8,7 +8,7 @@ import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
 import { recordEvent } from "../store/events.ts";
-import type { Db } from "../store/store.ts";
+import type { Db, Tx } from "../store/store.ts";
 import { guardedPaths, isWithin, realPath } from "../tools/access.ts";
 import { settingsFor } from "./attempts.ts";
 import type { Dispatch } from "./dispatch.ts";
@@ -19,7 +19,7 @@ import type { Plan, PlannedTask } from "./plan-schema.ts";
 import { type ProjectRef, projectNamed } from "./project-store.ts";
 
 /** What a person chooses on the command line, and a plan cannot. */
-export type RunOptions = Pick<ScopeSettings, "dir" | "model" | "concurrency" | "allowNet">;
+export type RunOptions = Pick<ScopeSettings, "dir" | "model" | "concurrency" | "allowNet" | "origin" | "mustSandbox">;
 
 export interface Proposal {
   plan: Plan;
@@ -100,26 +100,30 @@ export async function draftProject(dispatch: Dispatch, proposal: Proposal): Prom
 }
 
 /** Stores the project, owned by this process. Its first tasks start at once. */
-export async function startProject({ config, store, worker, projects }: Dispatch, draft: Draft): Promise<ProjectRef> {
+export async function createProject({ config, worker, projects }: Dispatch, tx: Tx, draft: Draft): Promise<ProjectRef> {
   const { id, plan, proposal } = draft;
-  const played = settingsFor(config, id, draft.settings, unfinishedTasks(plan)).flatMap(
-    ({ settings }) => settings.roleId ?? [],
+  // Another process may have taken the name since the draft. If it took up the same file, this one follows it.
+  const rival = proposal.origin === "tasks-folder" && (await projectNamed(tx.db, draft.name));
+  if (rival) return rival;
+  const name = await freeName(tx.db, config, proposal);
+  const dir = proposal.options.dir ?? defaultDir(config, name);
+  prepareDir(config, dir);
+  await projects.create(tx, { id, name }, plan, { ...draft.settings, dir });
+  const played = new Set(
+    settingsFor(config, id, draft.settings, unfinishedTasks(plan)).flatMap(({ settings }) => settings.roleId ?? []),
   );
-  const project = await store.transact(async (tx) => {
-    // Another process may have taken the name since the draft. If it took up the same file, this one follows it.
-    const rival = proposal.origin === "tasks-folder" && (await projectNamed(tx.db, draft.name));
-    if (rival) return rival;
-    const name = await freeName(tx.db, config, proposal);
-    const dir = proposal.options.dir ?? defaultDir(config, name);
-    prepareDir(config, dir);
-    await projects.create(tx, { id, name }, plan, { ...draft.settings, dir });
-    if (played.length > 0) {
-      const text = messagesIn(plan.language ?? config.language).project.rolesPlayed([...new Set(played)]);
-      await recordEvent(tx, id, { type: "notice", taskId: null, text });
-    }
-    await worker.adopt(tx, id);
-    return { id, name };
-  });
-  if (proposal.file && project.id === id) retire(config.home, proposal.file, { ...plan, project: project.name });
+  if (played.size > 0) {
+    const text = messagesIn(plan.language ?? config.language).project.rolesPlayed([...played]);
+    await recordEvent(tx, id, { type: "notice", taskId: null, text });
+  }
+  await worker.adopt(tx, id);
+  return { id, name };
+}
+
+export async function startProject(dispatch: Dispatch, draft: Draft): Promise<ProjectRef> {
+  const { id, plan, proposal } = draft;
+  const project = await dispatch.store.transact((tx) => createProject(dispatch, tx, draft));
+  if (proposal.file && project.id === id)
+    retire(dispatch.config.home, proposal.file, { ...plan, project: project.name });
   return project;
 }

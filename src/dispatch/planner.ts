@@ -1,5 +1,6 @@
 // Planning is a run like any other, in the scope that the project will have. So it survives a crash, and its usage
 // is the project's.
+
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { ignoredTools } from "../agent/answers.ts";
@@ -9,12 +10,13 @@ import { lastExchange } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import type { Text } from "../i18n/messages.ts";
+import { deliver } from "../sessions/inbox.ts";
 import { readTranscript } from "../sessions/journal.ts";
-import { endRun, queueRun, runsOf } from "../sessions/runs.ts";
+import { createRun, runsOf } from "../sessions/runs.ts";
 import { readScope, saveScope } from "../sessions/scopes.ts";
-import { createSession, deliver, readSession } from "../sessions/sessions.ts";
+import { createSession, readSession } from "../sessions/sessions.ts";
 import type { Setting } from "../sessions/turns.ts";
-import type { Db } from "../store/store.ts";
+import type { Db, Tx } from "../store/store.ts";
 import { searchBackend } from "../tools/web-search.ts";
 import { NOT_WORK } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
@@ -73,13 +75,13 @@ function plannerPrompt(config: Config, templates: Map<string, Plan>): string {
   });
 }
 
-/** Queues the planner's run, in a new scope that this process owns. */
-export async function startPlanning(
-  { config, store, worker, turns }: Dispatch,
+/** Checks that the planner can run. `queue` then starts it, in a new scope that this process owns. */
+export async function preparePlanning(
+  { config, worker, turns }: Dispatch,
   request: Request,
-): Promise<{ scopeId: string; warnings: Text[] }> {
+): Promise<{ scopeId: string; warnings: Text[]; queue(tx: Tx): Promise<void> }> {
   const { templates, warnings } = await allTemplates(config);
-  const { dir, model } = request.options;
+  const { dir, model, origin } = request.options;
   const form = {
     system: plannerPrompt(config, templates),
     tool: SUBMIT_PLAN,
@@ -89,8 +91,8 @@ export async function startPlanning(
     scopeId: randomUUID(),
     agentId: "main",
     depth: 0,
-    settings: { label: "planner", form },
-    scope: { model },
+    settings: { label: "planner", form, isClosed: true, keepMs: 0 },
+    scope: { model, origin },
   };
   await turns.check(setting);
 
@@ -100,14 +102,14 @@ export async function startPlanning(
     outline && prompt("planner-outline", { outline: asData(outline) }),
     `${prompt("planner-request")} ${languageRule(config.language, request.text)}`,
   ];
-  await store.transact(async (tx) => {
+  async function queue(tx: Tx): Promise<void> {
     await saveScope(tx, setting.scopeId, setting.scope);
-    const session = await createSession(tx, "planner", setting);
-    await deliver(tx, session.key, { text: sections.filter(Boolean).join("\n\n") });
-    await queueRun(tx, session, { reportTo: { kind: "plan", about: request } });
+    const session = await createSession(tx, { prefix: "agent:main:planner" }, setting);
+    await deliver(tx, session.key, { kind: "message", text: sections.filter(Boolean).join("\n\n") });
+    await createRun(tx, session, { reportTo: { kind: "plan", about: request } });
     await worker.adopt(tx, setting.scopeId);
-  });
-  return { scopeId: setting.scopeId, warnings };
+  }
+  return { scopeId: setting.scopeId, warnings, queue };
 }
 
 /** Waits for the planner. The scope stays this process's until its project starts or `dropPlanning` is called. */
@@ -119,7 +121,7 @@ export async function finishPlanning(
   const [run] = await runsOf(store.db, scopeId, null);
   if (run?.reportTo.kind !== "plan" || !run.outcome) throw new Error(`Scope ${scopeId} has no finished planner`);
   if (run.outcome.status !== "success") return { error: run.outcome.error };
-  const { answer } = lastExchange((await readTranscript(store.db, run.sessionKey)).map(({ entry }) => entry));
+  const { answer } = lastExchange((await readTranscript(store.db, run.sessionId)).map(({ entry }) => entry));
   const warnings: Text[] = answer && ignoredTools(answer) ? [(t) => t.model.ignoredTools(answer.model)] : [];
   const { text, options } = run.reportTo.about;
   const { plan } = acceptPlan({ goal: text, ...JSON.parse(run.outcome.result) }, config, SUBMIT_PLAN);
@@ -128,11 +130,11 @@ export async function finishPlanning(
 }
 
 /** No project will come of it. */
-export function dropPlanning({ store, worker }: Dispatch, scopeId: string): Promise<void> {
+export function dropPlanning({ store, worker, lifecycle }: Dispatch, scopeId: string): Promise<void> {
   return store.transact(async (tx) => {
     const [run] = await runsOf(tx.db, scopeId, null);
-    if (run && run.state !== "ended") await endRun(tx, run, { status: "killed", error: "" });
-    await worker.release(tx, scopeId);
+    if (run) await lifecycle.kill(tx, run.sessionKey);
+    if (await worker.adopt(tx, scopeId)) await worker.release(tx, scopeId);
   });
 }
 
@@ -149,7 +151,8 @@ export async function adoptRequests(dispatch: Dispatch): Promise<string[]> {
   for (const { id } of await unstarted.execute()) {
     const { owner, settings } = await readScope(store.db, id);
     const [run] = await runsOf(store.db, id, null);
-    if (run?.reportTo.kind !== "plan" || worker.owners.isAlive(owner)) continue;
+    // One that came from a conversation is taken up with that.
+    if (run?.reportTo.kind !== "plan" || settings.origin || worker.owners.isAlive(owner)) continue;
     if (!run.reportTo.about.isApproved) {
       await dropPlanning(dispatch, id);
       continue;

@@ -1,11 +1,13 @@
 // A project as people and programs see it: the project file, written from the store.
+
 import { messagesIn } from "../i18n/messages.ts";
 import { SCRIPTED_MODEL } from "../models/scripted.ts";
 import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
 import { usageByAccount } from "../sessions/journal.ts";
-import { type Activity, type Run, runsOf } from "../sessions/runs.ts";
+import type { Activity, Run } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { searchBackend } from "../tools/web-search.ts";
+import { attemptsOf } from "./attempts.ts";
 import type { Deliverable } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { isSettled, type Node, type ProjectStatus } from "./graph.ts";
@@ -77,7 +79,7 @@ function waitingOn(
     case "starting":
       return { reason: isBlocked ? "blocked" : isDriven ? "slot" : "resume" };
     case "in-progress":
-      return isDriven && run?.state === "running" ? undefined : { reason: isDriven ? "slot" : "resume" };
+      return isDriven && run?.state !== "queued" ? undefined : { reason: isDriven ? "slot" : "resume" };
     default:
       return undefined;
   }
@@ -106,14 +108,15 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
     const { name, fields, graph, settings, version } = await projects.load(db, id);
     const progress = await readProgress(db, id);
     const isDriven = worker.owners.isAlive((await readScope(db, id)).owner);
-    const lastRuns = new Map((await runsOf(db, id)).map((run) => [run.account, run]));
+    const lastRuns = new Map((await attemptsOf(db, id)).map((run) => [run.account, run]));
     const usages = await usageByAccount(db, id);
     const t = messagesIn(fields.language ?? config.language);
 
     const activities = new Map<string, Activity>();
     const tasks = [...graph.nodes].map(([taskId, node]) => {
       const run = lastRuns.get(taskId);
-      if (isDriven && run?.state === "running") activities.set(taskId, run.activity ?? { step: 1 });
+      if (isDriven && (run?.state === "running" || run?.state === "waiting"))
+        activities.set(taskId, run.activity ?? { step: 1 });
       return fileTask(
         node,
         run,

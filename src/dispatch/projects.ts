@@ -1,10 +1,9 @@
 // Applies the scheduler's decisions. The new states, the runs that they start or stop, and the events are one transaction.
 import type { Config } from "../config/config.ts";
-import { messagesIn } from "../i18n/messages.ts";
+import type { Lifecycle, Recipient } from "../sessions/lifecycle.ts";
 import type { Recipients } from "../sessions/runs.ts";
 import { type ScopeSettings, saveScope } from "../sessions/scopes.ts";
 import type { Turns } from "../sessions/turns.ts";
-import type { Recipient } from "../sessions/worker.ts";
 import { type Event, recordEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { startAttempt, stopAttempt } from "./attempts.ts";
@@ -66,6 +65,7 @@ export class Projects extends ProjectStore {
   constructor(
     private readonly config: Config,
     private readonly turns: Turns,
+    private readonly lifecycle: Lifecycle,
   ) {
     super();
   }
@@ -116,7 +116,7 @@ export class Projects extends ProjectStore {
     const { graph, fields } = project;
     for (const { type, node } of commands) {
       if (type === "start") await startAttempt(tx, this.config, this.turns, project, node);
-      else await stopAttempt(tx, project, node, messagesIn(fields.language ?? this.config.language).run.stopped);
+      else await stopAttempt(tx, this.lifecycle, project, node);
     }
     const events = changes.flatMap((change) => newsOf(change) ?? []);
     const reportsProgress =

@@ -1,6 +1,7 @@
 // The report. Code writes it from what the store holds, so it costs no call and claims nothing that did not happen.
+
+import { durationText, usageText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
-import type { Usage } from "../models/usage.ts";
 import type { Deliverable } from "./deliverables.ts";
 import type { FileTask, ProjectFile } from "./project-file.ts";
 
@@ -21,19 +22,6 @@ export const commandLine = (...words: string[]): string =>
   words
     .map((word) => (/^[\p{L}\p{M}\p{N}_./:@=+,-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
     .join(" ");
-
-export function durationText(ms: number): string {
-  if (ms < 59_950) return `${(Math.max(0, ms) / 1000).toFixed(1)}s`;
-  const seconds = Math.round(ms / 1000);
-  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  return hours > 0 ? `${hours}h ${minutes}m` : `${minutes}m ${seconds % 60}s`;
-}
-
-export const costText = ({ costUsd }: Usage, t: Messages): string =>
-  costUsd === null ? t.report.unknownCost : `$${costUsd.toFixed(costUsd > 0 && costUsd < 1 ? 4 : 2)}`;
-
-export const usageText = (usage: Usage, t: Messages): string =>
-  `${t.report.tokens(usage.inputTokens.toLocaleString("en"), usage.outputTokens.toLocaleString("en"))} · ${costText(usage, t)}`;
 
 function some(lines: string[], t: Messages, separator = "\n"): string {
   const more = lines.length > MAX_LISTED ? [t.report.more(lines.length - MAX_LISTED)] : [];

@@ -34,17 +34,17 @@ function judge({ project, level, template, tasks }: Record<string, unknown>, con
 }
 
 /** Some models send a nested argument as a string of JSON. */
-function unwrapped(tasks: unknown): unknown {
+export function unwrapped(given: unknown): unknown {
   try {
-    const value: unknown = typeof tasks === "string" ? JSON.parse(tasks) : tasks;
-    return isMap(value) ? [value] : value;
+    return typeof given === "string" ? JSON.parse(given) : given;
   } catch {
-    return tasks;
+    return given;
   }
 }
 
 /** A small model may list a task twice, word for word, and keeps doing so when told. That can only mean one task. */
 function onceEach(tasks: unknown): unknown {
+  if (isMap(tasks)) return [tasks];
   return Array.isArray(tasks) ? [...new Map(tasks.map((task) => [JSON.stringify(task), task])).values()] : tasks;
 }
 

@@ -1,4 +1,5 @@
 import { helpEn } from "./help.ts";
+import { talkEn } from "./talk.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
 const meant = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
@@ -14,6 +15,7 @@ const KINDS: Record<string, string> = {
 
 export const en = {
   help: helpEn,
+  ...talkEn,
   usage: {
     unknownCommand: (name: string) => `There is no command "${name}".`,
     unknownOption: (name: string) => `There is no option ${name}.`,
@@ -270,6 +272,11 @@ export const en = {
     resultOrFile: "Give the result either with --result TEXT or with --file FILE.",
     checkWritesNothing: "--check only validates, so it cannot go with --out.",
     needsProject: (flag: string) => `${flag} is for one project. Name it first: muster resume PROJECT ${flag} …`,
+    messageOrFile: "Give the message either with -m TEXT or with --message-file FILE.",
+    badTimeout: (given: string, limit: number) => `--timeout is "${given}". Give a number of seconds, up to ${limit}.`,
+    followingSession: (key: string) =>
+      `Another process has ${key}, and does the work with its own flags. Following it.`,
+    noSessions: "There are no sessions yet. Try: muster chat",
     blankValue: "A value is empty. Give some text.",
     badConcurrency: (given: string, limit: number) =>
       `--concurrency is "${given}". Give a whole number from 1 to ${limit}.`,

@@ -1,5 +1,6 @@
 import type { en } from "./en.ts";
 import { helpZh } from "./help.ts";
+import { talkZh } from "./talk.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
 const meant = (name: string | undefined) => (name ? `是不是想写 ${name}？` : "");
@@ -15,6 +16,7 @@ const KINDS: Record<string, string> = {
 
 export const zh: typeof en = {
   help: helpZh,
+  ...talkZh,
   usage: {
     unknownCommand: (name) => `没有“${name}”这个命令。`,
     unknownOption: (name) => `没有 ${name} 这个选项。`,
@@ -244,6 +246,10 @@ export const zh: typeof en = {
     resultOrFile: "请用 --result 文本 或 --file 文件 给出结果，二者选一。",
     checkWritesNothing: "--check 只做校验，不能与 --out 同用。",
     needsProject: (flag) => `${flag} 只适用于单个项目，请先写项目名：muster resume 项目 ${flag} …`,
+    messageOrFile: "请用 -m 文本 或 --message-file 文件 给出消息，二者选一。",
+    badTimeout: (given, limit) => `--timeout 的值是“${given}”，请给出不超过 ${limit} 的秒数。`,
+    followingSession: (key) => `${key} 正由另一个进程按它自己的选项处理，这里跟随它的进度。`,
+    noSessions: "还没有会话。试试：muster chat",
     blankValue: "有一个值是空的，请填写内容。",
     badConcurrency: (given, limit) => `--concurrency 的值是“${given}”，请给出 1 到 ${limit} 的整数。`,
     badDomain: (given) => `--allow-net 后面应是域名，“${given}”不是。需求要写在 --allow-net 之前。`,

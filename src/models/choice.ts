@@ -26,12 +26,19 @@ export interface Asking {
   named?: string | undefined;
   /** Whose sub-agent this is, if it is one. */
   requester?: Agent | undefined;
+  /** What the requester's session was running on. */
+  inherited?: ModelChoice | undefined;
 }
 
 /** The first model that is set, then the fallbacks that came with it or else the default ones. Empty if none is set. */
-export function modelsFor(config: Config, { agent, named, requester }: Asking): string[] {
+export function modelsFor(config: Config, { agent, named, requester, inherited }: Asking): string[] {
   const own = agent.id === requester?.id ? undefined : agent.model;
-  const choices: (ModelChoice | undefined)[] = [{ primary: named }, own, requester?.subagents.model, requester?.model];
+  const choices: (ModelChoice | undefined)[] = [
+    { primary: named },
+    own,
+    requester?.subagents.model,
+    inherited ?? requester?.model,
+  ];
   const first = choices.findIndex((choice) => choice?.primary);
   const primary = choices[first]?.primary ?? defaultModel(config);
   const fallbacks = choices.slice(0, first < 0 ? undefined : first + 1).find((choice) => choice?.fallbacks)?.fallbacks;

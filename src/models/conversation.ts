@@ -43,11 +43,13 @@ export interface ModelRequest {
    * can enforce even for a model that it cannot give tools to.
    */
   force?: "call" | "schema" | undefined;
+  /** Gets the text of the answer so far. It starts again from nothing on another try. */
+  onText?: ((text: string) => void) | undefined;
 }
 
 export const callsOf = (answer: Answer): ToolCall[] => answer.parts.filter((part) => part.type === "call");
 
-export const textOf = (answer: Answer): string =>
+export const textOf = (answer: Pick<Answer, "parts">): string =>
   answer.parts
     .map((part) => (part.type === "text" ? part.text : ""))
     .join("")

@@ -4,7 +4,7 @@ import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart, LanguageMod
 import type { Thinking } from "../config/schema.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { APIS } from "./apis.ts";
-import { type Answer, callsOf, type ModelRequest, type Part } from "./conversation.ts";
+import { type Answer, callsOf, type ModelRequest, type Part, textOf } from "./conversation.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Fault, faultOf } from "./faults.ts";
 import { promptFor } from "./history.ts";
@@ -20,12 +20,11 @@ export interface CallOptions {
 
 type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 
-async function collect(stream: AsyncIterable<LanguageModelV3StreamPart>, onPart: () => void) {
+async function collect(stream: AsyncIterable<LanguageModelV3StreamPart>, onPart: (parts: Part[]) => void) {
   const parts: Part[] = [];
   const open = new Map<string, Extract<Part, { text: string }>>();
   let finish: Finish | undefined;
   for await (const event of stream) {
-    onPart();
     switch (event.type) {
       case "text-start":
       case "reasoning-start": {
@@ -62,6 +61,7 @@ async function collect(stream: AsyncIterable<LanguageModelV3StreamPart>, onPart:
       case "finish":
         finish = event;
     }
+    onPart(parts);
   }
   return { parts, finish };
 }
@@ -141,7 +141,10 @@ export async function streamAnswer(
       providerOptions,
       abortSignal: call.signal,
     });
-    const { parts, finish } = await collect(stream, () => silence.refresh());
+    const { parts, finish } = await collect(stream, (soFar) => {
+      silence.refresh();
+      request.onText?.(textOf({ parts: soFar.flatMap(splitReasoning) }));
+    });
     const ending = finish && endingOf(finish.finishReason);
     if (!ending) return { kind: "passing", cause: options.t.model.unfinished(finish?.finishReason.raw) };
     return {

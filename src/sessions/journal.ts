@@ -1,16 +1,21 @@
 // The stored transcript of a session, and the usage that comes with its entries.
+import fs from "node:fs";
+import path from "node:path";
+import { writeFileSync } from "atomically";
 import { type Generated, sql } from "kysely";
 import { type Entry, type Journal, lastExchange } from "../agent/transcript.ts";
-import { argumentsOf } from "../models/conversation.ts";
-import type { Usage } from "../models/usage.ts";
+import type { Home } from "../config/home.ts";
+import { argumentsOf, callsOf, textOf } from "../models/conversation.ts";
+import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
+import { readInbox, removeLetters } from "./inbox.ts";
+import { recordReply } from "./replies.ts";
 import { type Activity, type Run, updateRun } from "./runs.ts";
-import { takeInbox } from "./sessions.ts";
 
 declare module "../store/store.ts" {
   interface Tables {
-    entries: { session_key: string; position: number; run_id: string; at: number; entry: Json<Entry> };
+    entries: { session_id: string; position: number; run_id: string; at: number; entry: Json<Entry> };
     calls: {
       id: Generated<number>;
       scope_id: string;
@@ -24,15 +29,17 @@ declare module "../store/store.ts" {
   }
 }
 
-export async function readTranscript(
-  db: Db,
-  sessionKey: string,
-  from = 0,
-): Promise<{ runId: string; at: number; entry: Entry }[]> {
+export interface Line {
+  runId: string;
+  at: number;
+  entry: Entry;
+}
+
+export async function readTranscript(db: Db, sessionId: string, from = 0): Promise<Line[]> {
   const rows = await db
     .selectFrom("entries")
     .selectAll()
-    .where("session_key", "=", sessionKey)
+    .where("session_id", "=", sessionId)
     .where("position", ">=", from)
     .orderBy("position")
     .execute();
@@ -42,8 +49,10 @@ export async function readTranscript(
 async function insertEntry(tx: Tx, run: Run, position: number, entry: Entry): Promise<void> {
   await tx.db
     .insertInto("entries")
-    .values({ session_key: run.sessionKey, position, run_id: run.id, at: tx.now, entry: encode(entry) })
+    .values({ session_id: run.sessionId, position, run_id: run.id, at: tx.now, entry: encode(entry) })
     .execute();
+  if (entry.role === "assistant" && entry.finish === "stop" && callsOf(entry).length > 0)
+    await recordReply(tx, run, { text: textOf(entry) });
   if (!("usage" in entry && entry.usage && entry.model)) return;
   const { inputTokens, outputTokens, costUsd } = entry.usage;
   const booking = { scope_id: run.scopeId, account: run.account, run_id: run.id, model: entry.model };
@@ -51,6 +60,46 @@ async function insertEntry(tx: Tx, run: Run, position: number, entry: Entry): Pr
     .insertInto("calls")
     .values({ ...booking, input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd })
     .execute();
+}
+
+/** For a run that no turn is holding. */
+export async function appendEntries(tx: Tx, run: Run, entries: Entry[]): Promise<void> {
+  const last = await tx.db
+    .selectFrom("entries")
+    .select("position")
+    .where("session_id", "=", run.sessionId)
+    .orderBy("position", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  for (const [index, entry] of entries.entries()) await insertEntry(tx, run, (last?.position ?? -1) + 1 + index, entry);
+}
+
+/** Copies a transcript, less an answer whose calls are still being run. The copy costs nothing, so it books no usage. */
+export async function forkTranscript(tx: Tx, fromId: string, toId: string): Promise<void> {
+  const entries = (await readTranscript(tx.db, fromId)).map(({ entry }) => entry);
+  const { openCall, since } = lastExchange(entries);
+  const rows = tx.db
+    .selectFrom("entries")
+    .select([sql.val(toId).as("session_id"), "position", "run_id", "at", "entry"])
+    .where("session_id", "=", fromId)
+    .where("position", "<", entries.length - (openCall ? since.length + 1 : 0));
+  await tx.db
+    .insertInto("entries")
+    .columns(["session_id", "position", "run_id", "at", "entry"])
+    .expression(rows)
+    .execute();
+}
+
+/** Writes a transcript out as JSON Lines. It is only a copy, so a failure must not undo the work that it records. */
+export function exportTranscript(home: Home, agentId: string, sessionId: string, lines: Line[]): void {
+  const file = home.transcriptOf(agentId, sessionId);
+  const text = lines
+    .map(({ runId, at, entry }) => `${JSON.stringify({ at: new Date(at), runId, ...entry })}\n`)
+    .join("");
+  try {
+    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+    writeFileSync(file, text, { fsync: false, mode: 0o600, chown: false, timeout: 0 });
+  } catch {}
 }
 
 function activityOf(entries: readonly Entry[]): Activity {
@@ -62,40 +111,66 @@ function activityOf(entries: readonly Entry[]): Activity {
   return { step: answers, tool: { name: openCall.name, subject: subject.slice(0, 200) } };
 }
 
-/** Moves the session's inbox into its transcript, and hands the transcript to the run that has just been claimed. */
-export async function openJournal(tx: Tx, store: Store, run: Run): Promise<Journal> {
-  const stored = await readTranscript(tx.db, run.sessionKey);
+/** Hands the transcript to the run that has just been claimed. */
+export async function openJournal(db: Db, store: Store, run: Run): Promise<Journal> {
+  const stored = await readTranscript(db, run.sessionId);
   const entries = stored.map(({ entry }) => entry);
   const runStart = stored.findLastIndex(({ runId }) => runId !== run.id) + 1;
-  for (const { text } of await takeInbox(tx, run.sessionKey)) {
-    const entry: Entry = { role: "user", text };
-    await insertEntry(tx, run, entries.push(entry) - 1, entry);
+
+  async function commit(work: (tx: Tx, runId: string) => Promise<Entry[]>, { synced = false } = {}): Promise<void> {
+    const write = async (tx: Tx) => {
+      const added = await work(tx, run.id);
+      if (added.length === 0) return added;
+      await updateRun(tx, run, {
+        activity: encode(activityOf([...entries.slice(runStart), ...added])),
+        cut_offs: 0,
+        touched_at: tx.now,
+      });
+      for (const [index, entry] of added.entries()) await insertEntry(tx, run, entries.length + index, entry);
+      return added;
+    };
+    entries.push(...(await store.transact(write, { synced })));
   }
 
-  async function append(entry: Entry): Promise<void> {
-    const activity = encode(activityOf([...entries.slice(runStart), entry]));
-    const write = async (tx: Tx) => {
-      await updateRun(tx, run, { activity, cut_offs: 0, touched_at: tx.now });
-      await insertEntry(tx, run, entries.length, entry);
-    };
-    await store.transact(write, { synced: entry.role === "started" });
-    entries.push(entry);
+  const steersIn = async (db: Db) => (await readInbox(db, run.sessionKey)).filter((letter) => letter.kind === "steer");
+  async function receiveSteers(): Promise<void> {
+    if ((await steersIn(store.db)).length === 0) return;
+    await commit(async (tx) => {
+      const steers = await steersIn(tx.db);
+      await removeLetters(tx, steers);
+      return steers.map(({ text }) => ({ role: "user", text }));
+    });
   }
-  return { entries, runStart, append };
+  return {
+    entries,
+    runStart,
+    commit,
+    receiveSteers,
+    append: (entry) => commit(async () => [entry], { synced: entry.role === "started" }),
+  };
 }
 
+const TOTALS = [
+  sql<number>`sum(input_tokens)`.as("inputTokens"),
+  sql<number>`sum(output_tokens)`.as("outputTokens"),
+  sql<number | null>`case when count(cost_usd) = count(*) then sum(cost_usd) end`.as("costUsd"),
+] as const;
+
 /** The usage of a scope, by what it was booked to. */
-export async function usageByAccount(db: Db, scopeId: string): Promise<Map<string | null, Usage>> {
+export async function usageByAccount(db: Db, scopeId: string, afterCallId = 0): Promise<Map<string | null, Usage>> {
   const rows = await db
     .selectFrom("calls")
-    .select([
-      "account",
-      sql<number>`sum(input_tokens)`.as("inputTokens"),
-      sql<number>`sum(output_tokens)`.as("outputTokens"),
-      sql<number | null>`case when count(cost_usd) = count(*) then sum(cost_usd) end`.as("costUsd"),
-    ])
+    .select(["account", ...TOTALS])
     .where("scope_id", "=", scopeId)
+    .where("id", ">", afterCallId)
     .groupBy("account")
     .execute();
   return new Map(rows.map(({ account, ...usage }) => [account, usage]));
 }
+
+export async function lastCallId(db: Db): Promise<number> {
+  return (await db.selectFrom("calls").select("id").orderBy("id", "desc").limit(1).executeTakeFirst())?.id ?? 0;
+}
+
+export const usageOf = (lines: readonly Line[]): Usage =>
+  lines.flatMap(({ entry }) => ("usage" in entry && entry.usage) || []).reduce(addUsage, NO_USAGE);

@@ -1,10 +1,10 @@
-// A run is the work that a session does on a task or a message, until it has an outcome.
+// A run is the work that a session does on a task or a message, until it has an outcome. A session has one at a time.
 //
-//   queued ──claim──▶ running ──▶ ended
-//     ▲ └───────────────┼──stop──▶ ended
-//     └─pause, cut off──┘
+//   queued  ── claim ──▶ running ── answer, failure ──▶ ended
+//   running ── yield, send ──▶ waiting ── letter, reply ──▶ queued
+//   running ── pause, crash ──▶ queued          any ── kill, time-out ──▶ ended
 //
-// Each claim has a number, and a write under any other number, or after the end, is refused.
+// Each claim has a number, and a write under any other number, or after the turn, is refused.
 import { randomUUID } from "node:crypto";
 import type { Generated, Selectable, Updateable } from "kysely";
 import { decode, encode, type Json } from "../store/json.ts";
@@ -12,13 +12,25 @@ import type { Db, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import type { Session } from "./sessions.ts";
 
-/** Whoever starts runs adds an entry: what it needs to know when one of them reports back. */
-// biome-ignore lint/suspicious/noEmptyInterface: it is filled by declaration merging
-export interface Recipients {}
+/** Who hears of a run's end, and what they need to know then. A module that starts runs of its own adds an entry. */
+export interface Recipients {
+  /** The session that spawned it, by an announce. */
+  requester: null;
+  /** Whoever is talking to the session. */
+  chat: null;
+}
 
 export type ReportTo<Kind extends keyof Recipients = keyof Recipients> = {
   [K in Kind]: { kind: K; about: Recipients[K] };
 }[Kind];
+
+export type Wait =
+  /** The next turn begins by reading the inbox. It stays set while that turn is queued. */
+  | { for: "inbox" }
+  /** In the middle of a turn, for the result of a `sessions_send`. */
+  | { for: "reply"; sendId: string; callId: string; from: string; until: number }
+  /** It takes no turns. It stands for work in another scope, and whoever sees to that work ends it. */
+  | { for: "scope"; scopeId: string };
 
 /** What a run is busy with: a tool, or else the model. */
 export interface Activity {
@@ -31,11 +43,14 @@ interface RunsTable {
   id: string;
   scope_id: string;
   session_key: string;
+  session_id: string;
+  parent_key: string | null;
+  depth: number;
   /** What its usage is booked to within the scope. */
   account: string | null;
   report_to: Json<ReportTo>;
-  state: "queued" | "running" | "ended";
-  takes_slot: 0 | 1;
+  state: "queued" | "running" | "waiting" | "ended";
+  wait: Json<Wait> | null;
   claim: number;
   /** How often its process has died since it last made progress. */
   cut_offs: number;
@@ -53,13 +68,17 @@ declare module "../store/store.ts" {
   }
 }
 
-export const runOf = (row: Selectable<RunsTable>) => ({
+const runOf = (row: Selectable<RunsTable>) => ({
   id: row.id,
   scopeId: row.scope_id,
   sessionKey: row.session_key,
+  sessionId: row.session_id,
+  parentKey: row.parent_key,
+  depth: row.depth,
   account: row.account,
   reportTo: decode(row.report_to),
   state: row.state,
+  wait: row.wait ? decode(row.wait) : undefined,
   claim: row.claim,
   cutOffs: row.cut_offs,
   timeoutMs: row.timeout_ms,
@@ -75,28 +94,39 @@ export type Run = ReturnType<typeof runOf>;
 /** The run has been stopped or taken over, and what its holder still does no longer counts. */
 export class Superseded extends Error {}
 
-export async function queueRun(
+const UNFINISHED = ["queued", "running", "waiting"] as const;
+
+/** Gives the run's id. */
+export async function createRun(
   tx: Tx,
   session: Session,
-  run: { reportTo: ReportTo; account?: string; timeoutMs?: number },
-): Promise<void> {
+  run: { reportTo: ReportTo; account?: string | null; wait?: Wait },
+): Promise<string> {
+  const { reportTo, account = null, wait = { for: "inbox" } } = run;
+  const id = randomUUID();
+  const isStandIn = wait.for === "scope";
   await tx.db
     .insertInto("runs")
     .values({
-      id: randomUUID(),
+      id,
       scope_id: session.scopeId,
       session_key: session.key,
-      account: run.account ?? null,
-      report_to: encode(run.reportTo),
-      state: "queued",
-      takes_slot: session.depth > 0 ? 1 : 0,
+      session_id: session.id,
+      parent_key: session.parentKey,
+      depth: session.depth,
+      account,
+      report_to: encode(reportTo),
+      state: isStandIn ? "waiting" : "queued",
+      wait: encode(wait),
       claim: 0,
       cut_offs: 0,
-      timeout_ms: run.timeoutMs ?? null,
+      timeout_ms: session.settings.timeoutMs ?? null,
+      started_at: isStandIn ? tx.now : null,
       touched_at: tx.now,
     })
     .execute();
   tx.wake();
+  return id;
 }
 
 /** The queue: every run of the home that has not ended, oldest first, with who owns it and whether it needs a shared slot. */
@@ -106,11 +136,11 @@ export async function unfinishedRuns(db: Db): Promise<(Run & { owner: string | n
     .innerJoin("scopes", "scopes.id", "runs.scope_id")
     .selectAll("runs")
     .select(["scopes.owner", "scopes.own_slots"])
-    .where("state", "in", ["queued", "running"])
+    .where("state", "in", UNFINISHED)
     .execute();
   return rows
     .sort((a, b) => a.position - b.position)
-    .map((row) => ({ ...runOf(row), owner: row.owner, sharesSlots: row.takes_slot === 1 && row.own_slots === null }));
+    .map((row) => ({ ...runOf(row), owner: row.owner, sharesSlots: row.depth > (row.own_slots === null ? 0 : 1) }));
 }
 
 export async function runsOf(db: Db, scopeId: string, account?: string | null): Promise<Run[]> {
@@ -118,6 +148,37 @@ export async function runsOf(db: Db, scopeId: string, account?: string | null): 
   if (account !== undefined) query = query.where("account", account === null ? "is" : "=", account);
   return (await query.orderBy("position").execute()).map(runOf);
 }
+
+export async function lastRunOf(db: Db, sessionKey: string): Promise<Run | undefined> {
+  const row = await db
+    .selectFrom("runs")
+    .selectAll()
+    .where("session_key", "=", sessionKey)
+    .orderBy("position", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return row && runOf(row);
+}
+
+export async function openRunOf(db: Db, sessionKey: string): Promise<Run | undefined> {
+  const run = await lastRunOf(db, sessionKey);
+  return run?.state === "ended" ? undefined : run;
+}
+
+/** The unfinished runs of a session's children. */
+export async function childRuns(db: Db, parentKey: string): Promise<Run[]> {
+  const rows = await db
+    .selectFrom("runs")
+    .selectAll()
+    .where("parent_key", "=", parentKey)
+    .where("state", "in", UNFINISHED)
+    .execute();
+  return rows.map(runOf);
+}
+
+/** Those of them that it will hear from. */
+export const awaitedRuns = async (db: Db, parentKey: string): Promise<Run[]> =>
+  (await childRuns(db, parentKey)).filter(({ reportTo }) => reportTo.kind === "requester");
 
 /** Changes a run if it is still as `run` says, and otherwise throws `Superseded`. */
 export async function updateRun(tx: Tx, run: Run, change: Updateable<RunsTable>): Promise<void> {
@@ -131,26 +192,40 @@ export async function updateRun(tx: Tx, run: Run, change: Updateable<RunsTable>)
   if (numUpdatedRows === 0n) throw new Superseded();
 }
 
-/** The clock runs only while a run is claimed: the deadline moves by the time since it was last at work. */
+/** The clock stands still in the queue: the deadline moves by the time spent there. */
 export async function claimRun(tx: Tx, run: Run): Promise<Run> {
   const leftMs = run.deadlineAt === null ? run.timeoutMs : run.deadlineAt - run.touchedAt;
-  const [claim, deadlineAt, startedAt] = [
-    run.claim + 1,
-    leftMs === null ? null : tx.now + leftMs,
-    run.startedAt ?? tx.now,
-  ];
+  const claim = run.claim + 1;
+  const deadlineAt = leftMs === null ? null : tx.now + leftMs;
+  const startedAt = run.startedAt ?? tx.now;
   await updateRun(tx, run, {
     state: "running",
+    wait: null,
     claim,
     deadline_at: deadlineAt,
     started_at: startedAt,
     touched_at: tx.now,
   });
-  return { ...run, state: "running", claim, deadlineAt, startedAt, touchedAt: tx.now };
+  return { ...run, state: "running", wait: undefined, claim, deadlineAt, startedAt, touchedAt: tx.now };
 }
 
-/** Ends a run without telling its recipient. If a process is working on it, that process notices and stops. */
-export async function endRun(tx: Tx, run: Run, outcome: Outcome): Promise<void> {
-  await updateRun(tx, run, { state: "ended", outcome: encode(outcome), activity: null, touched_at: tx.now });
+/** Ends the turn but not the run, whose clock goes on. It holds no slot meanwhile. */
+export async function suspendRun(tx: Tx, run: Run, wait: Wait): Promise<void> {
+  await updateRun(tx, run, { state: "waiting", wait: encode(wait), touched_at: tx.now });
   tx.wake();
+}
+
+export async function requeueRun(tx: Tx, run: Run): Promise<void> {
+  await updateRun(tx, run, { state: "queued", touched_at: tx.now, ...(run.wait?.for === "reply" && { wait: null }) });
+  tx.wake();
+}
+
+/** Gives a waiting run back the time for which no process was running. */
+export async function postponeRun(tx: Tx, run: Run, byMs: number): Promise<void> {
+  const wait = run.wait?.for === "reply" ? { ...run.wait, until: run.wait.until + byMs } : run.wait;
+  await updateRun(tx, run, {
+    deadline_at: run.deadlineAt && run.deadlineAt + byMs,
+    wait: wait && encode(wait),
+    touched_at: tx.now,
+  });
 }

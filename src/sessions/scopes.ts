@@ -1,4 +1,5 @@
 // A scope is the work that one process owns as a whole, such as a project and all its runs, with what those share.
+import type { Thinking } from "../config/schema.ts";
 import type { Language } from "../i18n/messages.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -7,6 +8,12 @@ export interface ScopeSettings {
   /** Without it, each agent works in its own workspace. */
   dir?: string | undefined;
   model?: string | undefined;
+  /** These two are for the top-level session alone. */
+  chatModel?: string | undefined;
+  chatThinking?: Thinking | undefined;
+  /** The session that a project came from, and reports to. */
+  origin?: string | undefined;
+  mustSandbox?: boolean | undefined;
   allowNet?: string[] | undefined;
   language?: Language | undefined;
   /** Slots of its own. Without them, its runs share `maxConcurrent` with the whole home. */

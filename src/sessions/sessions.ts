@@ -1,83 +1,154 @@
-// A session is one conversation of an agent. All that is said to it arrives as a row in its inbox.
+// A session is one conversation of an agent.
 import { randomUUID } from "node:crypto";
-import type { Generated } from "kysely";
+import type { Generated, Selectable, Updateable } from "kysely";
+import type { ModelChoice, Thinking, ToolRules } from "../config/schema.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
+import type { Until } from "../tools/tool.ts";
+import { saveScope } from "./scopes.ts";
 
 export interface SessionSettings {
   label: string;
-  /** The agent that it is a sub-agent of. */
+  /** A handle for commands. */
+  taskName?: string | undefined;
+  /** The agent that it is a sub-agent of, and what that ran on. */
   requesterId?: string | undefined;
+  inherited?: { model: ModelChoice; thinking: Thinking | undefined };
   model?: string | undefined;
+  thinking?: Thinking | undefined;
+  timeoutMs?: number | undefined;
+  /** How long it stays in the lists after a run. Without this it is never archived. */
+  keepMs?: number | undefined;
   /** The agent whose role it plays. */
   roleId?: string | undefined;
   /** Tools that it has whatever the policy says. */
   extraTools?: string[];
+  /** What its requester, and those above that, took from its tools. */
+  narrowing?: ToolRules[];
   /** Makes it a session that only fills in one tool's arguments, under a prompt of its own. */
   form?: { system: string; tool: string; tries: number };
+  /** It does one piece of work for a project, and nobody else can write to it. */
+  isClosed?: boolean | undefined;
 }
 
-export interface Session {
+interface SessionsTable {
+  position: Generated<number>;
   key: string;
+  /** Names its transcript. `/new` gives it another. */
   id: string;
-  scopeId: string;
-  agentId: string;
+  scope_id: string;
+  agent_id: string;
+  parent_key: string | null;
   depth: number;
-  settings: SessionSettings;
-}
-
-interface InboxMessage {
-  text: string;
+  settings: Json<SessionSettings>;
+  /** Set by a yield. It holds, across turns, until the children have given what it asks for. */
+  awaits: Until | null;
+  archive_at: number | null;
+  created_at: number;
 }
 
 declare module "../store/store.ts" {
   interface Tables {
-    sessions: {
-      key: string;
-      id: string;
-      scope_id: string;
-      agent_id: string;
-      depth: number;
-      settings: Json<SessionSettings>;
-      created_at: number;
-    };
-    inbox: { id: Generated<number>; session_key: string; message: Json<InboxMessage> };
+    sessions: SessionsTable;
   }
 }
 
-/** `kind` is the middle of its key, as in `agent:coder:subagent:<id>`. */
-export async function createSession(tx: Tx, kind: string, fields: Omit<Session, "key" | "id">): Promise<Session> {
-  const { scopeId, agentId, depth, settings } = fields;
+const sessionOf = (row: Selectable<SessionsTable>) => ({
+  key: row.key,
+  id: row.id,
+  scopeId: row.scope_id,
+  agentId: row.agent_id,
+  parentKey: row.parent_key,
+  depth: row.depth,
+  settings: decode(row.settings),
+  awaits: row.awaits,
+  isArchived: row.archive_at !== null && row.archive_at <= Date.now(),
+  createdAt: row.created_at,
+});
+
+export type Session = ReturnType<typeof sessionOf>;
+
+export type NewSession = Pick<Session, "scopeId" | "agentId" | "depth" | "settings"> & { parentKey?: string };
+
+/** The key is `prefix` and the session's id, unless a whole key is given. */
+export async function createSession(
+  tx: Tx,
+  naming: { prefix: string } | { key: string },
+  fields: NewSession,
+): Promise<Session> {
+  const { scopeId, agentId, depth, settings, parentKey = null } = fields;
   const id = randomUUID();
-  const key = `agent:${agentId}:${kind}:${id}`;
-  await tx.db
+  const key = "key" in naming ? naming.key : `${naming.prefix}:${id}`;
+  const row = await tx.db
     .insertInto("sessions")
-    .values({ key, id, scope_id: scopeId, agent_id: agentId, depth, settings: encode(settings), created_at: tx.now })
-    .execute();
-  return { key, id, ...fields };
+    .values({
+      key,
+      id,
+      scope_id: scopeId,
+      agent_id: agentId,
+      parent_key: parentKey,
+      depth,
+      settings: encode(settings),
+      created_at: tx.now,
+    })
+    .returningAll()
+    .executeTakeFirstOrThrow();
+  return sessionOf(row);
+}
+
+export const mainKeyOf = (agentId: string): string => `agent:${agentId}:main`;
+
+/** A top-level session, which is made with a scope of its own when it is first spoken to. */
+export async function topSession(tx: Tx, agentId: string, key: string): Promise<Session> {
+  const existing = await findSession(tx.db, key);
+  if (existing) return existing;
+  const scopeId = randomUUID();
+  await saveScope(tx, scopeId, {});
+  return createSession(
+    tx,
+    { key },
+    { scopeId, agentId, depth: 0, settings: { label: key.split(":").slice(2).join(":") } },
+  );
+}
+
+export async function findSession(db: Db, key: string): Promise<Session | undefined> {
+  const row = await db.selectFrom("sessions").selectAll().where("key", "=", key).executeTakeFirst();
+  return row && sessionOf(row);
 }
 
 export async function readSession(db: Db, key: string): Promise<Session> {
-  const row = await db.selectFrom("sessions").selectAll().where("key", "=", key).executeTakeFirstOrThrow();
-  return {
-    key,
-    id: row.id,
-    scopeId: row.scope_id,
-    agentId: row.agent_id,
-    depth: row.depth,
-    settings: decode(row.settings),
-  };
+  return sessionOf(await db.selectFrom("sessions").selectAll().where("key", "=", key).executeTakeFirstOrThrow());
 }
 
-export async function deliver(tx: Tx, sessionKey: string, message: InboxMessage): Promise<void> {
-  await tx.db
-    .insertInto("inbox")
-    .values({ session_key: sessionKey, message: encode(message) })
+export async function updateSession(tx: Tx, key: string, change: Updateable<SessionsTable>): Promise<void> {
+  await tx.db.updateTable("sessions").set(change).where("key", "=", key).execute();
+}
+
+/** Oldest first, the archived ones too. */
+export async function childSessions(db: Db, parentKey: string): Promise<Session[]> {
+  const rows = await db
+    .selectFrom("sessions")
+    .selectAll()
+    .where("parent_key", "=", parentKey)
+    .orderBy("position")
     .execute();
+  return rows.map(sessionOf);
 }
 
-/** Empties the inbox, and gives its messages in the order in which they came. */
-export async function takeInbox(tx: Tx, sessionKey: string): Promise<InboxMessage[]> {
-  const rows = await tx.db.deleteFrom("inbox").where("session_key", "=", sessionKey).returningAll().execute();
-  return rows.sort((a, b) => a.id - b.id).map(({ message }) => decode(message));
+/** Each comes before its own children. */
+export async function descendantsOf(db: Db, key: string): Promise<Session[]> {
+  const found = await childSessions(db, key);
+  for (const session of found) found.push(...(await childSessions(db, session.key)));
+  return found;
+}
+
+/** The sessions that are not archived, newest first. */
+export async function listSessions(db: Db): Promise<Session[]> {
+  const rows = await db
+    .selectFrom("sessions")
+    .selectAll()
+    .where((row) => row.or([row("archive_at", "is", null), row("archive_at", ">", Date.now())]))
+    .orderBy("position", "desc")
+    .execute();
+  return rows.map(sessionOf);
 }

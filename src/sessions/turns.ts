@@ -1,10 +1,13 @@
 // Gives a session what its agent has under the present config (models, prompt, tools, directory) and runs the loop.
+
 import fs from "node:fs";
 import path from "node:path";
 import { runLoop } from "../agent/loop.ts";
+import { asNote } from "../agent/marking.ts";
 import { skillsOf } from "../agent/skills.ts";
 import { systemPrompt } from "../agent/system-prompt.ts";
 import type { Journal } from "../agent/transcript.ts";
+import { prompt } from "../assets.ts";
 import { type Config, findAgent } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
 import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
@@ -14,7 +17,7 @@ import type { Models } from "../models/models.ts";
 import { accessFor, guardedPaths } from "../tools/access.ts";
 import { toolsOf } from "../tools/policy.ts";
 import type { Shells } from "../tools/shell.ts";
-import type { Outcome, Tool } from "../tools/tool.ts";
+import type { Tool } from "../tools/tool.ts";
 import type { ScopeSettings } from "./scopes.ts";
 import type { Session } from "./sessions.ts";
 
@@ -22,6 +25,8 @@ import type { Session } from "./sessions.ts";
 export type Setting = Pick<Session, "scopeId" | "agentId" | "depth" | "settings"> & { scope: ScopeSettings };
 
 interface TurnInput {
+  /** The children that are still at work. */
+  children(): Promise<Session[]>;
   session: Session;
   scope: ScopeSettings;
   journal: Journal;
@@ -29,7 +34,14 @@ interface TurnInput {
   notice(text: string): Promise<void>;
 }
 
+function reminderOf(children: Session[]): string | undefined {
+  const listed = children.map(({ key, settings }) => `- ${JSON.stringify(settings.label)} (${key})`);
+  return listed.length > 0 ? asNote(prompt("children-at-work", { children: listed.join("\n") })) : undefined;
+}
+
 export class Turns {
+  /** A front sets this to show answers as they are written. */
+  onText: ((sessionKey: string, textSoFar: string) => void) | undefined;
   private guarded: ReturnType<typeof guardedPaths> | undefined;
 
   constructor(
@@ -46,6 +58,20 @@ export class Turns {
     await this.equip(setting);
     if (agent.sandbox.mode) await this.sandboxOf(setting);
     return unusable;
+  }
+
+  /** Refuses a session that has no model to call, or that asks for one which cannot be called. */
+  async checkModel(setting: Setting): Promise<void> {
+    const { agent, modelNames } = this.cast(setting);
+    await this.models.resolve(agent, setting.settings.model ? [setting.settings.model] : modelNames);
+  }
+
+  async toolNamesOf(setting: Setting): Promise<string[]> {
+    return (await this.equip(setting)).tools.map(({ name }) => name);
+  }
+
+  async isSandboxed(setting: Setting): Promise<boolean> {
+    return "wrap" in (await this.shells.sandboxFor((await this.equip(setting)).shellUser));
   }
 
   /** Whether commands would run in a sandbox, and if not why. `undefined` if there would be no commands. */
@@ -69,7 +95,7 @@ export class Turns {
   }
 
   /** When this settles, however it does, no process of the turn is left. */
-  async take({ session, scope, journal, signal, notice }: TurnInput): Promise<Outcome> {
+  async take({ session, scope, journal, signal, notice, children }: TurnInput): ReturnType<typeof runLoop> {
     const { config } = this;
     const t = messagesIn(scope.language ?? config.language);
     const setting = { ...session, scope };
@@ -86,7 +112,7 @@ export class Turns {
     const shell = this.shells.open(shellUser, access, (text) => notice(text(t)));
 
     const { form } = session.settings;
-    const context = { config, access, shell, fetch: this.models.fetch, signal };
+    const context = { config, sessionKey: session.key, access, shell, fetch: this.models.fetch, signal };
     const maxSteps = form?.tries ?? config.agents.defaults.maxSteps;
     return runLoop({
       system,
@@ -97,18 +123,23 @@ export class Turns {
       journal,
       context,
       fullTexts,
+      reminder: async () => reminderOf(await children()),
+      onText: this.onText && ((text) => this.onText?.(session.key, text)),
       t,
     }).finally(shell.close);
   }
 
-  private cast({ agentId, settings, scope }: Setting) {
+  cast({ agentId, depth, settings, scope }: Setting) {
     const { config } = this;
     const agent = findAgent(config, agentId);
     const requester = settings.requesterId ? findAgent(config, settings.requesterId) : undefined;
+    const chat = depth === 0 ? scope : {};
+    const named = settings.model ?? scope.model ?? chat.chatModel;
+    const asked = settings.thinking ?? chat.chatThinking ?? requester?.subagents.thinking;
     return {
       agent,
-      modelNames: modelsFor(config, { agent, requester, named: settings.model ?? scope.model }),
-      thinking: requester?.subagents.thinking ?? config.agents.defaults.thinkingDefault,
+      modelNames: modelsFor(config, { agent, requester, named, inherited: settings.inherited?.model }),
+      thinking: asked ?? settings.inherited?.thinking ?? config.agents.defaults.thinkingDefault,
     };
   }
 
@@ -119,11 +150,19 @@ export class Turns {
     const skills = form ? [] : await skillsOf(config, agent);
     const role = roleId ? findAgent(config, roleId) : undefined;
     const given = this.tools.filter(({ name }) => name === form?.tool || extraTools.includes(name));
+    const tools = form ? given : [...toolsOf(this.tools, config, agent, depth, settings.narrowing), ...given];
+    const maySpawn = tools.some(({ name }) => name === "sessions_spawn");
     return {
       skills,
-      system: form?.system ?? systemPrompt(config, { agent, isSubagent, role, skills }),
-      tools: form ? given : [...toolsOf(this.tools, config, agent, isSubagent), ...given],
-      shellUser: { agent, isSubagent, scopeId, allowNet: scope.allowNet ?? [] },
+      system: form?.system ?? systemPrompt(config, { agent, isSubagent, role, skills, maySpawn }),
+      tools,
+      shellUser: {
+        agent,
+        isSubagent,
+        scopeId,
+        allowNet: scope.allowNet ?? [],
+        mustSandbox: scope.mustSandbox ?? false,
+      },
     };
   }
 }

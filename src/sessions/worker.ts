@@ -1,6 +1,6 @@
-// This process as a worker on the store. It owns scopes, claims their runs as slots allow, and reports each outcome
-// to its recipient in the transaction that ends the run.
+// This process as a worker on the store. It owns scopes, claims their runs as slots allow, and takes their turns.
 import type { Journal } from "../agent/transcript.ts";
+import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import { messagesIn, Refusal } from "../i18n/messages.ts";
 import { recordEvent } from "../store/events.ts";
@@ -8,12 +8,14 @@ import type { Owners } from "../store/owners.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { openJournal } from "./journal.ts";
+import type { Lifecycle } from "./lifecycle.ts";
 import {
+  awaitedRuns,
   claimRun,
-  endRun,
-  type Recipients,
-  type ReportTo,
+  openRunOf,
+  postponeRun,
   type Run,
+  requeueRun,
   Superseded,
   unfinishedRuns,
   updateRun,
@@ -23,16 +25,20 @@ import { readSession, type Session } from "./sessions.ts";
 import type { Turns } from "./turns.ts";
 
 const MAX_CUT_OFFS = 5;
-/** The death of another process changes nothing in the store, so it has to be looked for. */
-const HEARTBEAT_MS = 250;
-
-export interface Recipient<About> {
-  started(tx: Tx, run: Run, about: About): Promise<void>;
-  ended(tx: Tx, run: Run, about: About, outcome: Outcome): Promise<void>;
-}
+/** Neither the death of another process nor the passing of a deadline changes the store, so they are looked for. */
+const HEARTBEAT_MS = 100;
 
 /** The worker was told to stop, and its work waits for `resume`. */
 export class Paused extends Error {}
+
+/** Looked at whenever something may have changed. `busy` holds the scopes that have work left. */
+export type Condition = (tx: Tx, busy: ReadonlySet<string>) => Promise<boolean>;
+
+interface Waiter {
+  condition: Condition;
+  resolve(): void;
+  reject(error: unknown): void;
+}
 
 interface Claimed {
   run: Run;
@@ -42,10 +48,12 @@ interface Claimed {
 }
 
 export class Worker {
-  /** A run whose kind has no entry here keeps its outcome for whoever asks. */
-  readonly recipients: { [Kind in keyof Recipients]?: Recipient<Recipients[Kind]> } = {};
+  /** Set by a command that only records a change, and will be gone before a turn could end. */
+  takesNoTurns = false;
+  /** Called with each waiting run that stands for work in another scope, while this process owns the run. */
+  onStandIn: (run: Run, scopeId: string) => void = () => {};
   private readonly active = new Map<string, { run: Run; stop: AbortController; done: Promise<void> }>();
-  private readonly waiters = new Set<{ scopeId: string; resolve(): void; reject(error: unknown): void }>();
+  private readonly waiters = new Set<Waiter>();
   private readonly owned = new Set<string>();
   private readonly unwatch: () => void;
   private heartbeat: NodeJS.Timeout | undefined;
@@ -58,6 +66,7 @@ export class Worker {
     private readonly store: Store,
     readonly owners: Owners,
     private readonly turns: Turns,
+    private readonly lifecycle: Lifecycle,
   ) {
     this.unwatch = store.watch(() => this.schedule());
   }
@@ -65,8 +74,9 @@ export class Worker {
   /** Takes a scope unless another live process has it. The runs that its last owner left go back into the queue. */
   async adopt(tx: Tx, scopeId: string): Promise<boolean> {
     if (this.halted) throw this.halted.reason;
+    if (this.owned.has(scopeId)) return true;
     const { owner, settings } = await readScope(tx.db, scopeId);
-    if (this.owners.isAlive(owner)) return owner === this.owners.self;
+    if (this.owners.isAlive(owner)) return false;
     this.owners.enter();
     await setOwner(tx, scopeId, this.owners.self);
     this.owned.add(scopeId);
@@ -74,25 +84,37 @@ export class Worker {
     tx.wake();
     if (owner) this.owners.forget(owner);
 
+    const left = await this.runsIn(tx, scopeId);
+    const downMs = tx.now - left.reduce((latest, run) => Math.max(latest, run.touchedAt), 0);
+    for (const run of left) {
+      if (run.state === "waiting") await postponeRun(tx, run, downMs);
+      if (run.state === "running") await updateRun(tx, run, { state: "queued", cut_offs: run.cutOffs + 1 });
+    }
     const error = messagesIn(settings.language ?? this.config.language).run.cutOff(MAX_CUT_OFFS);
-    for (const run of await this.runningIn(tx, scopeId)) {
-      if (run.cutOffs + 1 >= MAX_CUT_OFFS) await this.finish(tx, run, { status: "error", error });
-      else await updateRun(tx, run, { state: "queued", cut_offs: run.cutOffs + 1 });
+    for (const { sessionKey } of left) {
+      // Read again, since the end of one run can end or wake others.
+      const run = await openRunOf(tx.db, sessionKey);
+      if (run && run.cutOffs >= MAX_CUT_OFFS) await this.lifecycle.finish(tx, run, { status: "error", error });
     }
     return true;
   }
 
-  /** Settles when this process owns the scope and none of its runs is left. Until then another owner may do the work. */
-  idle(scopeId: string): Promise<void> {
+  until(condition: Condition): Promise<void> {
     if (this.halted) return this.halted.done.then(() => Promise.reject(this.halted?.reason));
     this.heartbeat ??= setInterval(() => this.schedule(), HEARTBEAT_MS);
     this.schedule();
-    return new Promise((resolve, reject) => this.waiters.add({ scopeId, resolve, reject }));
+    return new Promise((resolve, reject) => this.waiters.add({ condition, resolve, reject }));
+  }
+
+  /** Settles when this process owns the scope and none of its runs is left. Until then another owner may do the work. */
+  idle(scopeId: string): Promise<void> {
+    return this.until(async (tx, busy) => (await this.adopt(tx, scopeId)) && !busy.has(scopeId));
   }
 
   /** Lets a scope go, unless work has arrived in it. Looking and letting go are one transaction, so none is missed. */
   async release(tx: Tx, scopeId: string): Promise<boolean> {
-    if ((await unfinishedRuns(tx.db)).some((run) => run.scopeId === scopeId)) return false;
+    if (!this.owned.has(scopeId)) return true;
+    if ((await this.runsIn(tx, scopeId)).length > 0) return false;
     await setOwner(tx, scopeId, null);
     this.owned.delete(scopeId);
     tx.onRollback(() => this.owned.add(scopeId));
@@ -122,14 +144,16 @@ export class Worker {
 
   private async pauseOwned(tx: Tx): Promise<void> {
     for (const scopeId of this.owned) {
-      for (const run of await this.runningIn(tx, scopeId))
-        await updateRun(tx, run, { state: "queued", touched_at: tx.now });
+      for (const run of await this.runsIn(tx, scopeId)) {
+        if (run.state === "running") await requeueRun(tx, run);
+        if (run.state === "waiting") await postponeRun(tx, run, 0);
+      }
       await setOwner(tx, scopeId, null, { paused: true });
     }
   }
 
-  private async runningIn(tx: Tx, scopeId: string): Promise<Run[]> {
-    return (await unfinishedRuns(tx.db)).filter((run) => run.scopeId === scopeId && run.state === "running");
+  private async runsIn(tx: Tx, scopeId: string): Promise<Run[]> {
+    return (await unfinishedRuns(tx.db)).filter((run) => run.scopeId === scopeId);
   }
 
   private schedule(): void {
@@ -140,8 +164,14 @@ export class Worker {
 
   private async tick(): Promise<void> {
     this.isTickDue = false;
-    if (this.halted || this.owned.size + this.waiters.size === 0) return;
-    const { claimed, busy } = await this.store.transact((tx) => this.claim(tx));
+    if (this.halted || this.takesNoTurns || this.owned.size + this.waiters.size === 0) return;
+    const met: Waiter[] = [];
+    const claimed = await this.store.transact(async (tx) => {
+      if (this.halted) return [];
+      const { claimed, busy } = await this.claim(tx);
+      for (const waiter of this.waiters) if (await waiter.condition(tx, busy)) met.push(waiter);
+      return claimed;
+    });
     for (const one of claimed) {
       const stop = new AbortController();
       const done = this.carryOut(one, stop)
@@ -152,17 +182,31 @@ export class Worker {
         });
       this.active.set(one.run.id, { run: one.run, stop, done });
     }
-    for (const waiter of this.waiters) {
-      if (!this.owned.has(waiter.scopeId) || busy.has(waiter.scopeId)) continue;
-      this.waiters.delete(waiter);
-      waiter.resolve();
+    for (const waiter of met) if (this.waiters.delete(waiter)) waiter.resolve();
+  }
+
+  /** The unfinished runs, once each wait that has run out of time has been ended. */
+  private async sweep(tx: Tx): ReturnType<typeof unfinishedRuns> {
+    const runs = await unfinishedRuns(tx.db);
+    for (const run of runs) {
+      if (run.state !== "waiting" || !this.owned.has(run.scopeId)) continue;
+      if (run.wait?.for === "scope") this.onStandIn(run, run.wait.scopeId);
+      if (run.deadlineAt !== null && run.deadlineAt <= tx.now) {
+        await this.lifecycle.finish(tx, run, this.timeoutOf(run, (await readScope(tx.db, run.scopeId)).settings));
+      } else if (run.wait?.for === "reply" && run.wait.until <= tx.now) {
+        await this.lifecycle.resolveSend(tx, run, run.wait.callId, {
+          status: "timeout",
+          error: prompt("send-timeout"),
+        });
+      } else continue;
+      return this.sweep(tx);
     }
+    return runs;
   }
 
   /** Stops the runs that were ended from outside, and claims those that can start. Tells which scopes have work left. */
   private async claim(tx: Tx): Promise<{ claimed: Claimed[]; busy: Set<string> }> {
-    for (const { scopeId } of this.waiters) if (!this.owned.has(scopeId)) await this.adopt(tx, scopeId);
-    const runs = await unfinishedRuns(tx.db);
+    const runs = await this.sweep(tx);
     const running = runs.filter(({ state }) => state === "running");
 
     const claims = new Map(running.map(({ id, claim }) => [id, claim]));
@@ -171,52 +215,54 @@ export class Worker {
     // Nothing starts in a scope while a run that has been stopped may still be touching its files.
     const stopping = new Set(stale.map(({ run }) => run.scopeId));
 
-    const living = new Set(
-      [...new Set(running.map(({ owner }) => owner))].filter((owner) => this.owners.isAlive(owner)),
-    );
+    const owners = new Set(running.map(({ owner }) => owner));
+    const living = new Set([...owners].filter((owner) => this.owners.isAlive(owner)));
     const { maxConcurrent } = this.config.agents.defaults.subagents;
     let freeSlots = maxConcurrent - running.filter((run) => run.sharesSlots && living.has(run.owner)).length;
     const claimed: Claimed[] = [];
     for (const queued of runs) {
       if (queued.state !== "queued" || !this.owned.has(queued.scopeId) || stopping.has(queued.scopeId)) continue;
-      if (queued.sharesSlots && freeSlots-- <= 0) continue;
-      const run = await claimRun(tx, queued);
-      if (queued.startedAt === null) await this.recipientOf(run.reportTo).started(tx, run);
-      const [session, scope] = [await readSession(tx.db, run.sessionKey), await readScope(tx.db, run.scopeId)];
-      claimed.push({ run, session, scope: scope.settings, journal: await openJournal(tx, this.store, run) });
+      if (!queued.sharesSlots || freeSlots-- > 0) claimed.push(await this.begin(tx, queued));
     }
     return { claimed, busy: new Set([...runs.map(({ scopeId }) => scopeId), ...stopping]) };
   }
 
-  private async carryOut({ run, ...turn }: Claimed, stop: AbortController): Promise<void> {
-    const t = messagesIn(turn.scope.language ?? this.config.language);
-    const timeout: Outcome = { status: "timeout", error: t.run.timedOut((run.timeoutMs ?? 0) / 1000) };
+  private async begin(tx: Tx, queued: Run): Promise<Claimed> {
+    const run = await claimRun(tx, queued);
+    const session = await readSession(tx.db, run.sessionKey);
+    const { settings: scope } = await readScope(tx.db, run.scopeId);
+    await this.lifecycle.beginTurn(tx, run, session, {
+      isFirst: queued.startedAt === null,
+      wasAsleep: queued.wait !== undefined,
+      contextWindow: () => this.turns.contextWindowOf({ ...session, scope }),
+    });
+    return { run, session, scope, journal: await openJournal(tx.db, this.store, run) };
+  }
+
+  private timeoutOf(run: Run, { language = this.config.language }: ScopeSettings): Outcome {
+    return { status: "timeout", error: messagesIn(language).run.timedOut((run.timeoutMs ?? 0) / 1000) };
+  }
+
+  private async carryOut(claimed: Claimed, stop: AbortController): Promise<void> {
+    const { run, scope } = claimed;
+    const timeout = this.timeoutOf(run, scope);
     const timer =
       run.deadlineAt === null ? undefined : setTimeout(() => stop.abort(timeout), run.deadlineAt - Date.now());
     const notice = (text: string) =>
       this.store.transact((tx) => recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text }));
 
-    const outcome = await this.turns
-      .take({ ...turn, signal: stop.signal, notice })
+    const { db } = this.store;
+    const children = async () =>
+      Promise.all((await awaitedRuns(db, run.sessionKey)).map(({ sessionKey }) => readSession(db, sessionKey)));
+
+    const end = await this.turns
+      .take({ ...claimed, signal: stop.signal, notice, children })
       .catch((error): Outcome | undefined => {
         if (stop.signal.aborted) return stop.signal.reason === timeout ? timeout : undefined;
-        if (error instanceof Refusal) return { status: "error", error: error.text(t) };
-        throw error;
+        if (!(error instanceof Refusal)) throw error;
+        return { status: "error", error: error.text(messagesIn(scope.language ?? this.config.language)) };
       })
       .finally(() => clearTimeout(timer));
-    if (outcome) await this.store.transact((tx) => this.finish(tx, run, outcome));
-  }
-
-  private async finish(tx: Tx, run: Run, outcome: Outcome): Promise<void> {
-    await endRun(tx, run, outcome);
-    await this.recipientOf(run.reportTo).ended(tx, run, outcome);
-  }
-
-  private recipientOf<Kind extends keyof Recipients>({ kind, about }: ReportTo<Kind>) {
-    const recipient: Recipient<Recipients[Kind]> | undefined = this.recipients[kind];
-    return {
-      started: (tx: Tx, run: Run) => recipient?.started(tx, run, about),
-      ended: (tx: Tx, run: Run, outcome: Outcome) => recipient?.ended(tx, run, about, outcome),
-    };
+    if (end && end.status !== "suspended") await this.store.transact((tx) => this.lifecycle.endTurn(tx, run, end));
   }
 }

@@ -11,29 +11,37 @@ const MIGRATIONS = [
      settings text not null
    );
    create table sessions (
-     key text primary key,
+     position integer primary key,
+     key text not null unique,
      id text not null,
      scope_id text not null references scopes,
      agent_id text not null,
+     parent_key text,
      depth integer not null,
      settings text not null,
+     awaits text,
+     archive_at bigint,
      created_at bigint not null
    );
+   create index sessions_by_parent on sessions (parent_key);
    create table inbox (
      id integer primary key,
-     session_key text not null references sessions,
-     message text not null
+     session_key text not null references sessions (key),
+     letter text not null
    );
    create index inbox_by_session on inbox (session_key);
    create table runs (
      position integer primary key,
      id text not null unique,
      scope_id text not null references scopes,
-     session_key text not null references sessions,
+     session_key text not null references sessions (key),
+     session_id text not null,
+     parent_key text,
+     depth integer not null,
      account text,
      report_to text not null,
      state text not null,
-     takes_slot integer not null,
+     wait text,
      claim integer not null,
      cut_offs integer not null,
      timeout_ms bigint,
@@ -43,15 +51,35 @@ const MIGRATIONS = [
      started_at bigint,
      touched_at bigint not null
    );
-   create index runs_by_state on runs (state, scope_id);
+   create index runs_by_state on runs (state, parent_key);
    create index runs_by_account on runs (scope_id, account);
+   create index runs_by_session on runs (session_key);
+   create table sends (
+     id text primary key,
+     chain_id text not null,
+     from_key text not null references sessions (key),
+     to_key text not null references sessions (key),
+     run_id text,
+     is_open integer not null
+   );
+   create index sends_by_chain on sends (chain_id);
+   create index sends_by_run on sends (run_id);
+   create index open_sends on sends (is_open);
+   create table bindings (
+     thread text primary key,
+     session_key text not null references sessions (key),
+     bound_at bigint not null,
+     active_at bigint not null,
+     idle_ms bigint not null,
+     max_age_ms bigint not null
+   );
    create table entries (
-     session_key text not null references sessions,
+     session_id text not null,
      position integer not null,
      run_id text not null,
      at bigint not null,
      entry text not null,
-     primary key (session_key, position)
+     primary key (session_id, position)
    );
    create table calls (
      id integer primary key,

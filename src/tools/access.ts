@@ -86,7 +86,10 @@ export function permitted(access: Access, given: string, use: "read" | "write"):
   const file = realPath(path.resolve(access.dir, given));
   const roots = use === "read" ? [access.dir, ...access.alsoReadable] : [access.dir];
   const granted = roots.filter((root) => isWithin(root, file));
-  if (granted.length === 0) throw new Error(`${given} is outside your working directory. Use a path relative to it.`);
+  if (granted.length === 0)
+    throw new Error(
+      `${given} is outside your working directory. Use a path inside it. To see what is there, read ".".`,
+    );
   if (granted.every((root) => access.hidden.some((hidden) => isWithin(hidden, file) && isWithin(root, hidden)))) {
     throw new Error(`${given} holds Muster's own data or the user's credentials, and is closed to agents.`);
   }

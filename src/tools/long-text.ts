@@ -13,7 +13,7 @@ export function headAndTail(text: string, maxChars: number, gap = "\n[…]\n"): 
 
 /** How many characters of this text take about `bytes`. Bytes follow tokens far better than characters do. */
 export const charsIn = (bytes: number, text: string): number =>
-  Math.floor((bytes * text.length) / Math.max(1, Buffer.byteLength(text)));
+  text === "" ? 0 : Math.floor((bytes * text.length) / Buffer.byteLength(text));
 
 /** The name comes from the text, so the same result reads the same each time, and saving it again does no harm. */
 export function saveFullText(text: string, folder: string): string {

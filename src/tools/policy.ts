@@ -19,13 +19,19 @@ function names(pattern: string, tool: Tool): boolean {
   return matcher.test(tool.name) || matcher.test(`group:${tool.group}`);
 }
 
-export function toolsOf(registered: readonly Tool[], config: Config, agent: Agent, isSubagent: boolean): Tool[] {
-  const layers: ToolRules[] = [config.tools, agent.tools, isSubagent ? config.tools.subagents.tools : {}];
+export function toolsOf(
+  registered: readonly Tool[],
+  config: Config,
+  agent: Agent,
+  depth: number,
+  narrowing: ToolRules[] = [],
+): Tool[] {
+  const layers: ToolRules[] = [config.tools, agent.tools, depth > 0 ? config.tools.subagents.tools : {}, ...narrowing];
   const granted = [...PROFILES[agent.tools.profile], ...layers.flatMap(({ alsoAllow = [] }) => alsoAllow)];
   return registered.filter((tool) => {
     const isIn = (patterns: string[] = []) => patterns.some((pattern) => names(pattern, tool));
     const isPermitted = layers.every(({ allow, deny }) => !isIn(deny) && (!allow?.length || isIn(allow)));
-    return tool.group && isIn(granted) && isPermitted && (tool.isAvailable?.(config) ?? true);
+    return tool.group && isIn(granted) && isPermitted && (tool.isAvailable?.(config, depth) ?? true);
   });
 }
 

@@ -26,6 +26,8 @@ export interface ShellUser {
   /** Runs that share this, and their allowed hosts, share a sandbox: its temp folder and what a person has allowed. */
   scopeId: string;
   allowNet: string[];
+  /** The work came from a sandboxed session, so no agent's mode frees it. */
+  mustSandbox: boolean;
 }
 
 export interface Job extends Command {
@@ -54,8 +56,14 @@ export class Shells {
   constructor(private readonly config: Config) {}
 
   /** The sandbox for this user's commands, or why there is none. Refuses if the config insists on one that cannot be had. */
-  async sandboxFor({ agent, isSubagent, scopeId, allowNet }: ShellUser): Promise<Sandbox | { cause?: string }> {
-    const { mode } = agent.sandbox;
+  async sandboxFor({
+    agent,
+    isSubagent,
+    scopeId,
+    allowNet,
+    mustSandbox,
+  }: ShellUser): Promise<Sandbox | { cause?: string }> {
+    const mode = mustSandbox ? "all" : agent.sandbox.mode;
     if (mode === "off" || (mode === "non-main" && !isSubagent)) return {};
     const allowed = [...agent.sandbox.allowNet, ...allowNet];
     const key = JSON.stringify([scopeId, allowed]);

@@ -2,21 +2,36 @@ import type { JSONSchema7 } from "@ai-sdk/provider";
 import * as z from "zod";
 import type { Config } from "../config/config.ts";
 import type { ToolOffer } from "../models/conversation.ts";
+import type { Tx } from "../store/store.ts";
 import type { Access } from "./access.ts";
 import type { Shell } from "./shell.ts";
 
 /** How a run ended. It is never taken from what a model says of itself. */
-export type Outcome = { status: "success"; result: string } | { status: "error" | "timeout" | "killed"; error: string };
+export type Outcome =
+  { status: "success"; result: string } | { status: "error" | "timeout" | "killed" | "unknown"; error: string };
 
 export interface ToolResult {
   text: string;
   isError?: boolean;
   /** Ends the run at once. */
   ends?: Outcome;
+  /** Ends the turn, once the other calls of the same answer have been run. */
+  yields?: Until | undefined;
 }
+
+/** Whether a session that yields wakes when all its children have ended, or when any has. */
+export type Until = "all" | "any";
+
+/**
+ * A change to the store, which commits together with the result that it gives, and so happens exactly once. It gives
+ * none if it has suspended the run, and the result is to come from elsewhere.
+ */
+export type StoreEffect = (tx: Tx, runId: string) => Promise<ToolResult | undefined>;
 
 export interface ToolContext {
   config: Config;
+  sessionKey: string;
+  callId: string;
   access: Access;
   shell: Shell;
   fetch: typeof fetch;
@@ -25,14 +40,18 @@ export interface ToolContext {
 
 export interface Tool extends ToolOffer {
   /** What the tool policy knows it by. A tool with no group goes only to the sessions that are given it by name. */
-  group?: "fs" | "runtime" | "web";
+  group?: "fs" | "runtime" | "web" | "sessions";
   /** After a crash, a tool that only `reads` is run again. One that `acts` is not: its start is synced to disk first. */
   effect: "reads" | "acts";
   /** Slow preparation with no side effect. It comes before the recorded start, so that a crash in it costs nothing. */
   warmUp?(context: ToolContext): Promise<unknown>;
-  isAvailable?(config: Config): boolean;
+  isAvailable?(config: Config, depth: number): boolean;
+  /** How it words a call that was not run for its arguments, if not as plain text. */
+  misuse?(problem: string): ToolResult;
   /** Checks the arguments, and gives what to run or what is wrong with them. */
-  prepare(input: Record<string, unknown>): { run(context: ToolContext): Promise<ToolResult> } | { problem: string };
+  prepare(
+    input: Record<string, unknown>,
+  ): { run(context: ToolContext): Promise<ToolResult | StoreEffect> } | { problem: string };
 }
 
 /** The schema as a model sees it, less what costs tokens and tells it nothing. */
@@ -44,7 +63,7 @@ export function parametersOf(input: z.ZodType): JSONSchema7 {
 
 interface Definition<Input extends z.ZodObject> extends Omit<Tool, "parameters" | "prepare"> {
   input: Input;
-  run(input: z.output<Input>, context: ToolContext): Promise<ToolResult>;
+  run(input: z.output<Input>, context: ToolContext): Promise<ToolResult | StoreEffect>;
 }
 
 export function defineTool<Input extends z.ZodObject>({ input, run, ...tool }: Definition<Input>): Tool {

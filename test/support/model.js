@@ -14,6 +14,23 @@ export const inTurn =
     return typeof answer === "function" ? answer(request) : answer;
   };
 
+export const spawn = (name, more) => ({ name: "sessions_spawn", input: { task: `do ${name}`, label: name, ...more } });
+export const calls = (...made) => ({ calls: made });
+export const YIELD = call("sessions_yield", {});
+
+/** Each named conversation gets its own answers in turn. Any other says that it is done. */
+export function cast(scripts) {
+  return (request) => {
+    const script = scripts[request.task] ?? (() => `${request.task} is done`);
+    return (Array.isArray(script) ? inTurn(...script) : script)(request);
+  };
+}
+
+/** The results of session tools in a request. */
+export const answersIn = ({ results }) =>
+  results.map((text) => JSON.parse(text.replace(/^<muster-data>|<\/muster-data>$/g, "")));
+export const times = (text, part) => text.split(part).length - 1;
+
 /** A promise that the test settles: a model call that returns it is held until `open` is called. */
 export function gate() {
   let open;
@@ -90,9 +107,8 @@ export async function scriptedModel(script) {
     response.on("close", () => {
       request.isClosed = true;
     });
-    const given = isWellFormed(request.body.messages)
-      ? await script(request)
-      : { status: 400, message: "malformed history" };
+    request.isMalformed = !isWellFormed(request.body.messages);
+    const given = request.isMalformed ? { status: 400, message: "malformed history" } : await script(request);
     const answer = typeof given === "string" ? { text: given } : given;
     if (answer.raw) return answer.raw(response);
     if (answer.status) {
@@ -104,5 +120,10 @@ export async function scriptedModel(script) {
     sendEvents(response, chunksOf(answer, requests.length));
     response.end("data: [DONE]\n\n");
   });
-  return { url, requests, of: (task) => requests.filter((request) => request.task === task) };
+  return {
+    url,
+    requests,
+    last: (task) => requests.findLast((request) => request.task === task),
+    of: (task) => requests.filter((request) => request.task === task),
+  };
 }

@@ -75,13 +75,15 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
 
   function start(...args) {
     const child = spawn(process.execPath, [BIN, ...args], { cwd: files.root, env });
-    const running = { stdout: "", stderr: "" };
+    const running = { pid: child.pid, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
       child[name].setEncoding("utf8").on("data", (text) => {
         running[name] += text;
       });
     }
+    running.input = (text) => child.stdin.end(text) && running;
     const closed = once(child, "close");
+    running.ended = closed.then(() => Object.assign(running, { hasEnded: true }));
     running.kill = (signal = "SIGKILL") => child.kill(signal) && closed;
     /** Waits for the exit code, and gives the JSON that was asked for, or else both outputs. */
     running.exits = async (code) => {
@@ -103,6 +105,9 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
     muster: start,
     run,
     status: (name = "p") => start("status", name, "--json").exits(0),
+    say: (message, ...flags) => start("agent", "-m", message, "--json", ...flags),
+    /** The answer to a slash command. */
+    slash: async (command, ...flags) => (await start("agent", "-m", command, "--json", ...flags).exits(0)).reply,
     /** Runs one task with a single attempt, and gives it as it ended. */
     attempt: async (code = 0, more = {}, ...flags) =>
       (await run([task("a", [], more)], { retryLimit: 0 }, ...flags).exits(code)).tasks[0],

@@ -1,0 +1,157 @@
+// `muster agent`, `muster sessions` and `muster agents`.
+import type { Thinking } from "../config/schema.ts";
+import { prepareDir } from "../dispatch/launch.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { readText } from "../input/files.ts";
+import { modelsFor } from "../models/choice.ts";
+import { addUsage, NO_USAGE } from "../models/usage.ts";
+import { cardsOf } from "../sessions/board.ts";
+import { stopSession } from "../sessions/chat-commands.ts";
+import { type Address, attend, openConversation, say, settle } from "../sessions/conversation.ts";
+import { lastCallId, usageByAccount } from "../sessions/journal.ts";
+import { unfinishedRuns } from "../sessions/runs.ts";
+import type { ScopeSettings } from "../sessions/scopes.ts";
+import { listSessions, type Session } from "../sessions/sessions.ts";
+import { isSlashCommand } from "../sessions/slash.ts";
+import { type Context, EXIT, type ExitCode, type RunFlags, runOptionsOf, warn } from "./context.ts";
+import { table } from "./table.ts";
+
+export interface TalkFlags extends Address, RunFlags {
+  message?: string;
+  messageFile?: string;
+  thinking?: Thinking;
+  timeout?: number;
+}
+
+export function messageOf({ message, messageFile }: TalkFlags): string | undefined {
+  if (message !== undefined && messageFile !== undefined) throw new Refusal((t) => t.cli.messageOrFile);
+  return messageFile === undefined ? message : readText(messageFile).replaceAll("\r\n", "\n").trim();
+}
+
+/** The flags as the settings of the session's scope. Refuses if the session could not take a turn with them. */
+export async function settingsFor(context: Context, session: Session, flags: TalkFlags): Promise<ScopeSettings> {
+  const { config, turns } = context.muster;
+  const { model, ...shared } = runOptionsOf(config, flags);
+  const scope = {
+    ...shared,
+    ...(model && { chatModel: model }),
+    ...(flags.thinking && { chatThinking: flags.thinking }),
+  };
+  warn(context, await turns.check({ ...session, scope }));
+  if (scope.dir) prepareDir(config, scope.dir);
+  return scope;
+}
+
+/** Stops the turn and its children when the time is up. */
+export function stopAfter(
+  { muster }: Context,
+  session: Session,
+  seconds: number | undefined,
+  onStop: () => void,
+): NodeJS.Timeout | undefined {
+  if (!seconds) return undefined;
+  return setTimeout(() => {
+    const stopping = muster.store.transact(async (tx) => {
+      await stopSession(muster, tx, session);
+      onStop();
+    });
+    stopping.catch((error) => muster.worker.halt(error));
+  }, seconds * 1000).unref();
+}
+
+async function answerSlash({ muster, terminal, json, t }: Context, session: Session, text: string): Promise<ExitCode> {
+  muster.worker.takesNoTurns = true;
+  const answer = { sessionKey: session.key, usage: NO_USAGE };
+  const reply = await muster.slash(session.key, text).catch((error) => {
+    if (json && error instanceof Refusal)
+      terminal.printJson({ status: "error", ...answer, reply: error.text(t), error: error.text(t) });
+    throw error;
+  });
+  if (json) terminal.printJson({ status: "ok", ...answer, reply });
+  else terminal.print(reply);
+  const { owners } = muster.worker;
+  const isStranded = (await unfinishedRuns(muster.store.db)).some(
+    (run) => run.scopeId === session.scopeId && !owners.isAlive(run.owner),
+  );
+  if (isStranded) terminal.tell(t.cli.goOnWith("muster resume"));
+  return EXIT.done;
+}
+
+export async function agent(context: Context, flags: TalkFlags): Promise<ExitCode> {
+  const { muster, terminal, progress, json, t } = context;
+  const { store } = muster;
+  const text = messageOf(flags);
+  if (!text) throw new Refusal((t) => t.cli.messageOrFile);
+  const session = await openConversation(muster, flags);
+  if (isSlashCommand(text)) return answerSlash(context, session, text);
+
+  const settings = await settingsFor(context, session, flags);
+  const callsBefore = await lastCallId(store.db);
+  const sessionKey = await store.transact(async (tx) => {
+    const listener = await say(muster, tx, session, text);
+    if (!(await attend(muster, tx, session, settings))) terminal.tell(t.cli.followingSession(session.key));
+    return listener;
+  });
+
+  let error: string | undefined;
+  const stopped = new AbortController();
+  const timer = stopAfter(context, session, flags.timeout, () => stopped.abort());
+  const involved = new Set([session.scopeId]);
+  const replies = await progress
+    .whileTalking([session.scopeId], settle(muster, session.scopeId, involved, stopped.signal))
+    .finally(() => clearTimeout(timer));
+  const own = replies.filter((reply) => reply.sessionKey === sessionKey);
+  if (own.at(-1)?.isError) error = own.at(-1)?.text;
+  if (stopped.signal.aborted) error = t.run.timedOut(flags.timeout ?? 0);
+
+  const reply = own.findLast(({ isError }) => !isError)?.text ?? "";
+  const spent = await Promise.all(
+    [...involved, ...muster.errands.scopeIds].map((id) => usageByAccount(store.db, id, callsBefore)),
+  );
+  const usage = spent.flatMap((accounts) => [...accounts.values()]).reduce(addUsage, NO_USAGE);
+  if (json) terminal.printJson({ status: error ? "error" : "ok", sessionKey, reply, usage, error });
+  else if (reply) terminal.print(reply);
+  if (error) terminal.tell(error, "red");
+  return error ? EXIT.failed : EXIT.done;
+}
+
+export async function sessions({ muster, terminal, json, t }: Context): Promise<ExitCode> {
+  const cards = await muster.store.read(async (db) => cardsOf(db, await listSessions(db)));
+  if (json) terminal.printJson(cards);
+  // The key comes last, where it is not cut to a column.
+  const rows = cards.map((card) => [
+    card.label,
+    t.standing[card.state],
+    new Date(card.updatedAt).toLocaleString("sv"),
+    card.sessionKey,
+  ]);
+  if (!json) terminal.printPainted(table(rows, process.stdout).join("\n") || t.cli.noSessions);
+  return EXIT.done;
+}
+
+export async function agents({ muster: { config }, terminal, json }: Context): Promise<ExitCode> {
+  const team = [...config.members.values()].map((member) => {
+    const { id, name, emoji, theme, workspace, tools } = member;
+    const [model = null, ...fallbacks] = modelsFor(config, { agent: member });
+    return {
+      id,
+      name,
+      emoji,
+      theme,
+      model,
+      fallbacks,
+      profile: tools.profile,
+      workspace,
+      default: id === config.defaultAgentId,
+    };
+  });
+  if (json) terminal.printJson(team);
+  else
+    terminal.printPainted(
+      table(
+        team.map((one) => [one.id, `${one.emoji} ${one.name}`, one.model ?? "-", one.profile, one.theme]),
+        process.stdout,
+      ).join("\n"),
+    );
+  return EXIT.done;
+}

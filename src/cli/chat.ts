@@ -1,0 +1,201 @@
+// `muster chat`. A message only goes into the inbox, so the person can go on typing while the agents work.
+import readline from "node:readline";
+import wrapAnsi from "wrap-ansi";
+import { whileWatching } from "../dispatch/drive.ts";
+import { durationText } from "../i18n/figures.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { bindingOf } from "../sessions/bindings.ts";
+import { type Card, cardsOf } from "../sessions/board.ts";
+import { attend, openConversation, say, settle, settled, threadOf } from "../sessions/conversation.ts";
+import { SILENT_ANSWERS } from "../sessions/replies.ts";
+import { openRunOf, unfinishedRuns } from "../sessions/runs.ts";
+import { readSession, type Session } from "../sessions/sessions.ts";
+import { isSlashCommand } from "../sessions/slash.ts";
+import { Paused } from "../sessions/worker.ts";
+import { messageOf, settingsFor, stopAfter, type TalkFlags } from "./agent.ts";
+import { type Context, EXIT, type ExitCode } from "./context.ts";
+import { PromptLine } from "./prompt-line.ts";
+import { type Cell, table } from "./table.ts";
+import { harmless, oneLine, paint } from "./terminal.ts";
+
+const REFRESH_MS = 60;
+const MAX_CHILD_ROWS = 8;
+const LEAVE = /^\s*[/／](exit|quit)\s*$/i;
+
+class Chat {
+  private readonly involved: Set<string>;
+  /** The session that the person's words go to. */
+  private listener: Session;
+  private draft = "";
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly context: Context,
+    private readonly session: Session,
+    private readonly timeoutSeconds: number | undefined,
+  ) {
+    this.listener = session;
+    this.involved = new Set([session.scopeId]);
+  }
+
+  /** Reads a pipe, and lets each turn end before the next line, as a person who reads the answers would. */
+  async readPipe(first: string | undefined): Promise<void> {
+    const { muster } = this.context;
+    const hasSettled = settled(muster, this.session.scopeId, this.involved);
+    const take = async (line: string) => {
+      await this.hear(line);
+      await muster.worker.until(async (tx, busy) => {
+        const run = await openRunOf(tx.db, this.listener.key);
+        return (await hasSettled(tx, busy)) || !run || (run.state === "waiting" && run.wait?.for === "inbox");
+      });
+    };
+    const read = async () => {
+      if (first) await take(first);
+      for await (const line of readline.createInterface({ input: process.stdin, signal: this.context.signal })) {
+        if (LEAVE.test(line)) break;
+        await take(line.replace(/^\ufeff/, ""));
+      }
+    };
+    await this.converse(read(), () => this.showNews());
+  }
+
+  async readTerminal(first: string | undefined): Promise<void> {
+    const { muster, terminal, t } = this.context;
+    let heard = first ? this.hear(first) : Promise.resolve();
+    let leave = () => {};
+    const left = new Promise<void>((resolve) => {
+      leave = resolve;
+    });
+    const line = new PromptLine({
+      onLine: (text) => {
+        if (LEAVE.test(text)) line.close();
+        else heard = heard.then(() => this.hear(text)).catch((error) => muster.worker.halt(error));
+      },
+      onInterrupt: () => muster.worker.halt(new Paused()),
+      onClose: leave,
+    });
+    terminal.promptLine = line;
+    muster.turns.onText = (sessionKey, text) => {
+      if (sessionKey === this.listener.key) this.draft = text;
+    };
+    terminal.tell(t.chat.welcome(this.session.key), "dim");
+    const look = async () => {
+      await this.showNews();
+      line.show(
+        await this.liveLines(),
+        this.listener.key === this.session.key ? "> " : `${oneLine(this.listener.settings.label)}> `,
+      );
+    };
+    const typing = left.then(async () => {
+      await heard;
+      if ((await this.working()).length > 0) terminal.tell(t.chat.finishing, "dim");
+    });
+    await this.converse(typing, look).finally(() => line.close());
+  }
+
+  /** Keeps the work going for as long as there is input, and then until it has settled. */
+  private async converse(input: Promise<void>, look: () => Promise<void>): Promise<void> {
+    const { muster } = this.context;
+    const hasSettled = settled(muster, this.session.scopeId, this.involved);
+    let hasEnded = false;
+    const ending = input.finally(() => {
+      hasEnded = true;
+    });
+    const attending = muster.worker.until(async (tx, busy) => {
+      if (await hasSettled(tx, busy)) clearTimeout(this.timer);
+      return hasEnded;
+    });
+    const whole = Promise.all([ending, attending]).then(() => settle(muster, this.session.scopeId, this.involved));
+    await whileWatching(whole, REFRESH_MS, look);
+    await this.showNews();
+  }
+
+  private async hear(text: string): Promise<void> {
+    const { muster, terminal, t } = this.context;
+    if (text.trim() === "") return;
+    try {
+      // What came before is shown first, so that answers stay in the order of the questions.
+      await this.showNews();
+      if (isSlashCommand(text)) terminal.print(await muster.slash(this.session.key, text));
+      else {
+        await muster.store.transact((tx) => say(muster, tx, this.session, text));
+        clearTimeout(this.timer);
+        this.timer = stopAfter(this.context, this.session, this.timeoutSeconds, () =>
+          terminal.tell(t.run.timedOut(this.timeoutSeconds ?? 0), "red"),
+        );
+      }
+      const binding = await bindingOf(muster.store.db, threadOf(this.session));
+      this.listener = await readSession(muster.store.db, binding?.session_key ?? this.session.key);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      terminal.tell(error.text(t), "red");
+    }
+  }
+
+  private async showNews(): Promise<void> {
+    const { muster, terminal, progress } = this.context;
+    await progress.tellTalk([this.session.scopeId], ({ sessionKey, text, isError }) => {
+      if (sessionKey !== this.session.key && sessionKey !== this.listener.key) return;
+      if (sessionKey === this.listener.key) this.draft = "";
+      if (isError) terminal.tell(text, "red");
+      else
+        terminal.print(
+          sessionKey === this.listener.key ? text : `${muster.config.members.get(this.session.agentId)?.name}: ${text}`,
+        );
+    });
+  }
+
+  private working(): Promise<Card[]> {
+    return this.context.muster.store.read(async (db) => {
+      const runs = (await unfinishedRuns(db)).filter(({ scopeId }) => scopeId === this.session.scopeId);
+      return cardsOf(db, await Promise.all(runs.map(({ sessionKey }) => readSession(db, sessionKey))));
+    });
+  }
+
+  /** The end of the answer that is being written, and a line for each session that is at work. */
+  private async liveLines(): Promise<string[]> {
+    const { t } = this.context;
+    const { columns = 80, rows = 24 } = process.stdout;
+    const cards = await this.working();
+    if (!cards.some(({ sessionKey, activity }) => sessionKey === this.listener.key && activity && !activity.tool))
+      this.draft = "";
+    const draft = harmless(this.draft).replaceAll("\t", "  ").trim();
+    const isShown = !SILENT_ANSWERS.some((token) => token.startsWith(draft));
+    const written = isShown ? wrapAnsi(draft, columns - 1, { hard: true, trim: false }).split("\n") : [];
+
+    const rowOf = ({ sessionKey, label, agentId, state, runTimeMs, activity }: Card): Cell[] => {
+      const doing =
+        activity &&
+        t.view.step(activity.step, activity.tool ? `${activity.tool.name} ${activity.tool.subject}` : t.view.thinking);
+      const name =
+        sessionKey === this.session.key
+          ? agentId
+          : `${"└".padStart(2 * (sessionKey.split(":subagent:").length - 1) - 1)} ${label} (${agentId})`;
+      return [
+        ["●", state === "running" ? "cyan" : "dim"],
+        name,
+        [t.standing[state], "dim"],
+        [durationText(runTimeMs), "dim"],
+        [doing ?? "", "dim"],
+      ];
+    };
+    const board = table(cards.slice(0, MAX_CHILD_ROWS).map(rowOf), process.stdout);
+    if (cards.length > MAX_CHILD_ROWS)
+      board.push(paint(process.stdout, "dim", t.report.more(cards.length - MAX_CHILD_ROWS)));
+    return [...written.slice(-Math.max(1, rows - board.length - 4)), ...board];
+  }
+}
+
+export async function chat(context: Context, flags: TalkFlags): Promise<ExitCode> {
+  const { muster, terminal, t } = context;
+  const first = messageOf(flags);
+  const session = await openConversation(muster, flags);
+  const settings = await settingsFor(context, session, flags);
+  if (!(await muster.store.transact((tx) => attend(muster, tx, session, settings))))
+    terminal.tell(t.cli.followingSession(session.key));
+  const talk = new Chat(context, session, flags.timeout);
+  await (terminal.canAsk && terminal.canRedraw && process.stdout.isTTY
+    ? talk.readTerminal(first)
+    : talk.readPipe(first));
+  return EXIT.done;
+}

@@ -1,0 +1,178 @@
+// Projects from a conversation: the `team_dispatch` tool, and the slash commands.
+import * as z from "zod";
+import { prompt } from "../assets.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { readScope } from "../sessions/scopes.ts";
+import { type Answer, type Caller, defineSessionTool, mistaken } from "../sessions/session-tool.ts";
+import { firstWord, type SlashCommand, type SlashCommands } from "../sessions/slash.ts";
+import type { Tx } from "../store/store.ts";
+import { parametersOf, type Tool } from "../tools/tool.ts";
+import { checkResume, findProject, isUnfinished, stepIn } from "./control.ts";
+import type { Dispatch } from "./dispatch.ts";
+import { reportBack } from "./errands.ts";
+import { createProject, draftProject, prepareDir, type RunOptions } from "./launch.ts";
+import { nameFrom } from "./names.ts";
+import { acceptPlan } from "./plan.ts";
+import { preparePlanning } from "./planner.ts";
+import { snapshotOf } from "./project-file.ts";
+import { listProjects } from "./project-store.ts";
+import { requestsOf } from "./report.ts";
+import { unwrapped } from "./submit-plan.ts";
+
+type Start = (tx: Tx) => Promise<Answer>;
+
+/** A project gets no more than the conversation has: its directory, its network, and its sandbox. */
+async function optionsOf({ config, turns }: Dispatch, caller: Caller): Promise<RunOptions> {
+  const { dir, allowNet } = caller.scope;
+  const couldEscape = [...config.members.values()].some(({ sandbox }) => sandbox.mode === "off");
+  return { dir, allowNet, origin: caller.key, mustSandbox: couldEscape && (await turns.isSandboxed(caller)) };
+}
+
+async function fromRequest(dispatch: Dispatch, caller: Caller, text: string): Promise<Start> {
+  const options = await optionsOf(dispatch, caller);
+  prepareDir(dispatch.config, options.dir);
+  const { scopeId, queue } = await preparePlanning(dispatch, { text, options, isApproved: true });
+  return async (tx) => {
+    await queue(tx);
+    await reportBack(dispatch, tx, scopeId, text);
+    return { status: "accepted" };
+  };
+}
+
+async function fromPlan(dispatch: Dispatch, caller: Caller, document: unknown): Promise<Start> {
+  const { plan } = acceptPlan(document, dispatch.config, "plan");
+  const name = plan.project ?? nameFrom(plan.goal ?? plan.tasks[0]?.description ?? "");
+  const draft = await draftProject(dispatch, {
+    plan,
+    name,
+    origin: "made-up",
+    options: await optionsOf(dispatch, caller),
+  });
+  prepareDir(dispatch.config, draft.proposal.options.dir);
+  return async (tx) => {
+    const project = await createProject(dispatch, tx, draft);
+    await reportBack(dispatch, tx, project.id, project.name);
+    return { status: "accepted", project: project.name };
+  };
+}
+
+/** From now on the project reports to this conversation. */
+async function claimFor(
+  { projects }: Dispatch,
+  tx: Tx,
+  id: string,
+  { origin, mustSandbox }: RunOptions,
+): Promise<void> {
+  const { settings } = await readScope(tx.db, id);
+  await projects.reconfigure(tx, id, { ...settings, origin, mustSandbox: mustSandbox || settings.mustSandbox });
+}
+
+async function fromProject(dispatch: Dispatch, caller: Caller, name: string): Promise<Start | Answer> {
+  const project = await findProject(dispatch, name);
+  if (!isUnfinished(project))
+    return { status: "ok", report: (await snapshotOf(dispatch, project.id)).file.finalMessage };
+  await checkResume(dispatch, project.id, {});
+  const options = await optionsOf(dispatch, caller);
+  return async (tx) => {
+    await claimFor(dispatch, tx, project.id, options);
+    await reportBack(dispatch, tx, project.id, project.name);
+    return { status: "accepted", project: project.name };
+  };
+}
+
+export function teamDispatch(dispatch: Dispatch): Tool {
+  const task = z.looseObject({
+    id: z.string(),
+    agentId: z.string(),
+    description: z.string(),
+    dependsOn: z.array(z.string()).optional(),
+  });
+  const offered = z.looseObject({ project: z.string().optional(), goal: z.string().optional(), tasks: z.array(task) });
+  const fields = {
+    request: z.string().optional(),
+    project: z.string().optional().describe("The name of an unfinished one"),
+  };
+  const tool = defineSessionTool(dispatch, {
+    name: "team_dispatch",
+    description:
+      "Have the team carry out a project: from a request, from your own plan, or one that exists. Give one of the three. It returns at once, and the report comes to you as a message.",
+    // Whatever a project file may hold is taken, and is checked as one.
+    input: z.object({ ...fields, plan: z.unknown().optional() }),
+    async run({ request, plan, project }, caller) {
+      if ([request, plan, project].filter((given) => given !== undefined).length !== 1)
+        return mistaken(prompt("dispatch-one-of"));
+      if (request !== undefined) return fromRequest(dispatch, caller, request);
+      return project === undefined
+        ? fromPlan(dispatch, caller, unwrapped(plan))
+        : fromProject(dispatch, caller, project);
+    },
+  });
+  return {
+    ...tool,
+    parameters: parametersOf(z.object({ ...fields, plan: offered.optional() })),
+  };
+}
+
+export function projectCommands(dispatch: Dispatch): SlashCommands {
+  const { config, store } = dispatch;
+
+  /** The checkpoint that `[PROJECT [TASK]]` at the start of the text names, or the only one that waits, and the rest as a note. */
+  async function checkpointIn(text: string, caller: Caller) {
+    const waiting = [];
+    for (const { id } of (await listProjects(store.db)).filter(isUnfinished)) {
+      const { file } = await snapshotOf(dispatch, id);
+      const isOurs = (await readScope(store.db, id)).settings.origin === caller.key;
+      const checkpoints = file.tasks.filter(({ type, status }) => type === "checkpoint" && status === "waiting");
+      waiting.push(...checkpoints.map((task) => ({ id, name: file.project, taskId: task.id, isOurs })));
+    }
+    const [name, afterName] = firstWord(text);
+    const [taskId, afterTask] = firstWord(afterName);
+    const inProject = waiting.filter((one) => one.name.toLowerCase() === name.toLowerCase());
+    const exact = inProject.filter((one) => one.taskId === taskId);
+    // With words that name no project, it cannot be told whether they are a note or a slip.
+    const [only, ...others] =
+      exact.length > 0 ? exact : text === "" ? waiting.filter(({ isOurs }) => isOurs) : afterName ? [] : inProject;
+    if (only && others.length === 0) return { ...only, note: afterTask.replace(/^--note\s+/, "") };
+    const listed = waiting.map((one) => `${one.name} ${one.taskId}`);
+    throw new Refusal((t) => t.slash.whichCheckpoint(listed));
+  }
+
+  const decide =
+    (type: "approve" | "reject"): SlashCommand =>
+    async (text, { caller, t }) => {
+      const { id, name, taskId, note } = await checkpointIn(text, caller);
+      if (type === "reject" && !note) throw new Refusal((t) => t.slash.usage("/reject PROJECT TASK NOTE"));
+      if (caller.depth > 0) throw new Refusal((t) => t.slash.topLevelOnly);
+      await stepIn(dispatch, id, { type, taskId, note }, (tx) => claimFor(dispatch, tx, id, { origin: caller.key }));
+      return t.slash.decided[type](name, taskId);
+    };
+
+  return {
+    async dispatch(text, { caller, t }) {
+      if (!text) throw new Refusal((t) => t.slash.usage("/dispatch REQUEST"));
+      if (caller.depth > 0) throw new Refusal((t) => t.slash.topLevelOnly);
+      await store.transact(await fromRequest(dispatch, caller, config.secrets.mask(text)));
+      return t.slash.dispatched;
+    },
+    async status(text, { t }) {
+      const all = text ? [await findProject(dispatch, text)] : await listProjects(store.db);
+      const shown = all.filter((project, index) => isUnfinished(project) || index >= all.length - 5);
+      const blocks = [];
+      for (const { id } of shown) {
+        const { file } = await snapshotOf(dispatch, id);
+        const tally = t.report.tally(file.tasks.filter(({ status }) => status === "done").length, file.tasks.length);
+        const tasks = text ? file.tasks.slice(0, 50).map((task) => `  ${task.id}: ${t.status[task.status]}`) : [];
+        blocks.push(
+          [
+            `${file.project} · ${t.projectStatus[file.status]} · ${tally}`,
+            ...tasks,
+            ...requestsOf(file, t).slice(0, 5),
+          ].join("\n"),
+        );
+      }
+      return blocks.join("\n") || t.cli.noProjects;
+    },
+    approve: decide("approve"),
+    reject: decide("reject"),
+  };
+}

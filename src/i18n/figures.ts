@@ -1,0 +1,21 @@
+// Time, tokens and cost as people read them.
+import type { Messages } from "./messages.ts";
+
+interface Spent {
+  inputTokens: number;
+  outputTokens: number;
+  costUsd: number | null;
+}
+
+export function durationText(ms: number): string {
+  if (ms < 59_950) return `${(Math.max(0, ms) / 1000).toFixed(1)}s`;
+  const seconds = Math.round(ms / 1000);
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  return hours > 0 ? `${hours}h ${minutes}m` : `${minutes}m ${seconds % 60}s`;
+}
+
+export const costText = ({ costUsd }: Spent, t: Messages): string =>
+  costUsd === null ? t.report.unknownCost : `$${costUsd.toFixed(costUsd > 0 && costUsd < 1 ? 4 : 2)}`;
+
+export const usageText = (usage: Spent, t: Messages): string =>
+  `${t.report.tokens(usage.inputTokens.toLocaleString("en"), usage.outputTokens.toLocaleString("en"))} · ${costText(usage, t)}`;

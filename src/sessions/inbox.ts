@@ -1,0 +1,59 @@
+// All that is said to a session is a row in its inbox, until a turn moves it into the transcript.
+import type { Generated } from "kysely";
+import { decode, encode, type Json } from "../store/json.ts";
+import type { Db, Tx } from "../store/store.ts";
+import type { Until } from "../tools/tool.ts";
+
+export type Letter =
+  /** From a person, or a task. If it starts a run, `announces` says whether the session's requester hears of its end. */
+  | { kind: "message"; text: string; announces?: boolean }
+  /** Read before the next model call, if a turn is going on. */
+  | { kind: "steer"; text: string }
+  /** From another session, which is owed an answer. */
+  | { kind: "send"; text: string; sendId: string }
+  /** `body` is cut to fit only when it is read, since only then is it known how many share the room. */
+  | { kind: "announce"; head: string; body: string }
+  /** A child has ended with nothing to say. That wakes nobody, but it does end a wait. */
+  | { kind: "silence" };
+
+export type Posted = Letter & { id: number };
+
+declare module "../store/store.ts" {
+  interface Tables {
+    inbox: { id: Generated<number>; session_key: string; letter: Json<Letter> };
+  }
+}
+
+export async function deliver(tx: Tx, sessionKey: string, letter: Letter): Promise<void> {
+  await tx.db
+    .insertInto("inbox")
+    .values({ session_key: sessionKey, letter: encode(letter) })
+    .execute();
+}
+
+/** In the order in which they came. */
+export async function readInbox(db: Db, sessionKey: string): Promise<Posted[]> {
+  const rows = await db.selectFrom("inbox").selectAll().where("session_key", "=", sessionKey).orderBy("id").execute();
+  return rows.map(({ id, letter }) => ({ id, ...decode(letter) }));
+}
+
+export async function removeLetters(tx: Tx, letters: readonly Posted[]): Promise<void> {
+  for (const { id } of letters) await tx.db.deleteFrom("inbox").where("id", "=", id).execute();
+}
+
+export const isFromChild = ({ kind }: Letter): boolean => kind === "announce" || kind === "silence";
+
+/** Whether a session that is between turns should take one now. */
+export function shouldWake(letters: readonly Letter[], awaits: Until | null, unfinishedChildren: number): boolean {
+  if (!letters.every(isFromChild)) return true;
+  if (awaits && unfinishedChildren === 0) return true;
+  return awaits !== "all" && letters.some(({ kind }) => kind === "announce");
+}
+
+/** What one turn reads: all news from children, all steers, and one message, so that each message gets its own answer. */
+export function forOneTurn(letters: readonly Posted[], isNewRun: boolean): Posted[] {
+  // A steer is about the work in hand, so the next message waits until that is done.
+  const isSteered = !isNewRun && letters.some(({ kind }) => kind === "steer");
+  const first = isSteered ? undefined : letters.find(({ kind }) => kind === "message" || kind === "send");
+  return letters.filter((letter) => letter === first || letter.kind === "steer" || isFromChild(letter));
+}
