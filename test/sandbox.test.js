@@ -64,6 +64,10 @@ test("there is no network but what is allowed, and a refusal names the host and 
   for (const text of [w.results()[0], refused.stderr]) expect(text).toContain("--allow-net 127.0.0.1");
   expect(site.requests).toEqual([]);
 
+  // A relay that is slow to start must not look like a missing network.
+  const slow = `#!/bin/sh\ncase $1 in TCP-LISTEN*) sleep 0.5;; esac\nexec ${which.sync("socat", { nothrow: true })} "$@"`;
+  fs.chmodSync(w.write("bin/socat", slow), 0o755);
+  w.env.PATH = `${w.at("bin")}:${w.env.PATH}`;
   await w.attempt(0, {}, "--allow-net", "127.0.0.1");
   await w.attempt(0, {}, "--allow-net");
   w.configure(withMode("all", { network: { allow: ["127.0.0.1"] } }));

@@ -19,6 +19,15 @@ export type FromHost =
   | { type: "failure"; id: number; cause: string }
   | { type: "ask"; host: string };
 
+/**
+ * On Linux the library starts the command without waiting for its relays on ports 3128 and 1080, so a quick command
+ * would find no network even where it is allowed one. This waits for them, for two seconds at most.
+ */
+const AWAIT_PROXY =
+  process.platform === "linux"
+    ? "for _ in {1..200}; do [ $(grep -shE ':(0C38|0438) ' /proc/net/tcp{,6} | wc -l) -ge 2 ] && break; sleep 0.01; done; "
+    : "";
+
 const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "muster-")));
 const temp = path.join(root, "tmp");
 const send = (message: FromHost) => process.connected && process.send?.(message);
@@ -48,7 +57,9 @@ async function serve(request: HostRequest): Promise<string> {
     case "wrap": {
       const { command, commandId, filesystem } = request;
       const withTemp = { ...filesystem, allowWrite: [...filesystem.allowWrite, temp] };
-      return SandboxManager.wrapWithSandbox(command, "bash", { filesystem: withTemp }, undefined, { commandId });
+      return SandboxManager.wrapWithSandbox(AWAIT_PROXY + command, "bash", { filesystem: withTemp }, undefined, {
+        commandId,
+      });
     }
     case "finish": {
       SandboxManager.cleanupAfterCommand();
