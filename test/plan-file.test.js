@@ -36,7 +36,7 @@ test.each([
   [
     "YAML in any letter case",
     "p.YML",
-    "\ufeffProject: 报告\r\nTasks:\r\n  - ID: 1 # first\r\n    description: 写\r\n    model:\r\n  - {id: b, agent_id: Coder, Description: x, depends_on: 1, on-failure: SKIP, status: In Progress, timeoutseconds: 1.5}\r\n",
+    "\ufeffProject: 报告\r\nTasks:\r\n  - ID: 1 # first\r\n    description: 写\r\n    model:\r\n  - {id: b, agent_id: Coder, Description: x, depends_on: 1, on-failure: ＳＫＩＰ, status: In Progress, timeoutseconds: 1.5}\r\n",
   ],
 ])("%s reads as the clean file does", async (_, name, content) => {
   expect((await read(name, content)).plan).toEqual((await read("p.json", CLEAN)).plan);
@@ -74,6 +74,7 @@ test.each([
   ["{}", "tasks: is required"],
   ["{ tasks: [] }", "tasks: must not be empty"],
   ["{ tasks: [", "not valid JSON"],
+  [{ tasks: [task("BRIEF"), task("b", ["brief"])] }, "Did you mean BRIEF?"],
   [{ tasks: [task("a", ["a"])] }, "a → a"],
   [{ tasks: [task("a", [], { depends_on: [] })] }, "given twice"],
   [{ tasks: [task("a", [], { timeoutSeconds: -1 })] }, "timeoutSeconds: must be at least 0"],

@@ -2,7 +2,7 @@
 import * as z from "zod";
 
 const fromText = <Schema extends z.ZodType>(convert: (text: string) => unknown, schema: Schema) =>
-  z.preprocess((value) => (typeof value === "string" ? convert(value.trim()) : value), schema);
+  z.preprocess((value) => (typeof value === "string" ? convert(value.normalize("NFKC").trim()) : value), schema);
 
 export const oneOf = <const Words extends readonly [string, ...string[]]>(
   words: Words,

@@ -17,13 +17,14 @@ export type Parsed<Value> = { unknownKeys: UnknownKey[] } & ({ value: Value } | 
 
 export const pathText = (path: Path): string => z.core.toDotPath([...path]);
 
-const fold = (key: string) => key.toLowerCase().replace(/[-_ ]/g, "");
+const fold = (key: string) => key.normalize("NFKC").toLowerCase().replace(/[-_ ]/g, "");
 
 const isComment = (key: string) => /^[_$]|Note$|^note$/.test(key);
 
 /** The candidate that a mistyped name was probably meant to be. */
 export function likelyMeant(name: string, candidates: readonly string[]): string | undefined {
-  const nearest = candidates.length > 0 ? closest(name, candidates) : undefined;
+  const folded = candidates.map(fold);
+  const nearest = candidates[folded.indexOf(closest(fold(name), folded))];
   return nearest && distance(fold(name), fold(nearest)) <= Math.min(2, Math.ceil(name.length / 3))
     ? nearest
     : undefined;
