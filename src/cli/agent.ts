@@ -15,6 +15,7 @@ import { listSessions, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
 import { type Context, EXIT, type ExitCode, type RunFlags, runOptionsOf, warn } from "./context.ts";
 import { table } from "./table.ts";
+import { oneLine } from "./terminal.ts";
 
 export interface TalkFlags extends Address, RunFlags {
   message?: string;
@@ -118,14 +119,12 @@ export async function agent(context: Context, flags: TalkFlags): Promise<ExitCod
 export async function sessions({ muster, terminal, json, t }: Context): Promise<ExitCode> {
   const cards = await muster.store.read(async (db) => cardsOf(db, await listSessions(db)));
   if (json) terminal.printJson(cards);
-  // The key comes last, where it is not cut to a column.
-  const rows = cards.map((card) => [
-    card.label,
-    t.standing[card.state],
-    new Date(card.updatedAt).toLocaleString("sv"),
-    card.sessionKey,
-  ]);
-  if (!json) terminal.printPainted(table(rows, process.stdout).join("\n") || t.cli.noSessions);
+  const rows = cards.map((card) => [card.label, t.standing[card.state], new Date(card.updatedAt).toLocaleString("sv")]);
+  // A key is there to be copied, so it is never cut to fit.
+  const withKeys = table(rows, process.stdout).map(
+    (line, index) => `${line}  ${oneLine(cards[index]?.sessionKey ?? "")}`,
+  );
+  if (!json) terminal.printPainted(withKeys.join("\n") || t.cli.noSessions);
   return EXIT.done;
 }
 

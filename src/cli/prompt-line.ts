@@ -13,6 +13,7 @@ export class PromptLine {
   constructor(handlers: { onLine(line: string): void; onInterrupt(): void; onClose(): void }) {
     this.lines = readline.createInterface({ input: process.stdin, output: process.stdout, prompt: "" });
     this.lines.on("SIGINT", handlers.onInterrupt).on("close", () => {
+      this.erase(this.lines.getCursorPos().rows);
       this.isClosed = true;
       this.answer?.take("");
       handlers.onClose();
@@ -53,7 +54,6 @@ export class PromptLine {
   }
 
   close(): void {
-    if (!this.isClosed) this.erase(this.lines.getCursorPos().rows);
     this.lines.close();
   }
 

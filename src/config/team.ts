@@ -1,5 +1,4 @@
 // The agents: the built-in team, with the config's entries laid over it.
-import type { Language } from "../i18n/messages.ts";
 import type { Home } from "./home.ts";
 import type { AgentEntry, ModelChoice, Profile, Settings, Thinking, ToolRules } from "./schema.ts";
 
@@ -24,36 +23,41 @@ export interface Agent {
   sandbox: { mode: AgentEntry["sandbox"]["mode"]; allowNet: string[] };
 }
 
-const member = (en: string, zh: string, emoji: string, profile: Profile, theme: string) => ({
-  names: { en, zh } satisfies Record<Language, string>,
+type Bilingual = [english: string, chinese: string];
+
+const member = (name: Bilingual, emoji: string, profile: Profile, theme: Bilingual) => ({
+  name,
   emoji,
   profile,
   theme,
 });
 
 const BUILT_IN = new Map([
-  ["main", member("Dispatcher", "调度台", "🎯", "full", "plans, delegates, and does general work")],
-  ["coder", member("Flash", "闪电", "⚡️", "coding", "writes code")],
-  ["product", member("Nova", "诺娃", "🧭", "full", "requirements and structure")],
-  ["tester", member("Atlas", "亚特拉斯", "🔍", "coding", "tests and verifies")],
-  ["research", member("Luna", "露娜", "🔭", "full", "finds and weighs sources")],
-  ["trader", member("Titan", "泰坦", "📈", "full", "investment analysis; places no orders")],
-  ["writer", member("Lyra", "萊拉", "✒️", "full", "articles and docs")],
-  ["shield", member("Shield", "盾卫", "🛡️", "full", "security review")],
+  [
+    "main",
+    member(["Dispatcher", "调度台"], "🎯", "full", ["plans, delegates, does general work", "计划、分派和一般事务"]),
+  ],
+  ["coder", member(["Flash", "闪电"], "⚡️", "coding", ["writes code", "编写代码"])],
+  ["product", member(["Nova", "诺娃"], "🧭", "full", ["requirements and structure", "需求与结构"])],
+  ["tester", member(["Atlas", "亚特拉斯"], "🔍", "coding", ["tests and verifies", "测试与验证"])],
+  ["research", member(["Luna", "露娜"], "🔭", "full", ["finds and weighs sources", "查找并甄别资料"])],
+  ["trader", member(["Titan", "泰坦"], "📈", "full", ["investment analysis; places no orders", "投资分析，不下单"])],
+  ["writer", member(["Lyra", "萊拉"], "✒️", "full", ["articles and docs", "文章与文档"])],
+  ["shield", member(["Shield", "盾卫"], "🛡️", "full", ["security review", "安全审查"])],
 ]);
 
 export function agentOf(id: string, settings: Settings, home: Home): Agent {
   const { defaults, list, entries } = settings.agents;
-  const language = settings.language ?? "en";
+  const inLanguage = (texts?: Bilingual) => texts?.[settings.language === "zh" ? 1 : 0];
   const builtIn = BUILT_IN.get(id);
   const entry = list.find((listed) => listed.id === id) ?? new Map(Object.entries(entries)).get(id);
   const card = (id === "main" && settings.team.main) || new Map(Object.entries(settings.team.agents)).get(id);
-  const cardName = (language === "zh" ? card?.displayNameCN : card?.displayNameEN) ?? card?.displayName;
+  const cardName = (settings.language === "zh" ? card?.displayNameCN : card?.displayNameEN) ?? card?.displayName;
   return {
     id,
-    name: entry?.identity.name ?? entry?.name ?? cardName ?? builtIn?.names[language] ?? id,
+    name: entry?.identity.name ?? entry?.name ?? cardName ?? inLanguage(builtIn?.name) ?? id,
     emoji: entry?.identity.emoji ?? card?.emoji ?? builtIn?.emoji ?? "🤖",
-    theme: entry?.identity.theme ?? card?.theme ?? builtIn?.theme ?? "general work",
+    theme: entry?.identity.theme ?? card?.theme ?? inLanguage(builtIn?.theme) ?? "",
     workspace: entry?.workspace ? home.expand(entry.workspace) : home.workspaceOf(id),
     agentDir: entry?.agentDir ? home.expand(entry.agentDir) : home.agentDirOf(id),
     model: entry?.model ?? card?.model,

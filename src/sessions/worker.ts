@@ -1,4 +1,5 @@
 // This process as a worker on the store. It owns scopes, claims their runs as slots allow, and takes their turns.
+import { setImmediate } from "node:timers/promises";
 import type { Journal } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
@@ -159,7 +160,11 @@ export class Worker {
   private schedule(): void {
     if (this.isTickDue || this.halted) return;
     this.isTickDue = true;
-    this.ticks = this.ticks.then(() => this.tick()).catch((error) => void this.halt(error));
+    // After the I/O that is ready, so that runs which end together share one tick.
+    this.ticks = this.ticks
+      .then(() => setImmediate())
+      .then(() => this.tick())
+      .catch((error) => void this.halt(error));
   }
 
   private async tick(): Promise<void> {
