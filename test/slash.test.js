@@ -67,7 +67,7 @@ test("/stop ends the turn and its children, and nothing wakes it", async () => {
   const running = w.say("do boss");
   await w.asked(3);
   await w.slash("/stop");
-  await running.exits(0);
+  expect(await running.exits(1)).toMatchObject({ status: "error", error: "Stopped." });
   expect([await w.muster("resume", "--json").exits(0), w.model.requests.length]).toEqual([[], 3]);
 });
 

@@ -28,6 +28,8 @@ function goesInCircles(entries: readonly Entry[]): boolean {
   let results: string[] = [];
   for (let at = entries.length - 1; at >= 0 && rounds.length < MAX_REPEATS; at--) {
     const entry = entries[at];
+    // Whoever writes to a session may well ask for the same thing again.
+    if (entry?.role === "user") break;
     if (entry?.role === "tool") results.unshift(entry.text);
     if (entry?.role !== "assistant") continue;
     rounds.unshift(callsOf(entry).map((call, index) => JSON.stringify([call.name, argumentsOf(call), results[index]])));

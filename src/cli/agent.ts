@@ -7,9 +7,9 @@ import { modelsFor } from "../models/choice.ts";
 import { addUsage, NO_USAGE } from "../models/usage.ts";
 import { cardsOf } from "../sessions/board.ts";
 import { stopSession } from "../sessions/chat-commands.ts";
-import { type Address, attend, openConversation, say, settle } from "../sessions/conversation.ts";
+import { type Address, attend, openConversation, say, settled } from "../sessions/conversation.ts";
 import { lastCallId, usageByAccount } from "../sessions/journal.ts";
-import { unfinishedRuns } from "../sessions/runs.ts";
+import { lastRunOf, unfinishedRuns } from "../sessions/runs.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
 import { listSessions, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
@@ -60,7 +60,14 @@ export function stopAfter(
   }, seconds * 1000).unref();
 }
 
-async function answerSlash({ muster, terminal, json, t }: Context, session: Session, text: string): Promise<ExitCode> {
+async function mentionWorkLeft({ muster: { store, worker }, terminal, t }: Context, scopeIds: string[]): Promise<void> {
+  const runs = (await unfinishedRuns(store.db)).filter(({ scopeId }) => scopeIds.includes(scopeId));
+  if (runs.some(({ scopeId, owner }) => worker.owns(scopeId) || !worker.owners.isAlive(owner)))
+    terminal.tell(t.cli.goOnWith("muster resume"));
+}
+
+async function answerSlash(context: Context, session: Session, text: string): Promise<ExitCode> {
+  const { muster, terminal, json, t } = context;
   muster.worker.takesNoTurns = true;
   const answer = { sessionKey: session.key, usage: NO_USAGE };
   const reply = await muster.slash(session.key, text).catch((error) => {
@@ -70,11 +77,7 @@ async function answerSlash({ muster, terminal, json, t }: Context, session: Sess
   });
   if (json) terminal.printJson({ status: "ok", ...answer, reply });
   else terminal.print(reply);
-  const { owners } = muster.worker;
-  const isStranded = (await unfinishedRuns(muster.store.db)).some(
-    (run) => run.scopeId === session.scopeId && !owners.isAlive(run.owner),
-  );
-  if (isStranded) terminal.tell(t.cli.goOnWith("muster resume"));
+  await mentionWorkLeft(context, [session.scopeId]);
   return EXIT.done;
 }
 
@@ -89,20 +92,20 @@ export async function agent(context: Context, flags: TalkFlags): Promise<ExitCod
   const settings = await settingsFor(context, session, flags);
   const callsBefore = await lastCallId(store.db);
   const sessionKey = await store.transact(async (tx) => {
-    const listener = await say(muster, tx, session, text);
     if (!(await attend(muster, tx, session, settings))) terminal.tell(t.cli.followingSession(session.key));
-    return listener;
+    return say(muster, tx, session, text);
   });
 
   let error: string | undefined;
   const stopped = new AbortController();
   const timer = stopAfter(context, session, flags.timeout, () => stopped.abort());
-  const involved = new Set([session.scopeId]);
-  const replies = await progress
-    .whileTalking([session.scopeId], settle(muster, session.scopeId, involved, stopped.signal))
-    .finally(() => clearTimeout(timer));
+  const involved = new Set<string>();
+  const hasSettled = settled(muster, session.scopeId, involved);
+  const talk = muster.worker.until(async (tx, busy) => (await hasSettled(tx, busy)) || stopped.signal.aborted);
+  const replies = await progress.whileTalking([session.scopeId], talk).finally(() => clearTimeout(timer));
   const own = replies.filter((reply) => reply.sessionKey === sessionKey);
   if (own.at(-1)?.isError) error = own.at(-1)?.text;
+  if ((await lastRunOf(store.db, sessionKey))?.outcome?.status === "killed") error = t.run.stopped;
   if (stopped.signal.aborted) error = t.run.timedOut(flags.timeout ?? 0);
 
   const reply = own.findLast(({ isError }) => !isError)?.text ?? "";
@@ -113,6 +116,7 @@ export async function agent(context: Context, flags: TalkFlags): Promise<ExitCod
   if (json) terminal.printJson({ status: error ? "error" : "ok", sessionKey, reply, usage, error });
   else if (reply) terminal.print(reply);
   if (error) terminal.tell(error, "red");
+  await mentionWorkLeft(context, [...involved]);
   return error ? EXIT.failed : EXIT.done;
 }
 

@@ -6,12 +6,14 @@ import { durationText } from "../i18n/figures.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { bindingOf } from "../sessions/bindings.ts";
 import { type Card, cardsOf } from "../sessions/board.ts";
-import { attend, openConversation, say, settle, settled, threadOf } from "../sessions/conversation.ts";
-import { SILENT_ANSWERS } from "../sessions/replies.ts";
+import { attend, openConversation, say, settled, threadOf } from "../sessions/conversation.ts";
+import { SILENT_ANSWERS, spoken } from "../sessions/replies.ts";
 import { openRunOf, unfinishedRuns } from "../sessions/runs.ts";
+import type { ScopeSettings } from "../sessions/scopes.ts";
 import { readSession, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
-import { Paused } from "../sessions/worker.ts";
+import { type Condition, Paused } from "../sessions/worker.ts";
+import type { EventKinds } from "../store/events.ts";
 import { messageOf, settingsFor, stopAfter, type TalkFlags } from "./agent.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";
 import { PromptLine } from "./prompt-line.ts";
@@ -23,7 +25,9 @@ const MAX_CHILD_ROWS = 8;
 const LEAVE = /^\s*[/／](exit|quit)\s*$/i;
 
 class Chat {
-  private readonly involved: Set<string>;
+  /** Whether the last thing that the person heard was a failure. */
+  hasFailed = false;
+  private readonly hasSettled: Condition;
   /** The session that the person's words go to. */
   private listener: Session;
   private draft = "";
@@ -32,21 +36,21 @@ class Chat {
   constructor(
     private readonly context: Context,
     private readonly session: Session,
+    private readonly settings: ScopeSettings,
     private readonly timeoutSeconds: number | undefined,
   ) {
     this.listener = session;
-    this.involved = new Set([session.scopeId]);
+    this.hasSettled = settled(context.muster, session.scopeId);
   }
 
   /** Reads a pipe, and lets each turn end before the next line, as a person who reads the answers would. */
   async readPipe(first: string | undefined): Promise<void> {
     const { muster } = this.context;
-    const hasSettled = settled(muster, this.session.scopeId, this.involved);
     const take = async (line: string) => {
       await this.hear(line);
       await muster.worker.until(async (tx, busy) => {
         const run = await openRunOf(tx.db, this.listener.key);
-        return (await hasSettled(tx, busy)) || !run || (run.state === "waiting" && run.wait?.for === "inbox");
+        return (await this.hasSettled(tx, busy)) || !run || (run.state === "waiting" && run.wait?.for === "inbox");
       });
     };
     const read = async () => {
@@ -96,16 +100,15 @@ class Chat {
   /** Keeps the work going for as long as there is input, and then until it has settled. */
   private async converse(input: Promise<void>, look: () => Promise<void>): Promise<void> {
     const { muster } = this.context;
-    const hasSettled = settled(muster, this.session.scopeId, this.involved);
     let hasEnded = false;
     const ending = input.finally(() => {
       hasEnded = true;
     });
     const attending = muster.worker.until(async (tx, busy) => {
-      if (await hasSettled(tx, busy)) clearTimeout(this.timer);
+      if (await this.hasSettled(tx, busy)) clearTimeout(this.timer);
       return hasEnded;
     });
-    const whole = Promise.all([ending, attending]).then(() => settle(muster, this.session.scopeId, this.involved));
+    const whole = Promise.all([ending, attending]).then(() => muster.worker.until(this.hasSettled));
     await whileWatching(whole, REFRESH_MS, look);
     await this.showNews();
   }
@@ -116,13 +119,19 @@ class Chat {
     try {
       // What came before is shown first, so that answers stay in the order of the questions.
       await this.showNews();
+      // An idle chat holds nothing, so each line takes the session anew, with this command's flags.
+      await muster.store.transact(async (tx) => {
+        if (!(await attend(muster, tx, this.session, this.settings)))
+          terminal.tell(t.cli.followingSession(this.session.key));
+        if (!isSlashCommand(text)) await say(muster, tx, this.session, text);
+      });
       if (isSlashCommand(text)) terminal.print(await muster.slash(this.session.key, text));
       else {
-        await muster.store.transact((tx) => say(muster, tx, this.session, text));
         clearTimeout(this.timer);
-        this.timer = stopAfter(this.context, this.session, this.timeoutSeconds, () =>
-          terminal.tell(t.run.timedOut(this.timeoutSeconds ?? 0), "red"),
-        );
+        this.timer = stopAfter(this.context, this.session, this.timeoutSeconds, () => {
+          this.hasFailed = true;
+          terminal.tell(t.run.timedOut(this.timeoutSeconds ?? 0), "red");
+        });
       }
       const binding = await bindingOf(muster.store.db, threadOf(this.session));
       this.listener = await readSession(muster.store.db, binding?.session_key ?? this.session.key);
@@ -133,16 +142,22 @@ class Chat {
   }
 
   private async showNews(): Promise<void> {
-    const { muster, terminal, progress } = this.context;
-    await progress.tellTalk([this.session.scopeId], ({ sessionKey, text, isError }) => {
-      if (sessionKey !== this.session.key && sessionKey !== this.listener.key) return;
-      if (sessionKey === this.listener.key) this.draft = "";
+    const { terminal, progress } = this.context;
+    const replies: EventKinds["reply"][] = [];
+    await progress.tellTalk([this.session.scopeId], (reply) => replies.push(reply));
+    for (const { sessionKey, text, isError } of replies) {
+      const isListener = sessionKey === this.listener.key;
+      if (isListener) this.draft = "";
+      this.hasFailed = isError;
       if (isError) terminal.tell(text, "red");
-      else
-        terminal.print(
-          sessionKey === this.listener.key ? text : `${muster.config.members.get(this.session.agentId)?.name}: ${text}`,
-        );
-    });
+      else terminal.print(isListener ? text : `${await this.nameOf(sessionKey)}: ${text}`);
+    }
+  }
+
+  private async nameOf(sessionKey: string): Promise<string> {
+    const { config, store } = this.context.muster;
+    const { depth, agentId, settings } = await readSession(store.db, sessionKey);
+    return depth > 0 ? settings.label : (config.members.get(agentId)?.name ?? agentId);
   }
 
   private working(): Promise<Card[]> {
@@ -159,9 +174,12 @@ class Chat {
     const cards = await this.working();
     if (!cards.some(({ sessionKey, activity }) => sessionKey === this.listener.key && activity && !activity.tool))
       this.draft = "";
-    const draft = harmless(this.draft).replaceAll("\t", "  ").trim();
-    const isShown = !SILENT_ANSWERS.some((token) => token.startsWith(draft));
-    const written = isShown ? wrapAnsi(draft, columns - 1, { hard: true, trim: false }).split("\n") : [];
+    // The last word may be the start of a token that nobody is to see.
+    const sofar = this.draft.replace(/\b[A-Z_]+$/, (word) =>
+      SILENT_ANSWERS.some((token) => token.startsWith(word)) ? "" : word,
+    );
+    const draft = harmless(spoken(sofar)).replaceAll("\t", "  ");
+    const written = draft ? wrapAnsi(draft, columns - 1, { hard: true, trim: false }).split("\n") : [];
 
     const rowOf = ({ sessionKey, label, agentId, state, runTimeMs, activity }: Card): Cell[] => {
       const doing =
@@ -187,15 +205,14 @@ class Chat {
 }
 
 export async function chat(context: Context, flags: TalkFlags): Promise<ExitCode> {
-  const { muster, terminal, t } = context;
+  const { muster, terminal } = context;
   const first = messageOf(flags);
   const session = await openConversation(muster, flags);
-  const settings = await settingsFor(context, session, flags);
-  if (!(await muster.store.transact((tx) => attend(muster, tx, session, settings))))
-    terminal.tell(t.cli.followingSession(session.key));
-  const talk = new Chat(context, session, flags.timeout);
-  await (terminal.canAsk && terminal.canRedraw && process.stdout.isTTY
-    ? talk.readTerminal(first)
-    : talk.readPipe(first));
-  return EXIT.done;
+  const talk = new Chat(context, session, await settingsFor(context, session, flags), flags.timeout);
+  if (terminal.canAsk && terminal.canRedraw && process.stdout.isTTY) {
+    await talk.readTerminal(first);
+    return EXIT.done;
+  }
+  await talk.readPipe(first);
+  return talk.hasFailed ? EXIT.failed : EXIT.done;
 }

@@ -15,7 +15,7 @@ import { snapshotOf } from "../dispatch/project-file.ts";
 import { listProjects, type ProjectRef } from "../dispatch/project-store.ts";
 import type { PersonEvent } from "../dispatch/scheduler.ts";
 import { Refusal } from "../i18n/messages.ts";
-import { adoptConversations, settle } from "../sessions/conversation.ts";
+import { adoptConversations, settled } from "../sessions/conversation.ts";
 import {
   type Context,
   conclude,
@@ -84,7 +84,10 @@ async function resumeAll(context: Context, options: RunOptions): Promise<ExitCod
     refusals.map(({ text }) => text),
   );
 
-  const talk = progress.whileTalking(scopeIds, Promise.all(scopeIds.map((id) => settle(muster, id))));
+  const talk = progress.whileTalking(
+    scopeIds,
+    Promise.all(scopeIds.map((id) => muster.worker.until(settled(muster, id)))),
+  );
   const [files, replies] = await Promise.all([progress.drive(projects), talk]);
   const answers = conversations.sessions.map(({ key }) => {
     const { text = "", isError = false } = replies.findLast(({ sessionKey }) => sessionKey === key) ?? {};

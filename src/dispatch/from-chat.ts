@@ -109,6 +109,8 @@ export function teamDispatch(dispatch: Dispatch): Tool {
   });
   return {
     ...tool,
+    // A plan may name any agent, so it would be a way around `allowAgents`.
+    isAvailable: (_, depth, { id, subagents }) => depth === 0 && (id === "main" || subagents.allowAgents.includes("*")),
     parameters: parametersOf(z.object({ ...fields, plan: offered.optional() })),
   };
 }

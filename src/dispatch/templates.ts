@@ -52,7 +52,8 @@ export async function planFromTemplate(config: Config, name: string, request: st
 
 /** Every template that can be read. A broken one is a warning, and does not keep a request from being planned. */
 export async function allTemplates(config: Config): Promise<{ templates: Map<string, Plan>; warnings: Text[] }> {
-  const [templates, warnings] = [new Map<string, Plan>(), [] as Text[]];
+  const templates = new Map<string, Plan>();
+  const warnings: Text[] = [];
   for (const [name, file] of templateFiles(config)) {
     try {
       templates.set(name, await readBilingual(file, config));

@@ -3,7 +3,7 @@ import type { Entry } from "../agent/transcript.ts";
 import { textOf } from "../models/conversation.ts";
 import type { Db } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
-import { isSilent } from "./replies.ts";
+import { spoken } from "./replies.ts";
 import { type Activity, lastRunOf } from "./runs.ts";
 import { childSessions, type Session } from "./sessions.ts";
 
@@ -61,7 +61,7 @@ export function dialogueOf(entries: readonly Entry[], includeTools: boolean): Sa
     const calls = entry.parts.flatMap((part) =>
       part.type === "call" && includeTools ? [`→ ${part.name} ${part.input}`] : [],
     );
-    return [{ role: entry.role, text: [textOf(entry), ...calls].join("\n").trim() }];
+    return [{ role: entry.role, text: [spoken(textOf(entry)), ...calls].join("\n").trim() }];
   });
-  return said.filter(({ text }) => text !== "" && !isSilent(text));
+  return said.filter(({ text }) => text !== "");
 }

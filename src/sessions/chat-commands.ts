@@ -25,7 +25,9 @@ function durationMs(typed: string): number {
 }
 
 /** Ends the turn and the children. News that is already in the inbox is kept for the next turn, and starts none. */
-export async function stopSession(engine: Engine, tx: Tx, { key }: Session): Promise<number> {
+export async function stopSession(engine: Engine, tx: Tx, { key, depth }: Session): Promise<number> {
+  // A sub-agent's requester may be waiting for it, and has to hear.
+  if (depth > 0) return Number(await engine.lifecycle.kill(tx, key));
   const news = (await readInbox(tx.db, key)).filter(({ kind }) => kind === "announce");
   const stopped =
     Number(await engine.lifecycle.kill(tx, key, { isUnheard: true })) +

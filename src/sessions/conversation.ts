@@ -33,7 +33,9 @@ export async function openConversation(engine: Engine, { agent, sessionKey = "ma
     !/[\p{Cc}\p{Cs}]/u.test(key) &&
     (!isMadeByMuster || (await findSession(store.db, key)));
   if (!isUsable) throw new Refusal((t) => t.session.unknown(sessionKey));
-  return store.transact((tx) => reach(engine, tx, id, key));
+  const session = await store.transact((tx) => reach(engine, tx, id, key));
+  if (session.settings.isClosed) throw new Refusal((t) => t.session.closed(session.settings.label));
+  return session;
 }
 
 /** Gives the session. If its scope lies idle, the flags of the command that last had it are forgotten. */
@@ -49,8 +51,14 @@ export async function reach({ worker }: Engine, tx: Tx, agentId: string, key: st
  * Takes the session's scope with these settings, unless another process has it. Work that is left from an earlier
  * command keeps the settings that it began with, where these say nothing.
  */
-export async function attend({ worker }: Engine, tx: Tx, { scopeId }: Session, given: ScopeSettings): Promise<boolean> {
-  if (!(await worker.adopt(tx, scopeId))) return false;
+export async function attend(
+  engine: Engine,
+  tx: Tx,
+  { agentId, key }: Session,
+  given: ScopeSettings,
+): Promise<boolean> {
+  const { scopeId } = await reach(engine, tx, agentId, key);
+  if (!(await engine.worker.adopt(tx, scopeId))) return false;
   await saveScope(tx, scopeId, { ...(await readScope(tx.db, scopeId)).settings, ...given });
   return true;
 }
@@ -77,45 +85,38 @@ export async function say(engine: Engine, tx: Tx, session: Session, text: string
 }
 
 /**
- * A condition that holds when all that was set off in a scope has settled, whichever process does the work. On the
- * way it takes each scope that has such work and no live owner, and adds it to `involved`.
+ * A condition that holds when all that was set off in a scope has settled, whichever process does the work. On the way
+ * it takes each scope that has such work and no live owner, and adds it to `seen`. When it holds, it has let them go.
  */
-export function settled({ worker }: Engine, scopeId: string, involved = new Set([scopeId])): Condition {
+export function settled({ worker }: Engine, scopeId: string, seen = new Set<string>()): Condition {
+  let involved = new Set([scopeId]);
   return async (tx, busy) => {
     const sends = await openSends(tx.db);
+    const hasWork = (id: string) => busy.has(id) || sends.some(({ from }) => from === id);
     for (const id of involved) {
-      const isOurs = await worker.adopt(tx, id);
-      for (const { from, to } of sends) if (from === id && isOurs) involved.add(to);
+      seen.add(id);
+      if (!hasWork(id) || !(await worker.adopt(tx, id))) continue;
+      for (const { from, to } of sends) if (from === id) involved.add(to);
     }
-    const ours = [...involved].filter((id) => id === scopeId || worker.owns(id));
-    return !ours.some((id) => busy.has(id) || sends.some(({ from }) => from === id));
-  };
-}
-
-/** Waits until all has settled or `giveUp` says so, and lets go of what it took. */
-export function settle(
-  engine: Engine,
-  scopeId: string,
-  involved = new Set([scopeId]),
-  giveUp?: AbortSignal,
-): Promise<void> {
-  const { worker } = engine;
-  const hasSettled = settled(engine, scopeId, involved);
-  return worker.until(async (tx, busy) => {
-    if (!(await hasSettled(tx, busy))) return giveUp?.aborted ?? false;
+    if ([...involved].some((id) => (id === scopeId || worker.owns(id)) && hasWork(id))) return false;
     for (const id of involved) await worker.release(tx, id);
+    involved = new Set([scopeId]);
     return true;
-  });
+  };
 }
 
 /** Takes over the conversations that have work left and no live owner, if their agents can still be run. */
 export async function adoptConversations(engine: Engine): Promise<{ sessions: Session[]; refusals: Text[] }> {
   const { store, worker, turns } = engine;
-  const orphaned = new Set(
-    (await unfinishedRuns(store.db)).filter(({ owner }) => !worker.owners.isAlive(owner)).map(({ scopeId }) => scopeId),
-  );
-  const [sessions, refusals] = [[] as Session[], [] as Text[]];
-  for (const scopeId of orphaned) {
+  const unsettled = new Set([
+    ...(await unfinishedRuns(store.db)).map(({ scopeId }) => scopeId),
+    ...(await openSends(store.db)).map(({ from }) => from),
+  ]);
+  const sessions: Session[] = [];
+  const refusals: Text[] = [];
+  for (const scopeId of unsettled) {
+    const { owner, settings } = await readScope(store.db, scopeId);
+    if (worker.owners.isAlive(owner)) continue;
     const top = await store.db
       .selectFrom("sessions")
       .select("key")
@@ -125,7 +126,7 @@ export async function adoptConversations(engine: Engine): Promise<{ sessions: Se
     const session = top && (await readSession(store.db, top.key));
     if (!session || session.settings.isClosed) continue;
     try {
-      await turns.check({ ...session, scope: (await readScope(store.db, scopeId)).settings });
+      await turns.check({ ...session, scope: settings });
       if (await store.transact((tx) => worker.adopt(tx, scopeId))) sessions.push(session);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

@@ -43,17 +43,20 @@ export async function removeLetters(tx: Tx, letters: readonly Posted[]): Promise
 
 export const isFromChild = ({ kind }: Letter): boolean => kind === "announce" || kind === "silence";
 
-/** Whether a session that is between turns should take one now. */
-export function shouldWake(letters: readonly Letter[], awaits: Until | null, unfinishedChildren: number): boolean {
-  if (!letters.every(isFromChild)) return true;
+/** Whether the children alone are a reason for a turn. */
+function isNewsDue(letters: readonly Letter[], awaits: Until | null, unfinishedChildren: number): boolean {
   if (awaits && unfinishedChildren === 0) return true;
   return awaits !== "all" && letters.some(({ kind }) => kind === "announce");
 }
 
-/** What one turn reads: all news from children, all steers, and one message, so that each message gets its own answer. */
-export function forOneTurn(letters: readonly Posted[], isNewRun: boolean): Posted[] {
-  // A steer is about the work in hand, so the next message waits until that is done.
-  const isSteered = !isNewRun && letters.some(({ kind }) => kind === "steer");
-  const first = isSteered ? undefined : letters.find(({ kind }) => kind === "message" || kind === "send");
-  return letters.filter((letter) => letter === first || letter.kind === "steer" || isFromChild(letter));
-}
+/** Whether a session that is between turns should take one now. */
+export const shouldWake = (letters: readonly Letter[], awaits: Until | null, unfinishedChildren: number): boolean =>
+  !letters.every(isFromChild) || isNewsDue(letters, awaits, unfinishedChildren);
+
+/** Whether a run that has been asleep has to go on with its own work, which comes before the next message. */
+export const hasWorkInHand = (letters: readonly Letter[], awaits: Until | null, unfinishedChildren: number): boolean =>
+  letters.some(({ kind }) => kind === "steer") || isNewsDue(letters, awaits, unfinishedChildren);
+
+/** A turn reads one message at most, so that each gets its own answer. */
+export const nextMessage = (letters: readonly Posted[]) =>
+  letters.find((letter) => letter.kind === "message" || letter.kind === "send");

@@ -12,6 +12,7 @@ import type { Db, Store, Tx } from "../store/store.ts";
 import { readInbox, removeLetters } from "./inbox.ts";
 import { recordReply } from "./replies.ts";
 import { type Activity, type Run, updateRun } from "./runs.ts";
+import type { Session } from "./sessions.ts";
 
 declare module "../store/store.ts" {
   interface Tables {
@@ -51,8 +52,8 @@ async function insertEntry(tx: Tx, run: Run, position: number, entry: Entry): Pr
     .insertInto("entries")
     .values({ session_id: run.sessionId, position, run_id: run.id, at: tx.now, entry: encode(entry) })
     .execute();
-  if (entry.role === "assistant" && entry.finish === "stop" && callsOf(entry).length > 0)
-    await recordReply(tx, run, { text: textOf(entry) });
+  const isInterim = entry.role === "assistant" && entry.finish === "stop" && callsOf(entry).length > 0;
+  if (isInterim && run.reportTo.kind === "chat") await recordReply(tx, run, { text: textOf(entry) });
   if (!("usage" in entry && entry.usage && entry.model)) return;
   const { inputTokens, outputTokens, costUsd } = entry.usage;
   const booking = { scope_id: run.scopeId, account: run.account, run_id: run.id, model: entry.model };
@@ -166,6 +167,13 @@ export async function usageByAccount(db: Db, scopeId: string, afterCallId = 0): 
     .groupBy("account")
     .execute();
   return new Map(rows.map(({ account, ...usage }) => [account, usage]));
+}
+
+/** What a session's own runs have spent on its present transcript. A forked copy of another's is not among that. */
+export async function usageOfSession(db: Db, { key, id, scopeId }: Session): Promise<Usage> {
+  const runs = db.selectFrom("runs").select("id").where("session_key", "=", key).where("session_id", "=", id);
+  const calls = db.selectFrom("calls").where("scope_id", "=", scopeId).where("run_id", "in", runs);
+  return (await calls.select(TOTALS).groupBy("scope_id").executeTakeFirst()) ?? NO_USAGE;
 }
 
 export async function lastCallId(db: Db): Promise<number> {

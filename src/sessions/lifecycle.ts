@@ -13,10 +13,20 @@ import type { Db, Tx } from "../store/store.ts";
 import { cutWithPointer } from "../tools/long-text.ts";
 import type { Outcome, Until } from "../tools/tool.ts";
 import { announceOf, type Ending, entriesFor } from "./announce.ts";
-import { deliver, forOneTurn, isFromChild, type Letter, readInbox, removeLetters, shouldWake } from "./inbox.ts";
-import { appendEntries, exportTranscript, readTranscript } from "./journal.ts";
-import { isSilent, recordReply } from "./replies.ts";
 import {
+  deliver,
+  hasWorkInHand,
+  isFromChild,
+  type Letter,
+  nextMessage,
+  readInbox,
+  removeLetters,
+  shouldWake,
+} from "./inbox.ts";
+import { appendEntries, exportTranscript, readTranscript } from "./journal.ts";
+import { isSilent, recordReply, spoken } from "./replies.ts";
+import {
+  type Aside,
   awaitedRuns,
   childRuns,
   createRun,
@@ -77,7 +87,10 @@ export class Lifecycle {
   ): Promise<void> {
     if (turn.isFirst) await this.recipientOf(run.reportTo).started(tx, run);
     if (!turn.wasAsleep) return;
-    const letters = forOneTurn(await readInbox(tx.db, session.key), turn.isFirst);
+    const inbox = await readInbox(tx.db, session.key);
+    const unfinished = session.awaits ? (await awaitedRuns(tx.db, session.key)).length : 0;
+    const message = turn.isFirst || !hasWorkInHand(inbox, session.awaits, unfinished) ? nextMessage(inbox) : undefined;
+    const letters = inbox.filter((letter) => letter === message || letter.kind === "steer" || isFromChild(letter));
     const hasNews = letters.some(({ kind }) => kind === "announce");
     await removeLetters(tx, letters);
     await appendEntries(
@@ -85,16 +98,19 @@ export class Lifecycle {
       run,
       entriesFor(letters, hasNews ? await turn.contextWindow() : undefined, this.config.home.fullTextsOf(session.id)),
     );
-    for (const letter of letters) if (letter.kind === "send") await markRead(tx, letter.sendId, run.id);
-    const isMet =
-      session.awaits && ((session.awaits === "any" && hasNews) || (await awaitedRuns(tx.db, session.key)).length === 0);
-    if (isMet) await updateSession(tx, session.key, { awaits: null });
+    const sendId = message?.kind === "send" ? message.sendId : undefined;
+    if (sendId) await markRead(tx, sendId, run.id);
+    if (!turn.isFirst) await updateRun(tx, run, { aside: message ? encode({ sendId }) : null });
+    if (session.awaits && (unfinished === 0 || (session.awaits === "any" && hasNews)))
+      await updateSession(tx, session.key, { awaits: null });
   }
 
   /** A final answer ends the run, unless there is a steer to read or, for a sub-agent, a child to hear from. */
   async endTurn(tx: Tx, run: Run, end: TurnEnd): Promise<void> {
     if (end.status === "yielded") return this.sleep(tx, run, end.until);
     if (end.status !== "success") return this.finish(tx, run, end);
+    const aside = (await openRunOf(tx.db, run.sessionKey))?.aside;
+    if (aside) return this.endAside(tx, run, aside, end);
     const letters = await readInbox(tx.db, run.sessionKey);
     if (
       run.depth > 0 &&
@@ -176,11 +192,19 @@ export class Lifecycle {
     if (!shouldWake(letters, session.awaits, (await awaitedRuns(tx.db, sessionKey)).length)) return;
     if (run) return requeueRun(tx, run);
 
-    const announces = forOneTurn(letters, true).some(
-      (letter) => letter.kind === "steer" || (letter.kind === "message" && letter.announces),
-    );
+    const message = nextMessage(letters);
+    const announces =
+      letters.some(({ kind }) => kind === "steer") || (message?.kind === "message" && message.announces);
+    const listener = message?.kind === "send" && session.depth > 0 ? "sender" : "chat";
     await updateSession(tx, sessionKey, { archive_at: null });
-    await createRun(tx, session, { reportTo: { kind: announces ? "requester" : "chat", about: null } });
+    await createRun(tx, session, { reportTo: { kind: announces ? "requester" : listener, about: null } });
+  }
+
+  /** Only the one who asked gets the answer. All others are still owed the run's own, so the wait goes on. */
+  private async endAside(tx: Tx, run: Run, { sendId }: Aside, end: Extract<Outcome, { status: "success" }>) {
+    for (const send of sendId ? await closeSends(tx, "id", sendId) : []) await this.answer(tx, send, end);
+    if (!sendId) await recordReply(tx, run, { text: end.result });
+    return this.sleep(tx, run);
   }
 
   private async sleep(tx: Tx, run: Run, until?: Until): Promise<void> {
@@ -242,7 +266,7 @@ export class Lifecycle {
         sessionKey: run.parentKey,
         label: session.settings.label,
         status: outcome.status,
-        text: isSilent(text) ? "" : text.slice(0, 500),
+        text: spoken(text).slice(0, 500),
       };
       await recordEvent(tx, run.scopeId, { type: "announce", ...news });
     }

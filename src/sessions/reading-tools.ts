@@ -7,7 +7,7 @@ import { headAndTail } from "../tools/long-text.ts";
 import type { Tool } from "../tools/tool.ts";
 import { boardOf, cardOf, cardsOf, dialogueOf } from "./board.ts";
 import type { Engine } from "./engine.ts";
-import { readTranscript, usageOf } from "./journal.ts";
+import { readTranscript, usageOfSession } from "./journal.ts";
 import { locate, mayReach } from "./send-tool.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "./session-tool.ts";
 import { descendantsOf, findSession, listSessions, type Session } from "./sessions.ts";
@@ -101,7 +101,7 @@ export function readingTools(engine: Engine): Tool[] {
             ...(await cardOf(store.db, session)),
             model: turns.cast({ ...session, scope: session.scopeId === caller.scopeId ? caller.scope : {} })
               .modelNames[0],
-            usage: usageOf(await readTranscript(store.db, session.id)),
+            usage: await usageOfSession(store.db, session),
           }),
         })),
     }),

@@ -14,11 +14,17 @@ export const SILENT_ANSWERS = ["NO_REPLY", "REPLY_SKIP", "ANNOUNCE_SKIP"];
 
 export const isSilent = (text: string): boolean => SILENT_ANSWERS.includes(text.trim());
 
+const TOKEN = `\\b(${SILENT_ANSWERS.join("|")})`;
+const STRAY_TOKEN = new RegExp(`(^|\\n)${TOKEN}(?=\\r?\\n)|${TOKEN}$`, "g");
+
+/** The text without the tokens, which models also put on a line of their own or at the end of what they say. */
+export const spoken = (text: string): string => text.trim().replace(STRAY_TOKEN, "").trim();
+
 export async function recordReply(
   tx: Tx,
   run: Run,
   { text, isError = false }: { text: string; isError?: boolean },
 ): Promise<void> {
-  if (run.reportTo.kind !== "chat" || text === "" || isSilent(text)) return;
-  await recordEvent(tx, run.scopeId, { type: "reply", sessionKey: run.sessionKey, text, isError });
+  const reply = { sessionKey: run.sessionKey, text: spoken(text), isError };
+  if (reply.text !== "") await recordEvent(tx, run.scopeId, { type: "reply", ...reply });
 }

@@ -18,6 +18,8 @@ export interface Recipients {
   requester: null;
   /** Whoever is talking to the session. */
   chat: null;
+  /** Only the session whose send started it. */
+  sender: null;
 }
 
 export type ReportTo<Kind extends keyof Recipients = keyof Recipients> = {
@@ -31,6 +33,11 @@ export type Wait =
   | { for: "reply"; sendId: string; callId: string; from: string; until: number }
   /** It takes no turns. It stands for work in another scope, and whoever sees to that work ends it. */
   | { for: "scope"; scopeId: string };
+
+/** A turn that a run takes in the middle of a wait. Its answer is for this send, or else for a person, and ends nothing. */
+export interface Aside {
+  sendId?: string;
+}
 
 /** What a run is busy with: a tool, or else the model. */
 export interface Activity {
@@ -51,6 +58,7 @@ interface RunsTable {
   report_to: Json<ReportTo>;
   state: "queued" | "running" | "waiting" | "ended";
   wait: Json<Wait> | null;
+  aside: Json<Aside> | null;
   claim: number;
   /** How often its process has died since it last made progress. */
   cut_offs: number;
@@ -79,6 +87,7 @@ const runOf = (row: Selectable<RunsTable>) => ({
   reportTo: decode(row.report_to),
   state: row.state,
   wait: row.wait ? decode(row.wait) : undefined,
+  aside: row.aside ? decode(row.aside) : undefined,
   claim: row.claim,
   cutOffs: row.cut_offs,
   timeoutMs: row.timeout_ms,
@@ -147,6 +156,10 @@ export async function runsOf(db: Db, scopeId: string, account?: string | null): 
   let query = db.selectFrom("runs").selectAll().where("scope_id", "=", scopeId);
   if (account !== undefined) query = query.where("account", account === null ? "is" : "=", account);
   return (await query.orderBy("position").execute()).map(runOf);
+}
+
+export async function runIdsOf(db: Db, sessionKey: string): Promise<string[]> {
+  return (await db.selectFrom("runs").select("id").where("session_key", "=", sessionKey).execute()).map(({ id }) => id);
 }
 
 export async function lastRunOf(db: Db, sessionKey: string): Promise<Run | undefined> {

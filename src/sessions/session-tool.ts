@@ -68,7 +68,9 @@ export function defineSessionTool<Input extends z.ZodObject>(engine: Engine, def
     ...tool,
     prepare(given) {
       // Models fill in arguments that they have no use for.
-      const isEmpty = (value: unknown) => value === null || (typeof value === "string" && value.trim() === "");
+      const isEmpty = (value: unknown) =>
+        value === null ||
+        (typeof value === "string" ? value.trim() === "" : Array.isArray(value) && value.length === 0);
       const meant = Object.fromEntries(Object.entries(given).filter(([, value]) => !isEmpty(value)));
       const problem = objection?.(meant);
       return problem ? { problem } : tool.prepare(meant);

@@ -3,6 +3,7 @@ import { type Messages, Refusal } from "../i18n/messages.ts";
 import { likelyMeant } from "../input/parse.ts";
 import type { Db } from "../store/store.ts";
 import { boardOf, type Card, cardsOf } from "./board.ts";
+import { runIdsOf } from "./runs.ts";
 import type { Caller } from "./session-tool.ts";
 import { childSessions, readSession, type Session } from "./sessions.ts";
 
@@ -61,17 +62,21 @@ export async function findChild(db: Db, parentKey: string, typed: string): Promi
   const wanted = typed.normalize("NFKC").toLowerCase();
   const namesOf = ({ label, taskName = "", sessionKey }: Card) =>
     [label, taskName, sessionKey].map((name) => name.normalize("NFKC").toLowerCase());
-  const isWhole = (card: Card) => namesOf(card).includes(wanted) || card.runId === wanted;
+  const isWhole = (card: Card) => namesOf(card).includes(wanted);
   const isPart = (card: Card) =>
     namesOf(card)
       .slice(0, 2)
       .some((name) => name.includes(wanted));
-  const isPrefix = (card: Card) => card.runId?.startsWith(wanted);
   const number = /^#?(\d{1,3})$/.exec(wanted)?.[1];
+  const children = await childSessions(db, parentKey);
   const archived = await cardsOf(
     db,
-    (await childSessions(db, parentKey)).filter(({ isArchived }) => isArchived),
+    children.filter(({ isArchived }) => isArchived),
   );
+  // A follow-up is a new run, and the id that the spawn gave still names the child.
+  const runIds = new Map<string, string[]>();
+  for (const { key } of children) runIds.set(key, await runIdsOf(db, key));
+  const isPrefix = ({ sessionKey }: Card) => runIds.get(sessionKey)?.some((id) => id.startsWith(wanted));
 
   // A wrong number must not happen to match an id, and an id must not get in the way of a name.
   const ways = number

@@ -20,7 +20,7 @@ import type { Setting } from "./turns.ts";
 const MAX_LABEL_CHARS = 60;
 const DELIVERY_ARGUMENTS = /^(channel|to|target|thread_?id|account_?id|reply_?(to|channel)|transport|deliver(y)?)$/i;
 
-const names = z.array(z.string()).optional();
+const names = z.preprocess((given) => given || [], z.array(z.string())).optional();
 
 export const spawnInput = z.object({
   task: z.string().describe("The whole brief. The child knows nothing else"),

@@ -11,8 +11,8 @@ import { headAndTail } from "../tools/long-text.ts";
 import { boardOf, cardOf, dialogueOf } from "./board.ts";
 import { requireWritable } from "./conversation.ts";
 import type { Engine } from "./engine.ts";
-import { readTranscript, usageOf } from "./journal.ts";
-import { isSilent } from "./replies.ts";
+import { readTranscript, usageOfSession } from "./journal.ts";
+import { spoken } from "./replies.ts";
 import { childRuns, lastRunOf, openRunOf } from "./runs.ts";
 import { boardText, cardLine, findChild, firstWord, runSlash, type SlashCommand, type SlashCommands } from "./slash.ts";
 import { prepareSpawn } from "./spawn.ts";
@@ -67,11 +67,9 @@ export function subagentsCommand(engine: Engine): SlashCommand {
       const child = await findChild(store.db, caller.key, text.replace(/^["“]|["”]$/g, ""));
       const [card, run] = [await cardOf(store.db, child), await lastRunOf(store.db, child.key)];
       const said = run?.outcome && (run.outcome.status === "success" ? run.outcome.result : run.outcome.error);
-      const spent = `${durationText(card.runTimeMs)} · ${usageText(usageOf(await readTranscript(store.db, child.id)), t)}`;
+      const spent = `${durationText(card.runTimeMs)} · ${usageText(await usageOfSession(store.db, child), t)}`;
       const facts = t.slash.info(child.key, card.runId ?? "", config.home.transcriptOf(child.agentId, child.id));
-      return [cardLine(card, t), spent, facts, said && !isSilent(said) && headAndTail(said, 2000)]
-        .filter(Boolean)
-        .join("\n");
+      return [cardLine(card, t), spent, facts, said && headAndTail(spoken(said), 2000)].filter(Boolean).join("\n");
     },
 
     async log(text, { caller, t }) {

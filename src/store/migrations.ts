@@ -42,6 +42,7 @@ const MIGRATIONS = [
      report_to text not null,
      state text not null,
      wait text,
+     aside text,
      claim integer not null,
      cut_offs integer not null,
      timeout_ms bigint,

@@ -31,7 +31,7 @@ export function toolsOf(
   return registered.filter((tool) => {
     const isIn = (patterns: string[] = []) => patterns.some((pattern) => names(pattern, tool));
     const isPermitted = layers.every(({ allow, deny }) => !isIn(deny) && (!allow?.length || isIn(allow)));
-    return tool.group && isIn(granted) && isPermitted && (tool.isAvailable?.(config, depth) ?? true);
+    return tool.group && isIn(granted) && isPermitted && (tool.isAvailable?.(config, depth, agent) ?? true);
   });
 }
 

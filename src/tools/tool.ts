@@ -1,6 +1,7 @@
 import type { JSONSchema7 } from "@ai-sdk/provider";
 import * as z from "zod";
 import type { Config } from "../config/config.ts";
+import type { Agent } from "../config/team.ts";
 import type { ToolOffer } from "../models/conversation.ts";
 import type { Tx } from "../store/store.ts";
 import type { Access } from "./access.ts";
@@ -45,7 +46,7 @@ export interface Tool extends ToolOffer {
   effect: "reads" | "acts";
   /** Slow preparation with no side effect. It comes before the recorded start, so that a crash in it costs nothing. */
   warmUp?(context: ToolContext): Promise<unknown>;
-  isAvailable?(config: Config, depth: number): boolean;
+  isAvailable?(config: Config, depth: number, agent: Agent): boolean;
   /** How it words a call that was not run for its arguments, if not as plain text. */
   misuse?(problem: string): ToolResult;
   /** Checks the arguments, and gives what to run or what is wrong with them. */
