@@ -6,10 +6,11 @@ import { readText } from "../input/files.ts";
 import { modelsFor } from "../models/choice.ts";
 import { addUsage, NO_USAGE } from "../models/usage.ts";
 import { cardsOf } from "../sessions/board.ts";
+import { capReached } from "../sessions/budget.ts";
 import { stopSession } from "../sessions/chat-commands.ts";
 import { type Address, attend, openConversation, say, settled } from "../sessions/conversation.ts";
 import { lastCallId, usageByAccount } from "../sessions/journal.ts";
-import { lastRunOf, unfinishedRuns } from "../sessions/runs.ts";
+import { lastRunOf, loadOf, unfinishedRuns } from "../sessions/runs.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
 import { listSessions, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
@@ -60,6 +61,14 @@ export function stopAfter(
   }, seconds * 1000).unref();
 }
 
+/** What to say if a cap has stopped the work in one of these scopes. */
+export async function capErrorIn({ muster: { config, store }, t }: Context, scopeIds: string[]) {
+  for (const id of scopeIds)
+    if ((await loadOf(store.db, id)) === "capped")
+      return `${(await capReached(store.db, config, id))(t)}\n${t.caps.goOn("muster resume")}`;
+  return undefined;
+}
+
 async function mentionWorkLeft({ muster: { store, worker }, terminal, t }: Context, scopeIds: string[]): Promise<void> {
   const runs = (await unfinishedRuns(store.db)).filter(({ scopeId }) => scopeIds.includes(scopeId));
   if (runs.some(({ scopeId, owner }) => worker.owns(scopeId) || !worker.owners.isAlive(owner)))
@@ -101,12 +110,14 @@ export async function agent(context: Context, flags: TalkFlags): Promise<ExitCod
   const timer = stopAfter(context, session, flags.timeout, () => stopped.abort());
   const involved = new Set<string>();
   const hasSettled = settled(muster, session.scopeId, involved);
-  const talk = muster.worker.until(async (tx, busy) => (await hasSettled(tx, busy)) || stopped.signal.aborted);
+  const talk = muster.worker.until(async (tx, loads) => (await hasSettled(tx, loads)) || stopped.signal.aborted);
   const replies = await progress.whileTalking([session.scopeId], talk).finally(() => clearTimeout(timer));
   const own = replies.filter((reply) => reply.sessionKey === sessionKey);
   if (own.at(-1)?.isError) error = own.at(-1)?.text;
   if ((await lastRunOf(store.db, sessionKey))?.outcome?.status === "killed") error = t.run.stopped;
   if (stopped.signal.aborted) error = t.run.timedOut(flags.timeout ?? 0);
+  const capError = await capErrorIn(context, [...involved]);
+  error ??= capError;
 
   const reply = own.findLast(({ isError }) => !isError)?.text ?? "";
   const spent = await Promise.all(
@@ -116,7 +127,7 @@ export async function agent(context: Context, flags: TalkFlags): Promise<ExitCod
   if (json) terminal.printJson({ status: error ? "error" : "ok", sessionKey, reply, usage, error });
   else if (reply) terminal.print(reply);
   if (error) terminal.tell(error, "red");
-  await mentionWorkLeft(context, [...involved]);
+  if (!capError) await mentionWorkLeft(context, [...involved]);
   return error ? EXIT.failed : EXIT.done;
 }
 

@@ -14,7 +14,7 @@ import { readSession, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
 import { type Condition, Paused } from "../sessions/worker.ts";
 import type { EventKinds } from "../store/events.ts";
-import { messageOf, settingsFor, stopAfter, type TalkFlags } from "./agent.ts";
+import { capErrorIn, messageOf, settingsFor, stopAfter, type TalkFlags } from "./agent.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";
 import { PromptLine } from "./prompt-line.ts";
 import { type Cell, table } from "./table.ts";
@@ -48,9 +48,9 @@ class Chat {
     const { muster } = this.context;
     const take = async (line: string) => {
       await this.hear(line);
-      await muster.worker.until(async (tx, busy) => {
+      await muster.worker.until(async (tx, loads) => {
         const run = await openRunOf(tx.db, this.listener.key);
-        return (await this.hasSettled(tx, busy)) || !run || (run.state === "waiting" && run.wait?.for === "inbox");
+        return (await this.hasSettled(tx, loads)) || !run || (run.state === "waiting" && run.wait?.for === "inbox");
       });
     };
     const read = async () => {
@@ -104,8 +104,8 @@ class Chat {
     const ending = input.finally(() => {
       hasEnded = true;
     });
-    const attending = muster.worker.until(async (tx, busy) => {
-      if (await this.hasSettled(tx, busy)) clearTimeout(this.timer);
+    const attending = muster.worker.until(async (tx, loads) => {
+      if (await this.hasSettled(tx, loads)) clearTimeout(this.timer);
       return hasEnded;
     });
     const whole = Promise.all([ending, attending]).then(() => muster.worker.until(this.hasSettled));
@@ -214,5 +214,5 @@ export async function chat(context: Context, flags: TalkFlags): Promise<ExitCode
     return EXIT.done;
   }
   await talk.readPipe(first);
-  return talk.hasFailed ? EXIT.failed : EXIT.done;
+  return talk.hasFailed || (await capErrorIn(context, [session.scopeId])) ? EXIT.failed : EXIT.done;
 }

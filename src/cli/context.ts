@@ -5,6 +5,7 @@ import type { ProjectFile } from "../dispatch/project-file.ts";
 import type { ProjectRef } from "../dispatch/project-store.ts";
 import { allOf, type Messages, type Text } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
+import type { Caps } from "../sessions/scopes.ts";
 import type { Progress } from "./progress.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -27,11 +28,20 @@ export interface RunFlags {
   model?: string;
   concurrency?: number;
   allowNet?: string[] | true;
+  maxTokens?: number;
+  maxCost?: number;
 }
 
+export const capsIn = ({ maxTokens, maxCost }: RunFlags): Caps => ({
+  ...(maxTokens !== undefined && { maxTokens }),
+  ...(maxCost !== undefined && { maxCostUsd: maxCost }),
+});
+
 /** Only the flags that were given, so that a project keeps what it remembers of the others. */
-export function runOptionsOf({ home }: Config, { dir, model, concurrency, allowNet }: RunFlags): RunOptions {
+export function runOptionsOf({ home }: Config, flags: RunFlags): RunOptions {
+  const { dir, model, concurrency, allowNet } = flags;
   return {
+    ...capsIn(flags),
     ...(dir && { dir: home.expand(dir, path.resolve()) }),
     ...(model && { model }),
     ...(concurrency && { concurrency }),

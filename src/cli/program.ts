@@ -5,7 +5,7 @@ import { Command, type CommanderError, type Option } from "commander";
 import { packagePath } from "../assets.ts";
 import { THINKING, type Thinking } from "../config/schema.ts";
 import { type Messages, Refusal } from "../i18n/messages.ts";
-import { MAX_SECONDS, oneOf, seconds } from "../input/fields.ts";
+import { costCap, MAX_SECONDS, oneOf, seconds, tokenCap } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
 import { agent, agents, sessions } from "./agent.ts";
 import { chat } from "./chat.ts";
@@ -43,6 +43,12 @@ function timeoutSeconds(typed: string): number {
   if (data === undefined) throw new Refusal((t) => t.cli.badTimeout(typed, MAX_SECONDS));
   return data;
 }
+
+const capOf = (flag: string, schema: typeof tokenCap) => (typed: string) => {
+  const { data } = schema.safeParse(typed);
+  if (data === undefined) throw new Refusal((t) => `${flag}: ${t.caps.malformed(typed)}`);
+  return data;
+};
 
 function nonBlank(typed: string): string {
   if (typed.trim() === "") throw new Refusal((t) => t.cli.blankValue);
@@ -99,7 +105,11 @@ export function buildProgram(t: Messages, perform: Perform): Command {
     return refuseUsage(added).addHelpText("after", `\n${t.help.example}\n  ${example}`);
   };
   const placed = (added: Command) =>
-    added.option("--dir <dir>", flags.dir, nonBlank).option("--model <model>", flags.model, nonBlank);
+    added
+      .option("--dir <dir>", flags.dir, nonBlank)
+      .option("--model <model>", flags.model, nonBlank)
+      .option("--max-tokens <n>", flags.maxTokens, capOf("--max-tokens", tokenCap))
+      .option("--max-cost <dollars>", flags.maxCost, capOf("--max-cost", costCap));
   const running = (added: Command) =>
     placed(added)
       .option("--concurrency <n>", flags.concurrency, slots)

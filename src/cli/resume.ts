@@ -16,8 +16,10 @@ import { listProjects, type ProjectRef } from "../dispatch/project-store.ts";
 import type { PersonEvent } from "../dispatch/scheduler.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { adoptConversations, settled } from "../sessions/conversation.ts";
+import { capErrorIn } from "./agent.ts";
 import {
   type Context,
+  capsIn,
   conclude,
   EXIT,
   type ExitCode,
@@ -43,8 +45,9 @@ async function resumeOne(context: Context, name: string, options: RunOptions): P
 }
 
 /** One project that cannot go on does not keep the others from it. */
-async function resumeAll(context: Context, options: RunOptions): Promise<ExitCode> {
+async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
   const { muster, terminal, progress, t } = context;
+  const options = runOptionsOf(muster.config, flags);
   if (options.dir || options.allowNet)
     throw new Refusal((t) => t.cli.needsProject(options.dir ? "--dir" : "--allow-net"));
   const projects: ProjectRef[] = [];
@@ -62,7 +65,7 @@ async function resumeAll(context: Context, options: RunOptions): Promise<ExitCod
     }, keepRefusal);
   }
   let hasFailed = false;
-  for (const scopeId of (await adoptRequests(muster).catch(keepRefusal)) ?? []) {
+  for (const scopeId of (await adoptRequests(muster, capsIn(flags)).catch(keepRefusal)) ?? []) {
     const proposal = await progress.whilePlanning(scopeId, finishPlanning(muster, scopeId));
     if ("error" in proposal) {
       await dropPlanning(muster, scopeId);
@@ -75,7 +78,7 @@ async function resumeAll(context: Context, options: RunOptions): Promise<ExitCod
     );
     if (started) projects.push(started);
   }
-  const conversations = await adoptConversations(muster);
+  const conversations = await adoptConversations(muster, capsIn(flags));
   refusals.push(...conversations.refusals.map((text) => new Refusal(text)));
   const scopeIds = conversations.sessions.map(({ scopeId }) => scopeId);
   if (projects.length + scopeIds.length === 0 && refusals[0]) throw refusals[0];
@@ -89,12 +92,13 @@ async function resumeAll(context: Context, options: RunOptions): Promise<ExitCod
     Promise.all(scopeIds.map((id) => muster.worker.until(settled(muster, id)))),
   );
   const [files, replies] = await Promise.all([progress.drive(projects), talk]);
-  const answers = conversations.sessions.map(({ key }) => {
-    const { text = "", isError = false } = replies.findLast(({ sessionKey }) => sessionKey === key) ?? {};
-    return isError
-      ? { status: "error", sessionKey: key, reply: "", error: text }
-      : { status: "ok", sessionKey: key, reply: text };
-  });
+  const answers = await Promise.all(
+    conversations.sessions.map(async ({ key, scopeId }) => {
+      const { text = "", isError = false } = replies.findLast(({ sessionKey }) => sessionKey === key) ?? {};
+      const error = (await capErrorIn(context, [scopeId])) ?? (isError ? text : undefined);
+      return { status: error ? "error" : "ok", sessionKey: key, reply: error ? "" : text, error };
+    }),
+  );
   hasFailed ||= answers.some(({ error }) => error);
   const reports = [
     ...files.map(({ finalMessage }) => finalMessage),
@@ -108,8 +112,8 @@ async function resumeAll(context: Context, options: RunOptions): Promise<ExitCod
 }
 
 export function resume(context: Context, name: string | undefined, flags: RunFlags): Promise<ExitCode> {
-  const options = runOptionsOf(context.muster.config, flags);
-  return name === undefined ? resumeAll(context, options) : resumeOne(context, name, options);
+  if (name === undefined) return resumeAll(context, flags);
+  return resumeOne(context, name, runOptionsOf(context.muster.config, flags));
 }
 
 export async function decide(context: Context, name: string, event: PersonEvent): Promise<ExitCode> {

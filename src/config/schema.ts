@@ -1,6 +1,18 @@
 // The keys of muster.json: OpenClaw's and Team Dispatch's, side by side.
 import * as z from "zod";
-import { flag, isMap, language, listOf, MAX_SECONDS, numeric, oneOf, seconds, textual } from "../input/fields.ts";
+import {
+  costCap,
+  flag,
+  isMap,
+  language,
+  listOf,
+  MAX_SECONDS,
+  numeric,
+  oneOf,
+  seconds,
+  textual,
+  tokenCap,
+} from "../input/fields.ts";
 
 const text = z.string().trim().optional();
 const names = listOf(z.string().trim()).optional();
@@ -110,6 +122,7 @@ export const settingsSchema = section({
       models: z.record(z.string(), z.object({ alias: text })).default({}),
       thinkingDefault: thinking,
       maxSteps: count(1).default(100),
+      caps: section({ maxTokens: tokenCap.optional(), maxCost: costCap.optional() }),
       sandbox,
       subagents: section({
         ...spawning,

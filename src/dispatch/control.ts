@@ -5,6 +5,7 @@ import path from "node:path";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import { documentsIn } from "../input/files.ts";
 import { likelyMeant } from "../input/parse.ts";
+import { uncapRuns } from "../sessions/runs.ts";
 import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
 import type { Tx } from "../store/store.ts";
 import type { Dispatch } from "./dispatch.ts";
@@ -79,7 +80,8 @@ export function resumeProject(
 ): Promise<boolean> {
   return store.transact(async (tx) => {
     const { settings } = await readScope(tx.db, id);
-    if (Object.keys(options).length > 0) await projects.reconfigure(tx, id, { ...settings, ...options });
+    const wasCapped = await uncapRuns(tx, id);
+    if (wasCapped || Object.keys(options).length > 0) await projects.reconfigure(tx, id, { ...settings, ...options });
     const isOurs = await worker.adopt(tx, id);
     await projects.apply(tx, id, { type: "advance" });
     return isOurs;
@@ -126,6 +128,7 @@ export async function stepIn(
     await first?.(tx);
     await reportBack(dispatch, tx, id, project.name);
     const isOurs = await worker.adopt(tx, id);
+    await uncapRuns(tx, id);
     await projects.apply(tx, id, { ...event, taskId: task.id });
     return isOurs;
   });

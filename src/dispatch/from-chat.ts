@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { prompt } from "../assets.ts";
 import { Refusal } from "../i18n/messages.ts";
+import { capsOf } from "../sessions/budget.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { type Answer, type Caller, defineSessionTool, mistaken } from "../sessions/session-tool.ts";
 import { firstWord, type SlashCommand, type SlashCommands } from "../sessions/slash.ts";
@@ -21,11 +22,19 @@ import { unwrapped } from "./submit-plan.ts";
 
 type Start = (tx: Tx) => Promise<Answer>;
 
-/** A project gets no more than the conversation has: its directory, its network, and its sandbox. */
+/** A project gets no more than the conversation has: its directory, its network, its sandbox and its budget. */
 async function optionsOf({ config, turns }: Dispatch, caller: Caller): Promise<RunOptions> {
   const { dir, allowNet } = caller.scope;
   const couldEscape = [...config.members.values()].some(({ sandbox }) => sandbox.mode === "off");
-  return { dir, allowNet, origin: caller.key, mustSandbox: couldEscape && (await turns.isSandboxed(caller)) };
+  const mustSandbox = couldEscape && (await turns.isSandboxed(caller));
+  return {
+    dir,
+    allowNet,
+    mustSandbox,
+    origin: caller.key,
+    submitterIds: [caller.agentId],
+    ...capsOf(config, caller.scope),
+  };
 }
 
 async function fromRequest(dispatch: Dispatch, caller: Caller, text: string): Promise<Start> {
@@ -61,10 +70,17 @@ async function claimFor(
   { projects }: Dispatch,
   tx: Tx,
   id: string,
-  { origin, mustSandbox }: RunOptions,
+  { origin, mustSandbox, maxTokens, maxCostUsd, budgetId }: RunOptions,
 ): Promise<void> {
   const { settings } = await readScope(tx.db, id);
-  await projects.reconfigure(tx, id, { ...settings, origin, mustSandbox: mustSandbox || settings.mustSandbox });
+  // An agent cannot get a project out from under the cap that it has.
+  const caps = settings.maxTokens || settings.maxCostUsd || !budgetId ? {} : { maxTokens, maxCostUsd, budgetId };
+  await projects.reconfigure(tx, id, {
+    ...settings,
+    ...caps,
+    origin,
+    mustSandbox: mustSandbox || settings.mustSandbox,
+  });
 }
 
 async function fromProject(dispatch: Dispatch, caller: Caller, name: string): Promise<Start | Answer> {

@@ -19,7 +19,7 @@ import type { Plan, PlannedTask } from "./plan-schema.ts";
 import { type ProjectRef, projectNamed } from "./project-store.ts";
 
 /** What a person chooses on the command line, and a plan cannot. */
-export type RunOptions = Pick<ScopeSettings, "dir" | "model" | "concurrency" | "allowNet" | "origin" | "mustSandbox">;
+export type RunOptions = Omit<ScopeSettings, "language" | "chatModel" | "chatThinking">;
 
 export interface Proposal {
   plan: Plan;

@@ -9,11 +9,12 @@ import { asData, disarm } from "../agent/marking.ts";
 import { lastExchange } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
-import type { Text } from "../i18n/messages.ts";
+import { messagesIn, type Text } from "../i18n/messages.ts";
+import { capReached } from "../sessions/budget.ts";
 import { deliver } from "../sessions/inbox.ts";
 import { readTranscript } from "../sessions/journal.ts";
-import { createRun, runsOf } from "../sessions/runs.ts";
-import { readScope, saveScope } from "../sessions/scopes.ts";
+import { createRun, runsOf, uncapRuns } from "../sessions/runs.ts";
+import { amendScope, type Caps, readScope, saveScope } from "../sessions/scopes.ts";
 import { createSession, readSession } from "../sessions/sessions.ts";
 import type { Setting } from "../sessions/turns.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -81,7 +82,7 @@ export async function preparePlanning(
   request: Request,
 ): Promise<{ scopeId: string; warnings: Text[]; queue(tx: Tx): Promise<void> }> {
   const { templates, warnings } = await allTemplates(config);
-  const { dir, model, origin } = request.options;
+  const { dir, model, origin, maxTokens, maxCostUsd, budgetId } = request.options;
   const form = {
     system: plannerPrompt(config, templates),
     tool: SUBMIT_PLAN,
@@ -92,7 +93,7 @@ export async function preparePlanning(
     agentId: "main",
     depth: 0,
     settings: { label: "planner", form, isClosed: true, keepMs: 0 },
-    scope: { model, origin },
+    scope: { model, origin, maxTokens, maxCostUsd, budgetId },
   };
   await turns.check(setting);
 
@@ -119,6 +120,8 @@ export async function finishPlanning(
 ): Promise<Proposal | { error: string }> {
   await worker.idle(scopeId);
   const [run] = await runsOf(store.db, scopeId, null);
+  if (run?.state === "capped")
+    return { error: (await capReached(store.db, config, scopeId))(messagesIn(config.language)) };
   if (run?.reportTo.kind !== "plan" || !run.outcome) throw new Error(`Scope ${scopeId} has no finished planner`);
   if (run.outcome.status !== "success") return { error: run.outcome.error };
   const { answer } = lastExchange((await readTranscript(store.db, run.sessionId)).map(({ entry }) => entry));
@@ -126,7 +129,15 @@ export async function finishPlanning(
   const { text, options } = run.reportTo.about;
   const { plan } = acceptPlan({ goal: text, ...JSON.parse(run.outcome.result) }, config, SUBMIT_PLAN);
   const name = plan.project ?? nameFrom(text);
-  return { plan: { ...plan, project: name }, name, origin: "made-up", options, scopeId, warnings };
+  const submitterIds = [...new Set([...(options.submitterIds ?? []), "main"])];
+  return {
+    plan: { ...plan, project: name },
+    name,
+    origin: "made-up",
+    options: { ...options, submitterIds },
+    scopeId,
+    warnings,
+  };
 }
 
 /** No project will come of it. */
@@ -139,7 +150,7 @@ export function dropPlanning({ store, worker, lifecycle }: Dispatch, scopeId: st
 }
 
 /** Takes over each request that was cut off before it became a project. One that nobody had said yes to is dropped. */
-export async function adoptRequests(dispatch: Dispatch): Promise<string[]> {
+export async function adoptRequests(dispatch: Dispatch, caps: Caps): Promise<string[]> {
   const { store, worker, turns } = dispatch;
   const unstarted = store.db
     .selectFrom("scopes")
@@ -157,10 +168,14 @@ export async function adoptRequests(dispatch: Dispatch): Promise<string[]> {
       await dropPlanning(dispatch, id);
       continue;
     }
-    await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: settings });
+    await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: { ...settings, ...caps } });
     const isStillUnstarted = (db: Db) => db.executeQuery(unstarted.where("scopes.id", "=", id));
-    if (await store.transact(async (tx) => (await isStillUnstarted(tx.db)).rows.length > 0 && worker.adopt(tx, id)))
+    await store.transact(async (tx) => {
+      if ((await isStillUnstarted(tx.db)).rows.length === 0 || !(await worker.adopt(tx, id))) return;
+      await amendScope(tx, id, caps);
+      await uncapRuns(tx, id);
       adopted.push(id);
+    });
   }
   return adopted;
 }

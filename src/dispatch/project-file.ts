@@ -3,8 +3,9 @@
 import { messagesIn } from "../i18n/messages.ts";
 import { SCRIPTED_MODEL } from "../models/scripted.ts";
 import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
+import { capReached } from "../sessions/budget.ts";
 import { usageByAccount } from "../sessions/journal.ts";
-import type { Activity, Run } from "../sessions/runs.ts";
+import { type Activity, loadsOf, type Run, unfinishedRunsIn } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { searchBackend } from "../tools/web-search.ts";
 import { attemptsOf } from "./attempts.ts";
@@ -16,7 +17,7 @@ import { type ProjectFields, readProgress } from "./project-store.ts";
 import { reportOf } from "./report.ts";
 
 export interface WaitingOn {
-  reason: "dependencies" | "slot" | "blocked" | "approval" | "result" | "failure" | "resume";
+  reason: "dependencies" | "slot" | "blocked" | "approval" | "result" | "failure" | "resume" | "cap";
   /** The dependencies that are not done. */
   tasks?: string[];
 }
@@ -112,28 +113,34 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
     const usages = await usageByAccount(db, id);
     const t = messagesIn(fields.language ?? config.language);
 
+    const open = await unfinishedRunsIn(db, id);
+    const cappedIds = new Set(open.filter(({ state }) => state === "capped").map(({ account }) => account));
+    const cap = loadsOf(open).get(id) === "capped" ? (await capReached(db, config, id))(t) : undefined;
+    const status = cap ? "blocked" : graph.status;
+
     const activities = new Map<string, Activity>();
     const tasks = [...graph.nodes].map(([taskId, node]) => {
       const run = lastRuns.get(taskId);
-      if (isDriven && (run?.state === "running" || run?.state === "waiting"))
+      if (isDriven && !cappedIds.has(taskId) && (run?.state === "running" || run?.state === "waiting"))
         activities.set(taskId, run.activity ?? { step: 1 });
       return fileTask(
         node,
         run,
         usages.get(taskId) ?? NO_USAGE,
-        waitingOn(node, graph.status === "blocked", isDriven, run),
+        cappedIds.has(taskId) ? { reason: "cap" } : waitingOn(node, status === "blocked", isDriven, run),
       );
     });
     const failed = tasks.filter(({ status }) => status === "failed");
     const file: ProjectFile = {
       ...fields,
       project: name,
-      status: graph.status,
+      status,
       created: new Date(Date.parse(String(fields.created)) || progress.createdAt).toISOString(),
       updated: new Date(progress.updatedAt).toISOString(),
       dir: settings.dir ?? "",
       usage: [...usages.values()].reduce(addUsage, NO_USAGE),
-      blockedReason: failed.map((task) => t.report.blockedBy(task.id, task.error)).join("\n") || undefined,
+      blockedReason:
+        [...failed.map((task) => t.report.blockedBy(task.id, task.error)), cap].filter(Boolean).join("\n") || undefined,
       deliverables: progress.deliverables ?? fields.deliverables ?? [],
       tasks,
       summary: "",
@@ -141,6 +148,7 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
     };
     if (progress.workingSince === null && progress.deliverables) {
       const facts = {
+        cap,
         files: progress.deliverables,
         elapsedMs: progress.updatedAt - progress.createdAt,
         couldSearch: searchBackend(config) !== undefined,

@@ -11,6 +11,8 @@ const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win3
 type Reported = Pick<ProjectFile, "project" | "status" | "tasks" | "dir" | "usage">;
 
 interface Facts {
+  /** The cap that has stopped it, if one has. */
+  cap: string | undefined;
   files: Deliverable[];
   elapsedMs: number;
   couldSearch: boolean;
@@ -76,6 +78,7 @@ export function reportOf(file: Reported, facts: Facts, t: Messages) {
     files ? [t.report.files(dir), files, open].join("\n") : t.report.noFiles,
     [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...caveats].join("\n"),
     some(requestsOf(file, t), t, "\n\n"),
+    facts.cap && `${facts.cap}\n${t.caps.goOn(commandLine("muster", "resume", project))}`,
   ];
   return { summary, finalMessage: sections.filter(Boolean).join("\n\n") };
 }

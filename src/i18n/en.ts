@@ -1,3 +1,4 @@
+import { checksEn } from "./checks.ts";
 import { helpEn } from "./help.ts";
 import { talkEn } from "./talk.ts";
 
@@ -16,6 +17,7 @@ const KINDS: Record<string, string> = {
 export const en = {
   help: helpEn,
   ...talkEn,
+  ...checksEn,
   usage: {
     unknownCommand: (name: string) => `There is no command "${name}".`,
     unknownOption: (name: string) => `There is no option ${name}.`,
@@ -221,6 +223,7 @@ export const en = {
       approval: "waits for your approval",
       result: "waits for a result from you",
       resume: "waits for muster resume",
+      cap: "waits for a higher cap",
     },
   },
   report: {

@@ -1,3 +1,4 @@
+import { checksZh } from "./checks.ts";
 import type { en } from "./en.ts";
 import { helpZh } from "./help.ts";
 import { talkZh } from "./talk.ts";
@@ -17,6 +18,7 @@ const KINDS: Record<string, string> = {
 export const zh: typeof en = {
   help: helpZh,
   ...talkZh,
+  ...checksZh,
   usage: {
     unknownCommand: (name) => `没有“${name}”这个命令。`,
     unknownOption: (name) => `没有 ${name} 这个选项。`,
@@ -198,6 +200,7 @@ export const zh: typeof en = {
       approval: "等你批准",
       result: "等你提供结果",
       resume: "等待 muster resume",
+      cap: "等待提高上限",
     },
   },
   report: {

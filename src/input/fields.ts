@@ -30,6 +30,30 @@ export const MAX_SECONDS = 2_000_000;
 
 export const seconds = numeric(z.number().min(0).max(MAX_SECONDS));
 
+/** `off` is 0. A plain 0 is refused, since it could mean either no cap or no spending. */
+const cap = (amount: z.ZodNumber, read: (text: string) => number) =>
+  z.preprocess(
+    (value) => {
+      const text = String(value).normalize("NFKC").trim().toLowerCase();
+      if (text === "off" || value === false) return 0;
+      return read(text) || text;
+    },
+    z.number({ error: "cap" }).pipe(amount),
+  );
+
+const MULTIPLES: Record<string, number> = { "": 1, k: 1e3, m: 1e6, 万: 1e4, 亿: 1e8 };
+
+/** Such as `50000`, `50,000`, `50k` or `5万`. */
+export const tokenCap = cap(z.number().max(1e15), (text) => {
+  const [, digits = "", multiple = ""] = /^((?:\d{1,3}(?:[,_]\d{3})+|\d+)(?:\.\d+)?) ?([km万亿]?)$/.exec(text) ?? [];
+  const tokens = Number(digits.replace(/[,_]/g, "")) * (MULTIPLES[multiple] ?? 1);
+  // In 50.000 the point may be meant to group thousands.
+  return multiple === "" && digits.includes(".") ? 0 : Math.round(tokens);
+});
+
+/** In US dollars, such as `5` or `$0.50`. */
+export const costCap = cap(z.number().max(1e9), (text) => Number(/^\$?(\d*\.?\d+(e-\d+)?)$/.exec(text)?.[1]));
+
 export const language = fromText(
   (text) => text.replace(/^(en|zh)[-_].*/i, "$1"),
   oneOf(["en", "zh"], { 中文: "zh", english: "en" }),

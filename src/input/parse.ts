@@ -82,6 +82,7 @@ function describe(issue: z.core.$ZodIssue): Text {
     const at = (what: string) => (issue.path.length > 0 ? `${pathText(issue.path)}: ${what}` : what);
     const unset = typeof issue.input === "string" && /\$\{(\w+)\}/.exec(issue.input)?.[1];
     if (unset) return at(t.config.unsetVariable(unset));
+    if (issue.message === "cap") return at(t.caps.malformed(String(issue.input)));
     switch (issue.code) {
       case "invalid_type":
         return at(issue.input === undefined ? t.input.required : t.input.wrongType(issue.expected));

@@ -7,6 +7,8 @@ export interface Fault {
   kind: "passing" | "lasting" | "overflow" | "forcing";
   cause: string;
   retryAfterMs?: number | undefined;
+  /** The request was turned away before a model worked on it. */
+  isFree?: boolean;
 }
 
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
@@ -55,7 +57,19 @@ function detailsOf(error: unknown): { status?: number | undefined; message: stri
   return { status, message: String(inner.message ?? body), body };
 }
 
+/** After a time-out, or a gateway's failure, the model behind it may well have done the work. */
+function wasTurnedAway(error: unknown): boolean {
+  if (!APICallError.isInstance(error)) return false;
+  const { statusCode, message } = error;
+  if (statusCode === undefined) return /ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(message);
+  return statusCode >= 400 && ![408, 502, 504, 524].includes(statusCode);
+}
+
 export function faultOf(error: unknown, mask: (text: string) => string): Fault {
+  return { ...sorted(error, mask), isFree: wasTurnedAway(error) };
+}
+
+function sorted(error: unknown, mask: (text: string) => string): Fault {
   const { status, message, body } = detailsOf(error);
   const words = `${message} ${body}`;
   const cause = mask(`${status ?? ""} ${message}`)

@@ -8,6 +8,7 @@ import { noModel } from "./choice.ts";
 import type { Answer, ModelRequest } from "./conversation.ts";
 import { endpointOf } from "./endpoint.ts";
 import type { Fault } from "./faults.ts";
+import { type Meter, metered } from "./meter.ts";
 import { SCRIPTED_MODEL, scriptedAnswer } from "./scripted.ts";
 import { streamAnswer } from "./stream.ts";
 
@@ -19,6 +20,7 @@ export interface Caller {
   agent: Agent;
   thinking: Thinking | undefined;
   signal: AbortSignal;
+  meter: Meter;
   t: Messages;
   notice(text: string): Promise<void>;
 }
@@ -28,6 +30,7 @@ interface Model {
   contextWindow: number | undefined;
   /** How much input fits beside the longest answer. */
   inputTokenLimit: number | undefined;
+  hasPrice(): boolean;
   answer(request: ModelRequest, caller: Caller): Promise<Answer | Fault>;
 }
 
@@ -99,7 +102,7 @@ export class Models {
   private async modelOf(agent: Agent, name: string): Promise<Model> {
     if (name === SCRIPTED_MODEL) {
       const answer: Model["answer"] = (request, { signal }) => scriptedAnswer(request, signal);
-      return { name, contextWindow: undefined, inputTokenLimit: undefined, answer };
+      return { name, contextWindow: undefined, inputTokenLimit: undefined, hasPrice: () => true, answer };
     }
     const endpoint = await endpointOf(this.config, agent, name);
     const mask = (text: string) => this.config.secrets.mask(text);
@@ -107,7 +110,11 @@ export class Models {
       name: endpoint.name,
       contextWindow: endpoint.contextWindow,
       inputTokenLimit: endpoint.contextWindow && endpoint.contextWindow - endpoint.maxOutputTokens,
-      answer: (request, caller) => streamAnswer(endpoint, request, { ...caller, send: this.fetch, mask }),
+      hasPrice: () => endpoint.costUsd({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }) !== null,
+      answer: (request, caller) =>
+        metered(endpoint, request, caller, (limited) =>
+          streamAnswer(limited, request, { ...caller, send: this.fetch, mask }),
+        ),
     };
   }
 

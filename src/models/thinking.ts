@@ -5,10 +5,17 @@ import type { Endpoint } from "./endpoint.ts";
 
 export const THINKING_BUDGETS = { off: 0, minimal: 1024, low: 2048, medium: 8192, high: 16_384 };
 
+const isAdaptive = (modelId: string) => /claude-[a-z]+-(4-[6-9]|[5-9])\b/.test(modelId);
+
+/** The tokens that a model may spend on thinking on top of its output limit. Most count them within it. */
+export function thinkingBeyondLimit({ api, providerId, modelId }: Endpoint, level: Thinking = "off"): number {
+  const isOnTop = api === "anthropic-messages" ? !isAdaptive(modelId) : providerId === "bailian";
+  return isOnTop ? THINKING_BUDGETS[level] : 0;
+}
+
 export function anthropicThinking({ modelId }: Endpoint, level: Thinking): JSONObject {
   if (level === "off") return { thinking: { type: "disabled" } };
-  const isAdaptive = /claude-[a-z]+-(4-[6-9]|[5-9])\b/.test(modelId);
-  if (isAdaptive) return { thinking: { type: "adaptive" }, effort: level === "minimal" ? "low" : level };
+  if (isAdaptive(modelId)) return { thinking: { type: "adaptive" }, effort: level === "minimal" ? "low" : level };
   return { thinking: { type: "enabled", budgetTokens: THINKING_BUDGETS[level] } };
 }
 

@@ -7,7 +7,7 @@ import { spoken } from "./replies.ts";
 import { type Activity, lastRunOf } from "./runs.ts";
 import { childSessions, type Session } from "./sessions.ts";
 
-export type Standing = "idle" | "queued" | "running" | "waiting" | Outcome["status"];
+export type Standing = "idle" | "queued" | "running" | "waiting" | "capped" | Outcome["status"];
 
 export interface Card {
   sessionKey: string;

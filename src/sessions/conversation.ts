@@ -1,12 +1,13 @@
 // What a front needs to let a person talk to an agent.
+import { randomUUID } from "node:crypto";
 import { disarm } from "../agent/marking.ts";
 import { findAgent } from "../config/config.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import type { Tx } from "../store/store.ts";
 import { bindingOf, saveBinding, unbind } from "./bindings.ts";
 import type { Engine } from "./engine.ts";
-import { unfinishedRuns } from "./runs.ts";
-import { readScope, type ScopeSettings, saveScope } from "./scopes.ts";
+import { uncapRuns, unfinishedRuns } from "./runs.ts";
+import { amendScope, type Caps, readScope, type ScopeSettings, saveScope } from "./scopes.ts";
 import { openSends } from "./sends.ts";
 import { findSession, mainKeyOf, readSession, type Session, topSession } from "./sessions.ts";
 import type { Condition } from "./worker.ts";
@@ -38,12 +39,21 @@ export async function openConversation(engine: Engine, { agent, sessionKey = "ma
   return session;
 }
 
-/** Gives the session. If its scope lies idle, the flags of the command that last had it are forgotten. */
-export async function reach({ worker }: Engine, tx: Tx, agentId: string, key: string): Promise<Session> {
+/**
+ * Gives the session. If its scope lies idle, the flags of the command that last had it are forgotten, and what comes
+ * next has a budget of its own, unless it brings one along in `caps`.
+ */
+export async function reach(
+  { worker }: Engine,
+  tx: Tx,
+  agentId: string,
+  key: string,
+  caps: Caps = {},
+): Promise<Session> {
   const session = await topSession(tx, agentId, key);
   const { id, owner } = await readScope(tx.db, session.scopeId);
   const isInUse = worker.owners.isAlive(owner) || (await unfinishedRuns(tx.db)).some(({ scopeId }) => scopeId === id);
-  if (!isInUse && !session.settings.isClosed) await saveScope(tx, id, {});
+  if (!isInUse && !session.settings.isClosed) await saveScope(tx, id, { budgetId: randomUUID(), ...caps });
   return session;
 }
 
@@ -58,8 +68,11 @@ export async function attend(
   given: ScopeSettings,
 ): Promise<boolean> {
   const { scopeId } = await reach(engine, tx, agentId, key);
-  if (!(await engine.worker.adopt(tx, scopeId))) return false;
-  await saveScope(tx, scopeId, { ...(await readScope(tx.db, scopeId)).settings, ...given });
+  if (!(await engine.worker.adopt(tx, scopeId))) {
+    if (given.maxTokens || given.maxCostUsd) throw new Refusal((t) => t.caps.otherOwner(key));
+    return false;
+  }
+  await amendScope(tx, scopeId, given);
   return true;
 }
 
@@ -80,6 +93,8 @@ export async function say(engine: Engine, tx: Tx, session: Session, text: string
   else if (binding) await saveBinding(tx, { ...binding, active_at: tx.now });
   const listener = bound && !bound.isArchived ? bound : await readSession(tx.db, session.key);
   await requireWritable(engine, tx, listener);
+  // A cap is for one message and what it sets off, so the next gives the work that it stopped a new budget.
+  if (await uncapRuns(tx, listener.scopeId)) await amendScope(tx, listener.scopeId, { budgetId: randomUUID() });
   await engine.lifecycle.post(tx, listener.key, { kind: "message", text: engine.config.secrets.mask(disarm(text)) });
   return listener.key;
 }
@@ -90,9 +105,10 @@ export async function say(engine: Engine, tx: Tx, session: Session, text: string
  */
 export function settled({ worker }: Engine, scopeId: string, seen = new Set<string>()): Condition {
   let involved = new Set([scopeId]);
-  return async (tx, busy) => {
+  return async (tx, loads) => {
     const sends = await openSends(tx.db);
-    const hasWork = (id: string) => busy.has(id) || sends.some(({ from }) => from === id);
+    const hasWork = (id: string) =>
+      loads.get(id) === "working" || sends.some(({ from, to }) => from === id && loads.get(to) !== "capped");
     for (const id of involved) {
       seen.add(id);
       if (!hasWork(id) || !(await worker.adopt(tx, id))) continue;
@@ -106,7 +122,10 @@ export function settled({ worker }: Engine, scopeId: string, seen = new Set<stri
 }
 
 /** Takes over the conversations that have work left and no live owner, if their agents can still be run. */
-export async function adoptConversations(engine: Engine): Promise<{ sessions: Session[]; refusals: Text[] }> {
+export async function adoptConversations(
+  engine: Engine,
+  caps: Caps,
+): Promise<{ sessions: Session[]; refusals: Text[] }> {
   const { store, worker, turns } = engine;
   const unsettled = new Set([
     ...(await unfinishedRuns(store.db)).map(({ scopeId }) => scopeId),
@@ -126,8 +145,13 @@ export async function adoptConversations(engine: Engine): Promise<{ sessions: Se
     const session = top && (await readSession(store.db, top.key));
     if (!session || session.settings.isClosed) continue;
     try {
-      await turns.check({ ...session, scope: settings });
-      if (await store.transact((tx) => worker.adopt(tx, scopeId))) sessions.push(session);
+      await turns.check({ ...session, scope: { ...settings, ...caps } });
+      await store.transact(async (tx) => {
+        if (!(await worker.adopt(tx, scopeId))) return;
+        await amendScope(tx, scopeId, caps);
+        await uncapRuns(tx, scopeId);
+        sessions.push(session);
+      });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       refusals.push(error.text);

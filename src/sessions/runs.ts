@@ -3,6 +3,7 @@
 //   queued  ── claim ──▶ running ── answer, failure ──▶ ended
 //   running ── yield, send ──▶ waiting ── letter, reply ──▶ queued
 //   running ── pause, crash ──▶ queued          any ── kill, time-out ──▶ ended
+//   running ── no room under a cap ──▶ capped ── a person ──▶ queued
 //
 // Each claim has a number, and a write under any other number, or after the turn, is refused.
 import { randomUUID } from "node:crypto";
@@ -56,7 +57,7 @@ interface RunsTable {
   /** What its usage is booked to within the scope. */
   account: string | null;
   report_to: Json<ReportTo>;
-  state: "queued" | "running" | "waiting" | "ended";
+  state: "queued" | "running" | "waiting" | "capped" | "ended";
   wait: Json<Wait> | null;
   aside: Json<Aside> | null;
   claim: number;
@@ -103,7 +104,7 @@ export type Run = ReturnType<typeof runOf>;
 /** The run has been stopped or taken over, and what its holder still does no longer counts. */
 export class Superseded extends Error {}
 
-const UNFINISHED = ["queued", "running", "waiting"] as const;
+const UNFINISHED = ["queued", "running", "waiting", "capped"] as const;
 
 /** Gives the run's id. */
 export async function createRun(
@@ -151,6 +152,24 @@ export async function unfinishedRuns(db: Db): Promise<(Run & { owner: string | n
     .sort((a, b) => a.position - b.position)
     .map((row) => ({ ...runOf(row), owner: row.owner, sharesSlots: row.depth > (row.own_slots === null ? 0 : 1) }));
 }
+
+export const unfinishedRunsIn = async (db: Db, scopeId: string): Promise<Run[]> =>
+  (await unfinishedRuns(db)).filter((run) => run.scopeId === scopeId);
+
+/** `capped`: nothing in it can move before a person raises a cap. */
+export type Load = "working" | "capped";
+
+/** The load of each scope that has any of these unfinished runs. */
+export function loadsOf(runs: readonly Run[]): Map<string, Load> {
+  const loads = new Map(runs.map(({ scopeId }): [string, Load] => [scopeId, "working"]));
+  for (const { scopeId, state } of runs) if (state === "capped") loads.set(scopeId, "capped");
+  for (const { scopeId, state, wait } of runs)
+    if (state === "queued" || state === "running" || wait?.for === "scope") loads.set(scopeId, "working");
+  return loads;
+}
+
+export const loadOf = async (db: Db, scopeId: string): Promise<Load | undefined> =>
+  loadsOf(await unfinishedRuns(db)).get(scopeId);
 
 export async function runsOf(db: Db, scopeId: string, account?: string | null): Promise<Run[]> {
   let query = db.selectFrom("runs").selectAll().where("scope_id", "=", scopeId);
@@ -231,6 +250,26 @@ export async function suspendRun(tx: Tx, run: Run, wait: Wait): Promise<void> {
 export async function requeueRun(tx: Tx, run: Run): Promise<void> {
   await updateRun(tx, run, { state: "queued", touched_at: tx.now, ...(run.wait?.for === "reply" && { wait: null }) });
   tx.wake();
+}
+
+/** Gives whether it is the first in its scope. Its clock stands still, and so do those of the runs that wait there. */
+export async function capRun(tx: Tx, run: Run): Promise<boolean> {
+  const others = await unfinishedRunsIn(tx.db, run.scopeId);
+  await updateRun(tx, run, { state: "capped", touched_at: tx.now });
+  tx.wake();
+  return !others.some(({ state }) => state === "capped");
+}
+
+/** Lets the capped runs of a scope try again. Gives whether there were any. */
+export async function uncapRuns(tx: Tx, scopeId: string): Promise<boolean> {
+  const runs = await unfinishedRunsIn(tx.db, scopeId);
+  const capped = runs.filter(({ state }) => state === "capped");
+  if (capped.length === 0) return false;
+  const stoodMs = tx.now - Math.min(...capped.map(({ touchedAt }) => touchedAt));
+  for (const run of capped) await updateRun(tx, run, { state: "queued" });
+  for (const run of runs) if (run.state === "waiting") await postponeRun(tx, run, stoodMs);
+  tx.wake();
+  return true;
 }
 
 /** Gives a waiting run back the time for which no process was running. */

@@ -4,7 +4,15 @@ import type { Language } from "../i18n/messages.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
 
-export interface ScopeSettings {
+export interface Caps {
+  /** 0 is no cap, whatever the config's default says. */
+  maxTokens?: number | undefined;
+  maxCostUsd?: number | undefined;
+  /** What the spending is counted under, if not the scope's own id. */
+  budgetId?: string | undefined;
+}
+
+export interface ScopeSettings extends Caps {
   /** Without it, each agent works in its own workspace. */
   dir?: string | undefined;
   model?: string | undefined;
@@ -14,6 +22,8 @@ export interface ScopeSettings {
   /** The session that a project came from, and reports to. */
   origin?: string | undefined;
   mustSandbox?: boolean | undefined;
+  /** The agents that wrote a project's plan. Its commands may do no more than each of these may. */
+  submitterIds?: string[] | undefined;
   allowNet?: string[] | undefined;
   language?: Language | undefined;
   /** Slots of its own. Without them, its runs share `maxConcurrent` with the whole home. */
@@ -47,6 +57,10 @@ export async function saveScope(tx: Tx, id: string, settings: ScopeSettings): Pr
     .values({ id, owner: null, paused: 0, ...columns })
     .onConflict((conflict) => conflict.column("id").doUpdateSet(columns))
     .execute();
+}
+
+export async function amendScope(tx: Tx, id: string, change: ScopeSettings): Promise<void> {
+  await saveScope(tx, id, { ...(await readScope(tx.db, id)).settings, ...change });
 }
 
 export async function readScope(db: Db, id: string): Promise<Scope> {

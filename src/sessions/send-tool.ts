@@ -5,6 +5,7 @@ import { type Config, findAgent } from "../config/config.ts";
 import { MAX_SECONDS } from "../input/fields.ts";
 import type { Db } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
+import { capsOf } from "./budget.ts";
 import { reach } from "./conversation.ts";
 import type { Engine } from "./engine.ts";
 import { openRunOf, suspendRun } from "./runs.ts";
@@ -88,7 +89,7 @@ export function sendTool(engine: Engine): Tool {
         const limit = config.session.agentToAgent.maxPingPongTurns;
         if (chainId && (await repliesIn(tx.db, chainId)) >= limit)
           return forbidden(prompt("send-chain-over", { limit }));
-        const session = await reach(engine, tx, target.agentId, target.key);
+        const session = await reach(engine, tx, target.agentId, target.key, capsOf(engine.config, caller.scope));
         const obstacle = await lifecycle.obstacleTo(tx.db, session);
         if (obstacle) return (obstacle === "full" ? forbidden : mistaken)(prompt(`send-${obstacle}`));
 

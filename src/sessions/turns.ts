@@ -13,11 +13,15 @@ import { filled } from "../config/expand.ts";
 import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
 import { modelsFor } from "../models/choice.ts";
+import type { Meter } from "../models/meter.ts";
 import type { Models } from "../models/models.ts";
 import { accessFor, guardedPaths } from "../tools/access.ts";
 import { toolsOf } from "../tools/policy.ts";
 import type { Shells } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
+import { capsOf } from "./budget.ts";
+import type { Clock } from "./clock.ts";
+import type { Run } from "./runs.ts";
 import type { ScopeSettings } from "./scopes.ts";
 import type { Session } from "./sessions.ts";
 
@@ -27,10 +31,13 @@ export type Setting = Pick<Session, "scopeId" | "agentId" | "depth" | "settings"
 interface TurnInput {
   /** The children that are still at work. */
   children(): Promise<Session[]>;
+  run: Run;
   session: Session;
   scope: ScopeSettings;
   journal: Journal;
   signal: AbortSignal;
+  clock: Clock;
+  meter: Meter;
   notice(text: string): Promise<void>;
 }
 
@@ -54,7 +61,7 @@ export class Turns {
   /** Refuses what would make every run in this setting fail, before one is started. Gives warnings about the rest. */
   async check(setting: Setting): Promise<Text[]> {
     const { agent, modelNames } = this.cast(setting);
-    const { unusable } = await this.models.resolve(agent, modelNames);
+    const unusable = await this.checkModels(setting, modelNames);
     await this.equip(setting);
     if (agent.sandbox.mode) await this.sandboxOf(setting);
     return unusable;
@@ -62,8 +69,7 @@ export class Turns {
 
   /** Refuses a session that has no model to call, or that asks for one which cannot be called. */
   async checkModel(setting: Setting): Promise<void> {
-    const { agent, modelNames } = this.cast(setting);
-    await this.models.resolve(agent, setting.settings.model ? [setting.settings.model] : modelNames);
+    await this.checkModels(setting, setting.settings.model ? [setting.settings.model] : this.cast(setting).modelNames);
   }
 
   async toolNamesOf(setting: Setting): Promise<string[]> {
@@ -95,13 +101,13 @@ export class Turns {
   }
 
   /** When this settles, however it does, no process of the turn is left. */
-  async take({ session, scope, journal, signal, notice, children }: TurnInput): ReturnType<typeof runLoop> {
+  async take({ session, scope, journal, signal, meter, notice, children }: TurnInput): ReturnType<typeof runLoop> {
     const { config } = this;
     const t = messagesIn(scope.language ?? config.language);
     const setting = { ...session, scope };
     const { agent, modelNames, thinking } = this.cast(setting);
     const { system, tools, skills, shellUser } = await this.equip(setting);
-    const chain = await this.models.chain(modelNames, { agent, thinking, signal, t, notice });
+    const chain = await this.models.chain(modelNames, { agent, thinking, signal, meter, t, notice });
 
     const dir = scope.dir ?? filled(agent.workspace, config.env);
     if (!session.settings.form && !fs.existsSync(dir)) ensureWritable(dir);
@@ -141,6 +147,13 @@ export class Turns {
       modelNames: modelsFor(config, { agent, requester, named, inherited: settings.inherited?.model }),
       thinking: asked ?? settings.inherited?.thinking ?? config.agents.defaults.thinkingDefault,
     };
+  }
+
+  private async checkModels({ agentId, scope }: Setting, names: string[]): Promise<Text[]> {
+    const { usable, unusable } = await this.models.resolve(findAgent(this.config, agentId), names);
+    const unpriced = capsOf(this.config, scope).maxCostUsd && usable.find((model) => !model.hasPrice());
+    if (unpriced) throw new Refusal((t) => t.caps.noPrice(unpriced.name));
+    return unusable;
   }
 
   private async equip({ scopeId, agentId, depth, settings, scope }: Setting) {

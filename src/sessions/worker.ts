@@ -8,17 +8,24 @@ import { recordEvent } from "../store/events.ts";
 import type { Owners } from "../store/owners.ts";
 import type { Store, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
+import { Budgets, Capped, capReached } from "./budget.ts";
+import { Clock } from "./clock.ts";
 import { openJournal } from "./journal.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import {
   awaitedRuns,
+  capRun,
   claimRun,
+  type Load,
+  loadOf,
+  loadsOf,
   openRunOf,
   postponeRun,
   type Run,
   requeueRun,
   Superseded,
   unfinishedRuns,
+  unfinishedRunsIn,
   updateRun,
 } from "./runs.ts";
 import { readScope, type ScopeSettings, setOwner } from "./scopes.ts";
@@ -32,8 +39,8 @@ const HEARTBEAT_MS = 100;
 /** The worker was told to stop, and its work waits for `resume`. */
 export class Paused extends Error {}
 
-/** Looked at whenever something may have changed. `busy` holds the scopes that have work left. */
-export type Condition = (tx: Tx, busy: ReadonlySet<string>) => Promise<boolean>;
+/** Looked at whenever something may have changed. `loads` holds the scopes that have work left. */
+export type Condition = (tx: Tx, loads: ReadonlyMap<string, Load>) => Promise<boolean>;
 
 interface Waiter {
   condition: Condition;
@@ -56,6 +63,7 @@ export class Worker {
   private readonly active = new Map<string, { run: Run; stop: AbortController; done: Promise<void> }>();
   private readonly waiters = new Set<Waiter>();
   private readonly owned = new Set<string>();
+  private readonly budgets: Budgets;
   private readonly unwatch: () => void;
   private heartbeat: NodeJS.Timeout | undefined;
   private ticks: Promise<void> = Promise.resolve();
@@ -69,6 +77,7 @@ export class Worker {
     private readonly turns: Turns,
     private readonly lifecycle: Lifecycle,
   ) {
+    this.budgets = new Budgets(config, store, owners);
     this.unwatch = store.watch(() => this.schedule());
   }
 
@@ -85,10 +94,11 @@ export class Worker {
     tx.wake();
     if (owner) this.owners.forget(owner);
 
-    const left = await this.runsIn(tx, scopeId);
+    const left = await unfinishedRunsIn(tx.db, scopeId);
+    const isCapped = left.some(({ state }) => state === "capped");
     const downMs = tx.now - left.reduce((latest, run) => Math.max(latest, run.touchedAt), 0);
     for (const run of left) {
-      if (run.state === "waiting") await postponeRun(tx, run, downMs);
+      if (run.state === "waiting" && !isCapped) await postponeRun(tx, run, downMs);
       if (run.state === "running") await updateRun(tx, run, { state: "queued", cut_offs: run.cutOffs + 1 });
     }
     const error = messagesIn(settings.language ?? this.config.language).run.cutOff(MAX_CUT_OFFS);
@@ -107,15 +117,15 @@ export class Worker {
     return new Promise((resolve, reject) => this.waiters.add({ condition, resolve, reject }));
   }
 
-  /** Settles when this process owns the scope and none of its runs is left. Until then another owner may do the work. */
+  /** Settles when this process owns the scope and none of its runs can move. Until then another owner may do the work. */
   idle(scopeId: string): Promise<void> {
-    return this.until(async (tx, busy) => (await this.adopt(tx, scopeId)) && !busy.has(scopeId));
+    return this.until(async (tx, loads) => (await this.adopt(tx, scopeId)) && loads.get(scopeId) !== "working");
   }
 
   /** Lets a scope go, unless work has arrived in it. Looking and letting go are one transaction, so none is missed. */
   async release(tx: Tx, scopeId: string): Promise<boolean> {
     if (!this.owned.has(scopeId)) return true;
-    if ((await this.runsIn(tx, scopeId)).length > 0) return false;
+    if ((await loadOf(tx.db, scopeId)) === "working") return false;
     await setOwner(tx, scopeId, null);
     this.owned.delete(scopeId);
     tx.onRollback(() => this.owned.add(scopeId));
@@ -145,16 +155,12 @@ export class Worker {
 
   private async pauseOwned(tx: Tx): Promise<void> {
     for (const scopeId of this.owned) {
-      for (const run of await this.runsIn(tx, scopeId)) {
+      for (const run of await unfinishedRunsIn(tx.db, scopeId)) {
         if (run.state === "running") await requeueRun(tx, run);
         if (run.state === "waiting") await postponeRun(tx, run, 0);
       }
       await setOwner(tx, scopeId, null, { paused: true });
     }
-  }
-
-  private async runsIn(tx: Tx, scopeId: string): Promise<Run[]> {
-    return (await unfinishedRuns(tx.db)).filter((run) => run.scopeId === scopeId);
   }
 
   private schedule(): void {
@@ -173,8 +179,8 @@ export class Worker {
     const met: Waiter[] = [];
     const claimed = await this.store.transact(async (tx) => {
       if (this.halted) return [];
-      const { claimed, busy } = await this.claim(tx);
-      for (const waiter of this.waiters) if (await waiter.condition(tx, busy)) met.push(waiter);
+      const { claimed, loads } = await this.claim(tx);
+      for (const waiter of this.waiters) if (await waiter.condition(tx, loads)) met.push(waiter);
       return claimed;
     });
     for (const one of claimed) {
@@ -193,9 +199,11 @@ export class Worker {
   /** The unfinished runs, once each wait that has run out of time has been ended. */
   private async sweep(tx: Tx): ReturnType<typeof unfinishedRuns> {
     const runs = await unfinishedRuns(tx.db);
+    const capped = new Set(runs.filter(({ state }) => state === "capped").map(({ scopeId }) => scopeId));
     for (const run of runs) {
       if (run.state !== "waiting" || !this.owned.has(run.scopeId)) continue;
       if (run.wait?.for === "scope") this.onStandIn(run, run.wait.scopeId);
+      if (capped.has(run.scopeId)) continue;
       if (run.deadlineAt !== null && run.deadlineAt <= tx.now) {
         await this.lifecycle.finish(tx, run, this.timeoutOf(run, (await readScope(tx.db, run.scopeId)).settings));
       } else if (run.wait?.for === "reply" && run.wait.until <= tx.now) {
@@ -210,7 +218,7 @@ export class Worker {
   }
 
   /** Stops the runs that were ended from outside, and claims those that can start. Tells which scopes have work left. */
-  private async claim(tx: Tx): Promise<{ claimed: Claimed[]; busy: Set<string> }> {
+  private async claim(tx: Tx): Promise<{ claimed: Claimed[]; loads: Map<string, Load> }> {
     const runs = await this.sweep(tx);
     const running = runs.filter(({ state }) => state === "running");
 
@@ -229,7 +237,9 @@ export class Worker {
       if (queued.state !== "queued" || !this.owned.has(queued.scopeId) || stopping.has(queued.scopeId)) continue;
       if (!queued.sharesSlots || freeSlots-- > 0) claimed.push(await this.begin(tx, queued));
     }
-    return { claimed, busy: new Set([...runs.map(({ scopeId }) => scopeId), ...stopping]) };
+    const loads = loadsOf(runs);
+    for (const scopeId of stopping) loads.set(scopeId, "working");
+    return { claimed, loads };
   }
 
   private async begin(tx: Tx, queued: Run): Promise<Claimed> {
@@ -250,24 +260,32 @@ export class Worker {
 
   private async carryOut(claimed: Claimed, stop: AbortController): Promise<void> {
     const { run, scope } = claimed;
+    const { signal } = stop;
+    const t = messagesIn(scope.language ?? this.config.language);
     const timeout = this.timeoutOf(run, scope);
-    const timer =
-      run.deadlineAt === null ? undefined : setTimeout(() => stop.abort(timeout), run.deadlineAt - Date.now());
-    const notice = (text: string) =>
-      this.store.transact((tx) => recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text }));
+    const clock = new Clock(this.store, run, () => stop.abort(timeout));
+    const meter = this.budgets.meterFor(run.scopeId, clock, signal);
+    const record = (tx: Tx, text: string) =>
+      recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text });
+    const notice = (text: string) => this.store.transact((tx) => record(tx, text));
 
     const { db } = this.store;
     const children = async () =>
       Promise.all((await awaitedRuns(db, run.sessionKey)).map(({ sessionKey }) => readSession(db, sessionKey)));
 
     const end = await this.turns
-      .take({ ...claimed, signal: stop.signal, notice, children })
-      .catch((error): Outcome | undefined => {
-        if (stop.signal.aborted) return stop.signal.reason === timeout ? timeout : undefined;
-        if (!(error instanceof Refusal)) throw error;
-        return { status: "error", error: error.text(messagesIn(scope.language ?? this.config.language)) };
+      .take({ ...claimed, signal, clock, meter, notice, children })
+      .catch((error): Outcome | { status: "capped" } | undefined => {
+        if (signal.aborted) return signal.reason === timeout ? timeout : undefined;
+        if (error instanceof Capped) return { status: "capped" };
+        if (error instanceof Refusal) return { status: "error", error: error.text(t) };
+        throw error;
       })
-      .finally(() => clearTimeout(timer));
-    if (end && end.status !== "suspended") await this.store.transact((tx) => this.lifecycle.endTurn(tx, run, end));
+      .finally(() => clock.stop());
+    if (!end || end.status === "suspended") return;
+    await this.store.transact(async (tx) => {
+      if (end.status !== "capped") await this.lifecycle.endTurn(tx, run, end);
+      else if (await capRun(tx, run)) await record(tx, (await capReached(tx.db, this.config, run.scopeId))(t));
+    });
   }
 }

@@ -93,6 +93,16 @@ const MIGRATIONS = [
      cost_usd double precision
    );
    create index calls_by_account on calls (scope_id, account);
+   create table budgets (
+     id text primary key,
+     tokens bigint not null,
+     cost_usd double precision not null
+   );
+   create table holds (
+     id integer primary key,
+     budget_id text not null references budgets,
+     owner text not null
+   );
    create table events (
      id integer primary key autoincrement,
      scope_id text not null references scopes,
