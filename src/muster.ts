@@ -6,8 +6,11 @@ import { taskFail } from "./dispatch/attempts.ts";
 import type { Dispatch } from "./dispatch/dispatch.ts";
 import { Errands } from "./dispatch/errands.ts";
 import { projectCommands, teamDispatch } from "./dispatch/from-chat.ts";
+import { overseer } from "./dispatch/oversight.ts";
 import { Projects } from "./dispatch/projects.ts";
+import { requestChanges } from "./dispatch/review.ts";
 import { submitPlan } from "./dispatch/submit-plan.ts";
+import { Worktrees } from "./dispatch/worktrees.ts";
 import { messagesIn, type Text } from "./i18n/messages.ts";
 import { ensureWritable } from "./input/files.ts";
 import { Models } from "./models/models.ts";
@@ -46,16 +49,19 @@ export async function openMuster(config: Config): Promise<Muster> {
   if (isNew) for (const folder of [home.activeTasks, home.doneTasks, home.templates]) ensureWritable(folder, 0o700);
   const store = await Store.open(home.storeFile);
 
-  const tools = [...fileTools, ...runtimeTools, ...webTools, taskFail, submitPlan(config)];
+  const tools = [...fileTools, ...runtimeTools, ...webTools, taskFail];
   const shells = new Shells(config);
   const turns = new Turns(config, tools, new Models(config), shells);
   const lifecycle = new Lifecycle(config);
   const worker = new Worker(config, store, new Owners(home.locks), turns, lifecycle);
-  const engine = { config, store, turns, lifecycle, worker, projects: new Projects(config, turns, lifecycle) };
+  const projects = new Projects(config, turns, lifecycle);
+  const engine = { config, store, turns, lifecycle, worker, projects, worktrees: new Worktrees(config) };
   const errands = new Errands(engine);
-  lifecycle.recipients.task = engine.projects.recipient;
+  Object.assign(lifecycle.recipients, projects.recipients);
+  turns.oversee = overseer(engine);
   worker.onStandIn = (run, scopeId) => errands.takeOn(run, scopeId);
-  tools.push(...spawnTools(engine), sendTool(engine), ...readingTools(engine), teamDispatch(engine));
+  tools.push(...spawnTools(engine), sendTool(engine), ...readingTools(engine));
+  tools.push(teamDispatch(engine), submitPlan(engine), requestChanges(engine));
   const commands = { ...chatCommands(engine), ...projectCommands(engine) };
 
   return {

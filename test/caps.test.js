@@ -57,8 +57,11 @@ test("spending never passes a cap, with retries, fallbacks, nested children and 
               : w.muster("resume", "p", "--json", ...flags(2));
           while ((await running.ended).stdout === "") running = w.muster("resume", "p", "--json");
           expect(JSON.parse(running.stdout).blockedReason).toContain("would not fit under the cap");
-          expect(isCost ? bill.costUsd : bill.tokens).toBeLessThanOrEqual(capAt(factor));
-          expect(isCost ? bill.costUsd : bill.tokens).toBeGreaterThan(capAt(factor) / 4);
+          const [counted] = inStore(w, "select tokens, cost_usd as costUsd from budgets");
+          const [unit, smallCall] = isCost ? ["costUsd", 0.25] : ["tokens", 20_000];
+          expect(bill[unit]).toBeLessThanOrEqual(counted[unit] + 1e-9);
+          expect(counted[unit]).toBeLessThanOrEqual(capAt(factor));
+          expect(counted[unit]).toBeGreaterThan(capAt(factor) - smallCall);
         }
       },
     ),

@@ -79,7 +79,6 @@ test.each([
   [{ tasks: [task("a", [], { depends_on: [] })] }, "given twice"],
   [{ tasks: [task("a", [], { timeoutSeconds: -1 })] }, "timeoutSeconds: must be at least 0"],
   [{ tasks: [task("a\0")] }, "tasks[0].id"],
-  [{ tasks: [task("a", [], { verify: "npm test" })] }, "does not support verify"],
   [Buffer.from(JSON.stringify(CLEAN), "utf16le"), "not UTF-8"],
   [Buffer.from([0x7b, 0xb1, 0xa8, 0x7d]), "not UTF-8"],
 ])("%j is refused: %s", async (content, cause) => {

@@ -20,7 +20,8 @@ export interface Compaction {
 }
 
 export type Entry =
-  | { role: "user"; text: string }
+  /** `isCheck`: it hands an answer back that did not pass its checks. */
+  | { role: "user"; text: string; isCheck?: true }
   | Answer
   /** A tool with side effects is about to run. With no result after it, its outcome is unknown. */
   | { role: "started"; callId: string }
@@ -36,6 +37,8 @@ export interface Journal {
   append(entry: Entry): Promise<void>;
   /** Stores the entries that `work` gives in one transaction with all else that it does. */
   commit(work: (tx: Tx, runId: string) => Promise<Entry[]>): Promise<void>;
+  /** Tells people what the run is busy with besides its tools. Like a write, it is refused if the run was stopped. */
+  show(name: string, subject: string): Promise<void>;
   /** Adds the steers that have arrived during this turn. */
   receiveSteers(): Promise<void>;
 }

@@ -50,7 +50,7 @@ function rowOf(task: FileTask, snapshot: Snapshot, config: Config, t: Messages):
   return [
     [mark, style],
     task.id,
-    agentText(config, runner, t),
+    task.type === "command" && tokens === 0 ? t.view.command : agentText(config, runner, t),
     [t.status[task.status], style],
     time,
     cost,

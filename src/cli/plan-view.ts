@@ -4,17 +4,29 @@ import type { Messages } from "../i18n/messages.ts";
 import { agentText } from "./graph-view.ts";
 import { oneLine } from "./terminal.ts";
 
-/** Descriptions are shown whole: they are what a person says yes to. */
-export function planView(name: string, { level, tasks }: Plan, config: Config, t: Messages): string {
-  const lines = tasks.flatMap(({ id, type, agentId, dependsOn, description }, index) => {
+/** Descriptions and commands are shown whole: they are what a person says yes to. */
+export function planView(name: string, { level, tasks, setup = [] }: Plan, config: Config, t: Messages): string {
+  const commandLines = (field: string, commands: string[]) =>
+    commands.map((command) => `   ${field}: $ ${command.split(/\r?\n/).map(oneLine).join("\n     ")}`);
+  const lines = tasks.flatMap((task, index) => {
+    const { id, type, agentId, dependsOn, description, run, outputs = [], verify = [], reviews = [], forEach } = task;
     const facts = [
       id,
-      agentText(config, type === "checkpoint" ? null : agentId, t),
+      type === "command" ? t.view.command : agentText(config, type === "checkpoint" ? null : agentId, t),
       dependsOn.length > 0 && t.view.after(dependsOn),
+      forEach && t.view.forEach(forEach),
+      reviews.length > 0 && t.view.reviews(reviews),
     ];
-    return [`${index + 1}. ${facts.filter(Boolean).join(" · ")}`, `   ${oneLine(description)}`];
+    return [
+      `${index + 1}. ${facts.filter(Boolean).join(" · ")}`,
+      ...(description ? [`   ${oneLine(description)}`] : []),
+      ...commandLines("run", run ? [run] : []),
+      ...(outputs.length > 0 ? [`   outputs: ${outputs.join(", ")}`] : []),
+      ...commandLines("verify", verify),
+    ];
   });
-  return [[name, level, t.view.tasks(tasks.length)].filter(Boolean).join(" · "), ...lines].join("\n");
+  const heading = [name, level, t.view.tasks(tasks.length)].filter(Boolean).join(" · ");
+  return [heading, ...commandLines("setup", setup), ...lines].join("\n");
 }
 
 export function mermaidOf({ tasks }: Plan): string {
@@ -23,7 +35,7 @@ export function mermaidOf({ tasks }: Plan): string {
   const shapes = tasks.map(({ id, type, agentId = "main" }) =>
     type === "checkpoint"
       ? `${nodes.get(id)}{{"${escaped(id)}"}}`
-      : `${nodes.get(id)}["${escaped(id)}<br>${escaped(agentId)}"]`,
+      : `${nodes.get(id)}["${escaped(id)}<br>${escaped(type === "command" ? type : agentId)}"]`,
   );
   const edges = tasks.flatMap(({ id, dependsOn }) =>
     dependsOn.map((other) => `${nodes.get(other)} --> ${nodes.get(id)}`),

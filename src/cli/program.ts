@@ -12,7 +12,7 @@ import { chat } from "./chat.ts";
 import type { Context, ExitCode } from "./context.ts";
 import { demo } from "./demo.ts";
 import { logs } from "./logs.ts";
-import { cancel, decide, resume } from "./resume.ts";
+import { cancel, decide, redo, resume } from "./resume.ts";
 import { plan, run } from "./run.ts";
 import { status } from "./status.ts";
 
@@ -154,6 +154,10 @@ export function buildProgram(t: Messages, perform: Perform): Command {
       perform(given, (context) => decide(context, name, { type, taskId })),
     );
   }
+  running(command("rerun", "<project> [task]"))
+    .option("--plan <file>", flags.editedPlan, nonBlank)
+    .option("--note <text>", flags.rejectNote, nonBlank)
+    .action((name, taskId, given) => perform(given, (context) => redo(context, name, taskId, given)));
   command("cancel", "<project>").action((name, given) => perform(given, (context) => cancel(context, name)));
   const talking = (added: Command) =>
     placed(added)

@@ -13,6 +13,7 @@ import type { RunOptions } from "../dispatch/launch.ts";
 import { adoptRequests, dropPlanning, finishPlanning } from "../dispatch/planner.ts";
 import { snapshotOf } from "../dispatch/project-file.ts";
 import { listProjects, type ProjectRef } from "../dispatch/project-store.ts";
+import { checkRerun, rerun } from "../dispatch/rerun.ts";
 import type { PersonEvent } from "../dispatch/scheduler.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { adoptConversations, settled } from "../sessions/conversation.ts";
@@ -116,13 +117,34 @@ export function resume(context: Context, name: string | undefined, flags: RunFla
   return resumeOne(context, name, runOptionsOf(context.muster.config, flags));
 }
 
-export async function decide(context: Context, name: string, event: PersonEvent): Promise<ExitCode> {
+/** After a change has been recorded: drives the project on, unless another process does. */
+async function goOn(context: Context, project: ProjectRef, isOurs: boolean): Promise<ExitCode> {
   const { muster, terminal, t } = context;
-  const project = await findProject(muster, name);
-  if (await stepIn(muster, project.id, event)) return seeThrough(context, project);
+  if (isOurs) return seeThrough(context, project);
   if (context.json) terminal.printJson((await snapshotOf(muster, project.id)).file);
   else terminal.print(t.cli.recorded(project.name));
   return EXIT.done;
+}
+
+export async function decide(context: Context, name: string, event: PersonEvent): Promise<ExitCode> {
+  const project = await findProject(context.muster, name);
+  return goOn(context, project, await stepIn(context.muster, project.id, event));
+}
+
+export async function redo(
+  context: Context,
+  name: string,
+  taskId: string | undefined,
+  flags: RunFlags & { plan?: string; note?: string },
+): Promise<ExitCode> {
+  const { muster, terminal, t } = context;
+  const project = await findProject(muster, name);
+  const options = runOptionsOf(muster.config, flags);
+  const checked = await checkRerun(muster, project.id, { taskId, file: flags.plan, note: flags.note ?? "", options });
+  warn(context, checked.warnings);
+  const due = checked.due.map(({ id }) => id);
+  terminal.tell(due.length > 0 ? t.rerun.due(due.slice(0, 20), due.length) : t.rerun.nothing);
+  return goOn(context, project, await rerun(muster, project.id, checked));
 }
 
 export async function cancel(context: Context, name: string): Promise<ExitCode> {

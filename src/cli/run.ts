@@ -2,9 +2,15 @@
 import fs from "node:fs";
 import path from "node:path";
 import { writeFile } from "atomically";
-import { settingsFor } from "../dispatch/attempts.ts";
-import { type Draft, draftProject, type Proposal, prepareDir, startProject } from "../dispatch/launch.ts";
-import { withPhases } from "../dispatch/levels.ts";
+import { commandSettingsFor, settingsFor } from "../dispatch/attempts.ts";
+import {
+  completedPlan,
+  type Draft,
+  draftProject,
+  type Proposal,
+  prepareDir,
+  startProject,
+} from "../dispatch/launch.ts";
 import { asJson } from "../dispatch/mirror.ts";
 import { readPlan } from "../dispatch/plan.ts";
 import { dropPlanning, finishPlanning, preparePlanning, type Request } from "../dispatch/planner.ts";
@@ -33,8 +39,8 @@ async function propose(
   const { muster, progress, t } = context;
   const { options } = request;
   if (file) {
-    const { plan, warnings } = await readPlan(file, muster.config);
-    return { plan, name: plan.project ?? path.parse(file).name, origin: "file", options, warnings };
+    const { plan, items, warnings } = await readPlan(file, muster.config);
+    return { plan, items, name: plan.project ?? path.parse(file).name, origin: "file", options, warnings };
   }
   if (template) {
     const plan = await planFromTemplate(muster.config, template, request.text);
@@ -58,7 +64,12 @@ function repositoryAround(dir: string): string | undefined {
 async function isWanted({ muster, terminal, t }: Context, draft: Draft): Promise<boolean> {
   const { config, turns } = muster;
   const limits = new Set<string>(searchBackend(config) ? [] : [t.limits.noSearch]);
-  for (const setting of settingsFor(config, draft.id, draft.settings, draft.plan.tasks)) {
+  const { id, settings, plan } = draft;
+  const atWork = [
+    ...settingsFor(config, id, settings, plan.tasks),
+    ...commandSettingsFor(config, id, settings, plan.tasks, []),
+  ];
+  for (const setting of atWork) {
     const sandbox = await turns.sandboxOf(setting);
     const hosts = [
       ...(draft.settings.allowNet ?? []),
@@ -67,7 +78,8 @@ async function isWanted({ muster, terminal, t }: Context, draft: Draft): Promise
     if (sandbox?.isOn) limits.add(hosts.includes("*") ? t.limits.openNetwork : t.limits.network(hosts));
     else if (sandbox) limits.add(sandbox.cause ? t.sandbox.missing(sandbox.cause) : t.limits.sandboxOff);
   }
-  const notes = [t.limits.dir(draft.settings.dir), ...limits];
+  const { dir, isolation } = draft.settings;
+  const notes = [t.limits.dir(dir), ...(isolation ? [t.worktree.planned(isolation.branch)] : []), ...limits];
   terminal.tell(`\n${planView(draft.name, draft.plan, config, t)}\n\n${notes.join("\n")}\n`);
   return terminal.confirm(t.cli.startIt, true);
 }
@@ -129,7 +141,7 @@ export async function plan(
   if ("error" in proposal) return giveUp(context, proposal.error);
   if (proposal.scopeId) await dropPlanning(muster, proposal.scopeId);
   warn(context, proposal.warnings ?? []);
-  const planned = withPhases(proposal.plan, t);
+  const planned = await completedPlan(muster.config, proposal);
 
   if (context.json) terminal.printJson(flags.graph ? { ...planned, graph: mermaidOf(planned) } : planned);
   else if (flags.graph) terminal.print(mermaidOf(planned));

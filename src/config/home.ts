@@ -22,6 +22,7 @@ export function homeAt(env: Environment) {
     envFile: at(".env"),
     storeFile: at("muster.db"),
     locks: at("locks"),
+    worktreesOf: (projectId: string) => at("worktrees", projectId),
     skills: at("skills"),
     tasks: at("workspace", "tasks"),
     activeTasks: at("workspace", "tasks", "active"),

@@ -13,13 +13,16 @@ import type { Setting, Turns } from "../sessions/turns.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { defineTool } from "../tools/tool.ts";
 import { agentIdOf, firstMessage } from "./briefing.ts";
+import { commandOf, dutyOf } from "./duty.ts";
 import type { Node } from "./graph.ts";
 import type { PlannedTask } from "./plan-schema.ts";
 import type { Project } from "./project-store.ts";
+import { REQUEST_CHANGES } from "./review.ts";
+import type { Attempt } from "./scheduler.ts";
 
 declare module "../sessions/runs.ts" {
   interface Recipients {
-    task: { taskId: string; generation: number };
+    task: Attempt;
   }
 }
 
@@ -48,7 +51,6 @@ export function settingFor(
     requesterId: "main",
     model,
     roleId: isPlayed ? agentId : undefined,
-    extraTools: [taskFail.name],
   };
   return { scopeId, scope, agentId: isPlayed ? "main" : agentId, depth: 1, settings };
 }
@@ -62,12 +64,32 @@ export function settingsFor(
 ): Setting[] {
   const distinct = new Map<string, Setting>();
   for (const { type, agentId = "main", fallbackAgentId = "main", model, onFailure } of tasks) {
-    if (type !== "agent") continue;
-    distinct.set(`${agentId} ${model}`, settingFor(config, scopeId, scope, agentId, model));
+    if (type === "checkpoint") continue;
+    if (type === "agent") distinct.set(`${agentId} ${model}`, settingFor(config, scopeId, scope, agentId, model));
     if (onFailure === "fallback")
       distinct.set(`${fallbackAgentId} ${undefined}`, settingFor(config, scopeId, scope, fallbackAgentId));
   }
   return [...distinct.values()];
+}
+
+/** Each distinct setting in which a command of the plan may run. */
+export function commandSettingsFor(
+  config: Config,
+  scopeId: string,
+  scope: ScopeSettings,
+  tasks: readonly PlannedTask[],
+  setup: readonly string[],
+): Setting[] {
+  const agentIds = tasks.flatMap(
+    ({ type, agentId = "main", fallbackAgentId = "main", onFailure, run, verify = [] }) => {
+      const hasCommands = type !== "checkpoint" && verify.length + setup.length > 0;
+      return [
+        ...(hasCommands || run ? [agentId] : []),
+        ...(hasCommands && onFailure === "fallback" ? [fallbackAgentId] : []),
+      ];
+    },
+  );
+  return [...new Set(agentIds)].map((agentId) => settingFor(config, scopeId, scope, agentId));
 }
 
 export async function startAttempt(tx: Tx, config: Config, turns: Turns, project: Project, node: Node): Promise<void> {
@@ -87,16 +109,21 @@ export async function startAttempt(tx: Tx, config: Config, turns: Turns, project
     timeoutMs: Math.ceil(Math.min(seconds * TIMEOUT_GROWTH ** state.timeouts, MAX_SECONDS) * 1000),
     keepMs: Math.round(archiveAfterMinutes * 60_000),
     isClosed: true,
+    extraTools: [taskFail.name, ...(task.reviews?.length ? [REQUEST_CHANGES] : [])],
+    ...dutyOf(config, project, node),
   };
   const session = await createSession(tx, { prefix: `agent:${setting.agentId}:subagent` }, { ...setting, settings });
-  const hasInputs = node.dependencies.length > 0 || state.generation > 1;
-  const text = firstMessage(node, {
-    goal: project.fields.goal,
-    language: project.fields.language ?? config.language,
-    contextWindow: hasInputs ? await turns.contextWindowOf(setting) : undefined,
-    fullTexts: config.home.fullTextsOf(session.id),
-    now: tx.now,
-  });
+  const hasInputs = (node.parent ?? node).dependencies.length > 0 || state.reopened || state.error;
+  const text =
+    commandOf(node) ??
+    firstMessage(node, {
+      isIsolated: project.settings.isolation !== undefined,
+      goal: project.fields.goal,
+      language: project.fields.language ?? config.language,
+      contextWindow: hasInputs ? await turns.contextWindowOf(setting) : undefined,
+      fullTexts: config.home.fullTextsOf(session.id),
+      now: tx.now,
+    });
   await deliver(tx, session.key, { kind: "message", text });
   await createRun(tx, session, {
     account: task.id,
@@ -108,7 +135,9 @@ export async function startAttempt(tx: Tx, config: Config, turns: Turns, project
 export const attemptsOf = async (db: Db, projectId: string, taskId?: string): Promise<Run[]> =>
   (await runsOf(db, projectId, taskId)).filter(({ reportTo }) => reportTo.kind === "task");
 
+/** Or the planner that is at work on its failure. */
 export async function stopAttempt(tx: Tx, lifecycle: Lifecycle, project: Project, node: Node): Promise<void> {
-  const last = (await attemptsOf(tx.db, project.id, node.task.id)).at(-1);
+  const runs = await runsOf(tx.db, project.id, node.task.id);
+  const last = runs.findLast(({ reportTo }) => reportTo.kind === "task" || reportTo.kind === "replan");
   if (last) await lifecycle.kill(tx, last.sessionKey, { isUnheard: true });
 }

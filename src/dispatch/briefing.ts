@@ -1,4 +1,5 @@
-// The first message of an attempt: the task, the goal, what the tasks before it found, and why it runs again.
+// The first message of an attempt: the task, the goal, what the tasks before it found, how it will be checked, and
+// why it runs again.
 
 import { languageRule } from "../agent/language.ts";
 import { asData, asNote, disarm } from "../agent/marking.ts";
@@ -6,7 +7,9 @@ import { roomFor, shareOf } from "../agent/room.ts";
 import { prompt } from "../assets.ts";
 import type { Language } from "../i18n/messages.ts";
 import { charsIn, cutWithPointer, saveFullText } from "../tools/long-text.ts";
-import { type Node, throughCheckpoints } from "./graph.ts";
+import { commandOf } from "./duty.ts";
+import { itemText, sourceFor } from "./for-each.ts";
+import { type Node, type Note, throughCheckpoints } from "./graph.ts";
 
 /** With less than this for each, the results that are left over go into one file. */
 const MIN_SHARE_BYTES = 600;
@@ -14,6 +17,7 @@ const TAG_BYTES = 100;
 
 export interface Briefing {
   goal: string | undefined;
+  isIsolated: boolean;
   language: Language | undefined;
   contextWindow: number | undefined;
   /** The folder for texts that are too long to send. */
@@ -33,7 +37,10 @@ export const agentIdOf = ({ task, state }: Node): string =>
 function inputOf(node: Node): Input {
   const { task, state } = node;
   const isCheckpoint = task.type === "checkpoint";
-  const attributes = { task: task.id, agent: isCheckpoint ? "the user" : agentIdOf(node) };
+  const attributes = {
+    task: task.id,
+    agent: isCheckpoint ? "the user" : commandOf(node) ? "a command" : agentIdOf(node),
+  };
   if (state.status === "skipped")
     return { attributes, text: prompt("input-skipped", { reason: state.error ?? "the user chose to" }) };
   return {
@@ -65,20 +72,58 @@ function fitted(inputs: Input[], totalBytes: number, fullTexts: string): string 
   return blocks.join("\n");
 }
 
-export function firstMessage(node: Node, { goal, language, contextWindow, fullTexts, now }: Briefing): string {
+/** Of the result that its list came from, an item gets only its own part. */
+function inputsOf({ task, parent, dependencies }: Node): Input[] {
+  const sourceId = parent && sourceFor(parent.task)?.taskId;
+  return throughCheckpoints(parent?.dependencies ?? dependencies).map((node) =>
+    node.task.id === sourceId ? { ...inputOf(node), text: itemText(task.itemOf?.value) } : inputOf(node),
+  );
+}
+
+/** An agent that knows how it will be checked seldom has to be sent back. */
+function termsOf({ task, dependants }: Node, isIsolated: boolean): string[] {
+  const { outputs = [], verify = [], outputSchema, reviews = [] } = task;
+  const lists = dependants.flatMap((node) => sourceFor(node.task) ?? []).filter(({ taskId }) => taskId === task.id);
+  const terms = [
+    isIsolated && prompt("term-worktree"),
+    outputs.length > 0 && prompt("term-outputs", { files: outputs.join(", ") }),
+    verify.length > 0 && prompt("term-verify", { commands: verify.join("\n") }),
+    outputSchema !== undefined && prompt("term-schema", { schema: JSON.stringify(outputSchema) }),
+    ...(outputSchema === undefined ? lists : []).map(({ fields }) =>
+      fields.length > 0 ? prompt("term-list-field", { field: fields.join(".") }) : prompt("term-list"),
+    ),
+    reviews.length > 0 && prompt("term-reviews", { ids: reviews.join(", ") }),
+  ];
+  return [...new Set(terms.filter((term) => term !== false))];
+}
+
+/** Only a person's note is an order. What a reviewer or a failed task has said is another agent's text. */
+function noteText({ from, about, text }: Note, aside: (text: string) => string): string {
+  const ids = about.join(", ");
+  if (from === "person") return asNote(text ? prompt("note-person", { ids, text }) : prompt("note-changed", { ids }));
+  const head = from === "planner" ? prompt("note-planner") : prompt("note-review", { ids, reviewer: from.reviewer });
+  return `${asNote(head)}\n${aside(text)}`;
+}
+
+export function firstMessage(node: Node, briefing: Briefing): string {
+  const { goal, language, contextWindow, fullTexts, now, isIsolated } = briefing;
+  const { description, run } = node.task;
   const { error, reopened } = node.state;
   const totalBytes = roomFor(contextWindow);
-  const inputs = throughCheckpoints(node.dependencies).map(inputOf);
+  const inputs = inputsOf(node);
+  const terms = termsOf(node, isIsolated);
   const aside = (text: string) => fitted([{ text, attributes: {} }], totalBytes / 4, fullTexts);
   const sections = [
-    disarm(node.task.description),
+    disarm(description),
+    run && prompt("task-for-command", { command: asData(run) }),
     goal && prompt("task-goal", { goal: disarm(goal) }),
     inputs.length > 0 && prompt("task-inputs", { inputs: fitted(inputs, totalBytes, fullTexts) }),
+    terms.length > 0 && asNote(terms.join("\n")),
     reopened?.lastResult && prompt("task-last-result", { result: aside(reopened.lastResult) }),
-    reopened && asNote(prompt("task-reopened", { notes: reopened.notes.map((note) => `- ${note}`).join("\n") })),
+    reopened && [asNote(prompt("task-reopened")), ...reopened.notes.map((note) => noteText(note, aside))].join("\n"),
     error !== undefined && prompt("task-retry", { error: aside(error) }),
     asNote(
-      `${prompt("today", { date: new Date(now).toLocaleDateString("sv") })} ${languageRule(language, goal ?? node.task.description)}`,
+      `${prompt("today", { date: new Date(now).toLocaleDateString("sv") })} ${languageRule(language, goal ?? description)}`,
     ),
   ];
   return sections.filter(Boolean).join("\n\n");

@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import type { Config } from "../config/config.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import { documentsIn } from "../input/files.ts";
 import { likelyMeant } from "../input/parse.ts";
@@ -10,11 +11,12 @@ import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
 import type { Tx } from "../store/store.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { reportBack } from "./errands.ts";
-import { type Graph, isSettled, type Node } from "./graph.ts";
+import { type Graph, isSettled, type Node, shownAs } from "./graph.ts";
 import { checkTeam, type Proposal, prepareDir, type RunOptions } from "./launch.ts";
 import { nameKey } from "./names.ts";
 import { readPlan } from "./plan.ts";
 import { type ListedProject, listProjects, projectNamed } from "./project-store.ts";
+import { Repository } from "./repository.ts";
 import { accepts, type PersonEvent } from "./scheduler.ts";
 
 export async function findProject({ store }: Dispatch, name: string): Promise<ListedProject> {
@@ -45,16 +47,22 @@ export async function droppedPlan(
   const known = await projectNamed(store.db, name);
   const [, file] = [...documentsIn(config.home.activeTasks)].find(([stem]) => nameKey(stem) === nameKey(name)) ?? [];
   if (!file || (known && isUnfinished(known))) return undefined;
-  const { plan, warnings } = await readPlan(file, config);
+  const { plan, items, warnings } = await readPlan(file, config);
   const wanted = plan.project ?? path.parse(file).name;
   const holder = await projectNamed(store.db, wanted);
   if (holder) throw new Refusal((t) => t.project.nameTaken(holder.name, file));
-  return { plan, name: wanted, origin: "tasks-folder", file, options, warnings };
+  return { plan, items, name: wanted, origin: "tasks-folder", file, options, warnings };
 }
 
-/** To make it again would have the work go on without its files. */
-function requireDir({ dir }: ScopeSettings): void {
-  if (dir && !fs.existsSync(dir)) throw new Refusal((t) => t.project.dirGone(dir));
+/** Refuses a directory that the work cannot go on in. To make one again that is gone would leave it without its files. */
+export async function checkPlace(
+  config: Config,
+  { dir = "", isolation }: ScopeSettings,
+  newDir?: string,
+): Promise<void> {
+  if (!newDir && !fs.existsSync(dir)) throw new Refusal((t) => t.project.dirGone(dir));
+  if (isolation) await (await Repository.around(config.commandEnv, newDir ?? dir)).requireUnused(isolation.branch);
+  if (newDir) prepareDir(config, newDir);
 }
 
 const tasksLeft = (graph: Graph) =>
@@ -63,12 +71,11 @@ const tasksLeft = (graph: Graph) =>
 /** Makes sure that a project can go on under the present config and these options. Call `resumeProject` to let it. */
 export async function checkResume(dispatch: Dispatch, id: string, options: RunOptions): Promise<Text[]> {
   const { config, store, projects } = dispatch;
-  const { graph, settings } = await store.read((db) => projects.load(db, id));
+  const { graph, settings, fields } = await store.read((db) => projects.load(db, id));
   const left = tasksLeft(graph).map(({ task }) => task);
   const next = { ...settings, ...options };
-  const warnings = await checkTeam(dispatch, id, next, left);
-  if (options.dir) prepareDir(config, options.dir);
-  else if (left.length > 0) requireDir(settings);
+  const warnings = await checkTeam(dispatch, id, next, { ...fields, tasks: left });
+  if (left.length > 0 || options.dir) await checkPlace(config, settings, options.dir);
   return warnings;
 }
 
@@ -92,7 +99,7 @@ function acceptedTask(graph: Graph, { taskId, type }: PersonEvent): Node {
   const node = findTask(graph, taskId);
   if (accepts(node, type)) return node;
   const { task, state } = node;
-  const status = state.status === "starting" ? "queued" : state.status;
+  const status = shownAs(state.status);
   const hasNothingBehind = type === "reject" && task.type === "checkpoint" && status === "waiting";
   throw new Refusal((t) =>
     hasNothingBehind ? t.project.nothingToReject(task.id) : t.project.cannot[type](task.id, t.status[status]),
@@ -106,21 +113,16 @@ export async function stepIn(
   event: PersonEvent,
   first?: (tx: Tx) => Promise<void>,
 ): Promise<boolean> {
-  const { store, projects, worker } = dispatch;
-  const { graph, settings } = await store.read((db) => projects.load(db, id));
+  const { config, store, projects, worker } = dispatch;
+  const { graph, settings, fields } = await store.read((db) => projects.load(db, id));
   const node = acceptedTask(graph, event);
-  requireDir(settings);
+  await checkPlace(config, settings);
   if (!worker.owners.isAlive((await readScope(store.db, id)).owner)) {
     const toRun =
       event.type === "reject"
         ? [...graph.nodes.values()]
         : tasksLeft(graph).filter((other) => other !== node || event.type === "retry");
-    await checkTeam(
-      dispatch,
-      id,
-      settings,
-      toRun.map(({ task }) => task),
-    );
+    await checkTeam(dispatch, id, settings, { ...fields, tasks: toRun.map(({ task }) => task) });
   }
   return store.transact(async (tx) => {
     const project = await projects.load(tx.db, id);

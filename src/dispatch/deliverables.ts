@@ -52,17 +52,19 @@ interface Search {
   since: number;
   /** From earlier stretches of work. */
   earlier: Deliverable[];
-  /** What the plan expected. A file that it names keeps the id and type given there. */
-  declared: Plan["deliverables"];
   /** Muster's home, which may lie inside the directory. */
   home: string;
 }
 
-export async function findDeliverables({ dir, since, earlier, declared = [], home }: Search): Promise<Deliverable[]> {
+export async function findFiles({ dir, since, earlier, home }: Search): Promise<string[]> {
   const kept = earlier.map((item) => item.path).filter((file) => fs.existsSync(path.join(dir, file)));
-  const files = new Set([...kept, ...(await changedFiles(dir, since, (file) => file === home))]);
+  return [...new Set([...kept, ...(await changedFiles(dir, since, (file) => file === home))])];
+}
+
+/** A file that the plan expected keeps the id and type given there. */
+export function deliverablesOf(files: string[], declared: Plan["deliverables"] = []): Deliverable[] {
   const expected = new Map(declared.map((item) => [item.path?.replace(/^(<repo>|\.)\//, ""), item]));
-  return [...files].sort().map((file) => ({
+  return files.toSorted().map((file) => ({
     id: expected.get(file)?.id ?? file,
     type: expected.get(file)?.type ?? TYPES.find(([, pattern]) => pattern.test(file))?.[0] ?? "file",
     path: file,

@@ -2,11 +2,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { causeOf, messagesIn } from "../i18n/messages.ts";
 import { recordEvent } from "../store/events.ts";
-import { findDeliverables } from "./deliverables.ts";
+import { deliverablesOf, findFiles } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { writeMirror } from "./mirror.ts";
 import { type Snapshot, snapshotOf } from "./project-file.ts";
 import { readProgress, saveDeliverables } from "./project-store.ts";
+import { Repository } from "./repository.ts";
 
 const MIRROR_MS = 200;
 /** However large the project, watching it takes no more than this share of the time. */
@@ -44,16 +45,24 @@ async function collectDeliverables({ config, store, projects }: Dispatch, id: st
     progress: await readProgress(db, id),
   }));
   const { version, workingSince: since, deliverables: earlier = [] } = progress;
-  const { dir } = project.settings;
+  const { dir, isolation } = project.settings;
   if (since === null || dir === undefined) return;
-  const found = await findDeliverables({
-    dir,
-    since,
-    earlier,
-    declared: project.fields.deliverables,
-    home: config.home.root,
-  });
-  await store.transact((tx) => saveDeliverables(tx, id, version, found));
+  const files = isolation
+    ? await Repository.around(config.commandEnv, dir)
+        .then((repository) => repository.filesOf(id, isolation))
+        // The report has to be written even if the repository is gone.
+        .catch(() => [])
+    : await findFiles({ dir, since, earlier, home: config.home.root });
+  await store.transact((tx) => saveDeliverables(tx, id, version, deliverablesOf(files, project.fields.deliverables)));
+}
+
+function tidyWorktrees({ config, store, projects, worktrees }: Dispatch, id: string): Promise<void> {
+  return worktrees
+    .tidy(id, () => store.read((db) => projects.load(db, id)))
+    .catch((error) => {
+      const text = messagesIn(config.language).worktree.notRemoved(config.home.worktreesOf(id), causeOf(error));
+      return store.transact((tx) => recordEvent(tx, id, { type: "notice", taskId: null, text }));
+    });
 }
 
 /** Keeps the project's file in step with the store. That the file cannot be written is worth one notice, not the work. */
@@ -86,6 +95,7 @@ export async function drive(dispatch: Dispatch, id: string): Promise<Snapshot> {
       await mirror.refresh();
       throw error;
     });
+    await tidyWorktrees(dispatch, id);
     await collectDeliverables(dispatch, id);
     const snapshot = await mirror.write();
     // A person may have stepped in meanwhile, trusting this process to act on it.

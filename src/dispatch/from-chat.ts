@@ -49,7 +49,7 @@ async function fromRequest(dispatch: Dispatch, caller: Caller, text: string): Pr
 }
 
 async function fromPlan(dispatch: Dispatch, caller: Caller, document: unknown): Promise<Start> {
-  const { plan } = acceptPlan(document, dispatch.config, "plan");
+  const { plan } = await acceptPlan(document, dispatch.config, "plan");
   const name = plan.project ?? nameFrom(plan.goal ?? plan.tasks[0]?.description ?? "");
   const draft = await draftProject(dispatch, {
     plan,

@@ -1,26 +1,57 @@
 // A project's tasks and their states, with the indexes that keep the cost of a change to that task's own edges.
 import Queue from "tinyqueue";
-import type { PlannedTask } from "./plan-schema.ts";
+import type { PlannedTask, ShownStatus } from "./plan-schema.ts";
 
-/** `starting` has an attempt, which waits for one of the home's slots. People see it as `queued`. */
-export type Status =
-  "pending" | "queued" | "starting" | "in-progress" | "waiting" | "done" | "failed" | "skipped" | "cancelled";
+/**
+ * `starting` has an attempt, which waits for one of the home's slots. `expanded` waits for the items that its `forEach`
+ * has made. `replanning` has failed, and waits for the planner.
+ */
+export type Status = ShownStatus | "starting" | "expanded" | "replanning";
+
+export function shownAs(status: Status): ShownStatus {
+  if (status === "starting") return "queued";
+  return status === "expanded" || status === "replanning" ? "in-progress" : status;
+}
+
+/** Why tasks were sent back. */
+export interface Note {
+  from: "person" | "planner" | { reviewer: string };
+  /** The tasks that it was meant for. Those downstream of them see it too. */
+  about: string[];
+  text: string;
+}
 
 export interface TaskState {
   status: Status;
-  /** Raised by each attempt. An outcome with an older number is refused. */
+  /** The number of its last attempt. An outcome with any other is refused. */
   generation: number;
   /** Failed attempts of the present set, which `retryLimit` bounds. */
   failures: number;
   retries: number;
   timeouts: number;
   onFallback: boolean;
+  /** How often it has sent work back since a person last stepped in. */
+  reviewRounds?: number | undefined;
   result?: string | undefined;
+  /** Absent if the task came from a file as done. */
+  doneBy?: "attempt" | "person" | undefined;
   error?: string | undefined;
   /** Why the task was sent back, and what it had delivered. */
-  reopened?: { notes: string[]; lastResult: string | undefined } | undefined;
+  reopened?: { notes: Note[]; lastResult: string | undefined } | undefined;
   startedAt?: number | undefined;
   completedAt?: number | undefined;
+}
+
+export interface Row {
+  task: PlannedTask;
+  state: TaskState;
+}
+
+/** What is counted for the whole project. */
+export interface Tally {
+  /** Attempts are numbered across the graph, since an id can be dropped and come back. */
+  generation: number;
+  replans: number;
 }
 
 export const FRESH: TaskState = {
@@ -36,7 +67,12 @@ export type ProjectStatus = "active" | "completed" | "blocked" | "cancelled";
 
 export interface Node {
   readonly task: PlannedTask;
+  /** For an item, among the items of its parent. */
   readonly position: number;
+  readonly parent: Node | undefined;
+  items: Node[];
+  /** How many of its items are not yet done or skipped. */
+  itemsLeft: number;
   readonly dependencies: Node[];
   readonly dependants: Node[];
   state: TaskState;
@@ -49,30 +85,36 @@ export interface Node {
 
 export const isSettled = (status: Status): boolean => status === "done" || status === "skipped";
 
-const byUrgency = (a: Node, b: Node) =>
-  b.pathSeconds - a.pathSeconds || b.pathTasks - a.pathTasks || a.position - b.position;
+function byUrgency(first: Node, second: Node): number {
+  const [a, b] = [first.parent ?? first, second.parent ?? second];
+  return (
+    b.pathSeconds - a.pathSeconds ||
+    b.pathTasks - a.pathTasks ||
+    a.position - b.position ||
+    first.position - second.position
+  );
+}
 
 export class Graph {
   readonly nodes = new Map<string, Node>();
   private readonly counts = new Map<Status, number>();
   /** It may also hold tasks that have left `queued` since. */
-  private readonly queue = new Queue<Node>([], byUrgency);
+  private queue = new Queue<Node>([], byUrgency);
 
-  /** `tasks` have been checked: every dependency exists, and there is no cycle. */
-  constructor(tasks: readonly { task: PlannedTask; state: TaskState }[]) {
-    for (const [position, { task }] of tasks.entries()) {
-      const node = {
-        task,
-        position,
-        dependencies: [],
-        dependants: [],
-        state: FRESH,
-        unmet: 0,
-        pathSeconds: 0,
-        pathTasks: 0,
-      };
-      this.nodes.set(task.id, node);
-    }
+  constructor(
+    rows: readonly Row[],
+    public tally: Tally = { generation: 0, replans: 0 },
+  ) {
+    this.define(rows);
+  }
+
+  /** Replaces every node. The tasks have been checked: every dependency exists, and there is no cycle. */
+  define(rows: readonly Row[]): void {
+    this.nodes.clear();
+    this.counts.clear();
+    this.queue = new Queue<Node>([], byUrgency);
+    const own = rows.filter(({ task }) => !task.itemOf);
+    for (const [position, { task }] of own.entries()) this.add(task, position);
     for (const node of this.nodes.values()) {
       for (const id of new Set(node.task.dependsOn)) {
         node.unmet = node.dependencies.push(this.node(id));
@@ -80,8 +122,35 @@ export class Graph {
       }
     }
     this.measurePaths();
-    this.counts.set("pending", tasks.length);
-    for (const { task, state } of tasks) this.set(this.node(task.id), state);
+    for (const { task, state } of own) this.set(this.node(task.id), state);
+    for (const row of rows) if (row.task.itemOf) this.addItem(this.node(row.task.itemOf.task), row);
+  }
+
+  addItem(parent: Node, { task, state }: Row): Node {
+    const item = this.add(task, parent.items.length, parent);
+    parent.items.push(item);
+    parent.itemsLeft += 1;
+    this.set(item, state);
+    return item;
+  }
+
+  /** None of them may be queued or have an attempt. */
+  dropItems(parent: Node): void {
+    for (const { task, state } of parent.items) {
+      this.nodes.delete(task.id);
+      this.counts.set(state.status, this.count(state.status) - 1);
+    }
+    Object.assign(parent, { items: [], itemsLeft: 0 });
+  }
+
+  /** The plan's own tasks, in the order of its file. */
+  get planned(): Node[] {
+    return [...this.nodes.values()].filter(({ parent }) => !parent);
+  }
+
+  /** Each task, followed by its items. */
+  get listed(): Node[] {
+    return this.planned.flatMap((node) => [node, ...node.items]);
   }
 
   node(id: string): Node {
@@ -107,14 +176,24 @@ export class Graph {
     this.counts.set(from, this.count(from) - 1);
     this.counts.set(to, this.count(to) + 1);
     if (to === "queued") this.queue.push(node);
-    if (isSettled(from) !== isSettled(to))
-      for (const dependant of node.dependants) dependant.unmet += isSettled(to) ? -1 : 1;
+    if (isSettled(from) === isSettled(to)) return;
+    const change = isSettled(to) ? -1 : 1;
+    for (const dependant of node.dependants) dependant.unmet += change;
+    if (node.parent) node.parent.itemsLeft += change;
   }
 
   /** The queued task that should start first. */
   mostUrgent(): Node | undefined {
     while (this.queue.length > 0 && this.queue.peek()?.state.status !== "queued") this.queue.pop();
     return this.queue.peek();
+  }
+
+  private add(task: PlannedTask, position: number, parent?: Node): Node {
+    const edges = { dependencies: [], dependants: [], items: [], unmet: 0, itemsLeft: 0 };
+    const node = { task, position, parent, state: FRESH, pathSeconds: 0, pathTasks: 0, ...edges };
+    this.nodes.set(task.id, node);
+    this.counts.set("pending", this.count("pending") + 1);
+    return node;
   }
 
   /** Walks from the last tasks to the first. */

@@ -10,19 +10,25 @@ import type { ScopeSettings } from "../sessions/scopes.ts";
 import { recordEvent } from "../store/events.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { guardedPaths, isWithin, realPath } from "../tools/access.ts";
-import { settingsFor } from "./attempts.ts";
+import { commandSettingsFor, settingsFor } from "./attempts.ts";
 import type { Dispatch } from "./dispatch.ts";
+import { rowsOf } from "./half-done.ts";
+import { isolationFor, withIsolation } from "./isolation.ts";
 import { withPhases } from "./levels.ts";
 import { mirrorPaths, retire } from "./mirror.ts";
 import { fileNameOf } from "./names.ts";
+import { permittedActors } from "./permission.ts";
 import type { Plan, PlannedTask } from "./plan-schema.ts";
+import { plannerSetting } from "./planner-brief.ts";
 import { type ProjectRef, projectNamed } from "./project-store.ts";
 
 /** What a person chooses on the command line, and a plan cannot. */
-export type RunOptions = Omit<ScopeSettings, "language" | "chatModel" | "chatThinking">;
+export type RunOptions = Omit<ScopeSettings, "language" | "isolation" | "chatModel" | "chatThinking">;
 
 export interface Proposal {
   plan: Plan;
+  /** What `forEach` had made, if it comes from a half-done file. */
+  items?: PlannedTask[];
   /** The name that it would like. */
   name: string;
   /**
@@ -69,33 +75,42 @@ export function prepareDir(config: Config, dir = projectsRoot(config)): void {
   ensureWritable(dir);
 }
 
-/** Refuses if some task could not run for want of a model, a key or a sandbox. Gives warnings about the rest. */
+/** Refuses if some task could not run for want of a model, a key, a sandbox or `exec`. Gives warnings about the rest. */
 export async function checkTeam(
   { config, turns }: Dispatch,
   id: string,
   scope: ScopeSettings,
-  tasks: readonly PlannedTask[],
+  { tasks, setup = [] }: Pick<Plan, "tasks" | "setup">,
 ): Promise<Text[]> {
+  for (const setting of commandSettingsFor(config, id, scope, tasks, scope.isolation ? setup : []))
+    await turns.checkShell(setting, permittedActors(config, setting));
+  const settings = settingsFor(config, id, scope, tasks);
+  if (tasks.some(({ onFailure }) => onFailure === "replan"))
+    settings.push(plannerSetting(config, id, scope, undefined));
   const warnings: Text[] = [];
-  for (const setting of settingsFor(config, id, scope, tasks)) warnings.push(...(await turns.check(setting)));
+  for (const setting of settings) warnings.push(...(await turns.check(setting)));
   return [...new Map(warnings.map((warning) => [warning(messagesIn()), warning])).values()];
 }
 
-export const unfinishedTasks = (plan: Plan) =>
-  plan.tasks.filter(({ status }) => status !== "done" && status !== "skipped");
+const unfinishedTasks = (plan: Plan) => plan.tasks.filter(({ status }) => status !== "done" && status !== "skipped");
+
+/** The plan with what code adds to it: a checkpoint between phases, and worktrees for parallel coders. */
+export async function completedPlan(config: Config, { plan, origin, options }: Proposal): Promise<Plan> {
+  const phased = withPhases(plan, messagesIn(plan.language ?? config.language));
+  return origin === "made-up" ? withIsolation(config, phased, options.dir) : phased;
+}
 
 /** Settles all that a person may want to see before saying yes. It changes nothing. */
 export async function draftProject(dispatch: Dispatch, proposal: Proposal): Promise<Draft> {
   const { config, store } = dispatch;
-  const plan = withPhases(proposal.plan, messagesIn(proposal.plan.language ?? config.language));
+  const plan = await completedPlan(config, proposal);
   const id = proposal.scopeId ?? randomUUID();
   const name = await freeName(store.db, config, proposal);
-  const settings = {
-    ...proposal.options,
-    dir: proposal.options.dir ?? defaultDir(config, name),
-    language: plan.language,
-  };
-  const warnings = [...(proposal.warnings ?? []), ...(await checkTeam(dispatch, id, settings, unfinishedTasks(plan)))];
+  const dir = proposal.options.dir ?? defaultDir(config, name);
+  const { isolation, warnings } = await isolationFor(config, plan, { name, dir });
+  const settings = { ...proposal.options, dir, language: plan.language, isolation };
+  warnings.unshift(...(proposal.warnings ?? []));
+  warnings.push(...(await checkTeam(dispatch, id, settings, { ...plan, tasks: unfinishedTasks(plan) })));
   return { proposal, plan, id, name, settings, warnings };
 }
 
@@ -108,7 +123,12 @@ export async function createProject({ config, worker, projects }: Dispatch, tx: 
   const name = await freeName(tx.db, config, proposal);
   const dir = proposal.options.dir ?? defaultDir(config, name);
   prepareDir(config, dir);
-  await projects.create(tx, { id, name }, plan, { ...draft.settings, dir });
+  const { tasks, ...fields } = plan;
+  await projects.create(
+    tx,
+    { id, name, fields, settings: { ...draft.settings, dir } },
+    rowsOf(tasks, proposal.items ?? []),
+  );
   const played = new Set(
     settingsFor(config, id, draft.settings, unfinishedTasks(plan)).flatMap(({ settings }) => settings.roleId ?? []),
   );

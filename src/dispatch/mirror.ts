@@ -32,5 +32,5 @@ export async function writeMirror(home: Home, file: ProjectFile): Promise<void> 
   const hasEnded = file.status === "completed" || file.status === "cancelled";
   // The store is the truth, and can give this file again, so it need not wait for the disk.
   await writeFile(hasEnded ? done : active, asJson(file), { fsync: false, timeout: 500 });
-  if (hasEnded) await fs.promises.rm(active, { force: true });
+  await fs.promises.rm(hasEnded ? active : done, { force: true });
 }

@@ -27,3 +27,7 @@ export function nameFrom(text: string): string {
   }
   return name;
 }
+
+/** Whether a path, on any system, names something within the directory that it starts from. */
+export const staysInside = (path: string): boolean =>
+  !/^([\\/]|~[\\/]|[a-z]:[\\/])|\p{Cc}/iu.test(path) && !path.split(/[\\/]/).includes("..");

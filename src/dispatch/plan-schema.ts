@@ -1,7 +1,7 @@
 // The project file as people write it: Team Dispatch's format, with more fields. Unknown fields are kept.
 import * as z from "zod";
 import { agentId } from "../config/schema.ts";
-import { language, listOf, MAX_SECONDS, numeric, oneOf, textual } from "../input/fields.ts";
+import { flag, language, listOf, MAX_SECONDS, numeric, oneOf, textual } from "../input/fields.ts";
 
 export const LEVELS = ["S", "M", "L", "XL"] as const;
 export type Level = (typeof LEVELS)[number];
@@ -19,6 +19,7 @@ const name = textual(
     .regex(/^[^\p{Cc}\p{Cs}]*$/u),
 );
 const retryLimit = numeric(z.int().min(0).max(100));
+const commands = listOf(z.string().trim().min(1)).optional();
 /** Muster writes it, so whatever a file says is dropped. */
 const written = z.unknown().optional();
 
@@ -35,6 +36,16 @@ export const taskFields = z.looseObject({
   timeoutSeconds: numeric(z.number().min(0).max(MAX_SECONDS)).optional(),
   estimateSeconds: numeric(z.number().min(0)).optional(),
   model: z.string().trim().optional(),
+  outputs: listOf(textual(z.string().trim().min(1))).optional(),
+  verify: commands,
+  outputSchema: z.unknown().optional(),
+  reviews: listOf(name).optional(),
+  forEach: textual(z.string().trim().normalize("NFC")).optional(),
+  run: z.string().trim().optional(),
+  /** A command that was cut off may simply be run again. */
+  repeatable: flag.optional(),
+  /** Marks a task that `forEach` made. */
+  itemOf: z.object({ task: name, value: z.unknown().nullable().optional() }).optional(),
   status: oneOf(STATUSES, { completed: "done", canceled: "cancelled", inprogress: "in-progress" }).optional(),
   result: z.unknown().optional(),
   error: written,
@@ -44,23 +55,17 @@ export const taskFields = z.looseObject({
   sessionKey: written,
   usage: written,
   waitingOn: written,
-  outputs: written,
-  verify: written,
-  outputSchema: written,
-  reviews: written,
-  forEach: written,
+  doneBy: written,
+  checked: written,
 });
 
-/** A task whose agent is `null` is a person's, whether or not it says so. */
+/** A task with `run` is a command, and one whose agent is `null` is a person's, whether or not it says so. */
 export const taskSchema = taskFields.transform(({ id, type, agentId, ...task }) => ({
   id,
-  type: type ?? (agentId === null ? "checkpoint" : "agent"),
+  type: type ?? (task.run ? "command" : agentId === null ? "checkpoint" : "agent"),
   agentId: agentId ?? undefined,
   ...task,
 }));
-
-/** Fields that promise a check or a step which this version does not make. To pass over them would mislead. */
-export const UNSUPPORTED_TASK_FIELDS = ["outputs", "verify", "outputSchema", "reviews", "forEach"] as const;
 
 export const deliverableSchema = z.looseObject({
   id: textual().optional(),
@@ -74,6 +79,9 @@ export const planSchema = z.looseObject({
   language: language.optional(),
   level: oneOf(LEVELS).optional(),
   retryLimit: retryLimit.default(1),
+  maxReviewRounds: retryLimit.optional(),
+  isolation: oneOf(["worktree", "none"], { worktrees: "worktree" }).optional(),
+  setup: commands,
   deliverables: listOf(
     z.preprocess((item) => (typeof item === "string" ? { path: item } : item), deliverableSchema),
   ).optional(),
@@ -86,7 +94,7 @@ export const planSchema = z.looseObject({
   dir: written,
   usage: written,
   blockedReason: written,
-  isolation: written,
+  branch: written,
 });
 
 export type Plan = z.output<typeof planSchema>;

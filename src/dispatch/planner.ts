@@ -8,7 +8,6 @@ import { languageRule } from "../agent/language.ts";
 import { asData, disarm } from "../agent/marking.ts";
 import { lastExchange } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
-import type { Config } from "../config/config.ts";
 import { messagesIn, type Text } from "../i18n/messages.ts";
 import { capReached } from "../sessions/budget.ts";
 import { deliver } from "../sessions/inbox.ts";
@@ -16,16 +15,14 @@ import { readTranscript } from "../sessions/journal.ts";
 import { createRun, runsOf, uncapRuns } from "../sessions/runs.ts";
 import { amendScope, type Caps, readScope, saveScope } from "../sessions/scopes.ts";
 import { createSession, readSession } from "../sessions/sessions.ts";
-import type { Setting } from "../sessions/turns.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { searchBackend } from "../tools/web-search.ts";
 import { NOT_WORK } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
 import type { Proposal, RunOptions } from "./launch.ts";
 import { nameFrom } from "./names.ts";
+import { plannedByMain } from "./permission.ts";
 import { acceptPlan } from "./plan.ts";
-import type { Plan } from "./plan-schema.ts";
-import { SUBMIT_PLAN } from "./submit-plan.ts";
+import { plannerSetting, SUBMIT_PLAN } from "./planner-brief.ts";
 import { allTemplates } from "./templates.ts";
 
 export interface Request {
@@ -41,7 +38,6 @@ declare module "../sessions/runs.ts" {
   }
 }
 
-const TRIES = 3;
 const MAX_OUTLINE_ENTRIES = 60;
 
 /** The first two levels of the directory. */
@@ -61,21 +57,6 @@ function outlineOf(dir: string): string {
   return [...top, ...below].slice(0, MAX_OUTLINE_ENTRIES).sort().join("\n");
 }
 
-function plannerPrompt(config: Config, templates: Map<string, Plan>): string {
-  const stepsOf = ({ tasks }: Plan) =>
-    tasks.map(
-      ({ id, type, agentId = "main", dependsOn }) =>
-        `${id} (${type === "agent" ? agentId : type})${dependsOn.length > 0 ? ` after ${dependsOn.join(" and ")}` : ""}`,
-    );
-  return prompt("planner", {
-    team: [...config.members.values()].map(({ id, theme }) => `- ${id}: ${theme}`).join("\n"),
-    templates: [...templates]
-      .map(([name, plan]) => `- ${name}: ${plan.goal ?? ""} ${stepsOf(plan).join(", ")}`)
-      .join("\n"),
-    search: prompt(searchBackend(config) ? "planner-search" : "planner-no-search"),
-  });
-}
-
 /** Checks that the planner can run. `queue` then starts it, in a new scope that this process owns. */
 export async function preparePlanning(
   { config, worker, turns }: Dispatch,
@@ -83,18 +64,7 @@ export async function preparePlanning(
 ): Promise<{ scopeId: string; warnings: Text[]; queue(tx: Tx): Promise<void> }> {
   const { templates, warnings } = await allTemplates(config);
   const { dir, model, origin, maxTokens, maxCostUsd, budgetId } = request.options;
-  const form = {
-    system: plannerPrompt(config, templates),
-    tool: SUBMIT_PLAN,
-    tries: TRIES,
-  };
-  const setting: Setting = {
-    scopeId: randomUUID(),
-    agentId: "main",
-    depth: 0,
-    settings: { label: "planner", form, isClosed: true, keepMs: 0 },
-    scope: { model, origin, maxTokens, maxCostUsd, budgetId },
-  };
+  const setting = plannerSetting(config, randomUUID(), { model, origin, maxTokens, maxCostUsd, budgetId }, templates);
   await turns.check(setting);
 
   const outline = dir && outlineOf(dir);
@@ -127,14 +97,13 @@ export async function finishPlanning(
   const { answer } = lastExchange((await readTranscript(store.db, run.sessionId)).map(({ entry }) => entry));
   const warnings: Text[] = answer && ignoredTools(answer) ? [(t) => t.model.ignoredTools(answer.model)] : [];
   const { text, options } = run.reportTo.about;
-  const { plan } = acceptPlan({ goal: text, ...JSON.parse(run.outcome.result) }, config, SUBMIT_PLAN);
+  const { plan } = await acceptPlan({ goal: text, ...JSON.parse(run.outcome.result) }, config, SUBMIT_PLAN);
   const name = plan.project ?? nameFrom(text);
-  const submitterIds = [...new Set([...(options.submitterIds ?? []), "main"])];
   return {
     plan: { ...plan, project: name },
     name,
     origin: "made-up",
-    options: { ...options, submitterIds },
+    options: plannedByMain(options),
     scopeId,
     warnings,
   };

@@ -11,21 +11,40 @@ import { searchBackend } from "../tools/web-search.ts";
 import { attemptsOf } from "./attempts.ts";
 import type { Deliverable } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
-import { isSettled, type Node, type ProjectStatus } from "./graph.ts";
+import { commandOf } from "./duty.ts";
+import { isSettled, type Node, type ProjectStatus, shownAs, type TaskState } from "./graph.ts";
 import type { PlannedTask, ShownStatus } from "./plan-schema.ts";
 import { type ProjectFields, readProgress } from "./project-store.ts";
 import { reportOf } from "./report.ts";
 
 export interface WaitingOn {
-  reason: "dependencies" | "slot" | "blocked" | "approval" | "result" | "failure" | "resume" | "cap";
+  reason: "dependencies" | "slot" | "blocked" | "approval" | "result" | "failure" | "resume" | "cap" | "planner";
   /** The dependencies that are not done. */
   tasks?: string[];
 }
 
-export interface FileTask extends Pick<PlannedTask, "id" | "type" | "description" | "dependsOn" | "model"> {
+export type Check = "run" | "outputs" | "verify" | "outputSchema" | "review";
+
+type Defining =
+  | "id"
+  | "type"
+  | "description"
+  | "dependsOn"
+  | "model"
+  | "run"
+  | "outputs"
+  | "verify"
+  | "reviews"
+  | "forEach"
+  | "itemOf";
+
+export interface FileTask extends Pick<PlannedTask, Defining> {
   agentId: string | null;
   status: ShownStatus;
   result: string;
+  doneBy: TaskState["doneBy"];
+  /** For a task that is done: the checks that its result has passed. */
+  checked: Check[] | undefined;
   error: string;
   retries: number;
   startedAt: string | null;
@@ -41,6 +60,8 @@ export interface ProjectFile extends Pick<ProjectFields, "goal" | "language" | "
   created: string;
   updated: string;
   dir: string;
+  /** With worktrees, where the work is. */
+  branch: string | undefined;
   tasks: FileTask[];
   deliverables: Deliverable[] | ProjectFields["deliverables"];
   usage: Usage;
@@ -60,18 +81,38 @@ export interface Snapshot {
 
 const iso = (time: number | undefined) => (time === undefined ? null : new Date(time).toISOString());
 
+const after = (nodes: Node[]): WaitingOn => ({
+  reason: "dependencies",
+  tasks: nodes.filter(({ state }) => !isSettled(state.status)).map(({ task }) => task.id),
+});
+
+/** No check has seen a result that a person gave, or that came in a file. */
+function checksPassed(node: Node, reviewed: Set<string>): Check[] | undefined {
+  const { task, state } = node;
+  if (state.status !== "done") return undefined;
+  const passed: Check[] = [];
+  if (state.doneBy === "attempt") {
+    if (commandOf(node)) passed.push("run");
+    if (task.outputs?.length) passed.push("outputs");
+    if (task.verify?.length) passed.push("verify");
+    if (task.outputSchema !== undefined) passed.push("outputSchema");
+  }
+  return reviewed.has(task.id) ? [...passed, "review"] : passed;
+}
+
 function waitingOn(
-  { task, state, dependencies }: Node,
+  { task, state, dependencies, parent, items }: Node,
   isBlocked: boolean,
   isDriven: boolean,
   run?: Run,
 ): WaitingOn | undefined {
   switch (state.status) {
     case "pending":
-      return {
-        reason: "dependencies",
-        tasks: dependencies.filter((other) => !isSettled(other.state.status)).map((other) => other.task.id),
-      };
+      return after(parent?.dependencies ?? dependencies);
+    case "expanded":
+      return after(items);
+    case "replanning":
+      return { reason: isDriven ? "planner" : "resume" };
     case "waiting":
       return { reason: task.type === "checkpoint" ? "approval" : "result" };
     case "failed":
@@ -86,12 +127,16 @@ function waitingOn(
   }
 }
 
-function fileTask(node: Node, run: Run | undefined, usage: Usage, waiting: WaitingOn | undefined): FileTask {
+function fileTask(
+  node: Node,
+  run: Run | undefined,
+  derived: Pick<FileTask, "usage" | "waitingOn" | "checked">,
+): FileTask {
   const { task, state } = node;
   return {
     ...task,
     agentId: task.type === "checkpoint" ? null : (task.agentId ?? "main"),
-    status: state.status === "starting" ? "queued" : state.status,
+    status: shownAs(state.status),
     result: state.result ?? "",
     error: state.error ?? "",
     retries: state.retries,
@@ -99,8 +144,8 @@ function fileTask(node: Node, run: Run | undefined, usage: Usage, waiting: Waiti
     completedAt: iso(state.completedAt),
     sessionKey:
       run?.sessionKey ?? (isSettled(state.status) && typeof task.sessionKey === "string" ? task.sessionKey : null),
-    usage,
-    waitingOn: waiting,
+    doneBy: state.doneBy,
+    ...derived,
   };
 }
 
@@ -119,16 +164,20 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
     const status = cap ? "blocked" : graph.status;
 
     const activities = new Map<string, Activity>();
-    const tasks = [...graph.nodes].map(([taskId, node]) => {
+    const { listed } = graph;
+    const reviewed = new Set(
+      listed.flatMap(({ task, state }) => (state.doneBy === "attempt" && !task.forEach && task.reviews) || []),
+    );
+    const tasks = listed.map((node) => {
+      const taskId = node.task.id;
       const run = lastRuns.get(taskId);
       if (isDriven && !cappedIds.has(taskId) && (run?.state === "running" || run?.state === "waiting"))
         activities.set(taskId, run.activity ?? { step: 1 });
-      return fileTask(
-        node,
-        run,
-        usages.get(taskId) ?? NO_USAGE,
-        cappedIds.has(taskId) ? { reason: "cap" } : waitingOn(node, status === "blocked", isDriven, run),
-      );
+      return fileTask(node, run, {
+        usage: usages.get(taskId) ?? NO_USAGE,
+        waitingOn: cappedIds.has(taskId) ? { reason: "cap" } : waitingOn(node, status === "blocked", isDriven, run),
+        checked: checksPassed(node, reviewed),
+      });
     });
     const failed = tasks.filter(({ status }) => status === "failed");
     const file: ProjectFile = {
@@ -138,6 +187,7 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
       created: new Date(Date.parse(String(fields.created)) || progress.createdAt).toISOString(),
       updated: new Date(progress.updatedAt).toISOString(),
       dir: settings.dir ?? "",
+      branch: settings.isolation?.branch,
       usage: [...usages.values()].reduce(addUsage, NO_USAGE),
       blockedReason:
         [...failed.map((task) => t.report.blockedBy(task.id, task.error)), cap].filter(Boolean).join("\n") || undefined,

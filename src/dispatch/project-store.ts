@@ -4,7 +4,7 @@ import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
 import type { Deliverable } from "./deliverables.ts";
-import { Graph, type Node, type ProjectStatus, type TaskState } from "./graph.ts";
+import { Graph, type ProjectStatus, type Tally, type TaskState } from "./graph.ts";
 import { nameKey } from "./names.ts";
 import type { Plan, PlannedTask } from "./plan-schema.ts";
 
@@ -19,6 +19,9 @@ declare module "../store/store.ts" {
       name_key: string;
       status: ProjectStatus;
       version: number;
+      /** The version that last added, replaced or dropped a task. A graph that is older has to be read afresh. */
+      shape: number;
+      tally: Json<Tally>;
       fields: Json<ProjectFields>;
       deliverables: Json<Deliverable[]> | null;
       /** When the present stretch of work began. Files that changed since then are the project's doing. */
@@ -57,12 +60,13 @@ export class ProjectStore {
 
   /** Call it inside a transaction or a read, which also keeps others from moving the graph meanwhile. */
   async load(db: Db, id: string): Promise<Project> {
-    const kept = this.kept.get(id);
-    const { version } = await db
+    const { version, shape, tally } = await db
       .selectFrom("projects")
-      .select("version")
+      .select(["version", "shape", "tally"])
       .where("id", "=", id)
       .executeTakeFirstOrThrow();
+    if ((this.kept.get(id)?.version ?? shape) < shape) this.kept.delete(id);
+    const kept = this.kept.get(id);
     if (kept?.version === version) return kept;
 
     const { settings } = await readScope(db, id);
@@ -73,6 +77,7 @@ export class ProjectStore {
     if (kept) {
       for (const row of await changed.select(["id", "state"]).execute())
         kept.graph.set(kept.graph.node(row.id), decode(row.state));
+      kept.graph.tally = decode(tally);
       return Object.assign(kept, { version, settings });
     }
     const { name, fields } = await db
@@ -81,7 +86,10 @@ export class ProjectStore {
       .where("id", "=", id)
       .executeTakeFirstOrThrow();
     const rows = await changed.select(["definition", "state"]).orderBy("position").execute();
-    const graph = new Graph(rows.map((row) => ({ task: decode(row.definition), state: decode(row.state) })));
+    const graph = new Graph(
+      rows.map((row) => ({ task: decode(row.definition), state: decode(row.state) })),
+      decode(tally),
+    );
     const project = { id, name, fields: decode(fields), settings, graph, version };
     this.kept.set(id, project);
     return project;
@@ -96,48 +104,60 @@ export class ProjectStore {
   async insert(tx: Tx, project: Project): Promise<void> {
     const { id, name, fields, graph, version } = project;
     const times = { created_at: tx.now, updated_at: tx.now, working_since: tx.now };
+    const whole = { status: graph.status, version, shape: version, tally: encode(graph.tally), fields: encode(fields) };
     await tx.db
       .insertInto("projects")
-      .values({ id, name, name_key: nameKey(name), status: graph.status, version, fields: encode(fields), ...times })
+      .values({ id, name, name_key: nameKey(name), ...whole, ...times })
       .execute();
-    const rows = [...graph.nodes.values()].map(({ task, state, position }) => ({
-      project_id: id,
-      id: task.id,
-      position,
-      version,
-      definition: encode(task),
-      state: encode(state),
-    }));
-    for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
-      await tx.db
-        .insertInto("tasks")
-        .values(rows.slice(from, from + ROWS_PER_INSERT))
-        .execute();
-    }
+    await writeTasks(tx, project, [...graph.nodes.keys()]);
     this.kept.set(id, project);
     tx.onRollback(() => this.kept.delete(id));
   }
 
-  async save(tx: Tx, project: Project, changed: Iterable<Node>): Promise<void> {
+  /** `changed` and `reshaped` are ids, and one that the graph no longer has is dropped. */
+  async save(tx: Tx, project: Project, changed: string[] = [], reshaped = new Set<string>()): Promise<void> {
+    const { id, graph, fields } = project;
     const version = ++project.version;
     await tx.db
       .updateTable("projects")
       .set((row) => ({
         version,
-        status: project.graph.status,
+        status: graph.status,
+        tally: encode(graph.tally),
         updated_at: tx.now,
         working_since: row.fn.coalesce("working_since", row.val(tx.now)),
+        ...(reshaped.size > 0 && { shape: version, fields: encode(fields) }),
       }))
-      .where("id", "=", project.id)
+      .where("id", "=", id)
       .execute();
-    for (const { task, state } of changed) {
+    await writeTasks(tx, project, [...reshaped]);
+    for (const taskId of new Set(changed)) {
+      if (reshaped.has(taskId)) continue;
       await tx.db
         .updateTable("tasks")
-        .set({ version, state: encode(state) })
-        .where("project_id", "=", project.id)
-        .where("id", "=", task.id)
+        .set({ version, state: encode(graph.node(taskId).state) })
+        .where("project_id", "=", id)
+        .where("id", "=", taskId)
         .execute();
     }
+  }
+}
+
+async function writeTasks({ db }: Tx, { id, graph, version }: Project, taskIds: string[]): Promise<void> {
+  for (let from = 0; from < taskIds.length; from += ROWS_PER_INSERT) {
+    const some = taskIds.slice(from, from + ROWS_PER_INSERT);
+    const rows = some
+      .flatMap((taskId) => graph.nodes.get(taskId) ?? [])
+      .map(({ task, state, position }) => ({
+        project_id: id,
+        id: task.id,
+        position,
+        version,
+        definition: encode(task),
+        state: encode(state),
+      }));
+    await db.deleteFrom("tasks").where("project_id", "=", id).where("id", "in", some).execute();
+    if (rows.length > 0) await db.insertInto("tasks").values(rows).execute();
   }
 }
 

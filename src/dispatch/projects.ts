@@ -1,20 +1,35 @@
 // Applies the scheduler's decisions. The new states, the runs that they start or stop, and the events are one transaction.
 import type { Config } from "../config/config.ts";
-import type { Lifecycle, Recipient } from "../sessions/lifecycle.ts";
-import type { Recipients } from "../sessions/runs.ts";
+import { allOf, messagesIn } from "../i18n/messages.ts";
+import type { Lifecycle } from "../sessions/lifecycle.ts";
 import { type ScopeSettings, saveScope } from "../sessions/scopes.ts";
 import type { Turns } from "../sessions/turns.ts";
 import { type Event, recordEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
+import type { Outcome } from "../tools/tool.ts";
 import { startAttempt, stopAttempt } from "./attempts.ts";
 import { agentIdOf } from "./briefing.ts";
-import { FRESH, Graph, type ProjectStatus, type TaskState } from "./graph.ts";
-import type { Plan, PlannedTask } from "./plan-schema.ts";
-import { type Project, type ProjectRef, ProjectStore } from "./project-store.ts";
-import { type Decision, decide, type SchedulerEvent } from "./scheduler.ts";
+import { commandOf } from "./duty.ts";
+import { Graph, type ProjectStatus, type Row } from "./graph.ts";
+import { plannedByMain } from "./permission.ts";
+import { type Project, ProjectStore } from "./project-store.ts";
+import { checkReplan, startReplan } from "./replan.ts";
+import { requestsWith } from "./review.ts";
+import { type Attempt, decide, type SchedulerEvent } from "./scheduler.ts";
+import type { Conditions, Decision } from "./step.ts";
+
+const DEFAULT_REVIEW_ROUNDS = 2;
 
 export type TaskNews =
-  "started" | "done" | "retrying" | "failed" | "skipped" | "awaits-approval" | "awaits-result" | "reopened";
+  | "started"
+  | "done"
+  | "retrying"
+  | "failed"
+  | "skipped"
+  | "awaits-approval"
+  | "awaits-result"
+  | "reopened"
+  | "replanning";
 
 declare module "../store/events.ts" {
   interface EventKinds {
@@ -24,27 +39,21 @@ declare module "../store/events.ts" {
   }
 }
 
-/** A file may be half done: what is done or skipped keeps its result, and the rest starts afresh. */
-function stateOf({ status, result, error, retries, startedAt, completedAt }: PlannedTask): TaskState {
-  if (status !== "done" && status !== "skipped") return FRESH;
-  const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
-  const timeOf = (value: unknown) => Date.parse(String(value)) || undefined;
-  const times = { startedAt: timeOf(startedAt), completedAt: timeOf(completedAt) };
-  return { ...FRESH, ...times, status, result: textOf(result), error: textOf(error), retries: Number(retries) || 0 };
-}
-
 function newsOf({ node, from, to }: Decision["changes"][number]): Event | undefined {
   const isCheckpoint = node.task.type === "checkpoint";
   const event = (news: TaskNews, detail?: string): Event => ({
     type: "task",
     taskId: node.task.id,
     news,
-    agentId: isCheckpoint ? null : agentIdOf(node),
+    agentId: isCheckpoint || commandOf(node) ? null : agentIdOf(node),
     detail: detail?.slice(0, 500),
   });
   switch (to.status) {
     case "in-progress":
-      return event("started");
+    case "expanded":
+      return from === to.status ? undefined : event("started");
+    case "replanning":
+      return event("replanning", to.error);
     case "done":
       return event("done");
     case "failed":
@@ -53,12 +62,19 @@ function newsOf({ node, from, to }: Decision["changes"][number]): Event | undefi
     case "waiting":
       return isCheckpoint ? event("awaits-approval", node.task.description) : event("awaits-result", to.error);
     case "queued":
-      return from === "pending" || from === "starting" ? undefined : event("retrying", to.error);
+      return ["pending", "starting", "replanning"].includes(from) ? undefined : event("retrying", to.error);
     case "pending":
-      return from === "pending" ? undefined : event("reopened", to.reopened?.notes.at(-1));
+      return from === "pending" || !to.reopened ? undefined : event("reopened", to.reopened?.notes.at(-1)?.text);
     default:
       return undefined;
   }
+}
+
+export function conditionsOf(config: Config, { fields, settings }: Project, now: number): Conditions {
+  const { maxChildrenPerAgent, maxConcurrent } = config.agents.defaults.subagents;
+  const { retryLimit, maxReviewRounds = DEFAULT_REVIEW_ROUNDS, language = config.language } = fields;
+  const slots = settings.concurrency ?? Math.min(maxChildrenPerAgent, maxConcurrent);
+  return { now, slots, retryLimit, maxReviewRounds, t: messagesIn(language) };
 }
 
 export class Projects extends ProjectStore {
@@ -70,15 +86,26 @@ export class Projects extends ProjectStore {
     super();
   }
 
-  readonly recipient: Recipient<Recipients["task"]> = {
-    started: (tx, run, about) => this.apply(tx, run.scopeId, { type: "started", ...about }),
-    ended: (tx, run, about, outcome) => this.apply(tx, run.scopeId, { type: "ended", ...about, outcome }),
+  readonly recipients: Lifecycle["recipients"] = {
+    task: {
+      started: (tx, run, about) => this.apply(tx, run.scopeId, { type: "started", ...about }),
+      ended: async (tx, run, about, outcome) => {
+        const requests =
+          outcome.status === "success"
+            ? []
+            : await requestsWith(tx.db, (await this.load(tx.db, run.scopeId)).graph, run);
+        const event =
+          requests.length > 0 ? ({ type: "reviewed", requests } as const) : ({ type: "ended", outcome } as const);
+        await this.apply(tx, run.scopeId, { ...event, ...about });
+      },
+    },
+    replan: { ended: (tx, run, about, outcome) => this.hearPlanner(tx, run.scopeId, about, outcome) },
   };
 
-  async create(tx: Tx, { id, name }: ProjectRef, { tasks, ...fields }: Plan, settings: ScopeSettings): Promise<void> {
-    const graph = new Graph(tasks.map((task) => ({ task, state: stateOf(task) })));
-    const project = { id, name, fields, settings, graph, version: 0 };
-    const decision = this.decide(tx, project, { type: "advance" });
+  async create(tx: Tx, founding: Omit<Project, "graph" | "version">, rows: Row[]): Promise<void> {
+    const { id, settings } = founding;
+    const project = { ...founding, graph: new Graph(rows), version: 0 };
+    const decision = decide(project.graph, { type: "advance" }, conditionsOf(this.config, project, tx.now));
     await saveScope(tx, id, settings);
     await this.insert(tx, project);
     await this.carryOut(tx, project, decision, "active");
@@ -87,9 +114,14 @@ export class Projects extends ProjectStore {
   async apply(tx: Tx, id: string, event: SchedulerEvent): Promise<void> {
     const project = await this.loadToChange(tx, id);
     const statusBefore = project.graph.status;
-    const decision = this.decide(tx, project, event);
-    if (decision.changes.length === 0) return;
-    await this.save(tx, project, new Set(decision.changes.map(({ node }) => node)));
+    const decision = decide(project.graph, event, conditionsOf(this.config, project, tx.now));
+    if (decision.changes.length + decision.reshaped.size === 0) return;
+    await this.save(
+      tx,
+      project,
+      decision.changes.map(({ node }) => node.task.id),
+      decision.reshaped,
+    );
     await this.carryOut(tx, project, decision, statusBefore);
     tx.wake();
   }
@@ -98,13 +130,19 @@ export class Projects extends ProjectStore {
   async reconfigure(tx: Tx, id: string, settings: ScopeSettings): Promise<void> {
     const project = Object.assign(await this.loadToChange(tx, id), { settings });
     await saveScope(tx, id, settings);
-    await this.save(tx, project, []);
+    await this.save(tx, project);
   }
 
-  private decide(tx: Tx, { graph, fields, settings }: Project, event: SchedulerEvent): Decision {
-    const { maxChildrenPerAgent, maxConcurrent } = this.config.agents.defaults.subagents;
-    const slots = settings.concurrency ?? Math.min(maxChildrenPerAgent, maxConcurrent);
-    return decide(graph, event, { now: tx.now, slots, retryLimit: fields.retryLimit });
+  private async hearPlanner(tx: Tx, id: string, attempt: Attempt, outcome: Outcome): Promise<void> {
+    const event = { type: "replanned", ...attempt } as const;
+    if (outcome.status !== "success") return this.apply(tx, id, { ...event, plan: outcome });
+    const { graph, settings } = await this.load(tx.db, id);
+    const checked = await checkReplan(this.config, graph, attempt.taskId, JSON.parse(outcome.result));
+    const t = messagesIn(settings.language ?? this.config.language);
+    if ("errors" in checked)
+      return this.apply(tx, id, { ...event, plan: { error: allOf(checked.errors, t).join(" ") } });
+    await this.reconfigure(tx, id, plannedByMain(settings));
+    await this.apply(tx, id, { ...event, plan: { tasks: checked.plan.tasks } });
   }
 
   private async carryOut(
@@ -116,6 +154,7 @@ export class Projects extends ProjectStore {
     const { graph, fields } = project;
     for (const { type, node } of commands) {
       if (type === "start") await startAttempt(tx, this.config, this.turns, project, node);
+      else if (type === "replan") await startReplan(tx, this.config, project, node);
       else await stopAttempt(tx, this.lifecycle, project, node);
     }
     const events = changes.flatMap((change) => newsOf(change) ?? []);

@@ -2,13 +2,14 @@
 
 import { durationText, usageText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
+import { headAndTail } from "../tools/long-text.ts";
 import type { Deliverable } from "./deliverables.ts";
-import type { FileTask, ProjectFile } from "./project-file.ts";
+import type { Check, FileTask, ProjectFile } from "./project-file.ts";
 
 const MAX_LISTED = 20;
 const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer" };
 
-type Reported = Pick<ProjectFile, "project" | "status" | "tasks" | "dir" | "usage">;
+type Reported = Pick<ProjectFile, "project" | "status" | "tasks" | "dir" | "branch" | "usage">;
 
 interface Facts {
   /** The cap that has stopped it, if one has. */
@@ -50,7 +51,7 @@ export function requestsOf({ project, tasks }: Pick<Reported, "project" | "tasks
 /** The finished tasks whose results no other finished task has taken up. A checkpoint takes up none. */
 function lastTasks(tasks: FileTask[]): FileTask[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
-  const done = tasks.filter(({ status, type }) => status === "done" && type !== "checkpoint");
+  const done = tasks.filter(({ status, type, itemOf }) => status === "done" && type !== "checkpoint" && !itemOf);
   const takenUp = new Set(done.flatMap(({ dependsOn }) => dependsOn));
   for (const id of takenUp) {
     const task = byId.get(id);
@@ -59,23 +60,71 @@ function lastTasks(tasks: FileTask[]): FileTask[] {
   return done.filter(({ id }) => !takenUp.has(id));
 }
 
+const MAX_COMMAND_CHARS = 80;
+
+/** What each finished task rests on. A `forEach` task speaks for those of its items that were done as it says. */
+function evidenceOf(tasks: FileTask[], t: Messages): string[] {
+  const brief = (command = "") => headAndTail(command.replace(/\s+/g, " "), MAX_COMMAND_CHARS, " … ");
+  const reviewers = tasks.filter(({ reviews, doneBy, itemOf }) => reviews?.length && doneBy === "attempt" && !itemOf);
+  const done = tasks.filter(
+    ({ status, type, itemOf, doneBy }) =>
+      status === "done" && type !== "checkpoint" && !(itemOf && doneBy === "attempt"),
+  );
+  const lineOf = ({ id, doneBy, checked = [], run, outputs = [], verify = [], forEach }: FileTask) => {
+    const said: Record<Check, () => string> = {
+      run: () => t.evidence.run(brief(run)),
+      outputs: () => t.evidence.outputs(outputs),
+      verify: () => t.evidence.verify(verify.map(brief)),
+      outputSchema: () => t.evidence.outputSchema,
+      review: () => t.evidence.review(reviewers.filter(({ reviews }) => reviews?.includes(id)).map((one) => one.id)),
+    };
+    const basis =
+      doneBy === "attempt" ? (checked.length === 0 ? [t.evidence.word] : []) : [t.evidence[doneBy ?? "file"]];
+    return `  ${t.evidence.line(id, forEach !== undefined, [...basis, ...checked.map((check) => said[check]())])}`;
+  };
+  if (done.length <= MAX_LISTED) return done.map(lineOf);
+  // What nothing has checked must not get lost in a long list.
+  const unchecked = done.filter(({ checked }) => checked?.length === 0).map(({ id }) => id);
+  const checked = done.filter(({ checked }) => checked?.length);
+  return [
+    ...checked.slice(0, MAX_LISTED).map(lineOf),
+    ...(checked.length > MAX_LISTED ? [`  ${t.report.more(checked.length - MAX_LISTED)}`] : []),
+    ...(unchecked.length > 0 ? [`  ${t.evidence.unchecked(some(unchecked, t, ", "))}`] : []),
+  ];
+}
+
+function filesText({ dir, branch }: Reported, files: Deliverable[], t: Messages): string {
+  if (files.length === 0) return t.report.noFiles;
+  const listed = some(
+    files.map(({ path }) => `  ${path}`),
+    t,
+  );
+  if (!branch)
+    return [t.report.files(dir), listed, t.report.open(commandLine(OPENERS[process.platform] ?? "xdg-open", dir))].join(
+      "\n",
+    );
+  const git = (...words: string[]) => commandLine("git", "-C", dir, ...words);
+  return [
+    t.worktree.files(branch),
+    listed,
+    t.worktree.take(git("diff", `HEAD...${branch}`), git("merge", branch)),
+  ].join("\n");
+}
+
 export function reportOf(file: Reported, facts: Facts, t: Messages) {
-  const { project, status, tasks, dir } = file;
+  const { project, status, tasks } = file;
   const done = tasks.filter((task) => task.status === "done").length;
   const summary = t.report.outcome[status](project, t.report.tally(done, tasks.length));
   const skipped = tasks.filter((task) => task.status === "skipped").map(({ id, error }) => t.report.skipped(id, error));
   const results = lastTasks(tasks).map(({ id, result }) => `## ${id}\n${result.trim()}`);
-  const files = some(
-    facts.files.map(({ path }) => `  ${path}`),
-    t,
-  );
-  const open = t.report.open(commandLine(OPENERS[process.platform] ?? "xdg-open", dir));
+  const evidence = evidenceOf(tasks, t);
   const caveats = [facts.wasScripted && t.report.scripted, !facts.couldSearch && t.report.noSearch].filter(Boolean);
   const sections = [
     summary,
     some(results, t, "\n\n"),
     some(skipped, t),
-    files ? [t.report.files(dir), files, open].join("\n") : t.report.noFiles,
+    evidence.length > 0 && [t.evidence.heading, ...evidence].join("\n"),
+    filesText(file, facts.files, t),
     [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...caveats].join("\n"),
     some(requestsOf(file, t), t, "\n\n"),
     facts.cap && `${facts.cap}\n${t.caps.goOn(commandLine("muster", "resume", project))}`,

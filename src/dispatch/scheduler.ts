@@ -1,7 +1,21 @@
 // All of scheduling. A graph and an event go in; the graph moves on, and its changes and the commands that they call
 // for come out. It knows no store, clock or model, so the same events always give the same decisions.
 import type { Outcome } from "../tools/tool.ts";
-import { FRESH, type Graph, isSettled, type Node, type Status, type TaskState, throughCheckpoints } from "./graph.ts";
+import { type Graph, isSettled, type Node, type Status, throughCheckpoints } from "./graph.ts";
+import type { PlannedTask } from "./plan-schema.ts";
+import { revise, sendBack } from "./reopening.ts";
+import { type Conditions, type Decision, Step } from "./step.ts";
+
+export interface Attempt {
+  taskId: string;
+  generation: number;
+}
+
+export interface ChangeRequest {
+  by: Attempt;
+  taskId: string;
+  feedback: string;
+}
 
 export type PersonEvent =
   | { type: "approve"; taskId: string; note?: string | undefined }
@@ -13,36 +27,14 @@ export type PersonEvent =
 export type SchedulerEvent =
   /** The project is new, or its limits have changed. */
   | { type: "advance" }
-  | { type: "started"; taskId: string; generation: number }
-  | { type: "ended"; taskId: string; generation: number; outcome: Outcome }
+  | ({ type: "started" } & Attempt)
+  | ({ type: "ended"; outcome: Outcome } & Attempt)
+  /** A reviewer has ended with its requests. Those that other reviewers have just made come with them. */
+  | ({ type: "reviewed"; requests: ChangeRequest[] } & Attempt)
+  | ({ type: "replanned"; plan: { tasks: PlannedTask[] } | { error: string } } & Attempt)
+  | { type: "rerun"; taskId?: string | undefined; tasks?: PlannedTask[] | undefined; note: string }
   | { type: "cancel" }
   | PersonEvent;
-
-export interface Conditions {
-  now: number;
-  slots: number;
-  retryLimit: number;
-}
-
-export interface Decision {
-  changes: { node: Node; from: Status; to: TaskState }[];
-  /** In order: an attempt that is stopped comes before the one that replaces it. */
-  commands: { type: "start" | "stop"; node: Node }[];
-}
-
-const TRANSITIONS: Record<Status, Status[]> = {
-  pending: ["queued", "waiting", "cancelled"],
-  queued: ["starting", "pending", "cancelled"],
-  starting: ["in-progress", "queued", "pending", "cancelled"],
-  "in-progress": ["done", "queued", "failed", "skipped", "waiting", "pending", "cancelled"],
-  waiting: ["done", "queued", "skipped", "pending", "cancelled"],
-  failed: ["done", "queued", "skipped", "pending", "cancelled"],
-  done: ["pending"],
-  skipped: ["pending"],
-  cancelled: [],
-};
-
-const hasAttempt = ({ state }: Node) => state.status === "starting" || state.status === "in-progress";
 
 /** Whether a person's event makes sense for the task as it stands. */
 export function accepts(node: Node, type: PersonEvent["type"]): boolean {
@@ -58,121 +50,111 @@ export function accepts(node: Node, type: PersonEvent["type"]): boolean {
 /** An event that comes too late, or does not fit the task's state, changes nothing. */
 export function decide(graph: Graph, event: SchedulerEvent, conditions: Conditions): Decision {
   const step = new Step(graph, conditions);
-  step.handle(event);
-  step.fillSlots();
-  return step.decision;
+  handle(step, event);
+  return step.finish();
 }
 
-class Step {
-  readonly decision: Decision = { changes: [], commands: [] };
+/** The attempt's task, if the attempt is still the one that counts. */
+function holderOf({ graph }: Step, { taskId, generation }: Attempt, status: Status): Node | undefined {
+  const node = graph.nodes.get(taskId);
+  return node?.state.generation === generation && node.state.status === status ? node : undefined;
+}
 
-  constructor(
-    private readonly graph: Graph,
-    private readonly conditions: Conditions,
-  ) {}
-
-  handle(event: SchedulerEvent): void {
-    if (event.type === "advance") for (const node of this.graph.nodes.values()) this.promote(node);
-    else if (event.type === "cancel") this.cancel();
-    else if (event.type === "started" || event.type === "ended") this.hearAttempt(this.graph.node(event.taskId), event);
-    else if (accepts(this.graph.node(event.taskId), event.type)) this.hearPerson(this.graph.node(event.taskId), event);
+function handle(step: Step, event: SchedulerEvent): void {
+  const { graph, conditions } = step;
+  const ifHeld = (attempt: Attempt, status: Status, hear: (node: Node) => void) => {
+    const node = holderOf(step, attempt, status);
+    if (node) hear(node);
+  };
+  switch (event.type) {
+    case "advance":
+      step.lookAt(graph.nodes.values());
+      break;
+    case "started":
+      ifHeld(event, "starting", (node) =>
+        step.move(node, { status: "in-progress", startedAt: node.state.startedAt ?? conditions.now }),
+      );
+      break;
+    case "ended":
+      ifHeld(event, "in-progress", (node) => hearOutcome(step, node, event.outcome));
+      break;
+    case "reviewed":
+      ifHeld(event, "in-progress", (node) => hearReview(step, node, event.requests));
+      break;
+    case "replanned":
+      ifHeld(event, "replanning", (node) => hearPlanner(step, node, event.plan));
+      break;
+    case "rerun":
+      if (graph.status !== "cancelled") rerun(step, event);
+      break;
+    case "cancel":
+      for (const node of graph.nodes.values())
+        if (!isSettled(node.state.status)) step.withdraw(node, { status: "cancelled" });
+      break;
+    default:
+      if (accepts(graph.node(event.taskId), event.type)) hearPerson(step, graph.node(event.taskId), event);
   }
+}
 
-  fillSlots(): void {
-    const { graph } = this;
-    while (graph.status === "active" && graph.count("starting", "in-progress") < this.conditions.slots) {
-      const node = graph.mostUrgent();
-      if (!node) return;
-      this.move(node, { status: "starting", generation: node.state.generation + 1 });
-      this.decision.commands.push({ type: "start", node });
-    }
+function hearOutcome(step: Step, node: Node, outcome: Outcome): void {
+  const { task, state } = node;
+  if (outcome.status === "success") {
+    step.settle(node, { status: "done", result: outcome.result, doneBy: "attempt", error: undefined });
+    return;
   }
+  const { error, status } = outcome;
+  const failed = { error, failures: state.failures + 1, timeouts: state.timeouts + Number(status === "timeout") };
+  // Only a person can tell whether a command that was cut off may run again.
+  if (status === "unknown") step.move(node, { status: "waiting", error });
+  else if (failed.failures > (task.retryLimit ?? step.conditions.retryLimit)) step.giveUp(node, failed);
+  else step.move(node, { ...failed, status: "queued", retries: state.retries + 1 });
+}
 
-  private hearAttempt(node: Node, event: Extract<SchedulerEvent, { generation: number }>): void {
-    const { status, generation, startedAt } = node.state;
-    if (event.generation !== generation || status !== (event.type === "started" ? "starting" : "in-progress")) return;
-    if (event.type === "started")
-      this.move(node, { status: "in-progress", startedAt: startedAt ?? this.conditions.now });
-    else if (event.outcome.status === "success")
-      this.settle(node, { status: "done", result: event.outcome.result, error: undefined });
-    else this.fail(node, event.outcome.error, event.outcome.status === "timeout");
+/** The items of one `forEach` share their rounds, or a thousand of them could each send the same task back. */
+function hearReview(step: Step, reviewer: Node, requests: ChangeRequest[]): void {
+  const { maxReviewRounds, t } = step.conditions;
+  const hasRoundsLeft = (node: Node) => ((node.parent ?? node).state.reviewRounds ?? 0) < maxReviewRounds;
+  if (!hasRoundsLeft(reviewer)) {
+    const own = requests.filter(({ by }) => by.taskId === reviewer.task.id);
+    const asked = own.map(({ taskId, feedback }) => `${taskId}: ${feedback}`);
+    step.giveUp(reviewer, { error: t.review.usedUp(maxReviewRounds, asked) });
+    return;
   }
+  const granted = requests.flatMap((request) => {
+    const node = holderOf(step, request.by, "in-progress");
+    return node && hasRoundsLeft(node) ? [{ ...request, counter: node.parent ?? node }] : [];
+  });
+  for (const counter of new Set(granted.map(({ counter }) => counter)))
+    step.move(counter, { reviewRounds: (counter.state.reviewRounds ?? 0) + 1 });
+  for (const { by, taskId, feedback } of granted)
+    sendBack(step, [step.graph.node(taskId)], { reviewer: by.taskId }, feedback);
+}
 
-  private hearPerson(node: Node, event: PersonEvent): void {
-    if (event.type === "approve") this.settle(node, { status: "done", result: event.note ?? "" });
-    if (event.type === "provide") this.settle(node, { status: "done", result: event.result, error: undefined });
-    if (event.type === "skip") this.settle(node, { status: "skipped" });
-    if (event.type === "reject") this.reopen(throughCheckpoints(node.dependencies), event.note);
-    if (event.type === "retry") {
-      this.move(node, {
-        status: "queued",
-        failures: 0,
-        retries: node.state.retries + 1,
-        onFallback: false,
-        completedAt: undefined,
-      });
-    }
+/** If the planner leaves the failed task as it is, that is to try it again. */
+function hearPlanner(step: Step, node: Node, plan: { tasks: PlannedTask[] } | { error: string }): void {
+  const { error = "" } = node.state;
+  if ("error" in plan) {
+    step.block(node, { error: `${error}\n${step.conditions.t.replan.failed(plan.error)}` });
+    return;
   }
+  step.renew(node);
+  revise(step, plan.tasks, "planner", `${node.task.id}: ${error}`);
+}
 
-  private fail(node: Node, error: string, timedOut: boolean): void {
-    const { task, state } = node;
-    const failed = { error, failures: state.failures + 1, timeouts: state.timeouts + Number(timedOut) };
-    const again = { ...failed, status: "queued", retries: state.retries + 1 } as const;
-    if (failed.failures <= (task.retryLimit ?? this.conditions.retryLimit)) this.move(node, again);
-    else if (task.onFailure === "fallback" && !state.onFallback)
-      this.move(node, { ...again, failures: 0, onFallback: true });
-    else if (task.onFailure === "skip") this.settle(node, { ...failed, status: "skipped" });
-    else if (task.onFailure === "manual") this.move(node, { ...failed, status: "waiting" });
-    else {
-      this.move(node, { ...failed, status: "failed", completedAt: this.conditions.now });
-      // A blocked project starts nothing, not even an attempt that was already waiting for a slot.
-      if (this.graph.count("starting") === 0) return;
-      for (const other of this.graph.nodes.values())
-        if (other.state.status === "starting") this.withdraw(other, { status: "queued" });
-    }
-  }
+function rerun(step: Step, { taskId, tasks, note }: Extract<SchedulerEvent, { type: "rerun" }>): void {
+  if (tasks) revise(step, tasks, "person", taskId === undefined ? note : "");
+  const node = taskId === undefined ? undefined : step.graph.nodes.get(taskId);
+  if (node) sendBack(step, [node], "person", note);
+}
 
-  /** Sends these tasks back with a note, and all that is downstream of them. Every other task keeps its result. */
-  private reopen(nodes: Node[], note: string): void {
-    const affected = new Set(nodes);
-    for (const node of affected) for (const dependant of node.dependants) affected.add(dependant);
-    for (const node of affected) {
-      const { status, generation, result, reopened } = node.state;
-      if (status === "pending" && !reopened) continue;
-      const sentBack = { notes: [...(reopened?.notes ?? []), note], lastResult: result ?? reopened?.lastResult };
-      const cleared = { result: undefined, error: undefined, startedAt: undefined, completedAt: undefined };
-      this.withdraw(node, { ...FRESH, ...cleared, generation, retries: node.state.retries, reopened: sentBack });
-    }
-    for (const node of nodes) this.promote(node);
-  }
-
-  private cancel(): void {
-    for (const node of this.graph.nodes.values()) {
-      if (!isSettled(node.state.status)) this.withdraw(node, { status: "cancelled" });
-    }
-  }
-
-  private withdraw(node: Node, change: Partial<TaskState>): void {
-    if (hasAttempt(node)) this.decision.commands.push({ type: "stop", node });
-    this.move(node, change);
-  }
-
-  private settle(node: Node, change: Partial<TaskState>): void {
-    this.move(node, { ...change, completedAt: this.conditions.now });
-    for (const dependant of node.dependants) this.promote(dependant);
-  }
-
-  private promote(node: Node): void {
-    if (node.state.status !== "pending" || node.unmet > 0) return;
-    this.move(node, { status: node.task.type === "checkpoint" ? "waiting" : "queued" });
-  }
-
-  private move(node: Node, change: Partial<TaskState>): void {
-    const [from, to] = [node.state.status, { ...node.state, ...change }];
-    if (from !== to.status && !TRANSITIONS[from].includes(to.status)) {
-      throw new Error(`Task ${node.task.id} cannot go from ${from} to ${to.status}`);
-    }
-    this.graph.set(node, to);
-    this.decision.changes.push({ node, from, to });
+function hearPerson(step: Step, node: Node, event: PersonEvent): void {
+  const done = { status: "done", doneBy: "person", error: undefined } as const;
+  if (event.type === "approve") step.settle(node, { ...done, result: event.note ?? "" });
+  if (event.type === "provide") step.settle(node, { ...done, result: event.result });
+  if (event.type === "skip") step.settle(node, { status: "skipped" });
+  if (event.type === "reject") sendBack(step, throughCheckpoints(node.dependencies), "person", event.note);
+  if (event.type === "retry") {
+    step.renew(node, { reviewRounds: undefined });
+    if (node.parent) step.move(node.parent, { reviewRounds: undefined });
   }
 }

@@ -3,15 +3,25 @@
 import * as z from "zod";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
-import { allOf, messagesIn } from "../i18n/messages.ts";
+import { allOf, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
+import { openRunOf } from "../sessions/runs.ts";
+import type { ScopeSettings } from "../sessions/scopes.ts";
 import { parametersOf, type Tool, type ToolResult } from "../tools/tool.ts";
+import { commandSettingsFor } from "./attempts.ts";
+import type { Dispatch } from "./dispatch.ts";
+import { FRESH, Graph, isSettled } from "./graph.ts";
 import { levelOf } from "./levels.ts";
 import { nameFrom } from "./names.ts";
+import { permittedActors, plannedByMain } from "./permission.ts";
 import { checkPlan } from "./plan.ts";
 import { LEVELS, type PlannedTask } from "./plan-schema.ts";
+import { SUBMIT_PLAN } from "./planner-brief.ts";
+import { checkReplan } from "./replan.ts";
 
-export const SUBMIT_PLAN = "submit_plan";
+type Verdict = { accepted: unknown } | { errors: Text[] };
+
+const REVIEWERS = ["tester", "shield"];
 
 /** Left unbounded, a small model may never close the list. */
 const MAX_PLANNED_TASKS = 24;
@@ -19,18 +29,69 @@ const MAX_PLANNED_TASKS = 24;
 /** A model does not get to say that a task is done already, or to choose what the user pays for. */
 const withoutState = (task: PlannedTask) => ({ ...task, status: undefined, result: undefined, model: undefined });
 
-function judge({ project, level, template, tasks }: Record<string, unknown>, config: Config): ToolResult {
-  const name = typeof project === "string" && /[\p{L}\p{N}]/u.test(project) ? nameFrom(project) : undefined;
-  const checked = checkPlan({ project: name, level, template, tasks: onceEach(unwrapped(tasks)) }, config);
-  if ("errors" in checked) {
-    const t = messagesIn(config.language);
-    return { text: t.plan.rejected(allOf(checked.errors, t)), isError: true };
+/** A tester or a security reviewer who finds a fault has to be able to send it back, whether or not the planner said so. */
+function withReviews(tasks: PlannedTask[]): PlannedTask[] {
+  return new Graph(tasks.map((task) => ({ task, state: FRESH }))).planned.map(({ task, dependencies }) => {
+    if (task.type !== "agent" || task.reviews?.length || !REVIEWERS.includes(task.agentId ?? "")) return task;
+    const upstream = new Set(dependencies);
+    for (const node of upstream) for (const earlier of node.dependencies) upstream.add(earlier);
+    const coders = [...upstream].filter((node) => node.task.type === "agent" && node.task.agentId === "coder");
+    return coders.length > 0 ? { ...task, reviews: coders.map((node) => node.task.id) } : task;
+  });
+}
+
+/** Told now, the planner can still do without a command that could not be run. */
+function commandErrors(config: Config, scope: ScopeSettings, tasks: PlannedTask[]): Text[] {
+  try {
+    for (const setting of commandSettingsFor(config, "", plannedByMain(scope), tasks, []))
+      permittedActors(config, setting);
+    return [];
+  } catch (error) {
+    if (error instanceof Refusal) return [error.text];
+    throw error;
   }
+}
+
+async function judgePlan(config: Config, scope: ScopeSettings, input: Record<string, unknown>): Promise<Verdict> {
+  const { project, level, template, setup, tasks } = input;
+  const name = typeof project === "string" && /[\p{L}\p{N}]/u.test(project) ? nameFrom(project) : undefined;
+  const checked = await checkPlan({ project: name, level, template, setup, tasks }, config);
+  if ("errors" in checked) return checked;
   const { plan } = checked;
+  const errors = commandErrors(config, scope, plan.tasks);
+  if (errors.length > 0) return { errors };
   // The graph is what will run, so it outranks a grade that contradicts it.
   const contradicts = plan.level === undefined || (plan.level === "S" && plan.tasks.length > 1);
-  const graded = { ...plan, level: contradicts ? levelOf(plan) : plan.level, tasks: plan.tasks.map(withoutState) };
-  return { text: prompt("plan-accepted"), ends: { status: "success", result: JSON.stringify(graded) } };
+  const graded = { ...plan, level: contradicts ? levelOf(plan) : plan.level };
+  return { accepted: { ...graded, tasks: withReviews(plan.tasks.map(withoutState)) } };
+}
+
+/** The graph may move on before the run has ended, so what is accepted is the submission, which is then merged again. */
+async function judgeReplan(
+  { config, store, projects }: Dispatch,
+  id: string,
+  failedId: string,
+  tasks: unknown,
+): Promise<Verdict> {
+  const { graph, settings } = await store.read((db) => projects.load(db, id));
+  const checked = await checkReplan(config, graph, failedId, tasks);
+  if ("errors" in checked) return checked;
+  const left = checked.plan.tasks.filter((task) => !isSettled(graph.nodes.get(task.id)?.state.status ?? "pending"));
+  const errors = commandErrors(config, settings, left);
+  return errors.length > 0 ? { errors } : { accepted: tasks };
+}
+
+async function judge(dispatch: Dispatch, sessionKey: string, input: Record<string, unknown>): Promise<ToolResult> {
+  const { config, store } = dispatch;
+  const { scopeId = "", reportTo } = (await openRunOf(store.db, sessionKey)) ?? {};
+  const tasks = onceEach(unwrapped(input.tasks));
+  const verdict =
+    reportTo?.kind === "replan"
+      ? await judgeReplan(dispatch, scopeId, reportTo.about.taskId, tasks)
+      : await judgePlan(config, reportTo?.kind === "plan" ? reportTo.about.options : {}, { ...input, tasks });
+  const t = messagesIn(config.language);
+  if ("errors" in verdict) return { text: t.plan.rejected(allOf(verdict.errors, t)), isError: true };
+  return { text: prompt("plan-accepted"), ends: { status: "success", result: JSON.stringify(verdict.accepted) } };
 }
 
 /** Some models send a nested argument as a string of JSON. */
@@ -48,19 +109,26 @@ function onceEach(tasks: unknown): unknown {
   return Array.isArray(tasks) ? [...new Map(tasks.map((task) => [JSON.stringify(task), task])).values()] : tasks;
 }
 
-export function submitPlan(config: Config): Tool {
+export function submitPlan(dispatch: Dispatch): Tool {
+  const list = z.array(z.string()).optional();
   const task = z.object({
     id: z.string(),
-    agentId: z.enum([...config.members.keys()]),
+    agentId: z.enum([...dispatch.config.members.keys()]),
     description: z.string(),
     dependsOn: z.array(z.string()),
-    type: z.enum(["agent", "checkpoint"]).optional(),
-    onFailure: z.enum(["block", "skip", "fallback", "manual"]).optional(),
+    outputs: list,
+    verify: list,
+    reviews: list,
+    forEach: z.string().optional(),
+    type: z.enum(["agent", "checkpoint", "command"]).optional(),
+    run: z.string().optional(),
+    onFailure: z.enum(["block", "skip", "fallback", "manual", "replan"]).optional(),
   });
   const plan = z.object({
     project: z.string(),
     level: z.enum(LEVELS),
     template: z.string().optional(),
+    setup: list,
     tasks: z.array(task).min(1).max(MAX_PLANNED_TASKS),
   });
   return {
@@ -68,6 +136,6 @@ export function submitPlan(config: Config): Tool {
     description: "Submit the plan for the request.",
     effect: "reads",
     parameters: parametersOf(plan),
-    prepare: (input) => ({ run: async () => judge(input, config) }),
+    prepare: (input) => ({ run: ({ sessionKey }) => judge(dispatch, sessionKey, input) }),
   };
 }

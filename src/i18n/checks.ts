@@ -13,6 +13,79 @@ export const checksEn = {
     reached: (spent: string[]) => `The next model call would not fit under the cap: ${spent.join(" and ")} are used.`,
     goOn: (resume: string) => `Nothing is lost. To go on, give a higher --max-tokens or --max-cost to: ${resume}`,
   },
+  checks: {
+    missing: (files: string[]) => `These files do not exist: ${files.join(", ")}.`,
+    exited: (command: string, code: number) => `\`${command}\` exited with ${code}.`,
+    notStarted: (command: string, cause: string) => `\`${command}\` could not be started: ${cause}`,
+    hung: (command: string, seconds: number) => `Timed out after ${seconds} s, while \`${command}\` was running.`,
+    misshapen: (errors: string[]) =>
+      errors.length > 0
+        ? `The result does not meet its schema: ${errors.join("; ")}`
+        : "The result is not one JSON value.",
+    cutOff: (command: string) =>
+      `\`${command}\` was cut off, so its outcome is unknown. Look whether it is safe to run again. With repeatable: true, Muster does not ask.`,
+    handedBack: (problems: string) => `A check failed, so the work goes back to the agent. ${problems}`,
+    mayNotExec: (agentId: string) =>
+      `The plan has commands (verify, run or setup) that ${agentId} answers for, and ${agentId} may not use exec. Take them out, or allow it in the tool policy.`,
+  },
+  forEach: {
+    noArray: (id: string, field: string, start: string) =>
+      `The result of ${id} ${field ? `has no JSON array at "${field}"` : "is not a JSON array"}. It begins: ${start}`,
+    tooMany: (id: string, count: number, limit: number) =>
+      `${id} gave ${count} items, and forEach takes ${limit} at most.`,
+    skipped: (id: string) => `${id}, which was to give its items, was skipped.`,
+  },
+  review: {
+    usedUp: (rounds: number, asked: string[]) =>
+      `It still asks for changes, and its rounds are used up (maxReviewRounds is ${rounds}). ${asked.join("\n")}`,
+  },
+  replan: { failed: (cause: string) => `No new plan could be made: ${cause}` },
+  rerun: {
+    taskOrPlan: "Say what to redo: a task, or --plan FILE with the edited plan.",
+    cancelled: (name: string) =>
+      `${name} is cancelled. To go on from its results, give its file in tasks/done/ to muster run --plan.`,
+    isolationChanged:
+      "A project keeps the isolation that it began with. Put that back, or start a new one with muster run --plan.",
+    goalChanged: "The goal has changed. That reopens no task: name one to redo it.",
+    due: (ids: string[], count: number) =>
+      `To run: ${ids.join(", ")}${count > ids.length ? ` … (${count} in all)` : ""}`,
+    nothing: "No task has to run again.",
+  },
+  worktree: {
+    noRepository: (dir: string, cause: string) =>
+      `Worktrees need a git repository, and ${dir} is not in one${cause ? ` (${cause})` : ""}. Give one with --dir, or take isolation out of the plan.`,
+    noCommit: "Worktrees start from a commit, and the repository has none. Make a first commit.",
+    ignored: (folder: string) => `Git ignores ${folder}, so no work there could be committed. Choose another --dir.`,
+    branchInTheWay:
+      "The repository has a branch named muster, so git allows none named muster/…. Rename it: git branch -m muster NAME",
+    checkedOut: (branch: string) =>
+      `The branch ${branch} is checked out, so Muster will not move it. Switch to another branch first.`,
+    uncommitted: "The repository has uncommitted work. It is left alone, and the agents do not see it.",
+    gitFailed: (verb: string, cause: string) => `git ${verb} failed: ${cause}`,
+    conflicts: (files: string[]) =>
+      `Work that was merged first conflicts with this task's in: ${files.join(", ")}. Edit each file so that it serves both, and has no <<<<<<< markers left.`,
+    nested: (folders: string[]) =>
+      `These folders are git repositories of their own, and cannot be committed: ${folders.join(", ")}. Remove the .git in each.`,
+    merged: "The files include the work of the tasks that were merged first.",
+    notRemoved: (folder: string, cause: string) => `The worktrees in ${folder} could not be removed (${cause}).`,
+    planned: (branch: string) => `Each task works in its own worktree, and the work goes to the branch ${branch}.`,
+    files: (branch: string) => `Files on the branch ${branch}:`,
+    take: (diff: string, merge: string) => `To see them: ${diff}\nTo take them: ${merge}`,
+  },
+  evidence: {
+    heading: "What was checked:",
+    line: (id: string, isForEach: boolean, facts: string[]) =>
+      `${id}${isForEach ? " (each item)" : ""}: ${facts.join("; ")}`,
+    run: (command: string) => `\`${command}\` exited with 0`,
+    outputs: (files: string[]) => `${files.join(", ")} ${files.length > 1 ? "exist" : "exists"}`,
+    verify: (commands: string[]) => `${commands.map((command) => `\`${command}\``).join(", ")} passed`,
+    outputSchema: "the result meets its schema",
+    review: (ids: string[]) => `reviewed by ${ids.join(", ")}`,
+    word: "nothing, so it rests on the agent's word",
+    person: "you gave the result",
+    file: "it came as done in the project file",
+    unchecked: (ids: string) => `Not checked, and resting on someone's word: ${ids}`,
+  },
 };
 
 export const checksZh: typeof checksEn = {
@@ -25,5 +98,66 @@ export const checksZh: typeof checksEn = {
     cost: (spent, cap) => `$${spent}/$${cap}`,
     reached: (spent) => `下一次模型调用会超出上限：已用 ${spent.join("，")}。`,
     goOn: (resume) => `进度没有丢失。要继续，请给这条命令加上更高的 --max-tokens 或 --max-cost：${resume}`,
+  },
+  checks: {
+    missing: (files) => `以下文件不存在：${files.join("、")}。`,
+    exited: (command, code) => `\`${command}\` 的退出码是 ${code}。`,
+    notStarted: (command, cause) => `无法启动 \`${command}\`：${cause}`,
+    hung: (command, seconds) => `运行 ${seconds} 秒后超时，当时正在执行 \`${command}\`。`,
+    misshapen: (errors) => (errors.length > 0 ? `结果不符合 schema：${errors.join("；")}` : "结果不是一个 JSON 值。"),
+    cutOff: (command) =>
+      `\`${command}\` 被中断，结果未知。请确认能否安全地再次运行。设置 repeatable: true 后不再询问。`,
+    handedBack: (problems) => `检查未通过，已退回智能体。${problems}`,
+    mayNotExec: (agentId) =>
+      `计划中的命令（verify、run 或 setup）受 ${agentId} 的权限约束，而它不能使用 exec。请去掉这些命令，或在工具策略中允许。`,
+  },
+  forEach: {
+    noArray: (id, field, start) =>
+      `${id} 的结果${field ? `在“${field}”处没有` : "不是"} JSON 数组。它的开头是：${start}`,
+    tooMany: (id, count, limit) => `${id} 给出了 ${count} 项，forEach 最多接受 ${limit} 项。`,
+    skipped: (id) => `为它提供列表的 ${id} 已被跳过。`,
+  },
+  review: {
+    usedUp: (rounds, asked) => `仍要求修改，但审查轮数已用完（maxReviewRounds 为 ${rounds}）。${asked.join("\n")}`,
+  },
+  replan: { failed: (cause) => `未能制定新的计划：${cause}` },
+  rerun: {
+    taskOrPlan: "请指明要重做什么：一个任务，或用 --plan 文件 给出修改后的计划。",
+    cancelled: (name) => `${name} 已取消。要在已有成果上继续，请用 muster run --plan 运行它在 tasks/done/ 中的文件。`,
+    isolationChanged: "项目的 isolation 在开始后不能更改。请改回去，或用 muster run --plan 新建项目。",
+    goalChanged: "goal 已更改，但这不会重做任何任务；如需重做，请指明任务。",
+    due: (ids, count) => `将要运行：${ids.join("、")}${count > ids.length ? `……（共 ${count} 个）` : ""}`,
+    nothing: "没有任务需要重做。",
+  },
+  worktree: {
+    noRepository: (dir, cause) =>
+      `工作树需要 git 仓库，而 ${dir} 不在仓库中${cause ? `（${cause}）` : ""}。请用 --dir 指定仓库，或去掉计划中的 isolation。`,
+    noCommit: "工作树要从一个提交开始，而仓库还没有提交。请先提交一次。",
+    ignored: (folder) => `${folder} 被 git 忽略，其中的成果无法提交。请用 --dir 另选目录。`,
+    branchInTheWay: "仓库中已有名为 muster 的分支，git 因此不允许 muster/… 分支。请改名：git branch -m muster 新名称",
+    checkedOut: (branch) => `分支 ${branch} 正被检出，Muster 不会移动它。请先切换到别的分支。`,
+    uncommitted: "仓库中有未提交的改动。它们不会被触碰，智能体也看不到。",
+    gitFailed: (verb, cause) => `git ${verb} 失败：${cause}`,
+    conflicts: (files) =>
+      `先合并的成果与本任务在这些文件中冲突：${files.join("、")}。请逐个修改，兼顾双方，并去掉所有 <<<<<<< 标记。`,
+    nested: (folders) => `这些目录本身是 git 仓库，无法提交：${folders.join("、")}。请删除其中的 .git。`,
+    merged: "文件中已包含先合并的任务的成果。",
+    notRemoved: (folder, cause) => `无法删除 ${folder} 中的工作树（${cause}）。`,
+    planned: (branch) => `每个任务在自己的工作树中进行，成果汇入分支 ${branch}。`,
+    files: (branch) => `分支 ${branch} 上的文件：`,
+    take: (diff, merge) => `查看：${diff}\n合并：${merge}`,
+  },
+  evidence: {
+    heading: "检查情况：",
+    line: (id, isForEach, facts) => `${id}${isForEach ? "（每一项）" : ""}：${facts.join("；")}`,
+    run: (command) => `\`${command}\` 的退出码是 0`,
+    outputs: (files) => `${files.join("、")} 存在`,
+    verify: (commands) => `${commands.map((command) => `\`${command}\``).join("、")} 通过`,
+    outputSchema: "结果符合 schema",
+    review: (ids) => `经 ${ids.join("、")} 审查`,
+    word: "未经检查，仅凭智能体自述",
+    person: "结果由你提供",
+    file: "在项目文件中已标为完成",
+    unchecked: (ids) => `未经检查、仅凭自述的任务：${ids}`,
   },
 };

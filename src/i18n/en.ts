@@ -139,7 +139,20 @@ export const en = {
     ownDependency: (path: string) => `A task waits for itself: ${path}. Its dependsOn may name only other tasks.`,
     inTask: (id: string, error: string) => `Task "${id}": ${error}`,
     noDescription: "It needs a description.",
-    unsupported: (field: string) => `This version does not support ${field}. Remove it.`,
+    noRun: "A command needs run.",
+    misplaced: (field: string, type: string) =>
+      `A task of type ${type} cannot have ${field}. Remove it, or change the type.`,
+    unknownReference: (field: string, other: string, likely: string | undefined) =>
+      `${field} names "${other}", which is not the id of any task.${meant(likely)}`,
+    notUpstream: (field: string, other: string) =>
+      `${field} names "${other}", which does not come before it. Add that to its dependsOn.`,
+    reviewsPerson: (other: string) => `reviews names the checkpoint "${other}", which no agent can redo.`,
+    itemId: (id: string, parent: string) => `The id "${id}" is kept for an item of "${parent}". Choose another.`,
+    outputOutside: (path: string) => `The output ${path} is not inside the project's directory. Give a relative path.`,
+    badSchema: (cause: string) => `outputSchema is not a JSON Schema: ${cause}`,
+    oddSchema: (oddities: string[]) => `A part of outputSchema checks nothing: ${oddities.join("; ")}`,
+    itemInCommand: '{{item}} is never put into a command. Write "$MUSTER_ITEM" there.',
+    setupUnused: 'setup prepares worktrees, so it is not run without isolation: "worktree".',
     likelyTypo: (key: string, nearest: string) =>
       `The field ${key} is kept, but has no effect. Did you mean ${nearest}?`,
     unknownTemplate: (name: string, likely: string | undefined, names: string[]) =>
@@ -171,7 +184,7 @@ export const en = {
       provide: (id: string, status: string) =>
         `Only a waiting or failed task can be given a result, and ${id} is ${status}.`,
       retry: (id: string, status: string) =>
-        `Only an agent's task that has failed can be retried, and ${id} is not one (it is ${status}).`,
+        `Only a task that has failed can be retried, and ${id} is not one (it is ${status}).`,
       skip: (id: string, status: string) => `Only a waiting or failed task can be skipped, and ${id} is ${status}.`,
     },
   },
@@ -205,12 +218,16 @@ export const en = {
       "awaits-approval": "waits for approval",
       "awaits-result": "waits for a result from you",
       reopened: "is sent back",
+      replanning: "failed, and goes to the planner",
     },
     progress: (finished: number, total: number) => `Progress: ${finished} of ${total} tasks`,
     project: (status: string) => `The project is ${status}`,
   },
   view: {
     person: "you",
+    command: "$ command",
+    forEach: (source: string) => `for each of ${source}`,
+    reviews: (ids: string[]) => `reviews ${ids.join(", ")}`,
     thinking: "thinking",
     tasks: (count: number) => (count === 1 ? "1 task" : `${count} tasks`),
     tokens: (count: string) => `${count} tokens`,
@@ -223,6 +240,7 @@ export const en = {
       approval: "waits for your approval",
       result: "waits for a result from you",
       resume: "waits for muster resume",
+      planner: "has failed, and waits for a new plan",
       cap: "waits for a higher cap",
     },
   },

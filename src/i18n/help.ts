@@ -27,6 +27,10 @@ export const helpEn = {
     },
     retry: { summary: "Give a failed task a fresh set of attempts", example: "muster retry todo-app code" },
     skip: { summary: "Go on without a waiting or failed task", example: "muster skip todo-app docs" },
+    rerun: {
+      summary: "Redo a task, or what an edited plan changes, and only what follows from it",
+      example: 'muster rerun todo-app docs --note "add an example"',
+    },
     cancel: { summary: "Stop a project and all its runs", example: "muster cancel todo-app" },
     agent: {
       summary: "Send an agent one message, and wait for all that it sets off",
@@ -48,6 +52,7 @@ export const helpEn = {
     maxCost: "a hard cap on cost in US dollars, or off",
     allowNet: "let commands reach these domains, or any if none is given",
     plan: "run this project file (JSON, JSON5 or YAML)",
+    editedPlan: "the project's plan as it should be now",
     template: "take the graph from a template, with no planning call",
     yes: "start without asking",
     out: "write the plan to this file",
@@ -83,6 +88,10 @@ export const helpZh: typeof helpEn = {
     provide: { summary: "为等待中或失败的任务提供结果", example: "muster provide todo-app spec --file spec.md" },
     retry: { summary: "重新尝试失败的任务", example: "muster retry todo-app code" },
     skip: { summary: "跳过等待中或失败的任务", example: "muster skip todo-app docs" },
+    rerun: {
+      summary: "重做某个任务或计划中改动的部分，只连带其下游",
+      example: 'muster rerun todo-app docs --note "加一个示例"',
+    },
     cancel: { summary: "取消项目并停止它的所有运行", example: "muster cancel todo-app" },
     agent: {
       summary: "给智能体发一条消息，并等待它引发的所有工作结束",
@@ -104,6 +113,7 @@ export const helpZh: typeof helpEn = {
     maxCost: "费用的硬上限（美元）；off 表示不限",
     allowNet: "允许命令访问这些域名；不写域名则全部允许",
     plan: "执行这个项目文件（JSON、JSON5 或 YAML）",
+    editedPlan: "修改后的项目文件",
     template: "按模板生成任务图，不调用模型做计划",
     yes: "不询问，直接开始",
     out: "把计划写入这个文件",

@@ -1,5 +1,5 @@
 // The demo's stand-in for a model. It only plays a script, but the tools that it calls are real, and it goes by what
-// they return: when one fails, it gives the attempt up with that tool's own words.
+// they return: when one fails, it gives up or sends the work back, with that tool's own words.
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { assetPath, prompt } from "../assets.ts";
@@ -13,16 +13,21 @@ export const SCRIPTED_MODEL = "scripted/demo";
 /** Slow enough for a person to follow. */
 const PACE_MS = 250;
 
+const call = z.tuple([z.string(), z.record(z.string(), z.string())]);
+
 const scriptSchema = z.array(
   z.object({
     /** The scene is played when the first message matches this. */
     when: z.string(),
-    calls: z.array(z.tuple([z.string(), z.record(z.string(), z.string())])),
-    /** `{{output}}` stands for what the last tool returned. */
+    calls: z.array(call),
+    onError: call.default(["task_fail", { reason: "{{output}}" }]),
     answer: z.string(),
     answerCN: z.string(),
   }),
 );
+
+/** The tests that `node --test` has marked as failed, or all that it printed. */
+const failuresIn = (output: string) => [...new Set(output.match(/^✖ .*(?= \([\d.]+ms\)$)/gm) ?? [output])].join("\n");
 
 export async function scriptedAnswer({ messages }: ModelRequest, signal: AbortSignal): Promise<Answer | Fault> {
   await sleep(PACE_MS, undefined, { signal });
@@ -33,16 +38,12 @@ export async function scriptedAnswer({ messages }: ModelRequest, signal: AbortSi
 
   const step = messages.filter(({ role }) => role === "assistant").length;
   const output = last?.role === "tool" ? last.text.replace(/<\/?muster-\w+[^>]*>/g, "").trim() : "";
-  const hasFailed = last?.role === "tool" && last.isError;
-  const [name, input] = hasFailed ? ["task_fail", { reason: output }] : (scene.calls[step] ?? []);
+  const said = (text: string) =>
+    text.replace("{{output}}", () => output).replace("{{failures}}", () => failuresIn(output));
+  const [name, input] = last?.role === "tool" && last.isError ? scene.onError : (scene.calls[step] ?? []);
+  const inputText = JSON.stringify(input, (_, value) => (typeof value === "string" ? said(value) : value));
   const part: Part = name
-    ? { type: "call", id: `call_${step}`, name, input: JSON.stringify(input) }
-    : {
-        type: "text",
-        text: (task.includes(prompt("language-zh")) ? scene.answerCN : scene.answer).replace(
-          "{{output}}",
-          () => output,
-        ),
-      };
+    ? { type: "call", id: `call_${step}`, name, input: inputText }
+    : { type: "text", text: said(task.includes(prompt("language-zh")) ? scene.answerCN : scene.answer) };
   return { role: "assistant", model: SCRIPTED_MODEL, parts: [part], finish: "stop", usage: NO_USAGE };
 }

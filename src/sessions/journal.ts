@@ -142,9 +142,15 @@ export async function openJournal(db: Db, store: Store, run: Run): Promise<Journ
       return steers.map(({ text }) => ({ role: "user", text }));
     });
   }
+  function show(name: string, subject: string): Promise<void> {
+    const step = Math.max(1, activityOf(entries.slice(runStart)).step - 1);
+    const activity = encode({ step, tool: { name, subject: subject.slice(0, 200) } });
+    return store.transact((tx) => updateRun(tx, run, { activity }));
+  }
   return {
     entries,
     runStart,
+    show,
     commit,
     receiveSteers,
     append: (entry) => commit(async () => [entry], { synced: entry.role === "started" }),

@@ -44,9 +44,14 @@ import { descendantsOf, readSession, type Session, updateSession } from "./sessi
 const MAX_REPLY_CHARS = 24_000;
 
 export interface Recipient<About> {
-  started(tx: Tx, run: Run, about: About): Promise<void>;
+  started?(tx: Tx, run: Run, about: About): Promise<void>;
   ended(tx: Tx, run: Run, about: About, outcome: Outcome): Promise<void>;
 }
+
+/** In this order, since a child that ends between the two looks leaves its announce. */
+export const hasChildrenToHear = async (db: Db, sessionKey: string): Promise<boolean> =>
+  (await awaitedRuns(db, sessionKey)).length > 0 ||
+  (await readInbox(db, sessionKey)).some(({ kind }) => kind === "announce");
 
 export class Lifecycle {
   /** For the kinds that other modules add. A run whose kind has no entry keeps its outcome for whoever asks. */
@@ -111,13 +116,8 @@ export class Lifecycle {
     if (end.status !== "success") return this.finish(tx, run, end);
     const aside = (await openRunOf(tx.db, run.sessionKey))?.aside;
     if (aside) return this.endAside(tx, run, aside, end);
+    if (run.depth > 0 && (await hasChildrenToHear(tx.db, run.sessionKey))) return this.sleep(tx, run, "all");
     const letters = await readInbox(tx.db, run.sessionKey);
-    if (
-      run.depth > 0 &&
-      (letters.some(({ kind }) => kind === "announce") || (await awaitedRuns(tx.db, run.sessionKey)).length > 0)
-    ) {
-      return this.sleep(tx, run, "all");
-    }
     return letters.some(({ kind }) => kind === "steer") ? this.sleep(tx, run) : this.finish(tx, run, end);
   }
 
@@ -276,7 +276,7 @@ export class Lifecycle {
   private recipientOf<Kind extends keyof Recipients>({ kind, about }: ReportTo<Kind>) {
     const recipient: Recipient<Recipients[Kind]> | undefined = this.recipients[kind];
     return {
-      started: async (tx: Tx, run: Run) => recipient?.started(tx, run, about),
+      started: async (tx: Tx, run: Run) => recipient?.started?.(tx, run, about),
       ended: async (tx: Tx, run: Run, outcome: Outcome) => recipient?.ended(tx, run, about, outcome),
     };
   }

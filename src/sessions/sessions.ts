@@ -27,6 +27,8 @@ export interface SessionSettings {
   narrowing?: ToolRules[];
   /** Makes it a session that only fills in one tool's arguments, under a prompt of its own. */
   form?: { system: string; tool: string; tries: number };
+  /** Where it and its children work, if not in the scope's directory, and what their commands find in the environment. */
+  place?: { dir?: string; alsoReadable?: string; env?: Record<string, string> | undefined } | undefined;
   /** It does one piece of work for a project, and nobody else can write to it. */
   isClosed?: boolean | undefined;
 }

@@ -56,6 +56,7 @@ function childSetting({ config, turns }: Engine, requester: Caller, agentId: str
     thinking: input.thinking,
     timeoutMs: Math.ceil((input.runTimeoutSeconds ?? runTimeoutSeconds) * 1000) || undefined,
     keepMs: input.mode === "session" ? undefined : keepMs,
+    place: requester.settings.place,
     isClosed: requester.settings.isClosed,
     narrowing: [...(requester.settings.narrowing ?? []), ...(input.tools ? [input.tools] : [])],
   };

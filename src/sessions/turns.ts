@@ -10,14 +10,14 @@ import type { Journal } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import { type Config, findAgent } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
-import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { type Messages, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
 import { modelsFor } from "../models/choice.ts";
 import type { Meter } from "../models/meter.ts";
-import type { Models } from "../models/models.ts";
+import type { ModelChain, Models } from "../models/models.ts";
 import { accessFor, guardedPaths } from "../tools/access.ts";
 import { toolsOf } from "../tools/policy.ts";
-import type { Shells } from "../tools/shell.ts";
+import type { Actor, Shell, Shells } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
 import { capsOf } from "./budget.ts";
 import type { Clock } from "./clock.ts";
@@ -41,6 +41,18 @@ interface TurnInput {
   notice(text: string): Promise<void>;
 }
 
+export type TurnResult = Awaited<ReturnType<typeof runLoop>>;
+
+/** A turn, for a module that has more to do in it than let the model talk. */
+export interface OpenTurn extends TurnInput {
+  t: Messages;
+  dir: string;
+  /** Runs the loop from where the transcript stands. */
+  converse(): Promise<TurnResult>;
+  /** A shell such as the agent's own, which the caller has to close. */
+  openShell(alsoBoundBy: Actor[]): Shell;
+}
+
 function reminderOf(children: Session[]): string | undefined {
   const listed = children.map(({ key, settings }) => `- ${JSON.stringify(settings.label)} (${key})`);
   return listed.length > 0 ? asNote(prompt("children-at-work", { children: listed.join("\n") })) : undefined;
@@ -49,6 +61,7 @@ function reminderOf(children: Session[]): string | undefined {
 export class Turns {
   /** A front sets this to show answers as they are written. */
   onText: ((sessionKey: string, textSoFar: string) => void) | undefined;
+  oversee: (turn: OpenTurn) => Promise<TurnResult> = (turn) => turn.converse();
   private guarded: ReturnType<typeof guardedPaths> | undefined;
 
   constructor(
@@ -70,6 +83,13 @@ export class Turns {
   /** Refuses a session that has no model to call, or that asks for one which cannot be called. */
   async checkModel(setting: Setting): Promise<void> {
     await this.checkModels(setting, setting.settings.model ? [setting.settings.model] : this.cast(setting).modelNames);
+  }
+
+  /** Refuses if its commands need a sandbox that cannot be had. */
+  async checkShell(setting: Setting, alsoBoundBy: Actor[]): Promise<void> {
+    const { shellUser } = await this.equip(setting);
+    if ([shellUser, ...alsoBoundBy].some(({ agent }) => agent.sandbox.mode))
+      await this.shells.sandboxFor({ ...shellUser, alsoBoundBy });
   }
 
   async toolNamesOf(setting: Setting): Promise<string[]> {
@@ -101,38 +121,47 @@ export class Turns {
   }
 
   /** When this settles, however it does, no process of the turn is left. */
-  async take({ session, scope, journal, signal, meter, notice, children }: TurnInput): ReturnType<typeof runLoop> {
+  async take(input: TurnInput): Promise<TurnResult> {
     const { config } = this;
+    const { session, scope, journal, signal, meter, notice, children } = input;
+    const { form, place } = session.settings;
     const t = messagesIn(scope.language ?? config.language);
     const setting = { ...session, scope };
     const { agent, modelNames, thinking } = this.cast(setting);
     const { system, tools, skills, shellUser } = await this.equip(setting);
-    const chain = await this.models.chain(modelNames, { agent, thinking, signal, meter, t, notice });
-
-    const dir = scope.dir ?? filled(agent.workspace, config.env);
-    if (!session.settings.form && !fs.existsSync(dir)) ensureWritable(dir);
+    const dir = place?.dir ?? scope.dir ?? filled(agent.workspace, config.env);
     const fullTexts = config.home.fullTextsOf(session.id);
-    const alsoReadable = [fullTexts, ...skills.map(({ file }) => path.dirname(file))];
-    this.guarded ??= guardedPaths(config);
-    const access = accessFor(this.guarded, { dir, alsoReadable, isSubagent: session.depth > 0 });
-    const shell = this.shells.open(shellUser, access, (text) => notice(text(t)));
 
-    const { form } = session.settings;
-    const context = { config, sessionKey: session.key, access, shell, fetch: this.models.fetch, signal };
-    const maxSteps = form?.tries ?? config.agents.defaults.maxSteps;
-    return runLoop({
-      system,
-      tools,
-      requiredTool: form?.tool,
-      maxSteps,
-      chain,
-      journal,
-      context,
-      fullTexts,
-      reminder: async () => reminderOf(await children()),
-      onText: this.onText && ((text) => this.onText?.(session.key, text)),
-      t,
-    }).finally(shell.close);
+    const enter = (alsoBoundBy: Actor[]) => {
+      if (!form && !fs.existsSync(dir)) ensureWritable(dir);
+      const alsoReadable = [
+        fullTexts,
+        ...skills.map(({ file }) => path.dirname(file)),
+        place?.alsoReadable ?? [],
+      ].flat();
+      this.guarded ??= guardedPaths(config);
+      const access = accessFor(this.guarded, { dir, alsoReadable, isSubagent: session.depth > 0 });
+      return { access, shell: this.shells.open({ ...shellUser, alsoBoundBy }, access, (text) => notice(text(t))) };
+    };
+    let chain: ModelChain | undefined;
+    const converse = async () => {
+      chain ??= await this.models.chain(modelNames, { agent, thinking, signal, meter, t, notice });
+      const { access, shell } = enter([]);
+      return runLoop({
+        system,
+        tools,
+        requiredTool: form?.tool,
+        maxSteps: form?.tries ?? config.agents.defaults.maxSteps,
+        chain,
+        journal,
+        context: { config, sessionKey: session.key, access, shell, fetch: this.models.fetch, signal },
+        fullTexts,
+        reminder: async () => reminderOf(await children()),
+        onText: this.onText && ((text) => this.onText?.(session.key, text)),
+        t,
+      }).finally(shell.close);
+    };
+    return this.oversee({ ...input, t, dir, converse, openShell: (alsoBoundBy) => enter(alsoBoundBy).shell });
   }
 
   cast({ agentId, depth, settings, scope }: Setting) {
@@ -173,6 +202,7 @@ export class Turns {
         agent,
         isSubagent,
         scopeId,
+        env: settings.place?.env,
         allowNet: scope.allowNet ?? [],
         mustSandbox: scope.mustSandbox ?? false,
       },

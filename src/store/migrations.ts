@@ -116,6 +116,8 @@ const MIGRATIONS = [
      name_key text not null unique,
      status text not null,
      version integer not null,
+     shape integer not null,
+     tally text not null,
      fields text not null,
      deliverables text,
      working_since bigint,

@@ -82,3 +82,10 @@ export async function startCommand(launch: Launch): Promise<Command> {
     },
   };
 }
+
+/** Waits for the exit code. An abort ends the command. */
+export async function exitOf(command: Command, signal: AbortSignal): Promise<number> {
+  signal.addEventListener("abort", command.end);
+  if (signal.aborted) command.end();
+  return command.done.finally(() => signal.removeEventListener("abort", command.end));
+}

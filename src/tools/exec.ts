@@ -2,20 +2,32 @@ import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { prompt } from "../assets.ts";
 import { MAX_SECONDS } from "../input/fields.ts";
-import { type Job, SHELL } from "./shell.ts";
+import { exitOf } from "./command.ts";
+import { type Job, SHELL, type Shell } from "./shell.ts";
 import { defineTool, failure, type ToolResult } from "./tool.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
 const stateOf = (job: Job) => (job.exitCode === undefined ? "Still running" : `Exit code ${job.exitCode}`);
 
-function report(job: Job, state = stateOf(job)): ToolResult {
+export const printedBy = (job: Job): string => stripVTControlCharacters(job.output()).trimEnd();
+
+/** What it printed, and what the sandbox kept it from. */
+export function accountOf(job: Job): string {
   const refused = job.refusedHosts.length > 0 && prompt("network-refused", { hosts: job.refusedHosts.join(" ") });
-  const lines = [stripVTControlCharacters(job.output()).trimEnd(), refused, `[${state}]`];
-  return { text: lines.filter(Boolean).join("\n"), isError: Boolean(job.exitCode) };
+  return [printedBy(job), refused].filter(Boolean).join("\n");
 }
 
-const exec = defineTool({
+function report(job: Job, state = stateOf(job)): ToolResult {
+  return { text: [accountOf(job), `[${state}]`].filter(Boolean).join("\n"), isError: Boolean(job.exitCode) };
+}
+
+export async function waitFor(job: Job, shell: Shell, signal: AbortSignal): Promise<void> {
+  await exitOf(job, signal);
+  if (job.refusedHosts.length > 0) await shell.notice((t) => t.sandbox.refused(job.refusedHosts));
+}
+
+export const exec = defineTool({
   name: "exec",
   group: "runtime",
   effect: "acts",
@@ -34,7 +46,7 @@ const exec = defineTool({
       timedOut = true;
       job.end();
     }, limitSeconds * 1000);
-    const done = job.done.finally(() => clearTimeout(limit));
+    job.done.finally(() => clearTimeout(limit));
     if (background) {
       const isIsolated = job.isSandboxed && process.platform === "linux";
       return {
@@ -42,11 +54,7 @@ const exec = defineTool({
       };
     }
 
-    signal.addEventListener("abort", job.end);
-    if (signal.aborted) job.end();
-    await done;
-    signal.removeEventListener("abort", job.end);
-    if (job.refusedHosts.length > 0) await shell.notice((t) => t.sandbox.refused(job.refusedHosts));
+    await waitFor(job, shell, signal);
     return report(job, timedOut ? `Ended after its time-out of ${limitSeconds} s` : undefined);
   },
 });

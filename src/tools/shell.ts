@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import which from "which";
 import type { Config } from "../config/config.ts";
+import type { Environment } from "../config/home.ts";
 import type { Agent } from "../config/team.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import type { Access } from "./access.ts";
@@ -20,9 +21,15 @@ function findShell(): { name: string; program: string; flags: string[] } {
 
 export const SHELL = findShell();
 
-export interface ShellUser {
+export interface Actor {
   agent: Agent;
   isSubagent: boolean;
+}
+
+export interface ShellUser extends Actor {
+  /** Others who have asked for the commands. These get the strictest sandbox of them all. */
+  alsoBoundBy?: Actor[];
+  env?: Environment | undefined;
   /** Runs that share this, and their allowed hosts, share a sandbox: its temp folder and what a person has allowed. */
   scopeId: string;
   allowNet: string[];
@@ -56,18 +63,21 @@ export class Shells {
   constructor(private readonly config: Config) {}
 
   /** The sandbox for this user's commands, or why there is none. Refuses if the config insists on one that cannot be had. */
-  async sandboxFor({
-    agent,
-    isSubagent,
-    scopeId,
-    allowNet,
-    mustSandbox,
-  }: ShellUser): Promise<Sandbox | { cause?: string }> {
-    const mode = mustSandbox ? "all" : agent.sandbox.mode;
-    if (mode === "off" || (mode === "non-main" && !isSubagent)) return {};
-    const allowed = [...agent.sandbox.allowNet, ...allowNet];
-    const key = JSON.stringify([scopeId, allowed]);
-    const mayReach = async (host: string) => listsHost(allowed, host) || this.askForHost(host);
+  async sandboxFor(user: ShellUser): Promise<Sandbox | { cause?: string }> {
+    const { scopeId, allowNet, mustSandbox, alsoBoundBy = [] } = user;
+    const confining = [user, ...alsoBoundBy]
+      .filter(
+        ({ agent: { sandbox }, isSubagent }) => sandbox.mode !== "off" && (sandbox.mode !== "non-main" || isSubagent),
+      )
+      .map(({ agent }) => agent.sandbox);
+    if (confining.length === 0 && !mustSandbox) return {};
+    const mode = mustSandbox ? "all" : confining.find((sandbox) => sandbox.mode)?.mode;
+    const lists = (confining.length > 0 ? confining : [user.agent.sandbox]).map((own) => [
+      ...own.allowNet,
+      ...allowNet,
+    ]);
+    const key = JSON.stringify([scopeId, ...new Set(lists.map(String))]);
+    const mayReach = async (host: string) => lists.every((list) => listsHost(list, host)) || this.askForHost(host);
     const opening = this.sandboxes.get(key) ?? openSandbox(this.config.commandEnv, mayReach);
     this.sandboxes.set(key, opening);
     const sandbox = await opening;
@@ -88,7 +98,7 @@ export class Shells {
         program: SHELL.program,
         args: [...SHELL.flags, wrapped?.command ?? command],
         cwd: access.dir,
-        env: { ...this.config.commandEnv, ...wrapped?.env },
+        env: { ...this.config.commandEnv, ...user.env, ...wrapped?.env },
       });
       const job: Job = {
         ...started,

@@ -1,0 +1,51 @@
+// What an attempt has to do besides answer. It is fixed when the attempt starts, and stored with its session.
+import path from "node:path";
+import type { Config } from "../config/config.ts";
+import type { SessionSettings } from "../sessions/sessions.ts";
+import { itemText } from "./for-each.ts";
+import type { Node } from "./graph.ts";
+import type { Project } from "./project-store.ts";
+import type { Assignment } from "./worktree.ts";
+import { worktreeOf } from "./worktrees.ts";
+
+export interface Duty {
+  outputs: string[];
+  verify: string[];
+  outputSchema: unknown;
+  /** The command that does the work, in place of the agent. */
+  run: string | undefined;
+  repeatable: boolean;
+  worktree: (Assignment & { setup: string[] }) | undefined;
+}
+
+declare module "../sessions/sessions.ts" {
+  interface SessionSettings {
+    duty?: Duty | undefined;
+  }
+}
+
+const MAX_SUBJECT_CHARS = 72;
+
+/** When a command's attempts are used up, its fallback is an agent. */
+export const commandOf = ({ task, state }: Node): string | undefined => (state.onFallback ? undefined : task.run);
+
+export function dutyOf(config: Config, project: Project, node: Node): Pick<SessionSettings, "duty" | "place"> {
+  const { id, description, outputs = [], verify = [], outputSchema, repeatable = false, itemOf } = node.task;
+  const run = commandOf(node);
+  const env = itemOf && { MUSTER_ITEM: itemText(itemOf.value) };
+  const checks = { outputs, verify, outputSchema, run, repeatable };
+  const { isolation } = project.settings;
+  if (!isolation) {
+    const hasDuty = run !== undefined || outputSchema !== undefined || outputs.length + verify.length > 0;
+    return { duty: hasDuty ? { ...checks, worktree: undefined } : undefined, place: env && { env } };
+  }
+  const root = worktreeOf(config.home, project.id, id);
+  const title = config.secrets.mask(`${id}: ${description || node.task.run}`).replace(/[\s\p{Cc}]+/gu, " ");
+  const worktree = {
+    root,
+    subject: [...title].slice(0, MAX_SUBJECT_CHARS).join("").trim(),
+    outputs: outputs.map((file) => path.posix.join(isolation.prefix, file)),
+    setup: project.fields.setup ?? [],
+  };
+  return { duty: { ...checks, worktree }, place: { dir: path.join(root, isolation.prefix), alsoReadable: root, env } };
+}

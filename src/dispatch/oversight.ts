@@ -1,0 +1,144 @@
+// A task is done when its checks say so. This wraps each turn of an attempt: it prepares the place, lets the agent or
+// the command work, checks the result, and hands back what falls short. Like the loop, it goes on from the transcript.
+import fs from "node:fs";
+import path from "node:path";
+import { asData, asNote } from "../agent/marking.ts";
+import type { Entry } from "../agent/transcript.ts";
+import { prompt } from "../assets.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { hasChildrenToHear } from "../sessions/lifecycle.ts";
+import type { OpenTurn, TurnResult } from "../sessions/turns.ts";
+import { recordEvent } from "../store/events.ts";
+import { cutWithPointer, headAndTail } from "../tools/long-text.ts";
+import type { Outcome } from "../tools/tool.ts";
+import type { Dispatch } from "./dispatch.ts";
+import type { Duty } from "./duty.ts";
+import { conformed } from "./output-schema.ts";
+import { permittedActors } from "./permission.ts";
+import { PlanCommands, type Problem } from "./plan-commands.ts";
+import type { Worktree } from "./worktree.ts";
+
+const MAX_HAND_BACKS = 3;
+const OUTPUT_CHARS_FOR_AGENT = 8000;
+const OUTPUT_CHARS_IN_ERROR = 2000;
+const CALL_ID = "run";
+
+const errorOf = (problems: Problem[]) =>
+  problems.map(({ text, output = "" }) => `${text}\n${headAndTail(output, OUTPUT_CHARS_IN_ERROR)}`.trim()).join("\n");
+
+export const overseer =
+  (dispatch: Dispatch) =>
+  (turn: OpenTurn): Promise<TurnResult> => {
+    const { duty } = turn.session.settings;
+    return duty ? new Oversight(dispatch, turn, duty).take() : turn.converse();
+  };
+
+class Oversight {
+  private readonly commands: PlanCommands;
+  private worktree: Worktree | undefined;
+
+  constructor(
+    private readonly dispatch: Dispatch,
+    private readonly turn: OpenTurn,
+    private readonly duty: Duty,
+  ) {
+    this.commands = new PlanCommands(dispatch.config, turn);
+  }
+
+  async take(): Promise<TurnResult> {
+    const { session, scope, clock } = this.turn;
+    const { run, verify } = this.duty;
+    try {
+      // Before the agent is paid for work that could not be checked.
+      if (verify.length > 0) permittedActors(this.dispatch.config, { ...session, scope });
+      await this.openWorktree();
+      return run ? await this.runCommand(run) : await this.converse();
+    } catch (error) {
+      const hung = clock.hasRunOut && this.commands.interrupted;
+      if (hung) return { status: "timeout", error: errorOf([hung]) };
+      throw error;
+    } finally {
+      await this.commands.close();
+    }
+  }
+
+  private async openWorktree(): Promise<void> {
+    const { turn, duty } = this;
+    if (!duty.worktree) return;
+    const { setup } = duty.worktree;
+    this.worktree = await this.dispatch.worktrees.of(turn, duty.worktree);
+    const conflicts = await this.worktree.open({
+      startsClean: duty.run !== undefined,
+      setUp: async () => {
+        const problems = await this.commands.runAll("setup", setup);
+        if (problems.length > 0) throw new Refusal(() => `setup: ${errorOf(problems)}`);
+      },
+    });
+    if (conflicts.length > 0)
+      await turn.journal.append({ role: "user", text: asNote(turn.t.worktree.conflicts(conflicts)) });
+  }
+
+  private async converse(): Promise<TurnResult> {
+    const { journal, session } = this.turn;
+    for (;;) {
+      const end = await this.turn.converse();
+      if (end.status !== "success") return end;
+      if (await hasChildrenToHear(this.dispatch.store.db, session.key)) return { status: "yielded", until: "all" };
+      const checked = await this.check(end.result);
+      if (!Array.isArray(checked)) return checked;
+      const handBacks = journal.entries.filter((entry) => entry.role === "user" && entry.isCheck).length;
+      if (handBacks >= MAX_HAND_BACKS) return { status: "error", error: errorOf(checked) };
+      await this.handBack(checked);
+    }
+  }
+
+  /** Like a tool with side effects, it is not run again blindly after a crash. */
+  private async runCommand(command: string): Promise<Outcome> {
+    const { journal, t } = this.turn;
+    const stored = () => journal.entries.findLast((entry) => entry.role === "tool");
+    if (!stored()) {
+      if (journal.entries.some(({ role }) => role === "started") && !this.duty.repeatable)
+        return { status: "unknown", error: t.checks.cutOff(command) };
+      await this.commands.warmUp();
+      await journal.append({ role: "started", callId: CALL_ID });
+      const ran = await this.commands.run("run", command);
+      const text = "printed" in ran ? ran.printed : errorOf([ran]);
+      await journal.append({ role: "tool", callId: CALL_ID, text, isError: "text" in ran });
+    }
+    const { text = "", isError } = stored() ?? {};
+    if (isError) return { status: "error", error: text };
+    const checked = await this.check(text);
+    return Array.isArray(checked) ? { status: "error", error: errorOf(checked) } : checked;
+  }
+
+  /** In a worktree, the files are checked as they will be on the branch, and get there only if they pass. */
+  private async check(result: string): Promise<Outcome | Problem[]> {
+    const { t, dir } = this.turn;
+    const { outputs, verify, outputSchema } = this.duty;
+    const shaped = outputSchema === undefined ? { result } : await conformed(result, outputSchema);
+    const findProblems = async (): Promise<Problem[]> => {
+      const missing = outputs.filter((file) => !fs.existsSync(path.join(dir, file)));
+      return [
+        ...("errors" in shaped ? [{ text: t.checks.misshapen(shaped.errors) }] : []),
+        ...(missing.length > 0 ? [{ text: t.checks.missing(missing) }] : []),
+        ...(await this.commands.runAll("verify", verify)),
+      ];
+    };
+    const problems = await (this.worktree ? this.worktree.land(findProblems) : findProblems());
+    return problems.length > 0 || "errors" in shaped ? problems : { status: "success", result: shaped.result };
+  }
+
+  private handBack(problems: Problem[]): Promise<void> {
+    const { journal, session, run, t } = this.turn;
+    const fullTexts = this.dispatch.config.home.fullTextsOf(session.id);
+    const listed = problems.map(({ text, output }) =>
+      asData(cutWithPointer([text, output].filter(Boolean).join("\n"), OUTPUT_CHARS_FOR_AGENT, fullTexts)),
+    );
+    const entry: Entry = { role: "user", text: [asNote(prompt("checks-failed")), ...listed].join("\n"), isCheck: true };
+    return journal.commit(async (tx) => {
+      const text = t.checks.handedBack(problems.map((problem) => problem.text).join(" ")).slice(0, 500);
+      await recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text });
+      return [entry];
+    });
+  }
+}

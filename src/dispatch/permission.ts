@@ -1,0 +1,29 @@
+// `verify`, `run` and `setup` are commands that no agent types. They may do only what the task's agent and all who
+// submitted the plan could do with `exec`, so a plan is no way around a policy.
+import { type Config, findAgent } from "../config/config.ts";
+import { Refusal } from "../i18n/messages.ts";
+import type { ScopeSettings } from "../sessions/scopes.ts";
+import type { Setting } from "../sessions/turns.ts";
+import { exec } from "../tools/exec.ts";
+import { toolsOf } from "../tools/policy.ts";
+import type { Actor } from "../tools/shell.ts";
+
+/** All whose sandbox binds a task's commands. Refuses if one of them may not run any. */
+export function permittedActors(config: Config, { agentId, settings, scope }: Setting): Actor[] {
+  const actorOf = (isSubagent: boolean) => (id: string) => ({ agent: findAgent(config, id), isSubagent });
+  const actors = [
+    ...[agentId, settings.roleId ?? agentId].map(actorOf(true)),
+    ...(scope.submitterIds ?? []).map(actorOf(false)),
+  ];
+  const barred = actors.find(
+    ({ agent, isSubagent }) => toolsOf([exec], config, agent, Number(isSubagent)).length === 0,
+  );
+  if (barred) throw new Refusal((t) => t.checks.mayNotExec(barred.agent.id));
+  return actors;
+}
+
+/** The planner is `main`, so what it has had a hand in is bound by `main`'s policy too. */
+export const plannedByMain = <Settings extends ScopeSettings>(settings: Settings): Settings => ({
+  ...settings,
+  submitterIds: [...new Set([...(settings.submitterIds ?? []), "main"])],
+});

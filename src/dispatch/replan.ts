@@ -1,0 +1,95 @@
+// `onFailure: "replan"`. The planner sees the failure, and may replace what is unfinished.
+import { languageRule } from "../agent/language.ts";
+import { asData, disarm } from "../agent/marking.ts";
+import { prompt } from "../assets.ts";
+import type { Config } from "../config/config.ts";
+import { isMap } from "../input/fields.ts";
+import { deliver } from "../sessions/inbox.ts";
+import { createRun } from "../sessions/runs.ts";
+import { createSession } from "../sessions/sessions.ts";
+import type { Tx } from "../store/store.ts";
+import { headAndTail } from "../tools/long-text.ts";
+import { type Graph, isSettled, type Node, shownAs } from "./graph.ts";
+import { checkPlan } from "./plan.ts";
+import { plannerSetting } from "./planner-brief.ts";
+import type { Project } from "./project-store.ts";
+import type { Attempt } from "./scheduler.ts";
+
+declare module "../sessions/runs.ts" {
+  interface Recipients {
+    replan: Attempt;
+  }
+}
+
+const MAX_RESULT_CHARS = 600;
+const MAX_ERROR_CHARS = 4000;
+const MAX_GRAPH_CHARS = 40_000;
+
+function outlineOf({ task, state }: Node): string {
+  const { id, type, agentId, description, dependsOn, run, outputs, verify, reviews, forEach } = task;
+  const result = state.result && headAndTail(state.result, MAX_RESULT_CHARS);
+  const status = state.status === "replanning" ? "failed" : shownAs(state.status);
+  return JSON.stringify({
+    id,
+    status,
+    type,
+    agentId,
+    description,
+    dependsOn,
+    run,
+    outputs,
+    verify,
+    reviews,
+    forEach,
+    result,
+  });
+}
+
+export async function startReplan(tx: Tx, config: Config, project: Project, { task, state }: Node): Promise<void> {
+  const { goal = "", language = config.language } = project.fields;
+  const setting = plannerSetting(config, project.id, project.settings, undefined);
+  const session = await createSession(tx, { prefix: "agent:main:planner" }, setting);
+  const text = prompt("replan-request", {
+    goal: disarm(goal),
+    id: disarm(task.id),
+    error: asData(headAndTail(state.error ?? "", MAX_ERROR_CHARS)),
+    tasks: asData(headAndTail(project.graph.planned.map(outlineOf).join("\n"), MAX_GRAPH_CHARS)),
+    language: languageRule(language, goal || task.description),
+  });
+  await deliver(tx, session.key, { kind: "message", text });
+  const about = { taskId: task.id, generation: state.generation };
+  await createRun(tx, session, { account: task.id, reportTo: { kind: "replan", about } });
+}
+
+/** A task that keeps its id and its type keeps the fields that are not given anew. A person's checkpoint stays one. */
+function replacement({ task, state }: Node, given: Record<string, unknown> | undefined): unknown {
+  if (!given || isSettled(state.status)) return task;
+  if (task.type === "checkpoint") return { ...task, dependsOn: given.dependsOn ?? task.dependsOn };
+  return task.type === (given.type ?? (given.run ? "command" : "agent")) ? { ...task, ...given } : given;
+}
+
+/** The whole plan that the planner's tasks make. If the failed task is left out, so is all that still needs it. */
+export function checkReplan(
+  config: Config,
+  graph: Graph,
+  failedId: string,
+  submitted: unknown,
+): ReturnType<typeof checkPlan> {
+  const listed: unknown[] = [submitted].flat();
+  const given = new Map(
+    listed.filter(isMap).map(({ model: _, itemOf: __, ...task }) => [String(task.id).trim(), task]),
+  );
+  if (given.size === 0) return checkPlan({ tasks: listed }, config);
+  const failed = graph.nodes.get(failedId);
+  const mayGo = ({ task, state }: Node) =>
+    !given.has(task.id) && !isSettled(state.status) && task.type !== "checkpoint";
+  const dropped = new Set(failed ? [failed.parent ?? failed].filter(mayGo) : []);
+  for (const node of dropped) for (const dependant of node.dependants.filter(mayGo)) dropped.add(dependant);
+  const kept = graph.planned.filter((node) => !dropped.has(node));
+  const keptIds = new Set(kept.map(({ task }) => task.id));
+  const tasks = [
+    ...kept.map((node) => replacement(node, given.get(node.task.id))),
+    ...[...given].flatMap(([id, task]) => (keptIds.has(id) ? [] : [task])),
+  ];
+  return checkPlan({ tasks }, config);
+}

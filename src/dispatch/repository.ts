@@ -1,0 +1,103 @@
+// The user's repository. All that Muster writes there is objects, its own worktrees' records, and one branch.
+import fs from "node:fs";
+import path from "node:path";
+import type { Environment } from "../config/home.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { Git } from "./git.ts";
+import { fileNameOf } from "./names.ts";
+
+export interface Isolation {
+  branch: string;
+  /** The branch that it starts from, if not `HEAD`. */
+  from?: string | undefined;
+  /** The way from the repository's top to the project's directory. */
+  prefix: string;
+}
+
+declare module "../sessions/scopes.ts" {
+  interface ScopeSettings {
+    isolation?: Isolation | undefined;
+  }
+}
+
+const HEADS = "refs/heads/";
+
+/** The last line of a commit's message, by which a project finds its own commits. */
+export const trailerOf = (projectId: string): string => `Muster-Project: ${projectId}`;
+
+export class Repository {
+  private constructor(
+    readonly git: Git,
+    readonly gitDir: string,
+    readonly prefix: string,
+  ) {}
+
+  static async around(env: Environment, dir: string): Promise<Repository> {
+    if (!fs.existsSync(dir)) throw new Refusal((t) => t.worktree.noRepository(dir, ""));
+    const git = new Git(env, dir);
+    const found = await git.tryTo("rev-parse", "--is-inside-work-tree", "--git-common-dir", "--show-prefix");
+    const [isInside, gitDir = "", prefix = ""] = found.output.split("\n");
+    if (isInside !== "true")
+      throw new Refusal((t) => t.worktree.noRepository(dir, found.complaint.split("\n")[0] ?? ""));
+    return new Repository(git, path.resolve(fs.realpathSync(dir), gitDir), prefix);
+  }
+
+  /** Settles where a new project's work will go. `earlier` is the branch that holds the work of a half-done file. */
+  async isolate(name: string, earlier: unknown): Promise<Isolation> {
+    const { git, prefix } = this;
+    if (!(await this.commitOf("HEAD"))) throw new Refusal((t) => t.worktree.noCommit);
+    if (prefix && (await git.tryTo("check-ignore", "-q", ".")).isOk)
+      throw new Refusal((t) => t.worktree.ignored(prefix));
+    const taken = (await git.run("for-each-ref", "--format=%(refname:strip=2)", `${HEADS}muster`)).split("\n");
+    if (taken.includes("muster")) throw new Refusal((t) => t.worktree.branchInTheWay);
+    const stem = fileNameOf(name).replace(/[^\p{L}\p{M}\p{N}_.-]+|\.(?=\.|lock$|$)/gu, "-");
+    for (let number = 1; ; number++) {
+      const branch = `muster/${stem}${number === 1 ? "" : `-${number}`}`;
+      const isTaken = taken.some((other) => `${other}/`.toLowerCase().startsWith(`${branch}/`.toLowerCase()));
+      if (!isTaken) return { branch, prefix, from: taken.find((other) => other && other === earlier) };
+    }
+  }
+
+  async hasUncommittedWork(): Promise<boolean> {
+    return (await this.git.run("status", "--porcelain")) !== "";
+  }
+
+  /** The branch is made when it is first needed, and again if the user has merged and deleted it. */
+  async tipOf({ branch, from }: Isolation): Promise<string> {
+    const tip = await this.commitOf(HEADS + branch);
+    if (tip) return tip;
+    const start = (from && (await this.commitOf(HEADS + from))) || (await this.git.run("rev-parse", "HEAD"));
+    await this.move(branch, "", start);
+    return start;
+  }
+
+  /** To move a branch that is checked out would change what that checkout's files are compared with. */
+  async requireUnused(branch: string): Promise<void> {
+    const lines = (await this.git.run("worktree", "list", "--porcelain")).split("\n");
+    if (lines.includes(`branch ${HEADS}${branch}`)) throw new Refusal((t) => t.worktree.checkedOut(branch));
+  }
+
+  /** Fails unless the branch is still at `from`. */
+  async move(branch: string, from: string, to: string): Promise<void> {
+    // Only the project's owner writes this branch, so a lock on it was left by a crash.
+    fs.rmSync(path.join(this.gitDir, `${HEADS}${branch}.lock`), { force: true });
+    await this.git.run("update-ref", "-m", "muster", HEADS + branch, to, from);
+  }
+
+  /** The files that a project's commits made or changed, and that its branch still has. */
+  async filesOf(projectId: string, { branch }: Isolation): Promise<string[]> {
+    const { git } = this;
+    const tip = await this.commitOf(HEADS + branch);
+    if (!tip) return [];
+    const own = ["--fixed-strings", `--grep=${trailerOf(projectId)}`, "--no-show-signature", "--format="];
+    const changed = new Set(
+      await git.list("log", "-z", "--name-only", "--no-renames", "--relative", ...own, tip, "--"),
+    );
+    return (await git.list("ls-tree", "-z", "-r", "--name-only", tip)).filter((file) => changed.has(file));
+  }
+
+  private async commitOf(name: string): Promise<string | undefined> {
+    const { isOk, output } = await this.git.tryTo("rev-parse", "--quiet", "--verify", `${name}^{commit}`);
+    return isOk ? output : undefined;
+  }
+}

@@ -1,0 +1,78 @@
+// `muster rerun`: redoes a task, or what an edited plan changes, and all that follows.
+import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { uncapRuns } from "../sessions/runs.ts";
+import { checkPlace, findTask } from "./control.ts";
+import type { Dispatch } from "./dispatch.ts";
+import { reportBack } from "./errands.ts";
+import { FRESH, Graph, isSettled } from "./graph.ts";
+import { checkTeam, type RunOptions } from "./launch.ts";
+import { withPhases } from "./levels.ts";
+import { readPlan } from "./plan.ts";
+import type { Plan, PlannedTask } from "./plan-schema.ts";
+import type { Project } from "./project-store.ts";
+import { conditionsOf } from "./projects.ts";
+import { decide, type SchedulerEvent } from "./scheduler.ts";
+
+export interface Rerun {
+  taskId: string | undefined;
+  file: string | undefined;
+  note: string;
+  options: RunOptions;
+}
+
+interface Checked {
+  event: Extract<SchedulerEvent, { type: "rerun" }>;
+  plan: Plan | undefined;
+  options: RunOptions;
+  /** The tasks that will run. */
+  due: PlannedTask[];
+  warnings: Text[];
+}
+
+async function editedPlan({ config }: Dispatch, { fields, settings }: Project, file: string) {
+  const { plan, warnings } = await readPlan(file, config);
+  // An absent `isolation` may be one that code had added.
+  if (plan.isolation && (plan.isolation === "worktree") !== (settings.isolation !== undefined))
+    throw new Refusal((t) => t.rerun.isolationChanged);
+  if (plan.goal !== undefined && plan.goal !== fields.goal) warnings.push((t) => t.rerun.goalChanged);
+  return { plan: withPhases(plan, messagesIn(fields.language ?? config.language)), warnings };
+}
+
+/** Refuses a rerun that could not be carried out. It tries it on a copy of the graph, and changes nothing. */
+export async function checkRerun(
+  dispatch: Dispatch,
+  id: string,
+  { taskId, file, note, options }: Rerun,
+): Promise<Checked> {
+  const { config, store, projects } = dispatch;
+  if (taskId === undefined && file === undefined) throw new Refusal((t) => t.rerun.taskOrPlan);
+  const project = await store.read((db) => projects.load(db, id));
+  if (project.graph.status === "cancelled") throw new Refusal((t) => t.rerun.cancelled(project.name));
+  const { plan, warnings = [] } = file === undefined ? {} : await editedPlan(dispatch, project, file);
+
+  const known = plan ? new Graph(plan.tasks.map((task) => ({ task, state: FRESH }))) : project.graph;
+  const event = { type: "rerun", taskId: taskId && findTask(known, taskId).task.id, tasks: plan?.tasks, note } as const;
+  const copy = new Graph(project.graph.listed, { ...project.graph.tally });
+  decide(copy, event, conditionsOf(config, project, Date.now()));
+  const due = copy.planned.filter(({ state }) => !isSettled(state.status)).map(({ task }) => task);
+  const settings = { ...project.settings, ...options };
+  warnings.push(...(await checkTeam(dispatch, id, settings, { ...project.fields, ...plan, tasks: due })));
+  await checkPlace(config, project.settings, options.dir);
+  return { event, plan, options, due, warnings };
+}
+
+/** Tells whether it falls to this process to drive the project on. */
+export function rerun(dispatch: Dispatch, id: string, { event, plan, options }: Checked): Promise<boolean> {
+  const { store, projects, worker } = dispatch;
+  return store.transact(async (tx) => {
+    const project = await projects.loadToChange(tx, id);
+    const { tasks: _, ...edited } = plan ?? {};
+    project.fields = { ...project.fields, ...edited, created: project.fields.created };
+    await projects.reconfigure(tx, id, { ...project.settings, ...options, language: project.fields.language });
+    await reportBack(dispatch, tx, id, project.name);
+    const isOurs = await worker.adopt(tx, id);
+    await uncapRuns(tx, id);
+    await projects.apply(tx, id, event);
+    return isOurs;
+  });
+}
