@@ -109,14 +109,14 @@ test("logs show events and each attempt's transcript, follow the work, and pass 
 });
 
 describe("the demo", () => {
-  test("with no model it is scripted and says so, while its files, its failure and its tests are real", async () => {
+  test("with no model it is scripted and says so, while its files, its bugs and its tests are real", async () => {
     const w = await world();
     w.write(".muster/muster.json", { agents: { defaults: { sandbox: { mode: "off" } } } });
     const { stdout, stderr } = await w.muster("demo").exits(0);
-    expect(stderr).toMatch(/scripted[\s\S]*tried again: 1h30m gives 6600/);
-    expect(stdout).toMatch(/pass 2[\s\S]*scripted[\s\S]*export OPENAI_API_KEY.*\n$/);
+    expect(stderr).toMatch(/scripted[\s\S]*tried again: 1h30m gives 6600[\s\S]*toSeconds\(""\) throws/);
+    expect(stdout).toMatch(/pass 4[\s\S]*scripted[\s\S]*export OPENAI_API_KEY.*\n$/);
     expect(execFileSync(process.execPath, ["--test"], { cwd: w.at("work/demo"), encoding: "utf8" })).toContain(
-      "pass 2",
+      "pass 4",
     );
 
     await w.muster("demo", "--plan-only").exits(0);
@@ -126,7 +126,9 @@ describe("the demo", () => {
 
   test("it uses the user's model when there is one", async () => {
     const w = await world(() => "real");
-    const { stdout, stderr } = await w.muster("demo").exits(0);
+    for (const name of ["SPEC.md", "README.md", "duration.test.mjs"]) w.write(`dir/${name}`, "");
+    w.write("dir/duration.mjs", "export const toSeconds = () => 5400;");
+    const { stdout, stderr } = await w.muster("demo", "--dir", "dir").exits(0);
     expect([w.model.requests.length, /scripted/.test(stdout + stderr)]).toEqual([4, false]);
   });
 });

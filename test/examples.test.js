@@ -1,9 +1,21 @@
 // The examples as a user runs them, with their own config and message, on a scripted model.
-import { execFileSync } from "node:child_process";
+import fs from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { answersIn, call, calls, cast, exec, spawn, YIELD } from "./support/model.js";
-import { needs, statuses, world } from "./support/world.js";
+import { repository } from "./support/git.js";
+import {
+  answersIn,
+  call,
+  calls,
+  cast,
+  exec,
+  sendBack,
+  spawn,
+  write,
+  writesItsOutputs,
+  YIELD,
+} from "./support/model.js";
+import { statuses, world } from "./support/world.js";
 
 const example = (name) => fileURLToPath(new URL(`../examples/${name}`, import.meta.url));
 
@@ -33,7 +45,6 @@ test("three articles in parallel on a cheap model, merged by the main agent", as
 });
 
 test("parallel reviews of several git branches", async (context) => {
-  needs(context, "git");
   const review = (branch) => [
     exec(`git diff main...${branch}`),
     ({ results }) => `${branch} adds ${/^\+(\w+)$/m.exec(results[0])[1]}`,
@@ -48,13 +59,7 @@ test("parallel reviews of several git branches", async (context) => {
       undefined: [exec("git branch --format='%(refname:short)'"), spawnEach, YIELD],
     }),
   );
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@example.org", ...args], {
-      cwd: w.at("dir"),
-      env: w.env,
-    });
-  git("init", "-qb", "main");
-  git("commit", "-qm", "start", "--allow-empty");
+  const git = repository(context, w);
   for (const [branch, word] of [
     ["fix-a", "apples"],
     ["fix-b", "bananas"],
@@ -99,7 +104,7 @@ test("asking a long-lived ops agent", async () => {
 });
 
 test("a project file with a checkpoint", async () => {
-  const w = await world();
+  const w = await world(writesItsOutputs("ok"));
   await w.muster("run", "--plan", example("landing-page.yaml")).exits(3);
   expect(statuses(await w.muster("approve", "landing-page", "sign-off", "--json").exits(0))).toEqual({
     brief: "done",
@@ -107,4 +112,45 @@ test("a project file with a checkpoint", async () => {
     page: "done",
     post: "done",
   });
+});
+
+test("inbox triage drafts a reply for each urgent mail, and reports only on those", async () => {
+  const sorted = { urgent: ["contract.eml", "outage.eml"], later: ["lunch.eml"], ignore: ["newsletter.eml"] };
+  const w = await world((request) => {
+    const [, mail] = /^Draft a reply to inbox\/(\S+)/.exec(request.user) ?? [];
+    if (mail) return writesItsOutputs(JSON.stringify({ mail, decision: null }))(request);
+    if (request.user.startsWith("Report")) return `Look at ${request.user.match(/\w+\.eml/g).join(" and ")}`;
+    return request.number === 1 ? "Two are urgent." : JSON.stringify(sorted);
+  });
+  fs.cpSync(example("inbox-triage"), w.at("dir"), { recursive: true });
+  expect(fs.readdirSync(w.at("dir/inbox")).sort()).toEqual(Object.values(sorted).flat().sort());
+  const project = await w.muster("run", "--plan", "dir/plan.yaml", "--dir", "dir", "--json").exits(0);
+  expect(project.deliverables.map(({ path }) => path).sort()).toEqual(["drafts/contract.eml", "drafts/outage.eml"]);
+  expect(project.finalMessage).toContain("## report\nLook at contract.eml and outage.eml\n");
+  expect(project.finalMessage).not.toMatch(/lunch|newsletter/);
+});
+
+test("a feature for an existing repository ends up tested and reviewed on a branch", async (context) => {
+  const cli = (json) => `console.log(process.argv[2] === "--json" ? ${json} : "hello");\n`;
+  const check = `JSON.parse(require("node:child_process").execSync("node cli.js --json"));\n`;
+  const w = await world(({ user, results }) => {
+    if (user.startsWith("Add"))
+      return results.length > 0 ? "added" : write("cli.js", cli(user.includes("has reviewed") ? "'{}'" : "'{'"));
+    if (user.startsWith("Describe")) return results.length > 0 ? "described" : write("README.md", "Use --json.\n");
+    const steps = [write("test.js", check), exec("npm test")];
+    return (
+      steps[results.length] ?? (results[1].includes("SyntaxError") ? sendBack("code", "It is not JSON") : "passes")
+    );
+  });
+  const git = repository(context, w, {
+    "package.json": { name: "hello", scripts: { test: "node test.js" } },
+    "package-lock.json": { name: "hello", lockfileVersion: 3, packages: { "": { name: "hello" } } },
+    ".npmrc": "offline=true\naudit=false\nupdate-notifier=false\n",
+    "cli.js": 'console.log("hello");\n',
+    "test.js": "",
+  });
+  const project = await w.muster("run", "--plan", example("add-feature.yaml"), "--dir", "dir", "--json").exits(0);
+  expect(git("diff", "--name-only", "main", project.branch).split("\n")).toEqual(["README.md", "cli.js", "test.js"]);
+  expect(git("show", `${project.branch}:cli.js`)).toContain("'{}'");
+  expect(git("status", "--porcelain")).toBe("");
 });

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { call, inTurn } from "./support/model.js";
+import { call, inTurn, writesItsOutputs } from "./support/model.js";
 import { task, world } from "./support/world.js";
 
 const submit = (tasks, more) => call("submit_plan", { project: "made", level: "M", tasks, ...more });
@@ -134,12 +134,12 @@ test.each([
 });
 
 test("a template runs, in Chinese too, and an unknown one lists the rest", async () => {
-  const w = await world(() => "好", { language: "zh" });
+  const w = await world(writesItsOutputs("好"), { language: "zh" });
   const project = await w.muster("run", "调研智能体", "--template", "Research", "--json").exits(0);
   expect([project.project, project.summary, w.model.requests.length]).toEqual([
     "调研智能体",
     expect.stringContaining("已完成"),
-    3,
+    6,
   ]);
   expect(w.model.requests[0].user).toMatch(/^围绕主题[\s\S]*调研智能体[\s\S]*请用中文/);
   expect((await w.muster("run", "x", "--template", "reserch").exits(2)).stderr).toContain("是不是想写 research");

@@ -1,4 +1,5 @@
 # What the scripted model says in the demo. The first scene that matches is played.
+# {{output}} stands for what the last tool returned, and {{failures}} for the failed tests in that.
 - when: ^SPEC\.md
   calls:
     - - write
@@ -18,6 +19,15 @@
   answer: SPEC.md defines toSeconds(text), with three examples and three inputs that it must refuse.
   answerCN: SPEC.md 定义了 toSeconds(text)，给出三个示例和三种必须拒绝的输入。
 
+- when: ^duration\.mjs.*has reviewed
+  calls:
+    - - edit
+      - path: duration.mjs
+        oldText: if (!match)
+        newText: if (!text || !match)
+  answer: An empty text matched the pattern and gave 0. Now it throws.
+  answerCN: 空文本原先能匹配模式并返回 0，现在会抛出异常。
+
 - when: ^duration\.mjs.*previous attempt
   calls:
     - - edit
@@ -32,7 +42,7 @@
   answer: "The first draft had 100 seconds to a minute. duration.mjs is mended:\n{{output}}"
   answerCN: "初稿把一分钟算成了 100 秒，duration.mjs 已修正：\n{{output}}"
 
-# This draft has a real bug, so its check really fails.
+# This draft has two real bugs. The coder's own try finds one, and the tester's tests find the other.
 - when: ^duration\.mjs
   calls:
     - - write
@@ -40,7 +50,7 @@
         content: |
           export function toSeconds(text) {
             const match = /^(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?$/.exec(text);
-            if (!text || !match) throw new RangeError(`Not a duration: "${text}"`);
+            if (!match) throw new RangeError(`Not a duration: "${text}"`);
             const [hours, minutes, seconds] = match.slice(1).map((part) => Number(part ?? 0));
             return hours * 3600 + minutes * 100 + seconds;
           }
@@ -61,11 +71,15 @@
             assert.deepEqual(["45s", "2m", "1h30m"].map(toSeconds), [45, 120, 5400]);
           });
 
-          test("refuses what is not a duration", () => {
-            for (const text of ["", "90", "30m1h"]) assert.throws(() => toSeconds(text), RangeError);
-          });
+          for (const text of ["", "90", "30m1h"]) {
+            test(`toSeconds("${text}") throws`, () => assert.throws(() => toSeconds(text), RangeError));
+          }
     - - exec
       - command: node --test --test-reporter=spec duration.test.mjs
+  onError:
+    - request_changes
+    - taskId: code
+      feedback: "{{failures}}"
   answer: "I ran node --test:\n{{output}}"
   answerCN: "已运行 node --test：\n{{output}}"
 

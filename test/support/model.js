@@ -4,6 +4,8 @@ import { sendEvents, serve } from "./server.js";
 export const call = (name, input, id) => ({ calls: [{ name, input, id }] });
 export const exec = (command, more) => call("exec", { command, ...more });
 export const fail = (reason) => call("task_fail", { reason });
+export const write = (path, content) => call("write", { path, content });
+export const sendBack = (taskId, feedback) => call("request_changes", { taskId, feedback });
 export const never = () => new Promise(() => {});
 
 /** Gives these answers in turn, and then "finished". */
@@ -13,6 +15,12 @@ export const inTurn =
     const answer = answers[request.number - 1] ?? "finished";
     return typeof answer === "function" ? answer(request) : answer;
   };
+
+/** Writes the file that the task is told must exist, and then gives this answer. */
+export const writesItsOutputs =
+  (answer) =>
+  ({ user, results }) =>
+    results.length > 0 ? answer : write(/must exist: ([^\s<]+)/.exec(user)[1], "text");
 
 export const spawn = (name, more) => ({ name: "sessions_spawn", input: { task: `do ${name}`, label: name, ...more } });
 export const calls = (...made) => ({ calls: made });
