@@ -5,7 +5,12 @@ import { agentText } from "./graph-view.ts";
 import { oneLine } from "./terminal.ts";
 
 /** Descriptions and commands are shown whole: they are what a person says yes to. */
-export function planView(name: string, { level, tasks, setup = [] }: Plan, config: Config, t: Messages): string {
+export function planView(
+  name: string,
+  { level, tasks, isolation, setup = [] }: Plan,
+  config: Config,
+  t: Messages,
+): string {
   const commandLines = (field: string, commands: string[]) =>
     commands.map((command) => `   ${field}: $ ${command.split(/\r?\n/).map(oneLine).join("\n     ")}`);
   const lines = tasks.flatMap((task, index) => {
@@ -26,7 +31,7 @@ export function planView(name: string, { level, tasks, setup = [] }: Plan, confi
     ];
   });
   const heading = [name, level, t.view.tasks(tasks.length)].filter(Boolean).join(" · ");
-  return [heading, ...commandLines("setup", setup), ...lines].join("\n");
+  return [heading, ...commandLines("setup", isolation === "worktree" ? setup : []), ...lines].join("\n");
 }
 
 export function mermaidOf({ tasks }: Plan): string {

@@ -29,6 +29,7 @@ export type TaskNews =
   | "awaits-approval"
   | "awaits-result"
   | "reopened"
+  | "outdated"
   | "replanning";
 
 declare module "../store/events.ts" {
@@ -63,8 +64,10 @@ function newsOf({ node, from, to }: Decision["changes"][number]): Event | undefi
       return isCheckpoint ? event("awaits-approval", node.task.description) : event("awaits-result", to.error);
     case "queued":
       return ["pending", "starting", "replanning"].includes(from) ? undefined : event("retrying", to.error);
-    case "pending":
-      return from === "pending" || !to.reopened ? undefined : event("reopened", to.reopened?.notes.at(-1)?.text);
+    case "pending": {
+      const note = from === "pending" ? undefined : to.reopened?.notes.at(-1);
+      return note && (note.about.includes(node.task.id) ? event("reopened", note.text) : event("outdated"));
+    }
     default:
       return undefined;
   }

@@ -218,6 +218,7 @@ export const en = {
       "awaits-approval": "waits for approval",
       "awaits-result": "waits for a result from you",
       reopened: "is sent back",
+      outdated: "will run again, since what it built on is redone",
       replanning: "failed, and goes to the planner",
     },
     progress: (finished: number, total: number) => `Progress: ${finished} of ${total} tasks`,

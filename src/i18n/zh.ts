@@ -192,6 +192,7 @@ export const zh: typeof en = {
       "awaits-approval": "等待批准",
       "awaits-result": "等你提供结果",
       reopened: "被退回",
+      outdated: "因上游重做，将重新执行",
       replanning: "失败，交给规划者重新规划",
     },
     progress: (finished, total) => `进度：${finished}/${total} 个任务`,

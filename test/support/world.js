@@ -19,6 +19,7 @@ export const task = (id, dependsOn = [], more = {}) => ({
   dependsOn,
   ...more,
 });
+export const command = (id, run, dependsOn = [], more = {}) => ({ id, type: "command", run, dependsOn, ...more });
 export const checkpoint = (id, dependsOn) => ({ id, type: "checkpoint", description: "Look at it", dependsOn });
 export const statuses = ({ tasks }) => Object.fromEntries(tasks.map(({ id, status }) => [id, status]));
 
