@@ -22,4 +22,6 @@ watch() {
 # group of its own so that it outlives the program and passes on its last words.
 exec 3<&-
 exec > >(set -m; cat <&0 2>/dev/null &) 2>&1
+# Until `cat` has that group, a program that ends at once would take it along.
+wait $! 2>/dev/null
 MUSTER_COMMAND=$id exec "$@"

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { startCommand } from "../src/tools/command.ts";
 import { listsHost } from "../src/tools/hosts.ts";
 import { isPublicAddress } from "../src/tools/web-page.ts";
 import { call, exec, inTurn } from "./support/model.js";
@@ -251,4 +252,10 @@ describe("the web", () => {
     expect(w.results()[0]).toContain("Title\nhttps://example.org/\nWords");
     expect(finalMessage).not.toContain("could not search");
   });
+});
+
+test("a command that ends at once loses no output, even if the process that passes it on is slow to start", async () => {
+  const env = { ...process.env, "BASH_FUNC_set%%": '() { sleep 0.3; builtin set "$@"; }' };
+  const command = await startCommand({ program: "echo", args: ["said"], cwd: "/", env });
+  expect([await command.done, command.output()]).toEqual([0, "said\n"]);
 });
