@@ -145,3 +145,25 @@ test("references that lead nowhere, a bad schema and a path outside are all list
   ]);
   expect([w.model.requests.length, await w.muster("status", "--json").exits(0)]).toEqual([0, []]);
 });
+
+test("what looks like a check and would not be one gets a warning", async () => {
+  const w = await world();
+  const tasks = [
+    task("a", [], { description: "do {{item}}", outputs: "a.md, b.md", check: "true", isolation: "worktree" }),
+    task("b", ["a"], { forEach: "a", description: "do {{item.name}}", outputs: "docs/*.md" }),
+  ];
+  const { stderr } = await w
+    .muster("plan", "--check", w.write("p.json", { tasks, verify: "true", maxCost: 1 }))
+    .exits(0);
+  for (const part of [
+    "mean verify?",
+    "beside tasks",
+    "on each task",
+    "--max-cost",
+    "{{item}} is left",
+    "{{item.name}} is left",
+    "a.md, b.md",
+    "docs/*.md",
+  ])
+    expect(stderr).toContain(part);
+});

@@ -38,6 +38,7 @@ test("an item is never shell code, and never leads an output out of the director
 test.each([
   ["some words", "is not a JSON array"],
   [Array(1001).fill(0), "1000 at most"],
+  [["字".repeat(40_000)], "over 100 KB"],
 ])("a source that gives no usable list blocks the project with the cause (%#)", async (value, cause) => {
   const w = await world();
   expect((await w.run([listing(value), each()]).exits(1)).blockedReason).toContain(cause);
@@ -90,4 +91,39 @@ test.each([
   const pids = w.read("dir/runs").trim().split("\n");
   expect(pids.map(isAlive)).toEqual(Array(runs).fill(false));
   if (!repeatable) await w.muster("retry", "p", "a").exits(0);
+});
+
+test("the report claims for each item only what each item has passed", async () => {
+  const w = await world();
+  const checked = (id, list, run) => command(id, run, [list], { forEach: list, onFailure: id, retryLimit: 0 });
+  const { finalMessage, tasks } = await w
+    .run([
+      listing(["a", "b"]),
+      { ...listing([]), id: "none" },
+      checked("skip", "list", "false"),
+      checked("fallback", "list", 'test "$MUSTER_ITEM" = a'),
+      checked("block", "list", "true"),
+      checked("manual", "none", "false"),
+    ])
+    .exits(0);
+  expect(/none: .*\n([\s\S]*?)\n\n/.exec(finalMessage)[1].split("\n")).toEqual([
+    '  fallback.1: `test "$MUSTER_ITEM" = a` exited with 0',
+    "  fallback.2: nothing, so it rests on the agent's word",
+    "  block (each item): `true` exited with 0",
+  ]);
+  expect(tasks.filter(({ forEach }) => forEach).map(({ checked }) => checked)).toEqual([[], [], ["run"], []]);
+});
+
+test.each([
+  ['结果如下：["a","b"]。', 2],
+  ['As [1] and [this](https://example.org) say: [{"name": "a"}]', 1],
+])("a list is found in %s", async (answer, count) => {
+  const w = await world(cast({ list: [answer] }));
+  expect(JSON.parse((await w.run([task("list"), each()]).exits(0)).tasks[1].result)).toHaveLength(count);
+});
+
+test("an agent that gives no list is asked once more, and the report then points to that task", async () => {
+  const w = await world(cast({ list: () => "See [1]." }));
+  expect((await w.run([task("list"), each()]).exits(1)).finalMessage).toContain("muster rerun p list");
+  expect(w.model.requests).toHaveLength(2);
 });

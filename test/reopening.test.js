@@ -156,3 +156,34 @@ test("a replan that stays invalid blocks the project with both causes", async ()
   const w = await world(planning(() => submit(task("b", ["c"])), { b: () => fail("no luck") }));
   expect((await w.run(FRAGILE).exits(1)).blockedReason).toMatch(/no luck\nNo new plan could be made[\s\S]*b → c|c → b/);
 });
+
+test("a replan cannot take a task around a checkpoint, or empty its checks", async () => {
+  const around = submit(task("b2"), { id: "gate", dependsOn: ["b2"] }, task("ship", ["b2"], { verify: [] }));
+  const w = await world(planning(() => around, { b: () => fail("no") }));
+  const plan = [...FRAGILE.slice(0, 2), checkpoint("gate", ["b"]), task("ship", ["gate"], { verify: "true" })];
+  const project = await w.run(plan).exits(3);
+  expect(project.tasks[2]).toMatchObject({ id: "ship", status: "pending", verify: ["true"] });
+  expect(project.finalMessage).toContain("took these out of the plan: b\n");
+});
+
+test("a replan for one item is about its task, and keeps the other items", async () => {
+  const each = task("each", ["list"], {
+    forEach: "list",
+    description: "do {{item}}",
+    onFailure: "replan",
+    retryLimit: 0,
+  });
+  const plans = [submit(task("each.2")), submit(each)];
+  const w = await world(planning(() => plans.shift(), { list: ['["x", "y"]'], y: [fail("no")] }));
+  await w.run([task("list"), each, task("sum", ["each"])]).exits(0);
+  expect(w.model.requests.find(({ tools }) => tools.includes("submit_plan")).user).toMatch(
+    /task each has[\s\S]*items: y/,
+  );
+  expect(counts(w, "x", "y", "sum")).toEqual([1, 2, 1]);
+});
+
+test("a rerun of a blocked project also retries what has failed", async () => {
+  const w = await world(cast({ b: [fail("no")] }));
+  await w.run([task("a"), task("b")], { retryLimit: 0 }).exits(1);
+  expect((await w.muster("rerun", "p", "a").exits(0)).stderr).toContain("To run: a, b");
+});

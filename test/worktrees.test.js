@@ -100,7 +100,7 @@ test("of two tasks that pass alone and fail together, the second is sent back, a
       ISOLATED,
     )
     .exits(0);
-  expect(w.model.last("b").user).toMatch(/merged first[\s\S]*greet: .*not found/);
+  expect(w.model.last("b").user).toMatch(/greet: .*not found[\s\S]*as merged/);
   expect([w.onBranch("use-2"), w.subjects()]).toEqual(["hello", ["a: do a", "b: do b"]]);
   w.expectTidy();
 });
@@ -139,7 +139,7 @@ test.for([
 
 test("what a check leaves behind is not committed, even if a crash comes in the middle of it", async (context) => {
   const w = await inRepository(context, { a: [write("new.txt", "work")] });
-  const verify = `echo junk | tee junk.txt list.txt; test -e ${w.at("began")} || { touch ${w.at("began")}; sleep 600; }`;
+  const verify = `echo junk | tee junk.txt; test -e ${w.at("began")} || { touch ${w.at("began")}; sleep 600; }`;
   const running = w.run([task("a", [], { verify })], ISOLATED);
   await expect.poll(() => w.has("began")).toBe(true);
   await running.kill();
@@ -176,7 +176,7 @@ test("setup prepares each worktree, in a subfolder too, and what it makes is not
     command("a", "cp tool a.txt; touch noise.log kept.log", [], { outputs: "kept.log" }),
     command("b", "cp tool b.txt"),
   ];
-  const plan = w.write("p.json", { ...ISOLATED, setup: "echo ready > tool", tasks });
+  const plan = w.write("p.json", { ...ISOLATED, setup: "echo ready > tool; pwd > main.txt", tasks });
   const { deliverables } = await w.muster("run", "--plan", plan, "--dir", "dir/app", "--json").exits(0);
   expect(deliverables.map(({ path }) => path)).toEqual(["a.txt", "b.txt", "kept.log"]);
   expect(w.git("diff", "--name-only", "main", "muster/p")).toBe("app/a.txt\napp/b.txt\napp/kept.log");
@@ -186,6 +186,7 @@ test("a setup that fails is the attempt's failure, before any model is asked", a
   const w = await inRepository(context, {});
   const { blockedReason } = await w.run([task("a")], { ...ISOLATED, setup: "echo no $((1+1)); false" }).exits(1);
   expect([blockedReason, w.model.requests]).toEqual([expect.stringMatching(/setup[\s\S]*no 2/), []]);
+  await w.muster("rerun", "p", "--plan", w.write("p.json", { ...ISOLATED, tasks: [task("a")] })).exits(0);
 });
 
 test("in the sandbox an agent can read its history, and cannot write the user's checkout or repository", async (context) => {
@@ -237,3 +238,53 @@ test.for([
     ]);
   },
 );
+
+test("what lands is what passed: with its outputs and a formatter's changes, and no leftovers of a check", async (context) => {
+  const made = "mkdir -p src/venv lib; touch src/venv/a.py lib/x.py a.tmp-1234567890abcdef; echo bad > a.txt";
+  const w = await inRepository(context, { a: [exec(made), "done", write("ok", "")] }, { ".gitignore": "lib/" });
+  const verify = ["date +%N > coverage.out", "test -e ok", "echo good > a.txt; touch built.js"];
+  const running = w.run([task("a", [], { verify, outputs: ["src/venv/a.py", "built.js"] })], ISOLATED);
+  expect((await running.exits(0)).deliverables.map(({ path }) => path)).toEqual([
+    "a.txt",
+    "built.js",
+    "ok",
+    "src/venv/a.py",
+  ]);
+  expect([w.onBranch("a.txt"), running.stderr]).toEqual(["good", expect.stringContaining("not on the branch: lib/.")]);
+});
+
+test("a conflict that git cannot mark tells the agent where its own version is", async (context) => {
+  const takeOwn = ({ user }) => exec(`git show ${/git show (\w{40})/.exec(user)[1]}:data.bin > data.bin`);
+  const w = await inRepository(
+    context,
+    racing(() => w, [exec("printf 'a\\0' > data.bin")], [exec("printf 'b\\0' > data.bin"), takeOwn]),
+  );
+  await w.run([task("a"), task("b")], ISOLATED).exits(0);
+  expect(w.onBranch("data.bin")).toBe("b\0");
+});
+
+test("while the user has the branch checked out the work waits, and then lands on what they committed", async (context) => {
+  const w = await inRepository(context, {
+    a: [write("new.txt", "x"), () => w.git("checkout", "-q", "muster/p") || "done"],
+  });
+  const running = w.run([task("a")], ISOLATED);
+  await expect.poll(() => running.stderr).toContain("is checked out");
+  w.git("commit", "-qm", "mine", "--allow-empty");
+  w.git("checkout", "-q", "main");
+  await running.exits(0);
+  expect([w.subjects(), w.model.requests.length]).toEqual([["mine", "a: do a"], 2]);
+});
+
+test("an attempt whose worktree was removed under it fails, instead of passing with no files", async (context) => {
+  const w = await inRepository(context, { a: [write("new.txt", "x"), never] });
+  const running = w.run([task("a")], ISOLATED);
+  await w.asked(2);
+  await running.kill();
+  const [folder] = fs.readdirSync(w.at(".muster/worktrees"));
+  const root = /^worktree (.*muster-\w{16})$/m.exec(w.git("worktree", "list", "--porcelain"))[1];
+  w.git("worktree", "remove", "--force", root);
+  w.write(`.muster/worktrees/${folder}/muster-0123456789abcdef.json.tmp-1234567890abcdef`, "");
+  expect((await w.muster("resume", "p", "--json").exits(1)).blockedReason).toContain("worktree is gone");
+  await w.muster("cancel", "p").exits(0);
+  w.expectTidy();
+});

@@ -7,7 +7,7 @@ import { roomFor, shareOf } from "../agent/room.ts";
 import { prompt } from "../assets.ts";
 import type { Language } from "../i18n/messages.ts";
 import { charsIn, cutWithPointer, saveFullText } from "../tools/long-text.ts";
-import { commandOf } from "./duty.ts";
+import { commandOf, listsOwedBy } from "./duty.ts";
 import { itemText, sourceFor } from "./for-each.ts";
 import { type Node, type Note, throughCheckpoints } from "./graph.ts";
 
@@ -81,18 +81,18 @@ function inputsOf({ task, parent, dependencies }: Node): Input[] {
 }
 
 /** An agent that knows how it will be checked seldom has to be sent back. */
-function termsOf({ task, dependants }: Node, isIsolated: boolean): string[] {
-  const { outputs = [], verify = [], outputSchema, reviews = [] } = task;
-  const lists = dependants.flatMap((node) => sourceFor(node.task) ?? []).filter(({ taskId }) => taskId === task.id);
+function termsOf(node: Node, isIsolated: boolean): string[] {
+  const { outputs = [], verify = [], outputSchema, reviews = [] } = node.task;
   const terms = [
     isIsolated && prompt("term-worktree"),
     outputs.length > 0 && prompt("term-outputs", { files: outputs.join(", ") }),
     verify.length > 0 && prompt("term-verify", { commands: verify.join("\n") }),
     outputSchema !== undefined && prompt("term-schema", { schema: JSON.stringify(outputSchema) }),
-    ...(outputSchema === undefined ? lists : []).map(({ fields }) =>
+    ...listsOwedBy(node).map(({ fields }) =>
       fields.length > 0 ? prompt("term-list-field", { field: fields.join(".") }) : prompt("term-list"),
     ),
     reviews.length > 0 && prompt("term-reviews", { ids: reviews.join(", ") }),
+    reviews.length > 0 && isIsolated && prompt("term-reviews-apart"),
   ];
   return [...new Set(terms.filter((term) => term !== false))];
 }

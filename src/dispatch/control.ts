@@ -61,7 +61,8 @@ export async function checkPlace(
   newDir?: string,
 ): Promise<void> {
   if (!newDir && !fs.existsSync(dir)) throw new Refusal((t) => t.project.dirGone(dir));
-  if (isolation) await (await Repository.around(config.commandEnv, newDir ?? dir)).requireUnused(isolation.branch);
+  if (isolation && (await (await Repository.around(config.commandEnv, newDir ?? dir)).isCheckedOut(isolation.branch)))
+    throw new Refusal((t) => t.worktree.checkedOut(isolation.branch));
   if (newDir) prepareDir(config, newDir);
 }
 

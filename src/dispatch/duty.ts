@@ -2,7 +2,7 @@
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import type { SessionSettings } from "../sessions/sessions.ts";
-import { itemText } from "./for-each.ts";
+import { itemText, type Source, sourceFor } from "./for-each.ts";
 import type { Node } from "./graph.ts";
 import type { Project } from "./project-store.ts";
 import type { Assignment } from "./worktree.ts";
@@ -12,6 +12,7 @@ export interface Duty {
   outputs: string[];
   verify: string[];
   outputSchema: unknown;
+  lists: Source[];
   /** The command that does the work, in place of the agent. */
   run: string | undefined;
   repeatable: boolean;
@@ -29,14 +30,21 @@ const MAX_SUBJECT_CHARS = 72;
 /** When a command's attempts are used up, its fallback is an agent. */
 export const commandOf = ({ task, state }: Node): string | undefined => (state.onFallback ? undefined : task.run);
 
+/** The arrays that later tasks will look for in its result, where no schema says what that is to be. */
+export const listsOwedBy = ({ task, dependants }: Node): Source[] =>
+  task.outputSchema === undefined
+    ? dependants.flatMap((node) => sourceFor(node.task) ?? []).filter(({ taskId }) => taskId === task.id)
+    : [];
+
 export function dutyOf(config: Config, project: Project, node: Node): Pick<SessionSettings, "duty" | "place"> {
   const { id, description, outputs = [], verify = [], outputSchema, repeatable = false, itemOf } = node.task;
   const run = commandOf(node);
   const env = itemOf && { MUSTER_ITEM: itemText(itemOf.value) };
-  const checks = { outputs, verify, outputSchema, run, repeatable };
+  const lists = listsOwedBy(node);
+  const checks = { outputs, verify, outputSchema, lists, run, repeatable };
   const { isolation } = project.settings;
   if (!isolation) {
-    const hasDuty = run !== undefined || outputSchema !== undefined || outputs.length + verify.length > 0;
+    const hasDuty = run !== undefined || outputSchema !== undefined || [outputs, verify, lists].flat().length > 0;
     return { duty: hasDuty ? { ...checks, worktree: undefined } : undefined, place: env && { env } };
   }
   const root = worktreeOf(config.home, project.id, id);

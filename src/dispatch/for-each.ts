@@ -6,6 +6,8 @@ import { fileNameOf, staysInside } from "./names.ts";
 import type { PlannedTask } from "./plan-schema.ts";
 
 const MAX_ITEMS = 1000;
+/** Linux takes no more than 128 KB in one environment variable. */
+const MAX_ITEM_KB = 100;
 
 export const ITEM = /\{\{\s*item\s*\}\}/gi;
 
@@ -23,13 +25,15 @@ export function sourceOf(forEach: string, isId: (id: string) => boolean): Source
 }
 
 /** In a checked plan, the source is among the task's dependencies. */
-export const sourceFor = ({ forEach, dependsOn }: PlannedTask): Source | undefined =>
+export const sourceFor = ({ forEach, dependsOn }: Pick<PlannedTask, "forEach" | "dependsOn">): Source | undefined =>
   forEach ? sourceOf(forEach, (id) => dependsOn.includes(id)) : undefined;
 
 export function valuesIn(result: string, { taskId, fields }: Source, t: Messages): unknown[] | { error: string } {
   const found = fields.reduce((value, field) => (isMap(value) ? value[field] : undefined), jsonIn(result)?.value);
   if (!Array.isArray(found)) return { error: t.forEach.noArray(taskId, fields.join("."), result.slice(0, 200)) };
-  return found.length > MAX_ITEMS ? { error: t.forEach.tooMany(taskId, found.length, MAX_ITEMS) } : found;
+  if (found.length > MAX_ITEMS) return { error: t.forEach.tooMany(taskId, found.length, MAX_ITEMS) };
+  const isTooLong = (value: unknown) => Buffer.byteLength(itemText(value)) > MAX_ITEM_KB * 1000;
+  return found.some(isTooLong) ? { error: t.forEach.tooLong(taskId, MAX_ITEM_KB) } : found;
 }
 
 export const itemText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? null));

@@ -52,6 +52,8 @@ export interface Tally {
   /** Attempts are numbered across the graph, since an id can be dropped and come back. */
   generation: number;
   replans: number;
+  /** The tasks that replans have taken out. */
+  dropped?: string[];
 }
 
 export const FRESH: TaskState = {
@@ -106,6 +108,11 @@ export class Graph {
     public tally: Tally = { generation: 0, replans: 0 },
   ) {
     this.define(rows);
+  }
+
+  /** Before anything has run. */
+  static of(tasks: readonly PlannedTask[]): Graph {
+    return new Graph(tasks.map((task) => ({ task, state: FRESH })));
   }
 
   /** Replaces every node. The tasks have been checked: every dependency exists, and there is no cycle. */
@@ -212,6 +219,13 @@ export class Graph {
       }
     }
   }
+}
+
+/** All that comes before it, however far. */
+export function upstreamOf({ dependencies }: Node): Node[] {
+  const reached = new Set(dependencies);
+  for (const node of reached) for (const earlier of node.dependencies) reached.add(earlier);
+  return [...reached];
 }
 
 /** These tasks and, in place of or behind each checkpoint among them, the tasks that it looked at. */

@@ -1,16 +1,16 @@
 // Whether a project works in worktrees, and on which branch. It is settled before anything starts.
 import type { Config } from "../config/config.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
-import { FRESH, Graph } from "./graph.ts";
+import { Graph, type Node, upstreamOf } from "./graph.ts";
 import type { Plan } from "./plan-schema.ts";
 import { type Isolation, Repository } from "./repository.ts";
 
-/** Coders are all in one line only if one path through the graph has every one of them. */
 function hasParallelCoders({ tasks }: Plan): boolean {
-  const coders = new Set(tasks.filter(({ type, agentId }) => type === "agent" && agentId === "coder"));
-  const counted = tasks.map((task) => ({ task: { ...task, estimateSeconds: Number(coders.has(task)) }, state: FRESH }));
-  const areInLine = new Graph(counted).planned.some(({ pathSeconds }) => pathSeconds === coders.size);
-  return !areInLine || [...coders].some(({ forEach }) => forEach);
+  const isCoder = ({ task }: Node) => task.type === "agent" && task.agentId === "coder";
+  const coders = Graph.of(tasks).planned.filter(isCoder);
+  // In one line, each has another number of them before it.
+  const places = new Set(coders.map((coder) => upstreamOf(coder).filter(isCoder).length));
+  return places.size < coders.length || coders.some(({ task }) => task.forEach);
 }
 
 /** For a plan that no person wrote: parallel coders get worktrees wherever they can be had. */

@@ -18,13 +18,20 @@ function parsed(candidate: string): Found[] {
   }
 }
 
+/** From the first bracket to the last of its kind, passing over citations such as [1] and Markdown's links. */
+function outermost(result: string): string[] {
+  const blanked = result.replace(/\[\d+\]|\[[^"[\]]*\](?=\()/g, (text) => " ".repeat(text.length));
+  const start = blanked.search(/[[{]/);
+  return start < 0 ? [] : [result.slice(start, blanked.lastIndexOf(blanked[start] === "[" ? "]" : "}") + 1)];
+}
+
 /** Gives nothing if there is none, or if there are several that could each be meant. */
 export function jsonIn(result: string): Found | undefined {
   const readings = [
     () => [result],
     () => result.match(FENCED) ?? [],
     () => result.match(AT_MARGIN) ?? [],
-    () => [result.slice(result.indexOf("{"), result.lastIndexOf("}") + 1)].filter((text) => text.startsWith("{")),
+    () => outermost(result),
   ];
   for (const candidates of readings) {
     const [found, ...others] = candidates().flatMap(parsed);

@@ -13,6 +13,7 @@ import { cutWithPointer, headAndTail } from "../tools/long-text.ts";
 import type { Outcome } from "../tools/tool.ts";
 import type { Dispatch } from "./dispatch.ts";
 import type { Duty } from "./duty.ts";
+import { valuesIn } from "./for-each.ts";
 import { conformed } from "./output-schema.ts";
 import { permittedActors } from "./permission.ts";
 import { PlanCommands, type Problem } from "./plan-commands.ts";
@@ -74,8 +75,7 @@ class Oversight {
         if (problems.length > 0) throw new Refusal(() => `setup: ${errorOf(problems)}`);
       },
     });
-    if (conflicts.length > 0)
-      await turn.journal.append({ role: "user", text: asNote(turn.t.worktree.conflicts(conflicts)) });
+    if (conflicts.length > 0) await turn.journal.append({ role: "user", text: this.worded(conflicts) });
   }
 
   private async converse(): Promise<TurnResult> {
@@ -84,12 +84,19 @@ class Oversight {
       const end = await this.turn.converse();
       if (end.status !== "success") return end;
       if (await hasChildrenToHear(this.dispatch.store.db, session.key)) return { status: "yielded", until: "all" };
-      const checked = await this.check(end.result);
-      if (!Array.isArray(checked)) return checked;
       const handBacks = journal.entries.filter((entry) => entry.role === "user" && entry.isCheck).length;
-      if (handBacks >= MAX_HAND_BACKS) return { status: "error", error: errorOf(checked) };
-      await this.handBack(checked);
+      // A list is asked for once. If it is still missing, that is a matter for the `onFailure` of the task that needs it.
+      const unlisted = handBacks === 0 ? this.missingLists(end.result) : [];
+      const { result, problems } = unlisted.length > 0 ? { ...end, problems: unlisted } : await this.check(end.result);
+      if (problems.length === 0) return { status: "success", result };
+      if (handBacks >= MAX_HAND_BACKS) return { status: "error", error: errorOf(problems) };
+      await this.handBack(problems);
     }
+  }
+
+  private missingLists(result: string): Problem[] {
+    const found = this.duty.lists.map((source) => valuesIn(result, source, this.turn.t));
+    return found.flatMap((values) => (Array.isArray(values) ? [] : [{ text: values.error }]));
   }
 
   /** Like a tool with side effects, it is not run again blindly after a crash. */
@@ -107,34 +114,44 @@ class Oversight {
     }
     const { text = "", isError } = stored() ?? {};
     if (isError) return { status: "error", error: text };
-    const checked = await this.check(text);
-    return Array.isArray(checked) ? { status: "error", error: errorOf(checked) } : checked;
+    const { result, problems } = await this.check(text);
+    return problems.length > 0 ? { status: "error", error: errorOf(problems) } : { status: "success", result };
   }
 
   /** In a worktree, the files are checked as they will be on the branch, and get there only if they pass. */
-  private async check(result: string): Promise<Outcome | Problem[]> {
+  private async check(answer: string): Promise<{ result: string; problems: Problem[] }> {
     const { t, dir } = this.turn;
     const { outputs, verify, outputSchema } = this.duty;
-    const shaped = outputSchema === undefined ? { result } : await conformed(result, outputSchema);
+    const shaped = outputSchema === undefined ? { result: answer } : await conformed(answer, outputSchema);
     const findProblems = async (): Promise<Problem[]> => {
+      // First, since a command may be what builds an output.
+      const failed = await this.commands.runAll("verify", verify);
       const missing = outputs.filter((file) => !fs.existsSync(path.join(dir, file)));
       return [
         ...("errors" in shaped ? [{ text: t.checks.misshapen(shaped.errors) }] : []),
         ...(missing.length > 0 ? [{ text: t.checks.missing(missing) }] : []),
-        ...(await this.commands.runAll("verify", verify)),
+        ...failed,
       ];
     };
     const problems = await (this.worktree ? this.worktree.land(findProblems) : findProblems());
-    return problems.length > 0 || "errors" in shaped ? problems : { status: "success", result: shaped.result };
+    return { result: "result" in shaped ? shaped.result : answer, problems };
+  }
+
+  private worded(problems: Problem[]): string {
+    const fullTexts = this.dispatch.config.home.fullTextsOf(this.turn.session.id);
+    const found = problems.map(({ text, output }) =>
+      asData(cutWithPointer([text, output].filter(Boolean).join("\n"), OUTPUT_CHARS_FOR_AGENT, fullTexts)),
+    );
+    return [...found, ...new Set(problems.flatMap(({ advice }) => (advice ? asNote(advice) : [])))].join("\n");
   }
 
   private handBack(problems: Problem[]): Promise<void> {
-    const { journal, session, run, t } = this.turn;
-    const fullTexts = this.dispatch.config.home.fullTextsOf(session.id);
-    const listed = problems.map(({ text, output }) =>
-      asData(cutWithPointer([text, output].filter(Boolean).join("\n"), OUTPUT_CHARS_FOR_AGENT, fullTexts)),
-    );
-    const entry: Entry = { role: "user", text: [asNote(prompt("checks-failed")), ...listed].join("\n"), isCheck: true };
+    const { journal, run, t } = this.turn;
+    const entry: Entry = {
+      role: "user",
+      text: `${asNote(prompt("checks-failed"))}\n${this.worded(problems)}`,
+      isCheck: true,
+    };
     return journal.commit(async (tx) => {
       const text = t.checks.handedBack(problems.map((problem) => problem.text).join(" ")).slice(0, 500);
       await recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text });

@@ -10,6 +10,8 @@ import { permittedActors } from "./permission.ts";
 export interface Problem {
   text: string;
   output?: string;
+  /** For the agent alone. */
+  advice?: string;
 }
 
 type Field = "setup" | "run" | "verify";

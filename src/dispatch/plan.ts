@@ -19,6 +19,14 @@ const OTHER_NAMES: [RegExp, string][] = [
   [/\.(agent|role)$/i, "agentId"],
   [/\.(command|cmd|script)$/i, "run"],
   [/\.schema$/i, "outputSchema"],
+  [/\.(checks?|tests?|validate)$/i, "verify"],
+];
+
+/** Fields that would protect the user, were they in their own place. */
+const OTHER_PLACES: [RegExp, "task" | "project" | "flag"][] = [
+  [/^(verify|outputs|output_?schema|reviews|on_?failure|timeout_?seconds)$/i, "task"],
+  [/\.(isolation|setup|max_?review_?rounds)$/i, "project"],
+  [/(^|\.)(max_?cost|max_?tokens|caps|budget)$/i, "flag"],
 ];
 
 /** The fields that promise what a task of this type cannot do. To pass over them would mislead. */
@@ -27,6 +35,8 @@ const MISPLACED = {
   command: ["reviews"],
   checkpoint: ["run", "outputs", "verify", "outputSchema", "reviews", "forEach"],
 } as const;
+
+const ITEM_FIELD = /\{\{\s*item[.[][^}]*\}\}/i;
 
 const isOwn = ({ itemOf }: Links) => itemOf === undefined;
 
@@ -42,6 +52,9 @@ async function remarksOn(task: PlannedTask, config: Config): Promise<{ errors: T
   if (type === "command" && !run) errors.push((t) => t.plan.noRun);
   for (const path of outputs) if (!staysInside(path)) errors.push((t) => t.plan.outputOutside(path));
   if ([run ?? "", ...verify].some((command) => command.match(ITEM))) warnings.push((t) => t.plan.itemInCommand);
+  const unfilled = [description, ...outputs].join(" ").match(task.forEach ? ITEM_FIELD : ITEM)?.[0];
+  if (unfilled) warnings.push((t) => t.plan.unfilled(unfilled));
+  for (const path of outputs) if (/[*?]|[,，、]\s*\S+\./.test(path)) warnings.push((t) => t.plan.oddOutput(path));
   if (outputSchema !== undefined) {
     const schema = await compileSchema(outputSchema);
     if ("error" in schema) errors.push((t) => t.plan.badSchema(schema.error));
@@ -51,18 +64,16 @@ async function remarksOn(task: PlannedTask, config: Config): Promise<{ errors: T
   return { errors: named(errors), warnings: named(warnings) };
 }
 
+/** One warning for each kind of slip, however many tasks have it. */
 function slipsAmong(unknownKeys: UnknownKey[]): Text[] {
-  const slips = new Map(
-    unknownKeys.flatMap(({ path, nearest, isLikelyTypo }) => {
-      const meant = OTHER_NAMES.find(([pattern]) => pattern.test(path))?.[1] ?? (isLikelyTypo && nearest);
-      return meant ? [[meant, path]] : [];
-    }),
-  );
-  return [...slips].map(
-    ([meant, path]) =>
-      (t) =>
-        t.plan.likelyTypo(path, meant),
-  );
+  const slips = new Map<string, Text>();
+  for (const { path, nearest, isLikelyTypo } of unknownKeys) {
+    const place = OTHER_PLACES.find(([pattern]) => pattern.test(path))?.[1];
+    const meant = OTHER_NAMES.find(([pattern]) => pattern.test(path))?.[1] ?? (isLikelyTypo && nearest);
+    if (place) slips.set(path.replace(/.*\./, ""), (t) => t.plan.otherPlace(path, t.plan.places[place]));
+    else if (meant) slips.set(`meant ${meant}`, (t) => t.plan.likelyTypo(path, meant));
+  }
+  return [...slips.values()];
 }
 
 /** A task reads its `forEach` source, so it depends on it directly, even where the plan says so only through others. */

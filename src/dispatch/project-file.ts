@@ -88,16 +88,19 @@ const after = (nodes: Node[]): WaitingOn => ({
 
 /** No check has seen a result that a person gave, or that came in a file. */
 function checksPassed(node: Node, reviewed: Set<string>): Check[] | undefined {
-  const { task, state } = node;
+  const { task, state, parent, items } = node;
   if (state.status !== "done") return undefined;
   const passed: Check[] = [];
-  if (state.doneBy === "attempt") {
+  if (task.forEach) {
+    const [first = [], ...others] = items.map((item) => checksPassed(item, new Set()) ?? []);
+    passed.push(...first.filter((check) => others.every((checks) => checks.includes(check))));
+  } else if (state.doneBy === "attempt") {
     if (commandOf(node)) passed.push("run");
     if (task.outputs?.length) passed.push("outputs");
     if (task.verify?.length) passed.push("verify");
     if (task.outputSchema !== undefined) passed.push("outputSchema");
   }
-  return reviewed.has(task.id) ? [...passed, "review"] : passed;
+  return reviewed.has((parent ?? node).task.id) ? [...passed, "review"] : passed;
 }
 
 function waitingOn(
@@ -199,6 +202,7 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
     if (progress.workingSince === null && progress.deliverables) {
       const facts = {
         cap,
+        dropped: graph.tally.dropped ?? [],
         files: progress.deliverables,
         elapsedMs: progress.updatedAt - progress.createdAt,
         couldSearch: searchBackend(config) !== undefined,

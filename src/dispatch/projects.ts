@@ -145,7 +145,7 @@ export class Projects extends ProjectStore {
     if ("errors" in checked)
       return this.apply(tx, id, { ...event, plan: { error: allOf(checked.errors, t).join(" ") } });
     await this.reconfigure(tx, id, plannedByMain(settings));
-    await this.apply(tx, id, { ...event, plan: { tasks: checked.plan.tasks } });
+    await this.apply(tx, id, { ...event, plan: checked });
   }
 
   private async carryOut(
@@ -160,7 +160,7 @@ export class Projects extends ProjectStore {
       else if (type === "replan") await startReplan(tx, this.config, project, node);
       else await stopAttempt(tx, this.lifecycle, project, node);
     }
-    const events = changes.flatMap((change) => newsOf(change) ?? []);
+    const events = changes.flatMap((change) => (graph.nodes.has(change.node.task.id) && newsOf(change)) || []);
     const reportsProgress =
       (fields.level === "L" || fields.level === "XL") && changes.some(({ to }) => to.status === "done");
     if (graph.status !== statusBefore) events.push({ type: "project", status: graph.status });

@@ -72,8 +72,9 @@ export function revise(step: Step, tasks: readonly PlannedTask[], from: Note["fr
   });
   sendBack(step, outdated, from, text);
 
+  const earlier = new Map(graph.planned.map((node) => [node.task.id, node]));
   const rows = tasks.flatMap((task) => {
-    const { state = FRESH, items = [] } = graph.nodes.get(task.id)?.parent ? {} : (graph.nodes.get(task.id) ?? {});
+    const { state = FRESH, items = [] } = earlier.get(task.id) ?? {};
     const kept = task.forEach ? items : [];
     return [{ task, state }, ...kept.map((item) => ({ ...item, task: { ...item.task, ...handlingOf(task) } }))];
   });

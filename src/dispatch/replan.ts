@@ -3,16 +3,20 @@ import { languageRule } from "../agent/language.ts";
 import { asData, disarm } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
+import type { Text } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
 import { deliver } from "../sessions/inbox.ts";
 import { createRun } from "../sessions/runs.ts";
 import { createSession } from "../sessions/sessions.ts";
 import type { Tx } from "../store/store.ts";
 import { headAndTail } from "../tools/long-text.ts";
-import { type Graph, isSettled, type Node, shownAs } from "./graph.ts";
+import { itemText } from "./for-each.ts";
+import { type Graph, isSettled, type Node, shownAs, upstreamOf } from "./graph.ts";
 import { checkPlan } from "./plan.ts";
+import type { PlannedTask } from "./plan-schema.ts";
 import { plannerSetting } from "./planner-brief.ts";
 import type { Project } from "./project-store.ts";
+import { withReviews } from "./reviewers.ts";
 import type { Attempt } from "./scheduler.ts";
 
 declare module "../sessions/runs.ts" {
@@ -45,14 +49,18 @@ function outlineOf({ task, state }: Node): string {
   });
 }
 
-export async function startReplan(tx: Tx, config: Config, project: Project, { task, state }: Node): Promise<void> {
+export async function startReplan(tx: Tx, config: Config, project: Project, node: Node): Promise<void> {
+  const { task, state, parent } = node;
+  const item = task.itemOf
+    ? prompt("replan-item", { item: headAndTail(itemText(task.itemOf.value), MAX_RESULT_CHARS) })
+    : "";
   const { goal = "", language = config.language } = project.fields;
   const setting = plannerSetting(config, project.id, project.settings, undefined);
   const session = await createSession(tx, { prefix: "agent:main:planner" }, setting);
   const text = prompt("replan-request", {
     goal: disarm(goal),
-    id: disarm(task.id),
-    error: asData(headAndTail(state.error ?? "", MAX_ERROR_CHARS)),
+    id: disarm((parent ?? node).task.id),
+    error: asData(`${item}\n${headAndTail(state.error ?? "", MAX_ERROR_CHARS)}`.trim()),
     tasks: asData(headAndTail(project.graph.planned.map(outlineOf).join("\n"), MAX_GRAPH_CHARS)),
     language: languageRule(language, goal || task.description),
   });
@@ -61,25 +69,35 @@ export async function startReplan(tx: Tx, config: Config, project: Project, { ta
   await createRun(tx, session, { account: task.id, reportTo: { kind: "replan", about } });
 }
 
-/** A task that keeps its id and its type keeps the fields that are not given anew. A person's checkpoint stays one. */
-function replacement({ task, state }: Node, given: Record<string, unknown> | undefined): unknown {
+/**
+ * A task that keeps its id and its type keeps the fields that are not given anew. A person's checkpoint stays one, and
+ * what had to wait for it still does.
+ */
+function replacement(node: Node, given: Record<string, unknown> | undefined): unknown {
+  const { task, state } = node;
   if (!given || isSettled(state.status)) return task;
-  if (task.type === "checkpoint") return { ...task, dependsOn: given.dependsOn ?? task.dependsOn };
-  return task.type === (given.type ?? (given.run ? "command" : "agent")) ? { ...task, ...given } : given;
+  const gates = upstreamOf(node).filter((one) => one.task.type === "checkpoint" && !isSettled(one.state.status));
+  const dependsOn = [...new Set([given.dependsOn ?? task.dependsOn, gates.map((gate) => gate.task.id)].flat())];
+  if (task.type === "checkpoint") return { ...task, dependsOn };
+  const isSameType = task.type === (given.type ?? (given.run ? "command" : "agent"));
+  // Models fill in the lists that they have nothing to say about, which must not take a check away.
+  const meant = Object.entries(given).filter(([, value]) => !(Array.isArray(value) && value.length === 0));
+  return { ...(isSameType && task), ...Object.fromEntries(meant), dependsOn };
 }
 
 /** The whole plan that the planner's tasks make. If the failed task is left out, so is all that still needs it. */
-export function checkReplan(
+export async function checkReplan(
   config: Config,
   graph: Graph,
   failedId: string,
   submitted: unknown,
-): ReturnType<typeof checkPlan> {
+): Promise<{ tasks: PlannedTask[] } | { errors: Text[] }> {
   const listed: unknown[] = [submitted].flat();
   const given = new Map(
     listed.filter(isMap).map(({ model: _, itemOf: __, ...task }) => [String(task.id).trim(), task]),
   );
-  if (given.size === 0) return checkPlan({ tasks: listed }, config);
+  const item = [...given.keys()].map((id) => graph.nodes.get(id)?.task).find((task) => task?.itemOf);
+  if (item) return { errors: [(t) => t.plan.itemId(item.id, item.itemOf?.task ?? "")] };
   const failed = graph.nodes.get(failedId);
   const mayGo = ({ task, state }: Node) =>
     !given.has(task.id) && !isSettled(state.status) && task.type !== "checkpoint";
@@ -91,5 +109,6 @@ export function checkReplan(
     ...kept.map((node) => replacement(node, given.get(node.task.id))),
     ...[...given].flatMap(([id, task]) => (keptIds.has(id) ? [] : [task])),
   ];
-  return checkPlan({ tasks }, config);
+  const checked = await checkPlan({ tasks: given.size > 0 ? tasks : listed }, config);
+  return "errors" in checked ? checked : { tasks: withReviews(checked.plan.tasks, (id) => !graph.nodes.has(id)) };
 }

@@ -1,12 +1,12 @@
 // The report. Code writes it from what the store holds, so it costs no call and claims nothing that did not happen.
 
-import { durationText, usageText } from "../i18n/figures.ts";
+import { durationText, some, usageText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
-import { headAndTail } from "../tools/long-text.ts";
 import type { Deliverable } from "./deliverables.ts";
-import type { Check, FileTask, ProjectFile } from "./project-file.ts";
+import { evidenceOf } from "./evidence.ts";
+import { sourceFor } from "./for-each.ts";
+import type { FileTask, ProjectFile } from "./project-file.ts";
 
-const MAX_LISTED = 20;
 const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer" };
 
 type Reported = Pick<ProjectFile, "project" | "status" | "tasks" | "dir" | "branch" | "usage">;
@@ -14,6 +14,7 @@ type Reported = Pick<ProjectFile, "project" | "status" | "tasks" | "dir" | "bran
 interface Facts {
   /** The cap that has stopped it, if one has. */
   cap: string | undefined;
+  dropped: string[];
   files: Deliverable[];
   elapsedMs: number;
   couldSearch: boolean;
@@ -26,25 +27,21 @@ export const commandLine = (...words: string[]): string =>
     .map((word) => (/^[\p{L}\p{M}\p{N}_./:@=+,-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
     .join(" ");
 
-function some(lines: string[], t: Messages, separator = "\n"): string {
-  const more = lines.length > MAX_LISTED ? [t.report.more(lines.length - MAX_LISTED)] : [];
-  return [...lines.slice(0, MAX_LISTED), ...more].join(separator);
-}
-
 /** What each task that is stuck needs from a person, with the commands that give it. */
 export function requestsOf({ project, tasks }: Pick<Reported, "project" | "tasks">, t: Messages): string[] {
-  return tasks.flatMap(({ id, type, status, description, error }) => {
+  return tasks.flatMap(({ id, type, status, description, error, forEach, dependsOn }) => {
     if (status !== "waiting" && status !== "failed") return [];
-    const command = (verb: string, flag?: string) => {
-      const [names, option] = [commandLine(project, id), flag ? ` ${flag} "…"` : ""];
-      const looksLikeFlag = [project, id].some((name) => name.startsWith("-"));
+    const command = (verb: string, flag?: string, taskId = id) => {
+      const [names, option] = [commandLine(project, taskId), flag ? ` ${flag} "…"` : ""];
+      const looksLikeFlag = [project, taskId].some((name) => name.startsWith("-"));
       return looksLikeFlag ? `  muster ${verb}${option} -- ${names}` : `  muster ${verb} ${names}${option}`;
     };
     if (type === "checkpoint")
       return [[t.report.checkpoint(id, description), command("approve"), command("reject", "--note")].join("\n")];
-    return [
-      [t.report.blockedBy(id, error), command("retry"), command("provide", "--result"), command("skip")].join("\n"),
-    ];
+    // With the same list, a `forEach` would only fail again.
+    const source = sourceFor({ forEach, dependsOn });
+    const again = source ? command("rerun", "--note", source.taskId) : command("retry");
+    return [[t.report.blockedBy(id, error), again, command("provide", "--result"), command("skip")].join("\n")];
   });
 }
 
@@ -58,39 +55,6 @@ function lastTasks(tasks: FileTask[]): FileTask[] {
     if (task?.type === "checkpoint") for (const behind of task.dependsOn) takenUp.add(behind);
   }
   return done.filter(({ id }) => !takenUp.has(id));
-}
-
-const MAX_COMMAND_CHARS = 80;
-
-/** What each finished task rests on. A `forEach` task speaks for those of its items that were done as it says. */
-function evidenceOf(tasks: FileTask[], t: Messages): string[] {
-  const brief = (command = "") => headAndTail(command.replace(/\s+/g, " "), MAX_COMMAND_CHARS, " … ");
-  const reviewers = tasks.filter(({ reviews, doneBy, itemOf }) => reviews?.length && doneBy === "attempt" && !itemOf);
-  const done = tasks.filter(
-    ({ status, type, itemOf, doneBy }) =>
-      status === "done" && type !== "checkpoint" && !(itemOf && doneBy === "attempt"),
-  );
-  const lineOf = ({ id, doneBy, checked = [], run, outputs = [], verify = [], forEach }: FileTask) => {
-    const said: Record<Check, () => string> = {
-      run: () => t.evidence.run(brief(run)),
-      outputs: () => t.evidence.outputs(outputs),
-      verify: () => t.evidence.verify(verify.map(brief)),
-      outputSchema: () => t.evidence.outputSchema,
-      review: () => t.evidence.review(reviewers.filter(({ reviews }) => reviews?.includes(id)).map((one) => one.id)),
-    };
-    const basis =
-      doneBy === "attempt" ? (checked.length === 0 ? [t.evidence.word] : []) : [t.evidence[doneBy ?? "file"]];
-    return `  ${t.evidence.line(id, forEach !== undefined, [...basis, ...checked.map((check) => said[check]())])}`;
-  };
-  if (done.length <= MAX_LISTED) return done.map(lineOf);
-  // What nothing has checked must not get lost in a long list.
-  const unchecked = done.filter(({ checked }) => checked?.length === 0).map(({ id }) => id);
-  const checked = done.filter(({ checked }) => checked?.length);
-  return [
-    ...checked.slice(0, MAX_LISTED).map(lineOf),
-    ...(checked.length > MAX_LISTED ? [`  ${t.report.more(checked.length - MAX_LISTED)}`] : []),
-    ...(unchecked.length > 0 ? [`  ${t.evidence.unchecked(some(unchecked, t, ", "))}`] : []),
-  ];
 }
 
 function filesText({ dir, branch }: Reported, files: Deliverable[], t: Messages): string {
@@ -123,6 +87,7 @@ export function reportOf(file: Reported, facts: Facts, t: Messages) {
     summary,
     some(results, t, "\n\n"),
     some(skipped, t),
+    facts.dropped.length > 0 && t.replan.dropped(some(facts.dropped, t, ", ")),
     evidence.length > 0 && [t.evidence.heading, ...evidence].join("\n"),
     filesText(file, facts.files, t),
     [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...caveats].join("\n"),

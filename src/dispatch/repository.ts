@@ -71,10 +71,9 @@ export class Repository {
     return start;
   }
 
-  /** To move a branch that is checked out would change what that checkout's files are compared with. */
-  async requireUnused(branch: string): Promise<void> {
+  async isCheckedOut(branch: string): Promise<boolean> {
     const lines = (await this.git.run("worktree", "list", "--porcelain")).split("\n");
-    if (lines.includes(`branch ${HEADS}${branch}`)) throw new Refusal((t) => t.worktree.checkedOut(branch));
+    return lines.includes(`branch ${HEADS}${branch}`);
   }
 
   /** Fails unless the branch is still at `from`. */

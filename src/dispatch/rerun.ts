@@ -4,7 +4,7 @@ import { uncapRuns } from "../sessions/runs.ts";
 import { checkPlace, findTask } from "./control.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { reportBack } from "./errands.ts";
-import { FRESH, Graph, isSettled } from "./graph.ts";
+import { Graph, isSettled, type Node } from "./graph.ts";
 import { checkTeam, type RunOptions } from "./launch.ts";
 import { withPhases } from "./levels.ts";
 import { readPlan } from "./plan.ts";
@@ -50,11 +50,13 @@ export async function checkRerun(
   if (project.graph.status === "cancelled") throw new Refusal((t) => t.rerun.cancelled(project.name));
   const { plan, warnings = [] } = file === undefined ? {} : await editedPlan(dispatch, project, file);
 
-  const known = plan ? new Graph(plan.tasks.map((task) => ({ task, state: FRESH }))) : project.graph;
-  const event = { type: "rerun", taskId: taskId && findTask(known, taskId).task.id, tasks: plan?.tasks, note } as const;
   const copy = new Graph(project.graph.listed, { ...project.graph.tally });
-  decide(copy, event, conditionsOf(config, project, Date.now()));
-  const due = copy.planned.filter(({ state }) => !isSettled(state.status)).map(({ task }) => task);
+  const conditions = conditionsOf(config, project, Date.now());
+  if (plan) decide(copy, { type: "rerun", tasks: plan.tasks, note }, conditions);
+  const event = { type: "rerun", taskId: taskId && findTask(copy, taskId).task.id, tasks: plan?.tasks, note } as const;
+  decide(copy, event, conditions);
+  const isDue = ({ state }: Node) => !isSettled(state.status) && state.status !== "waiting";
+  const due = copy.planned.filter(isDue).map(({ task }) => task);
   const settings = { ...project.settings, ...options };
   warnings.push(...(await checkTeam(dispatch, id, settings, { ...project.fields, ...plan, tasks: due })));
   await checkPlace(config, project.settings, options.dir);
@@ -66,8 +68,10 @@ export function rerun(dispatch: Dispatch, id: string, { event, plan, options }: 
   const { store, projects, worker } = dispatch;
   return store.transact(async (tx) => {
     const project = await projects.loadToChange(tx, id);
-    const { tasks: _, ...edited } = plan ?? {};
-    project.fields = { ...project.fields, ...edited, created: project.fields.created };
+    if (plan) {
+      const { tasks: _, setup, maxReviewRounds, ...edited } = plan;
+      project.fields = { ...project.fields, ...edited, setup, maxReviewRounds, created: project.fields.created };
+    }
     await projects.reconfigure(tx, id, { ...project.settings, ...options, language: project.fields.language });
     await reportBack(dispatch, tx, id, project.name);
     const isOurs = await worker.adopt(tx, id);

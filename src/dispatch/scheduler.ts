@@ -137,14 +137,24 @@ function hearPlanner(step: Step, node: Node, plan: { tasks: PlannedTask[] } | { 
     step.block(node, { error: `${error}\n${step.conditions.t.replan.failed(plan.error)}` });
     return;
   }
+  const { graph } = step;
+  const ids = graph.planned.map(({ task }) => task.id);
   step.renew(node);
   revise(step, plan.tasks, "planner", `${node.task.id}: ${error}`);
+  graph.tally.dropped = [...(graph.tally.dropped ?? []), ...ids].filter((id) => !graph.nodes.has(id));
 }
 
+/** Nothing starts in a blocked project, so whatever has failed is tried again too. */
 function rerun(step: Step, { taskId, tasks, note }: Extract<SchedulerEvent, { type: "rerun" }>): void {
   if (tasks) revise(step, tasks, "person", taskId === undefined ? note : "");
   const node = taskId === undefined ? undefined : step.graph.nodes.get(taskId);
   if (node) sendBack(step, [node], "person", note);
+  for (const failed of step.graph.listed.filter(({ state }) => state.status === "failed")) retry(step, failed);
+}
+
+function retry(step: Step, node: Node): void {
+  step.renew(node, { reviewRounds: undefined });
+  if (node.parent) step.move(node.parent, { reviewRounds: undefined });
 }
 
 function hearPerson(step: Step, node: Node, event: PersonEvent): void {
@@ -153,8 +163,5 @@ function hearPerson(step: Step, node: Node, event: PersonEvent): void {
   if (event.type === "provide") step.settle(node, { ...done, result: event.result });
   if (event.type === "skip") step.settle(node, { status: "skipped" });
   if (event.type === "reject") sendBack(step, throughCheckpoints(node.dependencies), "person", event.note);
-  if (event.type === "retry") {
-    step.renew(node, { reviewRounds: undefined });
-    if (node.parent) step.move(node.parent, { reviewRounds: undefined });
-  }
+  if (event.type === "retry") retry(step, node);
 }

@@ -10,7 +10,7 @@ import type { ScopeSettings } from "../sessions/scopes.ts";
 import { parametersOf, type Tool, type ToolResult } from "../tools/tool.ts";
 import { commandSettingsFor } from "./attempts.ts";
 import type { Dispatch } from "./dispatch.ts";
-import { FRESH, Graph, isSettled } from "./graph.ts";
+import { isSettled } from "./graph.ts";
 import { levelOf } from "./levels.ts";
 import { nameFrom } from "./names.ts";
 import { permittedActors, plannedByMain } from "./permission.ts";
@@ -18,27 +18,15 @@ import { checkPlan } from "./plan.ts";
 import { LEVELS, type PlannedTask } from "./plan-schema.ts";
 import { SUBMIT_PLAN } from "./planner-brief.ts";
 import { checkReplan } from "./replan.ts";
+import { withReviews } from "./reviewers.ts";
 
 type Verdict = { accepted: unknown } | { errors: Text[] };
-
-const REVIEWERS = ["tester", "shield"];
 
 /** Left unbounded, a small model may never close the list. */
 const MAX_PLANNED_TASKS = 24;
 
 /** A model does not get to say that a task is done already, or to choose what the user pays for. */
 const withoutState = (task: PlannedTask) => ({ ...task, status: undefined, result: undefined, model: undefined });
-
-/** A tester or a security reviewer who finds a fault has to be able to send it back, whether or not the planner said so. */
-function withReviews(tasks: PlannedTask[]): PlannedTask[] {
-  return new Graph(tasks.map((task) => ({ task, state: FRESH }))).planned.map(({ task, dependencies }) => {
-    if (task.type !== "agent" || task.reviews?.length || !REVIEWERS.includes(task.agentId ?? "")) return task;
-    const upstream = new Set(dependencies);
-    for (const node of upstream) for (const earlier of node.dependencies) upstream.add(earlier);
-    const coders = [...upstream].filter((node) => node.task.type === "agent" && node.task.agentId === "coder");
-    return coders.length > 0 ? { ...task, reviews: coders.map((node) => node.task.id) } : task;
-  });
-}
 
 /** Told now, the planner can still do without a command that could not be run. */
 function commandErrors(config: Config, scope: ScopeSettings, tasks: PlannedTask[]): Text[] {
@@ -76,7 +64,7 @@ async function judgeReplan(
   const { graph, settings } = await store.read((db) => projects.load(db, id));
   const checked = await checkReplan(config, graph, failedId, tasks);
   if ("errors" in checked) return checked;
-  const left = checked.plan.tasks.filter((task) => !isSettled(graph.nodes.get(task.id)?.state.status ?? "pending"));
+  const left = checked.tasks.filter((task) => !isSettled(graph.nodes.get(task.id)?.state.status ?? "pending"));
   const errors = commandErrors(config, settings, left);
   return errors.length > 0 ? { errors } : { accepted: tasks };
 }

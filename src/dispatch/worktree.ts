@@ -3,12 +3,13 @@
 //
 // Before Muster changes the files, it commits them and records that commit. So a crash in a merge loses nothing.
 import fs from "node:fs";
-import path from "node:path";
-import { writeFile } from "atomically";
+import { setTimeout as sleep } from "node:timers/promises";
+import { prompt } from "../assets.ts";
 import type { Environment } from "../config/home.ts";
+import { Refusal } from "../i18n/messages.ts";
 import type { OpenTurn } from "../sessions/turns.ts";
-import { NOT_WORK } from "./deliverables.ts";
-import { Git } from "./git.ts";
+import { Checkout, removeCheckout } from "./checkout.ts";
+import { type Ledger, ledgerFileOf, readLedger, writeLedger } from "./ledger.ts";
 import type { Problem } from "./plan-commands.ts";
 import { type Isolation, type Repository, trailerOf } from "./repository.ts";
 
@@ -16,21 +17,8 @@ export interface Assignment {
   root: string;
   /** The first line of its commit. */
   subject: string;
-  /** From the root. They are committed even where git would ignore them. */
+  /** From the root. */
   outputs: string[];
-}
-
-/** Kept beside the worktree, out of the agent's reach. A worktree without one is not whole, and is made again. */
-interface Ledger {
-  /** The commit that the task's changes are on top of. */
-  base: string;
-  runId: string;
-  /** The files that `setup` made, with their times. Unless the task changes them, they are not its work. */
-  setUp: Record<string, number>;
-  conflicts: string[];
-  /** The point in the conversation at which they arose. Until it has moved on, the agent has not heard of them. */
-  conflictedAt?: string | undefined;
-  restoreTo?: string | undefined;
 }
 
 export interface Surroundings {
@@ -43,219 +31,183 @@ export interface Surroundings {
   queueToMerge(): Promise<() => void>;
 }
 
-const MARKERS = /^<{7} .*\r?\n[\s\S]*?^>{7} /m;
-
-const ledgerOf = (root: string) => `${root}.json`;
-const adminOf = (gitDir: string, root: string) => path.join(gitDir, "worktrees", path.basename(root));
-
-/** Not by `git worktree prune`, which would also forget a worktree of the user's on a disk that is not mounted. */
-export async function removeWorktree(gitDir: string | undefined, root: string): Promise<void> {
-  for (const part of [ledgerOf(root), `${root}.paths`, ...(gitDir ? [adminOf(gitDir, root)] : []), root])
-    await fs.promises.rm(part, { recursive: true, force: true, maxRetries: 3 });
-}
+const WORKING = { is: "working" } as const;
+const BRANCH_POLL_MS = 500;
 
 export class Worktree {
-  private readonly git: Git;
-  private readonly admin: string;
-  private ledger: Ledger = { base: "", runId: "", setUp: {}, conflicts: [] };
+  private readonly checkout: Checkout;
+  private ledger: Ledger = { runId: "", base: "", byproducts: {}, stage: WORKING };
 
   constructor(
     private readonly turn: OpenTurn,
     private readonly assignment: Assignment,
     private readonly around: Surroundings,
   ) {
-    const { root } = assignment;
-    this.admin = adminOf(around.repository.gitDir, root);
-    this.git = new Git(around.env, root, [`--git-dir=${this.admin}`, `--work-tree=${root}`, "--literal-pathspecs"]);
+    this.checkout = new Checkout(assignment.root, around.repository.gitDir, around.env, turn.signal);
   }
 
-  /** Makes it, or takes it up. A new attempt finds the last one's files, merged with the branch. Gives the conflicts. */
-  async open({ startsClean, setUp }: { startsClean: boolean; setUp(): Promise<void> }): Promise<string[]> {
-    const { root } = this.assignment;
-    const runId = this.turn.run.id;
-    const found = await this.around.alone(async () => {
-      const isWhole = [ledgerOf(root), root, this.admin].every((part) => fs.existsSync(part));
-      const ledger: Ledger | undefined = isWhole ? JSON.parse(fs.readFileSync(ledgerOf(root), "utf8")) : undefined;
-      if (ledger && (ledger.runId === runId || !startsClean)) return ledger;
-      await this.create();
-      return undefined;
-    });
-    if (!found) {
-      await this.change("reset", "--quiet", "--hard");
-      await setUp();
-      await this.record({
-        runId,
-        setUp: Object.fromEntries((await this.untracked()).map((file) => [file, this.timeOf(file)])),
-      });
-      return [];
-    }
-    this.ledger = found;
-    for (const lock of ["index.lock", "HEAD.lock"]) fs.rmSync(path.join(this.admin, lock), { force: true });
-    if (found.restoreTo) await this.restore(found.restoreTo);
-    if (found.runId === runId) return [];
-    if ((await this.nestedRepositories()).length === 0) await this.catchUp();
-    await this.record({ runId, conflictedAt: undefined });
-    return this.ledger.conflicts;
+  /** Makes it, or takes it up. A new attempt finds the last one's files merged with the branch, and gets any conflict. */
+  async open({ startsClean, setUp }: { startsClean: boolean; setUp(): Promise<void> }): Promise<Problem[]> {
+    const { checkout, turn } = this;
+    const found = readLedger(this.assignment.root);
+    const isOurs = found?.runId === turn.run.id;
+    if (found && isOurs && found.stage.is === "landed") this.ledger = found;
+    else if (found && found.stage.is !== "landed" && checkout.exists && (isOurs || !startsClean)) {
+      this.ledger = found;
+      checkout.unlock();
+      if (found.stage.is === "landing") await this.restore(found.stage.commit);
+      if (isOurs) return [];
+      if ((await this.nestedRepositories()).length === 0) await this.catchUp();
+      await this.record({ runId: turn.run.id });
+      return this.conflicts();
+    } else if (turn.journal.entries.some(({ role }) => role !== "user")) throw new Refusal((t) => t.worktree.lost);
+    else await this.create(setUp);
+    return [];
   }
 
   /** Merges, checks, and if nothing is wrong moves the branch and removes the worktree. */
   async land(findProblems: () => Promise<Problem[]>): Promise<Problem[]> {
     const { repository, isolation, alone, queueToMerge } = this.around;
     const { journal, t } = this.turn;
+    const { stage, conflict } = this.ledger;
+    if (stage.is === "landed") return [];
     const nested = await this.nestedRepositories();
     if (nested.length > 0) return [{ text: t.worktree.nested(nested) }];
-    if (this.ledger.conflictedAt !== this.point)
-      await this.record({ conflicts: this.ledger.conflicts.filter((file) => this.hasMarkers(file)) });
+    if (conflict && conflict.at !== this.point) {
+      const files = conflict.files.filter((file) => this.checkout.hasMarkers(file));
+      await this.record({ conflict: files.length > 0 ? { ...conflict, files } : undefined });
+    }
 
     await journal.show("merge", isolation.branch);
     const leave = await queueToMerge();
-    try {
-      if (this.ledger.conflicts.length === 0) await this.catchUp();
-      if (this.ledger.conflicts.length > 0) return [{ text: t.worktree.conflicts(this.ledger.conflicts) }];
-      const commit = await this.commit();
-      await this.record({ restoreTo: commit });
-      const problems = await findProblems();
-      if (problems.length > 0) {
-        await this.record({ restoreTo: undefined });
-        return problems.map((problem) => ({ ...problem, text: `${problem.text} ${t.worktree.merged}` }));
-      }
-      await alone(() => repository.requireUnused(isolation.branch));
-      // Refused if the attempt has been stopped meanwhile.
-      await journal.show("merge", isolation.branch);
-      await repository.move(isolation.branch, this.ledger.base, commit);
-    } finally {
-      leave();
-    }
-    await alone(() => removeWorktree(repository.gitDir, this.assignment.root)).catch(() => {});
+    const problems = await this.merge(findProblems).finally(leave);
+    if (problems.length > 0) return problems;
+    await this.record({ stage: { is: "landed" } });
+    await alone(() => removeCheckout(repository.gitDir, this.assignment.root)).catch(() => {});
     return [];
   }
 
-  private get point(): string {
-    return `${this.turn.run.id} ${this.turn.journal.entries.length}`;
+  private async merge(findProblems: () => Promise<Problem[]>): Promise<Problem[]> {
+    const { repository, isolation } = this.around;
+    const { checkout, turn } = this;
+    if (!this.ledger.conflict) await this.catchUp();
+    if (this.ledger.conflict) return this.conflicts();
+    await this.save(await checkout.newFiles(this.ledger.byproducts));
+    const leftOut = await checkout.ignored(this.ledger.byproducts);
+    const problems = await findProblems();
+    const made = checkout.timesOf(await checkout.newFiles(this.ledger.byproducts));
+    this.ledger.byproducts = { ...this.ledger.byproducts, ...made };
+    if (problems.length > 0) {
+      await this.record({ stage: WORKING });
+      return problems.map((problem) => ({ ...problem, advice: prompt("checked-as-merged") }));
+    }
+    // A check such as a formatter may have changed the files, and it is those that have passed.
+    const commit = await this.save([]);
+    await this.waitForBranch();
+    if ((await this.tip()) !== this.ledger.base) return this.merge(findProblems);
+    // Refused if the attempt has been stopped meanwhile.
+    await turn.journal.show("merge", isolation.branch);
+    await repository.move(isolation.branch, this.ledger.base, commit);
+    if (leftOut.length > 0) await turn.notice(turn.t.worktree.leftOut(leftOut.slice(0, 10)));
+    return [];
   }
 
-  private async create(): Promise<void> {
-    const { repository, isolation } = this.around;
+  /** To move a branch that is checked out would change what that checkout's files are compared with. */
+  private async waitForBranch(): Promise<void> {
+    const { repository, isolation, alone } = this.around;
+    const { clock, signal, notice, t } = this.turn;
+    const isInUse = () => alone(() => repository.isCheckedOut(isolation.branch));
+    if (!(await isInUse())) return;
+    await notice(t.worktree.checkedOut(isolation.branch));
+    await clock.stoppedWhile(async () => {
+      while (await isInUse()) await sleep(BRANCH_POLL_MS, undefined, { signal });
+    });
+  }
+
+  private async create(setUp: () => Promise<void>): Promise<void> {
+    const { repository, isolation, alone } = this.around;
+    const { checkout, turn } = this;
     const { root } = this.assignment;
-    await removeWorktree(repository.gitDir, root);
-    fs.mkdirSync(root, { recursive: true });
-    this.ledger.base = await repository.tipOf(isolation);
-    await repository.git.change(
-      this.turn.signal,
-      "worktree",
-      "add",
-      "--detach",
-      "--no-checkout",
-      root,
-      this.ledger.base,
-    );
+    const base = await alone(async () => {
+      fs.rmSync(ledgerFileOf(root), { force: true });
+      await removeCheckout(repository.gitDir, root);
+      fs.mkdirSync(root, { recursive: true });
+      const tip = await repository.tipOf(isolation);
+      await repository.git.change(turn.signal, "worktree", "add", "--detach", "--no-checkout", root, tip);
+      return tip;
+    });
+    await checkout.resetTo(base, "--hard");
+    await setUp();
+    const made = [
+      ...(await checkout.newFiles({})),
+      ...(await checkout.modifiedFiles()),
+      ...(await checkout.ignored({})),
+    ];
+    await this.record({ runId: turn.run.id, base, byproducts: checkout.timesOf(made) });
   }
 
   /** Puts the task's changes on top of the branch as it is now. A conflict leaves its markers in the files. */
   private async catchUp(): Promise<void> {
-    const { repository, isolation, alone } = this.around;
-    const tip = await alone(() => repository.tipOf(isolation));
-    if (tip === this.ledger.base) return;
-    const own = await this.commit();
-    await this.record({ restoreTo: own });
-    await this.resetTo(tip, "--hard");
-    let conflicts: string[] = [];
-    if (own !== this.ledger.base) {
-      await this.change("cherry-pick", "--no-commit", own).catch(async (error) => {
-        this.turn.signal.throwIfAborted();
-        conflicts = await this.git.list("diff-files", "-z", "--name-only", "--diff-filter=U");
-        if (conflicts.length === 0) throw error;
-      });
-      await this.resetTo(tip, "--mixed");
-    }
-    conflicts = [...new Set([...this.ledger.conflicts, ...conflicts])];
-    await this.record({ base: tip, restoreTo: undefined, conflicts, conflictedAt: this.point });
+    const { checkout } = this;
+    const { base, byproducts, conflict: earlier } = this.ledger;
+    const tip = await this.tip();
+    if (tip === base) return;
+    const own = await this.save(await checkout.newFiles(byproducts));
+    await checkout.resetTo(tip, "--hard");
+    const files = [...new Set([...(earlier?.files ?? []), ...(own === base ? [] : await checkout.apply(own))])];
+    await checkout.resetTo(tip, "--mixed");
+    const conflict = files.length > 0 ? { files, own, at: this.point } : undefined;
+    await this.record({ base: tip, stage: WORKING, conflict });
+  }
+
+  /** Commits the task's changes with these new files, and records the commit as what to go back to after a crash. */
+  private async save(added: string[]): Promise<string> {
+    const { subject, outputs } = this.assignment;
+    const { base, byproducts } = this.ledger;
+    await this.checkout.stage(base, byproducts, outputs, added);
+    const commit = await this.checkout.commit(base, [subject, trailerOf(this.turn.run.scopeId)]);
+    await this.record({ stage: { is: "landing", commit } });
+    return commit;
   }
 
   private async restore(commit: string): Promise<void> {
-    const { repository, isolation, alone } = this.around;
-    await this.resetTo(commit, "--hard");
-    for (const file of await this.ownUntracked()) fs.rmSync(this.at(file), { recursive: true, force: true });
-    const tip = await alone(() => repository.tipOf(isolation));
-    const hasLanded = (await this.git.tryTo("merge-base", "--is-ancestor", commit, tip)).isOk;
+    const { checkout, around } = this;
+    await checkout.resetTo(commit, "--hard");
+    checkout.remove(await checkout.newFiles(this.ledger.byproducts));
+    const hasLanded = (await around.repository.git.tryTo("merge-base", "--is-ancestor", commit, await this.tip())).isOk;
     const base = hasLanded ? commit : this.ledger.base;
-    await this.resetTo(base, "--mixed");
-    await this.record({ base, restoreTo: undefined });
+    await checkout.resetTo(base, "--mixed");
+    await this.record({ base, stage: WORKING });
   }
 
-  /** The files as one commit on top of the base, or the base itself if nothing has changed. */
-  private async commit(): Promise<string> {
-    const { root, subject, outputs } = this.assignment;
-    const { base } = this.ledger;
-    const added = [...(await this.ownUntracked()), ...(outputs.length > 0 ? await this.untracked(outputs) : [])];
-    await this.change("add", "--update");
-    if (added.length > 0) {
-      fs.writeFileSync(`${root}.paths`, added.join("\0"));
-      await this.change("add", "--force", `--pathspec-from-file=${root}.paths`, "--pathspec-file-nul");
-    }
-    const tree = await this.git.run("write-tree");
-    if (tree === (await this.git.run("rev-parse", `${base}^{tree}`))) return base;
-    return this.git.run(
-      "commit-tree",
-      "--no-gpg-sign",
-      "-p",
-      base,
-      "-m",
-      subject,
-      "-m",
-      trailerOf(this.turn.run.scopeId),
-      tree,
-    );
-  }
-
-  /** `HEAD` is set by itself, since the agent may have switched to a branch, which a reset would move. */
-  private async resetTo(commit: string, mode: "--hard" | "--mixed"): Promise<void> {
-    await this.change("update-ref", "--no-deref", "HEAD", commit);
-    await this.change("reset", "--quiet", mode);
-  }
-
-  /** Within `paths`, the files that git ignores too. */
-  private untracked(paths?: string[]): Promise<string[]> {
-    const notWork = [...NOT_WORK].map((name) => `--exclude=${name}`);
-    return this.git.list(
-      "ls-files",
-      "-z",
-      "--others",
-      ...notWork,
-      ...(paths ? ["--", ...paths] : ["--exclude-standard"]),
-    );
-  }
-
-  private async ownUntracked(): Promise<string[]> {
-    const { setUp } = this.ledger;
-    const isSetUp = (file: string) => file in setUp && (file.endsWith("/") || setUp[file] === this.timeOf(file));
-    return (await this.untracked()).filter((file) => !isSetUp(file));
+  private conflicts(): Problem[] {
+    const { conflict } = this.ledger;
+    if (!conflict) return [];
+    const unmarked = conflict.files.filter((file) => !this.checkout.hasMarkers(file));
+    const advice = [
+      unmarked.length < conflict.files.length && prompt("conflict-marked"),
+      unmarked.length > 0 && prompt("conflict-unmarked", { own: conflict.own }),
+    ];
+    return [{ text: this.turn.t.worktree.conflicts(conflict.files), advice: advice.filter(Boolean).join(" ") }];
   }
 
   /** Git would commit a pointer to each, and none of its files. */
   private async nestedRepositories(): Promise<string[]> {
-    return (await this.ownUntracked()).filter((file) => file.endsWith("/"));
+    return (await this.checkout.newFiles(this.ledger.byproducts)).filter((file) => file.endsWith("/"));
   }
 
-  private hasMarkers(file: string): boolean {
-    const isFile = fs.lstatSync(this.at(file), { throwIfNoEntry: false })?.isFile();
-    return isFile === true && MARKERS.test(fs.readFileSync(this.at(file), "utf8"));
+  /** Until the conversation has moved on from the point at which a conflict arose, the agent has not dealt with it. */
+  private get point(): string {
+    return `${this.turn.run.id} ${this.turn.journal.entries.length}`;
   }
 
-  private timeOf(file: string): number {
-    return fs.lstatSync(this.at(file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  private tip(): Promise<string> {
+    const { repository, isolation, alone } = this.around;
+    return alone(() => repository.tipOf(isolation));
   }
 
-  private at(file: string): string {
-    return path.join(this.assignment.root, file);
-  }
-
-  private change(...args: string[]): Promise<void> {
-    return this.git.change(this.turn.signal, ...args);
-  }
-
-  private async record(change: Partial<Ledger>): Promise<void> {
+  private record(change: Partial<Ledger>): Promise<void> {
     this.ledger = { ...this.ledger, ...change };
-    await writeFile(ledgerOf(this.assignment.root), JSON.stringify(this.ledger));
+    return writeLedger(this.assignment.root, this.ledger);
   }
 }

@@ -6,10 +6,11 @@ import type { Config } from "../config/config.ts";
 import type { Home } from "../config/home.ts";
 import { Lines } from "../sessions/lines.ts";
 import type { OpenTurn } from "../sessions/turns.ts";
+import { removeCheckout } from "./checkout.ts";
 import { isSettled } from "./graph.ts";
 import type { Project } from "./project-store.ts";
 import { Repository } from "./repository.ts";
-import { type Assignment, removeWorktree, Worktree } from "./worktree.ts";
+import { type Assignment, Worktree } from "./worktree.ts";
 
 /** Git names its record of a worktree after the folder, so that is unique among all projects. */
 export function worktreeOf(home: Home, projectId: string, taskId: string): string {
@@ -48,8 +49,10 @@ export class Worktrees {
       // The repository may be gone.
       const repository = await Repository.around(commandEnv, settings.dir ?? "").catch(() => undefined);
       for (const name of fs.readdirSync(folder)) {
-        const root = path.join(folder, path.parse(name).name);
-        if (!wanted.has(root)) await removeWorktree(repository?.gitDir, root);
+        const root = path.join(folder, name.replace(/\..*/, ""));
+        if (wanted.has(root)) continue;
+        await removeCheckout(repository?.gitDir, root);
+        fs.rmSync(path.join(folder, name), { force: true });
       }
       if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
     }, new AbortController().signal);

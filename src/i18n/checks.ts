@@ -33,13 +33,18 @@ export const checksEn = {
       `The result of ${id} ${field ? `has no JSON array at "${field}"` : "is not a JSON array"}. It begins: ${start}`,
     tooMany: (id: string, count: number, limit: number) =>
       `${id} gave ${count} items, and forEach takes ${limit} at most.`,
+    tooLong: (id: string, limit: number) =>
+      `${id} gave an item of over ${limit} KB. Have it write files, and list their names.`,
     skipped: (id: string) => `${id}, which was to give its items, was skipped.`,
   },
   review: {
     usedUp: (rounds: number, asked: string[]) =>
       `It still asks for changes, and its rounds are used up (maxReviewRounds is ${rounds}). ${asked.join("\n")}`,
   },
-  replan: { failed: (cause: string) => `No new plan could be made: ${cause}` },
+  replan: {
+    failed: (cause: string) => `No new plan could be made: ${cause}`,
+    dropped: (ids: string) => `After a failure, the planner took these out of the plan: ${ids}`,
+  },
   rerun: {
     taskOrPlan: "Say what to redo: a task, or --plan FILE with the edited plan.",
     cancelled: (name: string) =>
@@ -62,11 +67,12 @@ export const checksEn = {
       `The branch ${branch} is checked out, so Muster will not move it. Switch to another branch first.`,
     uncommitted: "The repository has uncommitted work. It is left alone, and the agents do not see it.",
     gitFailed: (verb: string, cause: string) => `git ${verb} failed: ${cause}`,
-    conflicts: (files: string[]) =>
-      `Work that was merged first conflicts with this task's in: ${files.join(", ")}. Edit each file so that it serves both, and has no <<<<<<< markers left.`,
+    conflicts: (files: string[]) => `Work that was merged first conflicts with this task's in: ${files.join(", ")}.`,
     nested: (folders: string[]) =>
       `These folders are git repositories of their own, and cannot be committed: ${folders.join(", ")}. Remove the .git in each.`,
-    merged: "The files include the work of the tasks that were merged first.",
+    lost: "The task's worktree is gone, and its files with it.",
+    leftOut: (paths: string[]) =>
+      `These are ignored, so they are not on the branch: ${paths.join(", ")}. To keep one, name it in outputs.`,
     notRemoved: (folder: string, cause: string) => `The worktrees in ${folder} could not be removed (${cause}).`,
     planned: (branch: string) => `Each task works in its own worktree, and the work goes to the branch ${branch}.`,
     files: (branch: string) => `Files on the branch ${branch}:`,
@@ -115,12 +121,16 @@ export const checksZh: typeof checksEn = {
     noArray: (id, field, start) =>
       `${id} 的结果${field ? `在“${field}”处没有` : "不是"} JSON 数组。它的开头是：${start}`,
     tooMany: (id, count, limit) => `${id} 给出了 ${count} 项，forEach 最多接受 ${limit} 项。`,
+    tooLong: (id, limit) => `${id} 给出的某一项超过了 ${limit} KB。请让它把内容写入文件，只列出文件名。`,
     skipped: (id) => `为它提供列表的 ${id} 已被跳过。`,
   },
   review: {
     usedUp: (rounds, asked) => `仍要求修改，但审查轮数已用完（maxReviewRounds 为 ${rounds}）。${asked.join("\n")}`,
   },
-  replan: { failed: (cause) => `未能制定新的计划：${cause}` },
+  replan: {
+    failed: (cause) => `未能制定新的计划：${cause}`,
+    dropped: (ids) => `失败后，规划者从计划中去掉了这些任务：${ids}`,
+  },
   rerun: {
     taskOrPlan: "请指明要重做什么：一个任务，或用 --plan 文件 给出修改后的计划。",
     cancelled: (name) => `${name} 已取消。要在已有成果上继续，请用 muster run --plan 运行它在 tasks/done/ 中的文件。`,
@@ -138,10 +148,10 @@ export const checksZh: typeof checksEn = {
     checkedOut: (branch) => `分支 ${branch} 正被检出，Muster 不会移动它。请先切换到别的分支。`,
     uncommitted: "仓库中有未提交的改动。它们不会被触碰，智能体也看不到。",
     gitFailed: (verb, cause) => `git ${verb} 失败：${cause}`,
-    conflicts: (files) =>
-      `先合并的成果与本任务在这些文件中冲突：${files.join("、")}。请逐个修改，兼顾双方，并去掉所有 <<<<<<< 标记。`,
+    conflicts: (files) => `先合并的成果与本任务在这些文件中冲突：${files.join("、")}。`,
     nested: (folders) => `这些目录本身是 git 仓库，无法提交：${folders.join("、")}。请删除其中的 .git。`,
-    merged: "文件中已包含先合并的任务的成果。",
+    lost: "任务的工作树已被删除，其中的文件也随之丢失。",
+    leftOut: (paths) => `以下内容被忽略，没有进入分支：${paths.join("、")}。如需保留，请写进 outputs。`,
     notRemoved: (folder, cause) => `无法删除 ${folder} 中的工作树（${cause}）。`,
     planned: (branch) => `每个任务在自己的工作树中进行，成果汇入分支 ${branch}。`,
     files: (branch) => `分支 ${branch} 上的文件：`,

@@ -152,6 +152,16 @@ export const en = {
     badSchema: (cause: string) => `outputSchema is not a JSON Schema: ${cause}`,
     oddSchema: (oddities: string[]) => `A part of outputSchema checks nothing: ${oddities.join("; ")}`,
     itemInCommand: '{{item}} is never put into a command. Write "$MUSTER_ITEM" there.',
+    unfilled: (text: string) =>
+      `${text} is left as it is. Only a task with forEach has {{item}}, and that is the whole item.`,
+    oddOutput: (path: string) =>
+      `The output "${path}" is taken as the name of one file. List each file by itself, with no wildcard.`,
+    otherPlace: (key: string, place: string) => `The field ${key} has no effect there. ${place}`,
+    places: {
+      task: "Put it on each task that needs it.",
+      project: "Put it beside tasks.",
+      flag: "Give --max-tokens or --max-cost instead.",
+    },
     setupUnused: 'setup prepares worktrees, so it is not run without isolation: "worktree".',
     likelyTypo: (key: string, nearest: string) =>
       `The field ${key} is kept, but has no effect. Did you mean ${nearest}?`,

@@ -19,3 +19,11 @@ export const costText = ({ costUsd }: Spent, t: Messages): string =>
 
 export const usageText = (usage: Spent, t: Messages): string =>
   `${t.report.tokens(usage.inputTokens.toLocaleString("en"), usage.outputTokens.toLocaleString("en"))} · ${costText(usage, t)}`;
+
+export const MAX_LISTED = 20;
+
+/** The first of a long list, and how many more there are. */
+export function some(lines: string[], t: Messages, separator = "\n"): string {
+  const more = lines.length > MAX_LISTED ? [t.report.more(lines.length - MAX_LISTED)] : [];
+  return [...lines.slice(0, MAX_LISTED), ...more].join(separator);
+}

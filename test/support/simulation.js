@@ -2,13 +2,13 @@
 // decision against what it has seen itself.
 import fc from "fast-check";
 import { expect } from "vitest";
-import { FRESH, Graph, isSettled } from "../../src/dispatch/graph.ts";
+import { Graph, isSettled } from "../../src/dispatch/graph.ts";
 import { taskSchema } from "../../src/dispatch/plan-schema.ts";
 import { accepts, decide } from "../../src/dispatch/scheduler.ts";
 import { messagesIn } from "../../src/i18n/messages.ts";
 
 export const CONDITIONS = { now: 1, slots: 9, retryLimit: 1, maxReviewRounds: 2, t: messagesIn("en") };
-export const graphOf = (tasks) => new Graph(tasks.map((task) => ({ task: taskSchema.parse(task), state: FRESH })));
+export const graphOf = (tasks) => Graph.of(tasks.map((task) => taskSchema.parse(task)));
 
 function taskAt(index, { after, extra, type, onFailure, ...task }, hasExtras) {
   const dependsOn = index ? after.map((n) => `t${n % index}`) : [];

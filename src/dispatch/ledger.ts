@@ -1,0 +1,33 @@
+// What Muster has to remember of a worktree. It is kept beside it, out of the agent's reach, and written last: so a
+// worktree without one is not whole.
+import fs from "node:fs";
+import { writeFile } from "atomically";
+import * as z from "zod";
+
+const ledgerSchema = z.object({
+  runId: z.string(),
+  /** The commit that the task's changes are on top of. */
+  base: z.string(),
+  /** What `setup` or a check made or changed, with its time. Unless the task changes it again, it is not its work. */
+  byproducts: z.record(z.string(), z.number()),
+  /** `at` is the point in the conversation at which it arose, and `own` holds the task's files as they were before. */
+  conflict: z.object({ files: z.array(z.string()), own: z.string(), at: z.string() }).optional(),
+  stage: z.discriminatedUnion("is", [
+    z.object({ is: z.literal("working") }),
+    /** A merge or a check may be changing the files. The task's own are safe in this commit. */
+    z.object({ is: z.literal("landing"), commit: z.string() }),
+    z.object({ is: z.literal("landed") }),
+  ]),
+});
+
+export type Ledger = z.output<typeof ledgerSchema>;
+
+export const ledgerFileOf = (root: string): string => `${root}.json`;
+
+export function readLedger(root: string): Ledger | undefined {
+  const file = ledgerFileOf(root);
+  return fs.existsSync(file) ? ledgerSchema.parse(JSON.parse(fs.readFileSync(file, "utf8"))) : undefined;
+}
+
+export const writeLedger = (root: string, ledger: Ledger): Promise<void> =>
+  writeFile(ledgerFileOf(root), JSON.stringify(ledger));
