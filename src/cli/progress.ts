@@ -32,7 +32,8 @@ export function eventText(event: Event, t: Messages): string {
 }
 
 /** The live view shows the present. These would be gone from it before they were read. */
-const outlastsView = (event: Event) => event.type === "notice" || (event.type === "task" && event.news === "retrying");
+const outlastsView = (event: Event) =>
+  event.type === "notice" || (event.type === "task" && ["retrying", "reopened", "replanning"].includes(event.news));
 
 /** Where each scope's events have been shown up to. */
 export class Progress {
