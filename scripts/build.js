@@ -23,8 +23,8 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  // These two find their binaries beside their own files.
-  external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime"],
+  // These find binaries or workers beside their own files.
+  external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "discord.js"],
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },

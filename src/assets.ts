@@ -14,3 +14,5 @@ export function prompt(name: string, fields: Record<string, string | number> = {
   read.set(name, text);
   return text.replace(/\{\{(\w+)\}\}/g, (whole, field: string) => String(fields[field] ?? whole));
 }
+
+export const packageVersion = (): string => JSON.parse(fs.readFileSync(packagePath("package.json"), "utf8")).version;

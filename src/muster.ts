@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import type { Config } from "./config/config.ts";
+import { cronTool } from "./cron/cron-tool.ts";
 import { taskFail } from "./dispatch/attempts.ts";
 import type { Dispatch } from "./dispatch/dispatch.ts";
 import { Errands } from "./dispatch/errands.ts";
@@ -16,10 +17,11 @@ import { ensureWritable } from "./input/files.ts";
 import { Models } from "./models/models.ts";
 import { chatCommands } from "./sessions/chat-commands.ts";
 import { Lifecycle } from "./sessions/lifecycle.ts";
+import { messageTool } from "./sessions/message-tool.ts";
 import { readingTools } from "./sessions/reading-tools.ts";
 import { sendTool } from "./sessions/send-tool.ts";
 import { callerOf } from "./sessions/session-tool.ts";
-import { runSlash } from "./sessions/slash.ts";
+import { runSlash, type SlashContext } from "./sessions/slash.ts";
 import { spawnTools } from "./sessions/spawn.ts";
 import { Turns } from "./sessions/turns.ts";
 import { Worker } from "./sessions/worker.ts";
@@ -29,15 +31,19 @@ import { runtimeTools } from "./tools/exec.ts";
 import { fileTools } from "./tools/files.ts";
 import { policyWarnings } from "./tools/policy.ts";
 import { Shells } from "./tools/shell.ts";
+import type { Tool } from "./tools/tool.ts";
 import { webTools } from "./tools/web.ts";
 
 export interface Muster extends Dispatch {
+  models: Models;
   shells: Shells;
   errands: Errands;
   /** Answers a slash command that was typed in this session's chat. */
-  slash(sessionKey: string, text: string): Promise<string>;
+  slash(sessionKey: string, text: string, commit?: SlashContext["commit"]): Promise<string>;
   /** What is odd about the config. */
-  warnings: Text[];
+  warnings(): Text[];
+  /** Turns that are going on keep the tools and the prompt that they began with. */
+  reconfigure(next: Config): void;
   /** Pauses whatever is still running. */
   close(): Promise<void>;
 }
@@ -49,9 +55,10 @@ export async function openMuster(config: Config): Promise<Muster> {
   if (isNew) for (const folder of [home.activeTasks, home.doneTasks, home.templates]) ensureWritable(folder, 0o700);
   const store = await Store.open(home.storeFile);
 
-  const tools = [...fileTools, ...runtimeTools, ...webTools, taskFail];
+  const tools: Tool[] = [];
+  const models = new Models(config);
   const shells = new Shells(config);
-  const turns = new Turns(config, tools, new Models(config), shells);
+  const turns = new Turns(config, tools, models, shells);
   const lifecycle = new Lifecycle(config);
   const worker = new Worker(config, store, new Owners(home.locks), turns, lifecycle);
   const projects = new Projects(config, turns, lifecycle);
@@ -60,20 +67,32 @@ export async function openMuster(config: Config): Promise<Muster> {
   Object.assign(lifecycle.recipients, projects.recipients);
   turns.oversee = overseer(engine);
   worker.onStandIn = (run, scopeId) => errands.takeOn(run, scopeId);
-  tools.push(...spawnTools(engine), sendTool(engine), ...readingTools(engine));
-  tools.push(teamDispatch(engine), submitPlan(engine), requestChanges(engine));
+  const allTools = () => [
+    ...[...fileTools, ...runtimeTools, ...webTools, taskFail],
+    ...[...spawnTools(engine), sendTool(engine), ...readingTools(engine), messageTool(engine)],
+    ...[teamDispatch(engine), submitPlan(engine), requestChanges(engine), cronTool(engine)],
+  ];
+  tools.push(...allTools());
   const commands = { ...chatCommands(engine), ...projectCommands(engine) };
 
   return {
     ...engine,
+    models,
     shells,
     errands,
-    warnings: [...config.warnings, ...policyWarnings(tools, config)],
-    slash: async (sessionKey, text) =>
+    warnings: () => [...config.warnings, ...policyWarnings(tools, config)],
+    slash: async (sessionKey, text, commit = (change) => store.transact(change)) =>
       runSlash(commands, "/", text.trim().slice(1), {
         caller: await callerOf(engine, sessionKey),
         t: messagesIn(config.language),
+        commit,
       }),
+    // In place, since every part holds this one object.
+    reconfigure(next) {
+      for (const key of Object.keys(config)) Reflect.deleteProperty(config, key);
+      Object.assign(config, next);
+      tools.splice(0, tools.length, ...allTools());
+    },
     async close() {
       await worker.halt();
       await errands.close();

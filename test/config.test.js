@@ -77,10 +77,10 @@ test.each([
 });
 
 test("an unknown key is one warning with the nearest known key, and comments are none", async () => {
-  const config = await load({ _why: 1, languageNote: "x", agents: { defaults: { maxStep: 3 } }, gateway: { port: 1 } });
+  const config = await load({ _why: 1, languageNote: "x", agents: { defaults: { maxStep: 3 } }, mcp: { port: 1 } });
   expect(warningsOf(config)).toEqual([
     expect.stringMatching(/agents\.defaults\.maxStep .*maxSteps/),
-    expect.stringMatching(/no effect.*gateway/),
+    expect.stringMatching(/no effect.*mcp/),
   ]);
 });
 

@@ -1,10 +1,12 @@
 // `muster agent`, `muster sessions` and `muster agents`.
 import type { Thinking } from "../config/schema.ts";
 import { prepareDir } from "../dispatch/launch.ts";
+import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { readText } from "../input/files.ts";
-import { modelsFor } from "../models/choice.ts";
+import { rosterOf } from "../models/choice.ts";
 import { addUsage, NO_USAGE } from "../models/usage.ts";
+import { type Place, placeFrom } from "../outbox/places.ts";
 import { cardsOf } from "../sessions/board.ts";
 import { capReached } from "../sessions/budget.ts";
 import { stopSession } from "../sessions/chat-commands.ts";
@@ -14,7 +16,7 @@ import { lastRunOf, loadOf, unfinishedRuns } from "../sessions/runs.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
 import { listSessions, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
-import { type Context, EXIT, type ExitCode, type RunFlags, runOptionsOf, warn } from "./context.ts";
+import { type Context, EXIT, type ExitCode, warn } from "./context.ts";
 import { table } from "./table.ts";
 import { oneLine } from "./terminal.ts";
 
@@ -23,6 +25,18 @@ export interface TalkFlags extends Address, RunFlags {
   messageFile?: string;
   thinking?: Thinking;
   timeout?: number;
+}
+
+interface DeliverFlags {
+  deliver?: boolean;
+  replyChannel?: string;
+  replyTo?: string;
+}
+
+function placeOf({ muster }: Context, { deliver, replyChannel, replyTo }: DeliverFlags): Place | undefined {
+  if (deliver ? replyChannel === undefined : (replyChannel ?? replyTo) !== undefined)
+    throw new Refusal((t) => t.channel.needsDeliver);
+  return replyChannel === undefined ? undefined : placeFrom(muster.config, replyChannel, replyTo);
 }
 
 export function messageOf({ message, messageFile }: TalkFlags): string | undefined {
@@ -75,8 +89,8 @@ async function mentionWorkLeft({ muster: { store, worker }, terminal, t }: Conte
     terminal.tell(t.cli.goOnWith("muster resume"));
 }
 
-async function answerSlash(context: Context, session: Session, text: string): Promise<ExitCode> {
-  const { muster, terminal, json, t } = context;
+async function answerSlash(context: Context, session: Session, text: string, place?: Place): Promise<ExitCode> {
+  const { muster, terminal, sender, json, t } = context;
   muster.worker.takesNoTurns = true;
   const answer = { sessionKey: session.key, usage: NO_USAGE };
   const reply = await muster.slash(session.key, text).catch((error) => {
@@ -84,19 +98,22 @@ async function answerSlash(context: Context, session: Session, text: string): Pr
       terminal.printJson({ status: "error", ...answer, reply: error.text(t), error: error.text(t) });
     throw error;
   });
-  if (json) terminal.printJson({ status: "ok", ...answer, reply });
+  const error = place && (await sender.deliver(place, reply))?.(t);
+  if (json) terminal.printJson({ status: error ? "error" : "ok", ...answer, reply, error });
   else terminal.print(reply);
+  if (error) terminal.tell(error, "red");
   await mentionWorkLeft(context, [session.scopeId]);
-  return EXIT.done;
+  return error ? EXIT.failed : EXIT.done;
 }
 
-export async function agent(context: Context, flags: TalkFlags): Promise<ExitCode> {
-  const { muster, terminal, progress, json, t } = context;
+export async function agent(context: Context, flags: TalkFlags & DeliverFlags): Promise<ExitCode> {
+  const { muster, terminal, progress, sender, json, t } = context;
   const { store } = muster;
   const text = messageOf(flags);
   if (!text) throw new Refusal((t) => t.cli.messageOrFile);
+  const place = placeOf(context, flags);
   const session = await openConversation(muster, flags);
-  if (isSlashCommand(text)) return answerSlash(context, session, text);
+  if (isSlashCommand(text)) return answerSlash(context, session, text, place);
 
   const settings = await settingsFor(context, session, flags);
   const callsBefore = await lastCallId(store.db);
@@ -120,6 +137,7 @@ export async function agent(context: Context, flags: TalkFlags): Promise<ExitCod
   error ??= capError;
 
   const reply = own.findLast(({ isError }) => !isError)?.text ?? "";
+  if (place && reply && !error) error = (await sender.deliver(place, reply))?.(t);
   const spent = await Promise.all(
     [...involved, ...muster.errands.scopeIds].map((id) => usageByAccount(store.db, id, callsBefore)),
   );
@@ -144,21 +162,7 @@ export async function sessions({ muster, terminal, json, t }: Context): Promise<
 }
 
 export async function agents({ muster: { config }, terminal, json }: Context): Promise<ExitCode> {
-  const team = [...config.members.values()].map((member) => {
-    const { id, name, emoji, theme, workspace, tools } = member;
-    const [model = null, ...fallbacks] = modelsFor(config, { agent: member });
-    return {
-      id,
-      name,
-      emoji,
-      theme,
-      model,
-      fallbacks,
-      profile: tools.profile,
-      workspace,
-      default: id === config.defaultAgentId,
-    };
-  });
+  const team = rosterOf(config);
   if (json) terminal.printJson(team);
   else
     terminal.printPainted(

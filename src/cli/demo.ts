@@ -3,11 +3,12 @@ import { assetPath } from "../assets.ts";
 import { findAgent } from "../config/config.ts";
 import { freeName } from "../dispatch/launch.ts";
 import { asJson, mirrorPaths } from "../dispatch/mirror.ts";
+import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
 import { commandLine } from "../dispatch/report.ts";
 import { readBilingual } from "../dispatch/templates.ts";
 import { modelsFor } from "../models/choice.ts";
 import { SCRIPTED_MODEL } from "../models/scripted.ts";
-import { type Context, EXIT, type ExitCode, type RunFlags, runOptionsOf, seeThrough } from "./context.ts";
+import { type Context, EXIT, type ExitCode, seeThrough } from "./context.ts";
 import { launch } from "./run.ts";
 
 export async function demo(context: Context, flags: RunFlags & { planOnly?: boolean }): Promise<ExitCode> {

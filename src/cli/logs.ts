@@ -2,12 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "../agent/transcript.ts";
 import { attemptsOf } from "../dispatch/attempts.ts";
 import { findProject, findTask } from "../dispatch/control.ts";
+import { eventText } from "../dispatch/news.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { readTranscript } from "../sessions/journal.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { eventsAfter } from "../store/events.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";
-import { eventText } from "./progress.ts";
+import { oneLine } from "./terminal.ts";
 
 const POLL_MS = 200;
 
@@ -45,7 +46,7 @@ function eventReader({ muster, t }: Context, projectId: string): Reader {
     last = events.at(-1)?.id ?? last;
     const items = events.map((event) => ({
       value: { ...event, at: new Date(event.at) },
-      text: `${clock(event.at)} ${eventText(event, t)}`,
+      text: `${clock(event.at)} ${oneLine(eventText(event, t))}`,
     }));
     return { items, isOver: false };
   };

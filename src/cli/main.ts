@@ -5,9 +5,11 @@ import { causeOf, type Messages, messagesIn, Refusal } from "../i18n/messages.ts
 import { openMuster } from "../muster.ts";
 import { Paused } from "../sessions/worker.ts";
 import { lastEventId } from "../store/events.ts";
-import { type Context, EXIT, type ExitCode, warn } from "./context.ts";
+import type { Perform } from "./commands.ts";
+import { type Context, EXIT, type ExitCode, type Front, warn } from "./context.ts";
 import { buildProgram } from "./program.ts";
 import { Progress } from "./progress.ts";
+import { Sender } from "./sender.ts";
 import { Terminal } from "./terminal.ts";
 
 /** The first signal pauses the work in good order. A second one ends the process, which loses nothing either. */
@@ -21,11 +23,7 @@ function onSignals(): AbortController {
   return interruption;
 }
 
-async function withMuster(
-  config: Config,
-  front: Omit<Context, "muster" | "progress">,
-  work: (context: Context) => Promise<ExitCode>,
-) {
+async function withMuster(config: Config, front: Front, work: (context: Context) => Promise<ExitCode>) {
   const { terminal, signal, t } = front;
   const muster = await openMuster(config);
   try {
@@ -33,9 +31,10 @@ async function withMuster(
     signal.addEventListener("abort", () => muster.worker.halt());
     if (terminal.canAsk)
       muster.shells.askForHost = (host) => terminal.confirm(t.sandbox.ask(host), false).catch(() => false);
-    warn(front, muster.warnings);
+    warn(front, muster.warnings());
     const progress = new Progress({ ...front, muster }, await lastEventId(muster.store.db));
-    return await work({ ...front, muster, progress });
+    const sender = new Sender(muster, front);
+    return await sender.during(() => work({ ...front, muster, progress, sender }));
   } finally {
     await muster.close();
   }
@@ -69,8 +68,12 @@ export async function main(args: string[]): Promise<never> {
   const t = messagesIn(config?.language);
 
   let code: ExitCode = EXIT.done;
-  const program = buildProgram(t, async ({ json = false }, work) => {
-    code = await withMuster(await loading, { t, terminal, json, signal: interruption.signal }, work);
+  const bare: Perform["bare"] = async ({ json = false }, work) => {
+    code = await work({ t, terminal, json, signal: interruption.signal });
+  };
+  const program = buildProgram(t, {
+    bare,
+    inHome: (flags, work) => bare(flags, async (front) => withMuster(await loading, front, work)),
   });
   await program.parseAsync(args, { from: "user" }).catch((error) => {
     code = explain(error, terminal, t, (text) => config?.secrets?.mask(text) ?? text);

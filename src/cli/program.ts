@@ -1,120 +1,18 @@
-// The commands and their flags.
-
-import fs from "node:fs";
-import { Command, type CommanderError, type Option } from "commander";
-import { packagePath } from "../assets.ts";
-import { THINKING, type Thinking } from "../config/schema.ts";
-import { type Messages, Refusal } from "../i18n/messages.ts";
-import { costCap, MAX_SECONDS, oneOf, seconds, tokenCap } from "../input/fields.ts";
-import { readText } from "../input/files.ts";
+// The commands and their flags. What only an unattended set-up needs is loaded when it is asked for.
+import type { Command } from "commander";
+import type { Messages } from "../i18n/messages.ts";
 import { agent, agents, sessions } from "./agent.ts";
 import { chat } from "./chat.ts";
-import type { Context, ExitCode } from "./context.ts";
+import { type Commands, commandsIn, type Perform } from "./commands.ts";
+import { addJob, listRuns, runJob, showJobs, switchJob } from "./cron.ts";
 import { demo } from "./demo.ts";
+import { domains, nonBlank, resultOf, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
 import { logs } from "./logs.ts";
 import { cancel, decide, redo, resume } from "./resume.ts";
 import { plan, run } from "./run.ts";
 import { status } from "./status.ts";
 
-/** Opens the home and carries a command out. */
-export type Perform = (flags: { json?: boolean }, work: (context: Context) => Promise<ExitCode>) => Promise<void>;
-
-const MAX_CONCURRENCY = 1000;
-
-function slots(typed: string): number {
-  if (/^\d+$/.test(typed) && Number(typed) >= 1 && Number(typed) <= MAX_CONCURRENCY) return Number(typed);
-  throw new Refusal((t) => t.cli.badConcurrency(typed, MAX_CONCURRENCY));
-}
-
-function domains(typed: string, earlier: string[] | true = []): string[] {
-  const listed = typed.split(/[,，]\s*/).filter(Boolean);
-  if (listed.some((domain) => /\s/.test(domain))) throw new Refusal((t) => t.cli.badDomain(typed));
-  return [...(earlier === true ? [] : earlier), ...listed];
-}
-
-function thinkingLevel(typed: string): Thinking {
-  const { data } = oneOf(THINKING).safeParse(typed);
-  if (!data) throw new Refusal((t) => `--thinking: ${t.input.notOneOf(typed, THINKING.join(", "))}`);
-  return data;
-}
-
-function timeoutSeconds(typed: string): number {
-  const { data } = seconds.safeParse(typed);
-  if (data === undefined) throw new Refusal((t) => t.cli.badTimeout(typed, MAX_SECONDS));
-  return data;
-}
-
-const capOf = (flag: string, schema: typeof tokenCap) => (typed: string) => {
-  const { data } = schema.safeParse(typed);
-  if (data === undefined) throw new Refusal((t) => `${flag}: ${t.caps.malformed(typed)}`);
-  return data;
-};
-
-function nonBlank(typed: string): string {
-  if (typed.trim() === "") throw new Refusal((t) => t.cli.blankValue);
-  return typed;
-}
-
-function resultOf({ result, file }: { result?: string; file?: string }): string {
-  if ((result === undefined) === (file === undefined)) throw new Refusal((t) => t.cli.resultOrFile);
-  return nonBlank(result ?? readText(file ?? "").replaceAll("\r\n", "\n"));
-}
-
-/** Commander's complaints, which it words only in English. */
-function usageError({ code, message }: CommanderError, command: Command): Refusal {
-  const [, subject = ""] = /'([^\n]*?)'(?=[\s.]|$)/.exec(message) ?? [];
-  const [, meant] = /Did you mean (?:one of )?(.*)\?/.exec(message) ?? [];
-  const help = `${command.parent ? `muster ${command.name()}` : "muster"} --help`;
-  return new Refusal((t) => {
-    const problems: Record<string, string> = {
-      "commander.unknownCommand": t.usage.unknownCommand(subject),
-      "commander.unknownOption": t.usage.unknownOption(subject),
-      "commander.missingArgument": t.usage.missing(subject.toUpperCase()),
-      "commander.missingMandatoryOptionValue": t.usage.missing(subject),
-      "commander.optionMissingArgument": t.usage.needsValue(subject),
-      "commander.excessArguments": t.usage.tooMany,
-    };
-    return t.usage.see(problems[code] ?? message, meant, help);
-  });
-}
-
-export function buildProgram(t: Messages, perform: Perform): Command {
-  const { flags } = t.help;
-  const titles: Record<string, string> = t.help.titles;
-  const program = new Command("muster")
-    .description(t.help.muster)
-    .version(JSON.parse(fs.readFileSync(packagePath("package.json"), "utf8")).version, "-V, --version", flags.version)
-    .helpOption("-h, --help", flags.help)
-    .helpCommand("help [command]", flags.help)
-    .configureOutput({ outputError: () => {} })
-    .configureHelp({
-      styleTitle: (title) => titles[title] ?? title,
-      optionDescription: (option: Option) => option.description,
-    })
-    .addHelpText("after", `\n${t.help.example}\n  ${t.help.commands.run.example}`);
-  const refuseUsage = (command: Command) =>
-    command.exitOverride((error) => {
-      throw /help|version/.test(error.code) ? error : usageError(error, command);
-    });
-  refuseUsage(program);
-
-  const command = (name: keyof Messages["help"]["commands"], operands = "") => {
-    const { summary, example } = t.help.commands[name];
-    const added = program.command(`${name} ${operands}`.trim()).description(summary);
-    if (name !== "chat") added.option("--json", flags.json);
-    return refuseUsage(added).addHelpText("after", `\n${t.help.example}\n  ${example}`);
-  };
-  const placed = (added: Command) =>
-    added
-      .option("--dir <dir>", flags.dir, nonBlank)
-      .option("--model <model>", flags.model, nonBlank)
-      .option("--max-tokens <n>", flags.maxTokens, capOf("--max-tokens", tokenCap))
-      .option("--max-cost <dollars>", flags.maxCost, capOf("--max-cost", costCap));
-  const running = (added: Command) =>
-    placed(added)
-      .option("--concurrency <n>", flags.concurrency, slots)
-      .option("--allow-net [domain...]", flags.allowNet, domains);
-
+function addProjects({ command, flags, placed, running }: Commands, { inHome: perform }: Perform): void {
   running(command("run", "[request...]"))
     .option("--plan <file>", flags.plan)
     .option("--template <name>", flags.template)
@@ -159,6 +57,12 @@ export function buildProgram(t: Messages, perform: Perform): Command {
     .option("--note <text>", flags.rejectNote, nonBlank)
     .action((name, taskId, given) => perform(given, (context) => redo(context, name, taskId, given)));
   command("cancel", "<project>").action((name, given) => perform(given, (context) => cancel(context, name)));
+  running(command("demo"))
+    .option("--plan-only", flags.planOnly)
+    .action((given) => perform(given, (context) => demo(context, given)));
+}
+
+function addAgents({ command, flags, placed }: Commands, { inHome: perform }: Perform): void {
   const talking = (added: Command) =>
     placed(added)
       .option("-m, --message <text>", flags.message, nonBlank)
@@ -168,12 +72,53 @@ export function buildProgram(t: Messages, perform: Perform): Command {
       .option("--thinking <level>", flags.thinking, thinkingLevel)
       .option("--timeout <seconds>", flags.timeout, timeoutSeconds)
       .option("--allow-net [domain...]", flags.allowNet, domains);
-  talking(command("agent")).action((given) => perform(given, (context) => agent(context, given)));
+  talking(command("agent"))
+    .option("--deliver", flags.deliver)
+    .option("--reply-channel <channel>", flags.channel)
+    .option("--reply-to <id>", flags.to)
+    .action((given) => perform(given, (context) => agent(context, given)));
   talking(command("chat")).action((given) => perform(given, (context) => chat(context, given)));
   command("sessions").action((given) => perform(given, sessions));
   command("agents").action((given) => perform(given, agents));
-  running(command("demo"))
-    .option("--plan-only", flags.planOnly)
-    .action((given) => perform(given, (context) => demo(context, given)));
-  return program;
+}
+
+function addCron({ command, flags, running }: Commands, { inHome: perform }: Perform): void {
+  command("cron");
+  const adding = command("cron add")
+    .requiredOption("--name <name>", flags.jobName)
+    .option("--cron <expression>", flags.cron)
+    .option("--every <interval>", flags.every)
+    .option("--at <time>", flags.at)
+    .option("--tz <zone>", flags.tz)
+    .option("-m, --message <text>", flags.jobMessage)
+    .option("--request <text>", flags.jobRequest)
+    .option("--plan <file>", flags.plan, nonBlank)
+    .option("--agent <id>", flags.agent, nonBlank)
+    .option("--announce", flags.announce)
+    .option("--channel <channel>", flags.channel)
+    .option("--to <id>", flags.to);
+  running(adding).action((given) => perform(given, (context) => addJob(context, given)));
+  command("cron list").action((given) => perform(given, showJobs));
+  command("cron run", "<name>").action((name, given) => perform(given, (context) => runJob(context, name)));
+  command("cron runs", "<name>").action((name, given) => perform(given, (context) => listRuns(context, name)));
+  for (const verb of ["enable", "disable", "rm"] as const) {
+    command(`cron ${verb}`, "<name>").action((name, given) =>
+      perform(given, (context) => switchJob(context, name, verb === "rm" ? "remove" : verb)),
+    );
+  }
+}
+
+function addOperations({ command, flags }: Commands, { bare }: Perform): void {
+  command("gateway")
+    .option("--port <n>", flags.port)
+    .action((given) => bare(given, async (front) => (await import("./gateway.ts")).gateway(front, given)));
+  command("watch")
+    .option("--once", flags.once)
+    .action((given) => bare(given, async (front) => (await import("./watch.ts")).watch(front, given)));
+}
+
+export function buildProgram(t: Messages, perform: Perform): Command {
+  const commands = commandsIn(t);
+  for (const add of [addProjects, addAgents, addOperations, addCron]) add(commands, perform);
+  return commands.program;
 }

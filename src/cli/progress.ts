@@ -1,8 +1,8 @@
 // Shows work as it goes on: a live view on a terminal, and one plain line an event otherwise.
 import { drive, whileWatching } from "../dispatch/drive.ts";
+import { eventText } from "../dispatch/news.ts";
 import { type ProjectFile, snapshotOf } from "../dispatch/project-file.ts";
 import type { ProjectRef } from "../dispatch/project-store.ts";
-import type { Messages } from "../i18n/messages.ts";
 import { type Event, type EventKinds, eventsAfter } from "../store/events.ts";
 import type { Context } from "./context.ts";
 import { graphView } from "./graph-view.ts";
@@ -11,25 +11,6 @@ import { oneLine } from "./terminal.ts";
 type Reply = EventKinds["reply"];
 
 const REFRESH_MS = 100;
-
-export function eventText(event: Event, t: Messages): string {
-  switch (event.type) {
-    case "task": {
-      const subject = event.agentId ? `${event.taskId} (${event.agentId})` : event.taskId;
-      return oneLine(t.events.task(subject, t.events.news[event.news], event.detail));
-    }
-    case "notice":
-      return oneLine(event.taskId ? `${event.taskId}: ${event.text}` : event.text);
-    case "announce":
-      return oneLine(t.events.task(event.label, t.standing[event.status], event.text)).slice(0, 300);
-    case "reply":
-      return oneLine(event.text);
-    case "progress":
-      return t.events.progress(event.finished, event.total);
-    case "project":
-      return t.events.project(t.projectStatus[event.status]);
-  }
-}
 
 /** The live view shows the present. These would be gone from it before they were read. */
 const outlastsView = (event: Event) =>
@@ -41,7 +22,7 @@ export class Progress {
 
   /** Events up to `lastEventId` are older than this command. */
   constructor(
-    private readonly context: Omit<Context, "progress">,
+    private readonly context: Omit<Context, "progress" | "sender">,
     private readonly lastEventId: number,
   ) {}
 
@@ -95,9 +76,10 @@ export class Progress {
     for (const event of await eventsAfter(muster.store.db, this.shown.get(scopeId) ?? this.lastEventId, scopeId)) {
       // Two looks may overlap.
       if (event.id <= (this.shown.get(scopeId) ?? 0)) continue;
+      if (event.type === "unplanned") continue;
       if (event.type === "reply") onReply?.(event);
-      else if (!terminal.live) terminal.tell(prefix + eventText(event, t));
-      else if (outlastsView(event)) terminal.tell(eventText(event, t), "yellow");
+      else if (!terminal.live) terminal.tell(prefix + oneLine(eventText(event, t)));
+      else if (outlastsView(event)) terminal.tell(oneLine(eventText(event, t)), "yellow");
       this.shown.set(scopeId, event.id);
     }
   }

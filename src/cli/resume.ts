@@ -10,6 +10,8 @@ import {
   stepIn,
 } from "../dispatch/control.ts";
 import type { RunOptions } from "../dispatch/launch.ts";
+import { capsIn, type RunFlags, runOptionsOf } from "../dispatch/options.ts";
+import { readPlan } from "../dispatch/plan.ts";
 import { adoptRequests, dropPlanning, finishPlanning } from "../dispatch/planner.ts";
 import { snapshotOf } from "../dispatch/project-file.ts";
 import { listProjects, type ProjectRef } from "../dispatch/project-store.ts";
@@ -18,18 +20,7 @@ import type { PersonEvent } from "../dispatch/scheduler.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { adoptConversations, settled } from "../sessions/conversation.ts";
 import { capErrorIn } from "./agent.ts";
-import {
-  type Context,
-  capsIn,
-  conclude,
-  EXIT,
-  type ExitCode,
-  exitCodeOf,
-  type RunFlags,
-  runOptionsOf,
-  seeThrough,
-  warn,
-} from "./context.ts";
+import { type Context, conclude, EXIT, type ExitCode, exitCodeOf, seeThrough, warn } from "./context.ts";
 import { launch } from "./run.ts";
 
 async function resumeOne(context: Context, name: string, options: RunOptions): Promise<ExitCode> {
@@ -41,7 +32,8 @@ async function resumeOne(context: Context, name: string, options: RunOptions): P
   const project = await findProject(muster, name);
   if (!isUnfinished(project)) return conclude(context, (await snapshotOf(muster, project.id)).file);
   warn(context, await checkResume(muster, project.id, options));
-  if (!(await resumeProject(muster, project.id, options))) terminal.tell(t.cli.following(project.name));
+  if (!(await muster.store.transact((tx) => resumeProject(muster, tx, project.id, options))))
+    terminal.tell(t.cli.following(project.name));
   return seeThrough(context, project);
 }
 
@@ -61,7 +53,7 @@ async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
   for (const project of (await listProjects(muster.store.db)).filter(isUnfinished)) {
     await checkResume(muster, project.id, options).then(async (warnings) => {
       warn(context, warnings);
-      await resumeProject(muster, project.id, options);
+      await muster.store.transact((tx) => resumeProject(muster, tx, project.id, options));
       projects.push(project);
     }, keepRefusal);
   }
@@ -69,7 +61,7 @@ async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
   for (const scopeId of (await adoptRequests(muster, capsIn(flags)).catch(keepRefusal)) ?? []) {
     const proposal = await progress.whilePlanning(scopeId, finishPlanning(muster, scopeId));
     if ("error" in proposal) {
-      await dropPlanning(muster, scopeId);
+      await dropPlanning(muster, scopeId, t.cli.noPlan(proposal.error));
       terminal.tell(t.cli.noPlan(proposal.error), "red");
       hasFailed = true;
       continue;
@@ -128,7 +120,7 @@ async function goOn(context: Context, project: ProjectRef, isOurs: boolean): Pro
 
 export async function decide(context: Context, name: string, event: PersonEvent): Promise<ExitCode> {
   const project = await findProject(context.muster, name);
-  return goOn(context, project, await stepIn(context.muster, project.id, event));
+  return goOn(context, project, await context.muster.store.transact(await stepIn(context.muster, project.id, event)));
 }
 
 export async function redo(
@@ -140,17 +132,18 @@ export async function redo(
   const { muster, terminal, t } = context;
   const project = await findProject(muster, name);
   const options = runOptionsOf(muster.config, flags);
-  const checked = await checkRerun(muster, project.id, { taskId, file: flags.plan, note: flags.note ?? "", options });
+  const edited = flags.plan ? await readPlan(flags.plan, muster.config) : undefined;
+  const checked = await checkRerun(muster, project.id, { taskId, edited, note: flags.note ?? "", options });
   warn(context, checked.warnings);
   const due = checked.due.map(({ id }) => id);
   terminal.tell(due.length > 0 ? t.rerun.due(due.slice(0, 20), due.length) : t.rerun.nothing);
-  return goOn(context, project, await rerun(muster, project.id, checked));
+  return goOn(context, project, await muster.store.transact((tx) => rerun(muster, tx, project.id, checked)));
 }
 
 export async function cancel(context: Context, name: string): Promise<ExitCode> {
   const { muster, terminal, t } = context;
   const project = await findProject(muster, name);
-  if (await cancelProject(muster, project)) await seeThrough(context, project);
+  if (await muster.store.transact((tx) => cancelProject(muster, tx, project))) await seeThrough(context, project);
   else {
     const { file } = await snapshotOf(muster, project.id);
     if (context.json) terminal.printJson(file);

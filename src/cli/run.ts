@@ -12,13 +12,14 @@ import {
   startProject,
 } from "../dispatch/launch.ts";
 import { asJson } from "../dispatch/mirror.ts";
+import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
 import { readPlan } from "../dispatch/plan.ts";
 import { dropPlanning, finishPlanning, preparePlanning, type Request } from "../dispatch/planner.ts";
 import { planFromTemplate } from "../dispatch/templates.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { ensureWritable, isYaml, systemCause } from "../input/files.ts";
 import { searchBackend } from "../tools/web-search.ts";
-import { type Context, EXIT, type ExitCode, giveUp, type RunFlags, runOptionsOf, seeThrough, warn } from "./context.ts";
+import { type Context, EXIT, type ExitCode, giveUp, seeThrough, warn } from "./context.ts";
 import { mermaidOf, planView } from "./plan-view.ts";
 
 interface Source {

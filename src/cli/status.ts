@@ -1,5 +1,5 @@
 import { findProject } from "../dispatch/control.ts";
-import { snapshotOf } from "../dispatch/project-file.ts";
+import { snapshotOf, summaryOf } from "../dispatch/project-file.ts";
 import { listProjects } from "../dispatch/project-store.ts";
 import { commandLine, requestsOf } from "../dispatch/report.ts";
 import { costText } from "../i18n/figures.ts";
@@ -12,27 +12,15 @@ async function showAll({ muster, terminal, json, t }: Context): Promise<void> {
   const rows: Cell[][] = [];
   for (const { id } of await listProjects(muster.store.db)) {
     const { file, isDriven } = await snapshotOf(muster, id);
-    const { project, goal, level, status, dir, created, updated, usage, blockedReason, tasks } = file;
-    const done = tasks.filter((task) => task.status === "done").length;
-    summaries.push({
-      project,
-      goal,
-      level,
-      status,
-      dir,
-      created,
-      updated,
-      usage,
-      blockedReason,
-      tasksDone: done,
-      tasksTotal: tasks.length,
-    });
+    const summary = summaryOf(file);
+    const { project, goal, status, updated, usage, tasks } = file;
+    summaries.push(summary);
     const isPaused = tasks.some(({ waitingOn }) => waitingOn?.reason === "resume");
     const standing = status !== "active" ? status : isDriven ? "running" : isPaused ? "paused" : "waiting";
     rows.push([
       project,
       t.projectStatus[standing],
-      `${done}/${tasks.length}`,
+      `${summary.tasksDone}/${tasks.length}`,
       costText(usage, t),
       new Date(updated).toLocaleString("sv"),
       [goal ?? "", "dim"],

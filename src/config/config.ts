@@ -4,6 +4,7 @@ import { allOf, type Language, Refusal, type Text } from "../i18n/messages.ts";
 import { isMap, language } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
 import { likelyMeant, parse } from "../input/parse.ts";
+import { type Account, accountsOf, channelWarnings } from "./accounts.ts";
 import { fill, fillText, readIncluding } from "./expand.ts";
 import { type Environment, type Home, homeAt } from "./home.ts";
 import { type AgentKey, keysOf } from "./keys.ts";
@@ -24,6 +25,9 @@ export interface Config extends Settings {
   members: ReadonlyMap<string, Agent>;
   main: Agent;
   defaultAgentId: string;
+  accounts: Account[];
+  /** From the config, or else the one that the gateway has made. */
+  gatewayToken: string | undefined;
   warnings: Text[];
 }
 
@@ -37,13 +41,18 @@ export class BrokenConfig extends Refusal {
   }
 }
 
-function configuredSecrets({ tools, models }: Settings, env: Environment): (string | undefined)[] {
+function configuredSecrets(
+  { tools, models, channels }: Settings,
+  tokens: (string | undefined)[],
+  env: Environment,
+): (string | undefined)[] {
   const isSecretHeader = (name: string) => isSecretName(name) || /^(authorization|cookie)$/i.test(name);
-  const ofProviders = Object.values(models.providers).flatMap(({ apiKey, headers = {} }) => [
+  const servers = [...Object.values(models.providers), { apiKey: undefined, ...channels.webhook }];
+  const ofServers = servers.flatMap(({ apiKey, headers = {} }) => [
     apiKey,
     ...Object.entries(headers).map(([name, value]) => (isSecretHeader(name) ? value?.replace(/^\w+ /, "") : undefined)),
   ]);
-  const written = [tools.web.search.apiKey, ...ofProviders].map((value) => value && fillText(value, env));
+  const written = [tools.web.search.apiKey, ...ofServers, ...tokens].map((value) => value && fillText(value, env));
   return [...written, ...(tools.exec.passEnv ?? []).map((name) => env[name])];
 }
 
@@ -76,7 +85,16 @@ export async function loadConfig(processEnv: Environment): Promise<Config> {
 
   const [members, main] = [teamOf(settings, home), agentOf("main", settings, home)];
   const agentKeys = (await Promise.all([...members.values()].map((agent) => keysOf(agent, env)))).flat();
-  const secrets = new Secrets(env, [...configuredSecrets(settings, env), ...agentKeys.map(({ key }) => key)]);
+  const stranger = settings.bindings.find(({ agentId }) => !members.has(agentId));
+  if (stranger) {
+    const error = unknownAgent({ members }, stranger.agentId);
+    throw new BrokenConfig((t) => t.config.invalid(home.configFile, [`bindings: ${error(t)}`]), settings.language);
+  }
+  const accounts = accountsOf(settings, env);
+  const gatewayToken =
+    settings.gateway.auth.token ?? (fs.existsSync(home.tokenFile) ? readText(home.tokenFile).trim() : undefined);
+  const tokens = [gatewayToken, ...accounts.map(({ token }) => token), ...agentKeys.map(({ key }) => key)];
+  const secrets = new Secrets(env, configuredSecrets(settings, tokens, env));
   const passed = (settings.tools.exec.passEnv ?? []).map((name) => [name, env[name]]);
   const commandEnv = { ...secrets.withhold(processEnv), ...Object.fromEntries(passed) };
   return {
@@ -90,12 +108,14 @@ export async function loadConfig(processEnv: Environment): Promise<Config> {
     members,
     main,
     defaultAgentId: defaultAgentIdOf(settings),
-    warnings,
+    accounts,
+    gatewayToken,
+    warnings: [...warnings, ...channelWarnings(settings, accounts)],
   };
 }
 
 export const unknownAgent =
-  (config: Config, id: string): Text =>
+  (config: Pick<Config, "members">, id: string): Text =>
   (t) =>
     t.config.unknownAgent(id, likelyMeant(id, [...config.members.keys()]), [...config.members.keys()]);
 

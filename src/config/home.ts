@@ -21,6 +21,8 @@ export function homeAt(env: Environment) {
     configFile: at("muster.json"),
     envFile: at(".env"),
     storeFile: at("muster.db"),
+    tokenFile: at("gateway.token"),
+    logFile: at("gateway.log"),
     locks: at("locks"),
     worktreesOf: (projectId: string) => at("worktrees", projectId),
     skills: at("skills"),
@@ -30,6 +32,7 @@ export function homeAt(env: Environment) {
     templates: at("workspace", "tasks", "templates"),
     workspaceOf: (agentId: string) => (agentId === "main" ? at("workspace") : at("agents", agentId, "workspace")),
     agentDirOf: (agentId: string) => at("agents", agentId, "agent"),
+    sessionsOf: (agentId: string) => at("agents", agentId, "sessions"),
     transcriptOf: (agentId: string, sessionId: string) => at("agents", agentId, "sessions", `${sessionId}.jsonl`),
     fullTextsOf: (sessionId: string) => at("texts", sessionId),
   };

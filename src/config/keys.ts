@@ -7,8 +7,8 @@ import { readDocument } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
 import { fillText } from "./expand.ts";
 import type { Environment } from "./home.ts";
-import { secret } from "./schema.ts";
 import type { Agent } from "./team.ts";
+import { secret } from "./values.ts";
 
 /** OAuth profiles hold none of these fields, and are passed over. */
 const profile = z.object({

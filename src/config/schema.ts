@@ -3,7 +3,6 @@ import * as z from "zod";
 import {
   costCap,
   flag,
-  isMap,
   language,
   listOf,
   MAX_SECONDS,
@@ -13,20 +12,8 @@ import {
   textual,
   tokenCap,
 } from "../input/fields.ts";
-
-const text = z.string().trim().optional();
-const names = listOf(z.string().trim()).optional();
-const count = (min: number, max = Number.MAX_SAFE_INTEGER) => numeric(z.int().min(min).max(max));
-const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.preprocess((value) => value ?? {}, z.object(shape)).prefault({});
-
-export const agentId = textual(
-  z
-    .string()
-    .trim()
-    .toLowerCase()
-    .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,63}$/u),
-);
+import { bindings, channels, dailySummary, gateway, notify, notifyPolicy, watcher } from "./operations-schema.ts";
+import { agentId, count, names, secret, section, text } from "./values.ts";
 
 export const THINKING = ["off", "minimal", "low", "medium", "high"] as const;
 export type Thinking = (typeof THINKING)[number];
@@ -39,12 +26,6 @@ const modelChoice = z
   )
   .optional();
 export type ModelChoice = NonNullable<z.output<typeof modelChoice>>;
-
-/** A key, or an object that names the variable which holds it. */
-export const secret = z.preprocess(
-  (value) => (isMap(value) && (value.source ?? "env") === "env" ? `\${${value.id ?? value.env ?? value.name}}` : value),
-  textual(z.string().trim()).optional(),
-);
 
 const dollars = numeric(z.number().min(0));
 const api = oneOf(["openai-completions", "openai-responses", "anthropic-messages", "google-generative-ai"], {
@@ -107,7 +88,7 @@ const teamMember = z.object({
   theme: text,
   model: modelChoice,
   toolsProfile: profile.optional(),
-  notify: z.unknown().optional(),
+  notify: notify.optional(),
 });
 
 const hours = numeric(z.number().min(0).max(1e6));
@@ -130,7 +111,7 @@ export const settingsSchema = section({
         maxChildrenPerAgent: count(1, 20).default(5),
         runTimeoutSeconds: seconds.default(0),
         maxSpawnDepth: count(1, 5).default(1),
-        announceTimeoutMs: count(0).optional(),
+        announceTimeoutMs: count(0).default(120_000),
         archiveAfterMinutes: numeric(z.number().min(0).max(1e9)).default(60),
       }),
     }),
@@ -156,10 +137,10 @@ export const settingsSchema = section({
   team: section({
     main: teamMember.optional(),
     agents: z.record(agentId, teamMember).default({}),
-    watcher: later,
-    dailySummary: later,
+    watcher,
+    dailySummary,
   }),
-  notifyPolicy: oneOf(["failures-only", "all", "all-tasks", "project-complete", "none"]).optional(),
+  notifyPolicy: notifyPolicy.default("failures-only"),
   session: section({
     agentToAgent: section({ maxPingPongTurns: count(0, 5).default(5) }),
     threadBindings: section({
@@ -168,22 +149,14 @@ export const settingsSchema = section({
       maxAgeHours: hours.default(0),
     }),
   }),
-  bindings: later,
-  channels: later,
-  gateway: later,
+  bindings,
+  channels,
+  gateway,
   mcp: later,
   store: later,
 });
 export type Settings = z.output<typeof settingsSchema>;
 
 /** The keys that are set, and that belong to a feature which this version lacks. */
-export function keysWithoutEffect({ agents, team, ...top }: Settings): string[] {
-  const set = <Section>(prefix: string, values: Section, keys: (keyof Section & string)[]) =>
-    keys.filter((key) => values[key] !== undefined).map((key) => prefix + key);
-  return [
-    ...set("", top, ["notifyPolicy", "bindings", "channels", "gateway", "mcp", "store"]),
-    ...set("team.", team, ["watcher", "dailySummary"]),
-    ...set("agents.defaults.subagents.", agents.defaults.subagents, ["announceTimeoutMs"]),
-    ...([team.main, ...Object.values(team.agents)].some((member) => member?.notify) ? ["team.agents.*.notify"] : []),
-  ];
-}
+export const keysWithoutEffect = (settings: Settings): string[] =>
+  (["mcp", "store"] as const).filter((key) => settings[key] !== undefined);

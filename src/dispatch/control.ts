@@ -8,7 +8,7 @@ import { documentsIn } from "../input/files.ts";
 import { likelyMeant } from "../input/parse.ts";
 import { uncapRuns } from "../sessions/runs.ts";
 import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
-import type { Tx } from "../store/store.ts";
+import type { Change, Tx } from "../store/store.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { reportBack } from "./errands.ts";
 import { type Graph, isSettled, type Node, shownAs } from "./graph.ts";
@@ -23,14 +23,14 @@ export async function findProject({ store }: Dispatch, name: string): Promise<Li
   const project = await projectNamed(store.db, name);
   if (project) return project;
   const names = (await listProjects(store.db)).map((other) => other.name);
-  throw new Refusal((t) => t.project.unknown(name, likelyMeant(name, names)));
+  throw new Refusal((t) => t.project.unknown(name, likelyMeant(name, names)), "missing");
 }
 
 export function findTask(graph: Graph, typed: string): Node {
   const node = graph.nodes.get(typed.normalize("NFC"));
   if (node) return node;
   const ids = [...graph.nodes.keys()];
-  throw new Refusal((t) => t.project.unknownTask(typed, likelyMeant(typed, ids), ids.slice(0, 20)));
+  throw new Refusal((t) => t.project.unknownTask(typed, likelyMeant(typed, ids), ids.slice(0, 20)), "missing");
 }
 
 /** Whether there is work left in it, if only to write its report. */
@@ -81,19 +81,18 @@ export async function checkResume(dispatch: Dispatch, id: string, options: RunOp
 }
 
 /** Stores the options, which the project remembers, and takes the project unless a live process has it. */
-export function resumeProject(
-  { store, projects, worker }: Dispatch,
+export async function resumeProject(
+  { projects, worker }: Dispatch,
+  tx: Tx,
   id: string,
   options: RunOptions,
 ): Promise<boolean> {
-  return store.transact(async (tx) => {
-    const { settings } = await readScope(tx.db, id);
-    const wasCapped = await uncapRuns(tx, id);
-    if (wasCapped || Object.keys(options).length > 0) await projects.reconfigure(tx, id, { ...settings, ...options });
-    const isOurs = await worker.adopt(tx, id);
-    await projects.apply(tx, id, { type: "advance" });
-    return isOurs;
-  });
+  const { settings } = await readScope(tx.db, id);
+  const wasCapped = await uncapRuns(tx, id);
+  if (wasCapped || Object.keys(options).length > 0) await projects.reconfigure(tx, id, { ...settings, ...options });
+  const isOurs = await worker.adopt(tx, id);
+  await projects.apply(tx, id, { type: "advance" });
+  return isOurs;
 }
 
 function acceptedTask(graph: Graph, { taskId, type }: PersonEvent): Node {
@@ -102,18 +101,14 @@ function acceptedTask(graph: Graph, { taskId, type }: PersonEvent): Node {
   const { task, state } = node;
   const status = shownAs(state.status);
   const hasNothingBehind = type === "reject" && task.type === "checkpoint" && status === "waiting";
-  throw new Refusal((t) =>
-    hasNothingBehind ? t.project.nothingToReject(task.id) : t.project.cannot[type](task.id, t.status[status]),
+  throw new Refusal(
+    (t) => (hasNothingBehind ? t.project.nothingToReject(task.id) : t.project.cannot[type](task.id, t.status[status])),
+    "untimely",
   );
 }
 
-/** Records what a person has decided. Tells whether it falls to this process to drive the project on. */
-export async function stepIn(
-  dispatch: Dispatch,
-  id: string,
-  event: PersonEvent,
-  first?: (tx: Tx) => Promise<void>,
-): Promise<boolean> {
+/** Checks what a person has decided. The change records it, and tells whether it falls to this process to drive the project on. */
+export async function stepIn(dispatch: Dispatch, id: string, event: PersonEvent): Promise<Change<boolean>> {
   const { config, store, projects, worker } = dispatch;
   const { graph, settings, fields } = await store.read((db) => projects.load(db, id));
   const node = acceptedTask(graph, event);
@@ -125,24 +120,21 @@ export async function stepIn(
         : tasksLeft(graph).filter((other) => other !== node || event.type === "retry");
     await checkTeam(dispatch, id, settings, { ...fields, tasks: toRun.map(({ task }) => task) });
   }
-  return store.transact(async (tx) => {
+  return async (tx) => {
     const project = await projects.load(tx.db, id);
     const { task } = acceptedTask(project.graph, event);
-    await first?.(tx);
     await reportBack(dispatch, tx, id, project.name);
     const isOurs = await worker.adopt(tx, id);
     await uncapRuns(tx, id);
     await projects.apply(tx, id, { ...event, taskId: task.id });
     return isOurs;
-  });
+  };
 }
 
 /** Cancels a project that has not ended. Tells whether it falls to this process to write its report. */
-export function cancelProject(dispatch: Dispatch, project: ListedProject): Promise<boolean> {
-  const { store, projects, worker } = dispatch;
-  return store.transact(async (tx) => {
-    await projects.apply(tx, project.id, { type: "cancel" });
-    if (isUnfinished(project)) await reportBack(dispatch, tx, project.id, project.name);
-    return isUnfinished(project) && worker.adopt(tx, project.id);
-  });
+export async function cancelProject(dispatch: Dispatch, tx: Tx, project: ListedProject): Promise<boolean> {
+  const { projects, worker } = dispatch;
+  await projects.apply(tx, project.id, { type: "cancel" });
+  if (isUnfinished(project)) await reportBack(dispatch, tx, project.id, project.name);
+  return isUnfinished(project) && worker.adopt(tx, project.id);
 }

@@ -5,8 +5,9 @@ import { recordEvent } from "../store/events.ts";
 import { deliverablesOf, findFiles } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { writeMirror } from "./mirror.ts";
+import { postReport } from "./notifications.ts";
 import { type Snapshot, snapshotOf } from "./project-file.ts";
-import { readProgress, saveDeliverables } from "./project-store.ts";
+import { markReported, readProgress, saveDeliverables } from "./project-store.ts";
 import { Repository } from "./repository.ts";
 
 const MIRROR_MS = 200;
@@ -61,7 +62,7 @@ function tidyWorktrees({ config, store, projects, worktrees }: Dispatch, id: str
     .tidy(id, () => store.read((db) => projects.load(db, id)))
     .catch((error) => {
       const text = messagesIn(config.language).worktree.notRemoved(config.home.worktreesOf(id), causeOf(error));
-      return store.transact((tx) => recordEvent(tx, id, { type: "notice", taskId: null, text }));
+      return store.transact(async (tx) => void (await recordEvent(tx, id, { type: "notice", taskId: null, text })));
     });
 }
 
@@ -101,7 +102,11 @@ export async function drive(dispatch: Dispatch, id: string): Promise<Snapshot> {
     // A person may have stepped in meanwhile, trusting this process to act on it.
     const isOver = await store.transact(async (tx) => {
       const progress = await readProgress(tx.db, id);
-      return progress.version === snapshot.version && progress.workingSince === null && worker.release(tx, id);
+      const isAtRest = progress.version === snapshot.version && progress.workingSince === null;
+      if (!isAtRest || !(await worker.release(tx, id))) return false;
+      if (await markReported(tx, id, snapshot.version))
+        await postReport(tx, dispatch.config, await dispatch.projects.load(tx.db, id), snapshot.file);
+      return true;
     });
     if (isOver) return snapshot;
   }

@@ -1,6 +1,6 @@
 // A project that was started from a conversation. In the conversation it is a child like any other: a run that stands
 // in for it waits until the project has ended or needs a person, and then ends, which is the announce.
-import { messagesIn, Refusal } from "../i18n/messages.ts";
+import { prompt } from "../assets.ts";
 import type { Usage } from "../models/usage.ts";
 import { childRuns, createRun, openRunOf, type Run } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
@@ -10,10 +10,8 @@ import { Paused } from "../sessions/worker.ts";
 import type { Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import type { Dispatch } from "./dispatch.ts";
-import { drive } from "./drive.ts";
-import { draftProject, startProject } from "./launch.ts";
-import { dropPlanning, finishPlanning } from "./planner.ts";
-import { projectExists, readProgress } from "./project-store.ts";
+import { readProgress } from "./project-store.ts";
+import { outcomeOf, planAndDrive } from "./unattended.ts";
 
 /** Has the conversation that a project came from, if there is one, hear when the project next comes to rest. */
 export async function reportBack({ config }: Dispatch, tx: Tx, scopeId: string, label: string): Promise<void> {
@@ -38,30 +36,17 @@ async function carryOut(
   dispatch: Dispatch,
   scopeId: string,
 ): Promise<{ outcome: Outcome; usage?: Usage; version?: number }> {
-  const t = messagesIn(dispatch.config.language);
-  if (!(await projectExists(dispatch.store.db, scopeId))) {
-    const error = await finishPlanning(dispatch, scopeId)
-      .then(async (proposal) => {
-        if ("error" in proposal) return t.cli.noPlan(proposal.error);
-        await startProject(dispatch, await draftProject(dispatch, proposal));
-        return undefined;
-      })
-      .catch((thrown) => (thrown instanceof Refusal ? thrown.text(t) : Promise.reject(thrown)));
-    if (error !== undefined) {
-      await dropPlanning(dispatch, scopeId);
-      return { outcome: { status: "error", error } };
-    }
-  }
-  const { file, version } = await drive(dispatch, scopeId);
-  const { status, finalMessage, usage } = file;
-  if (status === "completed") return { outcome: { status: "success", result: finalMessage }, usage, version };
-  const failure = ({ blocked: "error", cancelled: "killed", active: "unknown" } as const)[status];
-  return { outcome: { status: failure, error: finalMessage }, usage, version };
+  const reached = await planAndDrive(dispatch, scopeId);
+  if ("error" in reached) return { outcome: { status: "error", error: reached.error } };
+  const { file, version } = reached;
+  const { replyTo, origin = "" } = (await readScope(dispatch.store.db, scopeId)).settings;
+  const isTold = replyTo && !(await readSession(dispatch.store.db, origin)).settings.isScheduled;
+  return { outcome: outcomeOf(file, isTold ? prompt("report-was-sent") : undefined), usage: file.usage, version };
 }
 
 /** Sees to the projects of the conversations that this process owns. */
 export class Errands {
-  /** The projects that it has taken on. */
+  /** The projects that it has taken on, until a front that has no use for them clears this. */
   readonly scopeIds = new Set<string>();
   private readonly going = new Map<string, Promise<void>>();
 

@@ -11,14 +11,13 @@ import { parametersOf, type Tool } from "../tools/tool.ts";
 import { checkResume, findProject, isUnfinished, stepIn } from "./control.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { reportBack } from "./errands.ts";
-import { createProject, draftProject, prepareDir, type RunOptions } from "./launch.ts";
-import { nameFrom } from "./names.ts";
+import type { RunOptions } from "./launch.ts";
 import { acceptPlan } from "./plan.ts";
-import { preparePlanning } from "./planner.ts";
 import { snapshotOf } from "./project-file.ts";
 import { listProjects } from "./project-store.ts";
 import { requestsOf } from "./report.ts";
 import { unwrapped } from "./submit-plan.ts";
+import { type Submission, submitGraph, submitRequest } from "./unattended.ts";
 
 type Start = (tx: Tx) => Promise<Answer>;
 
@@ -32,37 +31,28 @@ async function optionsOf({ config, turns }: Dispatch, caller: Caller): Promise<R
     allowNet,
     mustSandbox,
     origin: caller.key,
+    replyTo: caller.settings.chat?.place,
     submitterIds: [caller.agentId],
     ...capsOf(config, caller.scope),
   };
 }
 
-async function fromRequest(dispatch: Dispatch, caller: Caller, text: string): Promise<Start> {
-  const options = await optionsOf(dispatch, caller);
-  prepareDir(dispatch.config, options.dir);
-  const { scopeId, queue } = await preparePlanning(dispatch, { text, options, isApproved: true });
+function reporting(dispatch: Dispatch, { start }: Submission, label: string): Start {
   return async (tx) => {
-    await queue(tx);
-    await reportBack(dispatch, tx, scopeId, text);
-    return { status: "accepted" };
+    const { id, name } = await start(tx);
+    await reportBack(dispatch, tx, id, name ?? label);
+    return { status: "accepted", project: name };
   };
 }
 
+const fromRequest = async (dispatch: Dispatch, caller: Caller, text: string): Promise<Start> =>
+  reporting(dispatch, await submitRequest(dispatch, text, await optionsOf(dispatch, caller)), text);
+
+/** `notify` would be a way around the policy on `message`. */
 async function fromPlan(dispatch: Dispatch, caller: Caller, document: unknown): Promise<Start> {
   const { plan } = await acceptPlan(document, dispatch.config, "plan");
-  const name = plan.project ?? nameFrom(plan.goal ?? plan.tasks[0]?.description ?? "");
-  const draft = await draftProject(dispatch, {
-    plan,
-    name,
-    origin: "made-up",
-    options: await optionsOf(dispatch, caller),
-  });
-  prepareDir(dispatch.config, draft.proposal.options.dir);
-  return async (tx) => {
-    const project = await createProject(dispatch, tx, draft);
-    await reportBack(dispatch, tx, project.id, project.name);
-    return { status: "accepted", project: project.name };
-  };
+  const accepted = { plan: { ...plan, notify: undefined }, items: [], warnings: [] };
+  return reporting(dispatch, await submitGraph(dispatch, accepted, await optionsOf(dispatch, caller), "made-up"), "");
 }
 
 /** From now on the project reports to this conversation. */
@@ -70,7 +60,7 @@ async function claimFor(
   { projects }: Dispatch,
   tx: Tx,
   id: string,
-  { origin, mustSandbox, maxTokens, maxCostUsd, budgetId }: RunOptions,
+  { origin, replyTo, mustSandbox, maxTokens, maxCostUsd, budgetId }: RunOptions,
 ): Promise<void> {
   const { settings } = await readScope(tx.db, id);
   // An agent cannot get a project out from under the cap that it has.
@@ -79,6 +69,7 @@ async function claimFor(
     ...settings,
     ...caps,
     origin,
+    replyTo: replyTo ?? settings.replyTo,
     mustSandbox: mustSandbox || settings.mustSandbox,
   });
 }
@@ -157,19 +148,23 @@ export function projectCommands(dispatch: Dispatch): SlashCommands {
 
   const decide =
     (type: "approve" | "reject"): SlashCommand =>
-    async (text, { caller, t }) => {
+    async (text, { caller, t, commit }) => {
       const { id, name, taskId, note } = await checkpointIn(text, caller);
       if (type === "reject" && !note) throw new Refusal((t) => t.slash.usage("/reject PROJECT TASK NOTE"));
       if (caller.depth > 0) throw new Refusal((t) => t.slash.topLevelOnly);
-      await stepIn(dispatch, id, { type, taskId, note }, (tx) => claimFor(dispatch, tx, id, { origin: caller.key }));
+      const decision = await stepIn(dispatch, id, { type, taskId, note });
+      await commit(async (tx) => {
+        await claimFor(dispatch, tx, id, { origin: caller.key, replyTo: caller.settings.chat?.place });
+        await decision(tx);
+      });
       return t.slash.decided[type](name, taskId);
     };
 
   return {
-    async dispatch(text, { caller, t }) {
+    async dispatch(text, { caller, t, commit }) {
       if (!text) throw new Refusal((t) => t.slash.usage("/dispatch REQUEST"));
       if (caller.depth > 0) throw new Refusal((t) => t.slash.topLevelOnly);
-      await store.transact(await fromRequest(dispatch, caller, config.secrets.mask(text)));
+      await commit(await fromRequest(dispatch, caller, config.secrets.mask(text)));
       return t.slash.dispatched;
     },
     async status(text, { t }) {

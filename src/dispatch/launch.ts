@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { findAccount, targetsIn } from "../config/accounts.ts";
 import type { Config } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
 import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
@@ -109,6 +110,8 @@ export async function draftProject(dispatch: Dispatch, proposal: Proposal): Prom
   const dir = proposal.options.dir ?? defaultDir(config, name);
   const { isolation, warnings } = await isolationFor(config, plan, { name, dir });
   const settings = { ...proposal.options, dir, language: plan.language, isolation };
+  for (const { channel } of targetsIn(plan.notify))
+    if (!findAccount(config.accounts, channel)) warnings.push((t) => t.channel.targetIsOff(channel));
   warnings.unshift(...(proposal.warnings ?? []));
   warnings.push(...(await checkTeam(dispatch, id, settings, { ...plan, tasks: unfinishedTasks(plan) })));
   return { proposal, plan, id, name, settings, warnings };

@@ -10,14 +10,12 @@ import type { Actor } from "../tools/shell.ts";
 
 /** All whose sandbox binds a task's commands. Refuses if one of them may not run any. */
 export function permittedActors(config: Config, { agentId, settings, scope }: Setting): Actor[] {
-  const actorOf = (isSubagent: boolean) => (id: string) => ({ agent: findAgent(config, id), isSubagent });
+  const actorOf = (depth: number) => (id: string) => ({ agent: findAgent(config, id), depth, isNonMain: depth > 0 });
   const actors = [
-    ...[agentId, settings.roleId ?? agentId].map(actorOf(true)),
-    ...(scope.submitterIds ?? []).map(actorOf(false)),
+    ...[agentId, settings.roleId ?? agentId].map(actorOf(1)),
+    ...(scope.submitterIds ?? []).map(actorOf(0)),
   ];
-  const barred = actors.find(
-    ({ agent, isSubagent }) => toolsOf([exec], config, agent, Number(isSubagent)).length === 0,
-  );
+  const barred = actors.find(({ agent, depth }) => toolsOf([exec], config, agent, depth).length === 0);
   if (barred) throw new Refusal((t) => t.checks.mayNotExec(barred.agent.id));
   return actors;
 }

@@ -1,12 +1,22 @@
 // The project file as people write it: Team Dispatch's format, with more fields. Unknown fields are kept.
 import * as z from "zod";
-import { agentId } from "../config/schema.ts";
+import { notify } from "../config/operations-schema.ts";
+import { agentId } from "../config/values.ts";
 import { flag, language, listOf, MAX_SECONDS, numeric, oneOf, textual } from "../input/fields.ts";
 
 export const LEVELS = ["S", "M", "L", "XL"] as const;
 export type Level = (typeof LEVELS)[number];
 
-const STATUSES = ["pending", "queued", "in-progress", "waiting", "done", "failed", "skipped", "cancelled"] as const;
+export const STATUSES = [
+  "pending",
+  "queued",
+  "in-progress",
+  "waiting",
+  "done",
+  "failed",
+  "skipped",
+  "cancelled",
+] as const;
 export type ShownStatus = (typeof STATUSES)[number];
 
 const name = textual(
@@ -82,6 +92,8 @@ export const planSchema = z.looseObject({
   maxReviewRounds: retryLimit.optional(),
   isolation: oneOf(["worktree", "none"], { worktrees: "worktree" }).optional(),
   setup: commands,
+  notifyOnComplete: flag.optional(),
+  notify: notify.optional(),
   deliverables: listOf(
     z.preprocess((item) => (typeof item === "string" ? { path: item } : item), deliverableSchema),
   ).optional(),

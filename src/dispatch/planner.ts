@@ -9,12 +9,14 @@ import { asData, disarm } from "../agent/marking.ts";
 import { lastExchange } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import { messagesIn, type Text } from "../i18n/messages.ts";
+import { post } from "../outbox/outbox.ts";
 import { capReached } from "../sessions/budget.ts";
 import { deliver } from "../sessions/inbox.ts";
 import { readTranscript } from "../sessions/journal.ts";
 import { createRun, runsOf, uncapRuns } from "../sessions/runs.ts";
 import { amendScope, type Caps, readScope, saveScope } from "../sessions/scopes.ts";
 import { createSession, readSession } from "../sessions/sessions.ts";
+import { recordEvent } from "../store/events.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { NOT_WORK } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
@@ -63,8 +65,9 @@ export async function preparePlanning(
   request: Request,
 ): Promise<{ scopeId: string; warnings: Text[]; queue(tx: Tx): Promise<void> }> {
   const { templates, warnings } = await allTemplates(config);
-  const { dir, model, origin, maxTokens, maxCostUsd, budgetId } = request.options;
-  const setting = plannerSetting(config, randomUUID(), { model, origin, maxTokens, maxCostUsd, budgetId }, templates);
+  const { dir, model, origin, replyTo, maxTokens, maxCostUsd, budgetId } = request.options;
+  const scope = { model, origin, replyTo, maxTokens, maxCostUsd, budgetId };
+  const setting = plannerSetting(config, randomUUID(), scope, templates);
   await turns.check(setting);
 
   const outline = dir && outlineOf(dir);
@@ -109,9 +112,12 @@ export async function finishPlanning(
   };
 }
 
-/** No project will come of it. */
-export function dropPlanning({ store, worker, lifecycle }: Dispatch, scopeId: string): Promise<void> {
+/** No project will come of it. `why` is for those who are not watching. */
+export function dropPlanning({ store, worker, lifecycle }: Dispatch, scopeId: string, why?: string): Promise<void> {
   return store.transact(async (tx) => {
+    const { replyTo } = (await readScope(tx.db, scopeId)).settings;
+    if (why) await recordEvent(tx, scopeId, { type: "unplanned", text: why });
+    if (why && replyTo) await post(tx, replyTo, { text: why }, scopeId);
     const [run] = await runsOf(tx.db, scopeId, null);
     if (run) await lifecycle.kill(tx, run.sessionKey);
     if (await worker.adopt(tx, scopeId)) await worker.release(tx, scopeId);

@@ -152,6 +152,24 @@ function fileTask(
   };
 }
 
+export function summaryOf(file: ProjectFile) {
+  const { project, goal, level, status, dir, created, updated, usage, blockedReason, tasks } = file;
+  const tasksDone = tasks.filter((task) => task.status === "done").length;
+  return {
+    project,
+    goal,
+    level,
+    status,
+    dir,
+    created,
+    updated,
+    usage,
+    blockedReason,
+    tasksDone,
+    tasksTotal: tasks.length,
+  };
+}
+
 export function snapshotOf({ config, store, projects, worker }: Dispatch, id: string): Promise<Snapshot> {
   return store.read(async (db) => {
     const { name, fields, graph, settings, version } = await projects.load(db, id);

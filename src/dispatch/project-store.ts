@@ -26,6 +26,8 @@ declare module "../store/store.ts" {
       deliverables: Json<Deliverable[]> | null;
       /** When the present stretch of work began. Files that changed since then are the project's doing. */
       working_since: number | null;
+      /** The version whose report has been sent. */
+      reported: number | null;
       created_at: number;
       updated_at: number;
     };
@@ -54,6 +56,7 @@ export interface Project extends ProjectRef {
 }
 
 const ROWS_PER_INSERT = 500;
+const MAX_KEPT = 50;
 
 export class ProjectStore {
   private readonly kept = new Map<string, Project>();
@@ -67,6 +70,7 @@ export class ProjectStore {
       .executeTakeFirstOrThrow();
     if ((this.kept.get(id)?.version ?? shape) < shape) this.kept.delete(id);
     const kept = this.kept.get(id);
+    if (kept) this.keep(kept);
     if (kept?.version === version) return kept;
 
     const { settings } = await readScope(db, id);
@@ -91,8 +95,16 @@ export class ProjectStore {
       decode(tally),
     );
     const project = { id, name, fields: decode(fields), settings, graph, version };
-    this.kept.set(id, project);
+    this.keep(project);
     return project;
+  }
+
+  /** Forgets the one that has gone longest unused. */
+  private keep(project: Project): void {
+    this.kept.delete(project.id);
+    this.kept.set(project.id, project);
+    const [oldest = ""] = this.kept.keys();
+    if (this.kept.size > MAX_KEPT) this.kept.delete(oldest);
   }
 
   /** For a transaction that will move the graph: if it rolls back, the graph is read afresh. */
@@ -110,7 +122,7 @@ export class ProjectStore {
       .values({ id, name, name_key: nameKey(name), ...whole, ...times })
       .execute();
     await writeTasks(tx, project, [...graph.nodes.keys()]);
-    this.kept.set(id, project);
+    this.keep(project);
     tx.onRollback(() => this.kept.delete(id));
   }
 
@@ -191,11 +203,22 @@ export async function saveDeliverables(
     .execute();
 }
 
+/** Gives false if this version has been reported already. */
+export async function markReported(tx: Tx, id: string, version: number): Promise<boolean> {
+  const { numUpdatedRows } = await tx.db
+    .updateTable("projects")
+    .set({ reported: version })
+    .where("id", "=", id)
+    .where((row) => row.or([row("reported", "is", null), row("reported", "<", version)]))
+    .executeTakeFirst();
+  return numUpdatedRows > 0n;
+}
+
 const listed = (db: Db) =>
   db
     .selectFrom("projects")
     .innerJoin("scopes", "scopes.id", "projects.id")
-    .select(["projects.id", "name", "status", "owner", "paused"]);
+    .select(["projects.id", "name", "status", "owner", "paused", "updated_at"]);
 
 export type ListedProject = Awaited<ReturnType<typeof listProjects>>[number];
 

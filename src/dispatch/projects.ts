@@ -4,13 +4,13 @@ import { allOf, messagesIn } from "../i18n/messages.ts";
 import type { Lifecycle } from "../sessions/lifecycle.ts";
 import { type ScopeSettings, saveScope } from "../sessions/scopes.ts";
 import type { Turns } from "../sessions/turns.ts";
-import { type Event, recordEvent } from "../store/events.ts";
+import { recordEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { startAttempt, stopAttempt } from "./attempts.ts";
-import { agentIdOf } from "./briefing.ts";
-import { commandOf } from "./duty.ts";
 import { Graph, type ProjectStatus, type Row } from "./graph.ts";
+import { newsOf } from "./news.ts";
+import { postNews } from "./notifications.ts";
 import { plannedByMain } from "./permission.ts";
 import { type Project, ProjectStore } from "./project-store.ts";
 import { checkReplan, startReplan } from "./replan.ts";
@@ -19,59 +19,6 @@ import { type Attempt, decide, type SchedulerEvent } from "./scheduler.ts";
 import type { Conditions, Decision } from "./step.ts";
 
 const DEFAULT_REVIEW_ROUNDS = 2;
-
-export type TaskNews =
-  | "started"
-  | "done"
-  | "retrying"
-  | "failed"
-  | "skipped"
-  | "awaits-approval"
-  | "awaits-result"
-  | "reopened"
-  | "outdated"
-  | "replanning";
-
-declare module "../store/events.ts" {
-  interface EventKinds {
-    task: { taskId: string; news: TaskNews; agentId: string | null; detail?: string | undefined };
-    progress: { finished: number; total: number };
-    project: { status: ProjectStatus };
-  }
-}
-
-function newsOf({ node, from, to }: Decision["changes"][number]): Event | undefined {
-  const isCheckpoint = node.task.type === "checkpoint";
-  const event = (news: TaskNews, detail?: string): Event => ({
-    type: "task",
-    taskId: node.task.id,
-    news,
-    agentId: isCheckpoint || commandOf(node) ? null : agentIdOf(node),
-    detail: detail?.slice(0, 500),
-  });
-  switch (to.status) {
-    case "in-progress":
-    case "expanded":
-      return from === to.status ? undefined : event("started");
-    case "replanning":
-      return event("replanning", to.error);
-    case "done":
-      return event("done");
-    case "failed":
-    case "skipped":
-      return event(to.status, to.error);
-    case "waiting":
-      return isCheckpoint ? event("awaits-approval", node.task.description) : event("awaits-result", to.error);
-    case "queued":
-      return ["pending", "starting", "replanning"].includes(from) ? undefined : event("retrying", to.error);
-    case "pending": {
-      const note = from === "pending" ? undefined : to.reopened?.notes.at(-1);
-      return note && (note.about.includes(node.task.id) ? event("reopened", note.text) : event("outdated"));
-    }
-    default:
-      return undefined;
-  }
-}
 
 export function conditionsOf(config: Config, { fields, settings }: Project, now: number): Conditions {
   const { maxChildrenPerAgent, maxConcurrent } = config.agents.defaults.subagents;
@@ -166,6 +113,7 @@ export class Projects extends ProjectStore {
     if (graph.status !== statusBefore) events.push({ type: "project", status: graph.status });
     else if (reportsProgress)
       events.push({ type: "progress", finished: graph.count("done", "skipped"), total: graph.nodes.size });
-    for (const event of events) await recordEvent(tx, project.id, event);
+    for (const event of events)
+      await postNews(tx, this.config, project, event, await recordEvent(tx, project.id, event));
   }
 }

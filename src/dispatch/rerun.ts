@@ -1,13 +1,14 @@
 // `muster rerun`: redoes a task, or what an edited plan changes, and all that follows.
 import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
 import { uncapRuns } from "../sessions/runs.ts";
+import type { Tx } from "../store/store.ts";
 import { checkPlace, findTask } from "./control.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { reportBack } from "./errands.ts";
 import { Graph, isSettled, type Node } from "./graph.ts";
 import { checkTeam, type RunOptions } from "./launch.ts";
 import { withPhases } from "./levels.ts";
-import { readPlan } from "./plan.ts";
+import type { AcceptedPlan } from "./plan.ts";
 import type { Plan, PlannedTask } from "./plan-schema.ts";
 import type { Project } from "./project-store.ts";
 import { conditionsOf } from "./projects.ts";
@@ -15,7 +16,7 @@ import { decide, type SchedulerEvent } from "./scheduler.ts";
 
 export interface Rerun {
   taskId: string | undefined;
-  file: string | undefined;
+  edited: AcceptedPlan | undefined;
   note: string;
   options: RunOptions;
 }
@@ -29,8 +30,7 @@ interface Checked {
   warnings: Text[];
 }
 
-async function editedPlan({ config }: Dispatch, { fields, settings }: Project, file: string) {
-  const { plan, warnings } = await readPlan(file, config);
+function editedPlan({ config }: Dispatch, { fields, settings }: Project, { plan, warnings }: AcceptedPlan) {
   // An absent `isolation` may be one that code had added.
   if (plan.isolation && (plan.isolation === "worktree") !== (settings.isolation !== undefined))
     throw new Refusal((t) => t.rerun.isolationChanged);
@@ -42,13 +42,13 @@ async function editedPlan({ config }: Dispatch, { fields, settings }: Project, f
 export async function checkRerun(
   dispatch: Dispatch,
   id: string,
-  { taskId, file, note, options }: Rerun,
+  { taskId, edited, note, options }: Rerun,
 ): Promise<Checked> {
   const { config, store, projects } = dispatch;
-  if (taskId === undefined && file === undefined) throw new Refusal((t) => t.rerun.taskOrPlan);
+  if (taskId === undefined && !edited) throw new Refusal((t) => t.rerun.taskOrPlan);
   const project = await store.read((db) => projects.load(db, id));
-  if (project.graph.status === "cancelled") throw new Refusal((t) => t.rerun.cancelled(project.name));
-  const { plan, warnings = [] } = file === undefined ? {} : await editedPlan(dispatch, project, file);
+  if (project.graph.status === "cancelled") throw new Refusal((t) => t.rerun.cancelled(project.name), "untimely");
+  const { plan, warnings = [] } = edited ? editedPlan(dispatch, project, edited) : {};
 
   const copy = new Graph(project.graph.listed, { ...project.graph.tally });
   const conditions = conditionsOf(config, project, Date.now());
@@ -64,19 +64,22 @@ export async function checkRerun(
 }
 
 /** Tells whether it falls to this process to drive the project on. */
-export function rerun(dispatch: Dispatch, id: string, { event, plan, options }: Checked): Promise<boolean> {
-  const { store, projects, worker } = dispatch;
-  return store.transact(async (tx) => {
-    const project = await projects.loadToChange(tx, id);
-    if (plan) {
-      const { tasks: _, setup, maxReviewRounds, ...edited } = plan;
-      project.fields = { ...project.fields, ...edited, setup, maxReviewRounds, created: project.fields.created };
-    }
-    await projects.reconfigure(tx, id, { ...project.settings, ...options, language: project.fields.language });
-    await reportBack(dispatch, tx, id, project.name);
-    const isOurs = await worker.adopt(tx, id);
-    await uncapRuns(tx, id);
-    await projects.apply(tx, id, event);
-    return isOurs;
-  });
+export async function rerun(
+  dispatch: Dispatch,
+  tx: Tx,
+  id: string,
+  { event, plan, options }: Checked,
+): Promise<boolean> {
+  const { projects, worker } = dispatch;
+  const project = await projects.loadToChange(tx, id);
+  if (plan) {
+    const { tasks: _, setup, maxReviewRounds, ...edited } = plan;
+    project.fields = { ...project.fields, ...edited, setup, maxReviewRounds, created: project.fields.created };
+  }
+  await projects.reconfigure(tx, id, { ...project.settings, ...options, language: project.fields.language });
+  await reportBack(dispatch, tx, id, project.name);
+  const isOurs = await worker.adopt(tx, id);
+  await uncapRuns(tx, id);
+  await projects.apply(tx, id, event);
+  return isOurs;
 }

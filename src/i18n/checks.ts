@@ -12,6 +12,7 @@ export const checksEn = {
     cost: (spent: string, cap: number) => `$${spent} of $${cap}`,
     reached: (spent: string[]) => `The next model call would not fit under the cap: ${spent.join(" and ")} are used.`,
     goOn: (resume: string) => `Nothing is lost. To go on, give a higher --max-tokens or --max-cost to: ${resume}`,
+    writeAgain: "Nothing is lost. Write again to go on with a new budget.",
   },
   checks: {
     missing: (files: string[]) => `These files do not exist: ${files.join(", ")}.`,
@@ -104,6 +105,7 @@ export const checksZh: typeof checksEn = {
     cost: (spent, cap) => `$${spent}/$${cap}`,
     reached: (spent) => `下一次模型调用会超出上限：已用 ${spent.join("，")}。`,
     goOn: (resume) => `进度没有丢失。要继续，请给这条命令加上更高的 --max-tokens 或 --max-cost：${resume}`,
+    writeAgain: "进度没有丢失。再发一条消息，就会以新的预算继续。",
   },
   checks: {
     missing: (files) => `以下文件不存在：${files.join("、")}。`,

@@ -1,5 +1,6 @@
 import { checksEn } from "./checks.ts";
 import { helpEn } from "./help.ts";
+import { operationsEn } from "./operations.ts";
 import { talkEn } from "./talk.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
@@ -18,6 +19,7 @@ export const en = {
   help: helpEn,
   ...talkEn,
   ...checksEn,
+  ...operationsEn,
   usage: {
     unknownCommand: (name: string) => `There is no command "${name}".`,
     unknownOption: (name: string) => `There is no option ${name}.`,
@@ -53,6 +55,9 @@ export const en = {
     atMost: (limit: number) => `must be at most ${limit}`,
     tooLong: (limit: number) => `must be at most ${limit} characters long`,
     malformed: "has characters that are not allowed here. Use letters, digits, - and _",
+    badZone: (name: string) => `"${name}" is not a time zone. Give one such as Asia/Shanghai or Europe/Berlin`,
+    quoteId: "must be an id in quotes. Without them, a long number loses its last digits",
+    notAbsolute: "must be a whole path, that begins with / or ~",
   },
   config: {
     invalid: (file: string, errors: string[]) => `Mend these settings in ${file}:${bullets(errors)}`,

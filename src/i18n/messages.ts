@@ -11,11 +11,18 @@ export const messagesIn = (language: Language = "en"): Messages => ({ en, zh })[
 /** Words for a person, put into a language only when they are shown. */
 export type Text = (t: Messages) => string;
 
+/** For what happens while nobody is asking. `fields` are for a program that reads the log. */
+export type Log = Record<"info" | "warn", (fields: object, text: Text) => void>;
+
 export const allOf = (texts: readonly Text[], t: Messages): string[] => texts.map((text) => text(t));
 
 /** Bad usage, config or input. Nothing was started or changed, and the text names the cause and the fix. */
 export class Refusal extends Error {
-  constructor(readonly text: Text) {
+  constructor(
+    readonly text: Text,
+    /** `missing`: what it names does not exist. `untimely`: it does, but not in a state that allows this. */
+    readonly kind: "invalid" | "missing" | "untimely" = "invalid",
+  ) {
     super(text(en));
   }
 }

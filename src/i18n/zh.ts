@@ -1,6 +1,7 @@
 import { checksZh } from "./checks.ts";
 import type { en } from "./en.ts";
 import { helpZh } from "./help.ts";
+import { operationsZh } from "./operations.ts";
 import { talkZh } from "./talk.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
@@ -19,6 +20,7 @@ export const zh: typeof en = {
   help: helpZh,
   ...talkZh,
   ...checksZh,
+  ...operationsZh,
   usage: {
     unknownCommand: (name) => `没有“${name}”这个命令。`,
     unknownOption: (name) => `没有 ${name} 这个选项。`,
@@ -53,6 +55,9 @@ export const zh: typeof en = {
     atMost: (limit) => `不能大于 ${limit}`,
     tooLong: (limit) => `不能超过 ${limit} 个字符`,
     malformed: "含有不允许的字符，请使用文字、数字、- 和 _",
+    badZone: (name) => `“${name}”不是时区。请写成 Asia/Shanghai 或 Europe/Berlin 这样的形式`,
+    quoteId: "必须是带引号的 ID。不加引号，长数字的末几位会丢失",
+    notAbsolute: "必须是以 / 或 ~ 开头的完整路径",
   },
   config: {
     invalid: (file, errors) => `请修改 ${file} 中的以下设置：${bullets(errors)}`,

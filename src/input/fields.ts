@@ -61,3 +61,31 @@ export const language = fromText(
 
 export const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
+
+function isTimeZone(name: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en", { timeZone: name }));
+  } catch {
+    return false;
+  }
+}
+
+export const timeZone = z.string().trim().refine(isTimeZone, { error: "zone" });
+
+const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const UNIT_WORDS: [RegExp, string][] = [
+  [/sec(ond)?s?|秒钟?/g, "s"],
+  [/min(ute)?s?|分钟?/g, "m"],
+  [/hours?|hrs?|个?小时/g, "h"],
+  [/days?|天/g, "d"],
+  [/weeks?|周/g, "w"],
+];
+
+/** Such as `90m`, `1h30m` or `2小时`, in milliseconds. */
+export function durationMs(typed: string): number | undefined {
+  const plain = typed.normalize("NFKC").toLowerCase().replace(/\s/g, "");
+  const text = UNIT_WORDS.reduce((short, [word, unit]) => short.replace(word, unit), plain);
+  if (!/^(\d{1,6}(\.\d+)?[smhdw]){1,5}$/.test(text)) return undefined;
+  const parts = [...text.matchAll(/([\d.]+)([smhdw])/g)];
+  return Math.round(parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNITS[unit] ?? 0), 0));
+}

@@ -4,10 +4,11 @@ import * as z from "zod";
 import type { Text } from "../i18n/messages.ts";
 import { isMap } from "./fields.ts";
 
-type Path = readonly PropertyKey[];
+export type Path = readonly PropertyKey[];
 
 export interface UnknownKey {
   path: string;
+  keys: Path;
   /** The known key beside it that is most like it. */
   nearest: string;
   isLikelyTypo: boolean;
@@ -17,9 +18,9 @@ export type Parsed<Value> = { unknownKeys: UnknownKey[] } & ({ value: Value } | 
 
 export const pathText = (path: Path): string => z.core.toDotPath([...path]);
 
-const fold = (key: string) => key.normalize("NFKC").toLowerCase().replace(/[-_ ]/g, "");
+export const fold = (key: string) => key.normalize("NFKC").toLowerCase().replace(/[-_ ]/g, "");
 
-const isComment = (key: string) => /^[_$]|Note$|^note$/.test(key);
+export const isComment = (key: string) => /^[_$]|Note$|^note$/.test(key);
 
 /** The candidate that a mistyped name was probably meant to be. */
 export function likelyMeant(name: string, candidates: readonly string[]): string | undefined {
@@ -68,7 +69,12 @@ function tidyObject(shape: z.core.$ZodShape, value: Record<string, unknown>, pat
       tidied.set(typed, item);
       if (isComment(typed)) continue;
       const isLikelyTypo = likelyMeant(typed, known) !== undefined;
-      notes.unknownKeys.push({ path: pathText([...path, typed]), nearest: closest(typed, known), isLikelyTypo });
+      notes.unknownKeys.push({
+        path: pathText([...path, typed]),
+        keys: [...path, typed],
+        nearest: closest(typed, known),
+        isLikelyTypo,
+      });
     } else if (item === null ? takesNull(field) : item !== "") {
       if (tidied.has(key)) notes.errors.push((t) => t.input.givenTwice(pathText([...path, key])));
       tidied.set(key, tidy(field, item, [...path, key], notes));
@@ -83,6 +89,9 @@ function describe(issue: z.core.$ZodIssue): Text {
     const unset = typeof issue.input === "string" && /\$\{(\w+)\}/.exec(issue.input)?.[1];
     if (unset) return at(t.config.unsetVariable(unset));
     if (issue.message === "cap") return at(t.caps.malformed(String(issue.input)));
+    if (issue.message === "absolute") return at(t.input.notAbsolute);
+    if (issue.message === "zone") return at(t.input.badZone(String(issue.input)));
+    if (issue.message === "id" && issue.input !== undefined) return at(t.input.quoteId);
     switch (issue.code) {
       case "invalid_type":
         return at(issue.input === undefined ? t.input.required : t.input.wrongType(issue.expected));
@@ -104,4 +113,13 @@ export function parse<Schema extends z.ZodType>(schema: Schema, document: unknow
   const parsed = schema.safeParse(tidy(schema, document, [], notes), { reportInput: true });
   if (parsed.success && notes.errors.length === 0) return { value: parsed.data, unknownKeys: notes.unknownKeys };
   return { errors: [...notes.errors, ...(parsed.error?.issues.map(describe) ?? [])], unknownKeys: notes.unknownKeys };
+}
+
+/** The document with its keys as the schema spells them, the keys that it lacks, and where it is wrong. */
+export function inspect(schema: z.ZodType, document: unknown) {
+  const notes: Notes = { unknownKeys: [], errors: [] };
+  const tidied = tidy(schema, document, [], notes);
+  const issues = schema.safeParse(tidied, { reportInput: true }).error?.issues ?? [];
+  const faults = issues.map((issue) => ({ keys: issue.path, text: describe(issue) }));
+  return { tidied, unknownKeys: notes.unknownKeys, faults };
 }

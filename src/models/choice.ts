@@ -49,3 +49,22 @@ export function noModel(config: Config): Refusal {
   const found = CODING_AGENTS.filter((name) => which.sync(name, { path: config.env.PATH ?? "", nothrow: true }));
   return new Refusal((t) => t.model.none(config.home.envFile, config.home.configFile, found));
 }
+
+/** The team as people and programs see it. */
+export function rosterOf(config: Config) {
+  return [...config.members.values()].map((member) => {
+    const { id, name, emoji, theme, workspace, tools } = member;
+    const [model = null, ...fallbacks] = modelsFor(config, { agent: member });
+    return {
+      id,
+      name,
+      emoji,
+      theme,
+      model,
+      fallbacks,
+      profile: tools.profile,
+      workspace,
+      default: id === config.defaultAgentId,
+    };
+  });
+}

@@ -3,7 +3,7 @@ import { EnvHttpProxyAgent, request } from "undici";
 import type { Environment } from "../config/home.ts";
 
 /**
- * A `fetch` for providers and search engines. Unlike Node's, it honours the proxy variables, and it does not give up
+ * A `fetch` for providers, search engines and channels. Unlike Node's, it honours the proxy variables, and it does not give up
  * after five silent minutes: a slow local model may be allowed more.
  */
 export function createFetch(env: Environment): typeof fetch {
@@ -21,6 +21,11 @@ export function createFetch(env: Environment): typeof fetch {
       throw signal?.aborted ? cause : new TypeError("fetch failed", { cause });
     });
     const received = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
-    return new Response(Readable.toWeb(response.body), { status: response.statusCode, headers: received });
+    const hasBody = ![204, 205, 304].includes(response.statusCode);
+    if (!hasBody) await response.body.dump();
+    return new Response(hasBody ? Readable.toWeb(response.body) : null, {
+      status: response.statusCode,
+      headers: received,
+    });
   };
 }

@@ -1,5 +1,6 @@
 // Gets an answer from the first model that will give one: tries, waits and fallbacks.
 import { setTimeout as sleep } from "node:timers/promises";
+import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import type { Thinking } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
@@ -97,6 +98,26 @@ export class Models {
         };
       },
     };
+  }
+
+  /** One tiny call, with no second try. Gives why the model did not answer, if it did not. */
+  async probe(agent: Agent, name: string, t: Messages, signal: AbortSignal): Promise<string | undefined> {
+    const request = { system: "", messages: [{ role: "user", text: prompt("probe") } as const], tools: [] };
+    const caller = {
+      agent,
+      thinking: undefined,
+      signal,
+      meter: { reserve: async () => undefined },
+      t,
+      notice: async () => {},
+    };
+    try {
+      const reply = await (await this.modelOf(agent, name)).answer(request, caller);
+      return "role" in reply ? undefined : reply.cause;
+    } catch (error) {
+      if (error instanceof Refusal) return error.text(t);
+      throw error;
+    }
   }
 
   private async modelOf(agent: Agent, name: string): Promise<Model> {

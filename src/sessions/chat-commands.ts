@@ -2,10 +2,10 @@
 import { randomUUID } from "node:crypto";
 import { durationText } from "../i18n/figures.ts";
 import { Refusal } from "../i18n/messages.ts";
-import type { Tx } from "../store/store.ts";
-import { bindingOf, saveBinding, unbind } from "./bindings.ts";
+import { durationMs } from "../input/fields.ts";
+import type { Db, Tx } from "../store/store.ts";
+import { bind, bindingOf, saveBinding, threadOf, unbind } from "./bindings.ts";
 import { boardOf } from "./board.ts";
-import { threadOf } from "./conversation.ts";
 import type { Engine } from "./engine.ts";
 import { deliver, readInbox, removeLetters } from "./inbox.ts";
 import { openRunOf } from "./runs.ts";
@@ -13,15 +13,16 @@ import { readSession, type Session, updateSession } from "./sessions.ts";
 import { boardText, findChild, runSlash, type SlashCommand, type SlashCommands } from "./slash.ts";
 import { killChildren, subagentsCommand } from "./subagent-commands.ts";
 
-const HOUR_MS = 3_600_000;
-const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: HOUR_MS, d: 24 * HOUR_MS };
+/** A bare number is hours, and `off` is no limit. */
+function limitMs(typed: string): number {
+  const ms = durationMs(typed.replace(/^off$/i, "0").replace(/^[\d.]+$/, "$&h"));
+  if (ms === undefined) throw new Refusal((t) => t.slash.badDuration(typed));
+  return ms;
+}
 
-/** Such as `90m` or `1h30m`. A bare number is hours, and `off` is no limit. */
-function durationMs(typed: string): number {
-  const text = typed.toLowerCase().replace(/\s/g, "").replace(/^off$/, "0");
-  if (!/^(\d{1,6}(\.\d+)?[smhd])+$|^\d{1,6}(\.\d+)?$/.test(text)) throw new Refusal((t) => t.slash.badDuration(typed));
-  const parts = [...text.matchAll(/([\d.]+)([smhd]?)/g)];
-  return Math.round(parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNITS[unit] ?? HOUR_MS), 0));
+/** A thread has no sub-agents of its own at first, and then those of the chat around it are meant. */
+async function requesterKeyOf(db: Db, { key, settings }: Session): Promise<string> {
+  return (await boardOf(db, key)).length > 0 ? key : (settings.chat?.around ?? key);
 }
 
 /** Ends the turn and the children. News that is already in the inbox is kept for the next turn, and starts none. */
@@ -39,15 +40,18 @@ export async function stopSession(engine: Engine, tx: Tx, { key, depth }: Sessio
 
 export function chatCommands(engine: Engine): SlashCommands {
   const { config, store, turns, lifecycle } = engine;
-  const { enabled, idleHours, maxAgeHours } = config.session.threadBindings;
+  const boundTo = async (db: Db, caller: Session) => {
+    const binding = await bindingOf(db, threadOf(caller));
+    return binding && readSession(db, binding.session_key);
+  };
 
   const limit =
     (column: "idle_ms" | "max_age_ms"): SlashCommand =>
-    (text, { caller, t }) =>
-      store.transact(async (tx) => {
+    (text, { caller, t, commit }) =>
+      commit(async (tx) => {
         const binding = await bindingOf(tx.db, threadOf(caller), tx.now);
         if (!binding) throw new Refusal((t) => t.slash.notFocused);
-        const ms = text ? durationMs(text) : binding[column];
+        const ms = text ? limitMs(text) : binding[column];
         await saveBinding(tx, { ...binding, [column]: ms, active_at: tx.now });
         return t.slash.lapses[column](ms > 0 ? durationText(ms) : undefined);
       });
@@ -55,32 +59,25 @@ export function chatCommands(engine: Engine): SlashCommands {
   return {
     subagents: subagentsCommand(engine),
 
-    focus: (text, { caller, t }) =>
-      store.transact(async (tx) => {
-        if (!enabled) throw new Refusal((t) => t.slash.bindingsOff);
-        const { key, isArchived, settings } = await findChild(tx.db, caller.key, text);
+    focus: (text, { caller, t, commit }) =>
+      commit(async (tx) => {
+        if (!config.session.threadBindings.enabled) throw new Refusal((t) => t.slash.bindingsOff);
+        const { key, isArchived, settings } = await findChild(tx.db, await requesterKeyOf(tx.db, caller), text);
         if (isArchived || settings.isClosed)
           throw new Refusal((t) => t.session[isArchived ? "archived" : "closed"](settings.label));
-        const limits = { idle_ms: Math.round(idleHours * HOUR_MS), max_age_ms: Math.round(maxAgeHours * HOUR_MS) };
-        await saveBinding(tx, {
-          thread: threadOf(caller),
-          session_key: key,
-          bound_at: tx.now,
-          active_at: tx.now,
-          ...limits,
-        });
+        await bind(tx, config, threadOf(caller), caller.settings.chat?.place, key);
         return t.slash.focused(settings.label);
       }),
 
-    async unfocus(_, { caller, t }) {
-      await store.transact((tx) => unbind(tx, threadOf(caller)));
+    async unfocus(_, { caller, t, commit }) {
+      await commit((tx) => unbind(tx, threadOf(caller)));
       return t.slash.focused(caller.key);
     },
 
     async agents(_, { caller, t }) {
-      const binding = await bindingOf(store.db, threadOf(caller));
-      const bound = binding && (await readSession(store.db, binding.session_key)).settings.label;
-      return `${boardText(await boardOf(store.db, caller.key), t)}\n${t.slash.focused(bound ?? caller.key)}`;
+      const bound = await boundTo(store.db, caller);
+      const board = await boardOf(store.db, await requesterKeyOf(store.db, caller));
+      return `${boardText(board, t)}\n${t.slash.focused(bound?.settings.label ?? caller.key)}`;
     },
 
     session: (text, context) =>
@@ -88,11 +85,16 @@ export function chatCommands(engine: Engine): SlashCommands {
 
     tools: async (_, { caller, t }) => (await turns.toolNamesOf(caller)).join(", ") || t.slash.noTools,
 
-    stop: async (_, { caller, t }) => t.slash.stopped(await store.transact((tx) => stopSession(engine, tx, caller))),
+    stop: (_, { caller, t, commit }) =>
+      commit(async (tx) => {
+        const stopped = await stopSession(engine, tx, caller);
+        const bound = await boundTo(tx.db, caller);
+        return t.slash.stopped(stopped + (bound ? await stopSession(engine, tx, bound) : 0));
+      }),
 
     // The children go on, and their announces arrive in the new transcript.
-    new: (_, { caller, t }) =>
-      store.transact(async (tx) => {
+    new: (_, { caller, t, commit }) =>
+      commit(async (tx) => {
         if (caller.depth > 0) throw new Refusal((t) => t.slash.topLevelOnly);
         const run = await openRunOf(tx.db, caller.key);
         await updateSession(tx, caller.key, { id: randomUUID() });

@@ -27,16 +27,20 @@ export class Clock {
     if (this.deadlineAt === null) return wait();
     const stoppedAt = Date.now();
     this.stop();
+    // What `wait` gives may have to be given back, so it must not be lost to a run that was stopped just now.
+    const record = (change: Parameters<typeof updateRun>[2]) =>
+      this.store.transact((tx) => updateRun(tx, this.run, { ...change, touched_at: tx.now })).catch(() => {});
+    let recorded: Promise<void> | undefined;
+    const lasting = setTimeout(() => {
+      recorded = record({ clock_stopped: 1 });
+    }, MIN_STORED_MS);
     try {
       return await wait();
     } finally {
-      const waitedMs = Date.now() - stoppedAt;
-      this.deadlineAt += waitedMs;
+      clearTimeout(lasting);
+      this.deadlineAt += Date.now() - stoppedAt;
       this.start();
-      const deadline_at = this.deadlineAt;
-      // What `wait` gave may have to be given back, so it must not be lost to a run that was stopped just now.
-      if (waitedMs >= MIN_STORED_MS)
-        await this.store.transact((tx) => updateRun(tx, this.run, { deadline_at, touched_at: tx.now })).catch(() => {});
+      if (recorded) await record({ deadline_at: this.deadlineAt, clock_stopped: 0 });
     }
   }
 

@@ -3,8 +3,8 @@ import { randomUUID } from "node:crypto";
 import { disarm } from "../agent/marking.ts";
 import { findAgent } from "../config/config.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
-import type { Tx } from "../store/store.ts";
-import { bindingOf, saveBinding, unbind } from "./bindings.ts";
+import type { Db, Tx } from "../store/store.ts";
+import { bindingOf, saveBinding, threadOf, unbind } from "./bindings.ts";
 import type { Engine } from "./engine.ts";
 import { uncapRuns, unfinishedRuns } from "./runs.ts";
 import { amendScope, type Caps, readScope, type ScopeSettings, saveScope } from "./scopes.ts";
@@ -33,7 +33,7 @@ export async function openConversation(engine: Engine, { agent, sessionKey = "ma
     key.length <= MAX_KEY_CHARS &&
     !/[\p{Cc}\p{Cs}]/u.test(key) &&
     (!isMadeByMuster || (await findSession(store.db, key)));
-  if (!isUsable) throw new Refusal((t) => t.session.unknown(sessionKey));
+  if (!isUsable) throw new Refusal((t) => t.session.unknown(sessionKey), "missing");
   const session = await store.transact((tx) => reach(engine, tx, id, key));
   if (session.settings.isClosed) throw new Refusal((t) => t.session.closed(session.settings.label));
   return session;
@@ -76,11 +76,9 @@ export async function attend(
   return true;
 }
 
-export const threadOf = ({ key }: Pick<Session, "key">): string => `terminal:${key}`;
-
 export async function requireWritable({ lifecycle }: Engine, tx: Tx, session: Session): Promise<void> {
   const obstacle = await lifecycle.obstacleTo(tx.db, session);
-  if (obstacle) throw new Refusal((t) => t.session[obstacle](session.settings.label));
+  if (obstacle) throw new Refusal((t) => t.session[obstacle](session.settings.label), "untimely");
 }
 
 /** Puts a person's message into the session, or into the one that the chat is bound to. Gives the key of that one. */
@@ -93,6 +91,7 @@ export async function say(engine: Engine, tx: Tx, session: Session, text: string
   else if (binding) await saveBinding(tx, { ...binding, active_at: tx.now });
   const listener = bound && !bound.isArchived ? bound : await readSession(tx.db, session.key);
   await requireWritable(engine, tx, listener);
+  if (listener.scopeId !== session.scopeId) await attend(engine, tx, listener, {});
   // A cap is for one message and what it sets off, so the next gives the work that it stopped a new budget.
   if (await uncapRuns(tx, listener.scopeId)) await amendScope(tx, listener.scopeId, { budgetId: randomUUID() });
   await engine.lifecycle.post(tx, listener.key, { kind: "message", text: engine.config.secrets.mask(disarm(text)) });
@@ -121,6 +120,14 @@ export function settled({ worker }: Engine, scopeId: string, seen = new Set<stri
   };
 }
 
+/** The top-level session of a scope, unless that is a project's. */
+export async function conversationIn(db: Db, scopeId: string): Promise<Session | undefined> {
+  const tops = db.selectFrom("sessions").select("key").where("scope_id", "=", scopeId).where("depth", "=", 0);
+  const top = await tops.executeTakeFirst();
+  const session = top && (await readSession(db, top.key));
+  return session?.settings.isClosed ? undefined : session;
+}
+
 /** Takes over the conversations that have work left and no live owner, if their agents can still be run. */
 export async function adoptConversations(
   engine: Engine,
@@ -136,14 +143,8 @@ export async function adoptConversations(
   for (const scopeId of unsettled) {
     const { owner, settings } = await readScope(store.db, scopeId);
     if (worker.owners.isAlive(owner)) continue;
-    const top = await store.db
-      .selectFrom("sessions")
-      .select("key")
-      .where("scope_id", "=", scopeId)
-      .where("depth", "=", 0)
-      .executeTakeFirst();
-    const session = top && (await readSession(store.db, top.key));
-    if (!session || session.settings.isClosed) continue;
+    const session = await conversationIn(store.db, scopeId);
+    if (!session) continue;
     try {
       await turns.check({ ...session, scope: { ...settings, ...caps } });
       await store.transact(async (tx) => {

@@ -24,7 +24,7 @@ import {
   shouldWake,
 } from "./inbox.ts";
 import { appendEntries, exportTranscript, readTranscript } from "./journal.ts";
-import { isSilent, recordReply, spoken } from "./replies.ts";
+import { isSilent, postToListeners, recordReply, spoken } from "./replies.ts";
 import {
   type Aside,
   awaitedRuns,
@@ -260,6 +260,7 @@ export class Lifecycle {
     if (run.reportTo.kind === "chat") return recordReply(tx, run, { text, isError: outcome.status !== "success" });
     if (run.reportTo.kind !== "requester" || run.parentKey === null)
       return this.recipientOf(run.reportTo).ended(tx, run, outcome);
+    await postToListeners(tx, run, spoken(text));
     const letter = announceOf(this.config.home, ending);
     if (letter.kind === "announce") {
       const news = {

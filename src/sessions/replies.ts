@@ -1,7 +1,11 @@
 // What a session says to the person who is talking to it.
+
+import { post } from "../outbox/outbox.ts";
 import { recordEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
+import { placesBoundTo } from "./bindings.ts";
 import type { Run } from "./runs.ts";
+import { readSession } from "./sessions.ts";
 
 declare module "../store/events.ts" {
   interface EventKinds {
@@ -26,5 +30,19 @@ export async function recordReply(
   { text, isError = false }: { text: string; isError?: boolean },
 ): Promise<void> {
   const reply = { sessionKey: run.sessionKey, text: spoken(text), isError };
-  if (reply.text !== "") await recordEvent(tx, run.scopeId, { type: "reply", ...reply });
+  if (reply.text === "") return;
+  await recordEvent(tx, run.scopeId, { type: "reply", ...reply });
+  await postToListeners(tx, run, reply.text);
+}
+
+/** Sends what a session has said to its chat on a channel, or for a sub-agent to the threads that are bound to it. */
+export async function postToListeners(
+  tx: Tx,
+  { sessionKey, scopeId }: Pick<Run, "sessionKey" | "scopeId">,
+  text: string,
+): Promise<void> {
+  const { chat, isScheduled } = (await readSession(tx.db, sessionKey)).settings;
+  if (text === "" || isScheduled) return;
+  for (const place of chat ? [chat.place] : await placesBoundTo(tx, sessionKey))
+    await post(tx, place, { text }, scopeId);
 }

@@ -65,6 +65,8 @@ interface RunsTable {
   cut_offs: number;
   timeout_ms: number | null;
   deadline_at: number | null;
+  /** It is waiting for something that is not its own doing, and its deadline will move by that much. */
+  clock_stopped: 0 | 1;
   activity: Json<Activity> | null;
   outcome: Json<Outcome> | null;
   started_at: number | null;
@@ -93,6 +95,7 @@ const runOf = (row: Selectable<RunsTable>) => ({
   cutOffs: row.cut_offs,
   timeoutMs: row.timeout_ms,
   deadlineAt: row.deadline_at,
+  isClockStopped: row.clock_stopped === 1,
   activity: row.activity ? decode(row.activity) : undefined,
   outcome: row.outcome ? decode(row.outcome) : undefined,
   startedAt: row.started_at,
@@ -130,6 +133,7 @@ export async function createRun(
       wait: encode(wait),
       claim: 0,
       cut_offs: 0,
+      clock_stopped: 0,
       timeout_ms: session.settings.timeoutMs ?? null,
       started_at: isStandIn ? tx.now : null,
       touched_at: tx.now,
@@ -235,6 +239,7 @@ export async function claimRun(tx: Tx, run: Run): Promise<Run> {
     wait: null,
     claim,
     deadline_at: deadlineAt,
+    clock_stopped: 0,
     started_at: startedAt,
     touched_at: tx.now,
   });

@@ -1,6 +1,7 @@
 // A scope is the work that one process owns as a whole, such as a project and all its runs, with what those share.
 import type { Thinking } from "../config/schema.ts";
 import type { Language } from "../i18n/messages.ts";
+import type { Place } from "../outbox/places.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
 
@@ -21,6 +22,8 @@ export interface ScopeSettings extends Caps {
   chatThinking?: Thinking | undefined;
   /** The session that a project came from, and reports to. */
   origin?: string | undefined;
+  /** The place on a channel that it came from. */
+  replyTo?: Place | undefined;
   mustSandbox?: boolean | undefined;
   /** The agents that wrote a project's plan. Its commands may do no more than each of these may. */
   submitterIds?: string[] | undefined;

@@ -25,12 +25,17 @@ export async function callerOf({ store }: Engine, sessionKey: string): Promise<C
   return { ...session, scope: (await readScope(store.db, session.scopeId)).settings };
 }
 
+function asMistake(error: unknown): Answer {
+  if (error instanceof Refusal) return mistaken(error.message);
+  throw error;
+}
+
 function resultOf(answer: Answer): ToolResult {
   const yields = answer.status === "yielded" ? (answer.until === "any" ? "any" : "all") : undefined;
   return { text: JSON.stringify(answer), isError: answer.status === "error" || answer.status === "forbidden", yields };
 }
 
-interface Definition<Input extends z.ZodObject> {
+interface Definition<Input extends z.ZodObject> extends Pick<Tool, "group"> {
   name: string;
   description: string;
   input: Input;
@@ -44,22 +49,20 @@ interface Definition<Input extends z.ZodObject> {
 export function defineSessionTool<Input extends z.ZodObject>(engine: Engine, definition: Definition<Input>): Tool {
   const { forOrchestrators, objection, run, ...described } = definition;
   const tool = defineTool({
-    ...described,
     group: "sessions",
+    ...described,
     effect: "reads",
     isAvailable: ({ agents }, depth) =>
       depth === 0 || (forOrchestrators === true && depth < agents.defaults.subagents.maxSpawnDepth),
     misuse: (problem) => resultOf(mistaken(problem)),
     async run(input, { sessionKey, callId }) {
-      const answer = await run(input, await callerOf(engine, sessionKey)).catch((error) => {
-        if (error instanceof Refusal) return mistaken(error.message);
-        throw error;
-      });
+      const answer = await run(input, await callerOf(engine, sessionKey)).catch(asMistake);
       if (typeof answer !== "function") return resultOf(answer);
       return async (tx, runId) => {
         const current = await openRunOf(tx.db, sessionKey);
         if (current?.id !== runId || current.state !== "running") throw new Superseded();
-        const committed = await answer(tx, current, callId);
+        // A refusal comes before any write.
+        const committed = await answer(tx, current, callId).catch(asMistake);
         return committed && resultOf(committed);
       };
     },

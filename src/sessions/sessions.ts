@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import type { Generated, Selectable, Updateable } from "kysely";
 import type { ModelChoice, Thinking, ToolRules } from "../config/schema.ts";
+import type { Place } from "../outbox/places.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
 import type { Until } from "../tools/tool.ts";
@@ -31,6 +32,18 @@ export interface SessionSettings {
   place?: { dir?: string; alsoReadable?: string; env?: Record<string, string> | undefined } | undefined;
   /** It does one piece of work for a project, and nobody else can write to it. */
   isClosed?: boolean | undefined;
+  chat?: Chat | undefined;
+  /** A schedule has started it. Only its last answer goes to its chat, and the schedule sees to that. */
+  isScheduled?: boolean | undefined;
+}
+
+/** The place on a channel that a top-level session talks in. */
+export interface Chat {
+  place: Place;
+  /** Where threads can be opened, if they can. */
+  threadsAt?: string | undefined;
+  /** For a thread, the session of the chat that it is in. */
+  around?: string | undefined;
 }
 
 interface SessionsTable {
@@ -120,6 +133,12 @@ export async function findSession(db: Db, key: string): Promise<Session | undefi
 
 export async function readSession(db: Db, key: string): Promise<Session> {
   return sessionOf(await db.selectFrom("sessions").selectAll().where("key", "=", key).executeTakeFirstOrThrow());
+}
+
+export async function amendSession(tx: Tx, session: Session, change: Partial<SessionSettings>): Promise<Session> {
+  const settings = { ...session.settings, ...change };
+  await updateSession(tx, session.key, { settings: encode(settings) });
+  return { ...session, settings };
 }
 
 export async function updateSession(tx: Tx, key: string, change: Updateable<SessionsTable>): Promise<void> {

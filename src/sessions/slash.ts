@@ -1,7 +1,7 @@
 // Slash commands call no model. Each module defines its own, and `muster.ts` registers them.
 import { type Messages, Refusal } from "../i18n/messages.ts";
 import { likelyMeant } from "../input/parse.ts";
-import type { Db } from "../store/store.ts";
+import type { Change, Db } from "../store/store.ts";
 import { boardOf, type Card, cardsOf } from "./board.ts";
 import { runIdsOf } from "./runs.ts";
 import type { Caller } from "./session-tool.ts";
@@ -11,6 +11,8 @@ export interface SlashContext {
   /** The session of the chat in which it was typed. */
   caller: Caller;
   t: Messages;
+  /** Commits the command's one change, together with the front's record that it has been carried out. */
+  commit<Result>(change: Change<Result>): Promise<Result>;
 }
 
 /** Gives the answer, or throws a `Refusal`. */

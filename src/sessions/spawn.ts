@@ -3,18 +3,22 @@ import * as z from "zod";
 import { languageRule } from "../agent/language.ts";
 import { asNote, disarm } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
-import { findAgent } from "../config/config.ts";
+import { type Config, findAgent } from "../config/config.ts";
 import { THINKING } from "../config/schema.ts";
 import { maySpawn } from "../config/team.ts";
+import { messagesIn } from "../i18n/messages.ts";
 import { MAX_SECONDS } from "../input/fields.ts";
+import { post } from "../outbox/outbox.ts";
+import { type Place, placeKey } from "../outbox/places.ts";
 import type { Tx } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
+import { bind } from "./bindings.ts";
 import type { Engine } from "./engine.ts";
 import { deliver, isFromChild, readInbox } from "./inbox.ts";
 import { forkTranscript } from "./journal.ts";
 import { awaitedRuns, createRun, openRunOf } from "./runs.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "./session-tool.ts";
-import { createSession } from "./sessions.ts";
+import { createSession, type Session } from "./sessions.ts";
 import type { Setting } from "./turns.ts";
 
 const MAX_LABEL_CHARS = 60;
@@ -33,7 +37,7 @@ export const spawnInput = z.object({
   context: z.enum(["isolated", "fork"]).optional().describe("fork gives it a copy of this conversation"),
   cleanup: z.enum(["keep", "delete"]).optional(),
   sandbox: z.enum(["inherit", "require"]).optional(),
-  thread: z.boolean().optional(),
+  thread: z.boolean().optional().describe("Gives it a thread of its own in this chat"),
   mode: z.enum(["run", "session"]).optional().describe("session keeps it for follow-up messages"),
   tools: z.object({ allow: names, deny: names }).optional(),
 });
@@ -63,14 +67,22 @@ function childSetting({ config, turns }: Engine, requester: Caller, agentId: str
   return { scopeId: requester.scopeId, scope: requester.scope, agentId, depth: requester.depth + 1, settings };
 }
 
+/** The thread is opened through the outbox, so a spawn never waits for a channel. What the child says queues behind it. */
+async function openThread(tx: Tx, config: Config, at: Place, { key, scopeId, settings }: Session): Promise<void> {
+  const place = { ...at, threadFor: key };
+  await post(tx, place, { threadName: settings.label }, scopeId);
+  await post(tx, place, { text: messagesIn(config.language).slash.focused(settings.label) }, scopeId);
+  await bind(tx, config, placeKey(place), place, key);
+}
+
 /** Checks a spawn. Gives a refusal, or what to commit, which checks the limit again since only then is it certain. */
 export async function prepareSpawn(
   engine: Engine,
   requester: Caller,
-  input: SpawnInput,
+  given: SpawnInput,
 ): Promise<Answer | ((tx: Tx) => Promise<Answer>)> {
   const { config, turns, lifecycle } = engine;
-  const agent = findAgent(config, input.agentId?.trim().toLowerCase() ?? requester.agentId);
+  const agent = findAgent(config, given.agentId?.trim().toLowerCase() ?? requester.agentId);
   const asker = findAgent(config, requester.agentId);
   if (agent !== asker && !maySpawn(asker, agent.id)) {
     return forbidden(
@@ -80,7 +92,10 @@ export async function prepareSpawn(
       }),
     );
   }
-  if (input.thread) return mistaken(prompt("spawn-no-threads"));
+  const { chat } = requester.settings;
+  const threadsAt = config.session.threadBindings.enabled ? chat?.threadsAt : undefined;
+  if (given.thread && !threadsAt) return mistaken(prompt("spawn-no-threads"));
+  const input: SpawnInput = given.thread ? { context: "fork", mode: "session", ...given } : given;
   const child = childSetting(engine, requester, agent.id, input);
   await turns.checkModel(child);
   // Only a child whose sandbox is off can be less confined than its requester, and asking costs a sandbox's start.
@@ -98,6 +113,7 @@ export async function prepareSpawn(
       { prefix: `agent:${agent.id}${path}:subagent` },
       { ...child, parentKey: requester.key },
     );
+    if (input.thread && chat && threadsAt) await openThread(tx, config, { ...chat.place, to: threadsAt }, session);
     if (input.context === "fork") await forkTranscript(tx, requester.id, session.id);
     const facts = [
       input.context === "fork" && prompt("spawn-forked"),

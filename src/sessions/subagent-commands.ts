@@ -42,12 +42,12 @@ export function subagentsCommand(engine: Engine): SlashCommand {
 
   const write =
     (kind: "send" | "steer"): SlashCommand =>
-    async (text, { caller, t }) => {
+    async (text, { caller, t, commit }) => {
       const [target, typed] = firstWord(text);
       if (!typed) throw usage(`/subagents ${kind} TARGET MESSAGE`);
       if (caller.depth > 0) throw new Refusal((t) => t.slash.topLevelOnly);
       const message = config.secrets.mask(disarm(typed));
-      return store.transact(async (tx) => {
+      return commit(async (tx) => {
         const child = await findChild(tx.db, caller.key, target);
         await requireWritable(engine, tx, child);
         const steer = { kind: "steer", text: `${asNote(prompt("steer"))}\n${message}` } as const;
@@ -86,8 +86,8 @@ export function subagentsCommand(engine: Engine): SlashCommand {
       );
     },
 
-    kill: (text, { caller, t }) =>
-      store.transact(async (tx) => {
+    kill: (text, { caller, t, commit }) =>
+      commit(async (tx) => {
         if (text.toLowerCase() === "all") return t.slash.killed(await killChildren(engine, tx, caller.key));
         const child = await findChild(tx.db, caller.key, text.replace(/^["“]|["”]$/g, ""));
         if ((await openRunOf(tx.db, child.key))?.wait?.for === "scope")
@@ -98,7 +98,7 @@ export function subagentsCommand(engine: Engine): SlashCommand {
     send: write("send"),
     steer: write("steer"),
 
-    async spawn(text, { caller, t }) {
+    async spawn(text, { caller, t, commit }) {
       const [agentId, flagged] = firstWord(text);
       const [model, rest] = takeFlag(flagged, "model");
       const [level, task] = takeFlag(rest, "thinking");
@@ -113,7 +113,7 @@ export function subagentsCommand(engine: Engine): SlashCommand {
         model,
         thinking: thinking.data,
       });
-      const answer = typeof prepared === "function" ? await store.transact(prepared) : prepared;
+      const answer = typeof prepared === "function" ? await commit(prepared) : prepared;
       if (answer.status !== "accepted") throw new Refusal((t) => t.slash.cannotSpawn(id));
       return t.slash.spawned(id, String(answer.runId).slice(0, 8));
     },

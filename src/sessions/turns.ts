@@ -62,7 +62,7 @@ export class Turns {
   /** A front sets this to show answers as they are written. */
   onText: ((sessionKey: string, textSoFar: string) => void) | undefined;
   oversee: (turn: OpenTurn) => Promise<TurnResult> = (turn) => turn.converse();
-  private guarded: ReturnType<typeof guardedPaths> | undefined;
+  private guarded: { members: Config["members"]; paths: ReturnType<typeof guardedPaths> } | undefined;
 
   constructor(
     private readonly config: Config,
@@ -139,8 +139,9 @@ export class Turns {
         ...skills.map(({ file }) => path.dirname(file)),
         place?.alsoReadable ?? [],
       ].flat();
-      this.guarded ??= guardedPaths(config);
-      const access = accessFor(this.guarded, { dir, alsoReadable, isSubagent: session.depth > 0 });
+      if (this.guarded?.members !== config.members)
+        this.guarded = { members: config.members, paths: guardedPaths(config) };
+      const access = accessFor(this.guarded.paths, { dir, alsoReadable, isSubagent: session.depth > 0 });
       return { access, shell: this.shells.open({ ...shellUser, alsoBoundBy }, access, (text) => notice(text(t))) };
     };
     let chain: ModelChain | undefined;
@@ -200,7 +201,7 @@ export class Turns {
       tools,
       shellUser: {
         agent,
-        isSubagent,
+        isNonMain: isSubagent || settings.chat !== undefined || settings.isScheduled === true,
         scopeId,
         env: settings.place?.env,
         allowNet: scope.allowNet ?? [],

@@ -39,6 +39,9 @@ const HEARTBEAT_MS = 100;
 /** The worker was told to stop, and its work waits for `resume`. */
 export class Paused extends Error {}
 
+/** The worker was told to stop, and its work is for whoever looks for work next, as after a crash but at no cost. */
+export class Relieved extends Paused {}
+
 /** Looked at whenever something may have changed. `loads` holds the scopes that have work left. */
 export type Condition = (tx: Tx, loads: ReadonlyMap<string, Load>) => Promise<boolean>;
 
@@ -60,6 +63,10 @@ export class Worker {
   takesNoTurns = false;
   /** Called with each waiting run that stands for work in another scope, while this process owns the run. */
   onStandIn: (run: Run, scopeId: string) => void = () => {};
+  /** Called when it has begun to stop, for whatever reason. */
+  onHalt: (reason: unknown) => void = () => {};
+  /** Whether it has ever owned a scope. */
+  hasWorked = false;
   private readonly active = new Map<string, { run: Run; stop: AbortController; done: Promise<void> }>();
   private readonly waiters = new Set<Waiter>();
   private readonly owned = new Set<string>();
@@ -89,6 +96,7 @@ export class Worker {
     if (this.owners.isAlive(owner)) return false;
     this.owners.enter();
     await setOwner(tx, scopeId, this.owners.self);
+    this.hasWorked = true;
     this.owned.add(scopeId);
     tx.onRollback(() => this.owned.delete(scopeId));
     tx.wake();
@@ -136,16 +144,30 @@ export class Worker {
     return this.owned.has(scopeId);
   }
 
+  /** Times out the runs, whoever has them, that are this far past their deadline. Their live owner should have. */
+  async endOverdue(tx: Tx, graceMs: number): Promise<Run[]> {
+    const ended: Run[] = [];
+    for (const { sessionKey, owner, scopeId, deadlineAt } of await unfinishedRuns(tx.db)) {
+      if (deadlineAt === null || deadlineAt + graceMs > tx.now || !this.owners.isAlive(owner)) continue;
+      const run = await openRunOf(tx.db, sessionKey);
+      if (run?.state !== "running" || run.isClockStopped) continue;
+      await this.lifecycle.finish(tx, run, this.timeoutOf(run, (await readScope(tx.db, scopeId)).settings));
+      ended.push(run);
+    }
+    return ended;
+  }
+
   /** Stops every run where it is, at no cost to it, and gives up all scopes. */
   halt(reason: unknown = new Paused()): Promise<void> {
     const stopAll = async () => {
       this.unwatch();
+      queueMicrotask(() => this.onHalt(reason));
       clearInterval(this.heartbeat);
       await this.ticks;
       for (const { stop } of this.active.values()) stop.abort(reason);
       await Promise.all([...this.active.values()].map(({ done }) => done));
       // If the store cannot be written, the scopes are left as a crash would leave them.
-      if (this.owned.size > 0) await this.store.transact((tx) => this.pauseOwned(tx)).catch(() => {});
+      if (this.owned.size > 0) await this.store.transact((tx) => this.pauseOwned(tx, reason)).catch(() => {});
       this.owners.leave();
       for (const { reject } of this.waiters) reject(reason);
     };
@@ -153,13 +175,13 @@ export class Worker {
     return this.halted.done;
   }
 
-  private async pauseOwned(tx: Tx): Promise<void> {
+  private async pauseOwned(tx: Tx, reason: unknown): Promise<void> {
     for (const scopeId of this.owned) {
       for (const run of await unfinishedRunsIn(tx.db, scopeId)) {
         if (run.state === "running") await requeueRun(tx, run);
         if (run.state === "waiting") await postponeRun(tx, run, 0);
       }
-      await setOwner(tx, scopeId, null, { paused: true });
+      if (!(reason instanceof Relieved)) await setOwner(tx, scopeId, null, { paused: true });
     }
   }
 
@@ -267,7 +289,7 @@ export class Worker {
     const meter = this.budgets.meterFor(run.scopeId, clock, signal);
     const record = (tx: Tx, text: string) =>
       recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text });
-    const notice = (text: string) => this.store.transact((tx) => record(tx, text));
+    const notice = async (text: string) => void (await this.store.transact((tx) => record(tx, text)));
 
     const { db } = this.store;
     const children = async () =>

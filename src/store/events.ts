@@ -18,11 +18,10 @@ declare module "./store.ts" {
   }
 }
 
-export async function recordEvent(tx: Tx, scopeId: string, event: Event): Promise<void> {
-  await tx.db
-    .insertInto("events")
-    .values({ scope_id: scopeId, at: tx.now, event: encode(event) })
-    .execute();
+/** Gives the event's id. */
+export async function recordEvent(tx: Tx, scopeId: string, event: Event): Promise<number> {
+  const row = { scope_id: scopeId, at: tx.now, event: encode(event) };
+  return (await tx.db.insertInto("events").values(row).returning("id").executeTakeFirstOrThrow()).id;
 }
 
 export async function eventsAfter(db: Db, afterId: number, scopeId: string): Promise<StoredEvent[]> {

@@ -10,6 +10,7 @@ const MIGRATIONS = [
      own_slots integer,
      settings text not null
    );
+   create index scopes_by_owner on scopes (owner);
    create table sessions (
      position integer primary key,
      key text not null unique,
@@ -23,6 +24,7 @@ const MIGRATIONS = [
      archive_at bigint,
      created_at bigint not null
    );
+   create index sessions_by_scope on sessions (scope_id, depth);
    create index sessions_by_parent on sessions (parent_key);
    create table inbox (
      id integer primary key,
@@ -47,6 +49,7 @@ const MIGRATIONS = [
      cut_offs integer not null,
      timeout_ms bigint,
      deadline_at bigint,
+     clock_stopped integer not null,
      activity text,
      outcome text,
      started_at bigint,
@@ -68,12 +71,14 @@ const MIGRATIONS = [
    create index open_sends on sends (is_open);
    create table bindings (
      thread text primary key,
+     place text,
      session_key text not null references sessions (key),
      bound_at bigint not null,
      active_at bigint not null,
      idle_ms bigint not null,
      max_age_ms bigint not null
    );
+   create index bindings_by_session on bindings (session_key);
    create table entries (
      session_id text not null,
      position integer not null,
@@ -121,6 +126,7 @@ const MIGRATIONS = [
      fields text not null,
      deliverables text,
      working_since bigint,
+     reported integer,
      created_at bigint not null,
      updated_at bigint not null
    );
@@ -133,7 +139,71 @@ const MIGRATIONS = [
      state text not null,
      primary key (project_id, id)
    );
-   create index tasks_by_version on tasks (project_id, version)`,
+   create index tasks_by_version on tasks (project_id, version);
+   create table outbox (
+     position integer primary key,
+     id text not null unique,
+     scope_id text references scopes,
+     lane text not null,
+     place text not null,
+     parcel text not null,
+     state text not null,
+     parts_sent integer not null,
+     tries integer not null,
+     next_at bigint not null,
+     owner text,
+     error text,
+     created_at bigint not null
+   );
+   create index outbox_by_lane on outbox (lane, position);
+   create table arrivals (
+     position integer primary key,
+     key text not null unique,
+     arrival text,
+     at bigint not null
+   );
+   create index open_arrivals on arrivals (position) where arrival is not null;
+   create table cursors (
+     account text not null,
+     chat text not null,
+     message_id text not null,
+     at bigint not null,
+     primary key (account, chat)
+   );
+   create table questions (
+     asked text primary key,
+     event_id bigint not null,
+     at bigint not null
+   );
+   create table jobs (
+     id text primary key,
+     name_key text not null unique,
+     definition text not null,
+     enabled integer not null,
+     next_at bigint,
+     created_at bigint not null
+   );
+   create table firings (
+     id integer primary key,
+     job_id text not null references jobs,
+     scope_id text references scopes,
+     session_key text,
+     outcome text,
+     started_at bigint not null,
+     ended_at bigint
+   );
+   create index firings_by_job on firings (job_id, id);
+   create index open_firings on firings (ended_at);
+   create table receipts (
+     key text primary key,
+     digest text not null,
+     answer text not null,
+     at bigint not null
+   );
+   create table gateways (
+     owner text primary key,
+     url text not null
+   )`,
 ];
 
 async function versionOf<Tables>(db: Kysely<Tables>): Promise<number> {

@@ -1,4 +1,5 @@
 // The only truth. A change of state and all that it owes are one transaction.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import { Kysely, sql } from "kysely";
 import { causeOf, Refusal } from "../i18n/messages.ts";
@@ -20,7 +21,11 @@ export interface Tx {
   onRollback(undo: () => void): void;
 }
 
+/** A change that has been checked, for the caller to commit together with whatever else it owes. */
+export type Change<Result = void> = (tx: Tx) => Promise<Result>;
+
 const POLL_MS = 50;
+const MIN_PULSE_MS = 25;
 
 export class Store {
   private readonly watchers = new Set<() => void>();
@@ -85,6 +90,28 @@ export class Store {
   watch(watcher: () => void): () => void {
     this.watchers.add(watcher);
     return () => this.watchers.delete(watcher);
+  }
+
+  /** Yields at once, then whenever there may be work and at least every `maxMs`, until the signal is aborted. */
+  async *pulses(maxMs: number, signal: AbortSignal): AsyncGenerator<void> {
+    let wake = () => {};
+    const unwatch = this.watch(() => wake());
+    const onAbort = () => wake();
+    signal.addEventListener("abort", onAbort);
+    try {
+      while (!signal.aborted) {
+        const woken = new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+        yield;
+        const timer = setTimeout(wake, maxMs);
+        await Promise.all([woken, sleep(MIN_PULSE_MS)]);
+        clearTimeout(timer);
+      }
+    } finally {
+      signal.removeEventListener("abort", onAbort);
+      unwatch();
+    }
   }
 
   async close(): Promise<void> {

@@ -23,7 +23,8 @@ export const SHELL = findShell();
 
 export interface Actor {
   agent: Agent;
-  isSubagent: boolean;
+  /** A sub-agent, or a session that a channel or a schedule has started. */
+  isNonMain: boolean;
 }
 
 export interface ShellUser extends Actor {
@@ -57,7 +58,7 @@ export interface Shell {
 export class Shells {
   /** A front with a person at it sets this, to ask them instead of refusing. */
   askForHost: (host: string) => Promise<boolean> = async () => false;
-  private readonly sandboxes = new Map<string, ReturnType<typeof openSandbox>>();
+  private readonly sandboxes = new Map<string, { scopeId: string; opening: ReturnType<typeof openSandbox> }>();
   private hasWarned = false;
 
   constructor(private readonly config: Config) {}
@@ -67,7 +68,7 @@ export class Shells {
     const { scopeId, allowNet, mustSandbox, alsoBoundBy = [] } = user;
     const confining = [user, ...alsoBoundBy]
       .filter(
-        ({ agent: { sandbox }, isSubagent }) => sandbox.mode !== "off" && (sandbox.mode !== "non-main" || isSubagent),
+        ({ agent: { sandbox }, isNonMain }) => sandbox.mode !== "off" && (sandbox.mode !== "non-main" || isNonMain),
       )
       .map(({ agent }) => agent.sandbox);
     if (confining.length === 0 && !mustSandbox) return {};
@@ -78,8 +79,8 @@ export class Shells {
     ]);
     const key = JSON.stringify([scopeId, ...new Set(lists.map(String))]);
     const mayReach = async (host: string) => lists.every((list) => listsHost(list, host)) || this.askForHost(host);
-    const opening = this.sandboxes.get(key) ?? openSandbox(this.config.commandEnv, mayReach);
-    this.sandboxes.set(key, opening);
+    const opening = this.sandboxes.get(key)?.opening ?? openSandbox(this.config.commandEnv, mayReach);
+    this.sandboxes.set(key, { scopeId, opening });
     const sandbox = await opening;
     if ("cause" in sandbox && mode) throw new Refusal((t) => t.sandbox.required(mode, sandbox.cause));
     return sandbox;
@@ -120,9 +121,11 @@ export class Shells {
     return { warmUp: () => this.sandboxFor(user), start, background: [], notice, close };
   }
 
-  async close(): Promise<void> {
-    const opened = await Promise.all(this.sandboxes.values());
-    this.sandboxes.clear();
+  /** Closes every sandbox but those of the scopes that are still in use. */
+  async close(isInUse = (_scopeId: string) => false): Promise<void> {
+    const unused = [...this.sandboxes].filter(([, { scopeId }]) => !isInUse(scopeId));
+    for (const [key] of unused) this.sandboxes.delete(key);
+    const opened = await Promise.all(unused.map(([, { opening }]) => opening));
     await Promise.all(opened.map((sandbox) => "close" in sandbox && sandbox.close()));
   }
 }

@@ -41,7 +41,7 @@ export interface ToolContext {
 
 export interface Tool extends ToolOffer {
   /** What the tool policy knows it by. A tool with no group goes only to the sessions that are given it by name. */
-  group?: "fs" | "runtime" | "web" | "sessions";
+  group?: "fs" | "runtime" | "web" | "sessions" | "messaging" | "automation";
   /** After a crash, a tool that only `reads` is run again. One that `acts` is not: its start is synced to disk first. */
   effect: "reads" | "acts";
   /** Slow preparation with no side effect. It comes before the recorded start, so that a crash in it costs nothing. */

@@ -1,0 +1,174 @@
+// Discord, through discord.js. Sending needs only its REST client, which keeps to the rate limits by itself.
+import { once } from "node:events";
+import {
+  ButtonStyle,
+  type Channel,
+  ChannelType,
+  Client,
+  ComponentType,
+  DiscordAPIError,
+  Events,
+  GatewayCloseCodes,
+  GatewayIntentBits,
+  type Interaction,
+  type Message,
+  MessageFlags,
+  Options,
+  Partials,
+  REST,
+  type RESTOptions,
+  type RESTPostAPIChannelMessageJSONBody,
+  Routes,
+} from "discord.js";
+import * as z from "zod";
+import { type Arrival, type Credentials, type Ear, type Link, type Room, rootCause } from "./link.ts";
+
+const MAX_THREAD_CHARS = 100;
+const MAX_NONCE_CHARS = 25;
+const PAGE = 100;
+
+const INTENTS = [
+  GatewayIntentBits.Guilds,
+  GatewayIntentBits.GuildMessages,
+  GatewayIntentBits.DirectMessages,
+  GatewayIntentBits.MessageContent,
+];
+
+const created = z.object({ id: z.string() });
+
+function roomOf(channel: Channel, senderId: string): Room {
+  const to = channel.id;
+  if (channel.isDMBased()) return { kind: "direct", id: senderId, to };
+  const around = channel.isThread() ? channel.parent : channel;
+  return {
+    kind: "channel",
+    id: (channel.isThread() && channel.parentId) || to,
+    thread: channel.isThread() ? { kind: "thread", id: to } : undefined,
+    guildId: channel.guildId,
+    to,
+    threadsAt: around?.type === ChannelType.GuildText ? around.id : undefined,
+  };
+}
+
+function arrivalOf({
+  id,
+  author,
+  channel,
+  client,
+  content,
+  mentions,
+  system,
+  attachments,
+}: Message): Arrival | undefined {
+  if (author.bot || system) return undefined;
+  const text = content.replace(new RegExp(`<@!?${client.user.id}>`, "g"), "");
+  const mentionsBot = text !== content || mentions.repliedUser?.id === client.user.id;
+  const common = { id, senderId: author.id, room: roomOf(channel, author.id), mentionsBot };
+  if (text.trim() !== "") return { ...common, kind: "text", text: text.trim() };
+  return attachments.size > 0 ? { ...common, kind: "other" } : undefined;
+}
+
+const isGone = (error: unknown) => error instanceof DiscordAPIError && [403, 404].includes(error.status);
+
+/** Discord replays what was missed only within one session. After that, it has to be fetched. */
+async function catchUp(client: Client, ear: Ear): Promise<void> {
+  for (const [to, cursor] of await ear.cursors()) {
+    try {
+      const channel = await client.channels.fetch(to);
+      for (let after: string | undefined = cursor; after && channel?.isTextBased(); ) {
+        const page: Message[] = [...(await channel.messages.fetch({ after, limit: PAGE, cache: false })).values()];
+        page.sort((a, b) => Number(BigInt(a.id) - BigInt(b.id)));
+        for (const arrival of page.flatMap((message) => arrivalOf(message) ?? [])) await ear.hear(arrival);
+        after = page.length === PAGE ? page.at(-1)?.id : undefined;
+      }
+    } catch (error) {
+      if (!isGone(error)) throw error;
+    }
+  }
+}
+
+async function hearPress(client: Client, interaction: Interaction, ear: Ear): Promise<void> {
+  if (!interaction.isButton()) return;
+  const { id, user, customId } = interaction;
+  const channel = interaction.channel ?? (await client.channels.fetch(interaction.channelId));
+  if (channel) await ear.hear({ kind: "press", id, senderId: user.id, room: roomOf(channel, user.id), data: customId });
+  // It only stops the button's spinner, and is refused after three seconds.
+  await interaction.deferUpdate().catch(() => {});
+}
+
+async function listen(token: string, rest: Partial<RESTOptions>, ear: Ear, signal: AbortSignal): Promise<void> {
+  const makeCache = Options.cacheWithLimits({ MessageManager: 0 });
+  const client = new Client({ intents: INTENTS, partials: [Partials.Channel], rest, makeCache });
+  const failure = new AbortController();
+  const ended = AbortSignal.any([signal, failure.signal]);
+  const fail = (error: unknown) => failure.abort(error);
+  // One at a time, so that a live message cannot move a cursor past those that are still being fetched.
+  let line: Promise<unknown> = Promise.resolve();
+  const inTurn = (work: () => Promise<unknown>) => {
+    line = line.then(() => ended.aborted || work()).catch(fail);
+  };
+  client.on(Events.ShardReady, () => {
+    ear.connected(client.user?.username ?? "");
+    inTurn(() => catchUp(client, ear));
+  });
+  client.on(Events.MessageCreate, (message) => {
+    const arrival = arrivalOf(message);
+    if (arrival) inTurn(() => ear.hear(arrival));
+  });
+  client.on(Events.InteractionCreate, (interaction) => void hearPress(client, interaction, ear).catch(fail));
+  client.on(Events.ShardDisconnect, ({ code }) => fail(new Error(`${code} ${GatewayCloseCodes[code] ?? ""}`)));
+  client.on(Events.Error, fail);
+  client.login(token).catch(fail);
+  if (!ended.aborted) await once(ended, "abort");
+  await Promise.all([line, client.destroy()]);
+  failure.signal.throwIfAborted();
+}
+
+export function discordLink({ token: typed, apiRoot }: Credentials): Link {
+  const token = typed.replace(/^Bot /i, "");
+  const options = { ...(apiRoot && { api: apiRoot.replace(/\/v\d+$/, "") }), retries: 0 };
+  const rest = new REST(options);
+  /** The client forgets its token after a 401. */
+  const signedIn = () => rest.setToken(token);
+  const post = async (route: `/${string}`, body: object, signal: AbortSignal) =>
+    created.parse(await signedIn().post(route, { body, signal })).id;
+
+  return {
+    maxLength: 2000,
+
+    async send(to, { id, text, buttons }, signal) {
+      const [, userId] = to.split("user:");
+      const channelId = userId ? await post(Routes.userChannels(), { recipient_id: userId }, signal) : to;
+      const row = buttons.map(({ label, data }, index) => {
+        const style = index === 0 ? ButtonStyle.Success : ButtonStyle.Secondary;
+        return { type: ComponentType.Button, style, label, custom_id: data } as const;
+      });
+      const body: RESTPostAPIChannelMessageJSONBody = {
+        content: text,
+        allowed_mentions: { parse: [] },
+        flags: MessageFlags.SuppressEmbeds,
+        nonce: id.slice(-MAX_NONCE_CHARS),
+        enforce_nonce: true,
+        components: row.length > 0 ? [{ type: ComponentType.ActionRow, components: row }] : [],
+      };
+      await post(Routes.channelMessages(channelId), body, signal);
+    },
+
+    openThread: (at, name, signal) =>
+      post(
+        Routes.threads(at),
+        { name: name.slice(0, MAX_THREAD_CHARS).toWellFormed(), type: ChannelType.PublicThread },
+        signal,
+      ),
+
+    identify: async (signal) =>
+      z.object({ username: z.string() }).parse(await signedIn().get(Routes.user(), { signal })).username,
+
+    listen: (ear, signal) => listen(token, options, ear, signal),
+
+    faultOf(error) {
+      if (!(error instanceof DiscordAPIError)) return { cause: rootCause(error) };
+      return { cause: `${error.status} ${error.message}`, isFinal: error.status !== 401 };
+    },
+  };
+}

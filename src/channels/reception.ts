@@ -1,0 +1,117 @@
+// Handles what has come in from channels, in order. What a message does and the record that it has been handled are one
+// transaction, so it is handled once whenever the process dies.
+import type { Account } from "../config/accounts.ts";
+import { type Log, messagesIn, Refusal } from "../i18n/messages.ts";
+import type { Muster } from "../muster.ts";
+import { post } from "../outbox/outbox.ts";
+import { type Place, placeKey } from "../outbox/places.ts";
+import { bindingOf } from "../sessions/bindings.ts";
+import { attend, reach, say } from "../sessions/conversation.ts";
+import { amendSession, type Session } from "../sessions/sessions.ts";
+import { isSlashCommand } from "../sessions/slash.ts";
+import type { Change, Tx } from "../store/store.ts";
+import { cursorsOf, markHandled, moveCursor, nextArrival, type Received, storeArrival } from "./arrivals.ts";
+import { decision, dropQuestion, press, questionTo } from "./buttons.ts";
+import type { Arrival, Ear } from "./link.ts";
+import { keyAround, routeOf } from "./routing.ts";
+
+const MAX_STRANGERS_LOGGED = 100;
+
+const placeOf = ({ account, arrival }: Received): Place => ({
+  channel: account.channel,
+  accountId: account.id,
+  to: arrival.room.to,
+});
+
+/** In a room that asks for a mention, a bound thread and an owed note need none. */
+async function isForBot({ store }: Muster, account: Account, arrival: Arrival): Promise<boolean> {
+  const { room, senderId } = arrival;
+  if (arrival.kind === "press" || arrival.mentionsBot || room.kind === "direct") return true;
+  if (!(account.rooms[room.guildId ?? room.id]?.requireMention ?? account.rooms["*"]?.requireMention)) return true;
+  const thread = placeKey(placeOf({ account, arrival }));
+  return Boolean((await bindingOf(store.db, thread)) ?? (await questionTo(store.db, `${thread} ${senderId}`)));
+}
+
+/** `current` gives the account as the config has it now, so that a change of `allowFrom` holds at once. */
+export function earFor(muster: Muster, current: () => Account, log: Log, connected: Ear["connected"]): Ear {
+  const { config, store } = muster;
+  const strangers = new Set<string>();
+  return {
+    connected,
+    cursors: () => cursorsOf(store.db, current()),
+    async hear(arrival) {
+      const account = current();
+      const { senderId, room } = arrival;
+      const isListed = account.allowFrom.includes(senderId);
+      if (!isListed && !strangers.has(senderId)) {
+        if (strangers.size >= MAX_STRANGERS_LOGGED) strangers.clear();
+        strangers.add(senderId);
+        log.warn({ channel: account.channel, senderId }, (t) =>
+          t.channel.stranger(senderId, `${account.key}.allowFrom`),
+        );
+      }
+      const isHeard = isListed && (await isForBot(muster, account, arrival));
+      const masked = arrival.kind === "text" ? { ...arrival, text: config.secrets.mask(arrival.text) } : arrival;
+      const record = async (tx: Tx) => {
+        if (arrival.kind !== "press") await moveCursor(tx, account, room.to, arrival.id, isHeard);
+        if (isHeard) await storeArrival(tx, account, masked);
+      };
+      await store.transact(record, { synced: isHeard });
+    },
+  };
+}
+
+async function sessionFor(muster: Muster, tx: Tx, received: Received): Promise<Session> {
+  const {
+    account,
+    arrival: { room },
+  } = received;
+  const { agentId, key } = routeOf(muster.config, account, room);
+  const chat = { place: placeOf(received), threadsAt: room.threadsAt, around: keyAround(muster.config, account, room) };
+  return amendSession(tx, await reach(muster, tx, agentId, key), { chat });
+}
+
+async function handle(muster: Muster, received: Received & { position: number }): Promise<void> {
+  const { config, store } = muster;
+  const { arrival, position } = received;
+  const t = messagesIn(config.language);
+  const place = placeOf(received);
+  const asked = `${placeKey(place)} ${arrival.senderId}`;
+  const commit = <Result>(change: Change<Result>) =>
+    store.transact(async (tx) => {
+      await markHandled(tx, position);
+      await dropQuestion(tx, asked);
+      return change(tx);
+    });
+  const answer = (change: Change<string>) =>
+    commit(async (tx) => void (await post(tx, place, { text: await change(tx) })));
+
+  try {
+    if (arrival.kind === "press") return await answer(await press(muster, asked, arrival.data, t));
+    if (arrival.kind === "other") return await answer(async () => t.channel.textOnly);
+    const { text } = arrival;
+    const question = await questionTo(store.db, asked);
+    // Telegram sends the first when a chat is opened.
+    if (/^\/(start|help|cancel)\b/i.test(text))
+      return await answer(async () => (question ? t.channel.noteDropped : t.channel.welcome));
+    if (isSlashCommand(text)) {
+      const { key } = await store.transact((tx) => sessionFor(muster, tx, received));
+      const reply = await muster.slash(key, text, commit);
+      return await answer(async () => reply);
+    }
+    if (question) return await answer(await decision(muster, question, text, t));
+    await commit(async (tx) => {
+      const session = await sessionFor(muster, tx, received);
+      await attend(muster, tx, session, {});
+      await say(muster, tx, session, text);
+    });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    await answer(async () => error.text(t));
+  }
+}
+
+export async function handleArrivals(muster: Muster): Promise<void> {
+  for (let next = await nextArrival(muster.store.db); next; next = await nextArrival(muster.store.db))
+    await handle(muster, next);
+}

@@ -1,0 +1,31 @@
+// Which agent, and which session of it, a room on a channel belongs to.
+import { type Account, DEFAULT_ACCOUNT } from "../config/accounts.ts";
+import type { Config } from "../config/config.ts";
+import type { Room } from "./link.ts";
+
+type AccountRef = Pick<Account, "channel" | "id">;
+type Match = Config["bindings"][number]["match"];
+
+/** How closely a binding fits, or -1 if it does not. A peer outranks a guild, and that an account. */
+function fit({ channel, accountId = "*", guildId, peer }: Match, account: AccountRef, room: Room): number {
+  const ids = ["*", room.id, room.to];
+  const peerRank = peer && (peer.kind === "direct") === (room.kind === "direct") ? ids.lastIndexOf(peer.id) + 1 : 0;
+  const fits =
+    channel === account.channel &&
+    (accountId === "*" || accountId === account.id) &&
+    (!guildId || guildId === room.guildId) &&
+    (!peer || peerRank > 0);
+  return fits ? peerRank * 4 + (guildId ? 2 : 0) + (accountId === "*" ? 0 : 1) : -1;
+}
+
+export function routeOf({ bindings, defaultAgentId }: Config, account: AccountRef, room: Room) {
+  const fitting = bindings.map(({ agentId, match }) => ({ agentId, rank: fit(match, account, room) }));
+  const [{ agentId = defaultAgentId } = {}] = fitting.filter(({ rank }) => rank >= 0).sort((a, b) => b.rank - a.rank);
+  const named = account.id === DEFAULT_ACCOUNT ? [] : [account.id];
+  const thread = room.thread ? [room.thread.kind, room.thread.id] : [];
+  return { agentId, key: ["agent", agentId, account.channel, ...named, room.kind, room.id, ...thread].join(":") };
+}
+
+/** The session of the chat that a thread is in. */
+export const keyAround = (config: Config, account: AccountRef, room: Room): string | undefined =>
+  room.thread && routeOf(config, account, { ...room, thread: undefined, to: room.id }).key;

@@ -1,0 +1,29 @@
+// Cuts a text to a channel's length limit, where a reader would: and a code block is closed and opened again.
+
+const FENCE = /^ {0,3}(```[\w+-]{0,20})[ \t]*$/gm;
+const CLOSING = "\n```";
+const BREAKS = [/^[\s\S]*\n\n/, /^[\s\S]*\n/, /^[\s\S]*(?:[.!?] |[。！？；])/, /^[\s\S]* /];
+
+const graphemes = new Intl.Segmenter();
+
+function cutPoint(text: string, room: number): number {
+  const head = text.slice(0, room);
+  const natural = BREAKS.map((pattern) => pattern.exec(head)?.[0].length ?? 0).find((length) => length > room / 2);
+  const whole = graphemes.segment(text.slice(0, room + 2)).containing(room)?.index ?? 0;
+  return natural ?? (whole > room / 2 ? whole : room);
+}
+
+export function split(text: string, maxLength: number): string[] {
+  const parts: string[] = [];
+  let rest = text.toWellFormed();
+  while (rest.length > maxLength) {
+    const at = cutPoint(rest, maxLength - CLOSING.length);
+    const part = rest.slice(0, at);
+    const fences = [...part.matchAll(FENCE)];
+    const open = fences.length % 2 === 1 ? fences.at(-1)?.[1] : undefined;
+    parts.push(open ? part.replace(/\n$/, "") + CLOSING : part);
+    rest = (open ? `${open}\n` : "") + rest.slice(at);
+  }
+  // Channels refuse a message with nothing to see in it.
+  return [...parts, rest].filter((part) => part.trim() !== "").map((part) => part.toWellFormed());
+}

@@ -1,0 +1,33 @@
+// The outgoing webhook: one POST of JSON for each message.
+import { type Credentials, type Link, rootCause } from "./link.ts";
+
+class Rejected extends Error {
+  constructor(readonly response: Response) {
+    super(`HTTP ${response.status}`);
+  }
+}
+
+/** Only these speak of the message itself. Any other may pass, or be mended in the config. */
+const FINAL_STATUSES = [400, 413, 422];
+
+export const webhookLink = ({ token: url, headers, fetch }: Credentials): Link => ({
+  maxLength: Number.POSITIVE_INFINITY,
+
+  async send(to, { id, text, about }, signal) {
+    const response = await fetch(url, {
+      method: "POST",
+      headers: { ...headers, "content-type": "application/json", "idempotency-key": id },
+      body: JSON.stringify({ id, event: "message", ...about, to: to || undefined, text }),
+      signal,
+    });
+    await response.body?.cancel();
+    if (!response.ok) throw new Rejected(response);
+  },
+
+  faultOf(error) {
+    if (!(error instanceof Rejected)) return { cause: rootCause(error) };
+    const { status, headers } = error.response;
+    const retryAfterMs = Number(headers.get("retry-after")) * 1000 || undefined;
+    return { cause: error.message, isFinal: FINAL_STATUSES.includes(status), retryAfterMs };
+  },
+});

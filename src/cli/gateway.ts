@@ -1,0 +1,22 @@
+// `muster gateway`.
+import * as z from "zod";
+import { loadConfig } from "../config/config.ts";
+import { port } from "../config/operations-schema.ts";
+import { runGateway } from "../gateway/gateway.ts";
+import { structuredLog } from "../gateway/log.ts";
+import { openMuster } from "../muster.ts";
+import { EXIT, type ExitCode, type Front } from "./context.ts";
+import { checked } from "./flag-values.ts";
+
+export async function gateway({ terminal, t, signal }: Front, flags: { port?: string }): Promise<ExitCode> {
+  const given = checked(z.object({ port: port.optional() }), flags);
+  const muster = await openMuster(await loadConfig(process.env));
+  const { config } = muster;
+  const log = structuredLog(config, process.stderr);
+  function onReady(url: string): void {
+    terminal.print(t.gateway.listening(url));
+    terminal.print(t.gateway.tokenIn(config.gateway.auth.token ? "gateway.auth.token" : config.home.tokenFile));
+  }
+  await runGateway(muster, { port: given.port, env: process.env, log, signal, onReady }).finally(muster.close);
+  return EXIT.done;
+}

@@ -1,0 +1,72 @@
+// Empties the outbox for a command that has put something into it, unless a gateway does.
+import { setTimeout as sleep } from "node:timers/promises";
+import { Courier } from "../channels/courier.ts";
+import { whileWatching } from "../dispatch/drive.ts";
+import type { Text } from "../i18n/messages.ts";
+import type { Muster } from "../muster.ts";
+import { type Delivery, findDelivery, listDeliveries, post } from "../outbox/outbox.ts";
+import { type Place, placeText } from "../outbox/places.ts";
+import { gatewayUrl } from "../store/gateways.ts";
+import type { Front } from "./context.ts";
+
+const LOOK_MS = 100;
+
+const troubleWith =
+  ({ state, place, error = "…" }: Delivery): Text =>
+  (t) =>
+    t.channel.undelivered[state === "refused" ? state : "overdue"](placeText(place), error);
+
+export class Sender {
+  /** For a command that may post a message without having run anything. */
+  isNeeded = false;
+  private readonly courier: Courier;
+  private readonly told = new Set<string>();
+
+  constructor(
+    private readonly muster: Muster,
+    private readonly front: Front,
+  ) {
+    // What goes wrong meanwhile is among the events that the command shows.
+    this.courier = new Courier(muster, { info() {}, warn() {} });
+  }
+
+  /** Sends while the work goes on, and for a moment after. Tells what is left. */
+  async during<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { muster, front, courier } = this;
+    if (muster.config.accounts.length === 0) return work();
+    const began = Date.now();
+    try {
+      const result = await whileWatching(work(), LOOK_MS, async () => {
+        if (await this.isOnDuty()) await courier.look();
+      });
+      if (!(await this.isOnDuty())) return result;
+      await courier.flush(front.signal);
+      const left = (await listDeliveries(muster.store.db)).filter(
+        ({ id, createdAt, error }) => createdAt >= began && error && !this.told.has(id),
+      );
+      for (const text of new Set(left.map((one) => troubleWith(one)(front.t)))) front.terminal.tell(text, "yellow");
+      return result;
+    } finally {
+      await courier.close();
+    }
+  }
+
+  /** Gives what is wrong, if the channel refuses the message or has not taken it within `announceTimeoutMs`. */
+  async deliver(place: Place, text: string): Promise<Text | undefined> {
+    const { store, config } = this.muster;
+    this.isNeeded = true;
+    const id = await store.transact((tx) => post(tx, place, { text }));
+    this.told.add(id);
+    for (const until = Date.now() + config.agents.defaults.subagents.announceTimeoutMs; ; await sleep(LOOK_MS / 4)) {
+      this.front.signal.throwIfAborted();
+      const delivery = await findDelivery(store.db, id);
+      if (!delivery) return undefined;
+      if (delivery.state !== "due" || Date.now() > until) return troubleWith(delivery);
+    }
+  }
+
+  private async isOnDuty(): Promise<boolean> {
+    const { worker, store } = this.muster;
+    return (this.isNeeded || worker.hasWorked) && !(await gatewayUrl(store.db, worker.owners));
+  }
+}

@@ -1,0 +1,55 @@
+// `muster watch`: the watcher by itself.
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { loadConfig } from "../config/config.ts";
+import { sweepInterval } from "../config/operations-schema.ts";
+import { Keeper } from "../dispatch/keeper.ts";
+import type { Log } from "../i18n/messages.ts";
+import { seconds } from "../input/fields.ts";
+import { openMuster } from "../muster.ts";
+import { Relieved } from "../sessions/worker.ts";
+import { EXIT, type ExitCode, type Front, plainLog, warn } from "./context.ts";
+import { checked } from "./flag-values.ts";
+import { Sender } from "./sender.ts";
+
+const variables = z.object({ INTERVAL: sweepInterval.optional(), GRACE: seconds.optional() });
+
+export async function watch(front: Front, { once }: { once?: boolean }): Promise<ExitCode> {
+  const { terminal, t, signal } = front;
+  const config = await loadConfig(process.env);
+  const { INTERVAL, GRACE } = config.env;
+  const { INTERVAL: interval = config.team.watcher.interval, GRACE: grace = config.team.watcher.grace } = checked(
+    variables,
+    { INTERVAL, GRACE },
+    "",
+  );
+  const muster = await openMuster(config);
+  const { worker } = muster;
+  warn(front, muster.warnings());
+
+  let hasNews = false;
+  const tell: Log["info"] = (fields, text) => {
+    hasNews = true;
+    plainLog(front).info(fields, text);
+  };
+  const keeper = new Keeper(muster, { info: tell, warn: tell });
+  const halted = new AbortController();
+  worker.onHalt = (reason) => halted.abort(reason);
+  signal.addEventListener("abort", () => worker.halt(new Relieved()));
+  const sender = new Sender(muster, front);
+  sender.isNeeded = true;
+
+  async function keepWatch(): Promise<void> {
+    if (!once) terminal.tell(t.gateway.watching(interval, grace));
+    while (!halted.signal.aborted && !signal.aborted) {
+      await keeper.sweep(grace);
+      if (once) break;
+      await sleep(interval * 1000, undefined, { signal: halted.signal }).catch(() => {});
+    }
+    await keeper.close();
+    if (halted.signal.aborted && !(halted.signal.reason instanceof Relieved)) throw halted.signal.reason;
+  }
+  await sender.during(keepWatch).finally(muster.close);
+  if (once && !hasNews) terminal.tell(t.gateway.allQuiet);
+  return EXIT.done;
+}

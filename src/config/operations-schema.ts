@@ -1,0 +1,62 @@
+// The keys for running unattended: the gateway, channels, notifications and schedules.
+import * as z from "zod";
+import { flag, listOf, MAX_SECONDS, numeric, oneOf, seconds, timeZone } from "../input/fields.ts";
+import { agentId, count, secret, section, text } from "./values.ts";
+
+/** JSON rounds a number as long as Discord's ids, which would then name someone else. */
+const platformId = z.preprocess(
+  (value) => (Number.isSafeInteger(value) ? String(value) : value),
+  z.string({ error: "id" }).normalize("NFKC").trim(),
+);
+
+const accountId = z.string().trim().toLowerCase();
+const rooms = z.record(z.string(), z.object({ requireMention: flag.optional() })).optional();
+const account = { enabled: flag.optional(), allowFrom: listOf(platformId).optional(), apiRoot: text };
+const withAccounts = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.object({ ...shape, accounts: z.record(accountId, z.object(shape)).optional() }).optional();
+
+export const channels = section({
+  discord: withAccounts({ ...account, token: secret.optional(), guilds: rooms }),
+  telegram: withAccounts({ ...account, botToken: secret.optional(), groups: rooms }),
+  webhook: z
+    .object({ enabled: flag.optional(), url: secret.optional(), headers: z.record(z.string(), secret).optional() })
+    .optional(),
+});
+
+export const bindings = listOf(
+  z.object({
+    agentId,
+    match: z.object({
+      channel: z.string().trim().toLowerCase(),
+      accountId: accountId.optional(),
+      guildId: platformId.optional(),
+      peer: z.object({ kind: oneOf(["direct", "group", "channel"], { dm: "direct" }), id: platformId }).optional(),
+    }),
+  }),
+).default([]);
+
+export const notify = z.object({
+  telegram: z.object({ enabled: flag.default(true), chatId: platformId.optional() }).optional(),
+  discord: z.object({ enabled: flag.default(true), channelId: platformId.optional() }).optional(),
+});
+export type Notify = z.output<typeof notify>;
+
+export const notifyPolicy = oneOf(["failures-only", "all", "all-tasks", "project-complete", "none"]);
+
+export const port = count(0, 65_535);
+
+export const gateway = section({ port: port.default(18_700), auth: section({ token: secret.optional() }) });
+
+export const sweepInterval = numeric(z.number().positive().max(MAX_SECONDS));
+
+export const watcher = section({
+  enabled: flag.default(true),
+  // Team Dispatch's watcher could also be a cron job. Here that is whichever service keeps the gateway running.
+  backend: oneOf(["auto", "systemd", "launchd", "schtasks"], { cron: "auto", "openclaw-cron": "auto" }).default("auto"),
+  interval: sweepInterval.default(120),
+  grace: seconds.default(20),
+});
+
+export const dailySummary = z
+  .object({ enabled: flag.default(true), cron: z.string().trim().default("0 22 * * *"), timezone: timeZone.optional() })
+  .optional();

@@ -1,0 +1,23 @@
+// The kinds of value that several parts of the config share.
+import * as z from "zod";
+import { isMap, listOf, numeric, textual } from "../input/fields.ts";
+
+export const text = z.string().trim().optional();
+export const names = listOf(z.string().trim()).optional();
+export const count = (min: number, max = Number.MAX_SAFE_INTEGER) => numeric(z.int().min(min).max(max));
+export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess((value) => value ?? {}, z.object(shape)).prefault({});
+
+export const agentId = textual(
+  z
+    .string()
+    .trim()
+    .toLowerCase()
+    .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,63}$/u),
+);
+
+/** A key, or an object that names the variable which holds it. */
+export const secret = z.preprocess(
+  (value) => (isMap(value) && (value.source ?? "env") === "env" ? `\${${value.id ?? value.env ?? value.name}}` : value),
+  textual(z.string().trim()).optional(),
+);

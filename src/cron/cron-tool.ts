@@ -1,0 +1,84 @@
+// `cron`: an agent schedules messages to itself. A job gets no more than the conversation that made it has.
+import * as z from "zod";
+import { prompt } from "../assets.ts";
+import type { Dispatch } from "../dispatch/dispatch.ts";
+import { allOf, messagesIn } from "../i18n/messages.ts";
+import { textual } from "../input/fields.ts";
+import { parse } from "../input/parse.ts";
+import { placeFrom } from "../outbox/places.ts";
+import { capsOf } from "../sessions/budget.ts";
+import { type Caller, defineSessionTool, forbidden, mistaken } from "../sessions/session-tool.ts";
+import { gatewayUrl } from "../store/gateways.ts";
+import type { Db } from "../store/store.ts";
+import type { Tool } from "../tools/tool.ts";
+import { defineJob, jobFields } from "./define.ts";
+import { firingsOf, shownFiring, shownJob } from "./firings.ts";
+import { changeJob, insertJob, jobNamed, listJobs } from "./jobs.ts";
+import { localZone, nextTime, type Schedule } from "./schedule.ts";
+
+const MAX_JOBS = 50;
+const MIN_GAP_MS = 60_000;
+const RUNS_SHOWN = 5;
+
+const input = z.object({
+  action: z.enum(["add", "list", "runs", "enable", "disable", "remove"]),
+  name: z.string().optional(),
+  message: z.string().optional().describe("What you are told each time, in a new conversation"),
+  cron: z.string().optional().describe("Such as 0 9 * * 1-5"),
+  every: z.string().optional().describe("Such as 2h"),
+  at: z.string().optional().describe("Once: 20m from now, 09:00, or 2030-01-31 09:00"),
+  tz: z.string().optional(),
+  channel: z.string().optional().describe("With to, where the answer goes. Default: this chat"),
+  to: textual().optional(),
+});
+
+const ownJobs = async (db: Db, { agentId }: Caller) =>
+  (await listJobs(db)).filter(({ work }) => work.kind === "message" && work.agentId === agentId);
+
+function isTooOften(schedule: Schedule): boolean {
+  const first = nextTime(schedule, Date.now()) ?? 0;
+  return (nextTime(schedule, first) ?? Number.POSITIVE_INFINITY) - first < MIN_GAP_MS;
+}
+
+export function cronTool(dispatch: Dispatch): Tool {
+  const { config, store, worker } = dispatch;
+  return defineSessionTool(dispatch, {
+    name: "cron",
+    group: "automation",
+    description:
+      "Schedule work for yourself, or manage those jobs by name. To add one, give name, message, and cron, every or at.",
+    input,
+    async run({ action, name = "", channel, to, ...given }, caller) {
+      if (action === "list") {
+        const jobs = await Promise.all((await ownJobs(store.db, caller)).map((job) => shownJob(store.db, job)));
+        return { status: "ok", now: new Date(), tz: localZone(), jobs: jobs.map(({ lastRun: _, ...job }) => job) };
+      }
+      if (action === "runs") {
+        const { id } = jobNamed(await ownJobs(store.db, caller), name);
+        return { status: "ok", runs: (await firingsOf(store.db, id, RUNS_SHOWN)).map(shownFiring) };
+      }
+      if (caller.settings.isScheduled && (action === "add" || action === "enable"))
+        return forbidden(prompt("cron-from-cron"));
+      if (action !== "add")
+        return async (tx) => {
+          await changeJob(tx, jobNamed(await ownJobs(tx.db, caller), name), action);
+          return { status: "ok" };
+        };
+
+      const fields = parse(jobFields, { ...given, name, agent: caller.agentId });
+      if ("errors" in fields) return mistaken(allOf(fields.errors, messagesIn()).join("; "));
+      const here = caller.settings.chat?.place;
+      const place = channel || to ? placeFrom(config, channel ?? here?.channel ?? "", to ?? here?.to) : here;
+      const { dir, allowNet, mustSandbox } = caller.scope;
+      const { maxTokens, maxCostUsd } = capsOf(config, caller.scope);
+      const job = defineJob(config, fields.value, { dir, allowNet, mustSandbox, maxTokens, maxCostUsd }, place);
+      return async (tx) => {
+        if (isTooOften(job.schedule) || (await ownJobs(tx.db, caller)).length >= MAX_JOBS)
+          return forbidden(prompt("cron-limits", { jobs: MAX_JOBS }));
+        const { nextRunAt } = await shownJob(tx.db, await insertJob(tx, job));
+        const warning = (await gatewayUrl(tx.db, worker.owners)) ? undefined : messagesIn().cron.noGateway;
+        return { status: "ok", nextRunAt, announces: place !== undefined, warning };
+      };
+    },
+  });
+}

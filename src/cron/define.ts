@@ -1,0 +1,54 @@
+// From a job as a person, a program or an agent describes it to its definition.
+import * as z from "zod";
+import { type Config, findAgent } from "../config/config.ts";
+import type { RunOptions } from "../dispatch/launch.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { textual, timeZone } from "../input/fields.ts";
+import type { Place } from "../outbox/places.ts";
+import type { Definition, Work } from "./jobs.ts";
+import { scheduleOf } from "./schedule.ts";
+
+export const SUMMARY_JOB = "daily-summary";
+
+const words = z.string().trim().min(1).max(100_000).optional();
+
+export const jobFields = z.object({
+  name: textual(
+    z
+      .string()
+      .trim()
+      .normalize("NFC")
+      .min(1)
+      .max(100)
+      .regex(/^[^\p{Cc}\p{Cs}]*$/u),
+  ),
+  cron: z.string().max(200).optional(),
+  every: z.string().max(200).optional(),
+  at: z.string().max(200).optional(),
+  tz: timeZone.optional(),
+  message: words,
+  request: words,
+  plan: z.union([z.string().min(1), z.record(z.string(), z.unknown())]).optional(),
+  agent: z.string().trim().toLowerCase().optional(),
+});
+export type JobFields = z.output<typeof jobFields>;
+
+function workOf(config: Config, { message, request, plan, agent }: JobFields): Work {
+  const given = [message, request, plan].filter((one) => one !== undefined);
+  if (given.length !== 1) throw new Refusal((t) => t.cron.oneWork);
+  const text = config.secrets.mask(message ?? request ?? "");
+  if (message) return { kind: "message", text, agentId: findAgent(config, agent ?? config.defaultAgentId).id };
+  if (agent) throw new Refusal((t) => t.cron.agentIsForMessage);
+  return plan ? { kind: "plan", plan } : { kind: "request", text };
+}
+
+export function defineJob(
+  config: Config,
+  fields: JobFields,
+  options: RunOptions,
+  announceTo: Place | undefined,
+): Definition {
+  const { name } = fields;
+  if (name.toLowerCase() === SUMMARY_JOB) throw new Refusal((t) => t.cron.keptByConfig);
+  return { name, schedule: scheduleOf(fields, Date.now()), work: workOf(config, fields), options, announceTo };
+}

@@ -1,0 +1,91 @@
+// The runs of scheduled jobs. One is open until all that it set off has settled.
+import type { Generated, Selectable } from "kysely";
+import { decode, encode, type Json } from "../store/json.ts";
+import type { Db, Tx } from "../store/store.ts";
+import type { Outcome } from "../tools/tool.ts";
+import type { Job } from "./jobs.ts";
+
+const KEPT_PER_JOB = 100;
+
+interface FiringsTable {
+  id: Generated<number>;
+  job_id: string;
+  scope_id: string | null;
+  session_key: string | null;
+  outcome: Json<Outcome> | null;
+  started_at: number;
+  ended_at: number | null;
+}
+
+declare module "../store/store.ts" {
+  interface Tables {
+    firings: FiringsTable;
+  }
+}
+
+const firingOf = (row: Selectable<FiringsTable>) => ({
+  id: row.id,
+  jobId: row.job_id,
+  scopeId: row.scope_id,
+  sessionKey: row.session_key,
+  outcome: row.outcome ? decode(row.outcome) : undefined,
+  startedAt: row.started_at,
+  endedAt: row.ended_at,
+});
+
+export type Firing = ReturnType<typeof firingOf>;
+
+export const openFirings = async (db: Db): Promise<Firing[]> =>
+  (await db.selectFrom("firings").selectAll().where("ended_at", "is", null).execute()).map(firingOf);
+
+/** Newest first. */
+export const firingsOf = async (db: Db, jobId: string, limit = KEPT_PER_JOB): Promise<Firing[]> =>
+  (
+    await db.selectFrom("firings").selectAll().where("job_id", "=", jobId).orderBy("id", "desc").limit(limit).execute()
+  ).map(firingOf);
+
+export async function openFiring(
+  tx: Tx,
+  jobId: string,
+  at: { scopeId?: string; sessionKey?: string },
+): Promise<Firing> {
+  const oldest = (await firingsOf(tx.db, jobId))[KEPT_PER_JOB - 1];
+  if (oldest) await tx.db.deleteFrom("firings").where("job_id", "=", jobId).where("id", "<=", oldest.id).execute();
+  const row = { job_id: jobId, scope_id: at.scopeId ?? null, session_key: at.sessionKey ?? null, started_at: tx.now };
+  return firingOf(await tx.db.insertInto("firings").values(row).returningAll().executeTakeFirstOrThrow());
+}
+
+/** Gives false if it was not open. */
+export async function closeFiring(tx: Tx, id: number, outcome: Outcome): Promise<boolean> {
+  const { numUpdatedRows } = await tx.db
+    .updateTable("firings")
+    .set({ outcome: encode(outcome), ended_at: tx.now })
+    .where("id", "=", id)
+    .where("ended_at", "is", null)
+    .executeTakeFirst();
+  return numUpdatedRows > 0n;
+}
+
+const iso = (time: number | null) => (time === null ? null : new Date(time).toISOString());
+
+export const shownFiring = ({ outcome, sessionKey, startedAt, endedAt }: Firing) => ({
+  status: outcome?.status ?? ("running" as const),
+  text: !outcome ? "" : outcome.status === "success" ? outcome.result : outcome.error,
+  sessionKey,
+  startedAt: new Date(startedAt).toISOString(),
+  endedAt: iso(endedAt),
+});
+
+export async function shownJob(db: Db, { id, name, isEnabled, schedule, work, options, announceTo, nextAt }: Job) {
+  const [last] = await firingsOf(db, id, 1);
+  return {
+    name,
+    enabled: isEnabled,
+    schedule: "at" in schedule ? { at: new Date(schedule.at).toISOString() } : schedule,
+    work,
+    dir: options.dir,
+    announceTo,
+    nextRunAt: iso(nextAt),
+    lastRun: last ? shownFiring(last) : null,
+  };
+}

@@ -1,0 +1,122 @@
+// Scheduled jobs in the store.
+import { randomUUID } from "node:crypto";
+import type { Selectable } from "kysely";
+import type { RunOptions } from "../dispatch/launch.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { likelyMeant } from "../input/parse.ts";
+import type { Place } from "../outbox/places.ts";
+import { decode, encode, type Json } from "../store/json.ts";
+import type { Db, Tx } from "../store/store.ts";
+import { nextTime, type Schedule } from "./schedule.ts";
+
+export type Work =
+  | { kind: "message"; text: string; agentId: string }
+  | { kind: "request"; text: string }
+  /** A file is read each time. */
+  | { kind: "plan"; plan: string | Record<string, unknown> }
+  /** The config keeps this job. */
+  | { kind: "summary" };
+
+export interface Definition {
+  name: string;
+  schedule: Schedule;
+  work: Work;
+  options: RunOptions;
+  announceTo?: Place | undefined;
+}
+
+interface JobsTable {
+  id: string;
+  name_key: string;
+  definition: Json<Definition>;
+  enabled: 0 | 1;
+  next_at: number | null;
+  created_at: number;
+}
+
+declare module "../store/store.ts" {
+  interface Tables {
+    jobs: JobsTable;
+  }
+}
+
+const jobOf = (row: Selectable<JobsTable>) => ({
+  id: row.id,
+  ...decode(row.definition),
+  isEnabled: row.enabled === 1,
+  nextAt: row.next_at,
+});
+
+export type Job = ReturnType<typeof jobOf>;
+
+const keyOf = (name: string) => name.normalize("NFKC").trim().toLowerCase();
+
+export const listJobs = async (db: Db): Promise<Job[]> =>
+  (await db.selectFrom("jobs").selectAll().orderBy("created_at").orderBy("name_key").execute()).map(jobOf);
+
+export const dueJobs = async (db: Db, now: number): Promise<Job[]> =>
+  (await db.selectFrom("jobs").selectAll().where("next_at", "<=", now).orderBy("next_at").execute()).map(jobOf);
+
+export function jobNamed(jobs: readonly Job[], name: string): Job {
+  const job = jobs.find((one) => keyOf(one.name) === keyOf(name));
+  if (job) return job;
+  const names = jobs.map((one) => one.name);
+  throw new Refusal((t) => t.cron.unknown(name, likelyMeant(name, names)), "missing");
+}
+
+export const findJob = async (db: Db, name: string): Promise<Job> => jobNamed(await listJobs(db), name);
+
+export const isNameTaken = async (db: Db, name: string): Promise<boolean> =>
+  (await db.selectFrom("jobs").select("id").where("name_key", "=", keyOf(name)).executeTakeFirst()) !== undefined;
+
+export async function insertJob(tx: Tx, definition: Definition, { isEnabled = true } = {}): Promise<Job> {
+  const { name, schedule } = definition;
+  if (await isNameTaken(tx.db, name)) throw new Refusal((t) => t.cron.nameTaken(name), "untimely");
+  const next_at = isEnabled ? ("at" in schedule ? schedule.at : nextTime(schedule, tx.now)) : null;
+  const named = { id: randomUUID(), name_key: keyOf(name), definition: encode(definition), created_at: tx.now };
+  const row = { ...named, enabled: isEnabled ? 1 : 0, next_at } as const;
+  await tx.db.insertInto("jobs").values(row).execute();
+  tx.wake();
+  return jobOf(row);
+}
+
+export async function redefineJob(tx: Tx, id: string, definition: Definition): Promise<void> {
+  const change = { definition: encode(definition), next_at: nextTime(definition.schedule, tx.now) };
+  await tx.db.updateTable("jobs").set(change).where("id", "=", id).execute();
+}
+
+/** Moves a job on from the time at which it was due. Gives false if it has been changed, or someone else has done so. */
+export async function advanceJob(tx: Tx, { id, schedule, nextAt }: Job): Promise<boolean> {
+  const next_at = nextTime(schedule, tx.now, nextAt ?? tx.now);
+  const { numUpdatedRows } = await tx.db
+    .updateTable("jobs")
+    .set({ next_at, enabled: next_at === null ? 0 : 1 })
+    .where("id", "=", id)
+    .where("next_at", "=", nextAt)
+    .executeTakeFirst();
+  return numUpdatedRows > 0n;
+}
+
+/** Work that it has started goes on. */
+export async function deleteJob({ db }: Tx, id: string): Promise<void> {
+  await db.deleteFrom("firings").where("job_id", "=", id).execute();
+  await db.deleteFrom("jobs").where("id", "=", id).execute();
+}
+
+export type JobChange = "enable" | "disable" | "remove";
+
+/** The times that pass while a job is off are not made up for. */
+export async function changeJob(tx: Tx, job: Job, change: JobChange): Promise<Job> {
+  if (job.work.kind === "summary") throw new Refusal((t) => t.cron.keptByConfig, "untimely");
+  const isEnabled = change === "enable";
+  const nextAt = isEnabled ? (job.nextAt ?? nextTime(job.schedule, tx.now)) : null;
+  if (isEnabled && nextAt === null) throw new Refusal((t) => t.cron.hasPassed(job.name), "untimely");
+  if (change === "remove") await deleteJob(tx, job.id);
+  else
+    await tx.db
+      .updateTable("jobs")
+      .set({ enabled: isEnabled ? 1 : 0, next_at: nextAt })
+      .where("id", "=", job.id)
+      .execute();
+  return { ...job, isEnabled, nextAt };
+}

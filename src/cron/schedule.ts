@@ -1,0 +1,86 @@
+// When a job is due. Croner does the calendar, and with it daylight saving.
+import { Cron } from "croner";
+import { durationText } from "../i18n/figures.ts";
+import { causeOf, type Messages, Refusal } from "../i18n/messages.ts";
+import { durationMs } from "../input/fields.ts";
+
+export type Schedule = { cron: string; tz: string } | { everyMs: number } | { at: number };
+
+export interface Timing {
+  cron?: string | undefined;
+  every?: string | undefined;
+  at?: string | undefined;
+  tz?: string | undefined;
+}
+
+const MIN_EVERY_MS = 1000;
+const DATE_TIME = /^(\d{4})[-/](\d\d?)[-/](\d\d?)[ T](\d\d?):(\d\d)(:\d\d)?(?:\.\d+)? ?(Z|[+-]\d\d:\d\d)?$/i;
+
+export const localZone = (): string => new Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+
+const after = (pattern: string, timezone: string, time: number) =>
+  new Cron(pattern, { timezone }).nextRun(new Date(time))?.getTime() ?? null;
+
+/** A date and time, a time of day, or a duration from now. `null` if that has passed. */
+function momentOf(text: string, tz: string, now: number): number | null {
+  const fromNow = durationMs(text.replace(/^\+/, ""));
+  if (fromNow !== undefined) return now + fromNow;
+  const [, hour, minute] = /^(\d\d?):(\d\d)$/.exec(text) ?? [];
+  if (hour) return after(`${minute} ${hour} * * *`, tz, now);
+  const [, year, ...parts] = DATE_TIME.exec(text) ?? [];
+  if (!year) throw new Error("no such form");
+  const [month, day, hours, minutes] = parts.slice(0, 4).map((part) => part.padStart(2, "0"));
+  const [seconds = ":00", offset = ""] = parts.slice(4);
+  // A date that does not exist would roll over into the next month.
+  if (new Date(`${year}-${month}-${day}`).getUTCDate() !== Number(day)) throw new Error("no such day");
+  return after(`${year}-${month}-${day}T${hours}:${minutes}${seconds}${offset.toUpperCase()}`, tz, now);
+}
+
+function orRefuse<Result>(read: () => Result, refusal: (cause: string) => Refusal): Result {
+  try {
+    return read();
+  } catch (error) {
+    throw refusal(causeOf(error).replace(/^Cron\w+: /, ""));
+  }
+}
+
+/** Without `tz` it keeps this machine's zone, since a service may run under another. */
+export function scheduleOf({ cron, every, at, tz = localZone() }: Timing, now: number): Schedule {
+  const [given, ...others] = [cron, every, at].filter((text) => text !== undefined);
+  if (given === undefined || others.length > 0) throw new Refusal((t) => t.cron.oneTiming);
+  const text = given.normalize("NFKC").trim().replace(/\s+/g, " ");
+  if (every !== undefined) {
+    const everyMs = durationMs(text) ?? 0;
+    if (everyMs < MIN_EVERY_MS) throw new Refusal((t) => t.cron.badEvery(given));
+    return { everyMs };
+  }
+  if (at !== undefined) {
+    const moment = orRefuse(
+      () => momentOf(text, tz, now),
+      () => new Refusal((t) => t.cron.badAt(given)),
+    );
+    if (moment === null) throw new Refusal((t) => t.cron.never(given));
+    return { at: moment };
+  }
+  // Croner would take a date here too.
+  const next = orRefuse(
+    () => after(text.replaceAll(":", " : "), tz, now),
+    (cause) => new Refusal((t) => t.cron.badCron(given, cause)),
+  );
+  if (next === null) throw new Refusal((t) => t.cron.never(given));
+  return { cron: text, tz };
+}
+
+/** The first time after `now`, however many were missed. An interval keeps the beat of the time that it was last due. */
+export function nextTime(schedule: Schedule, now: number, lastDue = now): number | null {
+  if ("cron" in schedule) return after(schedule.cron, schedule.tz, now);
+  if ("at" in schedule) return schedule.at > now ? schedule.at : null;
+  return lastDue + (Math.floor((now - lastDue) / schedule.everyMs) + 1) * schedule.everyMs;
+}
+
+export function scheduleText(schedule: Schedule, t: Messages): string {
+  if ("cron" in schedule) return `${schedule.cron} (${schedule.tz})`;
+  return "at" in schedule
+    ? t.cron.once(new Date(schedule.at).toLocaleString("sv"))
+    : t.cron.every(durationText(schedule.everyMs));
+}

@@ -1,0 +1,60 @@
+// `team.dailySummary`: a job that the config keeps, and that code writes.
+import { isDeepStrictEqual } from "node:util";
+import type { Config } from "../config/config.ts";
+import type { Dispatch } from "../dispatch/dispatch.ts";
+import { notifyTargets } from "../dispatch/notifications.ts";
+import { snapshotOf } from "../dispatch/project-file.ts";
+import { listProjects } from "../dispatch/project-store.ts";
+import { some, usageText } from "../i18n/figures.ts";
+import { messagesIn, Refusal } from "../i18n/messages.ts";
+import { addUsage, NO_USAGE } from "../models/usage.ts";
+import type { Place } from "../outbox/places.ts";
+import type { Tx } from "../store/store.ts";
+import { SUMMARY_JOB } from "./define.ts";
+import { type Definition, deleteJob, insertJob, listJobs, redefineJob } from "./jobs.ts";
+import { scheduleOf } from "./schedule.ts";
+
+export const summaryTargets = (config: Config): Place[] =>
+  notifyTargets(config, ...Object.values(config.team.agents).map(({ notify }) => notify));
+
+/** Refuses a `cron` that cannot be read. */
+export function summaryJobOf({ team: { dailySummary } }: Config): Definition | undefined {
+  if (!dailySummary?.enabled) return undefined;
+  try {
+    const schedule = scheduleOf({ cron: dailySummary.cron, tz: dailySummary.timezone }, Date.now());
+    return { name: SUMMARY_JOB, schedule, work: { kind: "summary" }, options: {} };
+  } catch (error) {
+    throw error instanceof Refusal ? new Refusal((t) => `team.dailySummary.cron: ${error.text(t)}`) : error;
+  }
+}
+
+export async function keepSummaryJob(tx: Tx, wanted: Definition | undefined): Promise<void> {
+  const job = (await listJobs(tx.db)).find(({ work }) => work.kind === "summary");
+  if (!job) return void (wanted && (await insertJob(tx, wanted)));
+  if (!wanted) await deleteJob(tx, job.id);
+  else if (!isDeepStrictEqual(job.schedule, wanted.schedule)) await redefineJob(tx, job.id, wanted);
+}
+
+/** The projects that have moved since then, and those that are still unfinished. */
+export async function summarySince(dispatch: Dispatch, since: number): Promise<string> {
+  const t = messagesIn(dispatch.config.language);
+  const files = [];
+  for (const { id, status, updated_at } of await listProjects(dispatch.store.db))
+    if (updated_at >= since || status === "active" || status === "blocked")
+      files.push((await snapshotOf(dispatch, id)).file);
+  if (files.length === 0) return t.cron.quietDay;
+  const lines = files.map(({ project, status, tasks }) => {
+    const done = tasks.filter((task) => task.status === "done").length;
+    const standing = status === "active" && tasks.some((task) => task.status === "waiting") ? "waiting" : status;
+    return {
+      isOver: status === "completed" || status === "cancelled",
+      text: `${project} · ${t.projectStatus[standing]} · ${t.report.tally(done, tasks.length)}`,
+    };
+  });
+  const listed = lines.sort((a, b) => Number(a.isOver) - Number(b.isOver)).map(({ text }) => text);
+  return [
+    t.cron.summary(files.length),
+    some(listed, t),
+    usageText(files.map(({ usage }) => usage).reduce(addUsage, NO_USAGE), t),
+  ].join("\n");
+}

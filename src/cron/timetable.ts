@@ -1,0 +1,162 @@
+// Starts the jobs that are due, and announces those that have settled. It keeps nothing in memory: a job's work, its
+// record and its next time are one transaction, and so are its end and its announcement.
+import { randomUUID } from "node:crypto";
+import { asNote, disarm } from "../agent/marking.ts";
+import { prompt } from "../assets.ts";
+import type { Dispatch } from "../dispatch/dispatch.ts";
+import { prepareDir } from "../dispatch/launch.ts";
+import { nameFrom } from "../dispatch/names.ts";
+import { postToEach } from "../dispatch/notifications.ts";
+import { acceptPlan, readPlan } from "../dispatch/plan.ts";
+import { snapshotOf } from "../dispatch/project-file.ts";
+import { projectExists } from "../dispatch/project-store.ts";
+import { outcomeOf, type Submission, submitGraph, submitRequest, whyUnplanned } from "../dispatch/unattended.ts";
+import { type Log, messagesIn, Refusal } from "../i18n/messages.ts";
+import { capReached } from "../sessions/budget.ts";
+import { stopSession } from "../sessions/chat-commands.ts";
+import { spoken } from "../sessions/replies.ts";
+import { lastRunOf, loadOf } from "../sessions/runs.ts";
+import { readScope, saveScope } from "../sessions/scopes.ts";
+import { openSends } from "../sessions/sends.ts";
+import { createSession, readSession, updateSession } from "../sessions/sessions.ts";
+import type { Change, Tx } from "../store/store.ts";
+import type { Outcome } from "../tools/tool.ts";
+import { closeFiring, type Firing, firingsOf, openFiring, openFirings } from "./firings.ts";
+import { advanceJob, type Definition, dueJobs, type Job, listJobs } from "./jobs.ts";
+import { localZone } from "./schedule.ts";
+import { summarySince, summaryTargets } from "./summary.ts";
+
+const DAY_MS = 86_400_000;
+
+type Start = Change<{ scopeId: string; sessionKey?: string }>;
+
+/** Each run has a session of its own, so that its cost does not grow with every earlier one. */
+async function prepareMessage(dispatch: Dispatch, job: Definition, text: string, agentId: string): Promise<Start> {
+  const { config, turns, worker, lifecycle } = dispatch;
+  const { name, announceTo, schedule, options } = job;
+  const { model, ...shared } = options;
+  const settings = { label: name, isScheduled: true, chat: announceTo && { place: announceTo } };
+  const setting = { scopeId: randomUUID(), agentId, depth: 0, settings, scope: { ...shared, chatModel: model } };
+  await turns.check(setting);
+  if (options.dir) prepareDir(config, options.dir);
+  return async (tx) => {
+    const { scopeId } = setting;
+    await saveScope(tx, scopeId, setting.scope);
+    const { key } = await createSession(tx, { prefix: `agent:${agentId}:cron:${nameFrom(name)}` }, setting);
+    await worker.adopt(tx, scopeId);
+    const timeZone = "tz" in schedule ? schedule.tz : localZone();
+    const note = prompt("scheduled", { time: `${new Date(tx.now).toLocaleString("sv", { timeZone })} ${timeZone}` });
+    await lifecycle.post(tx, key, { kind: "message", text: `${disarm(text)}\n\n${asNote(note)}` });
+    return { scopeId, sessionKey: key };
+  };
+}
+
+/** Refuses work that could not start as things are. The daily summary has none to start. */
+export async function prepareWork(dispatch: Dispatch, job: Definition): Promise<Start | undefined> {
+  const { config } = dispatch;
+  const { work, name } = job;
+  const options = { ...job.options, replyTo: job.announceTo };
+  const started =
+    ({ start }: Submission): Start =>
+    async (tx) => ({ scopeId: (await start(tx)).id });
+  if (work.kind === "summary") return undefined;
+  if (work.kind === "message") return prepareMessage(dispatch, job, work.text, work.agentId);
+  if (work.kind === "request") return started(await submitRequest(dispatch, work.text, options));
+  const accepted = await (typeof work.plan === "string"
+    ? readPlan(work.plan, config)
+    : acceptPlan(work.plan, config, name));
+  const plan = { ...accepted.plan, project: accepted.plan.project ?? nameFrom(name) };
+  return started(await submitGraph(dispatch, { ...accepted, plan }, options, "file"));
+}
+
+/** A project has sent its own report. */
+async function end({ config }: Dispatch, tx: Tx, job: Job, firing: Firing, outcome: Outcome): Promise<void> {
+  if (!(await closeFiring(tx, firing.id, outcome)) || (firing.scopeId && !firing.sessionKey)) return;
+  const text =
+    outcome.status === "success" ? outcome.result : messagesIn(config.language).cron.failed(job.name, outcome.error);
+  const places = job.work.kind === "summary" ? summaryTargets(config) : [job.announceTo];
+  const about = { event: "cron", job: job.name, status: outcome.status };
+  if (text !== "") await postToEach(tx, places, { text, about }, firing.scopeId ?? undefined);
+}
+
+/** The change starts a run of the job, or records and announces why none can start. */
+export async function prepareFiring(dispatch: Dispatch, job: Job): Promise<Change<Firing>> {
+  const { config, store } = dispatch;
+  const summary = async (): Promise<Outcome> => {
+    const [last] = await firingsOf(store.db, job.id, 1);
+    const since = Math.min(last?.startedAt ?? Number.POSITIVE_INFINITY, Date.now() - DAY_MS);
+    return { status: "success", result: await summarySince(dispatch, since) };
+  };
+  const next = await prepareWork(dispatch, job).then<Start | Outcome, Outcome>(
+    (start) => start ?? summary(),
+    (error): Outcome => {
+      if (!(error instanceof Refusal)) throw error;
+      return { status: "error", error: config.secrets.mask(error.text(messagesIn(config.language))) };
+    },
+  );
+  return async (tx) => {
+    if ((await openFirings(tx.db)).some(({ jobId }) => jobId === job.id))
+      throw new Refusal((t) => t.cron.isRunning(job.name), "untimely");
+    if (typeof next === "function") return openFiring(tx, job.id, await next(tx));
+    const firing = await openFiring(tx, job.id, {});
+    await end(dispatch, tx, job, firing, next);
+    return { ...firing, outcome: next, endedAt: tx.now };
+  };
+}
+
+/** Gives nothing while there is more to come. */
+async function answerOf(dispatch: Dispatch, tx: Tx, sessionKey: string): Promise<Outcome | undefined> {
+  const { config } = dispatch;
+  const session = await readSession(tx.db, sessionKey);
+  const load = await loadOf(tx.db, session.scopeId);
+  if (load === "working" || (!load && (await openSends(tx.db)).some(({ from }) => from === session.scopeId)))
+    return undefined;
+  const keepMs = Math.round(config.agents.defaults.subagents.archiveAfterMinutes * 60_000);
+  if (load === "capped") await stopSession(dispatch, tx, session);
+  await updateSession(tx, sessionKey, { archive_at: tx.now + keepMs });
+  if (load === "capped")
+    return { status: "error", error: (await capReached(tx.db, config, session.scopeId))(messagesIn(config.language)) };
+  const { outcome = dispatch.lifecycle.killed } = (await lastRunOf(tx.db, sessionKey)) ?? {};
+  return outcome.status === "success" ? { ...outcome, result: spoken(outcome.result) } : outcome;
+}
+
+async function reportOf(dispatch: Dispatch, scopeId: string): Promise<Outcome> {
+  const { store, lifecycle } = dispatch;
+  if (await projectExists(store.db, scopeId)) return outcomeOf((await snapshotOf(dispatch, scopeId)).file);
+  const error = await whyUnplanned(store.db, scopeId);
+  return error ? { status: "error", error } : lifecycle.killed;
+}
+
+export async function endSettledFirings(dispatch: Dispatch): Promise<void> {
+  const { store } = dispatch;
+  for (const firing of await openFirings(store.db)) {
+    const { scopeId, sessionKey } = firing;
+    const scope = scopeId && (await readScope(store.db, scopeId));
+    if (!scope || scope.owner !== null || scope.isPaused) continue;
+    const report = sessionKey ? undefined : await reportOf(dispatch, scope.id);
+    await store.transact(async (tx) => {
+      const job = (await listJobs(tx.db)).find(({ id }) => id === firing.jobId);
+      const outcome = sessionKey ? await answerOf(dispatch, tx, sessionKey) : report;
+      if (job && outcome) await end(dispatch, tx, job, firing, outcome);
+    });
+  }
+}
+
+/** A job that is still running stays due, so it fires once when it has ended, as it does after the gateway was down. */
+export async function fireDueJobs(dispatch: Dispatch, log: Log): Promise<void> {
+  const { store } = dispatch;
+  for (const job of await dueJobs(store.db, Date.now())) {
+    if ((await openFirings(store.db)).some(({ jobId }) => jobId === job.id)) continue;
+    const fire = await prepareFiring(dispatch, job);
+    try {
+      const firing = await store.transact(async (tx) => (await advanceJob(tx, job)) && fire(tx));
+      const failure = firing && firing.outcome?.status === "error" && firing.outcome.error;
+      if (failure) log.warn({ job: job.name }, (t) => t.cron.failed(job.name, failure));
+      else if (firing) log.info({ job: job.name }, (t) => t.cron.fired(job.name));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      log.warn({ job: job.name }, error.text);
+      await store.transact((tx) => advanceJob(tx, job));
+    }
+  }
+}

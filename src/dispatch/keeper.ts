@@ -1,0 +1,141 @@
+// For a process that stays: it sees to the work that has arrived in it, and takes up the work that nobody has.
+import { type Log, messagesIn, Refusal } from "../i18n/messages.ts";
+import { capReached } from "../sessions/budget.ts";
+import { conversationIn, settled } from "../sessions/conversation.ts";
+import { postToListeners } from "../sessions/replies.ts";
+import { loadOf, loadsOf, runsOf, unfinishedRuns } from "../sessions/runs.ts";
+import { readScope, type Scope } from "../sessions/scopes.ts";
+import { readSession, type Session } from "../sessions/sessions.ts";
+import { Paused } from "../sessions/worker.ts";
+import type { Db } from "../store/store.ts";
+import { checkResume } from "./control.ts";
+import type { Dispatch } from "./dispatch.ts";
+import { dropPlanning } from "./planner.ts";
+import { projectExists } from "./project-store.ts";
+import { planAndDrive } from "./unattended.ts";
+
+interface Work {
+  name: string;
+  /** Refuses if it could not go on in this process. */
+  check(): Promise<unknown>;
+  seeThrough(): Promise<unknown>;
+}
+
+/** A scope has an owner, alive or not, until all that it owes has been done. */
+async function unsettledScopeIds(db: Db): Promise<Set<string>> {
+  const owned = await db.selectFrom("scopes").select("id").where("owner", "is not", null).execute();
+  const working = [...loadsOf(await unfinishedRuns(db))].filter(([, load]) => load === "working");
+  return new Set([...owned.map(({ id }) => id), ...working.map(([id]) => id)]);
+}
+
+export class Keeper {
+  private readonly tending = new Map<string, Promise<void>>();
+  /** What could not go on here is left until the next sweep, or a new config. */
+  private readonly refused = new Set<string>();
+
+  /** With `ownOnly`, it takes up nothing that was not started in this process. */
+  constructor(
+    private readonly dispatch: Dispatch,
+    private readonly log: Log,
+    private readonly ownOnly = false,
+  ) {}
+
+  get isIdle(): boolean {
+    return this.tending.size === 0;
+  }
+
+  /** Applies the usual rules to what a stuck or dead process has left. */
+  async sweep(graceSeconds: number): Promise<void> {
+    const { store, worker } = this.dispatch;
+    for (const { sessionKey } of await store.transact((tx) => worker.endOverdue(tx, graceSeconds * 1000))) {
+      const { label } = (await readSession(store.db, sessionKey)).settings;
+      this.log.warn({ sessionKey }, (t) => t.gateway.overdue(label));
+    }
+    await this.lookAgain();
+  }
+
+  lookAgain(): Promise<void> {
+    this.refused.clear();
+    return this.look();
+  }
+
+  async look(): Promise<void> {
+    const { store, worker } = this.dispatch;
+    for (const id of await unsettledScopeIds(store.db)) {
+      const scope = this.tending.has(id) || this.refused.has(id) ? undefined : await readScope(store.db, id);
+      const work = scope && (worker.owns(id) || this.isFree(scope)) && (await this.workIn(scope));
+      if (!work || this.tending.has(id)) continue;
+      const done = this.tend(id, work)
+        .catch((error) => void (error instanceof Paused || worker.halt(error)))
+        .finally(() => this.tending.delete(id));
+      this.tending.set(id, done);
+    }
+  }
+
+  /** Settles when all that it has taken up has come to rest, or the worker has halted. */
+  async close(): Promise<void> {
+    await Promise.all(this.tending.values());
+  }
+
+  private isFree({ owner, isPaused }: Scope): boolean {
+    return !this.ownOnly && !isPaused && !this.dispatch.worker.owners.isAlive(owner);
+  }
+
+  private async tend(id: string, { name, check, seeThrough }: Work): Promise<void> {
+    const { store, worker } = this.dispatch;
+    if (!worker.owns(id)) {
+      try {
+        await check();
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        this.refused.add(id);
+        return this.log.warn({ scopeId: id }, (t) => t.gateway.cannotTakeUp(name, error.text(t)));
+      }
+      const isTaken = await store.transact(
+        async (tx) =>
+          this.isFree(await readScope(tx.db, id)) && (await unsettledScopeIds(tx.db)).has(id) && worker.adopt(tx, id),
+      );
+      if (!isTaken) return;
+      this.log.info({ scopeId: id }, (t) => t.gateway.tookUp(name));
+    }
+    await seeThrough();
+  }
+
+  private async workIn({ id, settings: scope }: Scope): Promise<Work | undefined> {
+    const { dispatch } = this;
+    const { store, projects, turns } = dispatch;
+    const seeThrough = () => planAndDrive(dispatch, id);
+    if (await projectExists(store.db, id)) {
+      const { name } = await store.read((db) => projects.load(db, id));
+      return { name, check: () => checkResume(dispatch, id, {}), seeThrough };
+    }
+    const session = await conversationIn(store.db, id);
+    if (session)
+      return {
+        name: session.key,
+        check: () => turns.check({ ...session, scope }),
+        seeThrough: () => this.settle(session),
+      };
+
+    const [run] = await runsOf(store.db, id, null);
+    // A request that came from a conversation is taken up with that.
+    if (run?.reportTo.kind !== "plan" || scope.origin) return undefined;
+    const { text, isApproved } = run.reportTo.about;
+    const name = text.slice(0, 60);
+    if (!isApproved) return { name, check: async () => {}, seeThrough: () => dropPlanning(dispatch, id) };
+    return {
+      name,
+      check: async () => turns.check({ ...(await readSession(store.db, run.sessionKey)), scope }),
+      seeThrough,
+    };
+  }
+
+  private async settle({ key, scopeId }: Session): Promise<void> {
+    const { config, store, worker } = this.dispatch;
+    await worker.until(settled(this.dispatch, scopeId));
+    if ((await loadOf(store.db, scopeId)) !== "capped") return;
+    const t = messagesIn(config.language);
+    const text = `${(await capReached(store.db, config, scopeId))(t)} ${t.caps.writeAgain}`;
+    await store.transact((tx) => postToListeners(tx, { sessionKey: key, scopeId }, text));
+  }
+}

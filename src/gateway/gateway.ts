@@ -1,0 +1,147 @@
+// The long-lived process. All that it does begins and ends in the store, so it can be killed at any moment.
+import { once } from "node:events";
+import http from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { pruneArrivals } from "../channels/arrivals.ts";
+import { Courier } from "../channels/courier.ts";
+import { Listeners } from "../channels/listeners.ts";
+import { handleArrivals } from "../channels/reception.ts";
+import { type Config, loadConfig } from "../config/config.ts";
+import type { Environment } from "../config/home.ts";
+import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
+import { endSettledFirings, fireDueJobs } from "../cron/timetable.ts";
+import { Keeper } from "../dispatch/keeper.ts";
+import { eventText } from "../dispatch/news.ts";
+import { causeOf, codeOf, type Log, Refusal } from "../i18n/messages.ts";
+import type { Muster } from "../muster.ts";
+import { pruneOutbox } from "../outbox/outbox.ts";
+import { Paused, Relieved } from "../sessions/worker.ts";
+import { lastEventId } from "../store/events.ts";
+import { enrolGateway, gatewayUrl } from "../store/gateways.ts";
+import { apiOf } from "./api.ts";
+import { eventPage } from "./events.ts";
+import { ensureToken, tokenOf } from "./guard.ts";
+import { pruneReceipts } from "./receipts.ts";
+import { configWatcher } from "./reload.ts";
+
+const PULSE_MS = 250;
+const TIDY_MS = 120_000;
+
+export interface GatewayOptions {
+  port: number | undefined;
+  env: Environment;
+  log: Log;
+  signal: AbortSignal;
+  onReady(url: string): void;
+}
+
+async function listen(muster: Muster, port: number, log: Log): Promise<{ server: http.Server; url: string }> {
+  const { store, worker } = muster;
+  const refuseSecond = (other: string | undefined) => {
+    if (other) throw new Refusal((t) => t.gateway.isRunning(other));
+  };
+  refuseSecond(await gatewayUrl(store.db, worker.owners));
+  // The providers' packages have to find the real `Response`.
+  const server = http.createServer(getRequestListener(apiOf(muster, log).fetch, { overrideGlobalObjects: false }));
+  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
+    throw new Refusal((t) => t.gateway.cannotListen(port, String(codeOf(error) ?? causeOf(error))));
+  });
+  const address = server.address();
+  const url = `http://127.0.0.1:${typeof address === "object" ? address?.port : port}`;
+  refuseSecond(await store.transact((tx) => enrolGateway(tx, worker.owners, url)));
+  return { server, url };
+}
+
+/** Gives what to call as often as one likes: it does the work only when `everyMs` have passed. */
+function atMost(everyMs: () => number, work: () => Promise<void>): () => Promise<void> {
+  let doneAt = 0;
+  return async () => {
+    if (Date.now() - doneAt < everyMs()) return;
+    doneAt = Date.now();
+    await work();
+  };
+}
+
+/** Gives what to call to log the projects' news. What people and agents say to each other is not for a log. */
+async function newsLogger({ store }: Muster, log: Log): Promise<() => Promise<void>> {
+  let last = await lastEventId(store.db);
+  return async () => {
+    for (let page = await eventPage(store.db, last); page.length > 0; page = await eventPage(store.db, last)) {
+      for (const event of page) {
+        const { id, type, project } = event;
+        if (type !== "reply" && type !== "announce") log.info({ event: id, type, project }, (t) => eventText(event, t));
+        last = id;
+      }
+    }
+  };
+}
+
+/** Settles when the signal is aborted and all is stored. Rejects if the work cannot go on. */
+export async function runGateway(muster: Muster, { port, env, log, signal, onReady }: GatewayOptions): Promise<void> {
+  const { config, store, worker, shells, errands } = muster;
+  if (ensureToken(config)) muster.reconfigure(await loadConfig(env));
+  const check = (candidate: Config) => {
+    tokenOf(candidate);
+    summaryJobOf(candidate);
+  };
+  check(config);
+  const { server, url } = await listen(muster, port ?? config.gateway.port, log);
+
+  const [keeper, courier, listeners] = [new Keeper(muster, log), new Courier(muster, log), new Listeners(muster, log)];
+  async function followConfig(): Promise<void> {
+    for (const warning of muster.warnings()) log.warn({}, warning);
+    await store.transact((tx) => keepSummaryJob(tx, summaryJobOf(config)));
+    await listeners.match(config.accounts);
+    await keeper.lookAgain();
+  }
+  const reload = configWatcher(config, env, log, async (given) => {
+    const next = ensureToken(given) ? await loadConfig(env) : given;
+    check(next);
+    if (port === undefined && next.gateway.port !== config.gateway.port) log.warn({}, (t) => t.gateway.portChanged);
+    muster.reconfigure(next);
+    await followConfig();
+    log.info({}, (t) => t.gateway.reloaded);
+  });
+  const sweep = atMost(
+    () => config.team.watcher.interval * 1000,
+    async () => void (config.team.watcher.enabled && (await keeper.sweep(config.team.watcher.grace))),
+  );
+  const tidy = atMost(
+    () => TIDY_MS,
+    async () => {
+      await shells.close((scopeId) => worker.owns(scopeId));
+      errands.scopeIds.clear();
+      for (const prune of [pruneArrivals, pruneOutbox, pruneReceipts]) await store.transact(prune);
+    },
+  );
+  const logNews = await newsLogger(muster, log);
+
+  const halted = new AbortController();
+  worker.onHalt = (reason) => halted.abort(reason);
+  signal.addEventListener("abort", () => worker.halt(new Relieved()));
+  /** Side by side, so that a slow one delays no other. */
+  async function keepUp(...duties: (() => Promise<unknown>)[]): Promise<void> {
+    try {
+      for await (const _ of store.pulses(PULSE_MS, halted.signal)) for (const duty of duties) await duty();
+    } catch (error) {
+      worker.halt(error);
+    }
+  }
+  await followConfig();
+  onReady(url);
+  if (signal.aborted) worker.halt(new Relieved());
+  await Promise.all([
+    keepUp(() => keeper.look(), sweep, tidy, logNews),
+    keepUp(
+      () => endSettledFirings(muster),
+      () => fireDueJobs(muster, log),
+    ),
+    keepUp(() => handleArrivals(muster)),
+    keepUp(() => courier.look()),
+    keepUp(reload),
+  ]);
+
+  server.close().closeAllConnections();
+  await Promise.all([listeners.match([]), courier.close(), worker.halt().then(() => keeper.close())]);
+  if (!(halted.signal.reason instanceof Paused)) throw halted.signal.reason;
+}

@@ -1,0 +1,43 @@
+// Who may talk to the gateway.
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import fs from "node:fs";
+import type { MiddlewareHandler } from "hono";
+import type { Config } from "../config/config.ts";
+import { filled } from "../config/expand.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { ensureWritable } from "../input/files.ts";
+import { Rejection } from "./route.ts";
+
+const MIN_TOKEN_CHARS = 16;
+/** With any port, so that a tunnel works. Any other name could be one that a web page has pointed at this machine. */
+const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+
+/** Gives whether it had to make one. The config then has to be read again. */
+export function ensureToken({ home, gatewayToken }: Config): boolean {
+  if (gatewayToken) return false;
+  ensureWritable(home.root, 0o700);
+  fs.writeFileSync(home.tokenFile, `${randomBytes(32).toString("base64url")}\n`, { mode: 0o600 });
+  return true;
+}
+
+export function tokenOf({ gatewayToken = "", env }: Config): string {
+  const token = filled(gatewayToken, env);
+  if (token.length < MIN_TOKEN_CHARS || /[^!-~]/.test(token))
+    throw new Refusal((t) => t.gateway.weakToken(MIN_TOKEN_CHARS));
+  return token;
+}
+
+const digestOf = (text: string) => createHash("sha256").update(text).digest();
+
+export const guard =
+  (config: Config): MiddlewareHandler =>
+  async ({ req }, next) => {
+    const [host = "", origin] = [req.header("host"), req.header("origin")];
+    if (!LOOPBACK.test(host) || (origin !== undefined && origin.toLowerCase() !== `http://${host.toLowerCase()}`))
+      throw new Rejection(403, (t) => t.gateway.foreign);
+    const [, given = ""] = /^Bearer +(\S+) *$/i.exec(req.header("authorization") ?? "") ?? [];
+    const isOpen = req.path === "/healthz" && ["GET", "HEAD"].includes(req.method);
+    if (!isOpen && !timingSafeEqual(digestOf(given), digestOf(tokenOf(config))))
+      throw new Rejection(401, (t) => t.gateway.unauthorised);
+    await next();
+  };

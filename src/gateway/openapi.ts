@@ -1,0 +1,53 @@
+import * as z from "zod";
+import { packageVersion } from "../assets.ts";
+import type { Route } from "./route.ts";
+import * as shapes from "./shapes.ts";
+
+function schemaOf(schema: z.ZodType) {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+  return rest;
+}
+
+const json = (schema: z.ZodType) => ({ "application/json": { schema: schemaOf(schema) } });
+
+function operationOf({ method, path, summary, input, output, status = 200 }: Route) {
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
+    name,
+    in: "path",
+    required: true,
+    schema: { type: "string" },
+  }));
+  const inQuery = Object.entries(schemaOf(input).properties ?? {}).map(([name, schema]) => ({
+    name,
+    in: "query",
+    schema,
+  }));
+  const key = { name: "Idempotency-Key", in: "header", schema: { type: "string", maxLength: 255 } };
+  const isStream = path === "/v1/events";
+  return {
+    operationId: method + path.replace(/^\/v1|\W+(\w)?/g, (_, first = "") => first.toUpperCase()),
+    summary,
+    parameters: [...inPath, ...(method === "get" ? inQuery : [key])],
+    requestBody: method === "post" ? { content: json(input) } : undefined,
+    responses: {
+      [status]: {
+        description: summary,
+        content: isStream ? { "text/event-stream": { schema: schemaOf(output) } } : json(output),
+      },
+      default: { description: "The cause, and what to do about it", content: json(shapes.failure) },
+    },
+    security: path === "/healthz" ? [] : undefined,
+  };
+}
+
+export function openApiOf(routes: readonly Route[]) {
+  const paths: Record<string, Record<string, object>> = {};
+  for (const one of routes) paths[one.path] = { ...paths[one.path], [one.method]: operationOf(one) };
+  return {
+    openapi: "3.1.0",
+    info: { title: "Muster", version: packageVersion() },
+    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+    security: [{ token: [] }],
+    paths,
+  };
+}

@@ -1,0 +1,49 @@
+// Notices a change to the config's files, and takes it over if it can be used.
+import fs from "node:fs";
+import { type Config, loadConfig } from "../config/config.ts";
+import type { Environment } from "../config/home.ts";
+import { keyFileOf } from "../config/keys.ts";
+import { type Log, Refusal } from "../i18n/messages.ts";
+
+const filesOf = ({ home, files, members }: Config) =>
+  new Set([home.configFile, home.envFile, home.tokenFile, ...files, ...[...members.values()].map(keyFileOf)]);
+
+const stampOf = (files: Set<string>) =>
+  [...files]
+    .map((file) => fs.statSync(file, { throwIfNoEntry: false }))
+    .map((stats) => `${stats?.ctimeMs} ${stats?.size}`)
+    .join();
+
+const SETTLE_MS = 300;
+const RETRY_MS = 2000;
+
+/** Gives what to call now and then. `take` may refuse the new config. */
+export function configWatcher(
+  config: Config,
+  env: Environment,
+  log: Log,
+  take: (next: Config) => Promise<void>,
+): () => Promise<void> {
+  let taken = stampOf(filesOf(config));
+  let seen = { stamp: taken, dueAt: 0 };
+  let complaint: string | undefined;
+  return async () => {
+    const stamp = stampOf(filesOf(config));
+    // An editor may empty a file before it writes it, and an empty config is a valid one.
+    if (stamp !== seen.stamp) seen = { stamp, dueAt: Date.now() + SETTLE_MS };
+    if (stamp === taken || Date.now() < seen.dueAt) return;
+    try {
+      const next = await loadConfig(env);
+      if (stampOf(filesOf(config)) !== stamp) return;
+      await take(next);
+      taken = stampOf(filesOf(config));
+      [seen, complaint] = [{ stamp: taken, dueAt: 0 }, undefined];
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      // The fault may be in a file that only the new config includes, and that is not being looked at.
+      seen.dueAt = Date.now() + RETRY_MS;
+      if (complaint !== error.message) log.warn({}, (t) => t.gateway.keptOld(error.text(t)));
+      complaint = error.message;
+    }
+  };
+}

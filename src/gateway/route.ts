@@ -1,0 +1,65 @@
+// A route is data: its schemas both check a request and describe it in the OpenAPI document.
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import * as z from "zod";
+import { allOf, Refusal, type Text } from "../i18n/messages.ts";
+import { parse } from "../input/parse.ts";
+import type { Change } from "../store/store.ts";
+
+/** A refusal with a status that no other part of Muster has reason to know of. */
+export class Rejection extends Refusal {
+  constructor(
+    readonly status: ContentfulStatusCode,
+    text: Text,
+  ) {
+    super(text);
+  }
+}
+
+type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamsOf<Rest> : never;
+
+interface Call<Param extends string, Input> {
+  param(name: Param): string;
+  /** The body, or for a `GET` the query. */
+  input: Input;
+  /** Makes the request's one change. A repeat under its `Idempotency-Key` gets `answer`, or else what the change gave. */
+  commit<Result>(change: Change<Result>, answer?: object): Promise<Result>;
+}
+
+interface Description<Path, Input, Output> {
+  method: "get" | "post" | "delete";
+  path: Path;
+  summary: string;
+  input: Input;
+  output: Output;
+  /** 202 for work that goes on after the answer. */
+  status?: 200 | 201 | 202;
+}
+
+export interface Route extends Description<string, z.ZodObject, z.ZodType> {
+  handle(call: Call<string, unknown>): Promise<unknown>;
+}
+
+/** A slip in a field's name could lose a cap, so an unknown one is refused. */
+function checked<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+  const parsed = parse(schema, given);
+  const unknown = parsed.unknownKeys.map<Text>(
+    ({ path, nearest }) =>
+      (t) =>
+        t.gateway.unknownField(path, nearest),
+  );
+  if ("value" in parsed && unknown.length === 0) return parsed.value;
+  const errors = [...("errors" in parsed ? parsed.errors : []), ...unknown];
+  throw new Refusal((t) => allOf(errors, t).join("; "));
+}
+
+export const NOTHING = z.object({});
+
+export function route<const Path extends string, Input extends z.ZodObject, Output extends z.ZodType>(
+  description: Description<Path, Input, Output>,
+  handle: (call: Call<ParamsOf<Path>, z.output<Input>>) => Promise<z.input<Output> | Response>,
+): Route {
+  return {
+    ...description,
+    handle: ({ param, input, commit }) => handle({ param, input: checked(description.input, input), commit }),
+  };
+}

@@ -1,0 +1,43 @@
+// Where on a channel a message goes.
+import { CHANNELS, type Channel, DEFAULT_ACCOUNT, findAccount } from "../config/accounts.ts";
+import type { Config } from "../config/config.ts";
+import { Refusal } from "../i18n/messages.ts";
+
+export interface Place {
+  channel: Channel;
+  accountId?: string | undefined;
+  /** Telegram: a chat's id, with `:topic:N` for a topic. Discord: a channel's or a thread's id, or `user:ID`. */
+  to: string;
+  /** Stands for the thread that is yet to be opened there for this session. */
+  threadFor?: string | undefined;
+}
+
+const FORMS: Record<Channel, RegExp> = {
+  discord: /^(user:)?\d{1,20}$/,
+  telegram: /^(-?\d{1,20}|@\w{4,32})(:topic:\d{1,12})?$/,
+  webhook: /^[\s\S]{0,200}$/,
+};
+
+export const placeKey = ({ channel, accountId = DEFAULT_ACCOUNT, to, threadFor }: Place): string =>
+  [channel, accountId, to, ...(threadFor ? [threadFor] : [])].join(" ");
+
+export const placeText = ({ channel, to }: Place): string => `${channel} ${to}`.trim();
+
+export function parsePlace(typedChannel: string, typedTo = "", accountId?: string): Place {
+  const channel = CHANNELS.find((known) => known === typedChannel.trim().toLowerCase());
+  if (!channel) throw new Refusal((t) => t.channel.unknown(typedChannel, [...CHANNELS]));
+  const to = typedTo
+    .normalize("NFKC")
+    .trim()
+    .replace(/^(channel|group|tg|telegram|discord):/i, "");
+  if (!FORMS[channel].test(to)) throw new Refusal((t) => t.channel.badTarget(typedTo, t.channel.forms[channel]));
+  return { channel, accountId: accountId?.trim().toLowerCase(), to };
+}
+
+/** A place as a person or a model names it, on a channel that is switched on. */
+export function placeFrom({ accounts }: Config, channel: string, to?: string, accountId?: string): Place {
+  const place = parsePlace(channel, to, accountId);
+  const account = findAccount(accounts, place.channel, place.accountId);
+  if (!account) throw new Refusal((t) => t.channel.isOff(place.channel, place.accountId));
+  return { ...place, accountId: account.id };
+}
