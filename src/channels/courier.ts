@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findAccount } from "../config/accounts.ts";
-import { type Log, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { type Log, messagesIn, Refusal } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
 import {
   type Delivery,
@@ -13,9 +13,10 @@ import {
   post,
   readdress,
   removeDelivery,
+  troubleWith,
   updateDelivery,
 } from "../outbox/outbox.ts";
-import { placeKey, placeText } from "../outbox/places.ts";
+import { placeKey } from "../outbox/places.ts";
 import { moveBinding, unbind } from "../sessions/bindings.ts";
 import { recordEvent } from "../store/events.ts";
 import { encode } from "../store/json.ts";
@@ -159,7 +160,7 @@ export class Courier {
     await updateDelivery(tx, id, { state, tries: tries + 1, next_at, owner: null, error: encode(cause) });
     if (state === delivery.state || state === "due") return;
 
-    const text: Text = (t) => t.channel.undelivered[state](placeText(place), cause);
+    const text = troubleWith({ state, place, error: cause });
     this.log.warn({ delivery: id }, text);
     if (scopeId) await recordEvent(tx, scopeId, { type: "notice", taskId: null, text: text(t) });
     if (!isFinal || "text" in parcel) return;

@@ -109,12 +109,28 @@ function addCron({ command, flags, running }: Commands, { inHome: perform }: Per
 }
 
 function addOperations({ command, flags }: Commands, { bare }: Perform): void {
+  const [setup, service] = [() => import("./setup.ts"), () => import("./service.ts")];
+  command("setup")
+    .option("--baseline-models", flags.baselineModels)
+    .action((given) => bare(given, async (front) => (await setup()).setup(front, given)));
+  command("doctor").action((given) => bare(given, async (front) => (await setup()).doctor(front)));
+  command("import", "[dir]")
+    .option("--dry-run", flags.dryRun)
+    .action((dir, given) => bare(given, async (front) => (await setup()).importFrom(front, dir, given)));
   command("gateway")
     .option("--port <n>", flags.port)
     .action((given) => bare(given, async (front) => (await import("./gateway.ts")).gateway(front, given)));
   command("watch")
     .option("--once", flags.once)
     .action((given) => bare(given, async (front) => (await import("./watch.ts")).watch(front, given)));
+  command("service");
+  command("service install")
+    .option("--print", flags.print)
+    .action((given) => bare(given, async (front) => (await service()).installService(front, given)));
+  command("service uninstall").action((given) =>
+    bare(given, async (front) => (await service()).uninstallService(front)),
+  );
+  command("service status").action((given) => bare(given, async (front) => (await service()).serviceStatus(front)));
 }
 
 export function buildProgram(t: Messages, perform: Perform): Command {

@@ -4,17 +4,12 @@ import { Courier } from "../channels/courier.ts";
 import { whileWatching } from "../dispatch/drive.ts";
 import type { Text } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
-import { type Delivery, findDelivery, listDeliveries, post } from "../outbox/outbox.ts";
-import { type Place, placeText } from "../outbox/places.ts";
+import { findDelivery, listDeliveries, post, troubleWith } from "../outbox/outbox.ts";
+import type { Place } from "../outbox/places.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import type { Front } from "./context.ts";
 
 const LOOK_MS = 100;
-
-const troubleWith =
-  ({ state, place, error = "…" }: Delivery): Text =>
-  (t) =>
-    t.channel.undelivered[state === "refused" ? state : "overdue"](placeText(place), error);
 
 export class Sender {
   /** For a command that may post a message without having run anything. */

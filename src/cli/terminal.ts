@@ -61,20 +61,25 @@ export class Terminal {
   confirm(question: string, byDefault: boolean): Promise<boolean> {
     const answer = this.questions.then(() => this.ask(`${harmless(question)} ${byDefault ? "[Y/n]" : "[y/N]"} `));
     this.questions = answer.catch(() => {});
-    return answer.then((text) => (text === "" ? byDefault : /^(y|yes|是|好|对)/i.test(text)));
+    return answer.then((text) => (text === "" ? byDefault : /^(y|yes|是|好|对)/i.test(text ?? "")));
   }
 
-  private async ask(question: string): Promise<string> {
+  /** Gives nothing at the end of input. A secret is not shown as it is typed. */
+  async ask(question: string, { isSecret = false } = {}): Promise<string | undefined> {
     if (this.promptLine) return (await this.promptLine.ask(question)).normalize("NFKC").trim();
     this.live?.clear();
     this.isAsking = true;
-    const lines = readline.createInterface({ input: process.stdin, output: process.stderr });
+    const lines = readline.createInterface(
+      isSecret ? { input: process.stdin, terminal: true } : { input: process.stdin, output: process.stderr },
+    );
+    if (isSecret) process.stderr.write(question);
     lines.on("SIGINT", () => this.interruption.abort(new Paused()));
-    const closed = new Promise<string>((resolve) => lines.on("close", () => resolve("no")));
-    const typed = await Promise.race([lines.question(question, this.interruption).catch(() => "no"), closed]);
+    const closed = new Promise<undefined>((resolve) => lines.on("close", () => resolve(undefined)));
+    const typed = await Promise.race([lines.question(question, this.interruption).catch(() => undefined), closed]);
     lines.close();
+    if (isSecret) process.stderr.write("\n");
     this.isAsking = false;
     this.interruption.signal.throwIfAborted();
-    return typed.normalize("NFKC").trim();
+    return typed?.normalize("NFKC").trim();
   }
 }

@@ -76,11 +76,18 @@ function parseSettings(document: unknown, file: string): { settings: Settings; w
   return { settings, warnings };
 }
 
-export async function loadConfig(processEnv: Environment): Promise<Config> {
+export const savedVariables = ({ envFile }: Home): Environment =>
+  fs.existsSync(envFile) ? parseEnv(readText(envFile)) : {};
+
+/** With a `draft`, the config as it would be if muster.json held that text. */
+export async function loadConfig(processEnv: Environment, draft?: string): Promise<Config> {
   const home = homeAt(processEnv);
-  const saved = fs.existsSync(home.envFile) ? parseEnv(readText(home.envFile)) : {};
-  const env = { ...saved, ...Object.fromEntries(Object.entries(processEnv).filter(([, value]) => value)) };
-  const { document, files } = fs.existsSync(home.configFile) ? await readIncluding(home, env) : { files: [] };
+  const env = {
+    ...savedVariables(home),
+    ...Object.fromEntries(Object.entries(processEnv).filter(([, value]) => value)),
+  };
+  const { document, files } =
+    draft || fs.existsSync(home.configFile) ? await readIncluding(home, env, draft) : { files: [] };
   const { settings, warnings } = parseSettings(fill(document, env), home.configFile);
 
   const [members, main] = [teamOf(settings, home), agentOf("main", settings, home)];

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { Refusal } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
-import { readDocument } from "../input/files.ts";
+import { parseText, readDocument } from "../input/files.ts";
 import type { Environment, Home } from "./home.ts";
 
 const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
@@ -26,15 +26,22 @@ export function filled(text: string, env: Environment): string {
   return value;
 }
 
-function overlay(base: unknown, top: unknown): unknown {
+export function overlay(base: unknown, top: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(top)) return [...base, ...top];
   if (!isMap(base) || !isMap(top)) return top ?? base;
   const keys = new Set([...Object.keys(base), ...Object.keys(top)]);
   return Object.fromEntries([...keys].map((key) => [key, overlay(base[key], top[key])]));
 }
 
-/** Reads the config with all that it includes. Later files are laid over earlier ones, and sibling keys over both. */
-export async function readIncluding(home: Home, env: Environment): Promise<{ document: unknown; files: string[] }> {
+/**
+ * Reads the config with all that it includes. Later files are laid over earlier ones, and sibling keys over both.
+ * A `draft` stands for the text of the first file.
+ */
+export async function readIncluding(
+  home: Home,
+  env: Environment,
+  draft?: string,
+): Promise<{ document: unknown; files: string[] }> {
   const files: string[] = [];
 
   async function read(file: string, includedBy: string[]): Promise<unknown> {
@@ -52,7 +59,7 @@ export async function readIncluding(home: Home, env: Environment): Promise<{ doc
       if (entries.length > 0 || layers.length === 0) layers.push(Object.fromEntries(entries));
       return layers.reduce(overlay);
     }
-    return resolve(await readDocument(file));
+    return resolve(await (draft && includedBy.length === 0 ? parseText(draft, "JSON", file) : readDocument(file)));
   }
 
   return { document: await read(home.configFile, []), files };

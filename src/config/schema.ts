@@ -158,5 +158,5 @@ export const settingsSchema = section({
 export type Settings = z.output<typeof settingsSchema>;
 
 /** The keys that are set, and that belong to a feature which this version lacks. */
-export const keysWithoutEffect = (settings: Settings): string[] =>
+export const keysWithoutEffect = (settings: Pick<Settings, "mcp" | "store">): string[] =>
   (["mcp", "store"] as const).filter((key) => settings[key] !== undefined);

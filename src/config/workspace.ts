@@ -25,9 +25,17 @@ export function fileIn(folder: string, name: string): string | undefined {
   return found && path.join(folder, found);
 }
 
-/** An agent's own file, else the built-in one for its role, else the built-in one for all. Empty if there is none. */
+/** The built-in file for the agent's role, else the one for all. */
+export const builtInFile = (agentId: string, name: string): string | undefined =>
+  [assetPath(`team/${agentId}/${name}`), assetPath(`workspace/${name}`)].find((asset) => fs.existsSync(asset));
+
+/** An agent's own file, else the built-in one. A comment at its top is for people. Empty if there is none. */
 export function workspaceFile(config: Config, agent: Agent, name: string): string {
-  const builtIn = [assetPath(`team/${agent.id}/${name}`), assetPath(`workspace/${name}`)];
-  const file = fileIn(filled(agent.workspace, config.env), name) ?? builtIn.find((asset) => fs.existsSync(asset));
-  return file ? readText(file).replaceAll("\r\n", "\n").trim() : "";
+  const file = fileIn(filled(agent.workspace, config.env), name) ?? builtInFile(agent.id, name);
+  return file
+    ? readText(file)
+        .replaceAll("\r\n", "\n")
+        .replace(/^\s*<!--[\s\S]*?-->/, "")
+        .trim()
+    : "";
 }

@@ -51,7 +51,7 @@ export interface Draft extends ProjectRef {
   warnings: Text[];
 }
 
-const projectsRoot = ({ home, paths, env }: Config) => home.expand(filled(paths.projectsRoot, env));
+export const projectsRoot = ({ home, paths, env }: Config) => home.expand(filled(paths.projectsRoot, env));
 
 const defaultDir = (config: Config, name: string) => path.join(projectsRoot(config), fileNameOf(name));
 

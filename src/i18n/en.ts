@@ -1,6 +1,7 @@
 import { checksEn } from "./checks.ts";
 import { helpEn } from "./help.ts";
 import { operationsEn } from "./operations.ts";
+import { setupEn } from "./setup.ts";
 import { talkEn } from "./talk.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
@@ -20,6 +21,7 @@ export const en = {
   ...talkEn,
   ...checksEn,
   ...operationsEn,
+  ...setupEn,
   usage: {
     unknownCommand: (name: string) => `There is no command "${name}".`,
     unknownOption: (name: string) => `There is no option ${name}.`,

@@ -2,6 +2,7 @@ import { checksZh } from "./checks.ts";
 import type { en } from "./en.ts";
 import { helpZh } from "./help.ts";
 import { operationsZh } from "./operations.ts";
+import { setupZh } from "./setup.ts";
 import { talkZh } from "./talk.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
@@ -21,6 +22,7 @@ export const zh: typeof en = {
   ...talkZh,
   ...checksZh,
   ...operationsZh,
+  ...setupZh,
   usage: {
     unknownCommand: (name) => `没有“${name}”这个命令。`,
     unknownOption: (name) => `没有 ${name} 这个选项。`,

@@ -9,16 +9,19 @@ import { builtInProviders } from "./providers.ts";
 
 const CODING_AGENTS = ["claude", "codex", "gemini", "qwen", "opencode", "openclaw"];
 
-function defaultModel(config: Config): string | undefined {
-  const ids = [...Object.keys(config.models.providers), ...builtInProviders(config.env).keys()];
-  const offered = ids.flatMap((id) => {
+/** One model of each provider that has a key, or is the user's own server. */
+export function offeredModels(config: Config): string[] {
+  const ids = new Set([...Object.keys(config.models.providers), ...builtInProviders(config.env).keys()]);
+  return [...ids].flatMap((id) => {
     const { apiKey, settings, builtIn, isElsewhere } = providerOf(config, id);
     const modelId = settings?.models[0]?.id ?? builtIn?.defaultModel;
     const isReady = apiKey ? !apiKey.includes("${") : isElsewhere;
     return modelId && isReady ? [`${id}/${modelId}`] : [];
   });
-  return config.agents.defaults.model?.primary ?? (config.env.MUSTER_MODEL || offered[0]);
 }
+
+export const defaultModel = (config: Config): string | undefined =>
+  config.agents.defaults.model?.primary ?? (config.env.MUSTER_MODEL || offeredModels(config)[0]);
 
 export interface Asking {
   agent: Agent;

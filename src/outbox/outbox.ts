@@ -1,9 +1,10 @@
 // Messages on their way to a channel. Each is stored with the change that it tells of, and stays until it has been sent.
 import { randomUUID } from "node:crypto";
 import type { Generated, Selectable, Updateable } from "kysely";
+import type { Text } from "../i18n/messages.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { type Place, placeKey } from "./places.ts";
+import { type Place, placeKey, placeText } from "./places.ts";
 
 export interface Message {
   text: string;
@@ -56,6 +57,11 @@ const deliveryOf = (row: Selectable<OutboxTable>) => ({
 });
 
 export type Delivery = ReturnType<typeof deliveryOf>;
+
+export const troubleWith =
+  ({ state, place, error = "…" }: Pick<Delivery, "state" | "place" | "error">): Text =>
+  (t) =>
+    t.channel.undelivered[state === "refused" ? state : "overdue"](placeText(place), error);
 
 /** Gives the delivery's id. Trouble with it is told to whoever follows the scope. */
 export async function post(tx: Tx, place: Place, parcel: Parcel, scopeId: string | null = null): Promise<string> {

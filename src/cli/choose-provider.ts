@@ -1,0 +1,74 @@
+// The questions that `setup` asks on a terminal. Nothing is saved until the model has answered.
+import { type Config, loadConfig } from "../config/config.ts";
+import { providerOf } from "../models/endpoint.ts";
+import { Models } from "../models/models.ts";
+import { builtInProviders } from "../models/providers.ts";
+import { configText, type Setting, save, saveVariables, withSettings } from "../setup/edit-config.ts";
+import { modelSetting } from "../setup/furnish.ts";
+import type { Front } from "./context.ts";
+
+const OWN_SERVER = "custom";
+
+interface Choice {
+  model: string;
+  variables: Record<string, string>;
+  settings: Setting[];
+}
+
+async function askProvider({ terminal, t }: Front, config: Config): Promise<string | undefined> {
+  const ids = [...builtInProviders(config.env).keys(), OWN_SERVER];
+  const withKeys = ids.filter((id) => providerOf(config, id).apiKey);
+  for (const [index, id] of ids.entries()) {
+    const note = id === OWN_SERVER ? t.setup.ownServer : withKeys.includes(id) ? t.setup.hasKey : "";
+    terminal.tell(`${String(index + 1).padStart(2)}  ${id}  ${note}`.trimEnd());
+  }
+  for (;;) {
+    const typed = (await terminal.ask(t.setup.whichProvider(withKeys[0])))?.toLowerCase();
+    if (!typed) return typed === "" ? withKeys[0] : undefined;
+    const id = ids[Number(typed) - 1] ?? ids.find((known) => known === typed);
+    if (id) return id;
+  }
+}
+
+async function askChoice(front: Front, config: Config, isRetry: boolean): Promise<Choice | undefined> {
+  const { terminal, t } = front;
+  const id = await askProvider(front, config);
+  if (!id) return undefined;
+  const { builtIn, apiKey } = providerOf(config, id);
+  const baseUrl = builtIn ? undefined : await terminal.ask(t.setup.whichUrl);
+  const [variable] = builtIn?.keyVariables ?? ["CUSTOM_API_KEY"];
+  // A key in the environment would win over the one that is saved.
+  const mayChange = variable && (!apiKey || (isRetry && !process.env[variable]));
+  const key = mayChange && (await terminal.ask(t.setup.whichKey(config.home.envFile), { isSecret: true }));
+  const modelId = await terminal.ask(t.setup.whichModel(builtIn?.defaultModel));
+  if (modelId === undefined) return undefined;
+  const server = { baseUrl, apiKey: key ? `\${${variable}}` : undefined };
+  return {
+    model: `${id}/${modelId || builtIn?.defaultModel || ""}`,
+    variables: key ? { [variable]: key } : {},
+    settings: builtIn ? [] : [{ keys: ["models", "providers", id], value: server }],
+  };
+}
+
+/** Gives whether the config has been written. */
+export async function chooseProvider(front: Front, config: Config): Promise<boolean> {
+  const { terminal, t, signal } = front;
+  const { home } = config;
+  for (let isRetry = false; ; isRetry = true) {
+    const choice = await askChoice(front, config, isRetry);
+    if (!choice) return false;
+    const { model, variables, settings } = choice;
+    const text = withSettings(configText(home), [...settings, ...modelSetting(config, model)]);
+    const candidate = await loadConfig({ ...process.env, ...variables }, text);
+    terminal.tell(t.setup.testing(model), "dim");
+    const cause = await new Models(candidate).probe(candidate.main, model, t, signal);
+    if (!cause) {
+      await saveVariables(home, variables);
+      await save(home.configFile, text);
+      terminal.tell(`${model}: ${t.doctor.answers}`, "green");
+      return true;
+    }
+    terminal.tell(candidate.secrets.mask(`${model}: ${cause}`), "red");
+    if (!(await terminal.confirm(t.setup.tryAgain, true))) return false;
+  }
+}

@@ -1,0 +1,33 @@
+// Prints what `setup`, `doctor` and `import` have found.
+import stringWidth from "string-width";
+import type { Messages } from "../i18n/messages.ts";
+import type { Finding } from "../setup/finding.ts";
+import type { Front } from "./context.ts";
+import { harmless, oneLine, paint, type Style } from "./terminal.ts";
+
+type Status = keyof Messages["findings"];
+
+const STYLES: Record<Status, Style> = {
+  ok: "green",
+  made: "green",
+  changed: "green",
+  imported: "green",
+  kept: "dim",
+  off: "yellow",
+  warning: "yellow",
+  "left-out": "yellow",
+  failed: "red",
+};
+
+export const shownFindings = (findings: Finding<Status>[], t: Messages) =>
+  findings.map(({ status, subject, text }) => ({ status, subject, text: text?.(t) }));
+
+/** A line is never cut to fit: its end is the fix. */
+export function printFindings({ terminal, t }: Front, findings: Finding<Status>[]): void {
+  const width = Math.max(...findings.map(({ status }) => stringWidth(t.findings[status])));
+  for (const { status, subject, text } of shownFindings(findings, t)) {
+    const label = t.findings[status] + " ".repeat(width - stringWidth(t.findings[status]));
+    const detail = text ? `: ${harmless(text).replaceAll("\n", `\n${" ".repeat(width + 2)}`)}` : "";
+    terminal.printPainted(`${paint(process.stdout, STYLES[status], label)}  ${oneLine(subject)}${detail}`);
+  }
+}

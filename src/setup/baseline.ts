@@ -1,0 +1,47 @@
+// `setup --baseline-models`: points every agent at models that answer.
+import { type Config, loadConfig } from "../config/config.ts";
+import { fillText } from "../config/expand.ts";
+import type { Environment } from "../config/home.ts";
+import type { Messages } from "../i18n/messages.ts";
+import { isYaml, readText } from "../input/files.ts";
+import { defaultModel, noModel, offeredModels } from "../models/choice.ts";
+import { save, withoutModels, withSettings } from "./edit-config.ts";
+import type { Item } from "./furnish.ts";
+import { modelsInUse, nameOf, probeAll } from "./probes.ts";
+
+export async function baselineModels(
+  config: Config,
+  env: Environment,
+  t: Messages,
+  signal: AbortSignal,
+): Promise<Item[]> {
+  const { model } = config.agents.defaults;
+  const usual = defaultModel(config);
+  const probes = await probeAll(config, await modelsInUse(config, offeredModels(config)), t, signal);
+  if (probes.length === 0) return [{ status: "failed", subject: config.home.configFile, text: noModel(config).text }];
+  const dead = new Set(probes.flatMap(({ names, cause }) => (cause ? names : [])));
+  const live = probes.flatMap(({ names }) => names).filter((name) => !dead.has(name));
+  const standIn = [usual, ...(model?.fallbacks ?? [])].find((name) => name && live.includes(name)) ?? live[0];
+
+  const usedBefore = (await modelsInUse(config)).flatMap(({ names }) => names);
+  if (standIn && usedBefore.some((name) => dead.has(name))) {
+    const isDead = (typed: string) => dead.has(fillText(typed, config.env).trim());
+    const unwritten = !model?.primary && usual && dead.has(usual);
+    const settings = unwritten ? [{ keys: ["agents", "defaults", "model", "primary"], value: standIn }] : [];
+    for (const file of new Set(config.files.filter((name) => !isYaml(name)))) {
+      const before = readText(file);
+      const mended = before.trim() ? withoutModels(before, isDead, standIn) : "{}\n";
+      const after = file === config.home.configFile ? withSettings(mended, settings) : mended;
+      if (after !== before) await save(file, after);
+    }
+  }
+
+  const usedNow = (await modelsInUse(await loadConfig(env))).flatMap(({ names }) => names);
+  return probes.flatMap((probe): Item[] => {
+    const [subject, cause] = [nameOf(probe), probe.cause];
+    const isIn = (used: string[]) => probe.names.some((name) => used.includes(name));
+    if (!cause) return isIn(usedNow) ? [{ status: "kept", subject, text: (t) => t.doctor.answers }] : [];
+    if (isIn(usedNow)) return [{ status: "failed", subject, text: (t) => t.setup.stillUsed(cause, standIn) }];
+    return isIn(usedBefore) ? [{ status: "changed", subject, text: (t) => t.setup.replaced(cause) }] : [];
+  });
+}

@@ -1,0 +1,139 @@
+// `doctor`: looks at all that work depends on. It mends nothing, and each failure says what would.
+import fs from "node:fs";
+import path from "node:path";
+import { skillsOf } from "../agent/skills.ts";
+import { openLink } from "../channels/links.ts";
+import type { Account } from "../config/accounts.ts";
+import { type Config, loadConfig } from "../config/config.ts";
+import { filled } from "../config/expand.ts";
+import type { Environment } from "../config/home.ts";
+import type { Agent } from "../config/team.ts";
+import { WORKSPACE_FILES, workspaceFile } from "../config/workspace.ts";
+import { summaryJobOf } from "../cron/summary.ts";
+import { Git } from "../dispatch/git.ts";
+import { projectsRoot } from "../dispatch/launch.ts";
+import { tokenOf } from "../gateway/guard.ts";
+import { type Messages, Refusal } from "../i18n/messages.ts";
+import { systemCause } from "../input/files.ts";
+import { noModel } from "../models/choice.ts";
+import { Models } from "../models/models.ts";
+import { openSandbox } from "../tools/sandbox.ts";
+import { type Check, checking, failed, ok, warning } from "./check.ts";
+import { modelsInUse, nameOf, probeAll } from "./probes.ts";
+import { checkStore } from "./store-checks.ts";
+
+const CHANNEL_TIMEOUT_MS = 20_000;
+
+function checkConfig(config: Config): Check[] {
+  const { home, files, warnings } = config;
+  summaryJobOf(config);
+  if (config.gatewayToken) tokenOf(config);
+  return [
+    ok("config", (t) => (files.length > 0 ? home.configFile : t.doctor.noConfig)),
+    ...warnings.map((text) => warning("config", text)),
+  ];
+}
+
+function checkFolders(config: Config): Check[] {
+  const { home } = config;
+  const folders = [home.root, home.activeTasks, home.doneTasks, home.templates, projectsRoot(config)];
+  const missing = folders.filter((folder) => !fs.existsSync(folder));
+  const faults = folders.flatMap((folder) => {
+    try {
+      let nearest = folder;
+      while (!fs.statSync(nearest, { throwIfNoEntry: false })) nearest = path.dirname(nearest);
+      fs.opendirSync(nearest).closeSync();
+      fs.accessSync(nearest, fs.constants.W_OK);
+      return [];
+    } catch (error) {
+      return [failed("folders", (t) => t.input.unwritable(folder, systemCause(error, t)))];
+    }
+  });
+  if (faults.length > 0) return faults;
+  return [missing.length > 0 ? warning("folders", (t) => t.doctor.missing(missing)) : ok("folders")];
+}
+
+async function checkWorkspaces(config: Config): Promise<Check[]> {
+  const look = async (agent: Agent) => {
+    for (const name of WORKSPACE_FILES) workspaceFile(config, agent, name);
+    await skillsOf(config, agent);
+    const isMisplaced = agent.workspace !== config.home.workspaceOf(agent.id) && !fs.existsSync(agent.workspace);
+    return isMisplaced ? [warning("workspaces", (t) => t.doctor.missing([filled(agent.workspace, config.env)]))] : [];
+  };
+  const agents = [...config.members.values()];
+  const faults = (await Promise.all(agents.map((agent) => checking("workspaces", () => look(agent))))).flat();
+  return faults.length > 0 ? faults : [ok("workspaces", (t) => t.doctor.agents(agents.length))];
+}
+
+function checkKeys({ home }: Config): Check[] {
+  const isOpen = (file: string) => ((fs.statSync(file, { throwIfNoEntry: false })?.mode ?? 0) & 0o044) !== 0;
+  const exposed =
+    process.platform !== "win32" && isOpen(home.root) ? [home.envFile, home.tokenFile].filter(isOpen) : [];
+  return exposed.map((file) => failed("keys", (t) => t.doctor.exposed(file)));
+}
+
+async function checkModels(config: Config, t: Messages, signal: AbortSignal): Promise<Check[]> {
+  const uses = await modelsInUse(config);
+  if (uses.length === 0) throw noModel(config);
+  const probes = await probeAll(config, uses, t, signal);
+  const keys = checkKeys(config);
+  const hasAllKeys = keys.length === 0 && uses.every(({ endpoint }) => !(endpoint instanceof Refusal));
+  return [
+    ...(hasAllKeys ? [ok("keys")] : keys),
+    ...probes.map((probe) => {
+      const { cause, agents, endpoint } = probe;
+      const [name, ids] = [nameOf(probe), agents.map(({ id }) => id)];
+      if (!cause) return ok("model", (t) => `${name} ${t.doctor.answers}`);
+      return failed("model", (t) => t.doctor[endpoint instanceof Refusal ? "unusable" : "silent"](name, cause, ids));
+    }),
+  ];
+}
+
+async function checkSandbox({ members, commandEnv }: Config): Promise<Check[]> {
+  const modes = [...members.values()].map(({ sandbox }) => sandbox.mode).filter((mode) => mode !== "off");
+  if (modes.length === 0) return [ok("sandbox", (t) => t.limits.sandboxOff)];
+  const sandbox = await openSandbox(commandEnv, async () => false);
+  if ("close" in sandbox) return sandbox.close().then(() => [ok("sandbox")]);
+  const mode = modes.find(Boolean);
+  if (mode) throw new Refusal((t) => t.sandbox.required(mode, sandbox.cause));
+  return [warning("sandbox", (t) => t.sandbox.missing(sandbox.cause))];
+}
+
+async function checkGit({ commandEnv }: Config): Promise<Check[]> {
+  const version = await new Git(commandEnv, process.cwd()).run("--version").catch(() => undefined);
+  return [version ? ok("git", () => version) : warning("git", (t) => t.doctor.noGit)];
+}
+
+async function checkChannel(config: Config, account: Account, signal: AbortSignal): Promise<Check[]> {
+  const { key, allowFrom } = account;
+  const link = await openLink(config, account, new Models(config).fetch);
+  if (!link.identify) return [ok("channel", (t) => t.doctor.notCalled(key))];
+  try {
+    const bot = await link.identify(AbortSignal.any([signal, AbortSignal.timeout(CHANNEL_TIMEOUT_MS)]));
+    return [
+      ok("channel", (t) => t.channel.connected(account.channel, bot)),
+      ...(allowFrom.length === 0 ? [warning("channel", (t) => t.channel.nobodyListed(`${key}.allowFrom`))] : []),
+    ];
+  } catch (error) {
+    return [failed("channel", (t) => t.doctor.unreachable(key, link.faultOf(error).cause))];
+  }
+}
+
+export async function examine(env: Environment, t: Messages, signal: AbortSignal): Promise<Check[]> {
+  return checking("config", async () => {
+    const config = await loadConfig(env);
+    const checks = await Promise.all([
+      checking("config", () => checkConfig(config)),
+      checking("folders", () => checkFolders(config)),
+      checkWorkspaces(config),
+      checking("model", () => checkModels(config, t, signal)),
+      checking("sandbox", () => checkSandbox(config)),
+      checkGit(config),
+      ...config.accounts.map((account) => checking("channel", () => checkChannel(config, account, signal))),
+      checking("store", () => checkStore(config)),
+    ]);
+    return checks
+      .flat()
+      .map(({ text, ...check }) => ({ ...check, text: text && ((t) => config.secrets.mask(text(t))) }));
+  });
+}

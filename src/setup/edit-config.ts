@@ -1,0 +1,103 @@
+// Changes the text of a config, and leaves its comments and its layout as the user wrote them.
+import fs from "node:fs";
+import path from "node:path";
+import { JsonArrayNode, JsonObjectNode, JsonParser, type JsonValueNode } from "@croct/json5-parser";
+import { writeFile } from "atomically";
+import { assetPath } from "../assets.ts";
+import type { Home } from "../config/home.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { ensureWritable, readText, systemCause } from "../input/files.ts";
+import { fold } from "../input/parse.ts";
+
+const LAYOUT = {
+  indentationCharacter: "space",
+  object: {
+    indentationSize: 2,
+    colonSpacing: true,
+    commaSpacing: true,
+    entryIndentation: true,
+    leadingIndentation: true,
+    trailingIndentation: true,
+  },
+  array: { commaSpacing: true },
+} as const;
+
+export interface Setting {
+  keys: string[];
+  value: unknown;
+}
+
+/** The config's text, or else the commented one that a new home gets. */
+export const configText = ({ configFile }: Home): string =>
+  (fs.existsSync(configFile) && readText(configFile).trim() && readText(configFile)) ||
+  readText(assetPath("setup/muster.json5"));
+
+const keyIn = (object: JsonObjectNode, key: string) =>
+  object.has(key)
+    ? key
+    : object.properties.map((property) => property.key.toJSON()).find((own) => fold(own) === fold(key));
+
+function put(object: JsonObjectNode, [key = "", ...rest]: string[], value: unknown): void {
+  const own = keyIn(object, key);
+  const held = own === undefined ? undefined : object.get(own);
+  const nested = JSON.parse(JSON.stringify(rest.reduceRight((inner, name) => ({ [name]: inner }), value)));
+  if (held instanceof JsonObjectNode && rest.length > 0) put(held, rest, value);
+  else if (!Array.isArray(nested) || !held || held.toJSON() === null) object.set(own ?? key, nested);
+  else if (held instanceof JsonArrayNode) held.push(...nested);
+  else object.set(own ?? key, JsonArrayNode.of(held, ...nested));
+}
+
+/** A list is added to the one that is there. */
+export function withSettings(text: string, settings: Setting[]): string {
+  const root = JsonParser.parse(text, JsonObjectNode);
+  for (const { keys, value } of settings) put(root, keys, value);
+  return root.toString(LAYOUT);
+}
+
+/** Puts another model wherever the text names one that is `isDead`, and takes it out of a list of fallbacks. */
+export function withoutModels(text: string, isDead: (name: string) => boolean, standIn: string): string {
+  const isGone = (node: JsonValueNode | undefined) =>
+    typeof node?.toJSON() === "string" && isDead(String(node.toJSON()));
+
+  function mendList(list: JsonArrayNode): void {
+    // The parser would drop a comment together with the entry beside it.
+    const hasComments = /\/[/*]/.test(list.toString());
+    for (const [index, element] of [...list.elements.entries()].reverse()) {
+      if (isGone(element) && hasComments) list.set(index, standIn);
+      else if (isGone(element)) list.delete(index);
+    }
+  }
+  function mend(node: JsonValueNode): void {
+    if (node instanceof JsonArrayNode) node.elements.forEach(mend);
+    if (!(node instanceof JsonObjectNode)) return;
+    const fallbacks = node.properties.find(({ key }) => fold(key.toJSON()) === "fallbacks")?.value;
+    const ownChoice = [fallbacks?.toJSON()].flat().find((name) => typeof name === "string" && !isDead(name));
+    for (const { key, value } of node.properties) {
+      const name = key.toJSON();
+      if (value === fallbacks && value instanceof JsonArrayNode) mendList(value);
+      else if (/^(model|primary|fallbacks)$/.test(fold(name)) && isGone(value)) node.set(name, ownChoice ?? standIn);
+      else mend(value);
+    }
+  }
+  const root = JsonParser.parse(text);
+  mend(root);
+  return root.toString(LAYOUT);
+}
+
+/** Replaces the file in one step, for a gateway may be reading it. It keeps its mode, and a link stays a link. */
+export async function save(file: string, text: string): Promise<void> {
+  ensureWritable(path.dirname(file), 0o700);
+  await writeFile(file, text, fs.existsSync(file) ? {} : { mode: 0o600 }).catch((error) => {
+    throw new Refusal((t) => t.input.unwritable(file, systemCause(error, t)));
+  });
+}
+
+/** Adds to the home's `.env`, where a later line wins. */
+export async function saveVariables({ envFile }: Home, variables: Record<string, string>): Promise<void> {
+  const lines = Object.entries(variables).map(([name, value]) => {
+    const quote = /^[\w.:/-]*$/.test(value) ? "" : value.includes("'") ? "`" : "'";
+    return `${name}=${quote}${value}${quote}\n`;
+  });
+  const before = fs.existsSync(envFile) ? readText(envFile).replace(/(?<=[^\n])$/, "\n") : "";
+  if (lines.length > 0) await save(envFile, before + lines.join(""));
+}

@@ -1,0 +1,118 @@
+// From the settings of OpenClaw and Team Dispatch to those of them that Muster has.
+import { TOKEN_VARIABLES } from "../config/accounts.ts";
+import { fillText } from "../config/expand.ts";
+import type { Environment } from "../config/home.ts";
+import { keysWithoutEffect, settingsSchema } from "../config/schema.ts";
+import { isSecretName } from "../config/secrets.ts";
+import type { Text } from "../i18n/messages.ts";
+import { isMap } from "../input/fields.ts";
+import { inspect, isComment, type Path, pathText } from "../input/parse.ts";
+import type { Finding } from "./finding.ts";
+
+export type Document = Record<string, unknown>;
+export type Outcome = Finding<"imported" | "off" | "kept" | "left-out" | "warning">;
+
+export const valueAt = (value: unknown, keys: Path): unknown =>
+  keys.reduce(
+    (held, key) => (typeof held === "object" && held && Object.hasOwn(held, key) ? Reflect.get(held, key) : undefined),
+    value,
+  );
+
+export function mapAt(value: unknown, ...keys: Path): Document {
+  const found = valueAt(value, keys);
+  return isMap(found) ? found : {};
+}
+
+export const mapsAt = (value: unknown, ...keys: Path): Document[] => [valueAt(value, keys)].flat().filter(isMap);
+
+function mapTexts(value: unknown, change: (text: string, keys: string[]) => string, keys: string[] = []): unknown {
+  if (typeof value === "string") return change(value, keys);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change, keys));
+  if (!isMap(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change, [...keys, key])]));
+}
+
+/** Takes out what is there, or else the nearest thing around it. */
+function removeAt(document: Document, keys: Path): void {
+  const [parent, key = ""] = [valueAt(document, keys.slice(0, -1)), keys.at(-1)];
+  if (valueAt(document, keys) === undefined) removeAt(document, keys.slice(0, -1));
+  else if (Array.isArray(parent)) parent.splice(Number(key), 1);
+  else if (isMap(parent)) Reflect.deleteProperty(parent, key);
+}
+
+/** Only what Muster knows and can use. Each variable stays as it is written. */
+export function usableIn(given: unknown, file: string, env: Environment): { settings: Document; findings: Outcome[] } {
+  const findings: Outcome[] = [];
+  const settings = mapAt(inspect(settingsSchema, given).tidied);
+  const leaveOut = (keys: Path, text: Text) => {
+    findings.push({ status: "left-out", subject: pathText(keys), text });
+    removeAt(settings, keys);
+  };
+
+  delete settings.$schema;
+  if (settings.gateway) leaveOut(["gateway"], (t) => t.imported.ownGateway);
+  for (const key of keysWithoutEffect(settings)) leaveOut([key], (t) => t.config.withoutEffect([key]));
+  const discord = mapAt(settings, "channels", "discord");
+  for (const account of [discord, ...Object.values(mapAt(discord, "accounts")).filter(isMap)])
+    account.allowFrom ??= valueAt(account, ["dm", "allowFrom"]) ?? [];
+
+  const { unknownKeys } = inspect(settingsSchema, settings);
+  // A binding that lost a condition would take messages that were not meant for it.
+  const narrower = unknownKeys.filter(({ keys }) => keys[0] === "bindings" && keys.includes("match"));
+  const unfit = mapsAt(settings, "bindings").filter(
+    (binding, index) =>
+      !(String(valueAt(binding, ["match", "channel"])).toLowerCase() in TOKEN_VARIABLES) ||
+      narrower.some(({ keys }) => keys[1] === index || keys[1] === "match"),
+  );
+  const unknown = unknownKeys.filter(({ keys }) => !unfit.includes(mapAt(settings, ...keys.slice(0, 2))));
+  for (const { keys } of unknown) removeAt(settings, keys);
+  const names = [...new Set(unknown.map(({ path }) => path.replace(/\[\d+\]/g, "[]")))];
+  if (names.length > 0) findings.push({ status: "left-out", subject: file, text: (t) => t.imported.noSuchKeys(names) });
+  if (unfit.length > 0) {
+    const ids = [...new Set(unfit.map(({ agentId }) => String(agentId)))];
+    findings.push({ status: "left-out", subject: "bindings", text: (t) => t.imported.unfitBindings(ids) });
+    settings.bindings = mapsAt(settings, "bindings").filter((binding) => !unfit.includes(binding));
+  }
+
+  for (;;) {
+    const fault = inspect(
+      settingsSchema,
+      mapTexts(settings, (text) => fillText(text, env)),
+    ).faults.at(-1);
+    if (!fault) return { settings, findings };
+    findings.push({ status: "left-out", subject: file, text: fault.text });
+    removeAt(settings, fault.keys[0] === "bindings" ? fault.keys.slice(0, 2) : fault.keys);
+  }
+}
+
+/** So that no bot answers twice, and nothing runs twice, while OpenClaw is still on. */
+export function switchOff(settings: Document): void {
+  const summary = valueAt(settings, ["team", "dailySummary"]);
+  for (const [key, part] of [...Object.entries(mapAt(settings, "channels")), ["", summary] as const])
+    if (isMap(part) && !isComment(key)) part.enabled = false;
+}
+
+const PLAIN_KEYS = ["models", "providers", "channels", "accounts", "tools", "headers"];
+
+/** Moves each secret that is written out into a variable. `taken` are the variables that have a value already. */
+export function withoutSecrets(settings: Document, taken: Environment) {
+  const variables: Record<string, string> = {};
+  const changed = mapTexts(settings, (text, keys) => {
+    const key = keys.at(-1) ?? "";
+    const isSecret =
+      isSecretName(key) || /^(authorization|cookie)$/i.test(key) || keys.join() === "channels,webhook,url";
+    if (!isSecret || !/^(models|channels|tools)$/.test(keys[0] ?? "") || /^(max|_)/.test(key) || /^$|\$\{/.test(text))
+      return text;
+    if (/^[A-Z][A-Z\d_]*_(KEY|TOKEN)$/.test(text)) return `\${${text}}`;
+    const words = keys.filter((word) => !PLAIN_KEYS.includes(word)).join("_");
+    const stem = words
+      .replace(/([a-z])([A-Z])/g, "$1_$2")
+      .replace(/\W|^(?=\d)/g, "_")
+      .toUpperCase();
+    let name = stem;
+    for (let number = 2; (variables[name] ?? taken[name] ?? text) !== text; number++) name = `${stem}_${number}`;
+    variables[name] = text;
+    return `\${${name}}`;
+  });
+  return { settings: mapAt(changed), variables };
+}

@@ -1,0 +1,147 @@
+// Which of OpenClaw's folders go where. Nothing under its directory is ever changed.
+import fs from "node:fs";
+import path from "node:path";
+import type { Config } from "../config/config.ts";
+import type { Home } from "../config/home.ts";
+import { fileIn, WORKSPACE_FILES } from "../config/workspace.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { isMap } from "../input/fields.ts";
+import { ensureWritable, systemCause } from "../input/files.ts";
+import { isWithin, realPath } from "../tools/access.ts";
+import { firstText } from "./furnish.ts";
+import { type Document, mapAt, mapsAt, type Outcome, valueAt } from "./openclaw-config.ts";
+
+/** A path under `.openclaw` is under the directory, even if that is a copy or comes from another machine. */
+const IN_OPENCLAW = /^(.*[\\/])?\.openclaw(?=$|[\\/])/;
+const NOT_COPIED = [".git", "node_modules"];
+
+export interface Move {
+  from: string;
+  to: string;
+  agentId?: string;
+}
+
+const isFolder = (target: string) => fs.statSync(target, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+/** Each agent's entry by its id. To change one changes the settings. */
+export const entriesIn = (settings: Document): Map<string, Document> =>
+  new Map(
+    [
+      ...mapsAt(settings, "agents", "list").map((entry) => [String(entry.id), entry] as const),
+      ...Object.entries(mapAt(settings, "agents", "entries")),
+    ].flatMap(([id, entry]) => (isMap(entry) ? [[id.trim().toLowerCase(), entry]] : [])),
+  );
+
+/** Finds each agent's workspace and skills, and rewrites the settings to where they will be. */
+export function relocate(settings: Document, given: unknown, dir: string, { home, members }: Config) {
+  const findings: Outcome[] = [];
+  const moves: Move[] = [{ from: path.join(dir, "workspace", "tasks"), to: home.tasks }];
+  const entries = entriesIn(settings);
+  // OpenClaw talks to the first agent unless one is marked.
+  const [defaultId = "main", defaultEntry] = [...entries].find(([, entry]) => entry.default) ?? [...entries][0] ?? [];
+  if (defaultEntry && !entries.has("main")) defaultEntry.default = true;
+
+  const locate = (typed: string) =>
+    home.expand(
+      typed.replace(IN_OPENCLAW, () => dir),
+      dir,
+    );
+  for (const id of new Set([...entries.keys(), ...members.keys(), ...Object.keys(mapAt(settings, "team", "agents"))])) {
+    const entry = entries.get(id) ?? {};
+    const typed =
+      entry.workspace ?? (id === defaultId ? valueAt(given, ["agents", "defaults", "workspace"]) : undefined);
+    const usual = [id === defaultId ? "workspace" : `workspace-${id}`, `agents/${id}/workspace`].map(locate);
+    const from = typeof typed === "string" && typed ? locate(typed) : usual.find(isFolder);
+    const amend = (workspace: unknown) => {
+      if (!entries.has(id)) settings.agents = withEntry(mapAt(settings, "agents"), Object.assign(entry, { id }));
+      entry.workspace = workspace;
+    };
+    const sharer = moves.find((move) => move.agentId && move.from === from);
+    delete entry.workspace;
+    delete entry.agentDir;
+    if (from && (from.includes("${") || !isWithin(dir, from))) {
+      amend(typed);
+      findings.push({ status: "warning", subject: String(typed), text: (t) => t.imported.staysOutside(id) });
+    } else if (sharer) amend(path.relative(home.root, sharer.to));
+    else if (from && isFolder(from))
+      moves.push({ from, to: members.get(id)?.workspace ?? home.workspaceOf(id), agentId: id });
+    else if (from) findings.push({ status: "left-out", subject: from, text: (t) => t.imported.noWorkspace(id) });
+
+    if (entry.skills === undefined) continue;
+    entry.skills = [entry.skills]
+      .flat()
+      .map(String)
+      .filter((name) => {
+        const [own, shared] = [from ?? dir, dir].map((base) => path.join(base, "skills", path.basename(name)));
+        const found = [own, shared].find(
+          (folder) => folder && path.basename(name) === name && fileIn(folder, "SKILL.md"),
+        );
+        if (!found) findings.push({ status: "left-out", subject: name, text: (t) => t.imported.noSkill(id) });
+        else if (found === shared && !moves.some((move) => move.from === found))
+          moves.push({ from: found, to: path.join(home.skills, name) });
+        return found;
+      });
+  }
+  return { moves: moves.filter(({ from, to }) => isFolder(from) && !isWithin(realPath(dir), realPath(to))), findings };
+}
+
+const withEntry = (agents: Document, entry: Document) => ({ ...agents, list: [...mapsAt(agents, "list"), entry] });
+
+/** One that `setup` has written, and nobody has changed. */
+const isUntouched = (file: string, { to, agentId }: Move) =>
+  agentId !== undefined &&
+  WORKSPACE_FILES.includes(path.relative(to, file)) &&
+  (["en", "zh"] as const).some(
+    (language) => firstText(agentId, path.basename(file), language) === fs.readFileSync(file, "utf8"),
+  );
+
+/** The files to copy. One that is there already is kept, and a folder with a move of its own is left to that. */
+export function copiesFor(move: Move, all: Move[], dir: string, home: Home): { copies: Move[]; findings: Outcome[] } {
+  const copies: Move[] = [];
+  const kept: string[] = [];
+  const skipped: string[] = [];
+  // An agent's keys and transcripts lie in its workspace if that is `agents/<id>`.
+  const isPrivate = (source: string) =>
+    /^agents[\\/][^\\/]+[\\/](agent|sessions)$|^(credentials|\.env|openclaw\.json.*)$/.test(path.relative(dir, source));
+
+  function walk(folder: string): void {
+    for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+      const from = path.join(folder, entry.name);
+      const name = path.relative(move.from, from);
+      const to = path.join(move.to, name);
+      if (all.some((other) => other.from === from) || from === home.root) continue;
+      if (NOT_COPIED.includes(entry.name) || isPrivate(from) || !(entry.isFile() || entry.isDirectory()))
+        skipped.push(name);
+      else if (entry.isDirectory()) walk(from);
+      else {
+        fs.accessSync(from, fs.constants.R_OK);
+        const held = WORKSPACE_FILES.includes(name.toUpperCase().replace(/MD$/, "md"))
+          ? fileIn(move.to, name)
+          : undefined;
+        const there = held ?? (fs.existsSync(to) ? to : undefined);
+        if (there && fs.readFileSync(there).equals(fs.readFileSync(from))) continue;
+        if (there && !isUntouched(there, move)) kept.push(name);
+        else copies.push({ from, to: there ?? to });
+      }
+    }
+  }
+  try {
+    walk(move.from);
+  } catch (error) {
+    const file = isMap(error) && "path" in error ? String(error.path) : move.from;
+    throw new Refusal((t) => t.input.unreadable(file, systemCause(error, t)));
+  }
+
+  const subject = move.from;
+  const findings: Outcome[] = [{ status: "imported", subject, text: (t) => t.imported.copied(copies.length, move.to) }];
+  if (kept.length > 0) findings.push({ status: "kept", subject: move.to, text: (t) => t.imported.keptYours(kept) });
+  if (skipped.length > 0) findings.push({ status: "left-out", subject, text: (t) => t.imported.notCopied(skipped) });
+  return { copies, findings };
+}
+
+export function copy({ from, to }: Move): void {
+  ensureWritable(path.dirname(to), 0o700);
+  // Under another name first, so that a copy that was cut off is not taken for the user's own file.
+  fs.copyFileSync(from, `${to}.importing`);
+  fs.renameSync(`${to}.importing`, to);
+}

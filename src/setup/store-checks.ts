@@ -1,0 +1,68 @@
+// The checks of `doctor` that read the store.
+import fs from "node:fs";
+import { sql } from "kysely";
+import type { Config } from "../config/config.ts";
+import { listJobs } from "../cron/jobs.ts";
+import { listProjects } from "../dispatch/project-store.ts";
+import { causeOf } from "../i18n/messages.ts";
+import { listDeliveries, troubleWith } from "../outbox/outbox.ts";
+import { conversationIn } from "../sessions/conversation.ts";
+import { loadsOf, unfinishedRuns } from "../sessions/runs.ts";
+import { readScope } from "../sessions/scopes.ts";
+import { gatewayUrl } from "../store/gateways.ts";
+import { Owners } from "../store/owners.ts";
+import { type Db, Store } from "../store/store.ts";
+import { type Check, failed, ok, warning } from "./check.ts";
+import { serviceOf } from "./service.ts";
+
+function checkService(config: Config, url: string | undefined, hasJobs: boolean): Check {
+  if (url) return ok("service", (t) => t.gateway.listening(url));
+  const { file, logs } = serviceOf(config);
+  if (fs.existsSync(file)) return failed("service", (t) => t.service.isDown(logs));
+  const isNeeded =
+    hasJobs || config.team.dailySummary?.enabled || config.accounts.some(({ channel }) => channel !== "webhook");
+  return isNeeded ? warning("service", (t) => t.doctor.needsGateway) : ok("service", (t) => t.doctor.needsNoGateway);
+}
+
+async function checkWork(db: Db, owners: Owners, graceMs: number): Promise<Check[]> {
+  const runs = await unfinishedRuns(db);
+  const names = new Map((await listProjects(db)).map(({ id, name }) => [id, name]));
+  const checks: Check[] = [];
+  for (const [id, load] of loadsOf(runs)) {
+    const { owner, isPaused } = await readScope(db, id);
+    const name = names.get(id) ?? (await conversationIn(db, id))?.key ?? id;
+    const isLate = runs.some(
+      ({ scopeId, state, deadlineAt }) =>
+        scopeId === id && state === "running" && deadlineAt !== null && deadlineAt + graceMs < Date.now(),
+    );
+    if (owners.isAlive(owner)) checks.push(...(isLate ? [failed("work", (t) => t.doctor.overdue(name))] : []));
+    else if (isPaused || load === "capped") checks.push(warning("work", (t) => t.doctor.paused(name)));
+    else checks.push(failed("work", (t) => t.doctor.orphaned(name)));
+  }
+  const undelivered = (await listDeliveries(db)).filter(({ state }) => state !== "due");
+  for (const delivery of new Map(undelivered.map((one) => [one.lane, one])).values())
+    checks.push((delivery.state === "refused" ? warning : failed)("work", troubleWith(delivery)));
+  return checks.length > 0 ? checks : [ok("work", (t) => t.gateway.allQuiet)];
+}
+
+export async function checkStore(config: Config): Promise<Check[]> {
+  const { storeFile, locks } = config.home;
+  if (!fs.existsSync(storeFile)) return [ok("store", (t) => t.doctor.noStore), checkService(config, undefined, false)];
+  const store = await Store.open(storeFile);
+  try {
+    const { db } = store;
+    const verdict = await sql<Record<string, string>>`pragma quick_check(1)`
+      .execute(db)
+      .then(({ rows: [row = {}] }) => Object.values(row).join(), causeOf);
+    if (verdict !== "ok") return [failed("store", (t) => t.store.unusable(storeFile, verdict))];
+    const owners = new Owners(locks);
+    const hasJobs = (await listJobs(db)).some(({ isEnabled }) => isEnabled);
+    return [
+      ok("store", () => storeFile),
+      checkService(config, await gatewayUrl(db, owners), hasJobs),
+      ...(await checkWork(db, owners, config.team.watcher.grace * 1000)),
+    ];
+  } finally {
+    await store.close();
+  }
+}
