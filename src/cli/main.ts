@@ -16,9 +16,12 @@ import { Terminal } from "./terminal.ts";
 function onSignals(): AbortController {
   const interruption = new AbortController();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(name, () =>
-      interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort(new Paused()),
-    );
+    // The package that writes files listens too, and raises the signal again, which would count as the second.
+    process
+      .removeAllListeners(name)
+      .on(name, () =>
+        interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort(new Paused()),
+      );
   }
   return interruption;
 }
