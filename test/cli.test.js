@@ -23,12 +23,13 @@ const COMMANDS = [
   "sessions",
   "agents",
   "demo",
+  ...["setup", "doctor", "import", "gateway", "watch", "service install", "cron", "cron add"],
 ];
 
 test("each command has help with an example, even under a broken config, and in its language", async () => {
   const w = await world(undefined, { language: "zh", agents: 5 });
   for (const name of COMMANDS)
-    expect((await w.muster(name, "--help").exits(0)).stdout).toMatch(
+    expect((await w.muster(...name.split(" "), "--help").exits(0)).stdout).toMatch(
       new RegExp(`^用法：[\\s\\S]*示例：\\n  muster ${name}`),
     );
   expect((await w.muster("status").exits(2)).stderr).toMatch(/请修改[\s\S]*agents: 必须是/);

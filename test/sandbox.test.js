@@ -70,9 +70,11 @@ test("there is no network but what is allowed, and a refusal names the host and 
   w.env.PATH = `${w.at("bin")}:${w.env.PATH}`;
   await w.attempt(0, {}, "--allow-net", "127.0.0.1");
   await w.attempt(0, {}, "--allow-net");
+  w.configure({ agents: { list: [{ id: "coder", sandbox: { mode: "all", network: { allow: ["127.0.0.1"] } } }] } });
+  await w.attempt();
   w.configure(withMode("all", { network: { allow: ["127.0.0.1"] } }));
   await w.attempt();
-  expect([site.requests.length, w.results()[0]]).toEqual([3, expect.stringContaining("REACHED")]);
+  expect([site.requests.length, w.results()[0]]).toEqual([4, expect.stringContaining("REACHED")]);
 });
 
 test("kill -9 leaves nothing of the sandbox behind", async (context) => {

@@ -1,6 +1,5 @@
 // The HTTP API: from a request to a route's handler, and from what that gives or refuses to an answer.
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
 import { findProject } from "../dispatch/control.ts";
 import { causeOf, type Log, messagesIn, Refusal } from "../i18n/messages.ts";
@@ -9,6 +8,7 @@ import type { Muster } from "../muster.ts";
 import { Lines } from "../sessions/lines.ts";
 import { Paused } from "../sessions/worker.ts";
 import { lastEventId } from "../store/events.ts";
+import { bytesOf, parseBody } from "./body.ts";
 import { cronRoutes } from "./cron-routes.ts";
 import { eventPage, eventStream } from "./events.ts";
 import { guard } from "./guard.ts";
@@ -19,8 +19,13 @@ import { NOTHING, Rejection, type Route, route } from "./route.ts";
 import { sessionRoutes } from "./session-routes.ts";
 import * as shapes from "./shapes.ts";
 
-const MAX_BODY_MB = 32;
 const STATUSES = { invalid: 400, missing: 404, untimely: 409 } as const;
+
+/** The rest of a body that is too large is never read, so its connection cannot be used again. */
+const ERROR_HEADERS: Record<number, Record<string, string>> = {
+  401: { "www-authenticate": "Bearer" },
+  413: { connection: "close" },
+};
 
 const afterId = z.object({
   after: numeric(z.int().min(0)).optional().describe("The id of the last event that was seen"),
@@ -65,28 +70,19 @@ function allRoutes(muster: Muster): Route[] {
   return routes;
 }
 
-function parseBody(text: string): unknown {
-  try {
-    return text.trim() === "" ? {} : JSON.parse(text);
-  } catch (error) {
-    // Not the parser's words, which quote the body.
-    throw new Refusal((t) => t.gateway.notJson(/position (\d+)/.exec(causeOf(error))?.[1]));
-  }
-}
-
 export function apiOf(muster: Muster, log: Log): Hono {
   const { config, store } = muster;
   const lines = new Lines();
 
   async function answerOf({ req }: Context, { method, path, handle }: Route): Promise<unknown> {
     const param = (name: string) => req.param(name) ?? "";
-    const body = method === "post" ? await req.text() : "";
+    const body = method === "post" ? await bytesOf(req.raw) : Buffer.alloc(0);
     const lastSeen = path === "/v1/events" && req.header("last-event-id");
     const input = method === "get" ? { ...req.query(), ...(lastSeen && { after: lastSeen }) } : parseBody(body);
     const key = method !== "get" && req.header("idempotency-key");
     if (!key) return handle({ param, input, commit: (change) => store.transact(change) });
 
-    const receipt = receiptFor(key, [method, req.path, body]);
+    const receipt = receiptFor(key, [method, req.path, body.toString()]);
     const leave = await lines.enter(key, req.raw.signal);
     try {
       const earlier = await receipt.find(store.db);
@@ -114,8 +110,6 @@ export function apiOf(muster: Muster, log: Log): Hono {
     if (method !== "GET" || status >= 400) log.info({ method, path, status }, () => `${method} ${path} ${status}`);
   });
   app.use(guard(config));
-  const tooLarge = () => Promise.reject(new Rejection(413, (t) => t.gateway.tooLarge(MAX_BODY_MB)));
-  app.use(bodyLimit({ maxSize: MAX_BODY_MB * 2 ** 20, onError: tooLarge }));
   for (const one of allRoutes(muster)) {
     app.on(one.method, one.path.replace(/\{(\w+)\}/g, ":$1"), async (context) => {
       const answer = await answerOf(context, one);
@@ -136,11 +130,7 @@ export function apiOf(muster: Muster, log: Log): Hono {
             : 500;
     const text = refusal?.text(t) ?? (error instanceof Paused ? t.gateway.stopping : causeOf(error));
     if (status === 500) log.warn({ stack: error.stack }, () => text);
-    return context.json(
-      { error: config.secrets.mask(text) },
-      status,
-      status === 401 ? { "www-authenticate": "Bearer" } : {},
-    );
+    return context.json({ error: config.secrets.mask(text) }, status, ERROR_HEADERS[status]);
   });
   return app;
 }

@@ -48,13 +48,17 @@ function tidy(wrapped: z.core.$ZodType, value: unknown, path: Path, notes: Notes
   if (!isMap(value)) return value;
   if (schema instanceof z.ZodArray) return tidy(schema.element, value, path, notes);
   if (schema instanceof z.ZodRecord) {
-    const entries = Object.entries(value).filter(([key]) => !isComment(key));
+    const entries = Object.entries(value).filter(
+      ([key]) => !isComment(key) || (notes.isUnfilled && key.startsWith("${")),
+    );
     return Object.fromEntries(entries.map(([key, item]) => [key, tidy(schema.valueType, item, [...path, key], notes)]));
   }
   return schema instanceof z.ZodObject ? tidyObject(schema.shape, value, path, notes) : value;
 }
 
 interface Notes {
+  /** The variables have not been filled in, so a key that is one may yet have a value. */
+  isUnfilled?: boolean;
   unknownKeys: UnknownKey[];
   errors: Text[];
 }
@@ -117,9 +121,10 @@ export function parse<Schema extends z.ZodType>(schema: Schema, document: unknow
 
 /** The document with its keys as the schema spells them, the keys that it lacks, and where it is wrong. */
 export function inspect(schema: z.ZodType, document: unknown) {
-  const notes: Notes = { unknownKeys: [], errors: [] };
+  const notes: Notes = { unknownKeys: [], errors: [], isUnfilled: true };
   const tidied = tidy(schema, document, [], notes);
-  const issues = schema.safeParse(tidied, { reportInput: true }).error?.issues ?? [];
+  const checked = tidy(schema, document, [], { unknownKeys: [], errors: [] });
+  const issues = schema.safeParse(checked, { reportInput: true }).error?.issues ?? [];
   const faults = issues.map((issue) => ({ keys: issue.path, text: describe(issue) }));
   return { tidied, unknownKeys: notes.unknownKeys, faults };
 }

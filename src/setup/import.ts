@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { type Config, loadConfig, savedVariables } from "../config/config.ts";
-import { overlay, readIncluding } from "../config/expand.ts";
+import { fillText, overlay, readIncluding } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import { settingsSchema } from "../config/schema.ts";
 import { insertJob, isNameTaken } from "../cron/jobs.ts";
@@ -15,6 +15,7 @@ import { Store } from "../store/store.ts";
 import { isWithin, realPath } from "../tools/access.ts";
 import { configText, type Setting, save, saveVariables, withSettings } from "./edit-config.ts";
 import {
+  agentsById,
   type Document,
   mapAt,
   mapsAt,
@@ -24,7 +25,7 @@ import {
   valueAt,
   withoutSecrets,
 } from "./openclaw-config.ts";
-import { copiesFor, copy, entriesIn, relocate } from "./openclaw-files.ts";
+import { copiesFor, copy, relocate } from "./openclaw-files.ts";
 import { jobsIn } from "./openclaw-jobs.ts";
 import { modelsInUse, nameOf } from "./probes.ts";
 
@@ -33,19 +34,23 @@ const SOURCES = ["openclaw.json", "configs/team-dispatch.json"];
 const WHOLE = /^(channels\.[^.]+|models\.providers\..+|team\.dailySummary|tools\.web\.search|.*\.model)$/;
 
 /** What the home's settings lack, and the keys that they have another value for. */
-function compare(own: Document, incoming: Document, known: string[]): { additions: Setting[]; clashes: string[] } {
+function compare(
+  own: Document,
+  incoming: Document,
+  { members, env }: Config,
+): { additions: Setting[]; clashes: string[] } {
   const additions: Setting[] = [];
   const clashes: string[] = [];
-  const ownEntries = entriesIn(own);
+  const [ownEntries, entries] = [agentsById(own, env), agentsById(incoming, env)];
   const hasDefault = [...ownEntries.values()].some((entry) => entry.default);
-  const newEntries = [...entriesIn(incoming)].flatMap(([id, entry]) => {
+  const newEntries = [...entries].flatMap(([id, entry]) => {
     const held = ownEntries.get(id);
-    if (held && JSON.stringify({ ...held, id }) !== JSON.stringify({ ...entry, id })) clashes.push(`agents: ${id}`);
-    return held ? [] : [{ ...entry, id, ...(hasDefault && { default: undefined }) }];
+    if (held && !isDeepStrictEqual(held, entry)) clashes.push(`agents: ${id}`);
+    return held ? [] : [{ ...entry, ...(hasDefault && { default: undefined }) }];
   });
-  const ids = [...known, ...entriesIn(incoming).keys(), ...Object.keys(mapAt(incoming, "team", "agents"))];
+  const ids = [...members.keys(), ...entries.keys(), ...Object.keys(mapAt(incoming, "team", "agents"))];
   const newBindings = mapsAt(incoming, "bindings").filter((binding) => {
-    const isForAgent = ids.includes(String(binding.agentId).toLowerCase());
+    const isForAgent = ids.includes(fillText(String(binding.agentId), env).toLowerCase());
     return isForAgent && !mapsAt(own, "bindings").some((held) => isDeepStrictEqual(held.match, binding.match));
   });
 
@@ -105,10 +110,12 @@ export async function planImport(env: Environment, typedDir: string) {
 
   const oldText = configText(home);
   const own = mapAt(inspect(settingsSchema, (await readIncluding(home, before.env, oldText)).document).tidied);
-  const { additions, clashes } = compare(own, settings, [...before.members.keys()]);
+  const { additions, clashes } = compare(own, settings, before);
   const text = withSettings(oldText, additions);
   const saved = savedVariables(home);
-  const secrets = Object.entries(variables).filter(([name]) => text.includes(`\${${name}}`) && !saved[name]);
+  const secrets = Object.entries(variables).filter(
+    ([name]) => JSON.stringify(additions).includes(`\${${name}}`) && !saved[name],
+  );
   const config = await loadConfig({ ...env, ...Object.fromEntries(secrets) }, text);
   const folders = moves.map((move) => copiesFor(move, moves, dir, home));
   const { jobs, findings: schedules } = await jobsIn(path.join(dir, "cron", "jobs.json"), config);

@@ -25,6 +25,15 @@ export function mapAt(value: unknown, ...keys: Path): Document {
 
 export const mapsAt = (value: unknown, ...keys: Path): Document[] => [valueAt(value, keys)].flat().filter(isMap);
 
+/** The entries of `agents.list`, and those of the map `agents.entries` in the same form. */
+export const agentsIn = (settings: Document): Document[] => [
+  ...mapsAt(settings, "agents", "list"),
+  ...Object.entries(mapAt(settings, "agents", "entries")).map(([id, entry]) => ({ id, ...mapAt(entry) })),
+];
+
+export const agentsById = (settings: Document, env: Environment): Map<string, Document> =>
+  new Map(agentsIn(settings).map((entry) => [fillText(String(entry.id), env).trim().toLowerCase(), entry]));
+
 function mapTexts(value: unknown, change: (text: string, keys: string[]) => string, keys: string[] = []): unknown {
   if (typeof value === "string") return change(value, keys);
   if (Array.isArray(value)) return value.map((item) => mapTexts(item, change, keys));
@@ -52,6 +61,9 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
   delete settings.$schema;
   if (settings.gateway) leaveOut(["gateway"], (t) => t.imported.ownGateway);
   for (const key of keysWithoutEffect(settings)) leaveOut([key], (t) => t.config.withoutEffect([key]));
+  const agents = mapAt(settings, "agents");
+  if (agents.entries) agents.list = agentsIn(settings);
+  delete agents.entries;
   const discord = mapAt(settings, "channels", "discord");
   for (const account of [discord, ...Object.values(mapAt(discord, "accounts")).filter(isMap)])
     account.allowFrom ??= valueAt(account, ["dm", "allowFrom"]) ?? [];

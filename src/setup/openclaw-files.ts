@@ -9,7 +9,7 @@ import { isMap } from "../input/fields.ts";
 import { ensureWritable, systemCause } from "../input/files.ts";
 import { isWithin, realPath } from "../tools/access.ts";
 import { firstText } from "./furnish.ts";
-import { type Document, mapAt, mapsAt, type Outcome, valueAt } from "./openclaw-config.ts";
+import { agentsById, agentsIn, type Document, mapAt, type Outcome, valueAt } from "./openclaw-config.ts";
 
 /** A path under `.openclaw` is under the directory, even if that is a copy or comes from another machine. */
 const IN_OPENCLAW = /^(.*[\\/])?\.openclaw(?=$|[\\/])/;
@@ -21,71 +21,74 @@ export interface Move {
   agentId?: string;
 }
 
+interface Relocation {
+  moves: Move[];
+  findings: Outcome[];
+}
+
 const isFolder = (target: string) => fs.statSync(target, { throwIfNoEntry: false })?.isDirectory() ?? false;
 
-/** Each agent's entry by its id. To change one changes the settings. */
-export const entriesIn = (settings: Document): Map<string, Document> =>
-  new Map(
-    [
-      ...mapsAt(settings, "agents", "list").map((entry) => [String(entry.id), entry] as const),
-      ...Object.entries(mapAt(settings, "agents", "entries")),
-    ].flatMap(([id, entry]) => (isMap(entry) ? [[id.trim().toLowerCase(), entry]] : [])),
-  );
+/** So that the agent which OpenClaw talks to stays the default. Gives its id. */
+function markDefault(entries: Map<string, Document>): string {
+  const marked = [...entries].find(([, entry]) => entry.default);
+  const [id = "main", entry] = marked ?? (entries.has("main") ? [] : ([...entries][0] ?? []));
+  if (entry) entry.default = true;
+  return id;
+}
+
+/** Keeps the skills that can be brought along. OpenClaw's list may also name some that are built into it. */
+function keepSkills(id: string, entry: Document, workspace: string, dir: string, home: Home): Relocation {
+  const names = [entry.skills ?? []].flat().map(String);
+  const isIn = (base: string, name: string) =>
+    path.basename(name) === name && fileIn(path.join(base, "skills", name), "SKILL.md");
+  const shared = names.filter((name) => isIn(dir, name));
+  const missing = names.filter((name) => !shared.includes(name) && !isIn(workspace, name));
+  if (missing.length > 0) entry.skills = names.filter((name) => !missing.includes(name));
+  return {
+    moves: shared.map((name) => ({ from: path.join(dir, "skills", name), to: path.join(home.skills, name) })),
+    findings: missing.map((subject) => ({ status: "left-out", subject, text: (t) => t.imported.noSkill(id) })),
+  };
+}
 
 /** Finds each agent's workspace and skills, and rewrites the settings to where they will be. */
-export function relocate(settings: Document, given: unknown, dir: string, { home, members }: Config) {
+export function relocate(settings: Document, given: unknown, dir: string, { home, members, env }: Config): Relocation {
   const findings: Outcome[] = [];
   const moves: Move[] = [{ from: path.join(dir, "workspace", "tasks"), to: home.tasks }];
-  const entries = entriesIn(settings);
-  // OpenClaw talks to the first agent unless one is marked.
-  const [defaultId = "main", defaultEntry] = [...entries].find(([, entry]) => entry.default) ?? [...entries][0] ?? [];
-  if (defaultEntry && !entries.has("main")) defaultEntry.default = true;
-
+  const entries = agentsById(settings, env);
+  const defaultId = markDefault(entries);
   const locate = (typed: string) =>
     home.expand(
       typed.replace(IN_OPENCLAW, () => dir),
       dir,
     );
+  const moveFrom = (from: string | undefined) => moves.find((move) => move.from === from);
+
   for (const id of new Set([...entries.keys(), ...members.keys(), ...Object.keys(mapAt(settings, "team", "agents"))])) {
-    const entry = entries.get(id) ?? {};
+    const entry = entries.get(id) ?? { id };
     const typed =
       entry.workspace ?? (id === defaultId ? valueAt(given, ["agents", "defaults", "workspace"]) : undefined);
-    const usual = [id === defaultId ? "workspace" : `workspace-${id}`, `agents/${id}/workspace`].map(locate);
-    const from = typeof typed === "string" && typed ? locate(typed) : usual.find(isFolder);
-    const amend = (workspace: unknown) => {
-      if (!entries.has(id)) settings.agents = withEntry(mapAt(settings, "agents"), Object.assign(entry, { id }));
-      entry.workspace = workspace;
-    };
-    const sharer = moves.find((move) => move.agentId && move.from === from);
+    const usual = [`workspace-${id}`, `agents/${id}/workspace`];
+    if (id === defaultId || (id === "main" && !moveFrom(locate("workspace")))) usual.unshift("workspace");
+    const from = typeof typed === "string" && typed ? locate(typed) : usual.map(locate).find(isFolder);
+    const shared = moveFrom(from);
     delete entry.workspace;
     delete entry.agentDir;
     if (from && (from.includes("${") || !isWithin(dir, from))) {
-      amend(typed);
+      entry.workspace = typed;
       findings.push({ status: "warning", subject: String(typed), text: (t) => t.imported.staysOutside(id) });
-    } else if (sharer) amend(path.relative(home.root, sharer.to));
+    } else if (shared) entry.workspace = path.relative(home.root, shared.to);
     else if (from && isFolder(from))
       moves.push({ from, to: members.get(id)?.workspace ?? home.workspaceOf(id), agentId: id });
     else if (from) findings.push({ status: "left-out", subject: from, text: (t) => t.imported.noWorkspace(id) });
+    if (entry.workspace && !entries.has(id))
+      settings.agents = { ...mapAt(settings, "agents"), list: [...agentsIn(settings), entry] };
 
-    if (entry.skills === undefined) continue;
-    entry.skills = [entry.skills]
-      .flat()
-      .map(String)
-      .filter((name) => {
-        const [own, shared] = [from ?? dir, dir].map((base) => path.join(base, "skills", path.basename(name)));
-        const found = [own, shared].find(
-          (folder) => folder && path.basename(name) === name && fileIn(folder, "SKILL.md"),
-        );
-        if (!found) findings.push({ status: "left-out", subject: name, text: (t) => t.imported.noSkill(id) });
-        else if (found === shared && !moves.some((move) => move.from === found))
-          moves.push({ from: found, to: path.join(home.skills, name) });
-        return found;
-      });
+    const skills = keepSkills(id, entry, from ?? dir, dir, home);
+    moves.push(...skills.moves.filter((move) => !moveFrom(move.from)));
+    findings.push(...skills.findings);
   }
   return { moves: moves.filter(({ from, to }) => isFolder(from) && !isWithin(realPath(dir), realPath(to))), findings };
 }
-
-const withEntry = (agents: Document, entry: Document) => ({ ...agents, list: [...mapsAt(agents, "list"), entry] });
 
 /** One that `setup` has written, and nobody has changed. */
 const isUntouched = (file: string, { to, agentId }: Move) =>
@@ -118,7 +121,9 @@ export function copiesFor(move: Move, all: Move[], dir: string, home: Home): { c
         const held = WORKSPACE_FILES.includes(name.toUpperCase().replace(/MD$/, "md"))
           ? fileIn(move.to, name)
           : undefined;
-        const there = held ?? (fs.existsSync(to) ? to : undefined);
+        // A project that came over before may have been finished since.
+        const finished = path.dirname(to) === home.activeTasks ? [path.join(home.doneTasks, entry.name)] : [];
+        const there = held ?? [to, ...finished].find((file) => fs.existsSync(file));
         if (there && fs.readFileSync(there).equals(fs.readFileSync(from))) continue;
         if (there && !isUntouched(there, move)) kept.push(name);
         else copies.push({ from, to: there ?? to });

@@ -34,6 +34,15 @@ export function cast(scripts) {
   };
 }
 
+/** Answers by what the last message says. Any other is echoed. */
+export const reacting =
+  (reactions = {}) =>
+  (request) => {
+    const [, answer = `echo ${request.latest}`] =
+      Object.entries(reactions).find(([part]) => request.latest.includes(part)) ?? [];
+    return typeof answer === "function" ? answer(request) : answer;
+  };
+
 /** The results of session tools in a request. */
 export const answersIn = ({ results }) =>
   results.map((text) => JSON.parse(text.replace(/^<muster-data>|<\/muster-data>$/g, "")));
@@ -61,6 +70,8 @@ function summarise(request, earlier) {
     model: body.model,
     system: texts("system").join(""),
     user: texts("user").join("\n"),
+    /** The last message, of whichever role. */
+    latest: body.messages.at(-1).content,
     results: texts("tool"),
     tools: body.tools?.map((tool) => tool.function.name) ?? [],
     /** Counts the requests of this task, from 1, across attempts. */

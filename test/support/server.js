@@ -15,7 +15,7 @@ export async function serve(handle) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => server.close().closeAllConnections());
   const { port } = server.address();
-  return { port, url: `http://127.0.0.1:${port}`, requests };
+  return { server, port, url: `http://127.0.0.1:${port}`, requests };
 }
 
 export function sendEvents(response, events) {

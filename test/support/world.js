@@ -56,6 +56,15 @@ export function folder() {
   };
 }
 
+/** Every file under a folder with its text, and every folder. */
+export const snapshot = (root) =>
+  Object.fromEntries(
+    fs.readdirSync(root, { recursive: true }).map((name) => {
+      const file = path.join(root, name);
+      return [name, fs.lstatSync(file).isFile() ? fs.readFileSync(file, "utf8") : null];
+    }),
+  );
+
 const isMap = (value) => value?.constructor === Object;
 const merged = (a, b) =>
   isMap(a) && isMap(b)
