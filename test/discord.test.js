@@ -163,3 +163,44 @@ test("a bot that may not read messages says so in the log, and the gateway goes 
   await g.kill("SIGTERM");
   await g.exits(0);
 });
+
+test("a live message right after a new sign-in does not hide those that were missed", async () => {
+  const { w, discord } = await withDiscord(() => "NO_REPLY");
+  await connected(w);
+  discord.say("first", { channel: DIRECT });
+  await w.asked(1);
+  discord.afterReady = () => discord.say("live", { channel: DIRECT });
+  discord.expire();
+  discord.say("missed", { channel: DIRECT });
+  await expect.poll(() => w.model.requests.at(-1).user).toMatch(/missed[\s\S]*live/);
+});
+
+test("an outage of the socket is logged, and what was said meanwhile is heard after it", async () => {
+  const { w, discord } = await withDiscord();
+  const g = await connected(w);
+  discord.say("before");
+  await discord.gets(/before/);
+  const mend = discord.intercept((socket) => socket.end("HTTP/1.1 503 Service Unavailable\r\n\r\n"));
+  discord.drop();
+  discord.say("meanwhile");
+  await g.logs(/No connection to discord/);
+  mend();
+  await discord.gets(/meanwhile/);
+});
+
+test("a bot that is switched off while it reconnects stays off, and the gateway lives", async () => {
+  const { w, discord } = await withDiscord();
+  const g = await connected(w);
+  const opening = [];
+  const mend = discord.intercept((socket) => opening.push(socket.resume()));
+  discord.drop();
+  await expect.poll(() => opening).toHaveLength(1);
+  await g.reconfigure({});
+  await expect.poll(() => opening[0].readableEnded || opening[0].destroyed).toBe(true);
+  opening[0].destroy();
+  mend();
+  await g.reconfigure({ channels: { discord: discord.config } });
+  await expect.poll(() => discord.signIns).toEqual(["identify", "identify"]);
+  await g.kill("SIGTERM");
+  await g.exits(0);
+});

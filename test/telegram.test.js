@@ -121,7 +121,7 @@ test("a cron job fans out, yields, and posts only the final answer", async () =>
 });
 
 test("a checkpoint is rejected with a note and then approved by its buttons, in Chinese, and old buttons are refused", async () => {
-  const notify = { telegram: { chatId: OWNER } };
+  const notify = { telegram: { chatId: `tg:${OWNER}` } };
   const { w, telegram } = await withTelegram(cast({}), { language: "zh", team: { main: { notify } } });
   const g = await gateway(w);
   await g.post("/v1/projects", {
@@ -133,6 +133,9 @@ test("a checkpoint is rejected with a note and then approved by its buttons, in 
   telegram.press(first, "批准", 43);
   telegram.press(first, "驳回");
   await telegram.gets(/需要修改什么/);
+  telegram.say("", { voice: {} });
+  telegram.say("／help");
+  await telegram.gets(/\/dispatch/);
   telegram.say("换个标题");
   await expect.poll(() => telegram.sent.filter(({ buttons }) => buttons.length > 0)).toHaveLength(2);
   expect(w.model.last("a").user).toContain("换个标题");
@@ -265,4 +268,27 @@ test("a wrong token is logged without the token, and a mended one is taken up", 
   telegram.say("/start");
   await telegram.gets(/Write what you need/);
   expect(g.stderr).not.toContain("a-wrong-token");
+});
+
+test("a new bot's messages are not taken for repeats of the old one's, and --deliver to a session's own chat sends once", async () => {
+  const { w, telegram } = await withTelegram();
+  const g = await gateway(w);
+  telegram.say("old");
+  await telegram.gets(/old/);
+  const next = await telegramServer("654321:another-token-0123456789");
+  await g.reconfigure({ channels: { telegram: next.config } });
+  next.say("new");
+  await next.gets(/new/);
+  const own = [
+    "--session-key",
+    "agent:main:telegram:direct:42",
+    "--deliver",
+    "--reply-channel",
+    "telegram",
+    "--reply-to",
+    "42",
+  ];
+  await w.say("once", ...own).exits(0);
+  await deliver(w, "last").exits(0);
+  expect(next.texts()).toEqual(["echo new", "echo once", "echo last"]);
 });

@@ -21,11 +21,14 @@ import {
   Routes,
 } from "discord.js";
 import * as z from "zod";
+import { StoppableShards } from "./discord-shards.ts";
 import { type Arrival, type Credentials, type Ear, type Link, type Room, rootCause } from "./link.ts";
 
 const MAX_THREAD_CHARS = 100;
 const MAX_NONCE_CHARS = 25;
 const PAGE = 100;
+/** The client tries every half second and tells nobody, so after these it is made to fail. */
+const MAX_RECONNECTS = 3;
 
 const INTENTS = [
   GatewayIntentBits.Guilds,
@@ -97,19 +100,36 @@ async function hearPress(client: Client, interaction: Interaction, ear: Ear): Pr
 }
 
 async function listen(token: string, rest: Partial<RESTOptions>, ear: Ear, signal: AbortSignal): Promise<void> {
-  const makeCache = Options.cacheWithLimits({ MessageManager: 0 });
-  const client = new Client({ intents: INTENTS, partials: [Partials.Channel], rest, makeCache });
   const failure = new AbortController();
   const ended = AbortSignal.any([signal, failure.signal]);
+  const makeCache = Options.cacheWithLimits({ MessageManager: 0 });
+  const client = new Client({
+    intents: INTENTS,
+    partials: [Partials.Channel],
+    rest,
+    makeCache,
+    ws: { buildStrategy: (manager) => new StoppableShards(manager, ended) },
+  });
   const fail = (error: unknown) => failure.abort(error);
   // One at a time, so that a live message cannot move a cursor past those that are still being fetched.
   let line: Promise<unknown> = Promise.resolve();
   const inTurn = (work: () => Promise<unknown>) => {
     line = line.then(() => ended.aborted || work()).catch(fail);
   };
-  client.on(Events.ShardReady, () => {
-    ear.connected(client.user?.username ?? "");
-    inTurn(() => catchUp(client, ear));
+  let reconnects = 0;
+  client.on(Events.Raw, ({ t: type }) => {
+    if (type === "READY" || type === "RESUMED") reconnects = 0;
+    if (type !== "READY") return;
+    // Live messages may come before the guilds have, and so before anything can be fetched.
+    const ready = once(client, Events.ShardReady, { signal: ended }).then(
+      () => true,
+      () => false,
+    );
+    inTurn(async () => (await ready) && catchUp(client, ear));
+  });
+  client.on(Events.ShardReady, () => ear.connected(client.user?.username ?? ""));
+  client.on(Events.ShardReconnecting, () => {
+    if (++reconnects > MAX_RECONNECTS) fail(new Error("WebSocket closed"));
   });
   client.on(Events.MessageCreate, (message) => {
     const arrival = arrivalOf(message);
@@ -121,7 +141,7 @@ async function listen(token: string, rest: Partial<RESTOptions>, ear: Ear, signa
   client.login(token).catch(fail);
   if (!ended.aborted) await once(ended, "abort");
   await Promise.all([line, client.destroy()]);
-  failure.signal.throwIfAborted();
+  if (!signal.aborted) failure.signal.throwIfAborted();
 }
 
 export function discordLink({ token: typed, apiRoot }: Credentials): Link {

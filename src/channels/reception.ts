@@ -80,26 +80,34 @@ async function handle(muster: Muster, received: Received & { position: number })
   const commit = <Result>(change: Change<Result>) =>
     store.transact(async (tx) => {
       await markHandled(tx, position);
-      await dropQuestion(tx, asked);
       return change(tx);
     });
   const answer = (change: Change<string>) =>
     commit(async (tx) => void (await post(tx, place, { text: await change(tx) })));
 
+  const settleQuestion = (change: Change<string>) => answer((tx) => dropQuestion(tx, asked).then(() => change(tx)));
+
   try {
-    if (arrival.kind === "press") return await answer(await press(muster, asked, arrival.data, t));
+    if (arrival.kind === "press") return await settleQuestion(await press(muster, asked, arrival.data, t));
     if (arrival.kind === "other") return await answer(async () => t.channel.textOnly);
     const { text } = arrival;
     const question = await questionTo(store.db, asked);
+    const word = text.normalize("NFKC").toLowerCase();
+    if (question && word === "/cancel") return await settleQuestion(async () => t.channel.noteDropped);
     // Telegram sends the first when a chat is opened.
-    if (/^\/(start|help|cancel)\b/i.test(text))
-      return await answer(async () => (question ? t.channel.noteDropped : t.channel.welcome));
+    if (word === "/start" || word === "/help") return await answer(async () => t.channel.welcome);
     if (isSlashCommand(text)) {
       const { key } = await store.transact((tx) => sessionFor(muster, tx, received));
       const reply = await muster.slash(key, text, commit);
       return await answer(async () => reply);
     }
-    if (question) return await answer(await decision(muster, question, text, t));
+    if (question) {
+      const refused = (error: unknown): Change<string> => {
+        if (!(error instanceof Refusal)) throw error;
+        return async () => error.text(t);
+      };
+      return await settleQuestion(await decision(muster, question, text, t).catch(refused));
+    }
     await commit(async (tx) => {
       const session = await sessionFor(muster, tx, received);
       await attend(muster, tx, session, {});

@@ -44,7 +44,8 @@ function arrivalOf({ message, callback_query: press }: Update, bot: UserFromGetM
   const { reply_to_message: quoted } = message;
   const isReply = quoted?.from?.id === bot.id && !quoted.forum_topic_created;
   const common = {
-    id: `${message.chat.id} ${message.message_id}`,
+    // A new bot's direct chat has the same id as the old one's, and counts its messages afresh.
+    id: `${bot.id} ${message.chat.id} ${message.message_id}`,
     senderId: String(message.from.id),
     room: roomOf(message.chat, message),
     mentionsBot: text !== typed || isReply || command !== undefined,
@@ -101,8 +102,9 @@ export function telegramLink({ token, apiRoot, fetch }: Credentials): Link {
     },
 
     faultOf(error) {
-      if (!(error instanceof GrammyError))
-        return { cause: rootCause(error instanceof HttpError ? error.error : error) };
+      const failure = error instanceof HttpError ? error.error : error;
+      if (failure instanceof SyntaxError) return { cause: "HTTP answer not from the Bot API" };
+      if (!(error instanceof GrammyError)) return { cause: rootCause(failure) };
       const { error_code: code, description, parameters } = error;
       const retryAfterMs = parameters.retry_after && parameters.retry_after * 1000;
       return { cause: `${code} ${description}`, isFinal: code === 400 || code === 403, retryAfterMs };

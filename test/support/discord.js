@@ -139,6 +139,7 @@ export async function discordServer(token = "the-discord-token.0123456789") {
         application: { id: BOT.id, flags: 0 },
         ...resumable,
       });
+      discord.afterReady?.();
       const ofType = (wanted) => [...channels.values()].filter(({ type }) => type === wanted);
       dispatch("GUILD_CREATE", {
         id: GUILD,
@@ -177,6 +178,17 @@ export async function discordServer(token = "the-discord-token.0123456789") {
     drop() {
       session.socket.close(4000);
       session.socket = undefined;
+    },
+    /** Ends the session, so that the client has to identify again and nothing is replayed. */
+    expire() {
+      session.socket.close(4009);
+      session = undefined;
+    },
+    /** Has `handle` answer the next attempts to open a socket. Gives what ends that. */
+    intercept(handle) {
+      const [usual] = server.listeners("upgrade");
+      server.off("upgrade", usual).on("upgrade", (_, socket) => handle(socket.on("error", () => {})));
+      return () => server.removeAllListeners("upgrade").on("upgrade", usual);
     },
     texts: (channel) => discord.sent.filter((one) => !channel || one.channel === channel).map(({ content }) => content),
     async gets(pattern, channel) {

@@ -6,7 +6,7 @@ import { serve } from "./server.js";
 export const OWNER = 42;
 export const GROUP = { id: -1001, type: "supergroup" };
 export const FORUM = { id: -1002, type: "supergroup", is_forum: true };
-const BOT = { id: 7, is_bot: true, first_name: "Muster", username: "muster_bot" };
+const BOT = { is_bot: true, first_name: "Muster", username: "muster_bot" };
 
 const refusal = (error_code, description, parameters) => ({ ok: false, error_code, description, parameters });
 export const tooMany = (retry_after) => refusal(429, `Too Many Requests: retry after ${retry_after}`, { retry_after });
@@ -28,7 +28,7 @@ export async function telegramServer(botToken = "123456:the-telegram-token-01234
   };
 
   const methods = {
-    getMe: () => BOT,
+    getMe: () => ({ ...BOT, id: Number.parseInt(botToken, 10) }),
     async getUpdates({ offset = 0, timeout = 0, limit = 100 }, response) {
       telegram.updates = telegram.updates.filter(({ update_id }) => update_id >= offset);
       if (telegram.updates.length === 0 && timeout > 0)
