@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { nextTime, scheduleOf } from "../src/cron/schedule.ts";
 import { gateway } from "./support/gateway.js";
-import { answersIn, call, calls, cast, fail, gate, reacting, spawn, YIELD } from "./support/model.js";
+import { answersIn, call, calls, cast, fail, gate, never, reacting, spawn, YIELD } from "./support/model.js";
 import { serve } from "./support/server.js";
 import { inStore } from "./support/store.js";
-import { checkpoint, task, world } from "./support/world.js";
+import { checkpoint, KEY, task, world } from "./support/world.js";
 
 async function withWebhook(script, config) {
   const hook = await serve((_, response) => response.end());
@@ -204,4 +204,27 @@ test.for([
   expect(posts().map(({ event }) => event)).toEqual(events);
   for (const { headers, body } of hook.requests)
     expect(headers).toMatchObject({ "x-team": "blue", "idempotency-key": JSON.parse(body).id });
+});
+
+test("a job that removes itself is still announced, and one that a person interrupted fires again", async () => {
+  const { w, posts } = await withWebhook(
+    cast({ watch: [call("cron", { action: "remove", name: "watch" }), "green at last"], beat: [never] }),
+  );
+  await add(w, "watch", "--every", "1h", "--message", "do watch", ...ANNOUNCE).exits(0);
+  expect((await cron(w, "run", "watch").exits(0)).text).toBe("green at last");
+  expect(posts()).toMatchObject([{ text: "green at last" }]);
+  expect(inStore(w, "select * from jobs")).toEqual([]);
+
+  await add(w, "beat", "--every", "1s", "--message", "do beat").exits(0);
+  const interrupted = cron(w, "run", "beat");
+  await expect.poll(() => w.model.of("beat")).toHaveLength(1);
+  await interrupted.kill("SIGINT");
+  await interrupted.exits(130);
+  const g = await gateway(w);
+  await expect
+    .poll(async () => (await g.get("/v1/cron/beat/runs")).slice(-2))
+    .toMatchObject([{ status: "success" }, { status: "killed" }]);
+  await g.post("/v1/cron", { name: "gate", every: "1d", plan: { goal: KEY, tasks: [checkpoint("look", [])] } });
+  expect(JSON.stringify(await g.get("/v1/cron"))).not.toContain(KEY);
+  expect((await cron(w, "run", "gate").exits(3)).status).toBe("unknown");
 });

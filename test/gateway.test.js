@@ -57,9 +57,9 @@ test("a foreign Host or Origin is 403, a bad body 400 with the field, and a huge
   expect((await raw(g, "/v1/projects", { origin: g.url })).statusCode).toBe(200);
 
   const bad = [
-    ["{", /not JSON/],
+    ["{", /not a JSON object/],
     [Buffer.from('{"request":"\xd6\xd0"}', "latin1"), /UTF-8/],
-    [[], /must be an object/],
+    [[], /not a JSON object/],
     [{}, /either request/],
     [{ request: 5 }, /^request: must be text/],
     [{ request: "x", concurrency: 0 }, /^concurrency: must be at least 1/],
@@ -187,6 +187,8 @@ test("each route answers as the OpenAPI document says", async () => {
   ])
     await use("get", route);
   await use("delete", "/v1/cron/{name}", { name });
+  await use("delete", "/v1/outbox/{id}", { id: "gone" });
+  expect((await use("get", "/v1/sessions/{key}", { key: "main" })).sessionKey).toBe(key);
   expect([...unused]).toEqual(["get /v1/events"]);
 });
 
@@ -359,4 +361,35 @@ test("watch --once finishes what a dead process left, and watch reads INTERVAL a
   await expect.poll(async () => (await w.status("q")).status).toBe("completed");
   await watcher.kill("SIGTERM");
   await watcher.exits(0);
+});
+
+test("a gateway that an error has ended leaves its work for the next, and an odd path in the config ends none", async () => {
+  const w = await world(cast({ a: [never] }));
+  const first = await gateway(w);
+  await first.post("/v1/projects", plan(task("a")));
+  await w.asked(1);
+  await first.reconfigure({ agents: { list: [{ id: "writer", agentDir: "muster.json" }] } });
+  await first.reconfigure({});
+  inStore(w, "alter table arrivals rename to hidden");
+  await first.exits(1);
+  inStore(w, "alter table hidden rename to arrivals");
+  await (await gateway(w)).reaches("p", "completed");
+});
+
+test("a proxy that is added to .env is used without a restart", async () => {
+  const proxy = await serve((_, response) => response.end());
+  const tunnels = [];
+  proxy.server.on("connect", ({ url }, socket) => tunnels.push(url) && socket.destroy());
+  const w = await world();
+  const g = await gateway(w);
+  await g.post("/v1/projects", plan(task("a")));
+  await g.reaches("p", "completed");
+  w.write(".muster/.env", `HTTP_PROXY=${proxy.url}`);
+  await g.logs(/reloaded/);
+  await g.reconfigure({
+    notifyPolicy: "all",
+    channels: { webhook: { url: `http://[::ffff:127.0.0.1]:${proxy.port}/` } },
+  });
+  await g.post("/v1/projects/p/rerun", { task: "a" });
+  await expect.poll(() => [...tunnels, ...proxy.requests.map(({ url }) => url)].join()).toContain("[::ffff:");
 });

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { parseEnv } from "node:util";
 import JSON5 from "json5";
 import { expect, test } from "vitest";
 import { KEY, snapshot, statuses, task, world } from "./support/world.js";
@@ -200,10 +201,58 @@ test("what a home has already stays, while a file that only setup has written gi
 });
 
 test("a source that cannot be read is refused before anything is written", async () => {
-  const w = await withOpenClaw({}, { "workspace/SOUL.md": "x", "cron/jobs.json": "{" });
-  expect((await w.muster("import").exits(2)).stderr).toMatch(/jobs.json is not valid JSON/);
+  const w = await withOpenClaw({}, { "workspace/SOUL.md": "x", "configs/team-dispatch.json": "{" });
+  expect((await w.muster("import").exits(2)).stderr).toMatch(/team-dispatch.json is not valid JSON/);
+  fs.rmSync(w.at(".openclaw/configs"), { recursive: true });
   expect((await w.muster("import", "dir").exits(2)).stderr).toMatch(/has neither openclaw.json/);
   w.write(SOURCE, "[]");
   expect((await w.muster("import").exits(2)).stderr).toMatch(/must be an object/);
   expect(w.has(".muster")).toBe(false);
+});
+
+test("no restriction is loosened, and nothing is passed over, without a word", async () => {
+  const payload = { kind: "agentTurn", message: "x", model: "openai/small", toolsAllow: ["read"] };
+  const w = await withOpenClaw(
+    {
+      tools: { profile: "minimal" },
+      models: { providers: { mine: { baseUrl: "http://me:a-password-1@127.0.0.1:1/v1", apiKey: "it's`odd#1" } } },
+      channels: {
+        discord: { allowFrom: ["111"], accounts: { second: { token: "${T}" } } },
+        telegram: { groups: { "-100": {} } },
+      },
+    },
+    {
+      "configs/team-dispatch.json": { team: { agents: { coder: { toolsProfile: "full" } } } },
+      "cron/jobs.json": { jobs: [{ name: "j", schedule: { everyMs: 60_000 }, payload }] },
+      "skills/unnamed/SKILL.md": "",
+      "exec-approvals.json": {},
+      "workspace/.env": "A=b",
+    },
+  );
+  const report = await importing(w);
+  for (const line of [
+    /cron j: .*lost toolsAllow,/,
+    /left-out .*toolsProfile/,
+    /no use for.*exec-approvals.json, skills/,
+    /not copied: .env/,
+    /telegram.groups: a mention/,
+  ])
+    expect(report).toMatch(line);
+  expect((await team(w)).coder.profile).toBe("minimal");
+  const { channels } = JSON5.parse(w.read(CONFIG));
+  expect([channels.discord.accounts.second, channels.telegram.groups["*"]]).toEqual([
+    { token: "${T}" },
+    { requireMention: true },
+  ]);
+  expect(w.read(CONFIG)).not.toContain("a-password");
+  expect(parseEnv(w.read(".muster/.env")).MINE_API_KEY).toBe("it's`odd#1");
+  expect(await importing(w)).toMatch(/left-out cron j: There is a job j already/);
+  w.write(".openclaw/cron/jobs.json", "{");
+  expect(await importing(w)).toMatch(/left-out .*jobs.json is not valid/);
+
+  w.write(CONFIG, '{ _a: "\\x41" }');
+  expect((await w.muster("import").exits(2)).stderr).toMatch(/muster.json cannot be changed with its comments kept/);
+  fs.rmSync(w.at(CONFIG));
+  fs.symlinkSync(w.at(SOURCE), w.at(CONFIG));
+  expect((await w.muster("import").exits(2)).stderr).toMatch(/links to something there/);
 });

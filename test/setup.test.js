@@ -76,8 +76,11 @@ test("on a terminal, setup asks for a provider, and saves the key only once the 
 });
 
 test("--baseline-models replaces the models that do not answer, in included files too, and keeps every comment", async () => {
-  const w = await world(retiring);
-  w.write(".muster/team.json5", `{ agents: { writer: { model: "test/retired-3" } } } // mine\r\n`);
+  const w = await world((request) => (request.model === "busy" ? { status: 429 } : retiring(request)));
+  w.write(
+    ".muster/team.json5",
+    `{ agents: { writer: { model: "test/retired-3" }, shield: {model:{primary:"test/busy",fallbacks:["test/retired"]}} } } // mine\r\n`,
+  );
   w.write(
     CONFIG,
     `\ufeff// top
@@ -103,7 +106,7 @@ test("--baseline-models replaces the models that do not answer, in included file
   for (const kept of ["// top", "// 默认", "/* why */", "// cheap", "${TEST_API_KEY}"])
     expect(w.read(CONFIG)).toContain(kept);
   expect(w.read(".muster/team.json5")).toMatch(/\/\/ mine\r\n$/);
-  await w.muster("doctor").exits(0);
+  expect(failures(await w.muster("doctor", "--json").exits(1))).toEqual([expect.stringMatching(/test\/busy.*429/)]);
 
   w.configure({ agents: { defaults: { model: "test/retired" } } });
   const before = w.read(CONFIG);

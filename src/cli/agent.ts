@@ -6,7 +6,7 @@ import { Refusal } from "../i18n/messages.ts";
 import { readText } from "../input/files.ts";
 import { rosterOf } from "../models/choice.ts";
 import { addUsage, NO_USAGE } from "../models/usage.ts";
-import { type Place, placeFrom } from "../outbox/places.ts";
+import { type Place, placeFrom, placeKey } from "../outbox/places.ts";
 import { cardsOf } from "../sessions/board.ts";
 import { capReached } from "../sessions/budget.ts";
 import { stopSession } from "../sessions/chat-commands.ts";
@@ -137,7 +137,9 @@ export async function agent(context: Context, flags: TalkFlags & DeliverFlags): 
   error ??= capError;
 
   const reply = own.findLast(({ isError }) => !isError)?.text ?? "";
-  if (place && reply && !error) error = (await sender.deliver(place, reply))?.(t);
+  const { chat, isScheduled } = session.settings;
+  const isThere = place && chat && !isScheduled && placeKey(chat.place) === placeKey(place);
+  if (place && reply && !error && !isThere) error = (await sender.deliver(place, reply))?.(t);
   const spent = await Promise.all(
     [...involved, ...muster.errands.scopeIds].map((id) => usageByAccount(store.db, id, callsBefore)),
   );

@@ -3,7 +3,7 @@ import { type Config, loadConfig } from "../config/config.ts";
 import { providerOf } from "../models/endpoint.ts";
 import { Models } from "../models/models.ts";
 import { builtInProviders } from "../models/providers.ts";
-import { configText, type Setting, save, saveVariables, withSettings } from "../setup/edit-config.ts";
+import { type Setting, save, saveVariables, withSettings } from "../setup/edit-config.ts";
 import { modelSetting } from "../setup/furnish.ts";
 import type { Front } from "./context.ts";
 
@@ -58,10 +58,10 @@ export async function chooseProvider(front: Front, config: Config): Promise<bool
     const choice = await askChoice(front, config, isRetry);
     if (!choice) return false;
     const { model, variables, settings } = choice;
-    const text = withSettings(configText(home), [...settings, ...modelSetting(config, model)]);
+    const text = withSettings(home, [...settings, ...modelSetting(config, model)]);
     const candidate = await loadConfig({ ...process.env, ...variables }, text);
     terminal.tell(t.setup.testing(model), "dim");
-    const cause = await new Models(candidate).probe(candidate.main, model, t, signal);
+    const { cause } = (await new Models(candidate).probe(candidate.main, model, t, signal)) ?? {};
     if (!cause) {
       await saveVariables(home, variables);
       await save(home.configFile, text);

@@ -1,8 +1,9 @@
 // `muster cron`.
 import { defineJob, jobFields } from "../cron/define.ts";
-import { firingsOf, shownFiring, shownJob } from "../cron/firings.ts";
+import { firingsOf } from "../cron/firings.ts";
 import { changeJob, insertJob, type Job, type JobChange, jobNamed, listJobs } from "../cron/jobs.ts";
 import { scheduleText } from "../cron/schedule.ts";
+import { shownFiring, shownJob } from "../cron/shown.ts";
 import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
 import { endSettledFirings, prepareFiring, prepareWork } from "../cron/timetable.ts";
 import { Keeper } from "../dispatch/keeper.ts";
@@ -111,8 +112,8 @@ export async function runJob(context: Context, name: string): Promise<ExitCode> 
   async function seeThrough(): Promise<void> {
     for await (const _ of store.pulses(LOOK_MS, halted.signal)) {
       await keeper.look();
-      await endSettledFirings(muster);
-      const found = (await firingsOf(store.db, job.id)).find(({ id }) => id === firing.id);
+      const ended = await endSettledFirings(muster);
+      const found = [...ended, ...(await firingsOf(store.db, job.id))].find(({ id }) => id === firing.id);
       firing = found ?? firing;
       if ((!found || found.outcome) && keeper.isIdle) return;
     }
@@ -124,7 +125,8 @@ export async function runJob(context: Context, name: string): Promise<ExitCode> 
 
   const run = shownFiring(firing);
   if (json) terminal.printJson(run);
-  if (run.status !== "success") terminal.tell(run.text, "red");
+  const code = run.status === "success" ? EXIT.done : run.status === "unknown" ? EXIT.needsPerson : EXIT.failed;
+  if (code === EXIT.failed) terminal.tell(run.text, "red");
   else if (!json && run.text) terminal.print(run.text);
-  return run.status === "success" ? EXIT.done : EXIT.failed;
+  return code;
 }

@@ -1,5 +1,5 @@
 // The bots and the webhook that are switched on. An entry under `accounts` is laid over its channel's own keys.
-import type { Text } from "../i18n/messages.ts";
+import type { Messages, Text } from "../i18n/messages.ts";
 import type { Environment } from "./home.ts";
 import type { Notify } from "./operations-schema.ts";
 import type { Settings } from "./schema.ts";
@@ -66,10 +66,16 @@ export function findAccount(accounts: readonly Account[], channel: string, id?: 
   return own.find((account) => account.id === (id ?? DEFAULT_ACCOUNT)) ?? (id === undefined ? own[0] : undefined);
 }
 
+export const bareTarget = (typed: string): string => typed.replace(/^(channel|group|tg|telegram|discord):/i, "");
+
 export function targetsIn({ telegram, discord }: Notify = {}): { channel: Channel; to: string }[] {
   return [
-    ...(telegram?.enabled && telegram.chatId ? [{ channel: "telegram", to: telegram.chatId } as const] : []),
-    ...(discord?.enabled && discord.channelId ? [{ channel: "discord", to: discord.channelId } as const] : []),
+    ...(telegram?.enabled && telegram.chatId
+      ? [{ channel: "telegram", to: bareTarget(telegram.chatId) } as const]
+      : []),
+    ...(discord?.enabled && discord.channelId
+      ? [{ channel: "discord", to: bareTarget(discord.channelId) } as const]
+      : []),
   ];
 }
 
@@ -78,7 +84,9 @@ export function channelWarnings({ bindings, team }: Settings, accounts: readonly
   const targets = [team.main, ...Object.values(team.agents)].flatMap((member) => targetsIn(member?.notify));
   const off = new Set(targets.map(({ channel }) => channel).filter((channel) => !findAccount(accounts, channel)));
   const foreign = new Set(bindings.map(({ match }) => match.channel).filter((name) => !(name in TOKEN_VARIABLES)));
+  const isSummaryLost = team.dailySummary?.enabled && targets.length === 0 && !findAccount(accounts, "webhook");
   return [
+    ...(isSummaryLost ? [(t: Messages) => t.cron.summaryUnheard] : []),
     ...accounts.flatMap(({ key, allowFrom }) =>
       allowFrom.filter((id) => !/^\d+$/.test(id)).map<Text>((id) => (t) => t.channel.notAnId(`${key}.allowFrom`, id)),
     ),

@@ -20,7 +20,7 @@ export const WORKSPACE_FILES = [
 
 /** The file of that name in a folder, in whatever letter case it was saved. */
 export function fileIn(folder: string, name: string): string | undefined {
-  const saved = fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(folder) : [];
+  const saved = fs.existsSync(folder) && fs.statSync(folder).isDirectory() ? fs.readdirSync(folder) : [];
   const found = saved.includes(name) ? name : saved.find((other) => other.toLowerCase() === name.toLowerCase());
   return found && path.join(folder, found);
 }

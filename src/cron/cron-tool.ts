@@ -12,9 +12,10 @@ import { gatewayUrl } from "../store/gateways.ts";
 import type { Db } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
 import { defineJob, jobFields } from "./define.ts";
-import { firingsOf, shownFiring, shownJob } from "./firings.ts";
+import { firingsOf } from "./firings.ts";
 import { changeJob, insertJob, jobNamed, listJobs } from "./jobs.ts";
 import { localZone, nextTime, type Schedule } from "./schedule.ts";
+import { shownFiring, shownJob } from "./shown.ts";
 
 const MAX_JOBS = 50;
 const MIN_GAP_MS = 60_000;

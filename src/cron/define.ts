@@ -39,7 +39,9 @@ function workOf(config: Config, { message, request, plan, agent }: JobFields): W
   const text = config.secrets.mask(message ?? request ?? "");
   if (message) return { kind: "message", text, agentId: findAgent(config, agent ?? config.defaultAgentId).id };
   if (agent) throw new Refusal((t) => t.cron.agentIsForMessage);
-  return plan ? { kind: "plan", plan } : { kind: "request", text };
+  return plan
+    ? { kind: "plan", plan: JSON.parse(config.secrets.mask(JSON.stringify(plan))) }
+    : { kind: "request", text };
 }
 
 export function defineJob(

@@ -3,7 +3,6 @@ import type { Generated, Selectable } from "kysely";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
-import type { Job } from "./jobs.ts";
 
 const KEPT_PER_JOB = 100;
 
@@ -64,28 +63,4 @@ export async function closeFiring(tx: Tx, id: number, outcome: Outcome): Promise
     .where("ended_at", "is", null)
     .executeTakeFirst();
   return numUpdatedRows > 0n;
-}
-
-const iso = (time: number | null) => (time === null ? null : new Date(time).toISOString());
-
-export const shownFiring = ({ outcome, sessionKey, startedAt, endedAt }: Firing) => ({
-  status: outcome?.status ?? ("running" as const),
-  text: !outcome ? "" : outcome.status === "success" ? outcome.result : outcome.error,
-  sessionKey,
-  startedAt: new Date(startedAt).toISOString(),
-  endedAt: iso(endedAt),
-});
-
-export async function shownJob(db: Db, { id, name, isEnabled, schedule, work, options, announceTo, nextAt }: Job) {
-  const [last] = await firingsOf(db, id, 1);
-  return {
-    name,
-    enabled: isEnabled,
-    schedule: "at" in schedule ? { at: new Date(schedule.at).toISOString() } : schedule,
-    work,
-    dir: options.dir,
-    announceTo,
-    nextRunAt: iso(nextAt),
-    lastRun: last ? shownFiring(last) : null,
-  };
 }

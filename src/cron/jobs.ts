@@ -7,6 +7,7 @@ import { likelyMeant } from "../input/parse.ts";
 import type { Place } from "../outbox/places.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
+import { openFirings } from "./firings.ts";
 import { nextTime, type Schedule } from "./schedule.ts";
 
 export type Work =
@@ -27,6 +28,7 @@ export interface Definition {
 
 interface JobsTable {
   id: string;
+  /** Its own id once it has been removed, and is kept only until its last run has been announced. */
   name_key: string;
   definition: Json<Definition>;
   enabled: 0 | 1;
@@ -45,6 +47,7 @@ const jobOf = (row: Selectable<JobsTable>) => ({
   ...decode(row.definition),
   isEnabled: row.enabled === 1,
   nextAt: row.next_at,
+  isRemoved: row.name_key === row.id,
 });
 
 export type Job = ReturnType<typeof jobOf>;
@@ -52,7 +55,15 @@ export type Job = ReturnType<typeof jobOf>;
 const keyOf = (name: string) => name.normalize("NFKC").trim().toLowerCase();
 
 export const listJobs = async (db: Db): Promise<Job[]> =>
-  (await db.selectFrom("jobs").selectAll().orderBy("created_at").orderBy("name_key").execute()).map(jobOf);
+  (await db.selectFrom("jobs").selectAll().orderBy("created_at").orderBy("name_key").execute())
+    .map(jobOf)
+    .filter(({ isRemoved }) => !isRemoved);
+
+/** One that has been removed too. */
+export async function jobWithId(db: Db, id: string): Promise<Job | undefined> {
+  const row = await db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirst();
+  return row && jobOf(row);
+}
 
 export const dueJobs = async (db: Db, now: number): Promise<Job[]> =>
   (await db.selectFrom("jobs").selectAll().where("next_at", "<=", now).orderBy("next_at").execute()).map(jobOf);
@@ -99,6 +110,10 @@ export async function advanceJob(tx: Tx, { id, schedule, nextAt }: Job): Promise
 
 /** Work that it has started goes on. */
 export async function deleteJob({ db }: Tx, id: string): Promise<void> {
+  if ((await openFirings(db)).some(({ jobId }) => jobId === id)) {
+    await db.updateTable("jobs").set({ name_key: id, enabled: 0, next_at: null }).where("id", "=", id).execute();
+    return;
+  }
   await db.deleteFrom("firings").where("job_id", "=", id).execute();
   await db.deleteFrom("jobs").where("id", "=", id).execute();
 }

@@ -1,7 +1,7 @@
 // When a job is due. Croner does the calendar, and with it daylight saving.
 import { Cron } from "croner";
 import { durationText } from "../i18n/figures.ts";
-import { causeOf, type Messages, Refusal } from "../i18n/messages.ts";
+import { type Messages, Refusal } from "../i18n/messages.ts";
 import { durationMs } from "../input/fields.ts";
 
 export type Schedule = { cron: string; tz: string } | { everyMs: number } | { at: number };
@@ -36,11 +36,11 @@ function momentOf(text: string, tz: string, now: number): number | null {
   return after(`${year}-${month}-${day}T${hours}:${minutes}${seconds}${offset.toUpperCase()}`, tz, now);
 }
 
-function orRefuse<Result>(read: () => Result, refusal: (cause: string) => Refusal): Result {
+function orRefuse<Result>(read: () => Result, refusal: () => Refusal): Result {
   try {
     return read();
-  } catch (error) {
-    throw refusal(causeOf(error).replace(/^Cron\w+: /, ""));
+  } catch {
+    throw refusal();
   }
 }
 
@@ -65,7 +65,7 @@ export function scheduleOf({ cron, every, at, tz = localZone() }: Timing, now: n
   // Croner would take a date here too.
   const next = orRefuse(
     () => after(text.replaceAll(":", " : "), tz, now),
-    (cause) => new Refusal((t) => t.cron.badCron(given, cause)),
+    () => new Refusal((t) => t.cron.badCron(given)),
   );
   if (next === null) throw new Refusal((t) => t.cron.never(given));
   return { cron: text, tz };
@@ -82,5 +82,5 @@ export function scheduleText(schedule: Schedule, t: Messages): string {
   if ("cron" in schedule) return `${schedule.cron} (${schedule.tz})`;
   return "at" in schedule
     ? t.cron.once(new Date(schedule.at).toLocaleString("sv"))
-    : t.cron.every(durationText(schedule.everyMs));
+    : t.cron.every(durationText(schedule.everyMs).replace(/ 0[ms]$|\.0(?=s$)/, ""));
 }

@@ -22,7 +22,7 @@ import { createSession, readSession, updateSession } from "../sessions/sessions.
 import type { Change, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { closeFiring, type Firing, firingsOf, openFiring, openFirings } from "./firings.ts";
-import { advanceJob, type Definition, dueJobs, type Job, listJobs } from "./jobs.ts";
+import { advanceJob, type Definition, deleteJob, dueJobs, type Job, jobWithId } from "./jobs.ts";
 import { localZone } from "./schedule.ts";
 import { summarySince, summaryTargets } from "./summary.ts";
 
@@ -127,19 +127,27 @@ async function reportOf(dispatch: Dispatch, scopeId: string): Promise<Outcome> {
   return error ? { status: "error", error } : lifecycle.killed;
 }
 
-export async function endSettledFirings(dispatch: Dispatch): Promise<void> {
+/** Gives those that it has ended. */
+export async function endSettledFirings(dispatch: Dispatch): Promise<Firing[]> {
   const { store } = dispatch;
+  const ended: Firing[] = [];
   for (const firing of await openFirings(store.db)) {
     const { scopeId, sessionKey } = firing;
     const scope = scopeId && (await readScope(store.db, scopeId));
-    if (!scope || scope.owner !== null || scope.isPaused) continue;
-    const report = sessionKey ? undefined : await reportOf(dispatch, scope.id);
+    if (!scope || scope.owner !== null) continue;
+    const report = sessionKey || scope.isPaused ? undefined : await reportOf(dispatch, scope.id);
     await store.transact(async (tx) => {
-      const job = (await listJobs(tx.db)).find(({ id }) => id === firing.jobId);
-      const outcome = sessionKey ? await answerOf(dispatch, tx, sessionKey) : report;
-      if (job && outcome) await end(dispatch, tx, job, firing, outcome);
+      const job = await jobWithId(tx.db, firing.jobId);
+      if (!job) return;
+      const outcome = sessionKey && !scope.isPaused ? await answerOf(dispatch, tx, sessionKey) : report;
+      // A person has stopped it, and may never resume it. The schedule must not wait for that.
+      if (scope.isPaused) await closeFiring(tx, firing.id, dispatch.lifecycle.killed);
+      else if (outcome) await end(dispatch, tx, job, firing, outcome);
+      if (outcome) ended.push({ ...firing, outcome, endedAt: tx.now });
+      if (job.isRemoved) await deleteJob(tx, job.id);
     });
   }
+  return ended;
 }
 
 /** A job that is still running stays due, so it fires once when it has ended, as it does after the gateway was down. */

@@ -1,4 +1,5 @@
 // A request's body. Hono's own limit cannot be used: it needs the server to replace the global `Request`.
+import * as z from "zod";
 import { causeOf, Refusal } from "../i18n/messages.ts";
 import { Rejection } from "./route.ts";
 
@@ -21,7 +22,7 @@ export async function bytesOf({ headers, body }: Request): Promise<Buffer> {
 
 export function parseBody(bytes: Buffer): unknown {
   try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}");
+    return z.looseObject({}).parse(JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}"));
   } catch (error) {
     // Not the parser's words, which quote the body.
     throw new Refusal((t) => t.gateway.notJson(/position (\d+)/.exec(causeOf(error))?.[1]));

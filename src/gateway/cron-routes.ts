@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { defineJob, jobFields } from "../cron/define.ts";
-import { firingsOf, shownFiring, shownJob } from "../cron/firings.ts";
+import { firingsOf } from "../cron/firings.ts";
 import { changeJob, findJob, insertJob, type JobChange, listJobs } from "../cron/jobs.ts";
+import { shownFiring, shownJob } from "../cron/shown.ts";
 import { prepareFiring, prepareWork } from "../cron/timetable.ts";
 import { runOptionsOf } from "../dispatch/options.ts";
 import { textual } from "../input/fields.ts";

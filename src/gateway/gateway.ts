@@ -127,8 +127,10 @@ export async function runGateway(muster: Muster, { port, env, log, signal, onRea
       worker.halt(error);
     }
   }
-  await followConfig();
-  onReady(url);
+  await followConfig().then(
+    () => onReady(url),
+    (error) => worker.halt(error),
+  );
   if (signal.aborted) worker.halt(new Relieved());
   await Promise.all([
     keepUp(() => keeper.look(), sweep, tidy, logNews),

@@ -3,16 +3,21 @@ import fs from "node:fs";
 import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import { keyFileOf } from "../config/keys.ts";
-import { type Log, Refusal } from "../i18n/messages.ts";
+import { codeOf, type Log, Refusal } from "../i18n/messages.ts";
 
 const filesOf = ({ home, files, members }: Config) =>
   new Set([home.configFile, home.envFile, home.tokenFile, ...files, ...[...members.values()].map(keyFileOf)]);
 
-const stampOf = (files: Set<string>) =>
-  [...files]
-    .map((file) => fs.statSync(file, { throwIfNoEntry: false }))
-    .map((stats) => `${stats?.ctimeMs} ${stats?.size}`)
-    .join();
+function stampOfFile(file: string): unknown {
+  try {
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    return `${stats?.ctimeMs} ${stats?.size}`;
+  } catch (error) {
+    return codeOf(error);
+  }
+}
+
+const stampOf = (files: Set<string>) => [...files].map(stampOfFile).join();
 
 const SETTLE_MS = 300;
 const RETRY_MS = 2000;
@@ -35,8 +40,10 @@ export function configWatcher(
     try {
       const next = await loadConfig(env);
       if (stampOf(filesOf(config)) !== stamp) return;
+      // Before, so that a change that is made meanwhile is still one.
+      const loaded = stampOf(filesOf(next));
       await take(next);
-      taken = stampOf(filesOf(config));
+      taken = loaded;
       [seen, complaint] = [{ stamp: taken, dueAt: 0 }, undefined];
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

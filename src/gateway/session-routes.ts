@@ -5,9 +5,9 @@ import { Refusal } from "../i18n/messages.ts";
 import { flag, numeric } from "../input/fields.ts";
 import { rosterOf } from "../models/choice.ts";
 import type { Muster } from "../muster.ts";
-import { listDeliveries } from "../outbox/outbox.ts";
+import { listDeliveries, removeDelivery } from "../outbox/outbox.ts";
 import { boardOf, cardOf, cardsOf, dialogueOf } from "../sessions/board.ts";
-import { attend, openConversation, say } from "../sessions/conversation.ts";
+import { attend, keyOf, openConversation, say } from "../sessions/conversation.ts";
 import { readTranscript } from "../sessions/journal.ts";
 import { callerOf } from "../sessions/session-tool.ts";
 import { findSession, listSessions } from "../sessions/sessions.ts";
@@ -20,7 +20,8 @@ import * as shapes from "./shapes.ts";
 export function sessionRoutes(muster: Muster): Route[] {
   const { config, store, turns } = muster;
   async function existing(key: string) {
-    const session = await findSession(store.db, key);
+    const session =
+      (await findSession(store.db, key)) ?? (await findSession(store.db, keyOf(config, { sessionKey: key }).key));
     if (!session) throw new Refusal((t) => t.session.unknown(key), "missing");
     return session;
   }
@@ -141,6 +142,11 @@ export function sessionRoutes(muster: Muster): Route[] {
           text: "text" in parcel ? parcel.text : parcel.threadName,
           createdAt: new Date(createdAt).toISOString(),
         })),
+    ),
+
+    route(
+      { method: "delete", path: "/v1/outbox/{id}", summary: "Give up on a message", input: NOTHING, output: NOTHING },
+      ({ param, commit }) => commit((tx) => removeDelivery(tx, param("id")).then(() => ({}))),
     ),
   ];
 }

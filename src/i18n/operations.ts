@@ -26,7 +26,7 @@ export const operationsEn = {
     unauthorised: 'Send the header "Authorization: Bearer TOKEN" with the gateway\'s token.',
     notFound: "There is no such thing here. The routes are in /openapi.json.",
     notJson: (position: string | undefined) =>
-      `The body is not JSON in UTF-8${position ? ` (at character ${position})` : ""}.`,
+      `The body is not a JSON object in UTF-8${position ? ` (at character ${position})` : ""}.`,
     tooLarge: (megabytes: number) => `The body is over the limit of ${megabytes} MB.`,
     unknownField: (path: string, nearest: string) => `${path}: is not a field here. The nearest is ${nearest}`,
     keyReused: "This Idempotency-Key was used for another request. Give each request its own.",
@@ -38,8 +38,8 @@ export const operationsEn = {
     agentIsForMessage: "Only a message goes to one agent. A request or a plan goes to the team.",
     badEvery: (given: string) => `"${given}" is not an interval. Give one of a second or more, such as 30m, 2h or 1d.`,
     badAt: (given: string) => `"${given}" is not a time. Give one such as 20m (from now), 09:00 or 2030-01-31 09:00.`,
-    badCron: (given: string, cause: string) =>
-      `"${given}" is not a cron expression (${cause}). Give five fields in quotes, such as "0 9 * * 1-5".`,
+    badCron: (given: string) =>
+      `"${given}" is not a cron expression. Give five fields in quotes: minute (0-59), hour (0-23), day, month and weekday, such as "0 9 * * 1-5".`,
     never: (given: string) => `"${given}" never comes, or has passed. Give a time in the future.`,
     needsAnnounce: "--announce and --channel go together, with --to for Discord and Telegram.",
     unknown: (name: string, likely: string | undefined) =>
@@ -65,7 +65,7 @@ export const operationsEn = {
       error: "failed",
       timeout: "timed out",
       killed: "stopped",
-      unknown: "cut off",
+      unknown: "needed you",
     },
     noJobs: 'There are no jobs yet. Try: muster cron add --name hello --every 1h --message "say hello"',
     noRuns: (name: string) => `${name} has not run yet.`,
@@ -73,6 +73,7 @@ export const operationsEn = {
     failed: (name: string, error: string) => `The job ${name} failed: ${error}`,
     summary: (count: number) => `Today: ${count === 1 ? "1 project" : `${count} projects`}`,
     quietDay: "Today: no projects.",
+    summaryUnheard: "team.dailySummary is on, but goes nowhere. Set team.main.notify or channels.webhook.",
   },
   channel: {
     unknown: (given: string, known: string[]) => `There is no channel "${given}". There are: ${known.join(", ")}.`,
@@ -106,7 +107,8 @@ export const operationsEn = {
     },
     noThread: (name: string, cause: string) =>
       `No thread could be opened for ${name} (${cause}). Its result will come here.`,
-    welcome: "Write what you need, and the team sets to work. /help lists the commands.",
+    welcome:
+      "Write what you need, and the team sets to work. There are commands too:\n/dispatch REQUEST, /status, /approve, /reject for projects\n/subagents, /agents, /focus, /unfocus, /session for sub-agents\n/stop, /new, /tools for this chat",
     textOnly: "I can read only text. Please write it down.",
     buttons: { approve: "Approve", reject: "Reject" },
     staleButton: "That checkpoint is no longer waiting for this answer.",
@@ -136,7 +138,7 @@ export const operationsZh: typeof operationsEn = {
     foreign: "网关只响应 127.0.0.1 或 localhost，且不响应其他网站的页面。",
     unauthorised: '请带上请求头 "Authorization: Bearer TOKEN"，TOKEN 为网关令牌。',
     notFound: "这里没有这项内容。所有路由见 /openapi.json。",
-    notJson: (position) => `请求体不是 UTF-8 编码的 JSON${position ? `（第 ${position} 个字符处）` : ""}。`,
+    notJson: (position) => `请求体不是 UTF-8 编码的 JSON 对象${position ? `（第 ${position} 个字符处）` : ""}。`,
     tooLarge: (megabytes) => `请求体超过了 ${megabytes} MB 的上限。`,
     unknownField: (path, nearest) => `${path}: 这里没有这个字段，最接近的是 ${nearest}`,
     keyReused: "这个 Idempotency-Key 已用于另一个请求。每个请求请用不同的键。",
@@ -148,7 +150,8 @@ export const operationsZh: typeof operationsEn = {
     agentIsForMessage: "只有消息才发给单个智能体，需求和计划由整个团队处理。",
     badEvery: (given) => `“${given}”不是时间间隔。至少为 1 秒，如 30m、2h 或 1d。`,
     badAt: (given) => `“${given}”不是时间。请写成 20m（从现在起）、09:00 或 2030-01-31 09:00 这样的形式。`,
-    badCron: (given, cause) => `“${given}”不是 cron 表达式（${cause}）。请用引号括起五个字段，如 "0 9 * * 1-5"。`,
+    badCron: (given) =>
+      `“${given}”不是 cron 表达式。请用引号括起五个字段：分（0-59）、时（0-23）、日、月、星期，如 "0 9 * * 1-5"。`,
     never: (given) => `“${given}”已经过去或永远不会到来。请给出将来的时间。`,
     needsAnnounce: "--announce 和 --channel 要一起使用，Discord 和 Telegram 还需要 --to。",
     unknown: (name, likely) => `没有名为“${name}”的定时任务。${meantZh(likely)}查看全部：muster cron list`,
@@ -173,7 +176,7 @@ export const operationsZh: typeof operationsEn = {
       error: "失败",
       timeout: "超时",
       killed: "已停止",
-      unknown: "被中断",
+      unknown: "需你处理",
     },
     noJobs: '还没有定时任务。试试：muster cron add --name hello --every 1h --message "打个招呼"',
     noRuns: (name) => `${name} 还没有运行过。`,
@@ -181,6 +184,7 @@ export const operationsZh: typeof operationsEn = {
     failed: (name, error) => `定时任务 ${name} 失败：${error}`,
     summary: (count) => `今日汇总：${count} 个项目`,
     quietDay: "今日汇总：没有项目。",
+    summaryUnheard: "team.dailySummary 已启用，但没有接收方。请设置 team.main.notify 或 channels.webhook。",
   },
   channel: {
     unknown: (given, known) => `没有名为“${given}”的渠道。可用的有：${known.join("、")}。`,
@@ -207,7 +211,8 @@ export const operationsZh: typeof operationsEn = {
       refused: (place, cause) => `发往 ${place} 的消息被拒收（${cause}）。请检查 ID，以及机器人能否在那里发言。`,
     },
     noThread: (name, cause) => `无法为 ${name} 创建子区（${cause}），它的结果会发到这里。`,
-    welcome: "写下你的需求，团队就会开始工作。/help 可查看命令。",
+    welcome:
+      "写下你的需求，团队就会开始工作。也可以使用命令：\n项目：/dispatch 需求、/status、/approve、/reject\n子智能体：/subagents、/agents、/focus、/unfocus、/session\n本次对话：/stop、/new、/tools",
     textOnly: "我只能阅读文字，请用文字发送。",
     buttons: { approve: "批准", reject: "驳回" },
     staleButton: "这个检查点已不再等待这项答复。",

@@ -31,6 +31,8 @@ export const setupEn = {
     whichKey: (file: string) => `Its key (not shown, and kept in ${file}): `,
     whichModel: (usual: string | undefined) => `Which model?${usual ? ` [${usual}]` : ""} `,
     testing: (model: string) => `Calling ${model}…`,
+    cannotEdit: (file: string, cause: string) =>
+      `${file} cannot be changed with its comments kept (${cause}), so nothing was changed. Write that part as plain JSON.`,
     tryAgain: "Nothing is saved. Try again?",
     replaced: (cause: string) => `no agent uses it any more (${cause})`,
     stillUsed: (cause: string, standIn: string | undefined) =>
@@ -70,6 +72,7 @@ export const setupEn = {
     needsNoGateway: "not installed, and nothing needs it",
     overdue: (name: string) =>
       `${name} is past its time-out, and its process does nothing about it. Run muster watch --once.`,
+    toDrop: (id: string) => `To give up on it, send the gateway DELETE /v1/outbox/${id}`,
     paused: (name: string) => `${name} is paused. To go on: muster resume`,
     orphaned: (name: string) =>
       `${name} is unfinished, and no process has it. Run muster resume, or start the gateway.`,
@@ -79,14 +82,18 @@ export const setupEn = {
   imported: {
     nothingThere: (dir: string, names: string[]) =>
       `${dir} has neither ${names.join(" nor ")}. Name OpenClaw's directory: muster import DIR`,
-    holdsHome: (dir: string) =>
-      `Muster's home is inside ${dir}, which is only to be read. Set MUSTER_HOME to another folder.`,
+    holdsHome: (own: string, dir: string) =>
+      `${own} is inside ${dir}, or links to something there, and that is only to be read. Remove the link, or set another MUSTER_HOME.`,
     ownGateway: "Muster has its own address, port and token, so both can run",
     noSuchKeys: (keys: string[]) => `Muster has no such settings or channels: ${keys.join(", ")}`,
     unfitBindings: (ids: string[]) => `those of ${ids.join(", ")} name a channel or a condition that Muster lacks`,
     switchedOff: "set enabled: true there, once it is off in OpenClaw",
-    jobIsOff: (keepsTarget: boolean) =>
-      `switch it on with muster cron enable, once it is off in OpenClaw${keepsTarget ? "" : ". It announces nowhere, since it names no Discord or Telegram chat"}`,
+    jobIsOff: (keepsTarget: boolean, dropped: string[]) =>
+      `switch it on with muster cron enable, once it is off in OpenClaw${keepsTarget ? "" : ". It announces nowhere, since it names no Discord or Telegram chat"}${dropped.length > 0 ? `. It has lost ${dropped.join(", ")}, which a job here does not have` : ""}`,
+    roomsAreOpen:
+      "a mention is still needed by default, but a sender in allowFrom is heard in any group, listed or not",
+    profileWins: "it would override tools.profile, which holds in OpenClaw",
+    rest: (names: string[]) => `Muster has no use for these, or no agent names them: ${names.join(", ")}`,
     builtInJob: "the gateway does this by itself",
     copied: (count: number, to: string) => `${count === 1 ? "1 file" : `${count} files`} → ${to}`,
     keptYours: (names: string[]) => `these differ from OpenClaw's, and stay as they are: ${firstOf(names, ", ")}`,
@@ -94,7 +101,7 @@ export const setupEn = {
     noWorkspace: (id: string) => `there is no such folder, so ${id} starts with a new workspace`,
     noSkill: (id: string) => `this skill of ${id} is not in its workspace or in skills/`,
     staysOutside: (id: string) =>
-      `the workspace of ${id} is outside the directory. It is not copied, and both programs use it`,
+      `the workspace of ${id} is outside the directory. It is not copied, and both programs use it. Run a project file there with muster run --plan`,
     keysStay: (envFile: string) => `sign-ins are not copied. Put the API keys that you need in ${envFile}`,
     subscription:
       "a ChatGPT subscription in OpenClaw, but paid by use with OPENAI_API_KEY here. Set that key, name another model, or run muster setup --baseline-models.",
@@ -142,6 +149,8 @@ export const setupZh: typeof setupEn = {
     whichKey: (file) => `它的密钥（输入时不显示，保存在 ${file}）：`,
     whichModel: (usual) => `使用哪个模型？${usual ? `[${usual}] ` : ""}`,
     testing: (model) => `正在调用 ${model}…`,
+    cannotEdit: (file, cause) =>
+      `无法在保留注释的前提下修改 ${file}（${cause}），因此未做任何修改。请把那一处写成标准 JSON。`,
     tryAgain: "没有保存任何内容。再试一次？",
     replaced: (cause) => `已没有智能体使用它（${cause}）`,
     stillUsed: (cause, standIn) =>
@@ -178,6 +187,7 @@ export const setupZh: typeof setupEn = {
     needsGateway: "定时任务和渠道需要网关，但网关没有运行。请运行 muster service install。",
     needsNoGateway: "未安装，目前也不需要",
     overdue: (name) => `${name} 已超时，而它的进程没有处理。请运行 muster watch --once。`,
+    toDrop: (id) => `如要放弃这条消息，请向网关发送 DELETE /v1/outbox/${id}`,
     paused: (name) => `${name} 已暂停。继续：muster resume`,
     orphaned: (name) => `${name} 尚未完成，也没有进程在处理。请运行 muster resume，或启动网关。`,
     tally: (failures, warnings) =>
@@ -185,20 +195,24 @@ export const setupZh: typeof setupEn = {
   },
   imported: {
     nothingThere: (dir, names) => `${dir} 中没有 ${names.join(" 或 ")}。请指明 OpenClaw 的目录：muster import DIR`,
-    holdsHome: (dir) => `Muster 的主目录在 ${dir} 之内，而这个目录只能读取。请把 MUSTER_HOME 设为别的文件夹。`,
+    holdsHome: (own, dir) => `${own} 位于或链接到 ${dir} 之内，而这个目录只能读取。请删除链接，或另设 MUSTER_HOME。`,
     ownGateway: "Muster 使用自己的地址、端口和令牌，两者可以同时运行",
     noSuchKeys: (keys) => `Muster 没有这些设置或渠道：${keys.join("、")}`,
     unfitBindings: (ids) => `${ids.join("、")} 的绑定用到了 Muster 没有的渠道或条件`,
     switchedOff: "在 OpenClaw 中停用后，再把这里设为 enabled: true",
-    jobIsOff: (keepsTarget) =>
-      `在 OpenClaw 中停用后，再用 muster cron enable 启用${keepsTarget ? "" : "。它没有指明 Discord 或 Telegram 的聊天，结果不会发出"}`,
+    jobIsOff: (keepsTarget, dropped) =>
+      `在 OpenClaw 中停用后，再用 muster cron enable 启用${keepsTarget ? "" : "。它没有指明 Discord 或 Telegram 的聊天，结果不会发出"}${dropped.length > 0 ? `。这里的定时任务没有 ${dropped.join("、")}，这些限制已失效` : ""}`,
+    roomsAreOpen: "默认仍需要 @ 机器人，但 allowFrom 中的人在任何群里发言都会被受理，无论该群是否列出",
+    profileWins: "它会覆盖在 OpenClaw 中生效的 tools.profile",
+    rest: (names) => `Muster 用不到这些，或没有智能体用到它们：${names.join("、")}`,
     builtInJob: "网关自己会做这件事",
     copied: (count, to) => `${count} 个文件 → ${to}`,
     keptYours: (names) => `这些与 OpenClaw 的不同，保持不变：${firstOf(names, "、")}`,
     notCopied: (names) => `链接、依赖包、历史和密钥不会复制：${firstOf(names, "、")}`,
     noWorkspace: (id) => `没有这个文件夹，${id} 将使用新的工作区`,
     noSkill: (id) => `${id} 的这个技能不在它的工作区或 skills/ 中`,
-    staysOutside: (id) => `${id} 的工作区在该目录之外，不会复制，两个程序将共用它`,
+    staysOutside: (id) =>
+      `${id} 的工作区在该目录之外，不会复制，两个程序将共用它。其中的项目文件可用 muster run --plan 运行`,
     keysStay: (envFile) => `登录凭据不会复制。请把需要的 API 密钥写入 ${envFile}`,
     subscription:
       "在 OpenClaw 中走 ChatGPT 订阅，在这里则用 OPENAI_API_KEY 按量付费。请设置该密钥、改用其他模型，或运行 muster setup --baseline-models。",

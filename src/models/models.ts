@@ -47,13 +47,16 @@ export interface ModelChain {
 export class Models {
   /** When each model that sent `Retry-After` may be called again. */
   private readonly restingUntil = new Map<string, number>();
-  private client: Promise<typeof fetch> | undefined;
+  /** A reload brings a new environment, and perhaps another proxy with it. */
+  private client: { env: Config["env"]; ready: Promise<typeof fetch> } | undefined;
 
   constructor(private readonly config: Config) {}
 
   readonly fetch: typeof fetch = async (...request) => {
-    this.client ??= import("./http.ts").then(({ createFetch }) => createFetch(this.config.env));
-    return (await this.client)(...request);
+    const { env } = this.config;
+    if (this.client?.env !== env)
+      this.client = { env, ready: import("./http.ts").then((http) => http.createFetch(env)) };
+    return (await this.client.ready)(...request);
   };
 
   /** The models that can be called, and why each other one cannot. Refuses when none can. */
@@ -101,7 +104,7 @@ export class Models {
   }
 
   /** One tiny call, with no second try. Gives why the model did not answer, if it did not. */
-  async probe(agent: Agent, name: string, t: Messages, signal: AbortSignal): Promise<string | undefined> {
+  async probe(agent: Agent, name: string, t: Messages, signal: AbortSignal): Promise<Fault | undefined> {
     const request = { system: "", messages: [{ role: "user", text: prompt("probe") } as const], tools: [] };
     const caller = {
       agent,
@@ -113,9 +116,9 @@ export class Models {
     };
     try {
       const reply = await (await this.modelOf(agent, name)).answer(request, caller);
-      return "role" in reply ? undefined : reply.cause;
+      return "role" in reply ? undefined : reply;
     } catch (error) {
-      if (error instanceof Refusal) return error.text(t);
+      if (error instanceof Refusal) return { kind: "lasting", cause: error.text(t) };
       throw error;
     }
   }

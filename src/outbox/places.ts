@@ -1,5 +1,5 @@
 // Where on a channel a message goes.
-import { CHANNELS, type Channel, DEFAULT_ACCOUNT, findAccount } from "../config/accounts.ts";
+import { bareTarget, CHANNELS, type Channel, DEFAULT_ACCOUNT, findAccount } from "../config/accounts.ts";
 import type { Config } from "../config/config.ts";
 import { Refusal } from "../i18n/messages.ts";
 
@@ -26,10 +26,7 @@ export const placeText = ({ channel, to }: Place): string => `${channel} ${to}`.
 export function parsePlace(typedChannel: string, typedTo = "", accountId?: string): Place {
   const channel = CHANNELS.find((known) => known === typedChannel.trim().toLowerCase());
   if (!channel) throw new Refusal((t) => t.channel.unknown(typedChannel, [...CHANNELS]));
-  const to = typedTo
-    .normalize("NFKC")
-    .trim()
-    .replace(/^(channel|group|tg|telegram|discord):/i, "");
+  const to = bareTarget(typedTo.normalize("NFKC").trim());
   if (!FORMS[channel].test(to)) throw new Refusal((t) => t.channel.badTarget(typedTo, t.channel.forms[channel]));
   return { channel, accountId: accountId?.trim().toLowerCase(), to };
 }

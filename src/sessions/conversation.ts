@@ -1,7 +1,7 @@
 // What a front needs to let a person talk to an agent.
 import { randomUUID } from "node:crypto";
 import { disarm } from "../agent/marking.ts";
-import { findAgent } from "../config/config.ts";
+import { type Config, findAgent } from "../config/config.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { bindingOf, saveBinding, threadOf, unbind } from "./bindings.ts";
@@ -21,19 +21,26 @@ export interface Address {
   sessionKey?: string | undefined;
 }
 
-/** Finds the session, or makes it if it is a top-level one. */
-export async function openConversation(engine: Engine, { agent, sessionKey = "main" }: Address): Promise<Session> {
-  const { config, store } = engine;
+export function keyOf(
+  config: Config,
+  { agent, sessionKey = "main" }: Address,
+): { id: string; name: string; key: string } {
   const [, keyAgent, name = sessionKey] = KEY.exec(sessionKey.trim()) ?? [];
   const { id } = findAgent(config, (keyAgent ?? agent ?? config.defaultAgentId).toLowerCase());
   if (agent && agent.toLowerCase() !== id) throw new Refusal((t) => t.session.otherAgent(sessionKey, agent));
-  const key = name.toLowerCase() === "main" ? mainKeyOf(id) : `agent:${id}:${name.normalize("NFC")}`;
+  return { id, name, key: name.toLowerCase() === "main" ? mainKeyOf(id) : `agent:${id}:${name.normalize("NFC")}` };
+}
+
+/** Finds the session, or makes it if it is a top-level one. */
+export async function openConversation(engine: Engine, address: Address): Promise<Session> {
+  const { config, store } = engine;
+  const { id, name, key } = keyOf(config, address);
   const isMadeByMuster = /^(subagent|planner|project):/.test(name);
   const isUsable =
     key.length <= MAX_KEY_CHARS &&
     !/[\p{Cc}\p{Cs}]/u.test(key) &&
     (!isMadeByMuster || (await findSession(store.db, key)));
-  if (!isUsable) throw new Refusal((t) => t.session.unknown(sessionKey), "missing");
+  if (!isUsable) throw new Refusal((t) => t.session.unknown(address.sessionKey ?? key), "missing");
   const session = await store.transact((tx) => reach(engine, tx, id, key));
   if (session.settings.isClosed) throw new Refusal((t) => t.session.closed(session.settings.label));
   return session;

@@ -157,7 +157,7 @@ export class Worker {
     return ended;
   }
 
-  /** Stops every run where it is, at no cost to it, and gives up all scopes. */
+  /** Stops every run where it is, and gives up all scopes. */
   halt(reason: unknown = new Paused()): Promise<void> {
     const stopAll = async () => {
       this.unwatch();
@@ -166,8 +166,9 @@ export class Worker {
       await this.ticks;
       for (const { stop } of this.active.values()) stop.abort(reason);
       await Promise.all([...this.active.values()].map(({ done }) => done));
-      // If the store cannot be written, the scopes are left as a crash would leave them.
-      if (this.owned.size > 0) await this.store.transact((tx) => this.pauseOwned(tx, reason)).catch(() => {});
+      // After an error, or if the store cannot be written, the scopes are left as a crash would leave them.
+      if (this.owned.size > 0 && reason instanceof Paused)
+        await this.store.transact((tx) => this.pauseOwned(tx, reason)).catch(() => {});
       this.owners.leave();
       for (const { reject } of this.waiters) reject(reason);
     };

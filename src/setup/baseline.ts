@@ -19,7 +19,7 @@ export async function baselineModels(
   const usual = defaultModel(config);
   const probes = await probeAll(config, await modelsInUse(config, offeredModels(config)), t, signal);
   if (probes.length === 0) return [{ status: "failed", subject: config.home.configFile, text: noModel(config).text }];
-  const dead = new Set(probes.flatMap(({ names, cause }) => (cause ? names : [])));
+  const dead = new Set(probes.flatMap(({ names, cause, isBusy }) => (cause && !isBusy ? names : [])));
   const live = probes.flatMap(({ names }) => names).filter((name) => !dead.has(name));
   const standIn = [usual, ...(model?.fallbacks ?? [])].find((name) => name && live.includes(name)) ?? live[0];
 
@@ -28,19 +28,24 @@ export async function baselineModels(
     const isDead = (typed: string) => dead.has(fillText(typed, config.env).trim());
     const unwritten = !model?.primary && usual && dead.has(usual);
     const settings = unwritten ? [{ keys: ["agents", "defaults", "model", "primary"], value: standIn }] : [];
-    for (const file of new Set(config.files.filter((name) => !isYaml(name)))) {
-      const before = readText(file);
-      const mended = before.trim() ? withoutModels(before, isDead, standIn) : "{}\n";
-      const after = file === config.home.configFile ? withSettings(mended, settings) : mended;
-      if (after !== before) await save(file, after);
-    }
+    const edits = [...new Set(config.files)]
+      .filter((file) => !isYaml(file))
+      .map((file) => {
+        const before = readText(file);
+        const mended = before.trim() && withoutModels(file, before, isDead, standIn);
+        const after =
+          file === config.home.configFile ? withSettings(config.home, settings, mended || undefined) : mended;
+        return { file, before, after };
+      });
+    for (const { file, before, after } of edits) if (after !== before) await save(file, after);
   }
 
   const usedNow = (await modelsInUse(await loadConfig(env))).flatMap(({ names }) => names);
   return probes.flatMap((probe): Item[] => {
     const [subject, cause] = [nameOf(probe), probe.cause];
     const isIn = (used: string[]) => probe.names.some((name) => used.includes(name));
-    if (!cause) return isIn(usedNow) ? [{ status: "kept", subject, text: (t) => t.doctor.answers }] : [];
+    if (!cause || probe.isBusy)
+      return isIn(usedNow) ? [{ status: "kept", subject, text: (t) => cause ?? t.doctor.answers }] : [];
     if (isIn(usedNow)) return [{ status: "failed", subject, text: (t) => t.setup.stillUsed(cause, standIn) }];
     return isIn(usedBefore) ? [{ status: "changed", subject, text: (t) => t.setup.replaced(cause) }] : [];
   });

@@ -1,11 +1,13 @@
 // Changes the text of a config, and leaves its comments and its layout as the user wrote them.
 import fs from "node:fs";
 import path from "node:path";
+import { parseEnv } from "node:util";
 import { JsonArrayNode, JsonObjectNode, JsonParser, type JsonValueNode } from "@croct/json5-parser";
 import { writeFile } from "atomically";
+import JSON5 from "json5";
 import { assetPath } from "../assets.ts";
 import type { Home } from "../config/home.ts";
-import { Refusal } from "../i18n/messages.ts";
+import { causeOf, Refusal } from "../i18n/messages.ts";
 import { ensureWritable, readText, systemCause } from "../input/files.ts";
 import { fold } from "../input/parse.ts";
 
@@ -47,25 +49,37 @@ function put(object: JsonObjectNode, [key = "", ...rest]: string[], value: unkno
   else object.set(own ?? key, JsonArrayNode.of(held, ...nested));
 }
 
-/** A list is added to the one that is there. */
-export function withSettings(text: string, settings: Setting[]): string {
-  const root = JsonParser.parse(text, JsonObjectNode);
-  for (const { keys, value } of settings) put(root, keys, value);
-  return root.toString(LAYOUT);
+/** The editing parser knows less JSON5 than the one that reads the config, so that one has to accept the result. */
+function edited(file: string, text: string, change: (root: JsonValueNode) => void): string {
+  try {
+    const root = JsonParser.parse(text);
+    change(root);
+    const result = root.toString(LAYOUT);
+    JSON5.parse(result);
+    return result;
+  } catch (error) {
+    throw new Refusal((t) => t.setup.cannotEdit(file, causeOf(error).slice(0, 40)));
+  }
 }
 
+/** The config's text with these settings. A list is added to the one that is there. */
+export const withSettings = (home: Home, settings: Setting[], text = configText(home)): string =>
+  edited(home.configFile, text, (root) => {
+    for (const { keys, value } of settings) put(root.cast(JsonObjectNode), keys, value);
+  });
+
 /** Puts another model wherever the text names one that is `isDead`, and takes it out of a list of fallbacks. */
-export function withoutModels(text: string, isDead: (name: string) => boolean, standIn: string): string {
+export function withoutModels(file: string, text: string, isDead: (name: string) => boolean, standIn: string): string {
   const isGone = (node: JsonValueNode | undefined) =>
     typeof node?.toJSON() === "string" && isDead(String(node.toJSON()));
 
-  function mendList(list: JsonArrayNode): void {
-    // The parser would drop a comment together with the entry beside it.
-    const hasComments = /\/[/*]/.test(list.toString());
-    for (const [index, element] of [...list.elements.entries()].reverse()) {
-      if (isGone(element) && hasComments) list.set(index, standIn);
-      else if (isGone(element)) list.delete(index);
-    }
+  function mended(list: JsonArrayNode): JsonArrayNode {
+    if (!list.elements.some(isGone)) return list;
+    if (!/\/[/*]/.test(list.toString()))
+      return JsonArrayNode.of(...list.elements.filter((one) => !isGone(one)).map((one) => one.toJSON()));
+    // To take an entry out would drop the comment beside it.
+    for (const [index, element] of list.elements.entries()) if (isGone(element)) list.set(index, standIn);
+    return list;
   }
   function mend(node: JsonValueNode): void {
     if (node instanceof JsonArrayNode) node.elements.forEach(mend);
@@ -74,14 +88,12 @@ export function withoutModels(text: string, isDead: (name: string) => boolean, s
     const ownChoice = [fallbacks?.toJSON()].flat().find((name) => typeof name === "string" && !isDead(name));
     for (const { key, value } of node.properties) {
       const name = key.toJSON();
-      if (value === fallbacks && value instanceof JsonArrayNode) mendList(value);
+      if (value === fallbacks && value instanceof JsonArrayNode) node.set(name, mended(value));
       else if (/^(model|primary|fallbacks)$/.test(fold(name)) && isGone(value)) node.set(name, ownChoice ?? standIn);
       else mend(value);
     }
   }
-  const root = JsonParser.parse(text);
-  mend(root);
-  return root.toString(LAYOUT);
+  return edited(file, text, mend);
 }
 
 /** Replaces the file in one step, for a gateway may be reading it. It keeps its mode, and a link stays a link. */
@@ -95,8 +107,10 @@ export async function save(file: string, text: string): Promise<void> {
 /** Adds to the home's `.env`, where a later line wins. */
 export async function saveVariables({ envFile }: Home, variables: Record<string, string>): Promise<void> {
   const lines = Object.entries(variables).map(([name, value]) => {
-    const quote = /^[\w.:/-]*$/.test(value) ? "" : value.includes("'") ? "`" : "'";
-    return `${name}=${quote}${value}${quote}\n`;
+    const forms = ["", "'", "`", '"'].map((quote) => `${name}=${quote}${value}${quote}\n`);
+    const line = forms.find((form) => parseEnv(form)[name] === value);
+    if (!line) throw new Refusal((t) => t.model.badKey(name));
+    return line;
   });
   const before = fs.existsSync(envFile) ? readText(envFile).replace(/(?<=[^\n])$/, "\n") : "";
   if (lines.length > 0) await save(envFile, before + lines.join(""));

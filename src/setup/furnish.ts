@@ -9,7 +9,7 @@ import { projectsRoot } from "../dispatch/launch.ts";
 import { type Language, messagesIn, Refusal } from "../i18n/messages.ts";
 import { ensureWritable, readText, systemCause } from "../input/files.ts";
 import { defaultModel, offeredModels } from "../models/choice.ts";
-import { configText, type Setting, withSettings } from "./edit-config.ts";
+import { type Setting, withSettings } from "./edit-config.ts";
 import type { Finding } from "./finding.ts";
 
 export type Item = Finding<"made" | "kept" | "changed" | "failed">;
@@ -54,7 +54,7 @@ export function furnish(config: Config): Item[] {
       () => ensureWritable(target, 0o700),
     );
   return [
-    file(home.configFile, () => withSettings(configText(home), modelSetting(config))),
+    file(home.configFile, () => withSettings(home, modelSetting(config))),
     ...[home.activeTasks, home.doneTasks, home.templates].map(folder),
     file(path.join(home.templates, "project.json"), () => readText(assetPath("setup/project.json"))),
     provide(config.paths.projectsRoot, () => projectsRoot(config), ensureWritable),

@@ -17,6 +17,7 @@ import { configText, type Setting, save, saveVariables, withSettings } from "./e
 import {
   agentsById,
   type Document,
+  keepLimits,
   mapAt,
   mapsAt,
   type Outcome,
@@ -86,13 +87,28 @@ function keysLeftIn(dir: string, { home }: Config): Outcome[] {
     .map((subject) => ({ status: "left-out", subject, text: (t) => t.imported.keysStay(home.envFile) }));
 }
 
+/** All else in the directory, named as high up as nothing in it is used. */
+function restOf(dir: string, used: string[]): Outcome[] {
+  const known = [...used, path.join(dir, "cron", "jobs.json")];
+  const unused = (folder: string): string[] =>
+    fs.readdirSync(folder).flatMap((name) => {
+      const entry = path.join(folder, name);
+      if (known.includes(entry)) return [];
+      return known.some((one) => isWithin(entry, one) && fs.existsSync(one))
+        ? unused(entry)
+        : [path.relative(dir, entry)];
+    });
+  const names = known.includes(dir) ? [] : unused(dir);
+  return names.length > 0 ? [{ status: "left-out", subject: dir, text: (t) => t.imported.rest(names) }] : [];
+}
+
 async function readSources(dir: string, { home, env }: Config) {
   const files = SOURCES.map((name) => path.join(dir, name)).filter((file) => fs.existsSync(file));
   if (files.length === 0) throw new Refusal((t) => t.imported.nothingThere(dir, SOURCES));
   const sources = files.map(async (file) => {
-    const { document = {} } = await readIncluding({ ...home, configFile: file }, env);
+    const { document = {}, files } = await readIncluding({ ...home, configFile: file }, env);
     if (!isMap(document)) throw new Refusal((t) => t.config.invalid(file, [t.input.wrongType("object")]));
-    return { document, ...usableIn(document, file, env), file };
+    return { document, ...usableIn(document, file, env), file, files };
   });
   return Promise.all(sources);
 }
@@ -101,17 +117,18 @@ export async function planImport(env: Environment, typedDir: string) {
   const before = await loadConfig(env);
   const { home } = before;
   const dir = home.expand(typedDir, process.cwd());
-  if (isWithin(realPath(dir), realPath(home.root))) throw new Refusal((t) => t.imported.holdsHome(dir));
+  const inside = [home.root, home.configFile, home.envFile].find((own) => isWithin(realPath(dir), realPath(own)));
+  if (inside) throw new Refusal((t) => t.imported.holdsHome(inside, dir));
   const sources = await readSources(dir, before);
   const merged = mapAt(sources.reduce<unknown>((all, { settings }) => overlay(settings, all), {}));
   switchOff(merged);
+  const limits = keepLimits(merged);
   const { moves, findings: places } = relocate(merged, sources[0]?.document, dir, before);
   const { settings, variables } = withoutSecrets(merged, before.env);
 
-  const oldText = configText(home);
-  const own = mapAt(inspect(settingsSchema, (await readIncluding(home, before.env, oldText)).document).tidied);
+  const own = mapAt(inspect(settingsSchema, (await readIncluding(home, before.env, configText(home))).document).tidied);
   const { additions, clashes } = compare(own, settings, before);
-  const text = withSettings(oldText, additions);
+  const text = withSettings(home, additions);
   const saved = savedVariables(home);
   const secrets = Object.entries(variables).filter(
     ([name]) => JSON.stringify(additions).includes(`\${${name}}`) && !saved[name],
@@ -131,7 +148,14 @@ export async function planImport(env: Environment, typedDir: string) {
       ? [{ status: "kept", subject: home.configFile, text: (t) => t.imported.keptYours(clashes) } satisfies Outcome]
       : []),
     ...[folders, sources].flat().flatMap((part) => part.findings),
-    ...[...schedules, ...places, ...keysLeftIn(dir, config), ...(await modelFindings(config))],
+    ...[
+      ...schedules,
+      ...limits,
+      ...places,
+      ...keysLeftIn(dir, config),
+      ...restOf(dir, [...moves.map(({ from }) => from), ...sources.flatMap(({ files }) => files)]),
+      ...(await modelFindings(config)),
+    ],
   ];
   const order: Outcome["status"][] = ["imported", "off", "kept", "left-out", "warning"];
 

@@ -65,8 +65,12 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
   if (agents.entries) agents.list = agentsIn(settings);
   delete agents.entries;
   const discord = mapAt(settings, "channels", "discord");
-  for (const account of [discord, ...Object.values(mapAt(discord, "accounts")).filter(isMap)])
-    account.allowFrom ??= valueAt(account, ["dm", "allowFrom"]) ?? [];
+  for (const account of [discord, ...Object.values(mapAt(discord, "accounts")).filter(isMap)]) {
+    const listed = valueAt(account, ["dm", "allowFrom"]);
+    if (listed) account.allowFrom ??= listed;
+  }
+  // `relocate` reads it from the original.
+  delete mapAt(agents, "defaults").workspace;
 
   const { unknownKeys } = inspect(settingsSchema, settings);
   // A binding that lost a condition would take messages that were not meant for it.
@@ -104,6 +108,27 @@ export function switchOff(settings: Document): void {
     if (isMap(part) && !isComment(key)) part.enabled = false;
 }
 
+/** Keeps what OpenClaw restricts without saying so, or says in a key that would count for less here. */
+export function keepLimits(settings: Document): Outcome[] {
+  const findings: Outcome[] = [];
+  for (const [channel, key] of Object.entries({ telegram: "groups", discord: "guilds" })) {
+    const shared = valueAt(settings, ["channels", channel]);
+    if (!isMap(shared)) continue;
+    const withOwn = Object.values(mapAt(shared, "accounts"))
+      .filter(isMap)
+      .filter((account) => account[key]);
+    for (const account of [shared, ...withOwn])
+      account[key] = { ...mapAt(account, key), "*": { requireMention: true, ...mapAt(account, key, "*") } };
+    findings.push({ status: "warning", subject: `channels.${channel}.${key}`, text: (t) => t.imported.roomsAreOpen });
+  }
+  const cards = [mapAt(settings, "team", "main"), ...Object.values(mapAt(settings, "team", "agents")).filter(isMap)];
+  if (valueAt(settings, ["tools", "profile"]) && cards.some((card) => card.toolsProfile)) {
+    for (const card of cards) delete card.toolsProfile;
+    findings.push({ status: "left-out", subject: "team.….toolsProfile", text: (t) => t.imported.profileWins });
+  }
+  return findings;
+}
+
 const PLAIN_KEYS = ["models", "providers", "channels", "accounts", "tools", "headers"];
 
 /** Moves each secret that is written out into a variable. `taken` are the variables that have a value already. */
@@ -112,7 +137,10 @@ export function withoutSecrets(settings: Document, taken: Environment) {
   const changed = mapTexts(settings, (text, keys) => {
     const key = keys.at(-1) ?? "";
     const isSecret =
-      isSecretName(key) || /^(authorization|cookie)$/i.test(key) || keys.join() === "channels,webhook,url";
+      isSecretName(key) ||
+      /^(authorization|cookie)$/i.test(key) ||
+      keys.join() === "channels,webhook,url" ||
+      URL.parse(text)?.password;
     if (!isSecret || !/^(models|channels|tools)$/.test(keys[0] ?? "") || /^(max|_)/.test(key) || /^$|\$\{/.test(text))
       return text;
     if (/^[A-Z][A-Z\d_]*_(KEY|TOKEN)$/.test(text)) return `\${${text}}`;

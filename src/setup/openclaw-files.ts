@@ -13,7 +13,7 @@ import { agentsById, agentsIn, type Document, mapAt, type Outcome, valueAt } fro
 
 /** A path under `.openclaw` is under the directory, even if that is a copy or comes from another machine. */
 const IN_OPENCLAW = /^(.*[\\/])?\.openclaw(?=$|[\\/])/;
-const NOT_COPIED = [".git", "node_modules"];
+const NOT_COPIED = [".git", "node_modules", ".env"];
 
 export interface Move {
   from: string;
@@ -26,7 +26,7 @@ interface Relocation {
   findings: Outcome[];
 }
 
-const isFolder = (target: string) => fs.statSync(target, { throwIfNoEntry: false })?.isDirectory() ?? false;
+const isFolder = (target: string) => fs.existsSync(target) && fs.statSync(target).isDirectory();
 
 /** So that the agent which OpenClaw talks to stays the default. Gives its id. */
 function markDefault(entries: Map<string, Document>): string {
@@ -105,7 +105,7 @@ export function copiesFor(move: Move, all: Move[], dir: string, home: Home): { c
   const skipped: string[] = [];
   // An agent's keys and transcripts lie in its workspace if that is `agents/<id>`.
   const isPrivate = (source: string) =>
-    /^agents[\\/][^\\/]+[\\/](agent|sessions)$|^(credentials|\.env|openclaw\.json.*)$/.test(path.relative(dir, source));
+    /^agents[\\/][^\\/]+[\\/](agent|sessions)$|^(credentials|openclaw\.json.*)$/.test(path.relative(dir, source));
 
   function walk(folder: string): void {
     for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {

@@ -3,13 +3,14 @@ import fs from "node:fs";
 import * as z from "zod";
 import type { Config } from "../config/config.ts";
 import { defineJob, jobFields } from "../cron/define.ts";
-import type { Definition } from "../cron/jobs.ts";
+import { type Definition, listJobs } from "../cron/jobs.ts";
 import { allOf, Refusal, type Text } from "../i18n/messages.ts";
 import { textual } from "../input/fields.ts";
 import { readDocument } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
 import { parsePlace } from "../outbox/places.ts";
-import { mapsAt, type Outcome } from "./openclaw-config.ts";
+import { Store } from "../store/store.ts";
+import { mapAt, mapsAt, type Outcome } from "./openclaw-config.ts";
 
 const text = z.string().optional();
 const openClawJob = z.object({
@@ -22,7 +23,7 @@ const openClawJob = z.object({
     at: text,
     atMs: z.number().max(1e15).optional(),
   }),
-  payload: z.object({ message: text, text }),
+  payload: z.object({ message: text, text, model: text }),
   delivery: z.object({ mode: text, channel: text, to: textual().optional(), accountId: text }).optional(),
 });
 
@@ -47,27 +48,41 @@ function definitionOf(config: Config, given: unknown): { job: Definition; text: 
   };
   const fields = valid(jobFields, { name, agent: agentId, message: payload.message ?? payload.text, ...timing });
   const { mode = "none", channel = "", to, accountId } = delivery ?? {};
+  const dropped = Object.keys(mapAt(given, "payload")).filter((key) => key !== "kind" && !(key in payload));
   const isKnown = mode === "announce" && to !== undefined && /^(discord|telegram)$/i.test(channel);
   return {
-    job: defineJob(config, fields, {}, isKnown ? parsePlace(channel, to, accountId) : undefined),
-    text: (t) => t.imported.jobIsOff(isKnown || mode === "none"),
+    job: defineJob(config, fields, { model: payload.model }, isKnown ? parsePlace(channel, to, accountId) : undefined),
+    text: (t) => t.imported.jobIsOff(isKnown || mode === "none", dropped),
   };
+}
+
+async function namesInUse({ home }: Config): Promise<string[]> {
+  if (!fs.existsSync(home.storeFile)) return [];
+  const store = await Store.open(home.storeFile);
+  return (await listJobs(store.db).finally(() => store.close())).map(({ name }) => name);
 }
 
 export async function jobsIn(file: string, config: Config): Promise<{ jobs: Definition[]; findings: Outcome[] }> {
   const jobs: Definition[] = [];
   const findings: Outcome[] = [];
-  for (const given of fs.existsSync(file) ? mapsAt(await readDocument(file), "jobs") : []) {
+  const leaveOut = (subject: string, error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    findings.push({ status: "left-out", subject, text: error.text });
+  };
+  const listed = fs.existsSync(file)
+    ? mapsAt(await readDocument(file).catch((error) => leaveOut(file, error)), "jobs")
+    : [];
+  const taken = listed.length > 0 ? await namesInUse(config) : [];
+  for (const given of listed) {
     const subject = `cron ${String(given.name ?? given.id)}`;
     try {
       const { job, text } = definitionOf(config, given);
-      if (jobs.some(({ name }) => name.toLowerCase() === job.name.toLowerCase()))
+      if ([...taken, ...jobs.map(({ name }) => name)].some((name) => name.toLowerCase() === job.name.toLowerCase()))
         throw new Refusal((t) => t.cron.nameTaken(job.name));
       jobs.push(job);
       findings.push({ status: "off", subject, text });
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      findings.push({ status: "left-out", subject, text: error.text });
+      leaveOut(subject, error);
     }
   }
   return { jobs, findings };

@@ -36,13 +36,17 @@ export async function modelsInUse(config: Config, alsoForMain: string[] = []): P
 export const nameOf = ({ endpoint, names: [typed = ""] }: ModelUse): string =>
   endpoint instanceof Refusal ? typed : endpoint.name;
 
-/** One tiny call to each, all at once. `cause` is why it did not answer. */
+/** One tiny call to each, all at once. `cause` is why it did not answer, and one that `isBusy` only has a rate limit. */
 export function probeAll(config: Config, uses: ModelUse[], t: Messages, signal: AbortSignal) {
   const models = new Models(config);
   return Promise.all(
     uses.map(async (use) => {
-      const cause = await models.probe(use.agents[0], use.names[0] ?? "", t, signal);
-      return { ...use, cause: cause && config.secrets.mask(cause) };
+      const fault = await models.probe(use.agents[0], use.names[0] ?? "", t, signal);
+      return {
+        ...use,
+        cause: fault && config.secrets.mask(fault.cause),
+        isBusy: fault?.kind === "passing" && /\b429\b/.test(fault.cause),
+      };
     }),
   );
 }

@@ -40,8 +40,13 @@ async function checkWork(db: Db, owners: Owners, graceMs: number): Promise<Check
     else checks.push(failed("work", (t) => t.doctor.orphaned(name)));
   }
   const undelivered = (await listDeliveries(db)).filter(({ state }) => state !== "due");
-  for (const delivery of new Map(undelivered.map((one) => [one.lane, one])).values())
-    checks.push((delivery.state === "refused" ? warning : failed)("work", troubleWith(delivery)));
+  for (const delivery of new Map(undelivered.toReversed().map((one) => [one.lane, one])).values())
+    checks.push(
+      (delivery.state === "refused" ? warning : failed)(
+        "work",
+        (t) => `${troubleWith(delivery)(t)} ${t.doctor.toDrop(delivery.id)}`,
+      ),
+    );
   return checks.length > 0 ? checks : [ok("work", (t) => t.gateway.allQuiet)];
 }
 
