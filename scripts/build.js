@@ -30,3 +30,24 @@ await build({
   },
   logLevel: "warning",
 });
+
+const vite = await import("vite");
+await vite.build({
+  root: "web",
+  configFile: false,
+  logLevel: "warn",
+  build: {
+    outDir: "../dist/web",
+    emptyOutDir: true,
+    // The content security policy allows no data: URL.
+    assetsInlineLimit: 0,
+    // It comes from this machine, so size costs little.
+    chunkSizeWarningLimit: 2000,
+    reportCompressedSize: false,
+    // "use client" and its like mean nothing in one bundle.
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
+    license: { fileName: "licenses.md" },
+    // These know light-dark(), which the themes are made of.
+    cssTarget: ["chrome123", "firefox120", "safari17.5"],
+  },
+});

@@ -23,7 +23,7 @@ const COMMANDS = [
   "sessions",
   "agents",
   "demo",
-  ...["setup", "doctor", "import", "gateway", "watch", "service install", "cron", "cron add"],
+  ...["setup", "doctor", "import", "gateway", "dashboard", "watch", "service install", "cron", "cron add"],
 ];
 
 test("each command has help with an example, even under a broken config, and in its language", async () => {

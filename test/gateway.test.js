@@ -144,6 +144,8 @@ test("each route answers as the OpenAPI document says", async () => {
   await decide("skip", "bad2");
   await g.reaches(name, "completed");
   expect(await use("get", "/v1/projects/{name}/tasks/{task}/attempts", { name, task: "a" })).toHaveLength(2);
+  expect((await use("get", "/v1/projects/{name}/board", { name })).criticalPath).toEqual(["a", "look", "bad", "bad2"]);
+  expect((await use("get", "/v1/projects/{name}/tasks/{task}", { name, task: "a" })).actions).toEqual(["rerun"]);
   await use("post", "/v1/projects/{name}/rerun", { name }, { task: "a" });
   await settles({ look: "waiting" });
   await use("post", "/v1/projects/{name}/resume", { name });
@@ -156,6 +158,17 @@ test("each route answers as the OpenAPI document says", async () => {
   const { id } = await use("post", "/v1/projects", {}, { request: "make x" });
   await expect.poll(async () => (await use("get", "/v1/requests/{id}", { id })).project).toBe("planned");
   await g.reaches("planned", "completed");
+
+  for (const [method, route] of [
+    ["post", "/v1/requests/{id}/start"],
+    ["delete", "/v1/requests/{id}"],
+  ]) {
+    const { id } = await use("post", "/v1/projects", {}, { request: "make x", review: true });
+    await expect.poll(() => use("get", "/v1/requests")).toMatchObject([{ id, status: "review" }]);
+    expect((await use("get", "/v1/requests/{id}", { id })).plan.tasks).toHaveLength(1);
+    await use(method, route, { id });
+    expect((await g.request("POST", `/v1/requests/${id}/start`)).status).toBe(409);
+  }
 
   const key = "agent:main:main";
   await use("post", "/v1/sessions/{key}/messages", { key }, { message: "do hello" });
@@ -173,12 +186,20 @@ test("each route answers as the OpenAPI document says", async () => {
     "child",
   );
 
+  await use("post", "/v1/sessions/{key}/steer", { key }, { message: "be brief" });
+  await use("post", "/v1/sessions/{key}/kill", { key });
+  expect((await use("get", "/v1/sessions/{key}/transcript", { key })).lines[0]).toEqual({
+    kind: "message",
+    text: "do hello",
+  });
+
   await use("post", "/v1/cron", {}, { name, every: "1d", message: "do job" });
   for (const verb of ["disable", "enable", "run"]) await use("post", `/v1/cron/{name}/${verb}`, { name });
   await expect.poll(() => use("get", "/v1/cron/{name}/runs", { name })).toMatchObject([{ text: "job is done" }]);
   for (const route of [
     "/healthz",
     "/openapi.json",
+    "/v1/info",
     "/v1/projects",
     "/v1/agents",
     "/v1/sessions",
@@ -189,7 +210,7 @@ test("each route answers as the OpenAPI document says", async () => {
   await use("delete", "/v1/cron/{name}", { name });
   await use("delete", "/v1/outbox/{id}", { id: "gone" });
   expect((await use("get", "/v1/sessions/{key}", { key: "main" })).sessionKey).toBe(key);
-  expect([...unused]).toEqual(["get /v1/events"]);
+  expect([...unused]).toEqual(["get /v1/events", "get /v1/projects/{name}/file"]);
 });
 
 test("an Idempotency-Key makes a POST happen once, even at the same moment or after a crash", async () => {

@@ -84,6 +84,7 @@ async function ask({
   else if (cut && (isFull || reply?.overflowed))
     await journal.append({ ...(await compact(cut, chain, fullTexts)), reminder: await reminder() });
   else return reply?.error;
+  onText?.("");
   return undefined;
 }
 

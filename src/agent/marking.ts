@@ -11,5 +11,12 @@ export function asData(text: string, attributes: Record<string, string> = {}): s
   return `<muster-data${listed.join("")}>\n${disarm(text)}\n</muster-data>`;
 }
 
+/** The text for a person to read, without the tags. `isMusters`: nobody else has said anything in it. */
+export function unmarked(text: string): { text: string; isMusters: boolean } {
+  const withoutNotes = text.replace(/<muster-note>[\s\S]*?<\/muster-note>/g, "").trim();
+  const isMusters = withoutNotes === "" || withoutNotes.startsWith("<muster-data");
+  return { text: (isMusters ? text : withoutNotes).replace(/<\/?muster-[^>]*>/g, "").trim(), isMusters };
+}
+
 /** What Muster itself tells an agent. */
 export const asNote = (text: string): string => `<muster-note>${disarm(text)}</muster-note>`;

@@ -8,10 +8,13 @@ import { commandLine } from "../dispatch/report.ts";
 import { readBilingual } from "../dispatch/templates.ts";
 import { modelsFor } from "../models/choice.ts";
 import { SCRIPTED_MODEL } from "../models/scripted.ts";
-import { type Context, EXIT, type ExitCode, seeThrough } from "./context.ts";
-import { launch } from "./run.ts";
+import { type Context, EXIT, type ExitCode } from "./context.ts";
+import { follow, launch } from "./run.ts";
 
-export async function demo(context: Context, flags: RunFlags & { planOnly?: boolean }): Promise<ExitCode> {
+export async function demo(
+  context: Context,
+  flags: RunFlags & { planOnly?: boolean; ui?: boolean },
+): Promise<ExitCode> {
   const { muster, terminal, json, t } = context;
   const { config } = muster;
   const options = runOptionsOf(config, flags);
@@ -34,7 +37,7 @@ export async function demo(context: Context, flags: RunFlags & { planOnly?: bool
   }
 
   const project = await launch(context, proposal, false);
-  const code = project ? await seeThrough(context, project) : EXIT.failed;
+  const code = project ? await follow(context, project, flags) : EXIT.failed;
   if (isScripted) terminal[json ? "tell" : "print"](`\n${t.demo.setModel}`);
   return code;
 }

@@ -13,8 +13,9 @@ export async function gateway({ terminal, t, signal }: Front, flags: { port?: st
   const muster = await openMuster(await loadConfig(process.env));
   const { config } = muster;
   const log = structuredLog(config, process.stderr);
-  function onReady(url: string): void {
+  function onReady(url: string, link: string): void {
     terminal.print(t.gateway.listening(url));
+    terminal.print(t.gateway.signIn(link));
     terminal.print(t.gateway.tokenIn(config.gateway.auth.token ? "gateway.auth.token" : config.home.tokenFile));
   }
   await runGateway(muster, { port: given.port, env: process.env, log, signal, onReady }).finally(muster.close);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "../agent/transcript.ts";
 import { attemptsOf } from "../dispatch/attempts.ts";
 import { findProject, findTask } from "../dispatch/control.ts";
-import { eventText } from "../dispatch/news.ts";
+import { eventText } from "../dispatch/event-text.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { readTranscript } from "../sessions/journal.ts";
 import { readScope } from "../sessions/scopes.ts";

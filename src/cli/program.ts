@@ -17,6 +17,7 @@ function addProjects({ command, flags, placed, running }: Commands, { inHome: pe
     .option("--plan <file>", flags.plan)
     .option("--template <name>", flags.template)
     .option("-y, --yes", flags.yes)
+    .option("--ui", flags.ui)
     .action((words: string[], given) => perform(given, (context) => run(context, words.join(" ").trim(), given)));
   placed(command("plan", "[request...]"))
     .option("--template <name>", flags.template)
@@ -59,6 +60,7 @@ function addProjects({ command, flags, placed, running }: Commands, { inHome: pe
   command("cancel", "<project>").action((name, given) => perform(given, (context) => cancel(context, name)));
   running(command("demo"))
     .option("--plan-only", flags.planOnly)
+    .option("--ui", flags.ui)
     .action((given) => perform(given, (context) => demo(context, given)));
 }
 
@@ -108,7 +110,7 @@ function addCron({ command, flags, running }: Commands, { inHome: perform }: Per
   }
 }
 
-function addOperations({ command, flags }: Commands, { bare }: Perform): void {
+function addOperations({ command, flags }: Commands, { bare, inHome }: Perform): void {
   const [setup, service] = [() => import("./setup.ts"), () => import("./service.ts")];
   command("setup")
     .option("--baseline-models", flags.baselineModels)
@@ -120,6 +122,9 @@ function addOperations({ command, flags }: Commands, { bare }: Perform): void {
   command("gateway")
     .option("--port <n>", flags.port)
     .action((given) => bare(given, async (front) => (await import("./gateway.ts")).gateway(front, given)));
+  command("dashboard").action((given) =>
+    inHome(given, async (context) => (await import("./dashboard.ts")).dashboard(context)),
+  );
   command("watch")
     .option("--once", flags.once)
     .action((given) => bare(given, async (front) => (await import("./watch.ts")).watch(front, given)));

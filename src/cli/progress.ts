@@ -1,6 +1,6 @@
 // Shows work as it goes on: a live view on a terminal, and one plain line an event otherwise.
 import { drive, whileWatching } from "../dispatch/drive.ts";
-import { eventText } from "../dispatch/news.ts";
+import { eventText } from "../dispatch/event-text.ts";
 import { type ProjectFile, snapshotOf } from "../dispatch/project-file.ts";
 import type { ProjectRef } from "../dispatch/project-store.ts";
 import { type Event, type EventKinds, eventsAfter } from "../store/events.ts";

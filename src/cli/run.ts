@@ -2,7 +2,6 @@
 import fs from "node:fs";
 import path from "node:path";
 import { writeFile } from "atomically";
-import { commandSettingsFor, settingsFor } from "../dispatch/attempts.ts";
 import {
   completedPlan,
   type Draft,
@@ -11,14 +10,15 @@ import {
   prepareDir,
   startProject,
 } from "../dispatch/launch.ts";
+import { limitsOf } from "../dispatch/limits.ts";
 import { asJson } from "../dispatch/mirror.ts";
 import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
 import { readPlan } from "../dispatch/plan.ts";
 import { dropPlanning, finishPlanning, preparePlanning, type Request } from "../dispatch/planner.ts";
+import type { ProjectRef } from "../dispatch/project-store.ts";
 import { planFromTemplate } from "../dispatch/templates.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { ensureWritable, isYaml, systemCause } from "../input/files.ts";
-import { searchBackend } from "../tools/web-search.ts";
 import { type Context, EXIT, type ExitCode, giveUp, seeThrough, warn } from "./context.ts";
 import { mermaidOf, planView } from "./plan-view.ts";
 
@@ -61,34 +61,16 @@ function repositoryAround(dir: string): string | undefined {
   return path.dirname(dir) === dir ? undefined : repositoryAround(path.dirname(dir));
 }
 
-/** Shows the plan, where it will work and what the team cannot do, and asks. */
 async function isWanted({ muster, terminal, t }: Context, draft: Draft): Promise<boolean> {
-  const { config, turns } = muster;
-  const limits = new Set<string>(searchBackend(config) ? [] : [t.limits.noSearch]);
-  const { id, settings, plan } = draft;
-  const atWork = [
-    ...settingsFor(config, id, settings, plan.tasks),
-    ...commandSettingsFor(config, id, settings, plan.tasks, []),
-  ];
-  for (const setting of atWork) {
-    const sandbox = await turns.sandboxOf(setting);
-    const hosts = [
-      ...(draft.settings.allowNet ?? []),
-      ...(config.members.get(setting.agentId)?.sandbox.allowNet ?? []),
-    ];
-    if (sandbox?.isOn) limits.add(hosts.includes("*") ? t.limits.openNetwork : t.limits.network(hosts));
-    else if (sandbox) limits.add(sandbox.cause ? t.sandbox.missing(sandbox.cause) : t.limits.sandboxOff);
-  }
-  const { dir, isolation } = draft.settings;
-  const notes = [t.limits.dir(dir), ...(isolation ? [t.worktree.planned(isolation.branch)] : []), ...limits];
-  terminal.tell(`\n${planView(draft.name, draft.plan, config, t)}\n\n${notes.join("\n")}\n`);
+  const notes = await limitsOf(muster, draft, t);
+  terminal.tell(`\n${planView(draft.name, draft.plan, muster.config, t)}\n\n${notes.join("\n")}\n`);
   return terminal.confirm(t.cli.startIt, true);
 }
 
 export async function run(
   context: Context,
   text: string,
-  flags: RunFlags & { plan?: string; template?: string; yes?: boolean },
+  flags: RunFlags & { plan?: string; template?: string; yes?: boolean; ui?: boolean },
 ): Promise<ExitCode> {
   const { muster, terminal, t } = context;
   const source = { file: flags.plan, template: flags.template };
@@ -103,8 +85,11 @@ export async function run(
   const proposal = await propose(context, { text, options, isApproved: !asks }, source);
   if ("error" in proposal) return giveUp(context, proposal.error);
   const project = await launch(context, proposal, asks);
-  return project ? seeThrough(context, project) : giveUp(context, t.cli.declined);
+  return project ? follow(context, project, flags) : giveUp(context, t.cli.declined);
 }
+
+export const follow = async (context: Context, project: ProjectRef, { ui }: { ui?: boolean }): Promise<ExitCode> =>
+  ui ? (await import("./dashboard.ts")).withDashboard(context, project) : seeThrough(context, project);
 
 /** Starts the project, unless it is refused or the person says no. */
 export async function launch(context: Context, proposal: Proposal, asks: boolean) {

@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import os from "node:os";
-import { text } from "node:stream/consumers";
+import { buffer, text } from "node:stream/consumers";
 import type { Environment } from "../config/home.ts";
 import { causeOf, Refusal } from "../i18n/messages.ts";
 import { exitOf, startCommand } from "../tools/command.ts";
@@ -42,16 +42,16 @@ export class Git {
   }
 
   /** For what touches no worktree. It is left to finish whatever happens to Muster, so it leaves no lock behind. */
-  async tryTo(...args: string[]): Promise<{ isOk: boolean; output: string; complaint: string }> {
+  async tryTo(...args: string[]): Promise<{ isOk: boolean; output: string; bytes: Buffer; complaint: string }> {
     const { cwd, env } = this;
     const options = { cwd, env, detached: process.platform !== "win32", windowsHide: true };
     const child = spawn("git", [...this.flags, ...args], { ...options, stdio: ["ignore", "pipe", "pipe"] });
-    const [[code], output, complaint] = await Promise.all([
+    const [[code], bytes, complaint] = await Promise.all([
       once(child, "close"),
-      text(child.stdout),
+      buffer(child.stdout),
       text(child.stderr),
     ]).catch((error) => Promise.reject(failure(args, causeOf(error))));
-    return { isOk: code === 0, output: output.replace(/\n$/, ""), complaint };
+    return { isOk: code === 0, output: bytes.toString().replace(/\n$/, ""), bytes, complaint };
   }
 
   async run(...args: string[]): Promise<string> {

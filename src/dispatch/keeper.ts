@@ -10,6 +10,7 @@ import { Paused } from "../sessions/worker.ts";
 import type { Db } from "../store/store.ts";
 import { checkResume } from "./control.ts";
 import type { Dispatch } from "./dispatch.ts";
+import { idsUnderReview, planForReview } from "./plan-review.ts";
 import { dropPlanning } from "./planner.ts";
 import { projectExists } from "./project-store.ts";
 import { planAndDrive } from "./unattended.ts";
@@ -42,6 +43,12 @@ export class Keeper {
 
   get isIdle(): boolean {
     return this.tending.size === 0;
+  }
+
+  /** Leaves a scope to other work in this process, until that has settled. */
+  leaveTo(id: string, work: Promise<unknown>): void {
+    const forget = () => void this.tending.delete(id);
+    this.tending.set(id, work.then(forget, forget));
   }
 
   /** Applies the usual rules to what a stuck or dead process has left. */
@@ -122,11 +129,13 @@ export class Keeper {
     if (run?.reportTo.kind !== "plan" || scope.origin) return undefined;
     const { text, isApproved } = run.reportTo.about;
     const name = text.slice(0, 60);
-    if (!isApproved) return { name, check: async () => {}, seeThrough: () => dropPlanning(dispatch, id) };
+    const isUnderReview = (await idsUnderReview(store.db)).includes(id);
+    if (!isApproved && !isUnderReview)
+      return { name, check: async () => {}, seeThrough: () => dropPlanning(dispatch, id) };
     return {
       name,
       check: async () => turns.check({ ...(await readSession(store.db, run.sessionKey)), scope }),
-      seeThrough,
+      seeThrough: isUnderReview ? () => planForReview(dispatch, id) : seeThrough,
     };
   }
 

@@ -1,22 +1,23 @@
-// The events of a project, and how they are worded.
-import type { Messages } from "../i18n/messages.ts";
+// The events of a project.
 import type { Event } from "../store/events.ts";
 import { agentIdOf } from "./briefing.ts";
 import { commandOf } from "./duty.ts";
 import type { ProjectStatus } from "./graph.ts";
 import type { Decision } from "./step.ts";
 
-export type TaskNews =
-  | "started"
-  | "done"
-  | "retrying"
-  | "failed"
-  | "skipped"
-  | "awaits-approval"
-  | "awaits-result"
-  | "reopened"
-  | "outdated"
-  | "replanning";
+export const TASK_NEWS = [
+  "started",
+  "done",
+  "retrying",
+  "failed",
+  "skipped",
+  "awaits-approval",
+  "awaits-result",
+  "reopened",
+  "outdated",
+  "replanning",
+] as const;
+export type TaskNews = (typeof TASK_NEWS)[number];
 
 declare module "../store/events.ts" {
   interface EventKinds {
@@ -24,6 +25,8 @@ declare module "../store/events.ts" {
     progress: { finished: number; total: number };
     /** No project has come of a request. */
     unplanned: { text: string };
+    /** A plan waits for a person to look it over. */
+    planned: object;
     project: { status: ProjectStatus };
   }
 }
@@ -58,25 +61,5 @@ export function newsOf({ node, from, to }: Decision["changes"][number]): Event |
     }
     default:
       return undefined;
-  }
-}
-
-export function eventText(event: Event, t: Messages): string {
-  switch (event.type) {
-    case "task": {
-      const subject = event.agentId ? `${event.taskId} (${event.agentId})` : event.taskId;
-      return t.events.task(subject, t.events.news[event.news], event.detail);
-    }
-    case "notice":
-      return event.taskId ? `${event.taskId}: ${event.text}` : event.text;
-    case "announce":
-      return t.events.task(event.label, t.standing[event.status], event.text).slice(0, 300);
-    case "reply":
-    case "unplanned":
-      return event.text;
-    case "progress":
-      return t.events.progress(event.finished, event.total);
-    case "project":
-      return t.events.project(t.projectStatus[event.status]);
   }
 }

@@ -8,8 +8,9 @@ import { type Place, placeKey } from "../outbox/places.ts";
 import type { Event } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { headAndTail } from "../tools/long-text.ts";
+import { eventText } from "./event-text.ts";
 import { throughCheckpoints } from "./graph.ts";
-import { eventText, type TaskNews } from "./news.ts";
+import type { TaskNews } from "./news.ts";
 import type { ProjectFile } from "./project-file.ts";
 import type { Project } from "./project-store.ts";
 

@@ -87,11 +87,13 @@ export async function preparePlanning(
 }
 
 /** Waits for the planner. The scope stays this process's until its project starts or `dropPlanning` is called. */
-export async function finishPlanning(
-  { config, store, worker }: Dispatch,
-  scopeId: string,
-): Promise<Proposal | { error: string }> {
-  await worker.idle(scopeId);
+export async function finishPlanning(dispatch: Dispatch, scopeId: string): Promise<Proposal | { error: string }> {
+  await dispatch.worker.idle(scopeId);
+  return proposalIn(dispatch, scopeId);
+}
+
+/** What a planner that has come to rest has given. */
+export async function proposalIn({ config, store }: Dispatch, scopeId: string): Promise<Proposal | { error: string }> {
   const [run] = await runsOf(store.db, scopeId, null);
   if (run?.state === "capped")
     return { error: (await capReached(store.db, config, scopeId))(messagesIn(config.language)) };

@@ -36,6 +36,7 @@ type Defining =
   | "verify"
   | "reviews"
   | "forEach"
+  | "estimateSeconds"
   | "itemOf";
 
 export interface FileTask extends Pick<PlannedTask, Defining> {

@@ -1,6 +1,7 @@
 // The HTTP API: from a request to a route's handler, and from what that gives or refuses to an answer.
 import { type Context, Hono } from "hono";
 import * as z from "zod";
+import { packageVersion } from "../assets.ts";
 import { findProject } from "../dispatch/control.ts";
 import { causeOf, type Log, messagesIn, Refusal } from "../i18n/messages.ts";
 import { numeric } from "../input/fields.ts";
@@ -8,16 +9,22 @@ import type { Muster } from "../muster.ts";
 import { Lines } from "../sessions/lines.ts";
 import { Paused } from "../sessions/worker.ts";
 import { lastEventId } from "../store/events.ts";
+import { gatewayUrl } from "../store/gateways.ts";
+import { boardRoutes } from "./board-routes.ts";
 import { bytesOf, parseBody } from "./body.ts";
 import { cronRoutes } from "./cron-routes.ts";
 import { eventPage, eventStream } from "./events.ts";
-import { guard } from "./guard.ts";
+import { hasToken, refuseForeign } from "./guard.ts";
 import { openApiOf } from "./openapi.ts";
+import { DATA_POLICY, isPage, PAGE_POLICY, servePages, signedOutPage } from "./pages.ts";
+import { isSignedIn, redeem } from "./passes.ts";
 import { projectRoutes } from "./project-routes.ts";
 import { receiptFor } from "./receipts.ts";
+import { requestRoutes } from "./request-routes.ts";
 import { NOTHING, Rejection, type Route, route } from "./route.ts";
 import { sessionRoutes } from "./session-routes.ts";
 import * as shapes from "./shapes.ts";
+import { transcriptRoute } from "./transcripts.ts";
 
 const STATUSES = { invalid: 400, missing: 404, untimely: 409 } as const;
 
@@ -25,6 +32,14 @@ const STATUSES = { invalid: 400, missing: 404, untimely: 409 } as const;
 const ERROR_HEADERS: Record<number, Record<string, string>> = {
   401: { "www-authenticate": "Bearer" },
   413: { connection: "close" },
+};
+
+const HEADERS = {
+  "x-content-type-options": "nosniff",
+  "cross-origin-resource-policy": "same-origin",
+  "cross-origin-opener-policy": "same-origin",
+  "referrer-policy": "same-origin",
+  "cache-control": "no-store",
 };
 
 const afterId = z.object({
@@ -43,6 +58,11 @@ function allRoutes(muster: Muster): Route[] {
       { ...get, path: "/openapi.json", summary: "This document", output: z.object({ openapi: z.string() }) },
       async () => openApiOf(routes),
     ),
+    route({ ...get, path: "/v1/info", summary: "About this home", output: shapes.info }, async () => ({
+      version: packageVersion(),
+      language: muster.config.language,
+      hasGateway: (await gatewayUrl(store.db, muster.worker.owners)) !== undefined,
+    })),
     route(
       {
         ...get,
@@ -50,6 +70,7 @@ function allRoutes(muster: Muster): Route[] {
         summary: "Server-Sent Events, from Last-Event-ID, else from after, else from now",
         input: afterId,
         output: shapes.event,
+        mediaType: "text/event-stream",
       },
       async ({ input }) => eventStream(store, input.after ?? (await lastEventId(store.db))),
     ),
@@ -63,7 +84,10 @@ function allRoutes(muster: Muster): Route[] {
       },
       async ({ param, input }) => eventPage(store.db, input.after ?? 0, (await findProject(muster, param("name"))).id),
     ),
+    ...requestRoutes(muster),
     ...projectRoutes(muster),
+    ...boardRoutes(muster),
+    transcriptRoute(muster),
     ...sessionRoutes(muster),
     ...cronRoutes(muster),
   ];
@@ -73,14 +97,18 @@ function allRoutes(muster: Muster): Route[] {
 export function apiOf(muster: Muster, log: Log): Hono {
   const { config, store } = muster;
   const lines = new Lines();
+  /** Only a bare language is a choice. The list that every browser sends does not outrank the config. */
+  const messagesFor = ({ req }: Context) =>
+    messagesIn(z.enum(["en", "zh"]).safeParse(req.header("accept-language")).data ?? config.language);
 
-  async function answerOf({ req }: Context, { method, path, handle }: Route): Promise<unknown> {
+  async function answerOf(context: Context, { method, path, handle }: Route): Promise<unknown> {
+    const [{ req }, t] = [context, messagesFor(context)];
     const param = (name: string) => req.param(name) ?? "";
     const body = method === "post" ? await bytesOf(req.raw) : Buffer.alloc(0);
     const lastSeen = path === "/v1/events" && req.header("last-event-id");
     const input = method === "get" ? { ...req.query(), ...(lastSeen && { after: lastSeen }) } : parseBody(body);
     const key = method !== "get" && req.header("idempotency-key");
-    if (!key) return handle({ param, input, commit: (change) => store.transact(change) });
+    if (!key) return handle({ param, input, t, commit: (change) => store.transact(change) });
 
     const receipt = receiptFor(key, [method, req.path, body.toString()]);
     const leave = await lines.enter(key, req.raw.signal);
@@ -90,6 +118,7 @@ export function apiOf(muster: Muster, log: Log): Hono {
       return await handle({
         param,
         input,
+        t,
         commit: (change, answer) =>
           store.transact(async (tx) => {
             const result = await change(tx);
@@ -106,19 +135,32 @@ export function apiOf(muster: Muster, log: Log): Hono {
   app.use(async (context, next) => {
     await next();
     const [{ method, path }, { status }] = [context.req, context.res];
-    context.header("x-content-type-options", "nosniff");
+    for (const [name, value] of Object.entries(HEADERS))
+      if (!context.res.headers.has(name)) context.header(name, value);
+    context.header("content-security-policy", isPage(path) ? PAGE_POLICY : DATA_POLICY);
     if (method !== "GET" || status >= 400) log.info({ method, path, status }, () => `${method} ${path} ${status}`);
   });
-  app.use(guard(config));
+  app.use(refuseForeign);
+  app.use(async (context, next) => {
+    const { req } = context;
+    const isRead = ["GET", "HEAD"].includes(req.method);
+    const secret = req.method === "GET" && isPage(req.path) && req.query("signin");
+    if (secret) return redeem(muster, context, secret).then(() => context.redirect(new URL(req.url).pathname, 303));
+    if ((isRead && req.path === "/healthz") || hasToken(config, req.header("authorization"))) return next();
+    if (await isSignedIn(muster, context)) return next();
+    if (isRead && isPage(req.path)) return context.html(signedOutPage(messagesFor(context)), 401, ERROR_HEADERS[401]);
+    throw new Rejection(401, (t) => t.gateway.unauthorised);
+  });
   for (const one of allRoutes(muster)) {
     app.on(one.method, one.path.replace(/\{(\w+)\}/g, ":$1"), async (context) => {
       const answer = await answerOf(context, one);
       return answer instanceof Response ? answer : context.json(answer, one.status);
     });
   }
+  servePages(app);
   app.notFound(() => Promise.reject(new Rejection(404, (t) => t.gateway.notFound)));
   app.onError((error, context) => {
-    const t = messagesIn(config.language);
+    const t = messagesFor(context);
     const refusal = error instanceof Refusal ? error : undefined;
     const status =
       error instanceof Rejection

@@ -1,7 +1,6 @@
 // The event stream. Events are read from the store only when the client has room for them, so a slow one holds up nothing
 // and costs one page of memory.
 import type * as z from "zod";
-import type { Event } from "../store/events.ts";
 import { decode } from "../store/json.ts";
 import type { Db, Store } from "../store/store.ts";
 import type * as shapes from "./shapes.ts";
@@ -11,11 +10,7 @@ const PAGE = 100;
 const POLL_MS = 200;
 const KEEP_ALIVE_MS = 15_000;
 
-export async function eventPage(
-  db: Db,
-  afterId: number,
-  scopeId?: string,
-): Promise<(Event & z.input<typeof shapes.event>)[]> {
+export async function eventPage(db: Db, afterId: number, scopeId?: string): Promise<z.input<typeof shapes.event>[]> {
   const rows = await db
     .selectFrom("events")
     .leftJoin("projects", "projects.id", "events.scope_id")

@@ -1,7 +1,4 @@
 // The long-lived process. All that it does begins and ends in the store, so it can be killed at any moment.
-import { once } from "node:events";
-import http from "node:http";
-import { getRequestListener } from "@hono/node-server";
 import { pruneArrivals } from "../channels/arrivals.ts";
 import { Courier } from "../channels/courier.ts";
 import { Listeners } from "../channels/listeners.ts";
@@ -10,19 +7,20 @@ import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
 import { endSettledFirings, fireDueJobs } from "../cron/timetable.ts";
+import { eventText } from "../dispatch/event-text.ts";
 import { Keeper } from "../dispatch/keeper.ts";
-import { eventText } from "../dispatch/news.ts";
-import { causeOf, codeOf, type Log, Refusal } from "../i18n/messages.ts";
+import { type Log, Refusal } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
 import { pruneOutbox } from "../outbox/outbox.ts";
 import { Paused, Relieved } from "../sessions/worker.ts";
 import { lastEventId } from "../store/events.ts";
 import { enrolGateway, gatewayUrl } from "../store/gateways.ts";
-import { apiOf } from "./api.ts";
 import { eventPage } from "./events.ts";
-import { ensureToken, tokenOf } from "./guard.ts";
+import { ensureToken, requireToken, tokenOf } from "./guard.ts";
+import { prunePasses, signInLink } from "./passes.ts";
 import { pruneReceipts } from "./receipts.ts";
 import { configWatcher } from "./reload.ts";
+import { listen } from "./server.ts";
 
 const PULSE_MS = 250;
 const TIDY_MS = 120_000;
@@ -32,22 +30,16 @@ export interface GatewayOptions {
   env: Environment;
   log: Log;
   signal: AbortSignal;
-  onReady(url: string): void;
+  onReady(url: string, signInLink: string): void;
 }
 
-async function listen(muster: Muster, port: number, log: Log): Promise<{ server: http.Server; url: string }> {
+async function listenAlone(muster: Muster, port: number, log: Log): ReturnType<typeof listen> {
   const { store, worker } = muster;
   const refuseSecond = (other: string | undefined) => {
     if (other) throw new Refusal((t) => t.gateway.isRunning(other));
   };
   refuseSecond(await gatewayUrl(store.db, worker.owners));
-  // The providers' packages have to find the real `Response`.
-  const server = http.createServer(getRequestListener(apiOf(muster, log).fetch, { overrideGlobalObjects: false }));
-  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
-    throw new Refusal((t) => t.gateway.cannotListen(port, String(codeOf(error) ?? causeOf(error))));
-  });
-  const address = server.address();
-  const url = `http://127.0.0.1:${typeof address === "object" ? address?.port : port}`;
+  const { server, url } = await listen(muster, port, log);
   refuseSecond(await store.transact((tx) => enrolGateway(tx, worker.owners, url)));
   return { server, url };
 }
@@ -79,13 +71,13 @@ async function newsLogger({ store }: Muster, log: Log): Promise<() => Promise<vo
 /** Settles when the signal is aborted and all is stored. Rejects if the work cannot go on. */
 export async function runGateway(muster: Muster, { port, env, log, signal, onReady }: GatewayOptions): Promise<void> {
   const { config, store, worker, shells, errands } = muster;
-  if (ensureToken(config)) muster.reconfigure(await loadConfig(env));
+  await requireToken(muster, env);
   const check = (candidate: Config) => {
     tokenOf(candidate);
     summaryJobOf(candidate);
   };
   check(config);
-  const { server, url } = await listen(muster, port ?? config.gateway.port, log);
+  const { server, url } = await listenAlone(muster, port ?? config.gateway.port, log);
 
   const [keeper, courier, listeners] = [new Keeper(muster, log), new Courier(muster, log), new Listeners(muster, log)];
   async function followConfig(): Promise<void> {
@@ -111,7 +103,7 @@ export async function runGateway(muster: Muster, { port, env, log, signal, onRea
     async () => {
       await shells.close((scopeId) => worker.owns(scopeId));
       errands.scopeIds.clear();
-      for (const prune of [pruneArrivals, pruneOutbox, pruneReceipts]) await store.transact(prune);
+      for (const prune of [pruneArrivals, pruneOutbox, pruneReceipts, prunePasses]) await store.transact(prune);
     },
   );
   const logNews = await newsLogger(muster, log);
@@ -127,10 +119,9 @@ export async function runGateway(muster: Muster, { port, env, log, signal, onRea
       worker.halt(error);
     }
   }
-  await followConfig().then(
-    () => onReady(url),
-    (error) => worker.halt(error),
-  );
+  await followConfig()
+    .then(async () => onReady(url, await signInLink(muster, url)))
+    .catch((error) => worker.halt(error));
   if (signal.aborted) worker.halt(new Relieved());
   await Promise.all([
     keepUp(() => keeper.look(), sweep, tidy, logNews),

@@ -2,10 +2,12 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import fs from "node:fs";
 import type { MiddlewareHandler } from "hono";
-import type { Config } from "../config/config.ts";
+import { type Config, loadConfig } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
+import type { Environment } from "../config/home.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
+import type { Muster } from "../muster.ts";
 import { Rejection } from "./route.ts";
 
 const MIN_TOKEN_CHARS = 16;
@@ -27,17 +29,21 @@ export function tokenOf({ gatewayToken = "", env }: Config): string {
   return token;
 }
 
-const digestOf = (text: string) => createHash("sha256").update(text).digest();
+export async function requireToken(muster: Muster, env: Environment): Promise<void> {
+  if (ensureToken(muster.config)) muster.reconfigure(await loadConfig(env));
+  tokenOf(muster.config);
+}
 
-export const guard =
-  (config: Config): MiddlewareHandler =>
-  async ({ req }, next) => {
-    const [host = "", origin] = [req.header("host"), req.header("origin")];
-    if (!LOOPBACK.test(host) || (origin !== undefined && origin.toLowerCase() !== `http://${host.toLowerCase()}`))
-      throw new Rejection(403, (t) => t.gateway.foreign);
-    const [, given = ""] = /^Bearer +(\S+) *$/i.exec(req.header("authorization") ?? "") ?? [];
-    const isOpen = req.path === "/healthz" && ["GET", "HEAD"].includes(req.method);
-    if (!isOpen && !timingSafeEqual(digestOf(given), digestOf(tokenOf(config))))
-      throw new Rejection(401, (t) => t.gateway.unauthorised);
-    await next();
-  };
+export const refuseForeign: MiddlewareHandler = async ({ req }, next) => {
+  const [host = "", origin] = [req.header("host"), req.header("origin")];
+  if (!LOOPBACK.test(host) || (origin !== undefined && origin.toLowerCase() !== `http://${host.toLowerCase()}`))
+    throw new Rejection(403, (t) => t.gateway.foreign);
+  await next();
+};
+
+export const digestOf = (text: string): Buffer => createHash("sha256").update(text).digest();
+
+export function hasToken(config: Config, authorization = ""): boolean {
+  const [, given = ""] = /^Bearer +(\S+) *$/i.exec(authorization) ?? [];
+  return timingSafeEqual(digestOf(given), digestOf(tokenOf(config)));
+}

@@ -10,7 +10,7 @@ function schemaOf(schema: z.ZodType) {
 
 const json = (schema: z.ZodType) => ({ "application/json": { schema: schemaOf(schema) } });
 
-function operationOf({ method, path, summary, input, output, status = 200 }: Route) {
+function operationOf({ method, path, summary, input, output, mediaType = "application/json", status = 200 }: Route) {
   const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
     name,
     in: "path",
@@ -23,7 +23,6 @@ function operationOf({ method, path, summary, input, output, status = 200 }: Rou
     schema,
   }));
   const key = { name: "Idempotency-Key", in: "header", schema: { type: "string", maxLength: 255 } };
-  const isStream = path === "/v1/events";
   return {
     operationId: method + path.replace(/^\/v1|\W+(\w)?/g, (_, first = "") => first.toUpperCase()),
     summary,
@@ -32,7 +31,7 @@ function operationOf({ method, path, summary, input, output, status = 200 }: Rou
     responses: {
       [status]: {
         description: summary,
-        content: isStream ? { "text/event-stream": { schema: schemaOf(output) } } : json(output),
+        content: { [mediaType]: { schema: schemaOf(output) } },
       },
       default: { description: "The cause, and what to do about it", content: json(shapes.failure) },
     },

@@ -12,24 +12,22 @@ import {
 } from "../dispatch/control.ts";
 import { MAX_CONCURRENCY, runOptionsOf } from "../dispatch/options.ts";
 import { acceptPlan } from "../dispatch/plan.ts";
-import { snapshotOf, summaryOf } from "../dispatch/project-file.ts";
+import { standingOf } from "../dispatch/project-board.ts";
+import { snapshotOf } from "../dispatch/project-file.ts";
 import { listProjects } from "../dispatch/project-store.ts";
 import { checkRerun, rerun } from "../dispatch/rerun.ts";
 import type { PersonEvent } from "../dispatch/scheduler.ts";
-import { planFromTemplate } from "../dispatch/templates.ts";
-import { submitGraph, submitRequest, whyUnplanned } from "../dispatch/unattended.ts";
-import { allOf, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { allOf, messagesIn, type Text } from "../i18n/messages.ts";
 import { costCap, flag, numeric, tokenCap } from "../input/fields.ts";
 import type { Muster } from "../muster.ts";
 import { dialogueOf } from "../sessions/board.ts";
 import { readTranscript } from "../sessions/journal.ts";
-import { runsOf } from "../sessions/runs.ts";
 import type { Change, Tx } from "../store/store.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 import * as shapes from "./shapes.ts";
 
-const words = z.string().trim().min(1);
-const plan = z.record(z.string(), z.unknown()).describe("A project file");
+export const words = z.string().trim().min(1);
+export const plan = z.record(z.string(), z.unknown()).describe("A project file");
 
 export const runFields = z.object({
   dir: words.refine((dir) => path.isAbsolute(dir) || dir.startsWith("~"), { error: "absolute" }).optional(),
@@ -49,6 +47,8 @@ export function projectRoutes(muster: Muster): Route[] {
       await change(tx);
       return { project, warnings: worded(warnings) };
     };
+  /** The list is asked for often, and most of it no longer changes. */
+  const ended = new Map<string, { at: number; summary: ReturnType<typeof standingOf> }>();
   const action = { method: "post", output: shapes.recorded, status: 202 } as const;
 
   const decision = <Input extends z.ZodObject>(
@@ -68,72 +68,6 @@ export function projectRoutes(muster: Muster): Route[] {
   return [
     route(
       {
-        method: "post",
-        path: "/v1/projects",
-        summary: "Plan a request and run it, or run a plan",
-        input: runFields.extend({ request: words.optional(), template: words.optional(), plan: plan.optional() }),
-        output: shapes.submission,
-        status: 202,
-      },
-      async ({ input: { request, template, plan, ...flags }, commit }) => {
-        if (plan ? request || template : !request) throw new Refusal((t) => t.gateway.requestOrPlan);
-        const options = runOptionsOf(config, flags);
-        const fromTemplate = async (name: string) => ({
-          plan: await planFromTemplate(config, name, request ?? ""),
-          items: [],
-          warnings: [],
-        });
-        const graph = plan ? await acceptPlan(plan, config, "plan") : template && (await fromTemplate(template));
-        const { start, warnings } = await (graph
-          ? submitGraph(muster, graph, options, graph.plan.project && plan ? "file" : "made-up")
-          : submitRequest(muster, request ?? "", options));
-        return commit(async (tx) => {
-          const { id, name } = await start(tx);
-          return {
-            id,
-            status: name ? ("started" as const) : ("planning" as const),
-            project: name,
-            warnings: worded(warnings),
-          };
-        });
-      },
-    ),
-
-    route(
-      {
-        method: "get",
-        path: "/v1/requests/{id}",
-        summary: "What has become of a request",
-        input: NOTHING,
-        output: shapes.submission,
-      },
-      async ({ param }) => {
-        const id = param("id");
-        const project = (await listProjects(store.db)).find((one) => one.id === id)?.name;
-        if (project) return { id, status: "started" as const, project };
-        const [run] = await runsOf(store.db, id, null);
-        if (run?.reportTo.kind !== "plan") throw new Refusal((t) => t.gateway.notFound, "missing");
-        const error = await whyUnplanned(store.db, id);
-        return { id, status: error ? ("failed" as const) : ("planning" as const), error };
-      },
-    ),
-
-    route(
-      {
-        method: "post",
-        path: "/v1/plans/check",
-        summary: "Validate a plan",
-        input: z.object({ plan }),
-        output: z.object({ plan, warnings: z.array(z.string()) }),
-      },
-      async ({ input }) => {
-        const accepted = await acceptPlan(input.plan, config, "plan");
-        return { plan: accepted.plan, warnings: worded(accepted.warnings) };
-      },
-    ),
-
-    route(
-      {
         method: "get",
         path: "/v1/projects",
         summary: "All projects, oldest first",
@@ -142,8 +76,13 @@ export function projectRoutes(muster: Muster): Route[] {
       },
       async () => {
         const summaries = [];
-        for (const { id } of await listProjects(store.db))
-          summaries.push(summaryOf((await snapshotOf(muster, id)).file));
+        for (const project of await listProjects(store.db)) {
+          const { id, updated_at } = project;
+          const known = ended.get(id);
+          const summary = known?.at === updated_at ? known.summary : standingOf(await snapshotOf(muster, id));
+          if (!isUnfinished(project)) ended.set(id, { at: updated_at, summary });
+          summaries.push(summary);
+        }
         return summaries;
       },
     ),

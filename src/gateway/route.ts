@@ -1,7 +1,7 @@
 // A route is data: its schemas both check a request and describe it in the OpenAPI document.
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as z from "zod";
-import { allOf, Refusal, type Text } from "../i18n/messages.ts";
+import { allOf, type Messages, Refusal, type Text } from "../i18n/messages.ts";
 import { parse } from "../input/parse.ts";
 import type { Change } from "../store/store.ts";
 
@@ -21,6 +21,8 @@ interface Call<Param extends string, Input> {
   param(name: Param): string;
   /** The body, or for a `GET` the query. */
   input: Input;
+  /** In the language that the caller asks for, or else the config's. */
+  t: Messages;
   /** Makes the request's one change. A repeat under its `Idempotency-Key` gets `answer`, or else what the change gave. */
   commit<Result>(change: Change<Result>, answer?: object): Promise<Result>;
 }
@@ -31,6 +33,8 @@ interface Description<Path, Input, Output> {
   summary: string;
   input: Input;
   output: Output;
+  /** For an answer that is not JSON. */
+  mediaType?: string;
   /** 202 for work that goes on after the answer. */
   status?: 200 | 201 | 202;
 }
@@ -60,6 +64,6 @@ export function route<const Path extends string, Input extends z.ZodObject, Outp
 ): Route {
   return {
     ...description,
-    handle: ({ param, input, commit }) => handle({ param, input: checked(description.input, input), commit }),
+    handle: (call) => handle({ ...call, input: checked(description.input, call.input) }),
   };
 }

@@ -1,28 +1,54 @@
 import * as z from "zod";
+import { disarm } from "../agent/marking.ts";
 import { prepareDir } from "../dispatch/launch.ts";
 import { runOptionsOf } from "../dispatch/options.ts";
+import { listProjects } from "../dispatch/project-store.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { flag, numeric } from "../input/fields.ts";
 import { rosterOf } from "../models/choice.ts";
 import type { Muster } from "../muster.ts";
 import { listDeliveries, removeDelivery } from "../outbox/outbox.ts";
 import { boardOf, cardOf, cardsOf, dialogueOf } from "../sessions/board.ts";
-import { attend, keyOf, openConversation, say } from "../sessions/conversation.ts";
+import { stopSession } from "../sessions/chat-commands.ts";
+import { attend, keyOf, openConversation, requireWritable, say } from "../sessions/conversation.ts";
 import { readTranscript } from "../sessions/journal.ts";
+import { openRunOf } from "../sessions/runs.ts";
 import { callerOf } from "../sessions/session-tool.ts";
-import { findSession, listSessions } from "../sessions/sessions.ts";
+import { findSession, listSessions, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
 import { prepareSpawn, spawnInput } from "../sessions/spawn.ts";
+import { steerOf } from "../sessions/subagent-commands.ts";
+import type { Db } from "../store/store.ts";
 import { runFields } from "./project-routes.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 import * as shapes from "./shapes.ts";
 
+export async function existingSession({ config, store }: Muster, key: string): Promise<Session> {
+  const session =
+    (await findSession(store.db, key)) ?? (await findSession(store.db, keyOf(config, { sessionKey: key }).key));
+  if (!session) throw new Refusal((t) => t.session.unknown(key), "missing");
+  return session;
+}
+
+/** Each one is followed by its own. */
+async function descendantsOf(db: Db, parentKey: string, level = 1): Promise<z.input<typeof shapes.descendant>[]> {
+  const found = [];
+  for (const card of await boardOf(db, parentKey)) {
+    const { wait } = (await openRunOf(db, card.sessionKey)) ?? {};
+    const project = wait?.for === "scope" ? (await listProjects(db)).find(({ id }) => id === wait.scopeId) : undefined;
+    found.push({ ...card, level, project: project?.name }, ...(await descendantsOf(db, card.sessionKey, level + 1)));
+  }
+  return found;
+}
+
 export function sessionRoutes(muster: Muster): Route[] {
-  const { config, store, turns } = muster;
-  async function existing(key: string) {
-    const session =
-      (await findSession(store.db, key)) ?? (await findSession(store.db, keyOf(config, { sessionKey: key }).key));
-    if (!session) throw new Refusal((t) => t.session.unknown(key), "missing");
+  const { config, store, turns, lifecycle } = muster;
+  const existing = (key: string) => existingSession(muster, key);
+  /** A task and a dispatched project are steered through their project. */
+  async function ownSession(key: string): Promise<Session> {
+    const session = await existing(key);
+    const { isClosed, label } = session.settings;
+    if (isClosed) throw new Refusal((t) => t.session.closed(label), "untimely");
     return session;
   }
 
@@ -37,10 +63,15 @@ export function sessionRoutes(muster: Muster): Route[] {
         method: "get",
         path: "/v1/sessions",
         summary: "The sessions that are not archived",
-        input: NOTHING,
+        input: z.object({ conversations: flag.default(false).describe("Only those that a person talks to") }),
         output: z.array(shapes.session),
       },
-      () => store.read(async (db) => cardsOf(db, await listSessions(db))),
+      ({ input }) =>
+        store.read(async (db) => {
+          const isWanted = ({ depth, settings }: Session) =>
+            !input.conversations || (depth === 0 && !settings.isClosed);
+          return cardsOf(db, (await listSessions(db)).filter(isWanted));
+        }),
     ),
 
     route(
@@ -49,11 +80,15 @@ export function sessionRoutes(muster: Muster): Route[] {
         path: "/v1/sessions/{key}",
         summary: "A session and its sub-agents",
         input: NOTHING,
-        output: shapes.session.extend({ children: z.array(shapes.session) }),
+        output: shapes.family,
       },
       async ({ param }) => {
         const session = await existing(param("key"));
-        return store.read(async (db) => ({ ...(await cardOf(db, session)), children: await boardOf(db, session.key) }));
+        return store.read(async (db) => ({
+          ...(await cardOf(db, session)),
+          children: await boardOf(db, session.key),
+          descendants: await descendantsOf(db, session.key),
+        }));
       },
     ),
 
@@ -81,7 +116,7 @@ export function sessionRoutes(muster: Muster): Route[] {
         summary:
           "Send a message, whose answer comes as an event, or a slash command. A top-level session is made if it is new",
         input: runFields.omit({ concurrency: true }).extend({ message: z.string().trim().min(1) }),
-        output: z.object({ sessionKey: z.string(), reply: z.string().optional().describe("To a slash command") }),
+        output: shapes.sent,
         status: 202,
       },
       async ({ param, input: { message, model, ...flags }, commit }) => {
@@ -125,6 +160,40 @@ export function sessionRoutes(muster: Muster): Route[] {
             throw new Refusal(() => String(error), status === "forbidden" ? "untimely" : "invalid");
           return { runId: String(runId), childSessionKey: String(childSessionKey) };
         });
+      },
+    ),
+
+    route(
+      {
+        method: "post",
+        path: "/v1/sessions/{key}/steer",
+        summary: "Reach a session before its next model call",
+        input: z.object({ message: z.string().trim().min(1) }),
+        output: NOTHING,
+        status: 202,
+      },
+      async ({ param, input, commit }) => {
+        const session = await ownSession(param("key"));
+        return commit(async (tx) => {
+          await requireWritable(muster, tx, session);
+          await attend(muster, tx, session, {});
+          await lifecycle.post(tx, session.key, steerOf(config.secrets.mask(disarm(input.message))));
+          return {};
+        });
+      },
+    ),
+
+    route(
+      {
+        method: "post",
+        path: "/v1/sessions/{key}/kill",
+        summary: "End a sub-agent, or a top-level session's turn, with all descendants",
+        input: NOTHING,
+        output: z.object({ stopped: z.number() }),
+      },
+      async ({ param, commit }) => {
+        const session = await ownSession(param("key"));
+        return commit(async (tx) => ({ stopped: await stopSession(muster, tx, session) }));
       },
     ),
 

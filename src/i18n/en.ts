@@ -1,4 +1,5 @@
 import { checksEn } from "./checks.ts";
+import { dashboardEn } from "./dashboard.ts";
 import { helpEn } from "./help.ts";
 import { operationsEn } from "./operations.ts";
 import { setupEn } from "./setup.ts";
@@ -18,6 +19,7 @@ const KINDS: Record<string, string> = {
 
 export const en = {
   help: helpEn,
+  ui: dashboardEn,
   ...talkEn,
   ...checksEn,
   ...operationsEn,
@@ -238,6 +240,7 @@ export const en = {
       outdated: "will run again, since what it built on is redone",
       replanning: "failed, and goes to the planner",
     },
+    planned: "The plan is ready to be looked over",
     progress: (finished: number, total: number) => `Progress: ${finished} of ${total} tasks`,
     project: (status: string) => `The project is ${status}`,
   },

@@ -7,6 +7,13 @@ export const operationsEn = {
   gateway: {
     listening: (url: string) => `The gateway is at ${url}`,
     tokenIn: (place: string) => `Requests need the header "Authorization: Bearer TOKEN". The token is in ${place}.`,
+    signIn: (link: string) => `The dashboard (this link signs you in, once): ${link}`,
+    signedOut: "You are not signed in, or that link has been used or is over an hour old. For a new link, run:",
+    isDown: "No gateway is running. Start one with: muster gateway",
+    staysUp: "The dashboard stays up until Ctrl-C.",
+    reviewsRequests: "review is for a request that is planned, with no template.",
+    notUnderReview: "That plan is not waiting to be looked over.",
+    noSuchFile: (file: string) => `${file} is not a file in the project's directory.`,
     isRunning: (url: string) => `This home has a gateway already, at ${url}. Use that one, or stop it first.`,
     cannotListen: (port: number, cause: string) =>
       `Cannot listen on port ${port} (${cause}). Choose another with --port or gateway.port.`,
@@ -122,6 +129,13 @@ export const operationsZh: typeof operationsEn = {
   gateway: {
     listening: (url) => `网关地址：${url}`,
     tokenIn: (place) => `请求需带上请求头 "Authorization: Bearer TOKEN"。令牌在 ${place} 中。`,
+    signIn: (link) => `控制台（此链接用于登录，只能用一次）：${link}`,
+    signedOut: "你还没有登录，或者链接已被使用、已超过一小时。要获取新链接，请运行：",
+    isDown: "网关没有运行。请运行：muster gateway",
+    staysUp: "控制台会保持运行，按 Ctrl-C 退出。",
+    reviewsRequests: "review 只适用于需要制定计划的需求，不能带 template。",
+    notUnderReview: "这个计划并不在等待查看。",
+    noSuchFile: (file) => `${file} 不是项目目录中的文件。`,
     isRunning: (url) => `这个主目录已有网关在运行：${url}。请直接使用，或先停止它。`,
     cannotListen: (port, cause) => `无法监听端口 ${port}（${cause}）。请用 --port 或 gateway.port 换一个。`,
     weakToken: (length) =>

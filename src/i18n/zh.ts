@@ -1,4 +1,5 @@
 import { checksZh } from "./checks.ts";
+import { dashboardZh } from "./dashboard.ts";
 import type { en } from "./en.ts";
 import { helpZh } from "./help.ts";
 import { operationsZh } from "./operations.ts";
@@ -19,6 +20,7 @@ const KINDS: Record<string, string> = {
 
 export const zh: typeof en = {
   help: helpZh,
+  ui: dashboardZh,
   ...talkZh,
   ...checksZh,
   ...operationsZh,
@@ -210,6 +212,7 @@ export const zh: typeof en = {
       outdated: "因上游重做，将重新执行",
       replanning: "失败，交给规划者重新规划",
     },
+    planned: "计划已就绪，等待查看",
     progress: (finished, total) => `进度：${finished}/${total} 个任务`,
     project: (status) => `项目${status}`,
   },

@@ -31,6 +31,9 @@ export async function killChildren(
   return runs.length;
 }
 
+export const steerOf = (message: string) =>
+  ({ kind: "steer", text: `${asNote(prompt("steer"))}\n${message}` }) as const;
+
 /** Takes `--name value` off the text. */
 function takeFlag(text: string, name: string): [value: string | undefined, rest: string] {
   const flag = new RegExp(`(?:^|\\s)--${name}[= ]\\s*(\\S+)(?=(?:\\s+--\\w+[= ]\\s*\\S+)*\\s*$)`);
@@ -50,11 +53,10 @@ export function subagentsCommand(engine: Engine): SlashCommand {
       return commit(async (tx) => {
         const child = await findChild(tx.db, caller.key, target);
         await requireWritable(engine, tx, child);
-        const steer = { kind: "steer", text: `${asNote(prompt("steer"))}\n${message}` } as const;
         await lifecycle.post(
           tx,
           child.key,
-          kind === "steer" ? steer : { kind: "message", text: message, announces: true },
+          kind === "steer" ? steerOf(message) : { kind: "message", text: message, announces: true },
         );
         return t.slash.sent(child.settings.label);
       });

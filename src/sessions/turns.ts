@@ -59,7 +59,7 @@ function reminderOf(children: Session[]): string | undefined {
 }
 
 export class Turns {
-  /** A front sets this to show answers as they are written. */
+  /** A front sets this to show answers as they are written. An empty text says that none is being written. */
   onText: ((sessionKey: string, textSoFar: string) => void) | undefined;
   oversee: (turn: OpenTurn) => Promise<TurnResult> = (turn) => turn.converse();
   private guarded: { members: Config["members"]; paths: ReturnType<typeof guardedPaths> } | undefined;
@@ -160,7 +160,10 @@ export class Turns {
         reminder: async () => reminderOf(await children()),
         onText: this.onText && ((text) => this.onText?.(session.key, text)),
         t,
-      }).finally(shell.close);
+      }).finally(() => {
+        this.onText?.(session.key, "");
+        return shell.close();
+      });
     };
     return this.oversee({ ...input, t, dir, converse, openShell: (alsoBoundBy) => enter(alsoBoundBy).shell });
   }

@@ -204,6 +204,15 @@ const MIGRATIONS = [
      owner text primary key,
      url text not null
    )`,
+
+  `create table passes (
+     digest text primary key,
+     expires_at bigint not null
+   );
+   create table reviews (
+     scope_id text primary key references scopes,
+     created_at bigint not null
+   )`,
 ];
 
 async function versionOf<Tables>(db: Kysely<Tables>): Promise<number> {

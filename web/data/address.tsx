@@ -1,0 +1,38 @@
+// Each view has a URL: the path names the page, and the query what is open in it.
+import type { ComponentProps, MouseEvent } from "react";
+import { signal } from "./signal.ts";
+
+const here = () => new URL(location.href);
+const address = signal(here());
+addEventListener("popstate", () => address.set(here()));
+
+export const useAddress = address.useValue;
+export const useParam = (name: string): string | undefined => useAddress().searchParams.get(name) ?? undefined;
+
+/** A path, or changes to the query of the page that is open. */
+export type Destination = string | Record<string, string | undefined>;
+
+function hrefOf(to: Destination): string {
+  if (typeof to === "string") return to;
+  const { pathname, searchParams } = here();
+  for (const [name, value] of Object.entries(to)) {
+    if (value === undefined) searchParams.delete(name);
+    else searchParams.set(name, value);
+  }
+  return searchParams.size > 0 ? `${pathname}?${searchParams}` : pathname;
+}
+
+export function go(to: Destination, { replace = false } = {}): void {
+  history[replace ? "replaceState" : "pushState"](null, "", hrefOf(to));
+  if (typeof to === "string") scrollTo(0, 0);
+  address.set(here());
+}
+
+export function Link({ to, ...rest }: { to: Destination } & ComponentProps<"a">) {
+  function follow(event: MouseEvent) {
+    if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    go(to);
+  }
+  return <a href={hrefOf(to)} onClick={follow} {...rest} />;
+}

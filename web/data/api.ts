@@ -1,0 +1,25 @@
+import { messagesIn } from "../../src/i18n/messages.ts";
+import { language } from "./preferences.ts";
+import type { Failure } from "./shapes.ts";
+import { signal } from "./signal.ts";
+
+export const isSignedOut = signal(false);
+
+/** A path whose variable parts stay text, whatever they hold. */
+export const url = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>
+  String.raw({ raw: parts }, ...values.map((value) => encodeURIComponent(String(value).toWellFormed())));
+
+/** No answer came, so a change may or may not have been made. */
+export class Unreachable extends Error {}
+
+export async function request(path: string, init: RequestInit & { headers?: Record<string, string> } = {}) {
+  const { ui } = messagesIn(language.get());
+  const headers = { "accept-language": language.get(), ...init.headers };
+  const response = await fetch(path, { ...init, headers }).catch(() => Promise.reject(new Unreachable(ui.unreachable)));
+  isSignedOut.set(response.status === 401);
+  if (response.ok) return response;
+  const { error }: Failure = await response.json().catch(() => ({ error: ui.unreachable }));
+  throw new Error(response.status === 401 ? ui.signedOut : error);
+}
+
+export const read = async <Answer>(path: string): Promise<Answer> => (await request(path)).json();

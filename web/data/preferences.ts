@@ -1,0 +1,28 @@
+// Language and theme. A choice made here outranks the config's, which outranks the browser's.
+import { type Language, type Messages, messagesIn } from "../../src/i18n/messages.ts";
+import { signal } from "./signal.ts";
+
+const languageOf = (tag: string): Language => (tag.startsWith("zh") ? "zh" : "en");
+
+export const language = signal(languageOf(localStorage.getItem("language") ?? navigator.language));
+
+export const useT = (): Messages => messagesIn(language.useValue());
+
+export function adoptLanguage(configured: Language | undefined): void {
+  if (configured && !localStorage.getItem("language")) language.set(configured);
+}
+
+export function switchLanguage(): void {
+  language.set(language.get() === "zh" ? "en" : "zh");
+  localStorage.setItem("language", language.get());
+}
+
+const { style } = document.documentElement;
+style.colorScheme = localStorage.getItem("theme") ?? "";
+
+/** Back at the system's own theme, it follows the system again. */
+export function switchTheme(): void {
+  const other = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+  style.colorScheme = style.colorScheme === other ? "" : other;
+  localStorage.setItem("theme", style.colorScheme);
+}

@@ -1,0 +1,20 @@
+import { useSyncExternalStore } from "react";
+
+/** A value that lives outside React, and that components can follow. */
+export function signal<Value>(initial: Value) {
+  let value = initial;
+  const listeners = new Set<() => void>();
+  const get = () => value;
+  const subscribe = (listener: () => void) => {
+    listeners.add(listener);
+    return () => listeners.delete(listener);
+  };
+  return {
+    get,
+    useValue: () => useSyncExternalStore(subscribe, get),
+    set(next: Value) {
+      value = next;
+      for (const listener of listeners) listener();
+    },
+  };
+}

@@ -1,0 +1,168 @@
+import "@xyflow/react/dist/base.css";
+import "./graph.css";
+import {
+  Background,
+  Controls,
+  type Edge,
+  Handle,
+  type Node,
+  type NodeProps,
+  Position,
+  ReactFlow,
+  useReactFlow,
+  useViewportStore,
+} from "@xyflow/react";
+import { memo, useEffect, useMemo, useRef } from "react";
+import { useT } from "../data/preferences.ts";
+import { Icon } from "../parts/icon.tsx";
+import type { Tone } from "../parts/status.tsx";
+import { type Layout, type Linked, layoutOf } from "./layout.ts";
+
+export interface Card extends Linked {
+  tone: Tone;
+  status: string;
+  doer: string;
+  detail: string;
+}
+
+type Face = Omit<Card, "dependsOn"> & { isCritical: boolean; isOpen: boolean; isCompact: boolean };
+type CardNode = Node<Pick<Face, keyof Face>>;
+
+const FIT = { padding: 0.06, maxZoom: 1 };
+const PADDING_PX = 80;
+
+const CardView = memo(({ data }: NodeProps<CardNode>) => (
+  <div
+    className={data.isCompact ? "node compact" : "node"}
+    data-tone={data.tone}
+    data-critical={data.isCritical}
+    data-open={data.isOpen}
+    title={`${data.id} · ${data.detail}`}
+  >
+    <Handle type="target" position={Position.Top} isConnectable={false} />
+    <div className="first">
+      {!data.isCompact && <Icon name={data.tone} />}
+      <b>{data.id}</b>
+      {!data.isCompact && <span>{data.doer}</span>}
+    </div>
+    {!data.isCompact && <div className="second">{data.detail}</div>}
+    <Handle type="source" position={Position.Bottom} isConnectable={false} />
+  </div>
+));
+
+const NODE_TYPES = { default: CardView };
+
+/** Fits the graph again when its shape or its frame changes, and at no other time. */
+function Fitting({ layout }: { layout: Layout }) {
+  const { fitView } = useReactFlow();
+  const frame = useViewportStore(({ width, height }) => width * height);
+  useEffect(() => void (frame > 0 && layout.positions.size > 0 && fitView(FIT)), [fitView, frame, layout]);
+  return null;
+}
+
+function edgesOf(tasks: Linked[], path: string[], openId: string | undefined, hasAll: boolean): Edge[] {
+  const next = new Map(path.map((id, index) => [id, path[index + 1]]));
+  return tasks.flatMap(({ id: target, dependsOn }) =>
+    dependsOn.flatMap((source) => {
+      const isCritical = next.get(source) === target;
+      if (!hasAll && !isCritical && source !== openId && target !== openId) return [];
+      const edge = { id: JSON.stringify([source, target]), source, target, className: isCritical ? "critical" : "" };
+      return { ...edge, domAttributes: { "aria-hidden": true } };
+    }),
+  );
+}
+
+/** A node that has not changed stays the same object, so that it is not drawn again. */
+function useNodes(faces: Face[], layout: Layout): CardNode[] {
+  const known = useRef(new Map<string, { key: string; node: CardNode }>());
+  return faces.map((data) => {
+    const position = layout.positions.get(data.id) ?? { x: 0, y: 0 };
+    const key = JSON.stringify([data, position]);
+    const earlier = known.current.get(data.id);
+    if (earlier?.key === key) return earlier.node;
+    const ariaLabel = `${data.id}, ${data.status}`;
+    const node: CardNode = {
+      id: data.id,
+      type: "default",
+      data,
+      position,
+      ...layout.size,
+      measured: layout.size,
+      ariaRole: "button",
+      ariaLabel,
+    };
+    known.current.set(data.id, { key, node });
+    return node;
+  });
+}
+
+interface Props {
+  cards: Card[];
+  criticalPath?: string[];
+  openId?: string | undefined;
+  onOpen(id: string): void;
+}
+
+export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
+  const { project } = useT().ui;
+  const shape = JSON.stringify(cards.map(({ id, dependsOn }) => ({ id, dependsOn })));
+  const linked = useMemo((): Linked[] => JSON.parse(shape), [shape]);
+  const layout = useMemo(() => layoutOf(linked), [linked]);
+  const { isCompact, hasAllEdges } = layout;
+  const edges = useMemo(
+    () => edgesOf(linked, criticalPath, openId, hasAllEdges),
+    [linked, criticalPath, openId, hasAllEdges],
+  );
+  const critical = new Set(criticalPath);
+  const faces = cards.map(({ dependsOn, ...card }) => ({
+    ...card,
+    isCompact,
+    isCritical: critical.has(card.id),
+    isOpen: card.id === openId,
+  }));
+  const nodes = useNodes(faces, layout);
+
+  return (
+    <div className="graph card" style={{ height: layout.height + PADDING_PX }}>
+      <ReactFlow
+        aria-label={project.tabs.graph}
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        onNodeClick={(_, { id }) => onOpen(id)}
+        onKeyDown={({ key, target }) => {
+          const id = target instanceof HTMLElement && target.dataset.id;
+          if (id && (key === "Enter" || key === " ")) onOpen(id);
+        }}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        elementsSelectable={false}
+        // A thousand stops would trap the keyboard. The list of tasks serves it instead.
+        nodesFocusable={!isCompact}
+        edgesFocusable={false}
+        zoomOnScroll={false}
+        preventScrolling={false}
+        panActivationKeyCode={null}
+        minZoom={0.05}
+        maxZoom={1.5}
+        ariaLabelConfig={{
+          "controls.ariaLabel": project.zoom.controls,
+          "controls.zoomIn.ariaLabel": project.zoom.in,
+          "controls.zoomOut.ariaLabel": project.zoom.out,
+          "controls.fitView.ariaLabel": project.zoom.fit,
+          "node.a11yDescription.default": "",
+          "node.a11yDescription.keyboardDisabled": "",
+          "edge.a11yDescription.default": "",
+        }}
+      >
+        <Background gap={20} />
+        <Controls showInteractive={false} fitViewOptions={FIT} position="top-right" />
+        <Fitting layout={layout} />
+      </ReactFlow>
+      <p className="legend">
+        {criticalPath.length > 1 && <span>{project.criticalPath}</span>}
+        {!hasAllEdges && project.someEdges}
+      </p>
+    </div>
+  );
+}

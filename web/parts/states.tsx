@@ -1,0 +1,64 @@
+// What stands in for content: loading, empty, failed, or more than is shown at once.
+import type { UseQueryResult } from "@tanstack/react-query";
+import { type ReactNode, useState } from "react";
+import { useT } from "../data/preferences.ts";
+import { Icon } from "./icon.tsx";
+
+const PAGE = 100;
+
+export const Empty = ({ title, children }: { title: string; children?: ReactNode }) => (
+  <div className="empty">
+    <p className="strong">{title}</p>
+    {children}
+  </div>
+);
+
+export const Problem = ({ text }: { text: string | undefined }) =>
+  text && (
+    <p role="alert" className="note" data-tone="bad">
+      {text}
+    </p>
+  );
+
+export const Working = ({ text }: { text: string }) => (
+  <p role="status" className="working" data-tone="busy">
+    <Icon name="busy" />
+    {text}
+  </p>
+);
+
+/** What was loaded stays while a later try fails: the page says above that it is cut off. */
+export function Loaded<Data>({ query, children }: { query: UseQueryResult<Data>; children(data: Data): ReactNode }) {
+  const { ui } = useT();
+  // A new try forgets the error of the last one.
+  const [lastError, setLastError] = useState(query.error);
+  if (query.error && query.error !== lastError) setLastError(query.error);
+  if (query.data !== undefined) return children(query.data);
+  if (!query.isFetched || !lastError)
+    return (
+      <div className="empty loading">
+        <Working text={ui.loading} />
+      </div>
+    );
+  return (
+    <div role="alert">
+      <Empty title={lastError.message}>
+        <button type="button" onClick={() => query.refetch()}>
+          {ui.tryAgain}
+        </button>
+      </Empty>
+    </div>
+  );
+}
+
+/** The start of a long list, or its end, and a button for more of it. */
+export function usePage<Item>(items: Item[], { size = PAGE, step = PAGE, fromEnd = false } = {}): [Item[], ReactNode] {
+  const { ui } = useT();
+  const [count, setCount] = useState(size);
+  const more = items.length > count && (
+    <button type="button" className="quiet more" onClick={() => setCount(count + step)}>
+      {(fromEnd ? ui.showEarlier : ui.showMore)(items.length - count)}
+    </button>
+  );
+  return [fromEnd ? items.slice(-count) : items.slice(0, count), more];
+}

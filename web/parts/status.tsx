@@ -1,0 +1,65 @@
+// Every kind of status comes down to six tones. Each has a shape as well as a colour.
+
+import { useT } from "../data/preferences.ts";
+import type { Session, Summary, Task } from "../data/shapes.ts";
+import { Icon } from "./icon.tsx";
+
+export type Tone = "idle" | "busy" | "good" | "bad" | "attention" | "off";
+
+export const TASK_TONES: Record<Task["status"], Tone> = {
+  waiting: "attention",
+  failed: "bad",
+  "in-progress": "busy",
+  queued: "idle",
+  pending: "idle",
+  done: "good",
+  skipped: "off",
+  cancelled: "off",
+};
+
+export const RUN_TONES: Record<Session["state"], Tone> = {
+  idle: "idle",
+  queued: "idle",
+  running: "busy",
+  waiting: "busy",
+  capped: "attention",
+  unknown: "attention",
+  success: "good",
+  error: "bad",
+  timeout: "bad",
+  killed: "off",
+};
+
+const PROJECT_TONES = {
+  running: "busy",
+  waiting: "attention",
+  paused: "attention",
+  blocked: "bad",
+  completed: "good",
+  cancelled: "off",
+} as const;
+
+export function standingOf({ status, tasksWaiting, isDriven }: Summary): keyof typeof PROJECT_TONES {
+  if (status !== "active") return status;
+  return tasksWaiting > 0 ? "waiting" : isDriven ? "running" : "paused";
+}
+
+export const Badge = ({ tone, children }: { tone: Tone; children: string }) => (
+  <span className="badge" data-tone={tone}>
+    <Icon name={tone} />
+    {children}
+  </span>
+);
+
+export const TaskBadge = ({ status }: Pick<Task, "status">) => (
+  <Badge tone={TASK_TONES[status]}>{useT().status[status]}</Badge>
+);
+
+export const RunBadge = ({ state }: Pick<Session, "state">) => (
+  <Badge tone={RUN_TONES[state]}>{useT().standing[state]}</Badge>
+);
+
+export function ProjectBadge({ project }: { project: Summary }) {
+  const standing = standingOf(project);
+  return <Badge tone={PROJECT_TONES[standing]}>{useT().projectStatus[standing]}</Badge>;
+}

@@ -1,0 +1,56 @@
+import { costText, durationText } from "../../src/i18n/figures.ts";
+import { url } from "../data/api.ts";
+import { useT } from "../data/preferences.ts";
+import type { Board } from "../data/shapes.ts";
+import { AskingAction } from "../parts/action.tsx";
+import { ProjectBadge } from "../parts/status.tsx";
+import { useNow } from "../parts/words.tsx";
+
+function Elapsed({ board: { created, updated, isDriven } }: { board: Board }) {
+  const now = useNow(isDriven);
+  return durationText((isDriven ? now : Date.parse(updated)) - Date.parse(created));
+}
+
+export function Header({ board }: { board: Board }) {
+  const t = useT();
+  const { project, locale } = t.ui;
+  const { status, tasksDone, tasksTotal, usage } = board;
+  const facts = [
+    [
+      "progress",
+      <>
+        {tasksDone} / {tasksTotal} <progress aria-label={project.facts.progress} value={tasksDone} max={tasksTotal} />
+      </>,
+    ],
+    ["time", <Elapsed key="time" board={board} />],
+    ["tokens", `${usage.inputTokens.toLocaleString(locale)} / ${usage.outputTokens.toLocaleString(locale)}`],
+    ["cost", costText(usage, t)],
+  ] as const;
+  return (
+    <header>
+      <div className="buttons">
+        <h1>{board.project}</h1>
+        <span className="grows" role="status">
+          <ProjectBadge project={board} />
+        </span>
+        {(status === "active" || status === "blocked") && (
+          <AskingAction
+            label={project.cancel}
+            look="danger"
+            question={project.cancelQuestion}
+            path={url`/v1/projects/${board.project}/cancel`}
+          />
+        )}
+      </div>
+      {board.goal && <p className="goal">{board.goal}</p>}
+      <dl className="facts">
+        {facts.map(([name, value]) => (
+          <div key={name}>
+            <dt>{project.facts[name]}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+    </header>
+  );
+}

@@ -1,0 +1,78 @@
+import "./project.css";
+import { go, Link, useParam } from "../data/address.tsx";
+import { url } from "../data/api.ts";
+import { useLive } from "../data/live.ts";
+import { useT } from "../data/preferences.ts";
+import type { Board } from "../data/shapes.ts";
+import { Graph } from "../graph/graph.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { Empty, Loaded } from "../parts/states.tsx";
+import { TASK_TONES } from "../parts/status.tsx";
+import { useDoerText } from "../parts/words.tsx";
+import { Files } from "./files.tsx";
+import { NeedsYou, RunningNow } from "./glance.tsx";
+import { Header } from "./header.tsx";
+import { Log } from "./log.tsx";
+import { TaskDrawer } from "./task-drawer.tsx";
+import { TaskList } from "./task-list.tsx";
+import { stateText } from "./task-text.ts";
+import { Timeline } from "./timeline.tsx";
+
+function TaskGraph({ board }: { board: Board }) {
+  const [t, doerText, openId] = [useT(), useDoerText(), useParam("task")];
+  const cards = board.tasks.map((task) => ({
+    id: task.id,
+    dependsOn: task.dependsOn,
+    tone: TASK_TONES[task.status],
+    status: t.status[task.status],
+    doer: doerText(task),
+    detail: stateText(task, t) || task.title,
+  }));
+  return <Graph cards={cards} criticalPath={board.criticalPath} openId={openId} onOpen={(task) => go({ task })} />;
+}
+
+function Report({ board: { report } }: { board: Board }) {
+  const { project } = useT().ui;
+  if (!report) return <Empty title={project.noReport} />;
+  return (
+    <div className="card sheet">
+      <Markdown text={report} />
+    </div>
+  );
+}
+
+const VIEWS = { graph: TaskGraph, tasks: TaskList, timeline: Timeline, report: Report, files: Files, log: Log };
+const TABS = ["graph", "tasks", "timeline", "report", "files", "log"] as const;
+
+function Overview({ board }: { board: Board }) {
+  const { project } = useT().ui;
+  const [asked, openId] = [useParam("view"), useParam("task")];
+  const tab = TABS.find((one) => one === asked) ?? "graph";
+  const View = VIEWS[tab];
+  const open = board.tasks.find(({ id }) => id === openId);
+  return (
+    <>
+      <Header board={board} />
+      <NeedsYou board={board} />
+      <RunningNow board={board} />
+      <nav className="tabs" aria-label={project.views}>
+        {TABS.map((one) => (
+          <Link key={one} to={{ view: one, file: undefined }} aria-current={one === tab ? "page" : undefined}>
+            {project.tabs[one]}
+          </Link>
+        ))}
+      </nav>
+      <View board={board} />
+      {open && <TaskDrawer key={open.id} board={board} task={open} />}
+    </>
+  );
+}
+
+export function Project({ name }: { name: string }) {
+  const query = useLive<Board>(url`/v1/projects/${name}/board`, ({ isDriven }) => isDriven);
+  return (
+    <div className="page">
+      <Loaded query={query}>{(board) => <Overview board={board} />}</Loaded>
+    </div>
+  );
+}

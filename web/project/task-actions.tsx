@@ -1,0 +1,29 @@
+import { url } from "../data/api.ts";
+import { useLive } from "../data/live.ts";
+import { useT } from "../data/preferences.ts";
+import type { TaskDetail } from "../data/shapes.ts";
+import { Action, AskingAction } from "../parts/action.tsx";
+
+export const useTaskDetail = (project: string, id: string) =>
+  useLive<TaskDetail>(url`/v1/projects/${project}/tasks/${id}`);
+
+export function TaskActions({ project, detail: { id, actions } }: { project: string; detail: TaskDetail }) {
+  const { task } = useT().ui;
+  return actions.map((action) => {
+    const common = { label: task.actions[action], path: url`/v1/projects/${project}/tasks/${id}/${action}` };
+    if (action === "approve" || action === "retry") return <Action key={action} {...common} look="primary" />;
+    const asking = { ...common, question: task.asks[action] };
+    if (action === "skip") return <AskingAction key={action} {...asking} />;
+    if (action !== "rerun")
+      return <AskingAction key={action} {...asking} text={{ name: action === "reject" ? "note" : "result" }} />;
+    return (
+      <AskingAction
+        key={action}
+        {...asking}
+        path={url`/v1/projects/${project}/rerun`}
+        body={{ task: id }}
+        text={{ name: "note", isOptional: true }}
+      />
+    );
+  });
+}

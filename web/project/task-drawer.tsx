@@ -1,0 +1,160 @@
+import { type ReactNode, useState } from "react";
+import { durationText, usageText } from "../../src/i18n/figures.ts";
+import { Link } from "../data/address.tsx";
+import { useT } from "../data/preferences.ts";
+import type { Board, Task, TaskDetail } from "../data/shapes.ts";
+import { Drawer } from "../parts/drawer.tsx";
+import { Icon } from "../parts/icon.tsx";
+import { Markdown } from "../parts/markdown.tsx";
+import { Loaded, usePage } from "../parts/states.tsx";
+import { RUN_TONES, TASK_TONES, TaskBadge } from "../parts/status.tsx";
+import { TranscriptOf } from "../parts/transcript.tsx";
+import { useDoerText } from "../parts/words.tsx";
+import { TaskActions, useTaskDetail } from "./task-actions.tsx";
+import { stateText } from "./task-text.ts";
+
+const Part = ({ title, children }: { title: string; children: ReactNode }) => (
+  <section className="stack tight">
+    <h3 className="heading">{title}</h3>
+    {children}
+  </section>
+);
+
+/** What it waits for, and why those are not done. */
+function Blockers({ board, ids }: { board: Board; ids: string[] }) {
+  const t = useT();
+  const wanted = new Set(ids);
+  const [shown, more] = usePage(
+    board.tasks.filter(({ id }) => wanted.has(id)),
+    { size: 5 },
+  );
+  return (
+    <Part title={t.ui.task.waitsFor}>
+      <div className="card rows">
+        {shown.map((task) => (
+          <Link key={task.id} className="row" to={{ task: task.id }}>
+            <span className="names">
+              <b>{task.id}</b>
+              <span className="muted">{stateText(task, t)}</span>
+            </span>
+            <TaskBadge status={task.status} />
+          </Link>
+        ))}
+      </div>
+      {more}
+    </Part>
+  );
+}
+
+function ResultOf({ project, id }: { project: string; id: string }) {
+  return (
+    <div className="card sheet">
+      <Link className="strong" to={{ task: id }}>
+        {id}
+      </Link>
+      <Loaded query={useTaskDetail(project, id)}>{({ result }) => <Markdown text={result} />}</Loaded>
+    </div>
+  );
+}
+
+function ToJudge({ project, ids }: { project: string; ids: string[] }) {
+  const [shown, more] = usePage(ids, { size: 3, step: 3 });
+  return (
+    <Part title={useT().ui.task.toJudge}>
+      {shown.map((id) => (
+        <ResultOf key={id} project={project} id={id} />
+      ))}
+      {more}
+    </Part>
+  );
+}
+
+function Attempts({ attempts }: Pick<TaskDetail, "attempts">) {
+  const t = useT();
+  const [picked, pick] = useState<number>();
+  const index = picked ?? attempts.length - 1;
+  const shown = attempts[index];
+  if (!shown) return null;
+  return (
+    <Part title={t.ui.task.transcript}>
+      <div className="buttons">
+        {[...attempts.entries()].map(([at, { status, startedAt, endedAt }]) => (
+          <button
+            key={at}
+            type="button"
+            className="chip"
+            data-tone={RUN_TONES[status]}
+            aria-pressed={at === index}
+            title={t.standing[status]}
+            onClick={() => pick(at === attempts.length - 1 ? undefined : at)}
+          >
+            <Icon name={RUN_TONES[status]} />
+            {t.view.attempt(at + 1)}
+            {startedAt && endedAt && ` · ${durationText(Date.parse(endedAt) - Date.parse(startedAt))}`}
+          </button>
+        ))}
+      </div>
+      <TranscriptOf key={shown.sessionKey} sessionKey={shown.sessionKey}>
+        {shown.error && (
+          <p className="note" data-tone="bad">
+            {shown.error}
+          </p>
+        )}
+      </TranscriptOf>
+    </Part>
+  );
+}
+
+function Details({ board, task, detail }: { board: Board; task: Task; detail: TaskDetail }) {
+  const t = useT();
+  const { task: words } = t.ui;
+  const { description, run, result, error, checked = [] } = detail;
+  const blockers = task.waitingOn?.tasks;
+  const state = task.status === "failed" ? `${words.hasFailed}\n${error}` : stateText(task, t);
+  return (
+    <>
+      {!blockers && state && (
+        <p className="note" data-tone={TASK_TONES[task.status]}>
+          {state}
+        </p>
+      )}
+      <div className="buttons">
+        <TaskActions project={board.project} detail={detail} />
+      </div>
+      {blockers && <Blockers board={board} ids={blockers} />}
+      <Part title={words.brief}>
+        <Markdown text={description} />
+        {run && <pre>$ {run}</pre>}
+      </Part>
+      {task.waitingOn?.reason === "approval" && task.dependsOn.length > 0 && (
+        <ToJudge project={board.project} ids={task.dependsOn} />
+      )}
+      {result && (
+        <Part title={words.result}>
+          {run ? <pre>{result}</pre> : <Markdown text={result} />}
+          {checked.length > 0 && (
+            <p className="note" data-tone="good">
+              {words.checked(checked.map((check) => words.checks[check]))}
+            </p>
+          )}
+        </Part>
+      )}
+      <Attempts attempts={detail.attempts} />
+    </>
+  );
+}
+
+export function TaskDrawer({ board, task }: { board: Board; task: Task }) {
+  const [t, doerText] = [useT(), useDoerText()];
+  const query = useTaskDetail(board.project, task.id);
+  return (
+    <Drawer title={task.id} param="task">
+      <div className="buttons">
+        <TaskBadge status={task.status} />
+        <span className="grows">{doerText(task)}</span>
+        {task.usage.inputTokens > 0 && <span className="muted">{usageText(task.usage, t)}</span>}
+      </div>
+      <Loaded query={query}>{(detail) => <Details board={board} task={task} detail={detail} />}</Loaded>
+    </Drawer>
+  );
+}

@@ -1,0 +1,88 @@
+import { useState } from "react";
+import { costText } from "../../src/i18n/figures.ts";
+import { go, Link, useParam } from "../data/address.tsx";
+import { useT } from "../data/preferences.ts";
+import type { Board, Task } from "../data/shapes.ts";
+import { Empty, usePage } from "../parts/states.tsx";
+import { TaskBadge } from "../parts/status.tsx";
+import { useDoerText } from "../parts/words.tsx";
+import { stateText } from "./task-text.ts";
+
+const STATUSES: Task["status"][] = [
+  "waiting",
+  "failed",
+  "in-progress",
+  "queued",
+  "pending",
+  "done",
+  "skipped",
+  "cancelled",
+];
+
+const folded = (text: string) => text.normalize("NFKC").toLowerCase().trim();
+
+export function TaskList({ board: { tasks } }: { board: Board }) {
+  const [t, doerText, wanted] = [useT(), useDoerText(), useParam("status")];
+  const { project, locale } = t.ui;
+  const [search, setSearch] = useState("");
+  const matching = tasks.filter(
+    (task) =>
+      (!wanted || task.status === wanted) &&
+      (!search || folded(`${task.id} ${task.agentId} ${task.title}`).includes(folded(search))),
+  );
+  const [shown, more] = usePage(matching);
+  const filters = [
+    { status: undefined, label: project.all, count: tasks.length },
+    ...STATUSES.map((status) => ({
+      status,
+      label: t.status[status],
+      count: tasks.filter((task) => task.status === status).length,
+    })),
+  ].filter(({ status, count }) => count > 0 || status === wanted);
+  return (
+    <div className="stack">
+      <div className="buttons">
+        {filters.map(({ status, label, count }) => (
+          <button
+            key={label}
+            type="button"
+            className="chip"
+            aria-pressed={status === wanted}
+            onClick={() => go({ status }, { replace: true })}
+          >
+            {label} <span className="muted">{count}</span>
+          </button>
+        ))}
+        <input
+          type="search"
+          className="search"
+          aria-label={project.search}
+          placeholder={project.search}
+          value={search}
+          onChange={({ target }) => setSearch(target.value)}
+        />
+      </div>
+      {shown.length === 0 && <Empty title={project.noMatch} />}
+      <div className="card rows">
+        {shown.map((task) => {
+          const tokens = task.usage.inputTokens + task.usage.outputTokens;
+          return (
+            <Link key={task.id} className="listed" to={{ task: task.id }}>
+              <span className="names">
+                <b>{task.id}</b>
+                <span className="muted">{stateText(task, t) || task.title}</span>
+              </span>
+              <TaskBadge status={task.status} />
+              <span className="clipped">{doerText(task)}</span>
+              <span className="figure cost">
+                {tokens > 0 && task.usage.costUsd !== null && costText(task.usage, t)}
+              </span>
+              <span className="figure">{tokens > 0 && t.view.tokens(tokens.toLocaleString(locale))}</span>
+            </Link>
+          );
+        })}
+      </div>
+      {more}
+    </div>
+  );
+}

@@ -1,0 +1,141 @@
+import { useAgents } from "../data/live.ts";
+import { useT } from "../data/preferences.ts";
+import type { Plan, PlannedTask } from "../data/shapes.ts";
+import { Field } from "../parts/form.tsx";
+import { Icon } from "../parts/icon.tsx";
+import { possibleDependencies, withDoer, withoutTask, withTask } from "./edits.ts";
+
+interface ListProps {
+  label: string;
+  items: string[] | undefined;
+  onChange(items: string[]): void;
+}
+
+/** One item a line. A command of several lines would fall apart that way, so each of those has its own box. */
+export function ListField({ label, items = [], onChange }: ListProps) {
+  const hasScript = items.some((item) => item.includes("\n"));
+  return (hasScript ? items : [items.join("\n")]).map((text, index) => (
+    <Field key={index} label={label}>
+      <textarea
+        className="code"
+        rows={1}
+        value={text}
+        onChange={({ target: { value } }) => onChange(hasScript ? items.with(index, value) : value.split("\n"))}
+      />
+    </Field>
+  ));
+}
+
+interface Props {
+  plan: Plan;
+  task: PlannedTask;
+  onChange(plan: Plan): void;
+}
+
+function Dependencies({ plan, task, onChange }: Props) {
+  const { review } = useT().ui;
+  const set = (dependsOn: string[]) => onChange(withTask(plan, { ...task, dependsOn }));
+  const others = possibleDependencies(plan, task.id).filter((id) => !task.dependsOn.includes(id));
+  if (others.length + task.dependsOn.length === 0) return null;
+  return (
+    <div className="buttons">
+      <span className="muted">{review.after}</span>
+      {task.dependsOn.map((id) => (
+        <button
+          key={id}
+          type="button"
+          className="chip"
+          aria-label={review.stopWaiting(id)}
+          onClick={() => set(task.dependsOn.filter((other) => other !== id))}
+        >
+          {id} <Icon name="close" />
+        </button>
+      ))}
+      {others.length > 0 && (
+        <select
+          className="chip"
+          aria-label={review.after}
+          value=""
+          onChange={({ target }) => set([...task.dependsOn, target.value])}
+        >
+          <option value="">{review.addDependency}</option>
+          {others.map((id) => (
+            <option key={id} value={id}>
+              {id}
+            </option>
+          ))}
+        </select>
+      )}
+    </div>
+  );
+}
+
+export function TaskEditor({ plan, task, onChange }: Props) {
+  const {
+    ui: { review },
+    view,
+  } = useT();
+  const agents = useAgents() ?? [];
+  const { id, type, agentId = "main", outputs = [], verify = [], reviews = [], forEach } = task;
+  const change = (fields: Partial<PlannedTask>) => onChange(withTask(plan, { ...task, ...fields }));
+  return (
+    <section id={`task-${id}`} className="card editor" aria-label={id} tabIndex={-1}>
+      <div className="buttons">
+        <h2 className="grows">{id}</h2>
+        <select
+          aria-label={review.who}
+          value={type === "agent" ? agentId : `:${type}`}
+          onChange={({ target }) => onChange(withTask(plan, withDoer(task, target.value)))}
+        >
+          {agents.map((agent) => (
+            <option key={agent.id} value={agent.id}>{`${agent.emoji} ${agent.name} (${agent.id})`}</option>
+          ))}
+          <option value=":checkpoint">{review.person}</option>
+          <option value=":command">{review.command}</option>
+        </select>
+        <button
+          type="button"
+          className="quiet square"
+          aria-label={review.remove(id)}
+          title={review.remove(id)}
+          disabled={plan.tasks.length === 1}
+          onClick={() => onChange(withoutTask(plan, task))}
+        >
+          <Icon name="close" />
+        </button>
+      </div>
+      <textarea
+        aria-label={review.description}
+        placeholder={review.description}
+        rows={2}
+        required={type === "agent"}
+        value={task.description}
+        onChange={({ target }) => change({ description: target.value })}
+      />
+      {type === "command" && (
+        <Field label={review.run}>
+          <textarea
+            className="code"
+            rows={1}
+            required
+            value={task.run}
+            onChange={({ target }) => change({ run: target.value })}
+          />
+        </Field>
+      )}
+      <Dependencies plan={plan} task={task} onChange={onChange} />
+      {forEach && <p className="muted">{view.forEach(forEach)}</p>}
+      {reviews.length > 0 && <p className="muted">{view.reviews(reviews)}</p>}
+      {type !== "checkpoint" && (
+        // Commands are in plain sight: they are what a person says yes to.
+        <details open={outputs.length + verify.length > 0}>
+          <summary>{review.checks}</summary>
+          <div className="fields">
+            <ListField label={review.outputs} items={outputs} onChange={(items) => change({ outputs: items })} />
+            <ListField label={review.verify} items={verify} onChange={(items) => change({ verify: items })} />
+          </div>
+        </details>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,94 @@
+import { useState } from "react";
+import { go, Link } from "../data/address.tsx";
+import { url } from "../data/api.ts";
+import { useAgents, useLive } from "../data/live.ts";
+import { useT } from "../data/preferences.ts";
+import type { Family, Sent, Session } from "../data/shapes.ts";
+import { signal } from "../data/signal.ts";
+import { Action } from "../parts/action.tsx";
+import { Icon } from "../parts/icon.tsx";
+import { Loaded } from "../parts/states.tsx";
+import { RunBadge } from "../parts/status.tsx";
+import { TranscriptOf } from "../parts/transcript.tsx";
+import { useDoerText } from "../parts/words.tsx";
+import { Composer } from "./composer.tsx";
+import { isAtWork, Tree } from "./tree.tsx";
+
+export const nameOf = (sessionKey: string): string => sessionKey.split(":").slice(2).join(":");
+
+/** The answer to a slash command is in no transcript. It shows until the next message. */
+const lastSent = signal<Sent | undefined>(undefined);
+
+/** An agent's first conversation is its main one, which `muster chat` opens too. */
+function freeKey(agentId: string, sessions: Session[]): string {
+  const keyOf = (number: number) => `agent:${agentId}:${number === 1 ? "main" : `chat-${number}`}`;
+  let number = 1;
+  while (sessions.some(({ sessionKey }) => sessionKey === keyOf(number))) number++;
+  return keyOf(number);
+}
+
+export function NewChat({ sessions }: { sessions: Session[] }) {
+  const { sessions: words } = useT().ui;
+  const agents = useAgents() ?? [];
+  const [picked, pick] = useState<string>();
+  const agentId = picked ?? agents.find((agent) => agent.default)?.id ?? "main";
+  function open(sent: Sent) {
+    lastSent.set(sent);
+    go(url`/sessions/${sent.sessionKey}`);
+  }
+  return (
+    <div className="new-chat stack">
+      <h1>{words.newChat}</h1>
+      <p className="muted">{words.none}</p>
+      <Composer sessionKey={freeKey(agentId, sessions)} draftKey="new" onSent={open}>
+        <select aria-label={words.agent} value={agentId} onChange={({ target }) => pick(target.value)}>
+          {agents.map(({ id, name, emoji }) => (
+            <option key={id} value={id}>{`${emoji} ${name} (${id})`}</option>
+          ))}
+        </select>
+      </Composer>
+    </div>
+  );
+}
+
+function Conversation({ family }: { family: Family }) {
+  const [{ ui }, doerText, sent] = [useT(), useDoerText(), lastSent.useValue()];
+  const { sessionKey, state } = family;
+  return (
+    <div className="chat">
+      <header className="buttons">
+        <Link className="button quiet square back" to="/sessions" aria-label={ui.back}>
+          <Icon name="back" />
+        </Link>
+        <h1>{doerText(family)}</h1>
+        <span className="muted grows clipped">{nameOf(sessionKey)}</span>
+        {isAtWork(family) && <RunBadge state={state} />}
+      </header>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to be able to scroll it */}
+      <div className="scrolls" tabIndex={0}>
+        <TranscriptOf sessionKey={sessionKey} isChat>
+          {sent?.sessionKey === sessionKey && sent.reply && <pre role="status">{sent.reply}</pre>}
+        </TranscriptOf>
+      </div>
+      <Composer sessionKey={sessionKey} draftKey={sessionKey} onSent={lastSent.set}>
+        {isAtWork(family) && <Action label={ui.sessions.stop} path={url`/v1/sessions/${sessionKey}/kill`} />}
+      </Composer>
+    </div>
+  );
+}
+
+export function Chat({ sessionKey }: { sessionKey: string }) {
+  const query = useLive<Family>(url`/v1/sessions/${sessionKey}`, (family) =>
+    [family, ...family.descendants].some(isAtWork),
+  );
+  return (
+    <Loaded query={query}>
+      {(family) => (
+        <>
+          <Conversation family={family} />
+          <Tree descendants={family.descendants} />
+        </>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,55 @@
+import "./sessions.css";
+import { Link } from "../data/address.tsx";
+import { url } from "../data/api.ts";
+import { useLive } from "../data/live.ts";
+import { useT } from "../data/preferences.ts";
+import type { Session } from "../data/shapes.ts";
+import { Icon } from "../parts/icon.tsx";
+import { Loaded, usePage } from "../parts/states.tsx";
+import { RunBadge } from "../parts/status.tsx";
+import { useDoerText, When } from "../parts/words.tsx";
+import { Chat, NewChat, nameOf } from "./chat.tsx";
+
+function Conversations({ sessions, openKey }: { sessions: Session[]; openKey: string }) {
+  const doerText = useDoerText();
+  const [shown, more] = usePage(
+    sessions.toSorted((a, b) => b.updatedAt.localeCompare(a.updatedAt)),
+    { size: 30 },
+  );
+  return (
+    <>
+      {shown.map(({ sessionKey, agentId, state, updatedAt }) => (
+        <Link key={sessionKey} className="row" to={url`/sessions/${sessionKey}`} aria-current={sessionKey === openKey}>
+          <span className="names">
+            <b>{doerText({ agentId })}</b>
+            <span className="muted">{nameOf(sessionKey)}</span>
+          </span>
+          {state === "idle" || state === "success" ? (
+            <span className="figure">
+              <When time={updatedAt} />
+            </span>
+          ) : (
+            <RunBadge state={state} />
+          )}
+        </Link>
+      ))}
+      {more}
+    </>
+  );
+}
+
+export function Sessions({ sessionKey }: { sessionKey: string }) {
+  const { sessions: words } = useT().ui;
+  const query = useLive<Session[]>("/v1/sessions?conversations=true");
+  return (
+    <div className="sessions" data-open={Boolean(sessionKey)}>
+      <nav className="conversations" aria-label={words.conversations}>
+        <Link className="button" to="/sessions">
+          <Icon name="plus" /> {words.newChat}
+        </Link>
+        <Loaded query={query}>{(sessions) => <Conversations sessions={sessions} openKey={sessionKey} />}</Loaded>
+      </nav>
+      {sessionKey ? <Chat key={sessionKey} sessionKey={sessionKey} /> : <NewChat sessions={query.data ?? []} />}
+    </div>
+  );
+}

@@ -1,0 +1,91 @@
+// The sub-agents of a conversation, and theirs.
+import { durationText } from "../../src/i18n/figures.ts";
+import { Link, useParam } from "../data/address.tsx";
+import { url } from "../data/api.ts";
+import { useT } from "../data/preferences.ts";
+import type { Descendant, Session } from "../data/shapes.ts";
+import { Action, AskingAction } from "../parts/action.tsx";
+import { Drawer } from "../parts/drawer.tsx";
+import { usePage } from "../parts/states.tsx";
+import { RunBadge } from "../parts/status.tsx";
+import { TranscriptOf } from "../parts/transcript.tsx";
+import { activityText, useDoerText } from "../parts/words.tsx";
+
+const INDENT_PX = 16;
+
+export const isAtWork = ({ state }: Session): boolean => ["queued", "running", "waiting", "capped"].includes(state);
+
+function Controls({ child }: { child: Descendant }) {
+  const { sessions } = useT().ui;
+  if (child.project)
+    return (
+      <Link className="button" to={url`/projects/${child.project}`}>
+        {sessions.openProject}
+      </Link>
+    );
+  if (!isAtWork(child)) return null;
+  return (
+    <>
+      <AskingAction
+        label={sessions.steer}
+        question={sessions.steerQuestion}
+        text={{ name: "message" }}
+        path={url`/v1/sessions/${child.sessionKey}/steer`}
+      />
+      <Action label={sessions.kill} look="danger" path={url`/v1/sessions/${child.sessionKey}/kill`} />
+    </>
+  );
+}
+
+function Branch({ child }: { child: Descendant }) {
+  const [t, doerText] = [useT(), useDoerText()];
+  return (
+    <li className="card" style={{ marginLeft: (child.level - 1) * INDENT_PX }}>
+      <Link className="row" to={{ child: child.sessionKey }}>
+        <span className="names">
+          <b>{child.label}</b>
+          <span className="muted">
+            {doerText(child)} · {durationText(child.runTimeMs)}
+          </span>
+          {child.activity && isAtWork(child) && <span className="muted">{activityText(child.activity, t)}</span>}
+        </span>
+        <RunBadge state={child.state} />
+      </Link>
+      <div className="buttons">
+        <Controls child={child} />
+      </div>
+    </li>
+  );
+}
+
+export function Tree({ descendants }: { descendants: Descendant[] }) {
+  const { sessions } = useT().ui;
+  const openKey = useParam("child");
+  const open = descendants.find(({ sessionKey }) => sessionKey === openKey);
+  const [shown, earlier] = usePage(descendants, { fromEnd: true });
+  return (
+    <>
+      <section className="tree" aria-label={sessions.subagents} data-empty={descendants.length === 0}>
+        <h2 className="heading">{sessions.subagents}</h2>
+        {descendants.length === 0 && <p className="muted">{sessions.noSubagents}</p>}
+        {earlier}
+        <ul className="stack tight">
+          {shown.map((child) => (
+            <Branch key={child.sessionKey} child={child} />
+          ))}
+        </ul>
+      </section>
+      {open && (
+        <Drawer key={open.sessionKey} title={open.label} param="child">
+          <div className="buttons">
+            <span className="grows">
+              <RunBadge state={open.state} />
+            </span>
+            <Controls child={open} />
+          </div>
+          <TranscriptOf sessionKey={open.sessionKey} isChat />
+        </Drawer>
+      )}
+    </>
+  );
+}
