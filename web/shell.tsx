@@ -1,11 +1,12 @@
 import { useEffect } from "react";
-import { Link, useAddress } from "./data/address.tsx";
+import { Link, usePath } from "./data/address.tsx";
 import { isSignedOut } from "./data/api.ts";
 import { isOffline, refresh, useEventStream, useInfo } from "./data/live.ts";
 import { adoptLanguage, switchLanguage, switchTheme, useT } from "./data/preferences.ts";
 import { Home } from "./home/home.tsx";
 import logo from "./logo.svg";
 import { Icon } from "./parts/icon.tsx";
+import { Boundary } from "./parts/states.tsx";
 import { Project } from "./project/project.tsx";
 import { Review } from "./review/review.tsx";
 import { Schedules } from "./schedules/schedules.tsx";
@@ -34,7 +35,7 @@ function Connection() {
 export function Shell() {
   const { ui } = useT();
   const info = useInfo();
-  const [, kind = "", name = ""] = useAddress().pathname.split("/").map(decodeURIComponent);
+  const [kind = "", name = ""] = usePath();
   const section = kind === "sessions" || kind === "schedules" ? kind : "projects";
   useEventStream();
   useEffect(() => adoptLanguage(info.data?.language), [info.data]);
@@ -45,7 +46,7 @@ export function Shell() {
 
   return (
     <>
-      <header className="top">
+      <header className="masthead">
         <a className="skip" href="#content">
           {ui.nav.skip}
         </a>
@@ -78,7 +79,7 @@ export function Shell() {
         <Connection />
       </header>
       <main id="content" tabIndex={-1}>
-        {info.isFetched && <Page kind={kind} name={name} />}
+        <Boundary key={kind}>{info.isFetched && <Page kind={kind} name={name} />}</Boundary>
       </main>
     </>
   );

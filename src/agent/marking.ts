@@ -15,7 +15,10 @@ export function asData(text: string, attributes: Record<string, string> = {}): s
 export function unmarked(text: string): { text: string; isMusters: boolean } {
   const withoutNotes = text.replace(/<muster-note>[\s\S]*?<\/muster-note>/g, "").trim();
   const isMusters = withoutNotes === "" || withoutNotes.startsWith("<muster-data");
-  return { text: (isMusters ? text : withoutNotes).replace(/<\/?muster-[^>]*>/g, "").trim(), isMusters };
+  // A note beside data says what the data is. One beside a person's words is of no interest to that person.
+  const shown = isMusters || withoutNotes.includes("<muster-data") ? text : withoutNotes;
+  const labelled = shown.replace(/<muster-data ([^>]*)>/g, "[$1]");
+  return { text: labelled.replace(/<muster-data>\n|\n?<\/muster-data>|<\/?muster-note>/g, "").trim(), isMusters };
 }
 
 /** What Muster itself tells an agent. */

@@ -1,6 +1,6 @@
 // When a job is due. Croner does the calendar, and with it daylight saving.
 import { Cron } from "croner";
-import { durationText } from "../i18n/figures.ts";
+import { intervalText } from "../i18n/figures.ts";
 import { type Messages, Refusal } from "../i18n/messages.ts";
 import { durationMs } from "../input/fields.ts";
 
@@ -82,5 +82,5 @@ export function scheduleText(schedule: Schedule, t: Messages): string {
   if ("cron" in schedule) return `${schedule.cron} (${schedule.tz})`;
   return "at" in schedule
     ? t.cron.once(new Date(schedule.at).toLocaleString("sv"))
-    : t.cron.every(durationText(schedule.everyMs).replace(/ 0[ms]$|\.0(?=s$)/, ""));
+    : t.cron.every(intervalText(schedule.everyMs));
 }

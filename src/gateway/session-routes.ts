@@ -68,8 +68,8 @@ export function sessionRoutes(muster: Muster): Route[] {
       },
       ({ input }) =>
         store.read(async (db) => {
-          const isWanted = ({ depth, settings }: Session) =>
-            !input.conversations || (depth === 0 && !settings.isClosed);
+          const isWanted = ({ key, depth, settings }: Session) =>
+            !input.conversations || (depth === 0 && !settings.isClosed && key.split(":")[2] !== "cron");
           return cardsOf(db, (await listSessions(db)).filter(isWanted));
         }),
     ),

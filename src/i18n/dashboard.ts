@@ -115,6 +115,7 @@ export const dashboardEn = {
   },
   transcript: {
     empty: "Nothing has been said yet.",
+    told: "What it was told",
     unread: "Not read yet",
     working: "Working…",
     failed: "failed",
@@ -251,7 +252,13 @@ export const dashboardZh: typeof dashboardEn = {
       rerun: "希望有什么不同？它的下游任务也会重做。",
     },
   },
-  transcript: { empty: "还没有任何消息。", unread: "尚未读取", working: "处理中…", failed: "失败" },
+  transcript: {
+    empty: "还没有任何消息。",
+    told: "它收到的指示",
+    unread: "尚未读取",
+    working: "处理中…",
+    failed: "失败",
+  },
   sessions: {
     conversations: "对话",
     newChat: "新对话",

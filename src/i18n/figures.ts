@@ -14,6 +14,13 @@ export function durationText(ms: number): string {
   return hours > 0 ? `${hours}h ${minutes}m` : `${minutes}m ${seconds % 60}s`;
 }
 
+/** An interval in the largest unit that measures it exactly, as it would be typed. */
+export function intervalText(ms: number): string {
+  const units = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 });
+  const [unit, size] = units.find(([, length]) => ms % length === 0) ?? ["s", 1000];
+  return `${ms / size}${unit}`;
+}
+
 export const costText = ({ costUsd }: Spent, t: Messages): string =>
   costUsd === null ? t.report.unknownCost : `$${costUsd.toFixed(costUsd > 0 && costUsd < 1 ? 4 : 2)}`;
 

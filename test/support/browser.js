@@ -39,3 +39,6 @@ export async function accessibilityFaults(page) {
       ({ id, nodes }) => `${id}: ${nodes.map(({ html, failureSummary }) => `${html} ${failureSummary}`).join("\n")}`,
     );
 }
+
+/** The link that a gateway, or a run with --ui, has printed. */
+export const linkIn = (output) => /http:\S+\?signin=\S+/.exec(output)?.[0];

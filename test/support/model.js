@@ -57,6 +57,20 @@ export function gate() {
   return Object.assign(opened, { open });
 }
 
+/** An answer that the test writes piece by piece. */
+export function dictation() {
+  const begun = gate();
+  const send = async (choice) => (await begun).write(`data: ${JSON.stringify({ choices: [choice] })}\n\n`);
+  return {
+    raw(response) {
+      sendEvents(response, []);
+      begun.open(response);
+    },
+    say: (content) => send({ delta: { content } }),
+    end: () => send({ delta: {}, finish_reason: "stop" }).then(async () => (await begun).end("data: [DONE]\n\n")),
+  };
+}
+
 function summarise(request, earlier) {
   const body = JSON.parse(request.body);
   const texts = (role) => body.messages.filter((message) => message.role === role).map(({ content }) => content);

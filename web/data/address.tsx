@@ -6,7 +6,18 @@ const here = () => new URL(location.href);
 const address = signal(here());
 addEventListener("popstate", () => address.set(here()));
 
-export const useAddress = address.useValue;
+const useAddress = address.useValue;
+
+/** The parts of the path. One that is not well encoded names nothing, and is looked up as it stands. */
+export function usePath(): string[] {
+  const parts = useAddress().pathname.split("/").slice(1);
+  try {
+    return parts.map(decodeURIComponent);
+  } catch {
+    return parts;
+  }
+}
+
 export const useParam = (name: string): string | undefined => useAddress().searchParams.get(name) ?? undefined;
 
 /** A path, or changes to the query of the page that is open. */

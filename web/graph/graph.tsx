@@ -2,8 +2,10 @@ import "@xyflow/react/dist/base.css";
 import "./graph.css";
 import {
   Background,
+  BaseEdge,
   Controls,
   type Edge,
+  type EdgeProps,
   Handle,
   type Node,
   type NodeProps,
@@ -16,7 +18,7 @@ import { memo, useEffect, useMemo, useRef } from "react";
 import { useT } from "../data/preferences.ts";
 import { Icon } from "../parts/icon.tsx";
 import type { Tone } from "../parts/status.tsx";
-import { type Layout, type Linked, layoutOf } from "./layout.ts";
+import { edgeId, type Layout, type Linked, layoutOf, type Point, pathOf } from "./layout.ts";
 
 export interface Card extends Linked {
   tone: Tone;
@@ -27,9 +29,10 @@ export interface Card extends Linked {
 
 type Face = Omit<Card, "dependsOn"> & { isCritical: boolean; isOpen: boolean; isCompact: boolean };
 type CardNode = Node<Pick<Face, keyof Face>>;
+type Arrow = Edge<{ passes: Point[] | undefined }>;
 
-const FIT = { padding: 0.06, maxZoom: 1 };
-const PADDING_PX = 80;
+const FIT = { padding: { x: "14px", top: "48px", bottom: "22px" }, maxZoom: 1 } as const;
+const PADDING_PX = 72;
 
 const CardView = memo(({ data }: NodeProps<CardNode>) => (
   <div
@@ -43,6 +46,7 @@ const CardView = memo(({ data }: NodeProps<CardNode>) => (
     <div className="first">
       {!data.isCompact && <Icon name={data.tone} />}
       <b>{data.id}</b>
+      <i className="for-readers">{data.status}</i>
       {!data.isCompact && <span>{data.doer}</span>}
     </div>
     {!data.isCompact && <div className="second">{data.detail}</div>}
@@ -50,7 +54,15 @@ const CardView = memo(({ data }: NodeProps<CardNode>) => (
   </div>
 ));
 
+const ArrowView = ({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Arrow>) => (
+  <BaseEdge
+    path={pathOf({ x: sourceX, y: sourceY }, data?.passes ?? [], { x: targetX, y: targetY })}
+    interactionWidth={0}
+  />
+);
+
 const NODE_TYPES = { default: CardView };
+const EDGE_TYPES = { default: ArrowView };
 
 /** Fits the graph again when its shape or its frame changes, and at no other time. */
 function Fitting({ layout }: { layout: Layout }) {
@@ -60,14 +72,15 @@ function Fitting({ layout }: { layout: Layout }) {
   return null;
 }
 
-function edgesOf(tasks: Linked[], path: string[], openId: string | undefined, hasAll: boolean): Edge[] {
+function edgesOf(tasks: Linked[], path: string[], openId: string | undefined, layout: Layout): Arrow[] {
   const next = new Map(path.map((id, index) => [id, path[index + 1]]));
   return tasks.flatMap(({ id: target, dependsOn }) =>
     dependsOn.flatMap((source) => {
       const isCritical = next.get(source) === target;
-      if (!hasAll && !isCritical && source !== openId && target !== openId) return [];
-      const edge = { id: JSON.stringify([source, target]), source, target, className: isCritical ? "critical" : "" };
-      return { ...edge, domAttributes: { "aria-hidden": true } };
+      if (!layout.hasAllEdges && !isCritical && source !== openId && target !== openId) return [];
+      const id = edgeId(source, target);
+      const look = { className: isCritical ? "critical" : "", domAttributes: { "aria-hidden": true } };
+      return { id, source, target, data: { passes: layout.passes.get(id) }, ...look };
     }),
   );
 }
@@ -80,7 +93,6 @@ function useNodes(faces: Face[], layout: Layout): CardNode[] {
     const key = JSON.stringify([data, position]);
     const earlier = known.current.get(data.id);
     if (earlier?.key === key) return earlier.node;
-    const ariaLabel = `${data.id}, ${data.status}`;
     const node: CardNode = {
       id: data.id,
       type: "default",
@@ -89,7 +101,6 @@ function useNodes(faces: Face[], layout: Layout): CardNode[] {
       ...layout.size,
       measured: layout.size,
       ariaRole: "button",
-      ariaLabel,
     };
     known.current.set(data.id, { key, node });
     return node;
@@ -109,10 +120,7 @@ export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
   const linked = useMemo((): Linked[] => JSON.parse(shape), [shape]);
   const layout = useMemo(() => layoutOf(linked), [linked]);
   const { isCompact, hasAllEdges } = layout;
-  const edges = useMemo(
-    () => edgesOf(linked, criticalPath, openId, hasAllEdges),
-    [linked, criticalPath, openId, hasAllEdges],
-  );
+  const edges = useMemo(() => edgesOf(linked, criticalPath, openId, layout), [linked, criticalPath, openId, layout]);
   const critical = new Set(criticalPath);
   const faces = cards.map(({ dependsOn, ...card }) => ({
     ...card,
@@ -129,6 +137,7 @@ export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
         nodes={nodes}
         edges={edges}
         nodeTypes={NODE_TYPES}
+        edgeTypes={EDGE_TYPES}
         onNodeClick={(_, { id }) => onOpen(id)}
         onKeyDown={({ key, target }) => {
           const id = target instanceof HTMLElement && target.dataset.id;
@@ -156,7 +165,7 @@ export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
         }}
       >
         <Background gap={20} />
-        <Controls showInteractive={false} fitViewOptions={FIT} position="top-right" />
+        <Controls showInteractive={false} fitViewOptions={FIT} position="top-right" orientation="horizontal" />
         <Fitting layout={layout} />
       </ReactFlow>
       <p className="legend">

@@ -6,8 +6,18 @@ export interface Linked {
   dependsOn: string[];
 }
 
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export const edgeId = (source: string, target: string): string => JSON.stringify([source, target]);
+
 export interface Layout {
-  positions: Map<string, { x: number; y: number }>;
+  /** Of each task's top left corner. */
+  positions: Map<string, Point>;
+  /** Where an arrow passes a layer between its ends, so that it goes behind no task. By `edgeId`. */
+  passes: Map<string, Point[]>;
   size: { width: number; height: number };
   isCompact: boolean;
   /** In a grid, all the arrows would hide the tasks. */
@@ -15,9 +25,9 @@ export interface Layout {
   height: number;
 }
 
-const CARD = { width: 232, height: 62 };
+const CARD = { width: 232, height: 56 };
 const CHIP = { width: 120, height: 28 };
-const GAP = { x: 20, y: 34 };
+const GAP = { x: 20, y: 32 };
 /** Past these, dagre is slow, or its picture too large to read. */
 const MAX_FOR_DAGRE = { tasks: 150, edges: 400, abreast: 8, layers: 20 };
 const MAX_CARDS = 60;
@@ -39,17 +49,39 @@ function layersOf(tasks: Linked[]): string[][] {
   return layers;
 }
 
-function byDagre(tasks: Linked[]): Layout {
+function byDagre(tasks: Linked[], layers: string[][]): Layout {
   const graph = new dagre.graphlib.Graph().setGraph({ nodesep: GAP.x, ranksep: GAP.y });
   // By number, since dagre keeps nodes in a plain object, and a task may be called "constructor".
-  const keys = new Map(tasks.map(({ id }, index) => [id, `n${index}`]));
-  const keyOf = (id: string) => keys.get(id) ?? "";
+  const keyOf = (id: string) => `n${tasks.findIndex((task) => task.id === id)}`;
+  const depthOf = (id: string) => layers.findIndex((layer) => layer.includes(id));
+  const links = tasks.flatMap(({ id, dependsOn }) => dependsOn.map((source) => ({ source, target: id })));
   for (const { id } of tasks) graph.setNode(keyOf(id), { ...CARD });
-  for (const { id, dependsOn } of tasks) for (const other of dependsOn) graph.setEdge(keyOf(other), keyOf(id), {});
+  for (const { source, target } of links)
+    graph.setEdge(keyOf(source), keyOf(target), { minlen: depthOf(target) - depthOf(source) });
   dagre.layout(graph);
-  const positionOf = ({ x = 0, y = 0 }) => ({ x, y });
-  const positions = new Map(tasks.map(({ id }) => [id, positionOf(graph.node(keyOf(id)))]));
-  return { positions, size: CARD, isCompact: false, hasAllEdges: true, height: graph.graph().height ?? 0 };
+
+  const cornerOf = ({ x = 0, y = 0 }) => ({ x: x - CARD.width / 2, y: y - CARD.height / 2 });
+  const positions = new Map(tasks.map(({ id }) => [id, cornerOf(graph.node(keyOf(id)))]));
+  // Between its ends, dagre's points are in a gap and in a layer by turns.
+  const inLayers = (points: Point[] = []) => points.slice(1, -1).filter((_, index) => index % 2 === 1);
+  const passes = new Map(
+    links.map(({ source, target }) => [
+      edgeId(source, target),
+      inLayers(graph.edge(keyOf(source), keyOf(target)).points),
+    ]),
+  );
+  return { positions, passes, size: CARD, isCompact: false, hasAllEdges: true, height: graph.graph().height ?? 0 };
+}
+
+/** An SVG path: straight past each layer, and curved between them. */
+export function pathOf(from: Point, passes: Point[], to: Point): string {
+  const curve = (a: Point, b: Point) => `C${a.x},${(a.y + b.y) / 2} ${b.x},${(a.y + b.y) / 2} ${b.x},${b.y}`;
+  let [path, at] = [`M${from.x},${from.y}`, from];
+  for (const { x, y } of passes) {
+    path += `${curve(at, { x, y: y - CARD.height / 2 })}v${CARD.height}`;
+    at = { x, y: y + CARD.height / 2 };
+  }
+  return path + curve(at, to);
 }
 
 /** A wide layer wraps, and a long run of layers goes on in the next column, so that the whole has a screen's shape. */
@@ -74,7 +106,7 @@ function inGrid(layers: string[][], count: number): Layout {
     top += heightOf(layer);
     height = Math.max(height, top);
   }
-  return { positions, size, isCompact, hasAllEdges: false, height };
+  return { positions, passes: new Map(), size, isCompact, hasAllEdges: false, height };
 }
 
 export function layoutOf(tasks: Linked[]): Layout {
@@ -84,5 +116,5 @@ export function layoutOf(tasks: Linked[]): Layout {
     tasks.flatMap(({ dependsOn }) => dependsOn).length <= MAX_FOR_DAGRE.edges &&
     layers.every(({ length }) => length <= MAX_FOR_DAGRE.abreast) &&
     layers.length <= MAX_FOR_DAGRE.layers;
-  return isSmall ? byDagre(tasks) : inGrid(layers, tasks.length);
+  return isSmall ? byDagre(tasks, layers) : inGrid(layers, tasks.length);
 }

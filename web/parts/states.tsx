@@ -1,6 +1,6 @@
 // What stands in for content: loading, empty, failed, or more than is shown at once.
 import type { UseQueryResult } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
+import { Component, type ReactNode, useState } from "react";
 import { useT } from "../data/preferences.ts";
 import { Icon } from "./icon.tsx";
 
@@ -27,6 +27,16 @@ export const Working = ({ text }: { text: string }) => (
   </p>
 );
 
+const Failed = ({ text, onRetry }: { text: string; onRetry(): void }) => (
+  <div role="alert">
+    <Empty title={text}>
+      <button type="button" onClick={() => onRetry()}>
+        {useT().ui.tryAgain}
+      </button>
+    </Empty>
+  </div>
+);
+
 /** What was loaded stays while a later try fails: the page says above that it is cut off. */
 export function Loaded<Data>({ query, children }: { query: UseQueryResult<Data>; children(data: Data): ReactNode }) {
   const { ui } = useT();
@@ -40,15 +50,17 @@ export function Loaded<Data>({ query, children }: { query: UseQueryResult<Data>;
         <Working text={ui.loading} />
       </div>
     );
-  return (
-    <div role="alert">
-      <Empty title={lastError.message}>
-        <button type="button" onClick={() => query.refetch()}>
-          {ui.tryAgain}
-        </button>
-      </Empty>
-    </div>
-  );
+  return <Failed text={lastError.message} onRetry={query.refetch} />;
+}
+
+/** A view that cannot be drawn leaves the others in reach. */
+export class Boundary extends Component<{ children: ReactNode }> {
+  override state: { error?: Error } = {};
+  static getDerivedStateFromError = (error: Error) => ({ error });
+  override render() {
+    const { error } = this.state;
+    return error ? <Failed text={String(error)} onRetry={() => location.reload()} /> : this.props.children;
+  }
 }
 
 /** The start of a long list, or its end, and a button for more of it. */

@@ -119,9 +119,15 @@ function Lines({ transcript, isChat = false, children }: Props & { transcript: T
     <div ref={content} className="transcript">
       {earlier}
       <div role="log" aria-label={ui.task.transcript}>
-        {entries.map(({ at, line, result }) => (
-          <Entry key={at} line={line} result={result} />
-        ))}
+        {entries.map(({ at, line, result }) =>
+          at === 0 && !isChat ? (
+            <Folded key={at} summary={ui.transcript.told}>
+              <pre>{line.text}</pre>
+            </Folded>
+          ) : (
+            <Entry key={at} line={line} result={result} />
+          ),
+        )}
       </div>
       {draft && <Markdown text={draft} />}
       {state === "running" && <Working text={ui.transcript.working} />}

@@ -22,11 +22,19 @@ export function useDoerText(): (doer: Doer) => string {
 export const activityText = ({ step, tool }: NonNullable<Task["activity"]>, t: Messages): string =>
   t.view.step(step, tool ? `${tool.name} ${tool.subject}` : t.view.thinking);
 
+export const DAY = { year: "numeric", month: "short", day: "numeric" } as const;
+export const MINUTE = { hour: "numeric", minute: "2-digit" } as const;
+
+/** Leaves out what is the same as today. */
 export function When({ time, hasSeconds = false }: { time: string; hasSeconds?: boolean }) {
   const { locale } = useT().ui;
-  const date = new Date(time);
-  const isToday = date.toDateString() === new Date().toDateString();
-  const options = { dateStyle: isToday ? undefined : "medium", timeStyle: hasSeconds ? "medium" : "short" } as const;
+  const [date, today] = [new Date(time), new Date()];
+  const day = { ...DAY, year: date.getFullYear() === today.getFullYear() ? undefined : DAY.year };
+  const options: Intl.DateTimeFormatOptions = {
+    ...(date.toDateString() !== today.toDateString() && day),
+    ...MINUTE,
+    second: hasSeconds ? "2-digit" : undefined,
+  };
   return <time dateTime={time}>{date.toLocaleString(locale, options)}</time>;
 }
 
@@ -39,3 +47,10 @@ export function useNow(isTicking: boolean): number {
   }, [isTicking]);
   return Date.now();
 }
+
+export const Goal = ({ text }: { text: string | undefined }) => (
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to be able to scroll a long one
+  <p className="goal" tabIndex={0}>
+    {text}
+  </p>
+);

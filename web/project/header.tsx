@@ -4,7 +4,7 @@ import { useT } from "../data/preferences.ts";
 import type { Board } from "../data/shapes.ts";
 import { AskingAction } from "../parts/action.tsx";
 import { ProjectBadge } from "../parts/status.tsx";
-import { useNow } from "../parts/words.tsx";
+import { Goal, useNow } from "../parts/words.tsx";
 
 function Elapsed({ board: { created, updated, isDriven } }: { board: Board }) {
   const now = useNow(isDriven);
@@ -27,22 +27,16 @@ export function Header({ board }: { board: Board }) {
     ["cost", costText(usage, t)],
   ] as const;
   return (
-    <header>
-      <div className="buttons">
-        <h1>{board.project}</h1>
-        <span className="grows" role="status">
-          <ProjectBadge project={board} />
-        </span>
-        {(status === "active" || status === "blocked") && (
-          <AskingAction
-            label={project.cancel}
-            look="danger"
-            question={project.cancelQuestion}
-            path={url`/v1/projects/${board.project}/cancel`}
-          />
-        )}
+    <header className="summary">
+      <div className="about">
+        <div className="buttons">
+          <h1>{board.project}</h1>
+          <span role="status">
+            <ProjectBadge project={board} />
+          </span>
+        </div>
+        {board.goal && <Goal text={board.goal} />}
       </div>
-      {board.goal && <p className="goal">{board.goal}</p>}
       <dl className="facts">
         {facts.map(([name, value]) => (
           <div key={name}>
@@ -51,6 +45,14 @@ export function Header({ board }: { board: Board }) {
           </div>
         ))}
       </dl>
+      {(status === "active" || status === "blocked") && (
+        <AskingAction
+          label={project.cancel}
+          look="danger"
+          question={project.cancelQuestion}
+          path={url`/v1/projects/${board.project}/cancel`}
+        />
+      )}
     </header>
   );
 }

@@ -13,7 +13,7 @@ import { Action } from "../parts/action.tsx";
 import { Field, Form } from "../parts/form.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Loaded, Problem, Working } from "../parts/states.tsx";
-import { useDoerText } from "../parts/words.tsx";
+import { Goal, useDoerText } from "../parts/words.tsx";
 import { tidied, withNewTask } from "./edits.ts";
 import { ListField, TaskEditor } from "./task-editor.tsx";
 
@@ -110,7 +110,7 @@ export function Review({ id }: { id: string }) {
           <>
             <header>
               <h1>{review.title}</h1>
-              <p className="goal">{submission.request}</p>
+              <Goal text={submission.request} />
             </header>
             {submission.plan ? (
               <PlanEditor submission={submission} proposed={submission.plan} />

@@ -1,5 +1,5 @@
 import "./schedules.css";
-import { durationText } from "../../src/i18n/figures.ts";
+import { durationText, intervalText } from "../../src/i18n/figures.ts";
 import type { Messages } from "../../src/i18n/messages.ts";
 import { go, Link } from "../data/address.tsx";
 import { url } from "../data/api.ts";
@@ -11,17 +11,17 @@ import { Action, AskingAction } from "../parts/action.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { Empty, Loaded, Problem } from "../parts/states.tsx";
 import { Badge, RUN_TONES } from "../parts/status.tsx";
-import { useDoerText, When } from "../parts/words.tsx";
+import { DAY, MINUTE, useDoerText, When } from "../parts/words.tsx";
 import { NewJob } from "./new-job.tsx";
 
 const isRunning = (run: Firing | null) => run?.status === "running";
 const timeText = (time: string, t: Messages) =>
-  new Date(time).toLocaleString(t.ui.locale, { dateStyle: "medium", timeStyle: "short" });
+  new Date(time).toLocaleString(t.ui.locale, { ...DAY, ...MINUTE, timeZoneName: "short" });
 
 function scheduleText({ schedule, enabled, nextRunAt }: Job, t: Messages): string {
   const next = !enabled ? t.cron.off : nextRunAt && t.cron.next(timeText(nextRunAt, t));
   if ("at" in schedule) return t.cron.once(timeText(schedule.at, t));
-  const rule = "cron" in schedule ? `${schedule.cron} (${schedule.tz})` : t.cron.every(durationText(schedule.everyMs));
+  const rule = "cron" in schedule ? `${schedule.cron} (${schedule.tz})` : t.cron.every(intervalText(schedule.everyMs));
   return next ? `${rule} · ${next}` : rule;
 }
 
