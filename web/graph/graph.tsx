@@ -2,23 +2,19 @@ import "@xyflow/react/dist/base.css";
 import "./graph.css";
 import {
   Background,
-  BaseEdge,
   Controls,
-  type Edge,
-  type EdgeProps,
-  Handle,
   type Node,
   type NodeProps,
-  Position,
   ReactFlow,
   useReactFlow,
   useViewportStore,
+  ViewportPortal,
 } from "@xyflow/react";
 import { memo, useEffect, useMemo, useRef } from "react";
 import { useT } from "../data/preferences.ts";
 import { Icon } from "../parts/icon.tsx";
 import type { Tone } from "../parts/status.tsx";
-import { edgeId, type Layout, type Linked, layoutOf, type Point, pathOf } from "./layout.ts";
+import { type Layout, type Linked, layoutOf, pathOf } from "./layout.ts";
 
 export interface Card extends Linked {
   tone: Tone;
@@ -29,7 +25,6 @@ export interface Card extends Linked {
 
 type Face = Omit<Card, "dependsOn"> & { isCritical: boolean; isOpen: boolean; isCompact: boolean };
 type CardNode = Node<Pick<Face, keyof Face>>;
-type Arrow = Edge<{ passes: Point[] | undefined }>;
 
 const FIT = { padding: { x: "14px", top: "48px", bottom: "22px" }, maxZoom: 1 } as const;
 const PADDING_PX = 72;
@@ -42,7 +37,6 @@ const CardView = memo(({ data }: NodeProps<CardNode>) => (
     data-open={data.isOpen}
     title={`${data.id} · ${data.detail}`}
   >
-    <Handle type="target" position={Position.Top} isConnectable={false} />
     <div className="first">
       {!data.isCompact && <Icon name={data.tone} />}
       <b>{data.id}</b>
@@ -50,19 +44,10 @@ const CardView = memo(({ data }: NodeProps<CardNode>) => (
       {!data.isCompact && <span>{data.doer}</span>}
     </div>
     {!data.isCompact && <div className="second">{data.detail}</div>}
-    <Handle type="source" position={Position.Bottom} isConnectable={false} />
   </div>
 ));
 
-const ArrowView = ({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<Arrow>) => (
-  <BaseEdge
-    path={pathOf({ x: sourceX, y: sourceY }, data?.passes ?? [], { x: targetX, y: targetY })}
-    interactionWidth={0}
-  />
-);
-
 const NODE_TYPES = { default: CardView };
-const EDGE_TYPES = { default: ArrowView };
 
 /** Fits the graph again when its shape or its frame changes, and at no other time. */
 function Fitting({ layout }: { layout: Layout }) {
@@ -72,16 +57,32 @@ function Fitting({ layout }: { layout: Layout }) {
   return null;
 }
 
-function edgesOf(tasks: Linked[], path: string[], openId: string | undefined, layout: Layout): Arrow[] {
-  const next = new Map(path.map((id, index) => [id, path[index + 1]]));
-  return tasks.flatMap(({ id: target, dependsOn }) =>
-    dependsOn.flatMap((source) => {
-      const isCritical = next.get(source) === target;
-      if (!layout.hasAllEdges && !isCritical && source !== openId && target !== openId) return [];
-      const id = edgeId(source, target);
-      const look = { className: isCritical ? "critical" : "", domAttributes: { "aria-hidden": true } };
-      return { id, source, target, data: { passes: layout.passes.get(id) }, ...look };
-    }),
+interface ArrowsProps {
+  tasks: Linked[];
+  layout: Layout;
+  criticalPath: string[];
+  openId: string | undefined;
+}
+
+/** Drawn from the layout. React Flow's own edges need two handles on each node, which makes a large graph slow. */
+function Arrows({ tasks, layout, criticalPath, openId }: ArrowsProps) {
+  const next = new Map(criticalPath.map((id, index) => [id, criticalPath[index + 1]]));
+  const paths = { plain: "", critical: "", open: "" };
+  for (const { id: target, dependsOn } of tasks) {
+    for (const source of dependsOn) {
+      const kind =
+        next.get(source) === target ? "critical" : [source, target].includes(openId ?? "") ? "open" : "plain";
+      if (layout.hasAllEdges || kind !== "plain") paths[kind] += pathOf(layout, source, target);
+    }
+  }
+  return (
+    <ViewportPortal>
+      <svg className="arrows" aria-hidden="true">
+        {Object.entries(paths).map(([kind, path]) => (
+          <path key={kind} className={kind} d={path} />
+        ))}
+      </svg>
+    </ViewportPortal>
   );
 }
 
@@ -120,7 +121,6 @@ export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
   const linked = useMemo((): Linked[] => JSON.parse(shape), [shape]);
   const layout = useMemo(() => layoutOf(linked), [linked]);
   const { isCompact, hasAllEdges } = layout;
-  const edges = useMemo(() => edgesOf(linked, criticalPath, openId, layout), [linked, criticalPath, openId, layout]);
   const critical = new Set(criticalPath);
   const faces = cards.map(({ dependsOn, ...card }) => ({
     ...card,
@@ -135,9 +135,7 @@ export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
       <ReactFlow
         aria-label={project.tabs.graph}
         nodes={nodes}
-        edges={edges}
         nodeTypes={NODE_TYPES}
-        edgeTypes={EDGE_TYPES}
         onNodeClick={(_, { id }) => onOpen(id)}
         onKeyDown={({ key, target }) => {
           const id = target instanceof HTMLElement && target.dataset.id;
@@ -148,7 +146,6 @@ export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
         elementsSelectable={false}
         // A thousand stops would trap the keyboard. The list of tasks serves it instead.
         nodesFocusable={!isCompact}
-        edgesFocusable={false}
         zoomOnScroll={false}
         preventScrolling={false}
         panActivationKeyCode={null}
@@ -161,11 +158,11 @@ export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
           "controls.fitView.ariaLabel": project.zoom.fit,
           "node.a11yDescription.default": "",
           "node.a11yDescription.keyboardDisabled": "",
-          "edge.a11yDescription.default": "",
         }}
       >
         <Background gap={20} />
         <Controls showInteractive={false} fitViewOptions={FIT} position="top-right" orientation="horizontal" />
+        <Arrows tasks={linked} layout={layout} criticalPath={criticalPath} openId={openId} />
         <Fitting layout={layout} />
       </ReactFlow>
       <p className="legend">

@@ -6,7 +6,7 @@ export interface Linked {
   dependsOn: string[];
 }
 
-export interface Point {
+interface Point {
   x: number;
   y: number;
 }
@@ -74,10 +74,14 @@ function byDagre(tasks: Linked[], layers: string[][]): Layout {
 }
 
 /** An SVG path: straight past each layer, and curved between them. */
-export function pathOf(from: Point, passes: Point[], to: Point): string {
+export function pathOf({ positions, passes, size }: Layout, source: string, target: string): string {
+  const [above, below] = [positions.get(source), positions.get(target)];
+  if (!above || !below) return "";
+  const from = { x: above.x + size.width / 2, y: above.y + size.height };
+  const to = { x: below.x + size.width / 2, y: below.y };
   const curve = (a: Point, b: Point) => `C${a.x},${(a.y + b.y) / 2} ${b.x},${(a.y + b.y) / 2} ${b.x},${b.y}`;
   let [path, at] = [`M${from.x},${from.y}`, from];
-  for (const { x, y } of passes) {
+  for (const { x, y } of passes.get(edgeId(source, target)) ?? []) {
     path += `${curve(at, { x, y: y - CARD.height / 2 })}v${CARD.height}`;
     at = { x, y: y + CARD.height / 2 };
   }
