@@ -24,7 +24,7 @@ export function Header({ board }: { board: Board }) {
     ],
     ["time", <Elapsed key="time" board={board} />],
     ["tokens", `${usage.inputTokens.toLocaleString(locale)} / ${usage.outputTokens.toLocaleString(locale)}`],
-    ["cost", costText(usage, t)],
+    ["cost", usage.costUsd === null ? project.unknownCost : costText(usage, t)],
   ] as const;
   return (
     <header className="summary">
