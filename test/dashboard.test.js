@@ -97,6 +97,8 @@ test("a checkpoint is rejected and then approved, by keyboard, and a finished ta
   await page.button("Reject", page.drawer).press("Enter");
   await page.keyboard.type("Shorter, please");
   await page.isAccessible();
+  await page.reload();
+  await page.button("Reject", page.drawer).press("Enter");
   await page.button("Reject", page.dialog).press("Enter");
   await expect.poll(() => w.model.last("draft").user).toContain("Shorter, please");
   await expect.poll(async () => statuses(await g.get("/v1/projects/p")).ok).toBe("waiting");
@@ -112,9 +114,12 @@ test("a checkpoint is rejected and then approved, by keyboard, and a finished ta
 test("failed tasks are retried, given a result and skipped, and the project is cancelled", async (context) => {
   const script = cast({ a: [fail("磁盘已满")], b: [fail("no key")], c: [fail("no data")], d: never });
   const { w, page, run } = await dashboard(context, script);
-  await run([task("a"), task("b"), task("c"), task("d", ["a", "b", "c"])], { retryLimit: 0 });
+  await run([task("a"), task("b"), task("c"), task("d", ["a", "b", "c"]), task("e", ["d"])], { retryLimit: 0 });
   await page.shows(/磁盘已满.*no key.*no data/s, page.region("Needs you"));
   await page.isAccessible();
+  await page.node("e").click();
+  await page.shows(/Waits for\s+d.*Held up in the end by\s+a\s+磁盘已满/s, page.drawer);
+  await page.button("Close").click();
   const need = (error) => page.locator(".need", { hasText: error });
   await page.button("Retry", need("磁盘已满")).click();
   await page.answer("Provide a result", need("no key"), "by hand");
@@ -123,7 +128,7 @@ test("failed tasks are retried, given a result and skipped, and the project is c
   await page.answer("Cancel project");
   await page.shows(/p\s+cancelled/);
   const file = await w.status();
-  expect(statuses(file)).toEqual({ a: "done", b: "done", c: "skipped", d: "cancelled" });
+  expect(statuses(file)).toEqual({ a: "done", b: "done", c: "skipped", d: "cancelled", e: "cancelled" });
   expect(file.tasks[1].result).toBe("by hand");
 });
 
@@ -222,6 +227,74 @@ test("hostile text stays text, wherever it comes from", async (context) => {
   await view.shows("There is no project");
 });
 
+test("Chinese Markdown is drawn as meant, and text that would freeze the page is shown plain", async (context) => {
+  const answers = {
+    chinese: "**注意：**见https://example.com/a，然后继续。\n\n3. 三\n\n|甲|\n|-|\n|`乙`|",
+    table: `${"|a".repeat(1000)}|\n${"|-".repeat(1000)}|\n${"|x\n".repeat(300)}`,
+    deep: "*a ".repeat(1000) + "a* ".repeat(1000),
+  };
+  const { g, page, run } = await dashboard(context, ({ task }) => answers[task]);
+  await run(Object.keys(answers).map((id) => task(id)));
+  const answerOf = (id) => page.goto(`${g.url}/projects/p?task=${id}`).then(() => page.locator("[role=log] .prose"));
+  const chinese = await answerOf("chinese");
+  const textsOf = () => chinese.locator("strong, a, ol[start='3'] > li, td > code").allInnerTexts();
+  await expect.poll(textsOf).toEqual(["注意：", "https://example.com/a", "三", "乙"]);
+  for (const id of ["table", "deep"])
+    expect((await (await answerOf(id)).locator("pre").textContent()).trim()).toBe(answers[id].trim());
+  await answerOf("other");
+  await page.shows('no task "other"');
+});
+
+test("a request keeps its cap through a failed plan, and edits to a plan keep its checks", async (context) => {
+  const tasks = [task("a", [], { verify: ["true"] }), task("b", ["a"], { reviews: ["a"] })];
+  let isDown = true;
+  const planner = planning(tasks, cast({}));
+  const { w, g, page } = await dashboard(context, (request) => (isDown ? { status: 400 } : planner(request)));
+  await page.getByLabel("What should the team do?").fill("Build a site");
+  await page.getByText("Directory and caps").click();
+  await page.getByLabel("Cap on tokens").fill("900000");
+  await page.reload();
+  await page.button("Make a plan").click();
+  await page.shows("No plan could be made");
+  isDown = false;
+  await page.button("Back to the request").click();
+  await page.button("Make a plan").click();
+  await page.answer("Discard");
+  expect(await page.getByLabel("Cap on tokens").inputValue()).toBe("900000");
+  await page.button("Make a plan").click();
+
+  await page.button("Remove b").click();
+  await page.button("Undo my changes").click();
+  for (const doer of [":checkpoint", ":command", "coder"])
+    await page.region("a").getByLabel("Done by").selectOption(doer);
+  await page.button("Do not wait for a").click();
+  await page.button("Start").click();
+  await page.shows(/site\s+completed/);
+  expect((await w.status("site")).tasks).toMatchObject([{ verify: ["true"] }, { dependsOn: [] }]);
+
+  const { id } = await g.post("/v1/projects", { request: "another", review: true });
+  await page.goto(`${g.url}/requests/${id}`);
+  await page.button("Start").waitFor();
+  await g.request("DELETE", `/v1/requests/${id}`);
+  await page.shows("no such thing");
+});
+
+test("what is typed outlasts a slow send, and the end of the sub-agent that it was for", async (context) => {
+  const [sent, held] = [gate(), gate()];
+  const { page } = await dashboard(context, cast({ it: [calls(spawn("kid")), YIELD], kid: () => held }));
+  await page.route("**/messages", (route) => sent.then(() => route.continue()));
+  await page.link("Sessions").click();
+  await page.getByLabel("Message").fill("do it");
+  await page.keyboard.type("\nand then");
+  sent.open();
+  await page.button("Steer").click();
+  await page.keyboard.type("faster");
+  held.open("done");
+  await page.shows("succeeded");
+  expect(await page.dialog.getByRole("textbox").inputValue()).toBe("faster");
+  expect(await page.getByLabel("Message").inputValue()).toBe("and then");
+});
+
 test("after kill -9 it says that it is cut off, and then catches up with no gap and no repeat", async (context) => {
   const script = cast({ a: [{ text: "step one", ...write("1", "") }, never, { text: "step two", ...write("2", "") }] });
   const { w, g, page, run } = await dashboard(context, script);
@@ -254,4 +327,14 @@ test("run --ui serves it with no gateway, goes on after an approval, and stays u
   await page.shows("muster gateway");
   running.kill("SIGINT");
   expect((await running.exits(0)).status).toBe("completed");
+
+  await w.muster("dashboard").exits(2);
+  await w.muster("resume", "--ui").exits(2);
+  const again = w.muster("resume", "p", "--ui");
+  await expect.poll(() => linkIn(again.stderr)).toBeDefined();
+  await page.context().clearCookies();
+  await page.goto((await w.muster("dashboard", "--json").exits(0)).link);
+  await page.shows(/Finished.*completed/s);
+  again.kill("SIGINT");
+  await again.exits(0);
 });

@@ -24,7 +24,8 @@ function Page({ kind, name }: { kind: string; name: string }) {
 
 function Connection() {
   const { ui } = useT();
-  const [offline, signedOut] = [isOffline.useValue(), isSignedOut.useValue()];
+  const offline = isOffline.useValue();
+  const signedOut = isSignedOut.useValue();
   return (
     <div role="status" className="connection">
       {signedOut ? ui.signedOut : offline && ui.offline}

@@ -8,13 +8,13 @@ import { signInLink } from "../gateway/passes.ts";
 import { listen } from "../gateway/server.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { Paused } from "../sessions/worker.ts";
-import { gatewayUrl } from "../store/gateways.ts";
+import { dashboardUrl, enrolDashboard } from "../store/gateways.ts";
 import { type Context, EXIT, type ExitCode, exitCodeOf, plainLog } from "./context.ts";
 
 const LOOK_MS = 250;
 
 export async function dashboard({ muster, terminal, json }: Context): Promise<ExitCode> {
-  const url = await gatewayUrl(muster.store.db, muster.worker.owners);
+  const url = await dashboardUrl(muster.store.db, muster.worker.owners);
   if (!url) throw new Refusal((t) => t.gateway.isDown);
   const link = await signInLink(muster, url);
   if (json) terminal.printJson({ link });
@@ -29,6 +29,7 @@ export async function withDashboard(context: Context, project: ProjectRef): Prom
   const log = { ...plainLog(context), info() {} };
   await requireToken(muster, process.env);
   const { server, url } = await listen(muster, 0, log);
+  await store.transact((tx) => enrolDashboard(tx, worker.owners, url));
   terminal.tell(t.gateway.signIn(await signInLink(muster, url, `/projects/${encodeURIComponent(project.name)}`)));
 
   const keeper = new Keeper(muster, log, true);

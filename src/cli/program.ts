@@ -25,9 +25,9 @@ function addProjects({ command, flags, placed, running }: Commands, { inHome: pe
     .option("--check <file>", flags.check)
     .option("--graph", flags.graph)
     .action((words: string[], given) => perform(given, (context) => plan(context, words.join(" ").trim(), given)));
-  running(command("resume", "[project]")).action((name, given) =>
-    perform(given, (context) => resume(context, name, given)),
-  );
+  running(command("resume", "[project]"))
+    .option("--ui", flags.ui)
+    .action((name, given) => perform(given, (context) => resume(context, name, given)));
   command("status", "[project]").action((name, given) => perform(given, (context) => status(context, name)));
   command("logs", "<project> [task]")
     .option("-f, --follow", flags.follow)

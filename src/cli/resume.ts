@@ -9,7 +9,6 @@ import {
   resumeProject,
   stepIn,
 } from "../dispatch/control.ts";
-import type { RunOptions } from "../dispatch/launch.ts";
 import { capsIn, type RunFlags, runOptionsOf } from "../dispatch/options.ts";
 import { readPlan } from "../dispatch/plan.ts";
 import { adoptRequests, dropPlanning, finishPlanning } from "../dispatch/planner.ts";
@@ -21,20 +20,22 @@ import { Refusal } from "../i18n/messages.ts";
 import { adoptConversations, settled } from "../sessions/conversation.ts";
 import { capErrorIn } from "./agent.ts";
 import { type Context, conclude, EXIT, type ExitCode, exitCodeOf, seeThrough, warn } from "./context.ts";
-import { launch } from "./run.ts";
+import { follow, launch } from "./run.ts";
 
-async function resumeOne(context: Context, name: string, options: RunOptions): Promise<ExitCode> {
+async function resumeOne(context: Context, name: string, flags: RunFlags & { ui?: boolean }): Promise<ExitCode> {
   const { muster, terminal, t } = context;
+  const options = runOptionsOf(muster.config, flags);
   const dropped = await droppedPlan(muster, name, options);
   const started = dropped && (await launch(context, dropped, false));
-  if (started) return seeThrough(context, started);
+  if (started) return follow(context, started, flags);
 
   const project = await findProject(muster, name);
-  if (!isUnfinished(project)) return conclude(context, (await snapshotOf(muster, project.id)).file);
+  if (!isUnfinished(project))
+    return flags.ui ? follow(context, project, flags) : conclude(context, (await snapshotOf(muster, project.id)).file);
   warn(context, await checkResume(muster, project.id, options));
   if (!(await muster.store.transact((tx) => resumeProject(muster, tx, project.id, options))))
     terminal.tell(t.cli.following(project.name));
-  return seeThrough(context, project);
+  return follow(context, project, flags);
 }
 
 /** One project that cannot go on does not keep the others from it. */
@@ -104,9 +105,14 @@ async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
   return codes.includes(EXIT.needsPerson) ? EXIT.needsPerson : EXIT.done;
 }
 
-export function resume(context: Context, name: string | undefined, flags: RunFlags): Promise<ExitCode> {
-  if (name === undefined) return resumeAll(context, flags);
-  return resumeOne(context, name, runOptionsOf(context.muster.config, flags));
+export function resume(
+  context: Context,
+  name: string | undefined,
+  flags: RunFlags & { ui?: boolean },
+): Promise<ExitCode> {
+  if (name !== undefined) return resumeOne(context, name, flags);
+  if (flags.ui) throw new Refusal((t) => t.cli.needsProject("--ui"));
+  return resumeAll(context, flags);
 }
 
 /** After a change has been recorded: drives the project on, unless another process does. */

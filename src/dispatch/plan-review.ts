@@ -43,7 +43,8 @@ const failureOf = ({ config }: Dispatch, error: unknown) => {
 export async function planForReview(dispatch: Dispatch, id: string): Promise<void> {
   const { config, store, worker } = dispatch;
   const proposal = await finishPlanning(dispatch, id).catch((error) => failureOf(dispatch, error));
-  if ("error" in proposal) return dropPlanning(dispatch, id, messagesIn(config.language).cli.noPlan(proposal.error));
+  if ("error" in proposal)
+    return dropPlanning(dispatch, id, messagesIn(config.language).ui.review.failed(proposal.error));
   await store.transact(async (tx) => {
     await recordEvent(tx, id, { type: "planned" });
     await worker.release(tx, id);

@@ -209,6 +209,10 @@ const MIGRATIONS = [
      digest text primary key,
      expires_at bigint not null
    );
+   create table dashboards (
+     owner text primary key,
+     url text not null
+   );
    create table reviews (
      scope_id text primary key references scopes,
      created_at bigint not null

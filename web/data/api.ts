@@ -12,6 +12,9 @@ export const url = (parts: TemplateStringsArray, ...values: (string | number)[])
 /** No answer came, so a change may or may not have been made. */
 export class Unreachable extends Error {}
 
+/** Muster answered, and said no. */
+export class Refused extends Error {}
+
 export async function request(path: string, init: RequestInit & { headers?: Record<string, string> } = {}) {
   const { ui } = messagesIn(language.get());
   const headers = { "accept-language": language.get(), ...init.headers };
@@ -19,7 +22,7 @@ export async function request(path: string, init: RequestInit & { headers?: Reco
   isSignedOut.set(response.status === 401);
   if (response.ok) return response;
   const { error }: Failure = await response.json().catch(() => ({ error: ui.unreachable }));
-  throw new Error(response.status === 401 ? ui.signedOut : error);
+  throw response.status === 401 ? new Error(ui.signedOut) : new Refused(error);
 }
 
 export const read = async <Answer>(path: string): Promise<Answer> => (await request(path)).json();

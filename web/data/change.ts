@@ -6,11 +6,11 @@ import { refresh } from "./live.ts";
 export interface Change {
   path: string;
   method?: "POST" | "DELETE" | undefined;
-  body?: object | undefined;
+  body?: Record<string, unknown> | undefined;
 }
 
 /** Asks for a change. One that got no answer is repeated under the same key, so it is never made twice. */
-export function useChange<Answer>(onDone?: (answer: Answer) => void) {
+export function useChange<Answer>(onDone?: (answer: Answer, change: Change) => void) {
   const unanswered = useRef(new Map<string, string>());
   return useMutation({
     async mutationFn({ path, method = "POST", body = {} }: Change): Promise<Answer> {
@@ -26,8 +26,8 @@ export function useChange<Answer>(onDone?: (answer: Answer) => void) {
       );
       return response.json();
     },
-    onSuccess(answer) {
-      onDone?.(answer);
+    onSuccess(answer, change) {
+      onDone?.(answer, change);
       return refresh();
     },
   });

@@ -1,13 +1,17 @@
-import { useState } from "react";
+// What a person has typed, kept through a reload and a look at another view.
+import { signal } from "./signal.ts";
 
-/** What a person has typed, kept through a reload and a look at another view. Setting nothing drops it. */
-export function useDraft<Value>(key: string, initial: Value): [Value, (value?: Value) => void] {
-  const [draft, setDraft] = useState<Value | undefined>(
-    () => JSON.parse(sessionStorage.getItem(key) ?? "null") ?? undefined,
-  );
-  function keep(value?: Value) {
-    setDraft(value);
-    sessionStorage.setItem(key, JSON.stringify(value ?? null));
-  }
-  return [draft ?? initial, keep];
+const drafts = signal(JSON.parse(sessionStorage.getItem("drafts") ?? "{}"));
+
+export const draftOf = <Value>(key: string): Value | undefined => drafts.get()[key];
+
+/** Keeping nothing drops it. */
+export function keepDraft(key: string, value?: unknown): void {
+  drafts.set({ ...drafts.get(), [key]: value });
+  sessionStorage.setItem("drafts", JSON.stringify(drafts.get()));
 }
+
+export const useDraft = <Value>(key: string, initial: Value): [Value, (value?: Value) => void] => [
+  drafts.useValue()[key] ?? initial,
+  (value) => keepDraft(key, value),
+];

@@ -77,7 +77,7 @@ function Arrows({ tasks, layout, criticalPath, openId }: ArrowsProps) {
   }
   return (
     <ViewportPortal>
-      <svg className="arrows" aria-hidden="true">
+      <svg className={layout.hasAllEdges ? "arrows" : "arrows across"} aria-hidden="true">
         {Object.entries(paths).map(([kind, path]) => (
           <path key={kind} className={kind} d={path} />
         ))}

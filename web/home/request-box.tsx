@@ -1,22 +1,35 @@
+import { useState } from "react";
 import { go } from "../data/address.tsx";
 import { url } from "../data/api.ts";
-import { useChange } from "../data/change.ts";
-import { useDraft } from "../data/draft.ts";
+import { fieldsOf, useChange } from "../data/change.ts";
+import { draftOf, keepDraft, useDraft } from "../data/draft.ts";
 import { useT } from "../data/preferences.ts";
 import type { Submission } from "../data/shapes.ts";
 import { CapFields } from "../parts/cap-fields.tsx";
 import { Field, Form, sendOnEnter } from "../parts/form.tsx";
 import { Problem } from "../parts/states.tsx";
 
+/** Puts a request back into the box as it was sent, unless another is being written there. */
+export function takeBack({ id, request }: Submission): void {
+  if (!draftOf<Record<string, string>>("request")?.request)
+    keepDraft("request", draftOf(`request ${id}`) ?? { request });
+}
+
 export function RequestBox() {
   const { home } = useT().ui;
-  const [text, setText] = useDraft("request", "");
+  const [given, setGiven] = useDraft<Record<string, string>>("request", {});
+  const [hadOptions] = useState(Object.keys(given).some((name) => name !== "request"));
   const { mutate, isPending, error } = useChange(({ id }: Submission) => {
-    setText();
+    keepDraft(`request ${id}`, given);
+    setGiven();
     go(url`/requests/${id}`);
   });
   return (
-    <Form className="request" onSend={(fields) => mutate({ path: "/v1/projects", body: { ...fields, review: true } })}>
+    <Form
+      className="request"
+      onChange={({ currentTarget }) => setGiven(fieldsOf(currentTarget))}
+      onSend={(fields) => mutate({ path: "/v1/projects", body: { ...fields, review: true } })}
+    >
       <h1>{home.ask}</h1>
       <div className="card composer">
         <textarea
@@ -24,24 +37,23 @@ export function RequestBox() {
           aria-label={home.ask}
           placeholder={home.example}
           rows={3}
-          value={text}
-          onChange={(event) => setText(event.target.value)}
+          defaultValue={given.request}
           onKeyDown={sendOnEnter}
         />
         <div className="buttons">
           <span className="muted grows">{home.promise}</span>
-          <button type="submit" className="primary" disabled={isPending || !text.trim()}>
+          <button type="submit" className="primary" disabled={isPending || !given.request}>
             {home.submit}
           </button>
         </div>
       </div>
-      <details>
+      <details open={hadOptions}>
         <summary>{home.options}</summary>
         <div className="fields">
           <Field label={home.dir}>
-            <input name="dir" placeholder={home.newFolder} />
+            <input name="dir" placeholder={home.newFolder} defaultValue={given.dir} />
           </Field>
-          <CapFields />
+          <CapFields given={given} />
         </div>
       </details>
       <Problem text={error?.message} />

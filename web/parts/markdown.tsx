@@ -1,14 +1,15 @@
 // Text from a model. HTML in it stays text, and a picture becomes a link, since loading one would tell its host.
-import { memo, type ReactNode } from "react";
-import ReactMarkdown, { type Components } from "react-markdown";
-import remarkGfm from "remark-gfm";
+import MarkdownIt, { type Token } from "markdown-it";
+import cjkFriendly from "markdown-it-cjk-friendly";
+import { createElement, Fragment, memo, type ReactNode } from "react";
 
-/** Parsing takes far more than linear time on some texts, and goes as deep as they are nested. */
-const MAX_CHARS = 60_000;
-const DEEPLY_NESTED = /^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){30}|[[*_~]{200}/m;
+/** A short text can stand for a huge table, or for emphasis nested thousands deep. */
+const MAX = { chars: 60_000, tokens: 30_000, level: 30 };
+
+const parser = new MarkdownIt({ linkify: true }).use(cjkFriendly);
 
 /** A link within the dashboard could be taken for one of its own. */
-const Outward = ({ href = "", children }: { href?: string | undefined; children?: ReactNode }) =>
+const Outward = ({ href, children }: { href: string; children?: ReactNode }) =>
   /^(https?:\/\/|mailto:)/i.test(href) ? (
     <a href={href} title={href} target="_blank" rel="noreferrer">
       {children}
@@ -17,20 +18,34 @@ const Outward = ({ href = "", children }: { href?: string | undefined; children?
     children
   );
 
-const COMPONENTS: Components = {
-  a: Outward,
-  img: ({ src, alt }) => <Outward href={src}>{alt || src}</Outward>,
-  input: ({ checked }) => (checked ? "☑" : "☐"),
-};
+const addressOf = (token: Token) => String(token.attrGet("href") ?? token.attrGet("src"));
 
-export const Markdown = memo(({ text }: { text: string }) => (
-  <div className="prose">
-    {text.length > MAX_CHARS || DEEPLY_NESTED.test(text) ? (
-      <pre>{text}</pre>
-    ) : (
-      <ReactMarkdown remarkPlugins={[[remarkGfm, { singleTilde: false }]]} components={COMPONENTS}>
-        {text}
-      </ReactMarkdown>
-    )}
-  </div>
-));
+function leafOf(token: Token): ReactNode {
+  const { type, content } = token;
+  if (type === "image") return <Outward href={addressOf(token)}>{content || addressOf(token)}</Outward>;
+  if (type === "fence" || type === "code_block") return <pre>{content}</pre>;
+  if (type === "code_inline") return <code>{content}</code>;
+  if (type === "hr") return <hr />;
+  return type === "softbreak" || type === "hardbreak" ? <br /> : content;
+}
+
+/** Takes tokens up to the one that closes their parent. Tags come from the parser's own short list. */
+function contentOf(tokens: Iterator<Token, undefined>): ReactNode[] {
+  const nodes: ReactNode[] = [];
+  for (let token = tokens.next().value; token && token.nesting >= 0; token = tokens.next().value) {
+    if (token.nesting === 0) nodes.push(leafOf(token));
+    else if (token.hidden) nodes.push(...contentOf(tokens));
+    else if (token.tag === "a") nodes.push(createElement(Outward, { href: addressOf(token) }, ...contentOf(tokens)));
+    else nodes.push(createElement(token.tag, { start: token.attrGet("start") }, ...contentOf(tokens)));
+  }
+  return nodes;
+}
+
+function drawn(text: string): ReactNode {
+  if (text.length > MAX.chars) return <pre>{text}</pre>;
+  const tokens = parser.parse(text, {}).flatMap((token) => token.children ?? token);
+  if (tokens.length > MAX.tokens || tokens.some(({ level }) => level > MAX.level)) return <pre>{text}</pre>;
+  return createElement(Fragment, null, ...contentOf(tokens.values()));
+}
+
+export const Markdown = memo(({ text }: { text: string }) => <div className="prose">{drawn(text)}</div>);

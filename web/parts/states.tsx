@@ -1,6 +1,7 @@
 // What stands in for content: loading, empty, failed, or more than is shown at once.
 import type { UseQueryResult } from "@tanstack/react-query";
 import { Component, type ReactNode, useState } from "react";
+import { Refused } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
 import { Icon } from "./icon.tsx";
 
@@ -37,12 +38,13 @@ const Failed = ({ text, onRetry }: { text: string; onRetry(): void }) => (
   </div>
 );
 
-/** What was loaded stays while a later try fails: the page says above that it is cut off. */
+/** What was loaded stays while the page is cut off or signed out, which it says above. */
 export function Loaded<Data>({ query, children }: { query: UseQueryResult<Data>; children(data: Data): ReactNode }) {
   const { ui } = useT();
   // A new try forgets the error of the last one.
   const [lastError, setLastError] = useState(query.error);
   if (query.error && query.error !== lastError) setLastError(query.error);
+  if (query.error instanceof Refused) return <Failed text={query.error.message} onRetry={query.refetch} />;
   if (query.data !== undefined) return children(query.data);
   if (!query.isFetched || !lastError)
     return (

@@ -1,7 +1,7 @@
 // Small things that several views word alike.
 import { useEffect, useState } from "react";
 import type { Messages } from "../../src/i18n/messages.ts";
-import { useAgents } from "../data/live.ts";
+import { isOffline, useAgents } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
 import type { Agent, Task } from "../data/shapes.ts";
 
@@ -15,7 +15,8 @@ export function doerText({ type, agentId }: Doer, agents: Agent[] | undefined, t
 }
 
 export function useDoerText(): (doer: Doer) => string {
-  const [agents, t] = [useAgents(), useT()];
+  const agents = useAgents();
+  const t = useT();
   return (doer) => doerText(doer, agents, t);
 }
 
@@ -38,14 +39,17 @@ export function When({ time, hasSeconds = false }: { time: string; hasSeconds?: 
   return <time dateTime={time}>{date.toLocaleString(locale, options)}</time>;
 }
 
-/** The time, anew each second while it is needed. */
-export function useNow(isTicking: boolean): number {
-  const [, tick] = useState(0);
+/** The time, anew each second while it is needed and Muster can be reached. */
+export function useNow(isNeeded: boolean): number {
+  const [now, setNow] = useState(Date.now);
+  const isTicking = !isOffline.useValue() && isNeeded;
   useEffect(() => {
-    const timer = isTicking ? setInterval(() => tick(Date.now()), 1000) : undefined;
+    if (!isTicking) return;
+    setNow(Date.now());
+    const timer = setInterval(() => setNow(Date.now()), 1000);
     return () => clearInterval(timer);
   }, [isTicking]);
-  return Date.now();
+  return now;
 }
 
 export const Goal = ({ text }: { text: string | undefined }) => (

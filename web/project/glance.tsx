@@ -75,7 +75,8 @@ export function NeedsYou({ board }: { board: Board }) {
 
 /** It keeps its height while the project is driven, so that what is below does not jump between tasks. */
 export function RunningNow({ board }: { board: Board }) {
-  const [t, doerText] = [useT(), useDoerText()];
+  const t = useT();
+  const doerText = useDoerText();
   const running = board.tasks.filter(({ activity }) => activity);
   if (!board.isDriven) return null;
   return (

@@ -6,7 +6,7 @@ import { useT } from "../data/preferences.ts";
 import type { Board } from "../data/shapes.ts";
 import { Graph } from "../graph/graph.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { Empty, Loaded } from "../parts/states.tsx";
+import { Empty, Loaded, Problem } from "../parts/states.tsx";
 import { TASK_TONES } from "../parts/status.tsx";
 import { useDoerText } from "../parts/words.tsx";
 import { Files } from "./files.tsx";
@@ -19,7 +19,9 @@ import { stateText } from "./task-text.ts";
 import { Timeline } from "./timeline.tsx";
 
 function TaskGraph({ board }: { board: Board }) {
-  const [t, doerText, openId] = [useT(), useDoerText(), useParam("task")];
+  const t = useT();
+  const doerText = useDoerText();
+  const openId = useParam("task");
   const cards = board.tasks.map((task) => ({
     id: task.id,
     dependsOn: task.dependsOn,
@@ -46,13 +48,15 @@ const TABS = ["graph", "tasks", "timeline", "report", "files", "log"] as const;
 
 function Overview({ board }: { board: Board }) {
   const { project } = useT().ui;
-  const [asked, openId] = [useParam("view"), useParam("task")];
+  const asked = useParam("view");
+  const openId = useParam("task");
   const tab = TABS.find((one) => one === asked) ?? "graph";
   const View = VIEWS[tab];
   const open = board.tasks.find(({ id }) => id === openId);
   return (
     <>
       <Header board={board} />
+      {openId && !open && <Problem text={project.noTask(openId)} />}
       <NeedsYou board={board} />
       <RunningNow board={board} />
       <nav className="tabs" aria-label={project.views}>

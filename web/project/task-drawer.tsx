@@ -20,16 +20,24 @@ const Part = ({ title, children }: { title: string; children: ReactNode }) => (
   </section>
 );
 
-/** What it waits for, and why those are not done. */
-function Blockers({ board, ids }: { board: Board; ids: string[] }) {
+/** The tasks at the far end of what it waits for: those that wait for no other. */
+function causesOf({ tasks }: Board, blockers: string[]): string[] {
+  const awaited = new Map(tasks.map(({ id, waitingOn }) => [id, waitingOn?.tasks ?? []]));
+  const reached = new Set(blockers);
+  for (const id of reached) for (const other of awaited.get(id) ?? []) reached.add(other);
+  return [...reached].slice(blockers.length).filter((id) => awaited.get(id)?.length === 0);
+}
+
+function Blockers({ title, board, ids }: { title: string; board: Board; ids: string[] }) {
   const t = useT();
   const wanted = new Set(ids);
   const [shown, more] = usePage(
     board.tasks.filter(({ id }) => wanted.has(id)),
     { size: 5 },
   );
+  if (ids.length === 0) return null;
   return (
-    <Part title={t.ui.task.waitsFor}>
+    <Part title={title}>
       <div className="card rows">
         {shown.map((task) => (
           <Link key={task.id} className="row" to={{ task: task.id }}>
@@ -121,7 +129,8 @@ function Details({ board, task, detail }: { board: Board; task: Task; detail: Ta
       <div className="buttons">
         <TaskActions project={board.project} detail={detail} />
       </div>
-      {blockers && <Blockers board={board} ids={blockers} />}
+      {blockers && <Blockers title={words.waitsFor} board={board} ids={blockers} />}
+      {blockers && <Blockers title={words.heldUpBy} board={board} ids={causesOf(board, blockers)} />}
       <Part title={words.brief}>
         <Markdown text={description} />
         {run && <pre>$ {run}</pre>}
@@ -145,7 +154,8 @@ function Details({ board, task, detail }: { board: Board; task: Task; detail: Ta
 }
 
 export function TaskDrawer({ board, task }: { board: Board; task: Task }) {
-  const [t, doerText] = [useT(), useDoerText()];
+  const t = useT();
+  const doerText = useDoerText();
   const query = useTaskDetail(board.project, task.id);
   return (
     <Drawer title={task.id} param="task">

@@ -22,7 +22,9 @@ const STATUSES: Task["status"][] = [
 const folded = (text: string) => text.normalize("NFKC").toLowerCase().trim();
 
 export function TaskList({ board: { tasks } }: { board: Board }) {
-  const [t, doerText, wanted] = [useT(), useDoerText(), useParam("status")];
+  const t = useT();
+  const doerText = useDoerText();
+  const wanted = useParam("status");
   const { project, locale } = t.ui;
   const [search, setSearch] = useState("");
   const matching = tasks.filter(

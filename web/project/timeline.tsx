@@ -4,7 +4,7 @@ import { Link } from "../data/address.tsx";
 import { useT } from "../data/preferences.ts";
 import type { Attempt, Board } from "../data/shapes.ts";
 import { Empty } from "../parts/states.tsx";
-import { RUN_TONES } from "../parts/status.tsx";
+import { RUN_TONES, RunBadge } from "../parts/status.tsx";
 import { useNow } from "../parts/words.tsx";
 
 /** Past this, attempts share rows. */
@@ -85,6 +85,11 @@ export function Timeline({ board: { attempts, isDriven, updated } }: { board: Bo
           </div>
         </div>
       ))}
+      <div className="buttons end">
+        {[...new Set(spans.map(({ status }) => status))].sort().map((state) => (
+          <RunBadge key={state} state={state} />
+        ))}
+      </div>
     </div>
   );
 }

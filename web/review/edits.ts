@@ -28,27 +28,41 @@ export function withNewTask(plan: Plan): Plan {
   };
 }
 
-/** The tasks that it could wait for without making a cycle. */
-export function possibleDependencies({ tasks }: Plan, id: string): string[] {
+/** The task, and all that waits for it. */
+function downstreamOf({ tasks }: Plan, id: string): Set<string> {
   const later = new Set([id]);
   for (const one of later) for (const task of tasks) if (task.dependsOn.includes(one)) later.add(task.id);
-  return tasks.map((task) => task.id).filter((other) => !later.has(other));
+  return later;
 }
 
-/** `doer` is an agent's id, or a type after a colon, which no id has. */
+/** The tasks that it could wait for without making a cycle. */
+export function possibleDependencies(plan: Plan, id: string): string[] {
+  const later = downstreamOf(plan, id);
+  return plan.tasks.map((task) => task.id).filter((other) => !later.has(other));
+}
+
+/** `doer` is an agent's id, or a type after a colon, which no id has. The other fields stay, in case it is changed back. */
 export function withDoer(task: PlannedTask, doer: string): PlannedTask {
-  const { id, description, dependsOn, outputs, verify } = task;
-  if (doer === ":checkpoint") return { id, type: "checkpoint", description, dependsOn };
-  if (doer === ":command") return { id, type: "command", description, dependsOn, outputs, verify, run: "" };
-  return { ...task, type: "agent", agentId: doer, run: undefined };
+  if (doer === ":checkpoint") return { ...task, type: "checkpoint" };
+  if (doer === ":command") return { ...task, type: "command", run: task.run ?? "" };
+  return { ...task, type: "agent", agentId: doer };
 }
-
-const filled = (lines: string[] | undefined) => lines?.filter((line) => line.trim());
 
 /** Blank lines are there while a list is typed. */
+const filled = (lines: string[] | undefined) => lines?.filter((line) => line.trim());
+
+/** Only the fields that hold for its type, and only the reviews of what it still waits for. */
+export function inEffect(plan: Plan, task: PlannedTask): PlannedTask {
+  const { id, type, description, dependsOn } = task;
+  if (type === "checkpoint") return { id, type, description, dependsOn };
+  const checked = { ...task, outputs: filled(task.outputs), verify: filled(task.verify) };
+  if (type === "command") return { ...checked, agentId: undefined, reviews: undefined };
+  return { ...checked, run: undefined, reviews: task.reviews?.filter((other) => downstreamOf(plan, other).has(id)) };
+}
+
 export const tidied = (plan: Plan): Plan => ({
   ...plan,
   project: plan.project?.trim() || undefined,
   setup: filled(plan.setup),
-  tasks: plan.tasks.map((task) => ({ ...task, outputs: filled(task.outputs), verify: filled(task.verify) })),
+  tasks: plan.tasks.map((task) => inEffect(plan, task)),
 });

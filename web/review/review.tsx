@@ -9,7 +9,8 @@ import { useLive } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
 import type { Plan, Submission } from "../data/shapes.ts";
 import { Graph } from "../graph/graph.tsx";
-import { Action } from "../parts/action.tsx";
+import { takeBack } from "../home/request-box.tsx";
+import { Action, AskingAction } from "../parts/action.tsx";
 import { Field, Form } from "../parts/form.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Loaded, Problem, Working } from "../parts/states.tsx";
@@ -17,29 +18,24 @@ import { Goal, useDoerText } from "../parts/words.tsx";
 import { tidied, withNewTask } from "./edits.ts";
 import { ListField, TaskEditor } from "./task-editor.tsx";
 
-function Discard({ id }: { id: string }) {
+function Discard({ submission }: { submission: Submission }) {
   const { review } = useT().ui;
-  return (
-    <Action
-      label={review.discard}
-      method="DELETE"
-      path={url`/v1/requests/${id}`}
-      onDone={() => go("/", { replace: true })}
-    />
+  function goBack() {
+    takeBack(submission);
+    go("/", { replace: true });
+  }
+  const discarding = { method: "DELETE", path: url`/v1/requests/${submission.id}`, onDone: goBack } as const;
+  return submission.plan ? (
+    <AskingAction {...discarding} label={review.discard} question={review.discardQuestion} />
+  ) : (
+    <Action {...discarding} label={review.backToRequest} />
   );
 }
 
-function PlanEditor({
-  submission: { id, notes = [], warnings = [] },
-  proposed,
-}: {
-  submission: Submission;
-  proposed: Plan;
-}) {
-  const {
-    ui: { review },
-    view,
-  } = useT();
+function PlanEditor({ submission, proposed }: { submission: Submission; proposed: Plan }) {
+  const { id, notes = [], warnings = [] } = submission;
+  const { ui, view } = useT();
+  const { review } = ui;
   const doerText = useDoerText();
   const [plan, setPlan] = useDraft(`plan ${id}`, proposed);
   const { mutate, isPending, error } = useChange(() => setPlan());
@@ -49,13 +45,14 @@ function PlanEditor({
     detail: description || run || "",
   }));
   return (
-    <Form
-      className="plan"
-      onSend={() =>
-        mutate({ path: url`/v1/requests/${id}/start`, body: plan === proposed ? {} : { plan: tidied(plan) } })
-      }
-    >
-      <div className="stack">
+    <div className="plan">
+      <Form
+        id="plan"
+        className="stack"
+        onSend={() =>
+          mutate({ path: url`/v1/requests/${id}/start`, body: plan === proposed ? {} : { plan: tidied(plan) } })
+        }
+      >
         <Field label={review.name}>
           <input
             value={plan.project ?? ""}
@@ -72,7 +69,7 @@ function PlanEditor({
         <button type="button" className="quiet more" onClick={() => setPlan(withNewTask(plan))}>
           <Icon name="plus" /> {review.addTask}
         </button>
-      </div>
+      </Form>
       <div className="stack overview">
         <Graph cards={cards} onOpen={(taskId) => document.getElementById(`task-${taskId}`)?.focus()} />
         {warnings.map((text) => (
@@ -89,12 +86,17 @@ function PlanEditor({
       <div className="buttons end decision">
         <Problem text={error?.message} />
         <span className="muted grows">{view.tasks(plan.tasks.length)}</span>
-        <Discard id={id} />
-        <button type="submit" className="primary" disabled={isPending}>
+        {plan !== proposed && (
+          <button type="button" className="quiet" onClick={() => setPlan()}>
+            {review.undo}
+          </button>
+        )}
+        <Discard submission={submission} />
+        <button type="submit" form="plan" className="primary" disabled={isPending}>
           {review.start}
         </button>
       </div>
-    </Form>
+    </div>
   );
 }
 
@@ -119,7 +121,7 @@ export function Review({ id }: { id: string }) {
                 <Problem text={submission.error} />
                 {!submission.error && <Working text={review.planning} />}
                 {!submission.error && <p>{review.planningHint}</p>}
-                <Discard id={id} />
+                <Discard submission={submission} />
               </div>
             )}
           </>

@@ -3,7 +3,7 @@ import { useT } from "../data/preferences.ts";
 import type { Plan, PlannedTask } from "../data/shapes.ts";
 import { Field } from "../parts/form.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { possibleDependencies, withDoer, withoutTask, withTask } from "./edits.ts";
+import { inEffect, possibleDependencies, withDoer, withoutTask, withTask } from "./edits.ts";
 
 interface ListProps {
   label: string;
@@ -76,7 +76,8 @@ export function TaskEditor({ plan, task, onChange }: Props) {
     view,
   } = useT();
   const agents = useAgents() ?? [];
-  const { id, type, agentId = "main", outputs = [], verify = [], reviews = [], forEach } = task;
+  const { id, type, agentId = "main", outputs = [], verify = [] } = task;
+  const { reviews = [], forEach } = inEffect(plan, task);
   const change = (fields: Partial<PlannedTask>) => onChange(withTask(plan, { ...task, ...fields }));
   return (
     <section id={`task-${id}`} className="card editor" aria-label={id} tabIndex={-1}>

@@ -55,7 +55,8 @@ function Runs({ name }: { name: string }) {
 }
 
 function JobCard({ job, isOpen }: { job: Job; isOpen: boolean }) {
-  const [t, doerText] = [useT(), useDoerText()];
+  const t = useT();
+  const doerText = useDoerText();
   const { schedules } = t.ui;
   const { name, enabled, work, lastRun } = job;
   const { mutate, error } = useChange();
@@ -83,6 +84,7 @@ function JobCard({ job, isOpen }: { job: Job; isOpen: boolean }) {
           question={schedules.removeQuestion}
           method="DELETE"
           path={url`/v1/cron/${name}`}
+          onDone={() => isOpen && go("/schedules", { replace: true })}
         />
       </div>
       <Problem text={error?.message} />
@@ -114,6 +116,7 @@ export function Schedules({ name }: { name: string }) {
       <Loaded query={query}>
         {(jobs) => (
           <div className="stack">
+            {name && !jobs.some((job) => job.name === name) && <Problem text={cron.unknown(name, undefined)} />}
             {jobs.length === 0 && <Empty title={ui.schedules.empty}>{ui.schedules.emptyHint}</Empty>}
             {jobs.map((job) => (
               <JobCard key={job.name} job={job} isOpen={job.name === name} />

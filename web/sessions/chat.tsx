@@ -52,7 +52,9 @@ export function NewChat({ sessions }: { sessions: Session[] }) {
 }
 
 function Conversation({ family }: { family: Family }) {
-  const [{ ui }, doerText, sent] = [useT(), useDoerText(), lastSent.useValue()];
+  const { ui } = useT();
+  const doerText = useDoerText();
+  const sent = lastSent.useValue();
   const { sessionKey, state } = family;
   return (
     <div className="chat">

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { url } from "../data/api.ts";
 import { useChange } from "../data/change.ts";
-import { useDraft } from "../data/draft.ts";
+import { keepDraft, useDraft } from "../data/draft.ts";
 import { useT } from "../data/preferences.ts";
 import type { Sent } from "../data/shapes.ts";
 import { Form, sendOnEnter } from "../parts/form.tsx";
@@ -18,8 +18,10 @@ interface Props {
 export function Composer({ sessionKey, draftKey, onSent, children }: Props) {
   const { sessions } = useT().ui;
   const [text, setText] = useDraft(`message ${draftKey}`, "");
-  const { mutate, isPending, error } = useChange((sent: Sent) => {
+  const { mutate, isPending, error } = useChange((sent: Sent, { body }) => {
+    // What was typed meanwhile is the start of the next message.
     setText();
+    keepDraft(`message ${sent.sessionKey}`, text.replace(String(body?.message), "").trimStart());
     onSent(sent);
   });
   return (

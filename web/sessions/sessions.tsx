@@ -49,7 +49,7 @@ export function Sessions({ sessionKey }: { sessionKey: string }) {
         </Link>
         <Loaded query={query}>{(sessions) => <Conversations sessions={sessions} openKey={sessionKey} />}</Loaded>
       </nav>
-      {sessionKey ? <Chat key={sessionKey} sessionKey={sessionKey} /> : <NewChat sessions={query.data ?? []} />}
+      {sessionKey ? <Chat key={sessionKey} sessionKey={sessionKey} /> : query.data && <NewChat sessions={query.data} />}
     </div>
   );
 }

@@ -23,22 +23,25 @@ function Controls({ child }: { child: Descendant }) {
         {sessions.openProject}
       </Link>
     );
-  if (!isAtWork(child)) return null;
   return (
     <>
       <AskingAction
         label={sessions.steer}
         question={sessions.steerQuestion}
         text={{ name: "message" }}
+        isPast={!isAtWork(child)}
         path={url`/v1/sessions/${child.sessionKey}/steer`}
       />
-      <Action label={sessions.kill} look="danger" path={url`/v1/sessions/${child.sessionKey}/kill`} />
+      {isAtWork(child) && (
+        <Action label={sessions.kill} look="danger" path={url`/v1/sessions/${child.sessionKey}/kill`} />
+      )}
     </>
   );
 }
 
 function Branch({ child }: { child: Descendant }) {
-  const [t, doerText] = [useT(), useDoerText()];
+  const t = useT();
+  const doerText = useDoerText();
   return (
     <li className="card" style={{ marginLeft: (child.level - 1) * INDENT_PX }}>
       <Link className="row" to={{ child: child.sessionKey }}>
