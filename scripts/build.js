@@ -23,8 +23,11 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  // These find binaries or workers beside their own files.
-  external: ["@photostructure/sqlite", "@anthropic-ai/sandbox-runtime", "discord.js"],
+  // Less text is compiled at each start. Names stay, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  // These find binaries or workers beside their own files. All else is bundled, so users need not install it.
+  external: Object.keys(dependencies),
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
