@@ -27,10 +27,11 @@ const covered = new Set();
 /**
  * `rows` maps each key to a value, and to a pattern that `observe` shows with that value and not without it.
  * `prepare` gives the world, the config that the keys are laid over, and whatever else the rows need.
+ * The rows of each of the `groups` share one trial, which saves processes: no key there can cause another's pattern.
  */
-function keys(topic, prepare, observe, rows) {
-  for (const key of Object.keys(rows))
-    covered.add(key.replace(/\.(test|coder|second|test\/first|-?\d+)(?=\.|$)/g, ".*"));
+function keys(topic, prepare, observe, rows, ...groups) {
+  const trials = [...Object.entries(rows).map((row) => [row]), ...groups.map(Object.entries)];
+  for (const [key] of trials.flat()) covered.add(key.replace(/\.(test|coder|second|test\/first|-?\d+)(?=\.|$)/g, ".*"));
   test(topic, async () => {
     const { w, base = {}, ...more } = await prepare();
     let serial = 0;
@@ -39,10 +40,13 @@ function keys(topic, prepare, observe, rows) {
       return JSON.stringify(await observe(w, `s${++serial}`, more)).replaceAll('"', "");
     };
     const usual = await seenUnder(base);
-    for (const [key, [value, pattern]] of Object.entries(rows)) {
-      expect.soft(usual, `without ${key}`).not.toMatch(pattern);
-      const given = typeof value === "function" ? value({ w, ...more }) : value;
-      expect.soft(await seenUnder(joined(base, setting(key, given))), key).toMatch(pattern);
+    const given = (value) => (typeof value === "function" ? value({ w, ...more }) : value);
+    for (const trial of trials) {
+      const seen = await seenUnder(trial.map(([key, [value]]) => setting(key, given(value))).reduce(joined, base));
+      for (const [key, [, pattern]] of trial) {
+        expect.soft(usual, `without ${key}`).not.toMatch(pattern);
+        expect.soft(seen, key).toMatch(pattern);
+      }
     }
   });
 }
@@ -65,9 +69,9 @@ async function talk(w, session, message = "do talk", ...flags) {
 const asCoder = (w, session) => talk(w, session, "do talk", "--agent", "coder");
 
 describe("each key changes what", () => {
+  const name = ["Zed", /name: Zed/];
   const card = {
-    displayName: ["Zed", /name: Zed/],
-    displayNameEN: ["Zed", /name: Zed/],
+    displayName: name,
     emoji: ["🦉", /🦉/],
     theme: ["owls", /owls/],
     model: ["test/other", /test\/other/],
@@ -79,25 +83,39 @@ describe("each key changes what", () => {
         .map((pair) => pair.join(": "))
         .join(),
     );
-  keys("the team is", scripted(undefined, CODER), roster, {
-    language: ["zh", /闪电/],
-    "agents.defaults.model": [{ primary: "test/a", fallbacks: ["test/b"] }, /model: test\/a,fallbacks: test\/b/],
-    "agents.entries": [{ ops: { name: "Olive" } }, /id: ops,name: Olive/],
-    ...under("agents.list[]", {
-      id: ["ops", /id: ops/],
-      default: [true, /coder\/workspace,default: true/],
-      name: ["Zed", /name: Zed/],
+  keys(
+    "the team is",
+    scripted(undefined, CODER),
+    roster,
+    {
+      language: ["zh", /闪电/],
+      "agents.list[].id": ["ops", /id: ops/],
+      "team.main.displayNameEN": name,
+      "team.agents.coder.displayNameEN": name,
+    },
+    {
+      "agents.defaults.model": [{ primary: "test/a", fallbacks: ["test/b"] }, /model: test\/a,fallbacks: test\/b/],
+      "agents.entries": [{ ops: { name: "Olive" } }, /id: ops,name: Olive/],
+      ...under("agents.list[]", { default: [true, /coder\/workspace,default: true/], name }),
+    },
+    under("agents.list[]", {
       workspace: ["~/desk", /desk/],
       model: card.model,
-      ...under("identity", { name: card.displayName, emoji: card.emoji, theme: card.theme }),
+      ...under("identity", { name, emoji: card.emoji, theme: card.theme }),
     }),
-    ...under("team.main", card),
-    ...under("team.agents.coder", card),
-  });
-  keys("the team is called in Chinese", scripted(undefined, { language: "zh" }), roster, {
-    "team.main.displayNameCN": ["阿猫", /阿猫/],
-    "team.agents.coder.displayNameCN": ["阿狗", /阿狗/],
-  });
+    under("team.main", card),
+    under("team.agents.coder", card),
+  );
+  keys(
+    "the team is called in Chinese",
+    scripted(undefined, { language: "zh" }),
+    roster,
+    {},
+    {
+      "team.main.displayNameCN": ["阿猫", /阿猫/],
+      "team.agents.coder.displayNameCN": ["阿狗", /阿狗/],
+    },
+  );
 
   const policy = {
     profile: ["coding", /talk:[^;]* edit/],
@@ -123,12 +141,14 @@ describe("each key changes what", () => {
     {
       ...under("agents.list[].tools", policy),
       ...under("tools", policy),
-      "agents.list[].skills": [["s"], /juggles/],
-      "agents.list[].agentDir": ["~/keys", /Bearer own/],
-      "agents.defaults.thinkingDefault": ["high", /talk first high/],
       "agents.defaults.caps.maxTokens": [1, /--max-tokens/],
       "agents.defaults.caps.maxCost": [1, /price/],
       "agents.defaults.subagents.delegationMode": ["prefer", /Delegate all/],
+    },
+    {
+      "agents.list[].skills": [["s"], /juggles/],
+      "agents.list[].agentDir": ["~/keys", /Bearer own/],
+      "agents.defaults.thinkingDefault": ["high", /talk first high/],
       "agents.list[].subagents.delegationMode": ["prefer", /Delegate all/],
     },
   );
@@ -144,21 +164,21 @@ describe("each key changes what", () => {
       return { w, other, base: { models: { providers: { test: { models: [{ id: "first", cost: price }] } } } } };
     },
     (w, session) => talk(w, session),
-    {
-      ...under("models.providers.test", {
-        baseUrl: [({ other }) => `${other.url}/elsewhere`, /at \/elsewhere\/chat/],
-        apiKey: ["changed", /Bearer changed/],
-        headers: [{ "x-team": "blue" }, /x-team:blue/],
-        "models[].id": ["other", /costUsd\S* null/],
-        "models[].maxTokens": [123, /undefined 123/],
-        "models[].contextWindow": [20_000, /undefined 5000/],
-        ...under("models[].cost", {
-          input: [1e6, /costUsd\S* 50\b/],
-          output: [1e6, /costUsd\S* 10\b/],
-          cacheRead: [2e6, /costUsd\S* 100\b/],
-        }),
+    under("models.providers.test", {
+      baseUrl: [({ other }) => `${other.url}/elsewhere`, /at \/elsewhere\/chat/],
+      "models[].id": ["other", /costUsd\S* null/],
+      "models[].contextWindow": [20_000, /undefined 5000/],
+      ...under("models[].cost", {
+        input: [1e6, /costUsd\S* 50\b/],
+        output: [1e6, /costUsd\S* 10\b/],
+        cacheRead: [2e6, /costUsd\S* 100\b/],
       }),
-    },
+    }),
+    under("models.providers.test", {
+      apiKey: ["changed", /Bearer changed/],
+      headers: [{ "x-team": "blue" }, /x-team:blue/],
+      "models[].maxTokens": [123, /undefined 123/],
+    }),
   );
   keys(
     "protocol is spoken",
@@ -183,27 +203,26 @@ describe("each key changes what", () => {
   const spawning = {
     allowAgents: [["*"], /as:role/],
     model: ["test/cheap", /one cheap/],
-    thinking: ["low", /one first low/],
+    thinking: ["low", /one \w+ low/],
   };
   keys(
     "sub-agents are",
     scripted(family, CODER),
-    async (w, session) => [
-      await asCoder(w, session),
-      await w.slash("/subagents list", "--agent", "coder", "--session-key", session),
-    ],
+    asCoder,
     {
-      ...under("agents.list[].subagents", spawning),
-      ...under("agents.defaults.subagents", {
-        ...spawning,
-        maxChildrenPerAgent: [1, /^(?!.*as:two)/],
-        maxSpawnDepth: [2, /one:[^;]* sessions_spawn/],
-        archiveAfterMinutes: [0, /^(?!.*\d\. one)/],
-      }),
+      "agents.defaults.subagents.maxChildrenPerAgent": [1, /^(?!.*as:two)/],
       "tools.subagents.tools.allow": [["read"], /one: read;/],
       "tools.subagents.tools.deny": [["exec"], /one:(?![^;]* exec)/],
       "agents.defaults.maxSteps": [1, /Not finished after 1/],
     },
+    under("agents.list[].subagents", spawning),
+    under("agents.defaults.subagents", { ...spawning, maxSpawnDepth: [2, /one:[^;]* sessions_spawn/] }),
+  );
+  keys(
+    "sub-agents are listed for",
+    scripted(family),
+    (w, session) => talk(w, session).then(() => w.slash("/subagents list", "--session-key", session)),
+    { "agents.defaults.subagents.archiveAfterMinutes": [0, /^(?!.*\d\. one)/] },
   );
   const slowly = ({ task }) => new Promise((resolve) => setTimeout(resolve, 1000, `${task} is done`));
   keys(
@@ -260,12 +279,14 @@ describe("each key changes what", () => {
       return { w, site, base: { tools: { web: { search: { provider: "brave", apiKey: "k1", baseUrl: site.url } } } } };
     },
     (w, session) => talk(w, session),
+    under("tools.web", {
+      "fetch.enabled": [false, /talk:(?![^;]* web_fetch)/],
+      "search.enabled": [false, /talk:(?![^;]* web_search)/],
+      "search.provider": ["searxng", /search with undefined/],
+    }),
     under("tools", {
       "exec.passEnv": [["GH_TOKEN"], /length 5/],
-      "web.fetch.enabled": [false, /talk:(?![^;]* web_fetch)/],
       "web.fetch.allowHosts": [["127.0.0.1"], /page with/],
-      "web.search.enabled": [false, /talk:(?![^;]* web_search)/],
-      "web.search.provider": ["searxng", /search with undefined/],
       "web.search.apiKey": ["k2", /with k2/],
       "web.search.baseUrl": [({ site }) => `${site.url}/other`, /other\/res/],
     }),
@@ -316,12 +337,9 @@ describe("each key changes what", () => {
         await w.muster("service", "status", "--json").exits(1),
       ];
     },
+    under("team.dailySummary", { enabled: [false, /,\[\],/], timezone: ["Asia/Tokyo", /T13:00/] }),
     {
-      ...under("team.dailySummary", {
-        enabled: [false, /,\[\],/],
-        cron: ["5 4 * * *", /5 4 \*/],
-        timezone: ["Asia/Tokyo", /T13:00/],
-      }),
+      "team.dailySummary.cron": ["5 4 * * *", /5 4 \*/],
       ...under("team.watcher", { interval: [7, /every 7 s/], grace: [9, /9 s past/], backend: ["launchd", /plist/] }),
     },
   );
@@ -377,10 +395,12 @@ describe("each key changes what", () => {
     };
   };
   const notify = { telegram: { chatId: OWNER }, discord: { channelId: GENERAL } };
-  const notifying = {
+  const silenced = {
     "telegram.enabled": [false, /^(?!.*telegram 42)/],
-    "telegram.chatId": [GROUP.id, /telegram -1001/],
     "discord.enabled": [false, /^(?!.*discord 9)/],
+  };
+  const redirected = {
+    "telegram.chatId": [GROUP.id, /telegram -1001/],
     "discord.channelId": ["900000000000000003", /discord \d+03/],
   };
   async function notified(w, project, { telegram, discord, hook }) {
@@ -397,11 +417,12 @@ describe("each key changes what", () => {
     notified,
     {
       notifyPolicy: ["none", /^\[\]$/],
-      ...under("team.main.notify", notifying),
-      "channels.telegram.enabled": notifying["telegram.enabled"],
-      "channels.discord.enabled": notifying["discord.enabled"],
+    },
+    under("team.main.notify", silenced),
+    under("channels", { ...silenced, "webhook.enabled": [false, /^(?!.*hook)/] }),
+    {
+      ...under("team.main.notify", redirected),
       ...under("channels.webhook", {
-        enabled: [false, /^(?!.*hook)/],
         url: [({ hook }) => `${hook.url}/other`, /hook \/other/],
         headers: [{ "x-team": "blue" }, /blue/],
       }),
@@ -411,27 +432,32 @@ describe("each key changes what", () => {
     "is notified of one agent's tasks",
     withChannels(() => ({ notifyPolicy: "all-tasks", team: { agents: { coder: { notify } } } })),
     notified,
-    under("team.agents.coder.notify", notifying),
+    {},
+    under("team.agents.coder.notify", silenced),
+    under("team.agents.coder.notify", redirected),
   );
 
   keys(
     "the bots sign in with",
     withChannels(() => ({})),
     (w) => w.muster("doctor", "--json").ended.then(({ stdout }) => stdout),
-    {
-      ...under("channels.telegram", {
-        botToken: ["1:other", /telegram cannot sign in \(401/],
-        apiRoot: [({ hook }) => hook.url, /telegram cannot sign in/],
-        allowFrom: [[], /telegram.allowFrom is empty/],
-        accounts: [{ second: { botToken: "1:other" } }, /accounts.second cannot sign in \(401/],
-      }),
-      ...under("channels.discord", {
-        token: ["other", /discord cannot sign in \(401/],
-        apiRoot: [({ hook }) => hook.url, /discord cannot sign in/],
-        allowFrom: [[], /discord.allowFrom is empty/],
-        accounts: [{ second: { token: "other" } }, /accounts.second cannot sign in \(401/],
-      }),
-    },
+    {},
+    under("channels", {
+      "telegram.botToken": ["1:other", /telegram cannot sign in \(401/],
+      "discord.token": ["other", /discord cannot sign in \(401/],
+    }),
+    under("channels", {
+      "telegram.apiRoot": [({ hook }) => hook.url, /telegram cannot sign in/],
+      "discord.apiRoot": [({ hook }) => hook.url, /discord cannot sign in/],
+    }),
+    under("channels", {
+      "telegram.allowFrom": [[], /telegram.allowFrom is empty/],
+      "discord.allowFrom": [[], /discord.allowFrom is empty/],
+    }),
+    under("channels", {
+      "telegram.accounts": [{ second: { botToken: "1:other" } }, /telegram.accounts.second cannot sign in \(401/],
+      "discord.accounts": [{ second: { token: "other" } }, /discord.accounts.second cannot sign in \(401/],
+    }),
   );
 
   const match = { channel: "discord", accountId: "default", guildId: GUILD, peer: { kind: "channel", id: GENERAL } };
@@ -453,15 +479,15 @@ describe("each key changes what", () => {
       await g.kill("SIGTERM");
       return keys.map((key, index) => `${key} ${heard[index].includes(`${mark} aside`) ? "all" : "mentions"}`);
     },
+    under("bindings[].match", {
+      channel: ["telegram", unbound],
+      accountId: ["second", unbound],
+      guildId: [MEMBER, unbound],
+      "peer.kind": ["direct", unbound],
+      "peer.id": [MEMBER, unbound],
+    }),
     {
       "bindings[].agentId": ["writer", /writer:discord/],
-      ...under("bindings[].match", {
-        channel: ["telegram", unbound],
-        accountId: ["second", unbound],
-        guildId: [MEMBER, unbound],
-        "peer.kind": ["direct", unbound],
-        "peer.id": [MEMBER, unbound],
-      }),
       [`channels.discord.guilds.${GUILD}.requireMention`]: [true, /discord\S+ mentions/],
       [`channels.telegram.groups.${GROUP.id}.requireMention`]: [true, /telegram\S+ mentions/],
     },
