@@ -1,6 +1,7 @@
 // A project's tasks and their states, with the indexes that keep the cost of a change to that task's own edges.
 import Queue from "tinyqueue";
 import type { PlannedTask, ShownStatus } from "./plan-schema.ts";
+import { reachedFrom } from "./reach.ts";
 
 /**
  * `starting` has an attempt, which waits for one of the home's slots. `expanded` waits for the items that its `forEach`
@@ -223,15 +224,10 @@ export class Graph {
 
 /** All that comes before it, however far. */
 export function upstreamOf({ dependencies }: Node): Node[] {
-  const reached = new Set(dependencies);
-  for (const node of reached) for (const earlier of node.dependencies) reached.add(earlier);
-  return [...reached];
+  return reachedFrom(dependencies, (node) => node.dependencies);
 }
 
 /** These tasks and, in place of or behind each checkpoint among them, the tasks that it looked at. */
 export function throughCheckpoints(nodes: readonly Node[]): Node[] {
-  const reached = new Set(nodes);
-  for (const node of reached)
-    if (node.task.type === "checkpoint") for (const behind of node.dependencies) reached.add(behind);
-  return [...reached];
+  return reachedFrom(nodes, ({ task, dependencies }) => (task.type === "checkpoint" ? dependencies : []));
 }

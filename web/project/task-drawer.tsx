@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import { reachedFrom } from "../../src/dispatch/reach.ts";
 import { durationText, usageText } from "../../src/i18n/figures.ts";
 import { Link } from "../data/address.tsx";
 import { useT } from "../data/preferences.ts";
@@ -23,9 +24,8 @@ const Part = ({ title, children }: { title: string; children: ReactNode }) => (
 /** The tasks at the far end of what it waits for: those that wait for no other. */
 function causesOf({ tasks }: Board, blockers: string[]): string[] {
   const awaited = new Map(tasks.map(({ id, waitingOn }) => [id, waitingOn?.tasks ?? []]));
-  const reached = new Set(blockers);
-  for (const id of reached) for (const other of awaited.get(id) ?? []) reached.add(other);
-  return [...reached].slice(blockers.length).filter((id) => awaited.get(id)?.length === 0);
+  const reached = reachedFrom(blockers, (id) => awaited.get(id) ?? []);
+  return reached.slice(blockers.length).filter((id) => awaited.get(id)?.length === 0);
 }
 
 function Blockers({ title, board, ids }: { title: string; board: Board; ids: string[] }) {

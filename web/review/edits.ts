@@ -1,4 +1,5 @@
 // Changes to a plan that leave it whole.
+import { reachedFrom } from "../../src/dispatch/reach.ts";
 import type { Plan, PlannedTask } from "../data/shapes.ts";
 
 export const withTask = (plan: Plan, task: PlannedTask): Plan => ({
@@ -30,9 +31,8 @@ export function withNewTask(plan: Plan): Plan {
 
 /** The task, and all that waits for it. */
 function downstreamOf({ tasks }: Plan, id: string): Set<string> {
-  const later = new Set([id]);
-  for (const one of later) for (const task of tasks) if (task.dependsOn.includes(one)) later.add(task.id);
-  return later;
+  const dependantsOf = (one: string) => tasks.filter((task) => task.dependsOn.includes(one)).map((task) => task.id);
+  return new Set(reachedFrom([id], dependantsOf));
 }
 
 /** The tasks that it could wait for without making a cycle. */
