@@ -9,9 +9,11 @@ declare module "./store.ts" {
   }
 }
 
-export async function gatewayUrl(db: Db, owners: Owners): Promise<string | undefined> {
-  return (await db.selectFrom("gateways").selectAll().execute()).find(({ owner }) => owners.isAlive(owner))?.url;
+async function liveUrl(db: Db, owners: Owners, table: "gateways" | "dashboards"): Promise<string | undefined> {
+  return (await db.selectFrom(table).selectAll().execute()).find(({ owner }) => owners.isAlive(owner))?.url;
 }
+
+export const gatewayUrl = (db: Db, owners: Owners): Promise<string | undefined> => liveUrl(db, owners, "gateways");
 
 /** Gives the URL of another that is running, and then changes nothing. */
 export async function enrolGateway({ db }: Tx, owners: Owners, url: string): Promise<string | undefined> {
@@ -25,8 +27,7 @@ export async function enrolGateway({ db }: Tx, owners: Owners, url: string): Pro
 
 /** The gateway's if there is one. Any dashboard shows the whole home. */
 export async function dashboardUrl(db: Db, owners: Owners): Promise<string | undefined> {
-  const served = await db.selectFrom("dashboards").selectAll().execute();
-  return (await gatewayUrl(db, owners)) ?? served.find(({ owner }) => owners.isAlive(owner))?.url;
+  return (await gatewayUrl(db, owners)) ?? liveUrl(db, owners, "dashboards");
 }
 
 export async function enrolDashboard({ db }: Tx, owners: Owners, url: string): Promise<void> {
