@@ -23,9 +23,6 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  // Less text is compiled at each start. Names stay, for stack traces.
-  minifyWhitespace: true,
-  minifySyntax: true,
   // These find binaries or workers beside their own files. All else is bundled, so users need not install it.
   external: Object.keys(dependencies),
   banner: {
