@@ -6,7 +6,7 @@ import { call, calls, never, spawn, times } from "./support/model.js";
 import { inStore } from "./support/store.js";
 import { world } from "./support/world.js";
 
-const SEEDS = Number(process.env.CHAOS_SEEDS ?? 3);
+const SEEDS = Number(process.env.CHAOS_SEEDS ?? 6);
 const LIMITS = { maxSpawnDepth: 3, maxConcurrent: 2, maxChildrenPerAgent: 3 };
 const CONFIG = {
   agents: { defaults: { subagents: LIMITS }, list: [{ id: "ops" }] },
