@@ -1,9 +1,10 @@
-# Usage: lifeline.sh ID PROGRAM [ARGUMENT...], as the leader of a new process group, with a pipe on descriptor 3.
+# Usage: lifeline.sh ID merged|apart PROGRAM [ARGUMENT...], as the leader of a new process group, with a pipe on descriptor 3.
 #
 # Runs the program, and ends all that it started once that pipe closes. Muster closes it to end a command, and the
 # system closes it when Muster dies, so a time-out, a cancel and `kill -9` all end a command the same way.
 id=$1
-shift
+outputs=$2
+shift 2
 
 watch() {
   trap '' HUP INT TERM
@@ -18,10 +19,12 @@ watch() {
 }
 (watch >/dev/null 2>&1 &)
 
-# Node's "pipes" are sockets, on which `echo >/dev/stderr` fails. `cat` gives the program a real pipe, and has a
-# group of its own so that it outlives the program and passes on its last words.
 exec 3<&-
-exec > >(set -m; cat <&0 2>/dev/null &) 2>&1
-# Until `cat` has that group, a program that ends at once would take it along.
-wait $! 2>/dev/null
+if [ "$outputs" = merged ]; then
+  # Node's "pipes" are sockets, on which `echo >/dev/stderr` fails. `cat` gives the program a real pipe, and has a
+  # group of its own so that it outlives the program and passes on its last words.
+  exec > >(set -m; cat <&0 2>/dev/null &) 2>&1
+  # Until `cat` has that group, a program that ends at once would take it along.
+  wait $! 2>/dev/null
+fi
 MUSTER_COMMAND=$id exec "$@"

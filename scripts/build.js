@@ -16,7 +16,7 @@ const { build } = await import("esbuild");
 fs.rmSync("dist", { recursive: true, force: true });
 // One bundle starts several times faster than hundreds of modules. What is imported lazily gets its own chunk.
 await build({
-  entryPoints: { main: "src/cli/main.ts", "sandbox-host": "src/tools/sandbox-host.ts" },
+  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "sandbox-host": "src/tools/sandbox-host.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,
@@ -25,11 +25,16 @@ await build({
   target: "node20",
   // These find binaries or workers beside their own files. All else is bundled, so users need not install it.
   external: Object.keys(dependencies),
+  alias: { "when-exit": "./scripts/when-exit.js" },
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
   logLevel: "warning",
 });
+
+// Of this file alone, which is why its types refer to no other.
+const declaring = "--ignoreConfig --noResolve --noCheck --declaration --emitDeclarationOnly --outDir dist";
+execSync(`node node_modules/typescript/bin/tsc ${declaring} src/index.ts`, { stdio: ["ignore", 2, 2] });
 
 const vite = await import("vite");
 await vite.build({

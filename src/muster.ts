@@ -12,7 +12,7 @@ import { Projects } from "./dispatch/projects.ts";
 import { requestChanges } from "./dispatch/review.ts";
 import { submitPlan } from "./dispatch/submit-plan.ts";
 import { Worktrees } from "./dispatch/worktrees.ts";
-import { messagesIn, type Text } from "./i18n/messages.ts";
+import { messagesIn, Refusal, type Text } from "./i18n/messages.ts";
 import { ensureWritable } from "./input/files.ts";
 import { Models } from "./models/models.ts";
 import { chatCommands } from "./sessions/chat-commands.ts";
@@ -29,6 +29,7 @@ import { Owners } from "./store/owners.ts";
 import { Store } from "./store/store.ts";
 import { runtimeTools } from "./tools/exec.ts";
 import { fileTools } from "./tools/files.ts";
+import { McpServers } from "./tools/mcp-servers.ts";
 import { policyWarnings } from "./tools/policy.ts";
 import { Shells } from "./tools/shell.ts";
 import type { Tool } from "./tools/tool.ts";
@@ -42,6 +43,8 @@ export interface Muster extends Dispatch {
   slash(sessionKey: string, text: string, commit?: SlashContext["commit"]): Promise<string>;
   /** What is odd about the config. */
   warnings(): Text[];
+  /** For the turns that begin from now on. */
+  addTool(tool: Tool): void;
   /** Turns that are going on keep the tools and the prompt that they began with. */
   reconfigure(next: Config): void;
   /** Pauses whatever is still running. */
@@ -58,7 +61,8 @@ export async function openMuster(config: Config): Promise<Muster> {
   const tools: Tool[] = [];
   const models = new Models(config);
   const shells = new Shells(config);
-  const turns = new Turns(config, tools, models, shells);
+  const servers = new McpServers(config, models.fetch);
+  const turns = new Turns(config, tools, models, shells, servers);
   const lifecycle = new Lifecycle(config);
   const worker = new Worker(config, store, new Owners(home.locks), turns, lifecycle);
   const projects = new Projects(config, turns, lifecycle);
@@ -67,10 +71,16 @@ export async function openMuster(config: Config): Promise<Muster> {
   Object.assign(lifecycle.recipients, projects.recipients);
   turns.oversee = overseer(engine);
   worker.onStandIn = (run, scopeId) => errands.takeOn(run, scopeId);
+  const { OTEL_EXPORTER_OTLP_ENDPOINT, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT, OTEL_SDK_DISABLED = "" } = config.env;
+  const isTraced =
+    (OTEL_EXPORTER_OTLP_ENDPOINT || OTEL_EXPORTER_OTLP_TRACES_ENDPOINT) && !/^true$/i.test(OTEL_SDK_DISABLED);
+  const tracing = isTraced ? (await import("./telemetry/tracing.ts")).startTracing(engine) : undefined;
+  const added: Tool[] = [];
   const allTools = () => [
     ...[...fileTools, ...runtimeTools, ...webTools, taskFail],
     ...[...spawnTools(engine), sendTool(engine), ...readingTools(engine), messageTool(engine)],
     ...[teamDispatch(engine), submitPlan(engine), requestChanges(engine), cronTool(engine)],
+    ...added,
   ];
   tools.push(...allTools());
   const commands = { ...chatCommands(engine), ...projectCommands(engine) };
@@ -80,7 +90,13 @@ export async function openMuster(config: Config): Promise<Muster> {
     models,
     shells,
     errands,
-    warnings: () => [...config.warnings, ...policyWarnings(tools, config)],
+    warnings: () => [...config.warnings, ...policyWarnings(tools, config), ...(tracing?.warnings ?? [])],
+    addTool(tool) {
+      if (tools.some(({ name }) => name.toLowerCase() === tool.name.toLowerCase()))
+        throw new Refusal((t) => t.library.toolTaken(tool.name));
+      added.push(tool);
+      tools.push(tool);
+    },
     slash: async (sessionKey, text, commit = (change) => store.transact(change)) =>
       runSlash(commands, "/", text.trim().slice(1), {
         caller: await callerOf(engine, sessionKey),
@@ -92,11 +108,12 @@ export async function openMuster(config: Config): Promise<Muster> {
       for (const key of Object.keys(config)) Reflect.deleteProperty(config, key);
       Object.assign(config, next);
       tools.splice(0, tools.length, ...allTools());
+      servers.closeOutdated();
     },
     async close() {
       await worker.halt();
       await errands.close();
-      await shells.close();
+      await Promise.all([shells.close(), servers.close(), tracing?.close()]);
       await store.close();
     },
   };

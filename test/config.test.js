@@ -69,6 +69,8 @@ test.each([
   [{ agents: { list: [{ id: "a" }, { id: "A" }] } }, "defined twice"],
   [{ models: { providers: { x: { api: "soap" } } } }, "models.providers.x.api"],
   [{ language: "${LANGUAGE_OF_MINE}" }, "LANGUAGE_OF_MINE is not set"],
+  [{ mcp: { servers: { x: { args: ["a"] } } } }, "mcp.servers.x: give either command or url"],
+  [{ agents: { defaults: { runtime: { type: "acp" } } } }, "runtime: give the command"],
   [{ $include: "muster.json" }, "includes itself"],
   [{ $include: "gone.json" }, "gone.json does not exist"],
   ["{ language: zh }", "not valid JSON"],
@@ -77,10 +79,10 @@ test.each([
 });
 
 test("an unknown key is one warning with the nearest known key, and comments are none", async () => {
-  const config = await load({ _why: 1, languageNote: "x", agents: { defaults: { maxStep: 3 } }, mcp: { port: 1 } });
+  const config = await load({ _why: 1, languageNote: "x", agents: { defaults: { maxStep: 3 } }, store: { port: 1 } });
   expect(warningsOf(config)).toEqual([
     expect.stringMatching(/agents\.defaults\.maxStep .*maxSteps/),
-    expect.stringMatching(/no effect.*mcp/),
+    expect.stringMatching(/no effect.*store/),
   ]);
 });
 

@@ -504,11 +504,14 @@ describe("each key changes what", () => {
   );
 });
 
-/** These need a real sandbox or another wire protocol, and are shown where those are tested. */
+/** These need a real sandbox, another program or another wire protocol, and are shown where those are tested. */
 const ELSEWHERE = {
   "agents.defaults.sandbox.network.allow": "sandbox.test.js",
   "agents.list[].sandbox.network.allow": "sandbox.test.js",
   "models.providers.*.models[].cost.cacheWrite": "wire.test.js",
+  "mcp.servers": "mcp-client.test.js",
+  "agents.defaults.runtime": "outside.test.js",
+  "agents.list[].runtime": "outside.test.js",
 };
 
 test("no key is left out", () => {

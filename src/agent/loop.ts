@@ -4,6 +4,7 @@ import { causeOf, type Messages } from "../i18n/messages.ts";
 import { argumentsOf, type ModelRequest, type ToolCall } from "../models/conversation.ts";
 import type { ModelChain } from "../models/models.ts";
 import { cutWithPointer } from "../tools/long-text.ts";
+import type { Offer } from "../tools/mcp-servers.ts";
 import { failure, type StoreEffect, type Tool, type ToolContext, type ToolResult } from "../tools/tool.ts";
 import { ignoredTools, withRequiredCall } from "./answers.ts";
 import { compact, estimateTokens, findCut } from "./compaction.ts";
@@ -16,6 +17,7 @@ const MAX_RESULT_CHARS = 30_000;
 export interface Turn {
   system: string;
   tools: Tool[];
+  absent: Offer["absent"];
   requiredTool: string | undefined;
   maxSteps: number;
   chain: ModelChain;
@@ -34,7 +36,8 @@ export async function runLoop(turn: Turn): Promise<TurnEnd | { status: "suspende
   const { journal, context } = turn;
   const rules = { ...turn, toolNames: turn.tools.map(({ name }) => name) };
   for (;;) {
-    const step = nextStep(journal.entries.slice(journal.runStart), rules);
+    const steps = journal.entries.slice(journal.runStart).filter((entry) => !("isOutside" in entry));
+    const step = nextStep(steps, rules);
     if (step.kind === "end") return step.outcome;
     context.signal.throwIfAborted();
     switch (step.kind) {
@@ -91,8 +94,11 @@ async function ask({
 async function callTool({ tools, journal, ...turn }: Turn, call: ToolCall): Promise<ToolResult | StoreEffect> {
   const context = { ...turn.context, callId: call.id };
   const tool = tools.find(({ name }) => name === call.name);
-  if (!tool)
-    return failure(prompt("tool-unknown", { name: call.name, tools: tools.map(({ name }) => name).join(", ") }));
+  if (!tool) {
+    const server = turn.absent.find(({ prefix }) => call.name.startsWith(prefix));
+    const offered = tools.map(({ name }) => name).join(", ");
+    return failure(server?.why(turn.t) ?? prompt("tool-unknown", { name: call.name, tools: offered }));
+  }
   const input = argumentsOf(call);
   const prepared = input ? tool.prepare(input) : { problem: prompt("tool-not-json") };
   if ("problem" in prepared)

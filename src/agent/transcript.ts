@@ -19,13 +19,16 @@ export interface Compaction {
   usage?: Usage;
 }
 
+/** A call that an outside agent made to a tool of its own, or its result. It is a record, and no step of the loop. */
+type Outside = { isOutside?: true };
+
 export type Entry =
   /** `isCheck`: it hands an answer back that did not pass its checks. */
   | { role: "user"; text: string; isCheck?: true }
-  | Answer
+  | (Answer & Outside)
   /** A tool with side effects is about to run. With no result after it, its outcome is unknown. */
   | { role: "started"; callId: string }
-  | (ToolMessage & { ends?: Outcome | undefined; yields?: Until | undefined })
+  | (ToolMessage & { ends?: Outcome | undefined; yields?: Until | undefined } & Outside)
   | Compaction;
 
 /** A session's transcript, held by the run that may add to it. */

@@ -1,9 +1,9 @@
+import { Sender } from "../channels/sender.ts";
 import type { ProjectFile } from "../dispatch/project-file.ts";
 import type { ProjectRef } from "../dispatch/project-store.ts";
 import { allOf, type Log, type Messages, type Text } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
 import type { Progress } from "./progress.ts";
-import type { Sender } from "./sender.ts";
 import type { Terminal } from "./terminal.ts";
 
 export const EXIT = { done: 0, failed: 1, refused: 2, needsPerson: 3, interrupted: 130 } as const;
@@ -29,6 +29,9 @@ export const plainLog = ({ terminal, t }: Front): Log => ({
   info: (_, text) => terminal.tell(text(t)),
   warn: (_, text) => terminal.tell(text(t), "yellow"),
 });
+
+export const senderFor = (muster: Muster, { signal, terminal, t }: Front): Sender =>
+  new Sender(muster, { signal, tell: (text) => terminal.tell(text(t), "yellow") });
 
 export function warn({ terminal, t }: Pick<Context, "terminal" | "t">, warnings: Text[]): void {
   for (const text of new Set(allOf(warnings, t))) terminal.tell(t.cli.warning(text), "yellow");

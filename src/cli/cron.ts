@@ -106,7 +106,7 @@ export async function runJob(context: Context, name: string): Promise<ExitCode> 
   sender.isNeeded = true;
   let firing = await store.transact(await prepareFiring(muster, job));
 
-  const keeper = new Keeper(muster, plainLog(context), true);
+  const keeper = new Keeper(muster, plainLog(context), () => false);
   const halted = new AbortController();
   worker.onHalt = (reason) => halted.abort(reason);
   async function seeThrough(): Promise<void> {

@@ -32,7 +32,7 @@ export async function withDashboard(context: Context, project: ProjectRef): Prom
   await store.transact((tx) => enrolDashboard(tx, worker.owners, url));
   terminal.tell(t.gateway.signIn(await signInLink(muster, url, `/projects/${encodeURIComponent(project.name)}`)));
 
-  const keeper = new Keeper(muster, log, true);
+  const keeper = new Keeper(muster, log, () => false);
   const halted = new AbortController();
   let wasBusy = true;
   worker.onHalt = (reason) => {

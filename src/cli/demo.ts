@@ -21,7 +21,7 @@ export async function demo(
   const given = await readBilingual(assetPath("demo/plan.yaml"), config);
   const isScripted = given.tasks.some(({ agentId = "main" }) => {
     const asking = { agent: findAgent(config, agentId), requester: config.main, named: options.model };
-    return modelsFor(config, asking).length === 0;
+    return !asking.agent.runtime && modelsFor(config, asking).length === 0;
   });
   const tasks = given.tasks.map((task) => ({ ...task, model: isScripted ? SCRIPTED_MODEL : options.model }));
   const proposal = { plan: { ...given, tasks }, name: "demo", origin: "made-up", options } as const;

@@ -8,7 +8,10 @@ import { openMuster } from "../muster.ts";
 import { EXIT, type ExitCode, type Front } from "./context.ts";
 import { checked } from "./flag-values.ts";
 
-export async function gateway({ terminal, t, signal }: Front, flags: { port?: string }): Promise<ExitCode> {
+export async function gateway(
+  { terminal, t, signal }: Front,
+  flags: { port?: string; allowApprovals?: boolean },
+): Promise<ExitCode> {
   const given = checked(z.object({ port: port.optional() }), flags);
   const muster = await openMuster(await loadConfig(process.env));
   const { config } = muster;
@@ -18,6 +21,9 @@ export async function gateway({ terminal, t, signal }: Front, flags: { port?: st
     terminal.print(t.gateway.signIn(link));
     terminal.print(t.gateway.tokenIn(config.gateway.auth.token ? "gateway.auth.token" : config.home.tokenFile));
   }
-  await runGateway(muster, { port: given.port, env: process.env, log, signal, onReady }).finally(muster.close);
+  const { allowApprovals = false } = flags;
+  await runGateway(muster, { port: given.port, allowApprovals, env: process.env, log, signal, onReady }).finally(
+    muster.close,
+  );
   return EXIT.done;
 }

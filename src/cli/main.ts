@@ -6,22 +6,18 @@ import { openMuster } from "../muster.ts";
 import { Paused } from "../sessions/worker.ts";
 import { lastEventId } from "../store/events.ts";
 import type { Perform } from "./commands.ts";
-import { type Context, EXIT, type ExitCode, type Front, warn } from "./context.ts";
+import { type Context, EXIT, type ExitCode, type Front, senderFor, warn } from "./context.ts";
 import { buildProgram } from "./program.ts";
 import { Progress } from "./progress.ts";
-import { Sender } from "./sender.ts";
 import { Terminal } from "./terminal.ts";
 
 /** The first signal pauses the work in good order. A second one ends the process, which loses nothing either. */
 function onSignals(): AbortController {
   const interruption = new AbortController();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    // The package that writes files listens too, and raises the signal again, which would count as the second.
-    process
-      .removeAllListeners(name)
-      .on(name, () =>
-        interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort(new Paused()),
-      );
+    process.on(name, () =>
+      interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort(new Paused()),
+    );
   }
   return interruption;
 }
@@ -36,7 +32,7 @@ async function withMuster(config: Config, front: Front, work: (context: Context)
       muster.shells.askForHost = (host) => terminal.confirm(t.sandbox.ask(host), false).catch(() => false);
     warn(front, muster.warnings());
     const progress = new Progress({ ...front, muster }, await lastEventId(muster.store.db));
-    const sender = new Sender(muster, front);
+    const sender = senderFor(muster, front);
     return await sender.during(() => work({ ...front, muster, progress, sender }));
   } finally {
     await muster.close();

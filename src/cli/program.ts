@@ -1,5 +1,5 @@
 // The commands and their flags. What only an unattended set-up needs is loaded when it is asked for.
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Messages } from "../i18n/messages.ts";
 import { agent, agents, sessions } from "./agent.ts";
 import { chat } from "./chat.ts";
@@ -114,6 +114,8 @@ function addOperations({ command, flags }: Commands, { bare, inHome }: Perform):
   const [setup, service] = [() => import("./setup.ts"), () => import("./service.ts")];
   command("setup")
     .option("--baseline-models", flags.baselineModels)
+    .option("--runtime <name>", flags.runtime, nonBlank)
+    .option("--openclaw", flags.openclaw)
     .action((given) => bare(given, async (front) => (await setup()).setup(front, given)));
   command("doctor").action((given) => bare(given, async (front) => (await setup()).doctor(front)));
   command("import", "[dir]")
@@ -121,12 +123,18 @@ function addOperations({ command, flags }: Commands, { bare, inHome }: Perform):
     .action((dir, given) => bare(given, async (front) => (await setup()).importFrom(front, dir, given)));
   command("gateway")
     .option("--port <n>", flags.port)
+    .option("--allow-approvals", flags.allowApprovals)
     .action((given) => bare(given, async (front) => (await import("./gateway.ts")).gateway(front, given)));
+  command("mcp")
+    .option("--allow-approvals", flags.allowApprovals)
+    .action((given) => bare(given, async (front) => (await import("./mcp.ts")).mcp(front, given)));
   command("dashboard").action((given) =>
     inHome(given, async (context) => (await import("./dashboard.ts")).dashboard(context)),
   );
   command("watch")
     .option("--once", flags.once)
+    // For the drivers that `muster mcp` starts.
+    .addOption(new Option("--only <scope>").hideHelp())
     .action((given) => bare(given, async (front) => (await import("./watch.ts")).watch(front, given)));
   command("service");
   command("service install")

@@ -43,6 +43,7 @@ async function obstacleTo(config: Config): Promise<Text | undefined> {
   const missed = await variablesMissedByService(config, process.env);
   if (missed.length > 0) return (t) => t.service.wouldMiss(missed, config.home.envFile);
   const agent = findAgent(config, config.defaultAgentId);
+  if (agent.runtime) return undefined;
   return new Models(config).resolve(agent, modelsFor(config, { agent })).then(
     () => undefined,
     (error) => (error instanceof Refusal ? error.text : Promise.reject(error)),

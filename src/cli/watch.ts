@@ -8,13 +8,12 @@ import type { Log } from "../i18n/messages.ts";
 import { seconds } from "../input/fields.ts";
 import { openMuster } from "../muster.ts";
 import { Relieved } from "../sessions/worker.ts";
-import { EXIT, type ExitCode, type Front, plainLog, warn } from "./context.ts";
+import { EXIT, type ExitCode, type Front, plainLog, senderFor, warn } from "./context.ts";
 import { checked } from "./flag-values.ts";
-import { Sender } from "./sender.ts";
 
 const variables = z.object({ INTERVAL: sweepInterval.optional(), GRACE: seconds.optional() });
 
-export async function watch(front: Front, { once }: { once?: boolean }): Promise<ExitCode> {
+export async function watch(front: Front, { once, only }: { once?: boolean; only?: string }): Promise<ExitCode> {
   const { terminal, t, signal } = front;
   const config = await loadConfig(process.env);
   const { INTERVAL, GRACE } = config.env;
@@ -32,11 +31,11 @@ export async function watch(front: Front, { once }: { once?: boolean }): Promise
     hasNews = true;
     plainLog(front).info(fields, text);
   };
-  const keeper = new Keeper(muster, { info: tell, warn: tell });
+  const keeper = new Keeper(muster, { info: tell, warn: tell }, (scopeId) => !only || scopeId === only);
   const halted = new AbortController();
   worker.onHalt = (reason) => halted.abort(reason);
   signal.addEventListener("abort", () => worker.halt(new Relieved()));
-  const sender = new Sender(muster, front);
+  const sender = senderFor(muster, front);
   sender.isNeeded = true;
 
   async function keepWatch(): Promise<void> {

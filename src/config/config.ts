@@ -42,18 +42,28 @@ export class BrokenConfig extends Refusal {
 }
 
 function configuredSecrets(
-  { tools, models, channels }: Settings,
+  { tools, models, channels, mcp }: Settings,
+  agents: Agent[],
   tokens: (string | undefined)[],
   env: Environment,
 ): (string | undefined)[] {
-  const isSecretHeader = (name: string) => isSecretName(name) || /^(authorization|cookie)$/i.test(name);
-  const servers = [...Object.values(models.providers), { apiKey: undefined, ...channels.webhook }];
-  const ofServers = servers.flatMap(({ apiKey, headers = {} }) => [
-    apiKey,
-    ...Object.entries(headers).map(([name, value]) => (isSecretHeader(name) ? value?.replace(/^\w+ /, "") : undefined)),
-  ]);
-  const written = [tools.web.search.apiKey, ...ofServers, ...tokens].map((value) => value && fillText(value, env));
-  return [...written, ...(tools.exec.passEnv ?? []).map((name) => env[name])];
+  const isSecret = (name: string) => isSecretName(name) || /^(authorization|cookie)$/i.test(name);
+  const [providers, servers] = [Object.values(models.providers), Object.values(mcp.servers)];
+  const headers = [...providers, channels.webhook, ...servers].flatMap((server) =>
+    Object.entries(server?.headers ?? {}),
+  );
+  const variables = [...servers, ...agents.map(({ runtime }) => runtime)].flatMap((peer) =>
+    Object.entries(peer?.env ?? {}),
+  );
+  const queries = servers.flatMap(({ url = "" }) => [...(URL.parse(url)?.searchParams ?? [])]);
+  const named = [...headers, ...variables, ...queries].map(([name, value]) =>
+    isSecret(name) ? value?.replace(/^\w+ /, "") : undefined,
+  );
+  const written = [tools.web.search.apiKey, ...providers.map(({ apiKey }) => apiKey), ...named, ...tokens];
+  return [
+    ...written.map((value) => value && fillText(value, env)),
+    ...(tools.exec.passEnv ?? []).map((name) => env[name]),
+  ];
 }
 
 function parseSettings(document: unknown, file: string): { settings: Settings; warnings: Text[] } {
@@ -101,7 +111,7 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
   const gatewayToken =
     settings.gateway.auth.token ?? (fs.existsSync(home.tokenFile) ? readText(home.tokenFile).trim() : undefined);
   const tokens = [gatewayToken, ...accounts.map(({ token }) => token), ...agentKeys.map(({ key }) => key)];
-  const secrets = new Secrets(env, configuredSecrets(settings, tokens, env));
+  const secrets = new Secrets(env, configuredSecrets(settings, [...members.values()], tokens, env));
   const passed = (settings.tools.exec.passEnv ?? []).map((name) => [name, env[name]]);
   const commandEnv = { ...secrets.withhold(processEnv), ...Object.fromEntries(passed) };
   return {

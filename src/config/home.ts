@@ -23,6 +23,7 @@ export function homeAt(env: Environment) {
     storeFile: at("muster.db"),
     tokenFile: at("gateway.token"),
     logFile: at("gateway.log"),
+    driverLogFile: at("mcp.log"),
     locks: at("locks"),
     worktreesOf: (projectId: string) => at("worktrees", projectId),
     skills: at("skills"),

@@ -13,6 +13,7 @@ import {
   tokenCap,
 } from "../input/fields.ts";
 import { bindings, channels, dailySummary, gateway, notify, notifyPolicy, watcher } from "./operations-schema.ts";
+import { mcp, runtime } from "./peers-schema.ts";
 import { agentId, count, names, secret, section, text } from "./values.ts";
 
 export const THINKING = ["off", "minimal", "low", "medium", "high"] as const;
@@ -77,6 +78,7 @@ const agentEntry = z.object({
   skills: names,
   subagents: section(spawning),
   sandbox,
+  runtime,
 });
 export type AgentEntry = z.output<typeof agentEntry>;
 
@@ -105,6 +107,7 @@ export const settingsSchema = section({
       maxSteps: count(1).default(100),
       caps: section({ maxTokens: tokenCap.optional(), maxCost: costCap.optional() }),
       sandbox,
+      runtime,
       subagents: section({
         ...spawning,
         maxConcurrent: count(1).default(8),
@@ -152,11 +155,11 @@ export const settingsSchema = section({
   bindings,
   channels,
   gateway,
-  mcp: later,
+  mcp,
   store: later,
 });
 export type Settings = z.output<typeof settingsSchema>;
 
 /** The keys that are set, and that belong to a feature which this version lacks. */
-export const keysWithoutEffect = (settings: Pick<Settings, "mcp" | "store">): string[] =>
-  (["mcp", "store"] as const).filter((key) => settings[key] !== undefined);
+export const keysWithoutEffect = (settings: Pick<Settings, "store">): string[] =>
+  (["store"] as const).filter((key) => settings[key] !== undefined);

@@ -4,7 +4,7 @@ import type { Environment } from "./home.ts";
 export const MASK = "[secret hidden by Muster]";
 
 const SECRET_NAME =
-  /API_?KEY|TOKEN(?!S|I[SZ]ER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(^|_)(KEY(?!_\d+$)|PASS|PAT|AUTH)(_|$)/i;
+  /API_?KEY|TOKEN(?!S|I[SZ]ER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|OTLP_\w*HEADERS|(^|_)(KEY(?!_\d+$)|PASS|PAT|AUTH)(_|$)/i;
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
 /** Other variables with such names hold places, such as `AUTH_URL` and `SSH_AUTH_SOCK`. */
 const PLACE = /^(\w+:\/\/|[/~.]|[A-Z]:\\)/;

@@ -1,5 +1,6 @@
 // The agents: the built-in team, with the config's entries laid over it.
 import type { Home } from "./home.ts";
+import { outsideRuntime, type Runtime } from "./peers-schema.ts";
 import type { AgentEntry, ModelChoice, Profile, Settings, Thinking, ToolRules } from "./schema.ts";
 
 export interface Agent {
@@ -21,6 +22,8 @@ export interface Agent {
     prefersDelegating: boolean;
   };
   sandbox: { mode: AgentEntry["sandbox"]["mode"]; allowNet: string[] };
+  /** The outside agent that does its work, in place of a model. */
+  runtime: Runtime | undefined;
 }
 
 type Bilingual = [english: string, chinese: string];
@@ -76,6 +79,7 @@ export function agentOf(id: string, settings: Settings, home: Home): Agent {
       mode: entry?.sandbox.mode ?? defaults.sandbox.mode,
       allowNet: entry?.sandbox.network.allow ?? defaults.sandbox.network.allow ?? [],
     },
+    runtime: outsideRuntime(entry?.runtime ?? defaults.runtime),
   };
 }
 
@@ -94,6 +98,10 @@ export function defaultAgentIdOf({ agents }: Settings): string {
   const entries = [...agents.list, ...Object.entries(agents.entries).map(([id, entry]) => ({ ...entry, id }))];
   return entries.find((entry) => entry.default)?.id ?? "main";
 }
+
+/** Whether handing work to this agent would get it out of the sandbox. One that is on only by default yields to a runtime. */
+export const leavesSandbox = (requester: Agent, { sandbox, runtime }: Agent): boolean =>
+  sandbox.mode === "off" || (runtime !== undefined && requester.sandbox.mode !== undefined);
 
 export const maySpawn = (requester: Agent, agentId: string): boolean =>
   requester.subagents.allowAgents.some((allowed) => allowed === "*" || allowed === agentId);

@@ -1,6 +1,8 @@
 // Projects from a conversation: the `team_dispatch` tool, and the slash commands.
 import * as z from "zod";
 import { prompt } from "../assets.ts";
+import { findAgent } from "../config/config.ts";
+import { leavesSandbox } from "../config/team.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { capsOf } from "../sessions/budget.ts";
 import { readScope } from "../sessions/scopes.ts";
@@ -24,7 +26,9 @@ type Start = (tx: Tx) => Promise<Answer>;
 /** A project gets no more than the conversation has: its directory, its network, its sandbox and its budget. */
 async function optionsOf({ config, turns }: Dispatch, caller: Caller): Promise<RunOptions> {
   const { dir, allowNet } = caller.scope;
-  const couldEscape = [...config.members.values()].some(({ sandbox }) => sandbox.mode === "off");
+  const couldEscape = [...config.members.values()].some((agent) =>
+    leavesSandbox(findAgent(config, caller.agentId), agent),
+  );
   const mustSandbox = couldEscape && (await turns.isSandboxed(caller));
   return {
     dir,

@@ -34,11 +34,11 @@ export class Keeper {
   /** What could not go on here is left until the next sweep, or a new config. */
   private readonly refused = new Set<string>();
 
-  /** With `ownOnly`, it takes up nothing that was not started in this process. */
+  /** `mayTakeUp` is asked about work that was not started in this process. */
   constructor(
     private readonly dispatch: Dispatch,
     private readonly log: Log,
-    private readonly ownOnly = false,
+    private readonly mayTakeUp = (_scopeId: string) => true,
   ) {}
 
   get isIdle(): boolean {
@@ -84,8 +84,8 @@ export class Keeper {
     await Promise.all(this.tending.values());
   }
 
-  private isFree({ owner, isPaused }: Scope): boolean {
-    return !this.ownOnly && !isPaused && !this.dispatch.worker.owners.isAlive(owner);
+  private isFree({ id, owner, isPaused }: Scope): boolean {
+    return this.mayTakeUp(id) && !isPaused && !this.dispatch.worker.owners.isAlive(owner);
   }
 
   private async tend(id: string, { name, check, seeThrough }: Work): Promise<void> {

@@ -2,8 +2,8 @@
 // submitted the plan could do with `exec`, so a plan is no way around a policy.
 import { type Config, findAgent } from "../config/config.ts";
 import { Refusal } from "../i18n/messages.ts";
+import type { Setting } from "../sessions/casting.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
-import type { Setting } from "../sessions/turns.ts";
 import { exec } from "../tools/exec.ts";
 import { toolsOf } from "../tools/policy.ts";
 import type { Actor } from "../tools/shell.ts";

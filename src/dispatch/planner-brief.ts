@@ -1,8 +1,8 @@
 // How the planner is set up, for a request and for a replan alike.
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
+import type { Setting } from "../sessions/casting.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
-import type { Setting } from "../sessions/turns.ts";
 import { searchBackend } from "../tools/web-search.ts";
 import type { Plan } from "./plan-schema.ts";
 

@@ -68,7 +68,7 @@ export async function preparePlanning(
   const { dir, model, origin, replyTo, maxTokens, maxCostUsd, budgetId } = request.options;
   const scope = { model, origin, replyTo, maxTokens, maxCostUsd, budgetId };
   const setting = plannerSetting(config, randomUUID(), scope, templates);
-  await turns.check(setting);
+  warnings.push(...(await turns.check(setting)));
 
   const outline = dir && outlineOf(dir);
   const sections = [

@@ -227,5 +227,7 @@ export const listProjects = (db: Db) => listed(db).orderBy("created_at").execute
 export const projectNamed = (db: Db, name: string) =>
   listed(db).where("name_key", "=", nameKey(name)).executeTakeFirst();
 
+export const projectWithId = (db: Db, id: string) => listed(db).where("projects.id", "=", id).executeTakeFirst();
+
 export const projectExists = async (db: Db, id: string): Promise<boolean> =>
   (await db.selectFrom("projects").select("id").where("id", "=", id).executeTakeFirst()) !== undefined;

@@ -50,6 +50,7 @@ export const requestChanges = ({ store, projects }: { store: Store; projects: Pr
   defineTool({
     name: REQUEST_CHANGES,
     effect: "reads",
+    isEssential: true,
     description:
       "Send a task that you review back to its agent. This ends your attempt, and you review it again after.",
     input,

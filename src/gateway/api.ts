@@ -3,6 +3,7 @@ import { type Context, Hono } from "hono";
 import * as z from "zod";
 import { packageVersion } from "../assets.ts";
 import { findProject } from "../dispatch/control.ts";
+import { eventPage } from "../dispatch/event-page.ts";
 import { causeOf, type Log, messagesIn, Refusal } from "../i18n/messages.ts";
 import { numeric } from "../input/fields.ts";
 import type { Muster } from "../muster.ts";
@@ -13,7 +14,7 @@ import { gatewayUrl } from "../store/gateways.ts";
 import { boardRoutes } from "./board-routes.ts";
 import { bytesOf, parseBody } from "./body.ts";
 import { cronRoutes } from "./cron-routes.ts";
-import { eventPage, eventStream } from "./events.ts";
+import { eventStream } from "./events.ts";
 import { hasToken, refuseForeign } from "./guard.ts";
 import { openApiOf } from "./openapi.ts";
 import { DATA_POLICY, isPage, PAGE_POLICY, servePages, signedOutPage } from "./pages.ts";
@@ -31,6 +32,7 @@ const STATUSES = { invalid: 400, missing: 404, untimely: 409 } as const;
 /** The rest of a body that is too large is never read, so its connection cannot be used again. */
 const ERROR_HEADERS: Record<number, Record<string, string>> = {
   401: { "www-authenticate": "Bearer" },
+  405: { allow: "POST" },
   413: { connection: "close" },
 };
 
@@ -94,7 +96,8 @@ function allRoutes(muster: Muster): Route[] {
   return routes;
 }
 
-export function apiOf(muster: Muster, log: Log): Hono {
+/** `allowApprovals` is about the tools of `/mcp`. */
+export function apiOf(muster: Muster, log: Log, allowApprovals: boolean): Hono {
   const { config, store } = muster;
   const lines = new Lines();
   /** Only a bare language is a choice. The list that every browser sends does not outrank the config. */
@@ -157,6 +160,13 @@ export function apiOf(muster: Muster, log: Log): Hono {
       return answer instanceof Response ? answer : context.json(answer, one.status);
     });
   }
+  app.all("/mcp", async ({ req: { raw } }) => {
+    const { url, method, headers, signal } = raw;
+    if (method !== "POST") throw new Rejection(405, (t) => t.mcp.postOnly);
+    const body = await bytesOf(raw);
+    const { answerMcp } = await import("../mcp/http.ts");
+    return answerMcp(muster, allowApprovals, new Request(url, { method, headers, body }), signal);
+  });
   servePages(app);
   app.notFound(() => Promise.reject(new Rejection(404, (t) => t.gateway.notFound)));
   app.onError((error, context) => {

@@ -5,10 +5,10 @@ import { changeJob, findJob, insertJob, type JobChange, listJobs } from "../cron
 import { shownFiring, shownJob } from "../cron/shown.ts";
 import { prepareFiring, prepareWork } from "../cron/timetable.ts";
 import { runOptionsOf } from "../dispatch/options.ts";
+import { runFields } from "../dispatch/orders.ts";
 import { textual } from "../input/fields.ts";
 import type { Muster } from "../muster.ts";
 import { placeFrom } from "../outbox/places.ts";
-import { runFields } from "./project-routes.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 import * as shapes from "./shapes.ts";
 

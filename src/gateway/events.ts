@@ -1,33 +1,11 @@
 // The event stream. Events are read from the store only when the client has room for them, so a slow one holds up nothing
 // and costs one page of memory.
-import type * as z from "zod";
-import { decode } from "../store/json.ts";
-import type { Db, Store } from "../store/store.ts";
-import type * as shapes from "./shapes.ts";
+import { eventPage } from "../dispatch/event-page.ts";
+import type { Store } from "../store/store.ts";
 
-const PAGE = 100;
 /** Not every event wakes the store's watchers. */
 const POLL_MS = 200;
 const KEEP_ALIVE_MS = 15_000;
-
-export async function eventPage(db: Db, afterId: number, scopeId?: string): Promise<z.input<typeof shapes.event>[]> {
-  const rows = await db
-    .selectFrom("events")
-    .leftJoin("projects", "projects.id", "events.scope_id")
-    .select(["events.id", "at", "event", "scope_id", "name"])
-    .where("events.id", ">", afterId)
-    .$if(scopeId !== undefined, (query) => query.where("scope_id", "=", scopeId ?? ""))
-    .orderBy("events.id")
-    .limit(PAGE)
-    .execute();
-  return rows.map(({ id, at, event, scope_id, name }) => ({
-    id,
-    at: new Date(at).toISOString(),
-    scopeId: scope_id,
-    project: name ?? undefined,
-    ...decode(event),
-  }));
-}
 
 async function* frames(store: Store, afterId: number, signal: AbortSignal): AsyncGenerator<string> {
   // With an id from the start, a client that is cut off before any event still misses none.

@@ -7,6 +7,7 @@ import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
 import { endSettledFirings, fireDueJobs } from "../cron/timetable.ts";
+import { eventPage } from "../dispatch/event-page.ts";
 import { eventText } from "../dispatch/event-text.ts";
 import { Keeper } from "../dispatch/keeper.ts";
 import { type Log, Refusal } from "../i18n/messages.ts";
@@ -15,7 +16,6 @@ import { pruneOutbox } from "../outbox/outbox.ts";
 import { Paused, Relieved } from "../sessions/worker.ts";
 import { lastEventId } from "../store/events.ts";
 import { enrolGateway, gatewayUrl } from "../store/gateways.ts";
-import { eventPage } from "./events.ts";
 import { ensureToken, requireToken, tokenOf } from "./guard.ts";
 import { prunePasses, signInLink } from "./passes.ts";
 import { pruneReceipts } from "./receipts.ts";
@@ -27,19 +27,20 @@ const TIDY_MS = 120_000;
 
 export interface GatewayOptions {
   port: number | undefined;
+  allowApprovals: boolean;
   env: Environment;
   log: Log;
   signal: AbortSignal;
   onReady(url: string, signInLink: string): void;
 }
 
-async function listenAlone(muster: Muster, port: number, log: Log): ReturnType<typeof listen> {
+async function listenAlone(muster: Muster, port: number, log: Log, allowApprovals: boolean): ReturnType<typeof listen> {
   const { store, worker } = muster;
   const refuseSecond = (other: string | undefined) => {
     if (other) throw new Refusal((t) => t.gateway.isRunning(other));
   };
   refuseSecond(await gatewayUrl(store.db, worker.owners));
-  const { server, url } = await listen(muster, port, log);
+  const { server, url } = await listen(muster, port, log, allowApprovals);
   refuseSecond(await store.transact((tx) => enrolGateway(tx, worker.owners, url)));
   return { server, url };
 }
@@ -69,7 +70,8 @@ async function newsLogger({ store }: Muster, log: Log): Promise<() => Promise<vo
 }
 
 /** Settles when the signal is aborted and all is stored. Rejects if the work cannot go on. */
-export async function runGateway(muster: Muster, { port, env, log, signal, onReady }: GatewayOptions): Promise<void> {
+export async function runGateway(muster: Muster, options: GatewayOptions): Promise<void> {
+  const { port, allowApprovals, env, log, signal, onReady } = options;
   const { config, store, worker, shells, errands } = muster;
   await requireToken(muster, env);
   const check = (candidate: Config) => {
@@ -77,7 +79,7 @@ export async function runGateway(muster: Muster, { port, env, log, signal, onRea
     summaryJobOf(candidate);
   };
   check(config);
-  const { server, url } = await listenAlone(muster, port ?? config.gateway.port, log);
+  const { server, url } = await listenAlone(muster, port ?? config.gateway.port, log, allowApprovals);
 
   const [keeper, courier, listeners] = [new Keeper(muster, log), new Courier(muster, log), new Listeners(muster, log)];
   async function followConfig(): Promise<void> {

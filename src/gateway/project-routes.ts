@@ -1,4 +1,3 @@
-import path from "node:path";
 import * as z from "zod";
 import { attemptsOf } from "../dispatch/attempts.ts";
 import {
@@ -10,7 +9,8 @@ import {
   resumeProject,
   stepIn,
 } from "../dispatch/control.ts";
-import { MAX_CONCURRENCY, runOptionsOf } from "../dispatch/options.ts";
+import { runOptionsOf } from "../dispatch/options.ts";
+import { plan, runFields, words } from "../dispatch/orders.ts";
 import { acceptPlan } from "../dispatch/plan.ts";
 import { standingOf } from "../dispatch/project-board.ts";
 import { snapshotOf } from "../dispatch/project-file.ts";
@@ -18,25 +18,13 @@ import { listProjects } from "../dispatch/project-store.ts";
 import { checkRerun, rerun } from "../dispatch/rerun.ts";
 import type { PersonEvent } from "../dispatch/scheduler.ts";
 import { allOf, messagesIn, type Text } from "../i18n/messages.ts";
-import { costCap, flag, numeric, tokenCap } from "../input/fields.ts";
+import { flag } from "../input/fields.ts";
 import type { Muster } from "../muster.ts";
 import { dialogueOf } from "../sessions/board.ts";
 import { readTranscript } from "../sessions/journal.ts";
 import type { Change, Tx } from "../store/store.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 import * as shapes from "./shapes.ts";
-
-export const words = z.string().trim().min(1);
-export const plan = z.record(z.string(), z.unknown()).describe("A project file");
-
-export const runFields = z.object({
-  dir: words.refine((dir) => path.isAbsolute(dir) || dir.startsWith("~"), { error: "absolute" }).optional(),
-  model: words.optional(),
-  concurrency: numeric(z.int().min(1).max(MAX_CONCURRENCY)).optional(),
-  allowNet: z.array(words).optional().describe('Hosts that sandboxed commands may reach, or ["*"]'),
-  maxTokens: tokenCap.optional(),
-  maxCost: costCap.optional(),
-});
 
 export function projectRoutes(muster: Muster): Route[] {
   const { config, store, projects } = muster;

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { draftProject, type Proposal } from "../dispatch/launch.ts";
 import { limitsOf } from "../dispatch/limits.ts";
 import { runOptionsOf } from "../dispatch/options.ts";
+import { order, plan, submitOrder } from "../dispatch/orders.ts";
 import { acceptPlan } from "../dispatch/plan.ts";
 import {
   discardReview,
@@ -11,42 +12,27 @@ import {
   startReviewed,
   submitForReview,
 } from "../dispatch/plan-review.ts";
-import { listProjects } from "../dispatch/project-store.ts";
-import { planFromTemplate } from "../dispatch/templates.ts";
-import { type Submission, submitGraph, submitRequest, whyUnplanned } from "../dispatch/unattended.ts";
+import { projectWithId } from "../dispatch/project-store.ts";
+import { type Submission, whyUnplanned } from "../dispatch/unattended.ts";
 import { allOf, type Messages, Refusal } from "../i18n/messages.ts";
 import { flag } from "../input/fields.ts";
 import type { Muster } from "../muster.ts";
 import { runsOf } from "../sessions/runs.ts";
 import type { Tx } from "../store/store.ts";
-import { plan, runFields, words } from "./project-routes.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 import * as shapes from "./shapes.ts";
 
 type Standing = z.input<typeof shapes.submission>;
 
-const newProject = runFields.extend({
-  request: words.optional(),
-  template: words.optional(),
-  plan: plan.optional(),
+const newProject = order.extend({
   review: flag.optional().describe("Keeps the request's plan under /v1/requests until it is started or discarded"),
 });
 
-async function submissionOf(
-  muster: Muster,
-  { request = "", template, plan, review, ...flags }: z.output<typeof newProject>,
-) {
-  const { config } = muster;
-  if (plan ? request || template : !request) throw new Refusal((t) => t.gateway.requestOrPlan);
+async function submissionOf(muster: Muster, given: z.output<typeof newProject>): Promise<Submission> {
+  const { request, template, plan, review } = given;
+  const options = runOptionsOf(muster.config, given);
   if (review && (plan || template)) throw new Refusal((t) => t.gateway.reviewsRequests);
-  const options = runOptionsOf(config, flags);
-  if (plan) {
-    const accepted = await acceptPlan(plan, config, "plan");
-    return submitGraph(muster, accepted, options, accepted.plan.project ? "file" : "made-up");
-  }
-  if (!template) return (review ? submitForReview : submitRequest)(muster, request, options);
-  const made = { plan: await planFromTemplate(config, template, request), items: [], warnings: [] };
-  return submitGraph(muster, made, options, "made-up");
+  return review && request ? submitForReview(muster, request, options) : submitOrder(muster, given, options);
 }
 
 const starting =
@@ -73,7 +59,7 @@ export function requestRoutes(muster: Muster): Route[] {
 
   /** Gives the plan too if it is given a language to describe it in. */
   async function standingOf(id: string, t?: Messages): Promise<Standing> {
-    const project = (await listProjects(store.db)).find((one) => one.id === id)?.name;
+    const project = (await projectWithId(store.db, id))?.name;
     if (project) return { id, status: "started", project };
     const [run] = await runsOf(store.db, id, null);
     const isOpen = (await idsUnderReview(store.db)).includes(id);

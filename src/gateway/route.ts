@@ -1,8 +1,8 @@
 // A route is data: its schemas both check a request and describe it in the OpenAPI document.
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as z from "zod";
-import { allOf, type Messages, Refusal, type Text } from "../i18n/messages.ts";
-import { parse } from "../input/parse.ts";
+import { type Messages, Refusal, type Text } from "../i18n/messages.ts";
+import { strictly } from "../input/parse.ts";
 import type { Change } from "../store/store.ts";
 
 /** A refusal with a status that no other part of Muster has reason to know of. */
@@ -43,19 +43,6 @@ export interface Route extends Description<string, z.ZodObject, z.ZodType> {
   handle(call: Call<string, unknown>): Promise<unknown>;
 }
 
-/** A slip in a field's name could lose a cap, so an unknown one is refused. */
-function checked<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
-  const parsed = parse(schema, given);
-  const unknown = parsed.unknownKeys.map<Text>(
-    ({ path, nearest }) =>
-      (t) =>
-        t.gateway.unknownField(path, nearest),
-  );
-  if ("value" in parsed && unknown.length === 0) return parsed.value;
-  const errors = [...("errors" in parsed ? parsed.errors : []), ...unknown];
-  throw new Refusal((t) => allOf(errors, t).join("; "));
-}
-
 export const NOTHING = z.object({});
 
 export function route<const Path extends string, Input extends z.ZodObject, Output extends z.ZodType>(
@@ -64,6 +51,6 @@ export function route<const Path extends string, Input extends z.ZodObject, Outp
 ): Route {
   return {
     ...description,
-    handle: (call) => handle({ ...call, input: checked(description.input, call.input) }),
+    handle: (call) => handle({ ...call, input: strictly(description.input, call.input) }),
   };
 }

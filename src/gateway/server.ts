@@ -5,9 +5,16 @@ import { causeOf, codeOf, type Log, Refusal } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
 import { apiOf } from "./api.ts";
 
-export async function listen(muster: Muster, port: number, log: Log): Promise<{ server: http.Server; url: string }> {
+export async function listen(
+  muster: Muster,
+  port: number,
+  log: Log,
+  allowApprovals = false,
+): Promise<{ server: http.Server; url: string }> {
   // The providers' packages have to find the real `Response`.
-  const server = http.createServer(getRequestListener(apiOf(muster, log).fetch, { overrideGlobalObjects: false }));
+  const server = http.createServer(
+    getRequestListener(apiOf(muster, log, allowApprovals).fetch, { overrideGlobalObjects: false }),
+  );
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
     throw new Refusal((t) => t.gateway.cannotListen(port, String(codeOf(error) ?? causeOf(error))));
   });

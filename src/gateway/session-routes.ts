@@ -2,6 +2,7 @@ import * as z from "zod";
 import { disarm } from "../agent/marking.ts";
 import { prepareDir } from "../dispatch/launch.ts";
 import { runOptionsOf } from "../dispatch/options.ts";
+import { runFields } from "../dispatch/orders.ts";
 import { listProjects } from "../dispatch/project-store.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { flag, numeric } from "../input/fields.ts";
@@ -19,7 +20,6 @@ import { isSlashCommand } from "../sessions/slash.ts";
 import { prepareSpawn, spawnInput } from "../sessions/spawn.ts";
 import { steerOf } from "../sessions/subagent-commands.ts";
 import type { Db } from "../store/store.ts";
-import { runFields } from "./project-routes.ts";
 import { NOTHING, type Route, route } from "./route.ts";
 import * as shapes from "./shapes.ts";
 

@@ -2,6 +2,7 @@ import { checksEn } from "./checks.ts";
 import { dashboardEn } from "./dashboard.ts";
 import { helpEn } from "./help.ts";
 import { operationsEn } from "./operations.ts";
+import { peersEn } from "./peers.ts";
 import { setupEn } from "./setup.ts";
 import { talkEn } from "./talk.ts";
 
@@ -24,6 +25,7 @@ export const en = {
   ...checksEn,
   ...operationsEn,
   ...setupEn,
+  ...peersEn,
   usage: {
     unknownCommand: (name: string) => `There is no command "${name}".`,
     unknownOption: (name: string) => `There is no option ${name}.`,
@@ -89,7 +91,11 @@ export const en = {
       [
         `No model is set. Export a provider's key, such as OPENAI_API_KEY, ANTHROPIC_API_KEY or DEEPSEEK_API_KEY, or put it in ${envFile}.`,
         `To choose the model, set MUSTER_MODEL=provider/model, or agents.defaults.model in ${configFile}.`,
-        ...(agents.length > 0 ? [`On your PATH, and able to do the work instead: ${agents.join(", ")}.`] : []),
+        ...(agents.length > 0
+          ? [
+              `On your PATH, and able to do the work instead: ${agents.join(", ")}. To use one: muster setup --runtime ${agents[0]}`,
+            ]
+          : []),
       ].join("\n"),
     unusable: (name: string, cause: string) => `The model ${name} cannot be used. ${cause}`,
     unknown: "Write it as provider/model, or give it an alias in agents.defaults.models.",

@@ -3,6 +3,7 @@ import { dashboardZh } from "./dashboard.ts";
 import type { en } from "./en.ts";
 import { helpZh } from "./help.ts";
 import { operationsZh } from "./operations.ts";
+import { peersZh } from "./peers.ts";
 import { setupZh } from "./setup.ts";
 import { talkZh } from "./talk.ts";
 
@@ -25,6 +26,7 @@ export const zh: typeof en = {
   ...checksZh,
   ...operationsZh,
   ...setupZh,
+  ...peersZh,
   usage: {
     unknownCommand: (name) => `没有“${name}”这个命令。`,
     unknownOption: (name) => `没有 ${name} 这个选项。`,
@@ -86,7 +88,9 @@ export const zh: typeof en = {
       [
         `还没有设置模型。请导出一个服务商的密钥，例如 DEEPSEEK_API_KEY、DASHSCOPE_API_KEY 或 OPENAI_API_KEY，或把它写入 ${envFile}。`,
         `要指定模型，请设置 MUSTER_MODEL=服务商/模型，或在 ${configFile} 中设置 agents.defaults.model。`,
-        ...(agents.length > 0 ? [`PATH 中的这些编程智能体也能完成这项工作：${list(agents)}。`] : []),
+        ...(agents.length > 0
+          ? [`PATH 中的这些编程智能体也能完成这项工作：${list(agents)}。使用方法：muster setup --runtime ${agents[0]}`]
+          : []),
       ].join("\n"),
     unusable: (name, cause) => `模型 ${name} 无法使用。${cause}`,
     unknown: "请写成“服务商/模型”，或在 agents.defaults.models 中为它设置别名。",

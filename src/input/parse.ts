@@ -1,7 +1,7 @@
 // Checks a user's document against a schema, and says what is wrong in the user's terms and language.
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
-import type { Text } from "../i18n/messages.ts";
+import { allOf, Refusal, type Text } from "../i18n/messages.ts";
 import { isMap } from "./fields.ts";
 
 export type Path = readonly PropertyKey[];
@@ -94,6 +94,8 @@ function describe(issue: z.core.$ZodIssue): Text {
     if (unset) return at(t.config.unsetVariable(unset));
     if (issue.message === "cap") return at(t.caps.malformed(String(issue.input)));
     if (issue.message === "absolute") return at(t.input.notAbsolute);
+    if (issue.message === "server") return at(t.mcp.commandOrUrl);
+    if (issue.message === "runtime") return at(t.outside.needsCommand);
     if (issue.message === "zone") return at(t.input.badZone(String(issue.input)));
     if (issue.message === "id" && issue.input !== undefined) return at(t.input.quoteId);
     switch (issue.code) {
@@ -117,6 +119,19 @@ export function parse<Schema extends z.ZodType>(schema: Schema, document: unknow
   const parsed = schema.safeParse(tidy(schema, document, [], notes), { reportInput: true });
   if (parsed.success && notes.errors.length === 0) return { value: parsed.data, unknownKeys: notes.unknownKeys };
   return { errors: [...notes.errors, ...(parsed.error?.issues.map(describe) ?? [])], unknownKeys: notes.unknownKeys };
+}
+
+/** For what a program sends. A slip in a field's name could lose a cap, so an unknown one is refused. */
+export function strictly<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+  const parsed = parse(schema, given);
+  const unknown = parsed.unknownKeys.map<Text>(
+    ({ path, nearest }) =>
+      (t) =>
+        t.gateway.unknownField(path, nearest),
+  );
+  if ("value" in parsed && unknown.length === 0) return parsed.value;
+  const errors = [...("errors" in parsed ? parsed.errors : []), ...unknown];
+  throw new Refusal((t) => allOf(errors, t).join("; "));
 }
 
 /** The document with its keys as the schema spells them, the keys that it lacks, and where it is wrong. */

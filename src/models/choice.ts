@@ -1,13 +1,15 @@
 // Which models a run may use, in order.
 import which from "which";
 import type { Config } from "../config/config.ts";
+import { KNOWN_RUNTIMES } from "../config/known-runtimes.ts";
+import { type Runtime, runtimeName } from "../config/peers-schema.ts";
 import type { ModelChoice } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { providerOf } from "./endpoint.ts";
 import { builtInProviders } from "./providers.ts";
 
-const CODING_AGENTS = ["claude", "codex", "gemini", "qwen", "opencode", "openclaw"];
+export const outsideModelName = (runtime: Runtime): string => `acp/${runtimeName(runtime)}`;
 
 /** One model of each provider that has a key, or is the user's own server. */
 export function offeredModels(config: Config): string[] {
@@ -49,15 +51,17 @@ export function modelsFor(config: Config, { agent, named, requester, inherited }
 }
 
 export function noModel(config: Config): Refusal {
-  const found = CODING_AGENTS.filter((name) => which.sync(name, { path: config.env.PATH ?? "", nothrow: true }));
+  const found = [...KNOWN_RUNTIMES.keys()].filter((name) =>
+    which.sync(name, { path: config.env.PATH ?? "", nothrow: true }),
+  );
   return new Refusal((t) => t.model.none(config.home.envFile, config.home.configFile, found));
 }
 
 /** The team as people and programs see it. */
 export function rosterOf(config: Config) {
   return [...config.members.values()].map((member) => {
-    const { id, name, emoji, theme, workspace, tools } = member;
-    const [model = null, ...fallbacks] = modelsFor(config, { agent: member });
+    const { id, name, emoji, theme, workspace, tools, runtime } = member;
+    const [model = null, ...fallbacks] = runtime ? [outsideModelName(runtime)] : modelsFor(config, { agent: member });
     return {
       id,
       name,

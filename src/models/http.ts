@@ -1,9 +1,19 @@
-import { Readable } from "node:stream";
+import type { Readable } from "node:stream";
 import { EnvHttpProxyAgent, request } from "undici";
 import type { Environment } from "../config/home.ts";
 
+/** Not `Readable.toWeb`: on Node 20 that ends the process if a body which has data waiting is cancelled. */
+function webStreamOf(body: Readable): ReadableStream {
+  const chunks = body.on("error", () => {})[Symbol.asyncIterator]();
+  return new ReadableStream({
+    pull: (controller) =>
+      chunks.next().then(({ done, value }) => (done ? controller.close() : controller.enqueue(value))),
+    cancel: () => void body.destroy(),
+  });
+}
+
 /**
- * A `fetch` for providers, search engines and channels. Unlike Node's, it honours the proxy variables, and it does not give up
+ * A `fetch` for providers, search engines, channels and MCP servers. Unlike Node's, it honours the proxy variables, and it does not give up
  * after five silent minutes: a slow local model may be allowed more.
  */
 export function createFetch(env: Environment): typeof fetch {
@@ -23,7 +33,7 @@ export function createFetch(env: Environment): typeof fetch {
     const received = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
     const hasBody = ![204, 205, 304].includes(response.statusCode);
     if (!hasBody) await response.body.dump();
-    return new Response(hasBody ? Readable.toWeb(response.body) : null, {
+    return new Response(hasBody ? webStreamOf(response.body) : null, {
       status: response.statusCode,
       headers: received,
     });

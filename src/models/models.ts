@@ -42,6 +42,8 @@ export interface ModelChain {
   limits(): Pick<Model, "contextWindow" | "inputTokenLimit">;
   /** When `canShrink`, a context that is too long ends the call, so that the caller can compact it. */
   ask(request: ModelRequest, options: { canShrink: boolean }): Promise<Reply>;
+  /** For one that holds a process. It is called when the turn is over. */
+  close?(): Promise<void>;
 }
 
 export class Models {

@@ -6,6 +6,7 @@ import { maySpawn } from "../config/team.ts";
 import { headAndTail } from "../tools/long-text.ts";
 import type { Tool } from "../tools/tool.ts";
 import { boardOf, cardOf, cardsOf, dialogueOf } from "./board.ts";
+import { cast } from "./casting.ts";
 import type { Engine } from "./engine.ts";
 import { readTranscript, usageOfSession } from "./journal.ts";
 import { locate, mayReach } from "./send-tool.ts";
@@ -46,7 +47,7 @@ async function lookAt(
 }
 
 export function readingTools(engine: Engine): Tool[] {
-  const { config, store, turns } = engine;
+  const { config, store } = engine;
   return [
     defineSessionTool(engine, {
       name: "subagents",
@@ -99,8 +100,8 @@ export function readingTools(engine: Engine): Tool[] {
           now: new Date().toString(),
           ...(session && {
             ...(await cardOf(store.db, session)),
-            model: turns.cast({ ...session, scope: session.scopeId === caller.scopeId ? caller.scope : {} })
-              .modelNames[0],
+            model: cast(config, { ...session, scope: session.scopeId === caller.scopeId ? caller.scope : {} })
+              .shownModel,
             usage: await usageOfSession(store.db, session),
           }),
         })),

@@ -3,11 +3,11 @@ import type * as z from "zod";
 import { Refusal } from "../i18n/messages.ts";
 import type { Tx } from "../store/store.ts";
 import { defineTool, type Tool, type ToolResult } from "../tools/tool.ts";
+import type { Setting } from "./casting.ts";
 import type { Engine } from "./engine.ts";
 import { openRunOf, type Run, Superseded } from "./runs.ts";
 import { readScope } from "./scopes.ts";
 import { readSession, type Session } from "./sessions.ts";
-import type { Setting } from "./turns.ts";
 
 /** A session with the settings of its scope. */
 export type Caller = Session & Setting;

@@ -5,21 +5,22 @@ import { asNote, disarm } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
 import { type Config, findAgent } from "../config/config.ts";
 import { THINKING } from "../config/schema.ts";
-import { maySpawn } from "../config/team.ts";
-import { messagesIn } from "../i18n/messages.ts";
+import { leavesSandbox, maySpawn } from "../config/team.ts";
+import { allOf, messagesIn } from "../i18n/messages.ts";
 import { MAX_SECONDS } from "../input/fields.ts";
 import { post } from "../outbox/outbox.ts";
 import { type Place, placeKey } from "../outbox/places.ts";
+import { recordEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
 import { bind } from "./bindings.ts";
+import { cast, type Setting } from "./casting.ts";
 import type { Engine } from "./engine.ts";
 import { deliver, isFromChild, readInbox } from "./inbox.ts";
 import { forkTranscript } from "./journal.ts";
 import { awaitedRuns, createRun, openRunOf } from "./runs.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "./session-tool.ts";
 import { createSession, type Session } from "./sessions.ts";
-import type { Setting } from "./turns.ts";
 
 const MAX_LABEL_CHARS = 60;
 const DELIVERY_ARGUMENTS = /^(channel|to|target|thread_?id|account_?id|reply_?(to|channel)|transport|deliver(y)?)$/i;
@@ -46,9 +47,9 @@ type SpawnInput = z.output<typeof spawnInput>;
 export const labelFrom = (text: string): string =>
   [...text.replace(/\s+/g, " ").trim()].slice(0, MAX_LABEL_CHARS).join("");
 
-function childSetting({ config, turns }: Engine, requester: Caller, agentId: string, input: SpawnInput): Setting {
+function childSetting({ config }: Engine, requester: Caller, agentId: string, input: SpawnInput): Setting {
   const { runTimeoutSeconds, archiveAfterMinutes } = config.agents.defaults.subagents;
-  const { modelNames, thinking } = turns.cast(requester);
+  const { modelNames, thinking } = cast(config, requester);
   const [primary, ...fallbacks] = modelNames;
   const keepMs = input.cleanup === "delete" ? 0 : Math.round(archiveAfterMinutes * 60_000);
   const settings = {
@@ -97,10 +98,10 @@ export async function prepareSpawn(
   if (given.thread && !threadsAt) return mistaken(prompt("spawn-no-threads"));
   const input: SpawnInput = given.thread ? { context: "fork", mode: "session", ...given } : given;
   const child = childSetting(engine, requester, agent.id, input);
-  await turns.checkModel(child);
-  // Only a child whose sandbox is off can be less confined than its requester, and asking costs a sandbox's start.
+  const warnings = await turns.checkModel(child);
+  // In this order, since asking whether the requester is sandboxed costs a sandbox's start.
   const needsSandbox =
-    input.sandbox === "require" || (agent.sandbox.mode === "off" && (await turns.isSandboxed(requester)));
+    input.sandbox === "require" || (leavesSandbox(asker, agent) && (await turns.isSandboxed(requester)));
   if (needsSandbox && !(await turns.isSandboxed(child)))
     return forbidden(prompt("spawn-unsandboxed", { id: agent.id }));
 
@@ -126,6 +127,9 @@ export async function prepareSpawn(
     });
     const account = (await openRunOf(tx.db, requester.key))?.account;
     const runId = await createRun(tx, session, { reportTo: { kind: "requester", about: null }, account });
+    const t = messagesIn(requester.scope.language ?? config.language);
+    for (const text of agent.runtime && !asker.runtime ? allOf(warnings, t) : [])
+      await recordEvent(tx, session.scopeId, { type: "notice", taskId: account ?? null, text });
     return { status: "accepted", runId, childSessionKey: session.key };
   };
 }

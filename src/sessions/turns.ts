@@ -4,31 +4,30 @@ import fs from "node:fs";
 import path from "node:path";
 import { runLoop } from "../agent/loop.ts";
 import { asNote } from "../agent/marking.ts";
-import { skillsOf } from "../agent/skills.ts";
-import { systemPrompt } from "../agent/system-prompt.ts";
 import type { Journal } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import { type Config, findAgent } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
+import { type Runtime, runtimeName } from "../config/peers-schema.ts";
 import { type Messages, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
-import { modelsFor } from "../models/choice.ts";
 import type { Meter } from "../models/meter.ts";
 import type { ModelChain, Models } from "../models/models.ts";
-import { accessFor, guardedPaths } from "../tools/access.ts";
-import { toolsOf } from "../tools/policy.ts";
+import { type Access, accessFor, guardedPaths } from "../tools/access.ts";
+import type { McpServers, Offer } from "../tools/mcp-servers.ts";
+import { launchOf } from "../tools/peer.ts";
 import type { Actor, Shell, Shells } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
+import { unlessAborted } from "../tools/unless-aborted.ts";
 import { capsOf } from "./budget.ts";
+import { briefFor, cast, type Setting, serversFor, shellUserOf, toolsFor } from "./casting.ts";
 import type { Clock } from "./clock.ts";
 import type { Run } from "./runs.ts";
 import type { ScopeSettings } from "./scopes.ts";
 import type { Session } from "./sessions.ts";
+import { type TurnObserver, UNOBSERVED } from "./turn-observer.ts";
 
-/** All that decides how a session works. It need not exist yet. */
-export type Setting = Pick<Session, "scopeId" | "agentId" | "depth" | "settings"> & { scope: ScopeSettings };
-
-interface TurnInput {
+export interface TurnInput {
   /** The children that are still at work. */
   children(): Promise<Session[]>;
   run: Run;
@@ -62,6 +61,10 @@ export class Turns {
   /** A front sets this to show answers as they are written. An empty text says that none is being written. */
   onText: ((sessionKey: string, textSoFar: string) => void) | undefined;
   oversee: (turn: OpenTurn) => Promise<TurnResult> = (turn) => turn.converse();
+  observe: (input: TurnInput, take: (observer: TurnObserver) => Promise<TurnResult>) => Promise<TurnResult> = (
+    _,
+    take,
+  ) => take(UNOBSERVED);
   private guarded: { members: Config["members"]; paths: ReturnType<typeof guardedPaths> } | undefined;
 
   constructor(
@@ -69,50 +72,57 @@ export class Turns {
     private readonly tools: readonly Tool[],
     private readonly models: Models,
     private readonly shells: Shells,
+    private readonly servers: McpServers,
   ) {}
 
   /** Refuses what would make every run in this setting fail, before one is started. Gives warnings about the rest. */
   async check(setting: Setting): Promise<Text[]> {
-    const { agent, modelNames } = this.cast(setting);
-    const unusable = await this.checkModels(setting, modelNames);
-    await this.equip(setting);
+    const { config } = this;
+    const { agent, modelNames, runtime } = cast(config, setting);
+    const warnings = runtime ? this.checkOutside(setting, runtime) : await this.checkModels(setting, modelNames);
+    await briefFor(config, this.tools, setting);
     if (agent.sandbox.mode) await this.sandboxOf(setting);
-    return unusable;
+    return warnings;
   }
 
   /** Refuses a session that has no model to call, or that asks for one which cannot be called. */
-  async checkModel(setting: Setting): Promise<void> {
-    await this.checkModels(setting, setting.settings.model ? [setting.settings.model] : this.cast(setting).modelNames);
+  async checkModel(setting: Setting): Promise<Text[]> {
+    const { modelNames, runtime } = cast(this.config, setting);
+    if (runtime) return this.checkOutside(setting, runtime);
+    return this.checkModels(setting, setting.settings.model ? [setting.settings.model] : modelNames);
   }
 
   /** Refuses if its commands need a sandbox that cannot be had. */
   async checkShell(setting: Setting, alsoBoundBy: Actor[]): Promise<void> {
-    const { shellUser } = await this.equip(setting);
+    const shellUser = shellUserOf(this.config, setting);
     if ([shellUser, ...alsoBoundBy].some(({ agent }) => agent.sandbox.mode))
       await this.shells.sandboxFor({ ...shellUser, alsoBoundBy });
   }
 
   async toolNamesOf(setting: Setting): Promise<string[]> {
-    return (await this.equip(setting)).tools.map(({ name }) => name);
+    const { tools } = await this.servers.offer(serversFor(this.config, setting));
+    return toolsFor(this.config, [...this.tools, ...tools], setting).map(({ name }) => name);
   }
 
   async isSandboxed(setting: Setting): Promise<boolean> {
-    return "wrap" in (await this.shells.sandboxFor((await this.equip(setting)).shellUser));
+    const { config } = this;
+    return !cast(config, setting).runtime && "wrap" in (await this.shells.sandboxFor(shellUserOf(config, setting)));
   }
 
-  /** Whether commands would run in a sandbox, and if not why. `undefined` if there would be no commands. */
+  /** Whether its agent's commands would run in a sandbox, and if not why. `undefined` if Muster would run none. */
   async sandboxOf(setting: Setting): Promise<{ isOn: boolean; cause?: string | undefined } | undefined> {
-    const { tools, shellUser } = await this.equip(setting);
-    if (!tools.some(({ name }) => name === "exec")) return undefined;
-    const sandbox = await this.shells.sandboxFor(shellUser);
+    const { config } = this;
+    const mayExec = toolsFor(config, this.tools, setting).some(({ name }) => name === "exec");
+    if (!mayExec || cast(config, setting).runtime) return undefined;
+    const sandbox = await this.shells.sandboxFor(shellUserOf(config, setting));
     return "wrap" in sandbox ? { isOn: true } : { isOn: false, cause: sandbox.cause };
   }
 
   /** The smallest window that is known among its models. */
   async contextWindowOf(setting: Setting): Promise<number | undefined> {
     try {
-      const { agent, modelNames } = this.cast(setting);
-      const { usable } = await this.models.resolve(agent, modelNames);
+      const { agent, modelNames, runtime } = cast(this.config, setting);
+      const { usable } = runtime ? { usable: [] } : await this.models.resolve(agent, modelNames);
       return usable.flatMap(({ contextWindow }) => contextWindow ?? []).sort((a, b) => a - b)[0];
     } catch (error) {
       if (error instanceof Refusal) return undefined;
@@ -121,19 +131,24 @@ export class Turns {
   }
 
   /** When this settles, however it does, no process of the turn is left. */
-  async take(input: TurnInput): Promise<TurnResult> {
+  take(input: TurnInput): Promise<TurnResult> {
+    return this.observe(input, (observer) => this.takeUnder(observer, input));
+  }
+
+  private async takeUnder(observer: TurnObserver, input: TurnInput): Promise<TurnResult> {
     const { config } = this;
-    const { session, scope, journal, signal, meter, notice, children } = input;
+    const { session, scope, journal, signal, notice, children } = input;
     const { form, place } = session.settings;
     const t = messagesIn(scope.language ?? config.language);
     const setting = { ...session, scope };
-    const { agent, modelNames, thinking } = this.cast(setting);
-    const { system, tools, skills, shellUser } = await this.equip(setting);
+    const { agent, runtime, shownModel = "" } = cast(config, setting);
+    const registered = [...this.tools];
+    const { system, skills } = await briefFor(config, toolsFor(config, registered, setting), setting);
     const dir = place?.dir ?? scope.dir ?? filled(agent.workspace, config.env);
     const fullTexts = config.home.fullTextsOf(session.id);
 
     const enter = (alsoBoundBy: Actor[]) => {
-      if (!form && !fs.existsSync(dir)) ensureWritable(dir);
+      if ((!form || runtime) && !fs.existsSync(dir)) ensureWritable(dir);
       const alsoReadable = [
         fullTexts,
         ...skills.map(({ file }) => path.dirname(file)),
@@ -142,18 +157,22 @@ export class Turns {
       if (this.guarded?.members !== config.members)
         this.guarded = { members: config.members, paths: guardedPaths(config) };
       const access = accessFor(this.guarded.paths, { dir, alsoReadable, isSubagent: session.depth > 0 });
-      return { access, shell: this.shells.open({ ...shellUser, alsoBoundBy }, access, (text) => notice(text(t))) };
+      const user = { ...shellUserOf(config, setting), alsoBoundBy };
+      return { access, shell: this.shells.open(user, access, (text) => notice(text(t))) };
     };
-    let chain: ModelChain | undefined;
+    let [offer, chain]: [Offer?, ModelChain?] = [];
     const converse = async () => {
-      chain ??= await this.models.chain(modelNames, { agent, thinking, signal, meter, t, notice });
+      offer ??= await this.offerFor(input, t);
+      const tools = toolsFor(config, [...registered, ...offer.tools], setting).map(observer.tool);
       const { access, shell } = enter([]);
+      chain ??= await this.chainFor(input, { tools, access, t, observer });
       return runLoop({
         system,
         tools,
+        absent: offer.absent,
         requiredTool: form?.tool,
         maxSteps: form?.tries ?? config.agents.defaults.maxSteps,
-        chain,
+        chain: observer.chain(chain, shownModel),
         journal,
         context: { config, sessionKey: session.key, access, shell, fetch: this.models.fetch, signal },
         fullTexts,
@@ -165,21 +184,52 @@ export class Turns {
         return shell.close();
       });
     };
-    return this.oversee({ ...input, t, dir, converse, openShell: (alsoBoundBy) => enter(alsoBoundBy).shell });
+    const openShell = (alsoBoundBy: Actor[]) => enter(alsoBoundBy).shell;
+    return this.oversee({ ...input, t, dir, converse, openShell }).finally(() => chain?.close?.());
   }
 
-  cast({ agentId, depth, settings, scope }: Setting) {
+  private async offerFor({ session, scope, clock, signal, notice }: TurnInput, t: Messages): Promise<Offer> {
+    const wanted = serversFor(this.config, { ...session, scope });
+    if (wanted.length === 0) return { tools: [], absent: [] };
+    const offer = await clock.stoppedWhile(() => unlessAborted(this.servers.offer(wanted), signal));
+    for (const { why, toldScopeIds } of offer.absent) {
+      if (toldScopeIds.has(session.scopeId)) continue;
+      toldScopeIds.add(session.scopeId);
+      await notice(`${why(t)}\n${t.mcp.goesOnWithout}`);
+    }
+    return offer;
+  }
+
+  private async chainFor(
+    input: TurnInput,
+    { observer, ...given }: { tools: Tool[]; access: Access; t: Messages; observer: TurnObserver },
+  ): Promise<ModelChain> {
     const { config } = this;
-    const agent = findAgent(config, agentId);
-    const requester = settings.requesterId ? findAgent(config, settings.requesterId) : undefined;
-    const chat = depth === 0 ? scope : {};
-    const named = settings.model ?? scope.model ?? chat.chatModel;
-    const asked = settings.thinking ?? chat.chatThinking ?? requester?.subagents.thinking;
-    return {
-      agent,
-      modelNames: modelsFor(config, { agent, requester, named, inherited: settings.inherited?.model }),
-      thinking: asked ?? settings.inherited?.thinking ?? config.agents.defaults.thinkingDefault,
-    };
+    const { session, scope } = input;
+    const { agent, modelNames, thinking, runtime } = cast(config, { ...session, scope });
+    if (!runtime) return this.models.chain(modelNames, { ...input, agent, thinking, t: given.t });
+    this.checkOutside({ ...session, scope }, runtime);
+    const { form, place } = session.settings;
+    const { OutsideAgent } = await import("../acp/outside-agent.ts");
+    const fullTexts = config.home.fullTextsOf(session.id);
+    const rest = { config, runtime, env: place?.env, requiredTool: form?.tool, fullTexts, onOwnCall: observer.ownCall };
+    return new OutsideAgent({ ...input, ...given, ...rest });
+  }
+
+  /** A program that is missing is only a warning: it fails each attempt, and the plan may have a way around that. */
+  private checkOutside(setting: Setting, runtime: Runtime): Text[] {
+    const { agent, isNonMain, mustSandbox } = shellUserOf(this.config, setting);
+    const [{ mode }, name] = [agent.sandbox, runtimeName(runtime)];
+    if (mustSandbox || mode === "all" || (mode === "non-main" && isNonMain))
+      throw new Refusal((t) => (mustSandbox ? t.outside.fromSandbox : t.outside.unconfined)(agent.id, name));
+    const limits: Text = (t) => t.outside.limits(name);
+    try {
+      launchOf(this.config, runtime, "");
+      return [limits];
+    } catch (error) {
+      if (error instanceof Refusal) return [limits, error.text];
+      throw error;
+    }
   }
 
   private async checkModels({ agentId, scope }: Setting, names: string[]): Promise<Text[]> {
@@ -187,29 +237,5 @@ export class Turns {
     const unpriced = capsOf(this.config, scope).maxCostUsd && usable.find((model) => !model.hasPrice());
     if (unpriced) throw new Refusal((t) => t.caps.noPrice(unpriced.name));
     return unusable;
-  }
-
-  private async equip({ scopeId, agentId, depth, settings, scope }: Setting) {
-    const { config } = this;
-    const { form, extraTools = [], roleId } = settings;
-    const [agent, isSubagent] = [findAgent(config, agentId), depth > 0];
-    const skills = form ? [] : await skillsOf(config, agent);
-    const role = roleId ? findAgent(config, roleId) : undefined;
-    const given = this.tools.filter(({ name }) => name === form?.tool || extraTools.includes(name));
-    const tools = form ? given : [...toolsOf(this.tools, config, agent, depth, settings.narrowing), ...given];
-    const maySpawn = tools.some(({ name }) => name === "sessions_spawn");
-    return {
-      skills,
-      system: form?.system ?? systemPrompt(config, { agent, isSubagent, role, skills, maySpawn }),
-      tools,
-      shellUser: {
-        agent,
-        isNonMain: isSubagent || settings.chat !== undefined || settings.isScheduled === true,
-        scopeId,
-        env: settings.place?.env,
-        allowNet: scope.allowNet ?? [],
-        mustSandbox: scope.mustSandbox ?? false,
-      },
-    };
   }
 }

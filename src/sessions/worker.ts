@@ -35,6 +35,8 @@ import type { Turns } from "./turns.ts";
 const MAX_CUT_OFFS = 5;
 /** Neither the death of another process nor the passing of a deadline changes the store, so they are looked for. */
 const HEARTBEAT_MS = 100;
+/** An owner that is never alive. */
+const NOBODY_YET = "nobody-yet";
 
 /** The worker was told to stop, and its work waits for `resume`. */
 export class Paused extends Error {}
@@ -63,6 +65,8 @@ export class Worker {
   takesNoTurns = false;
   /** Called with each waiting run that stands for work in another scope, while this process owns the run. */
   onStandIn: (run: Run, scopeId: string) => void = () => {};
+  /** Called in the transaction in which it lets a scope go. */
+  onRelease: (tx: Tx, scopeId: string) => Promise<void> = async () => {};
   /** Called when it has begun to stop, for whatever reason. */
   onHalt: (reason: unknown) => void = () => {};
   /** Whether it has ever owned a scope. */
@@ -134,10 +138,16 @@ export class Worker {
   async release(tx: Tx, scopeId: string): Promise<boolean> {
     if (!this.owned.has(scopeId)) return true;
     if ((await loadOf(tx.db, scopeId)) === "working") return false;
-    await setOwner(tx, scopeId, null);
-    this.owned.delete(scopeId);
-    tx.onRollback(() => this.owned.add(scopeId));
+    await this.passOn(tx, scopeId, null);
+    await this.onRelease(tx, scopeId);
     return true;
+  }
+
+  /** Leaves all its scopes, in which it must have taken no turn, to whoever looks for work next. Gives their ids. */
+  async handOver(tx: Tx): Promise<string[]> {
+    const scopeIds = [...this.owned];
+    for (const scopeId of scopeIds) await this.passOn(tx, scopeId, NOBODY_YET);
+    return scopeIds;
   }
 
   owns(scopeId: string): boolean {
@@ -174,6 +184,12 @@ export class Worker {
     };
     this.halted ??= { reason, done: stopAll() };
     return this.halted.done;
+  }
+
+  private async passOn(tx: Tx, scopeId: string, owner: string | null): Promise<void> {
+    await setOwner(tx, scopeId, owner);
+    this.owned.delete(scopeId);
+    tx.onRollback(() => this.owned.add(scopeId));
   }
 
   private async pauseOwned(tx: Tx, reason: unknown): Promise<void> {

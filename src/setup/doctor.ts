@@ -19,6 +19,7 @@ import { noModel } from "../models/choice.ts";
 import { Models } from "../models/models.ts";
 import { openSandbox } from "../tools/sandbox.ts";
 import { type Check, checking, failed, ok, warning } from "./check.ts";
+import { checkRuntimes, checkServers } from "./peer-checks.ts";
 import { modelsInUse, nameOf, probeAll } from "./probes.ts";
 import { checkStore } from "./store-checks.ts";
 
@@ -74,7 +75,7 @@ function checkKeys({ home }: Config): Check[] {
 
 async function checkModels(config: Config, t: Messages, signal: AbortSignal): Promise<Check[]> {
   const uses = await modelsInUse(config);
-  if (uses.length === 0) throw noModel(config);
+  if (uses.length === 0 && [...config.members.values()].some(({ runtime }) => !runtime)) throw noModel(config);
   const probes = await probeAll(config, uses, t, signal);
   const keys = checkKeys(config);
   const hasAllKeys = keys.length === 0 && uses.every(({ endpoint }) => !(endpoint instanceof Refusal));
@@ -127,6 +128,8 @@ export async function examine(env: Environment, t: Messages, signal: AbortSignal
       checking("folders", () => checkFolders(config)),
       checkWorkspaces(config),
       checking("model", () => checkModels(config, t, signal)),
+      checkRuntimes(config, signal),
+      checkServers(config, signal),
       checking("sandbox", () => checkSandbox(config)),
       checkGit(config),
       ...config.accounts.map((account) => checking("channel", () => checkChannel(config, account, signal))),

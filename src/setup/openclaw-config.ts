@@ -129,7 +129,7 @@ export function keepLimits(settings: Document): Outcome[] {
   return findings;
 }
 
-const PLAIN_KEYS = ["models", "providers", "channels", "accounts", "tools", "headers"];
+const PLAIN_KEYS = ["models", "providers", "channels", "accounts", "tools", "headers", "servers", "env"];
 
 /** Moves each secret that is written out into a variable. `taken` are the variables that have a value already. */
 export function withoutSecrets(settings: Document, taken: Environment) {
@@ -141,7 +141,12 @@ export function withoutSecrets(settings: Document, taken: Environment) {
       /^(authorization|cookie)$/i.test(key) ||
       keys.join() === "channels,webhook,url" ||
       URL.parse(text)?.password;
-    if (!isSecret || !/^(models|channels|tools)$/.test(keys[0] ?? "") || /^(max|_)/.test(key) || /^$|\$\{/.test(text))
+    if (
+      !isSecret ||
+      !/^(models|channels|tools|mcp)$/.test(keys[0] ?? "") ||
+      /^(max|_)/.test(key) ||
+      /^$|\$\{/.test(text)
+    )
       return text;
     if (/^[A-Z][A-Z\d_]*_(KEY|TOKEN)$/.test(text)) return `\${${text}}`;
     const words = keys.filter((word) => !PLAIN_KEYS.includes(word)).join("_");

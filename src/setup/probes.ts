@@ -18,7 +18,9 @@ export interface ModelUse {
 export async function modelsInUse(config: Config, alsoForMain: string[] = []): Promise<ModelUse[]> {
   const uses = new Map<string, ModelUse>();
   for (const agent of config.members.values()) {
-    const names = [...modelsFor(config, { agent }), ...modelsFor(config, { agent, requester: agent })];
+    const names = agent.runtime
+      ? []
+      : [...modelsFor(config, { agent }), ...modelsFor(config, { agent, requester: agent })];
     for (const name of new Set([...names, ...(agent.id === "main" ? alsoForMain : [])])) {
       const endpoint = await endpointOf(config, agent, name).catch((error) =>
         error instanceof Refusal ? error : Promise.reject(error),

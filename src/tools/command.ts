@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import os from "node:os";
 import { Duplex } from "node:stream";
+import spawnAnywhere from "cross-spawn";
 import { assetPath } from "../assets.ts";
 import type { Environment } from "../config/home.ts";
 
@@ -26,12 +27,17 @@ export interface Launch {
   env: Environment;
 }
 
-function launchOnPosix({ program, args, cwd, env }: Launch): [ChildProcess, endTree: () => void] {
-  const child = spawn("bash", ["--norc", assetPath("lifeline.sh"), randomUUID(), program, ...args], {
+/** `merged`: it has no input, and one output. `apart`: it has all three streams, for a protocol. */
+type Streams = "merged" | "apart";
+
+const inputFor = (streams: Streams) => (streams === "merged" ? "ignore" : "pipe");
+
+function launchOnPosix({ program, args, cwd, env }: Launch, streams: Streams): [ChildProcess, endTree: () => void] {
+  const child = spawn("bash", ["--norc", assetPath("lifeline.sh"), randomUUID(), streams, program, ...args], {
     cwd,
     env,
     detached: true,
-    stdio: ["ignore", "pipe", "pipe", "pipe"],
+    stdio: [inputFor(streams), "pipe", "pipe", "pipe"],
   });
   const lifeline = child.stdio?.[3];
   if (!(lifeline instanceof Duplex)) return [child, () => {}];
@@ -39,23 +45,20 @@ function launchOnPosix({ program, args, cwd, env }: Launch): [ChildProcess, endT
   return [child, () => lifeline.end()];
 }
 
-function launchOnWindows({ program, args, cwd, env }: Launch): [ChildProcess, endTree: () => void] {
-  const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"], windowsHide: true });
+function launchOnWindows({ program, args, cwd, env }: Launch, streams: Streams): [ChildProcess, endTree: () => void] {
+  // What npm installs there is a `.cmd` file, which Node does not start by itself.
+  const child = spawnAnywhere(program, args, {
+    cwd,
+    env,
+    stdio: [inputFor(streams), "pipe", "pipe"],
+    windowsHide: true,
+  });
   return [child, () => child.exitCode === null && spawnSync("taskkill", ["/pid", String(child.pid), "/t", "/f"])];
 }
 
-export async function startCommand(launch: Launch): Promise<Command> {
-  const [child, endTree] = process.platform === "win32" ? launchOnWindows(launch) : launchOnPosix(launch);
-  let [head, tail, length] = ["", "", 0];
-  for (const stream of [child.stdout, child.stderr]) {
-    stream?.setEncoding("utf8").on("data", (text: string) => {
-      length += text.length;
-      if (head.length < KEPT_CHARS) head += text;
-      else tail = tail.length > 2 * KEPT_CHARS ? tail.slice(-KEPT_CHARS) + text : tail + text;
-    });
-  }
-  await once(child, "spawn");
-
+/** The process is there once `child` has said "spawn". */
+export function launchTree(launch: Launch, streams: Streams): Omit<Command, "output"> & { child: ChildProcess } {
+  const [child, endTree] = (process.platform === "win32" ? launchOnWindows : launchOnPosix)(launch, streams);
   const done = new Promise<number>((resolve) => {
     let drain: NodeJS.Timeout | undefined;
     child.once("exit", () => {
@@ -67,18 +70,33 @@ export async function startCommand(launch: Launch): Promise<Command> {
       resolve(code ?? 128 + os.constants.signals[signal ?? "SIGKILL"]);
     });
   });
+  async function end(): Promise<void> {
+    endTree();
+    // The watcher is an ordinary process, which the command may have stopped.
+    const lastResort = setTimeout(() => child.kill("SIGKILL"), DRAIN_MS);
+    await done;
+    clearTimeout(lastResort);
+  }
+  return { child, done, end };
+}
+
+export async function startCommand(launch: Launch): Promise<Command> {
+  const { child, done, end } = launchTree(launch, "merged");
+  let [head, tail, length] = ["", "", 0];
+  for (const stream of [child.stdout, child.stderr]) {
+    stream?.setEncoding("utf8").on("data", (text: string) => {
+      length += text.length;
+      if (head.length < KEPT_CHARS) head += text;
+      else tail = tail.length > 2 * KEPT_CHARS ? tail.slice(-KEPT_CHARS) + text : tail + text;
+    });
+  }
+  await once(child, "spawn");
   return {
     done,
+    end,
     output() {
       const dropped = length - head.length - tail.length;
       return dropped > 0 ? `${head}\n[${dropped} characters of output were not kept]\n${tail}` : head + tail;
-    },
-    async end() {
-      endTree();
-      // The watcher is an ordinary process, which the command may have stopped.
-      const lastResort = setTimeout(() => child.kill("SIGKILL"), DRAIN_MS);
-      await done;
-      clearTimeout(lastResort);
     },
   };
 }

@@ -3,20 +3,41 @@ import type { Config } from "../config/config.ts";
 import type { Profile, ToolRules } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
 import type { Text } from "../i18n/messages.ts";
+import { enabledServers, prefixOf } from "./mcp-servers.ts";
 import type { Tool } from "./tool.ts";
 
 const PROFILES: Record<Profile, string[]> = {
   minimal: ["session_status"],
-  coding: ["group:fs", "group:runtime", "group:web", "group:sessions"],
+  coding: ["group:fs", "group:runtime", "group:web", "group:sessions", "group:custom"],
   messaging: ["message", "sessions_list", "sessions_history", "sessions_send", "session_status"],
   full: ["*"],
 };
 
+type Named = Pick<Tool, "name" | "fullName" | "group">;
+
 /** `*` in a name stands for any text. */
-function names(pattern: string, tool: Tool): boolean {
+function names(pattern: string, { name, fullName = name, group }: Named): boolean {
   const pieces = pattern.split("*").map((piece) => piece.replace(/\W/g, "\\$&"));
   const matcher = new RegExp(`^${pieces.join(".*")}$`, "i");
-  return matcher.test(tool.name) || matcher.test(`group:${tool.group}`);
+  return [name, fullName, `group:${group}`].some((known) => matcher.test(known));
+}
+
+/** Stands for all the tools of a server, whose names are not known before it has started. */
+const allToolsOf = (server: string): Named => ({ name: `${prefixOf(server)}*`, group: "mcp" });
+
+function mayNameToolOf(pattern: string, server: string): boolean {
+  const [[head = "", ...rest], prefix] = [pattern.toLowerCase().split("*"), prefixOf(server).toLowerCase()];
+  return names(pattern, allToolsOf(server)) || head.startsWith(prefix) || (rest.length > 0 && prefix.startsWith(head));
+}
+
+type Test = (pattern: string) => boolean;
+
+function policyOf(config: Config, agent: Agent, depth: number, narrowing: ToolRules[]) {
+  const layers: ToolRules[] = [config.tools, agent.tools, depth > 0 ? config.tools.subagents.tools : {}, ...narrowing];
+  const granted = [...PROFILES[agent.tools.profile], ...layers.flatMap(({ alsoAllow = [] }) => alsoAllow)];
+  return (admits: Test, bars = admits) =>
+    granted.some(admits) &&
+    layers.every(({ allow, deny }) => !deny?.some(bars) && (!allow?.length || allow.some(admits)));
 }
 
 export function toolsOf(
@@ -26,13 +47,22 @@ export function toolsOf(
   depth: number,
   narrowing: ToolRules[] = [],
 ): Tool[] {
-  const layers: ToolRules[] = [config.tools, agent.tools, depth > 0 ? config.tools.subagents.tools : {}, ...narrowing];
-  const granted = [...PROFILES[agent.tools.profile], ...layers.flatMap(({ alsoAllow = [] }) => alsoAllow)];
-  return registered.filter((tool) => {
-    const isIn = (patterns: string[] = []) => patterns.some((pattern) => names(pattern, tool));
-    const isPermitted = layers.every(({ allow, deny }) => !isIn(deny) && (!allow?.length || isIn(allow)));
-    return tool.group && isIn(granted) && isPermitted && (tool.isAvailable?.(config, depth, agent) ?? true);
-  });
+  const permits = policyOf(config, agent, depth, narrowing);
+  return registered.filter(
+    (tool) =>
+      tool.group && permits((pattern) => names(pattern, tool)) && (tool.isAvailable?.(config, depth, agent) ?? true),
+  );
+}
+
+/** The MCP servers that may have a tool for this agent. No other needs to be started for it. */
+export function serversOf(config: Config, agent: Agent, depth: number, narrowing: ToolRules[] = []) {
+  const permits = policyOf(config, agent, depth, narrowing);
+  return enabledServers(config).filter(([server]) =>
+    permits(
+      (pattern) => mayNameToolOf(pattern, server),
+      (pattern) => names(pattern, allToolsOf(server)),
+    ),
+  );
 }
 
 export function policyWarnings(registered: readonly Tool[], config: Config): Text[] {
@@ -44,6 +74,10 @@ export function policyWarnings(registered: readonly Tool[], config: Config): Tex
   const listed = new Set(
     rules.flatMap(({ allow = [], alsoAllow = [], deny = [] }) => [...allow, ...alsoAllow, ...deny]),
   );
-  const unknown = [...listed].filter((pattern) => !registered.some((tool) => names(pattern, tool)));
+  const isKnown = (pattern: string) =>
+    /^group:(mcp|custom)$/i.test(pattern) ||
+    registered.some((tool) => names(pattern, tool)) ||
+    Object.keys(config.mcp.servers).some((server) => mayNameToolOf(pattern, server));
+  const unknown = [...listed].filter((pattern) => !isKnown(pattern));
   return unknown.length > 0 ? [(t) => t.config.unknownTools(unknown)] : [];
 }

@@ -41,7 +41,11 @@ export interface ToolContext {
 
 export interface Tool extends ToolOffer {
   /** What the tool policy knows it by. A tool with no group goes only to the sessions that are given it by name. */
-  group?: "fs" | "runtime" | "web" | "sessions" | "messaging" | "automation";
+  group?: "fs" | "runtime" | "web" | "sessions" | "messaging" | "automation" | "mcp" | "custom";
+  /** The name that the policy knows it by too, where providers would not take that one. */
+  fullName?: string;
+  /** The work that is given it cannot be done without it. */
+  isEssential?: boolean;
   /** After a crash, a tool that only `reads` is run again. One that `acts` is not: its start is synced to disk first. */
   effect: "reads" | "acts";
   /** Slow preparation with no side effect. It comes before the recorded start, so that a crash in it costs nothing. */

@@ -1,13 +1,12 @@
-// Empties the outbox for a command that has put something into it, unless a gateway does.
+// Empties the outbox for a command or a program that has put something into it, unless a gateway does.
 import { setTimeout as sleep } from "node:timers/promises";
-import { Courier } from "../channels/courier.ts";
 import { whileWatching } from "../dispatch/drive.ts";
-import type { Text } from "../i18n/messages.ts";
+import { messagesIn, type Text } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
 import { findDelivery, listDeliveries, post, troubleWith } from "../outbox/outbox.ts";
 import type { Place } from "../outbox/places.ts";
 import { gatewayUrl } from "../store/gateways.ts";
-import type { Front } from "./context.ts";
+import { Courier } from "./courier.ts";
 
 const LOOK_MS = 100;
 
@@ -19,7 +18,7 @@ export class Sender {
 
   constructor(
     private readonly muster: Muster,
-    private readonly front: Front,
+    private readonly front: { signal: AbortSignal; tell(trouble: Text): void },
   ) {
     // What goes wrong meanwhile is among the events that the command shows.
     this.courier = new Courier(muster, { info() {}, warn() {} });
@@ -39,7 +38,8 @@ export class Sender {
       const left = (await listDeliveries(muster.store.db)).filter(
         ({ id, createdAt, error }) => createdAt >= began && error && !this.told.has(id),
       );
-      for (const text of new Set(left.map((one) => troubleWith(one)(front.t)))) front.terminal.tell(text, "yellow");
+      const troubles = new Map(left.map(troubleWith).map((text) => [text(messagesIn()), text]));
+      for (const text of troubles.values()) front.tell(text);
       return result;
     } finally {
       await courier.close();

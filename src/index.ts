@@ -1,0 +1,96 @@
+// The library: all that the package exports. The types stand on their own, so that no internal one becomes public.
+import { openLibrary } from "./library/home.ts";
+
+export interface HomeOptions {
+  /** By default `MUSTER_HOME`, or else `~/.muster`. */
+  home?: string | undefined;
+  /** Where keys and `${VAR}` come from, besides the home's `.env`. By default `process.env`. */
+  env?: Record<string, string | undefined> | undefined;
+}
+
+export interface RunOptions {
+  /** Where the team works. By default, a new folder under the projects root. */
+  dir?: string | undefined;
+  /** As `provider/model`. */
+  model?: string | undefined;
+  concurrency?: number | undefined;
+  /** The hosts that sandboxed commands may reach, or `["*"]`. */
+  allowNet?: string[] | undefined;
+  maxTokens?: number | undefined;
+  /** In US dollars. */
+  maxCost?: number | undefined;
+}
+
+/** `plan` is what a project file holds. */
+export type Work = RunOptions & ({ request: string; template?: string | undefined } | { plan: object });
+
+export type Decision =
+  | { type: "approve"; taskId: string; note?: string | undefined }
+  | { type: "reject"; taskId: string; note: string }
+  | { type: "provide"; taskId: string; result: string }
+  | { type: "retry" | "skip"; taskId: string };
+
+export interface Task {
+  id: string;
+  status: "pending" | "queued" | "in-progress" | "waiting" | "done" | "failed" | "skipped" | "cancelled";
+  result: string;
+  error: string;
+}
+
+/** A project that has come to rest. One that is `active` waits for a decision. */
+export interface Project {
+  project: string;
+  status: "active" | "completed" | "blocked" | "cancelled";
+  dir: string;
+  tasks: Task[];
+  /** `costUsd` is `null` if a model has no known price. */
+  usage: { inputTokens: number; outputTokens: number; costUsd: number | null };
+  /** The report. */
+  finalMessage: string;
+}
+
+export interface Event {
+  /** Rises with each event in the home. */
+  id: number;
+  /** In ISO 8601. */
+  at: string;
+  /** As in the gateway's event stream, such as `task`, `notice` and `project`. */
+  type: string;
+  project?: string | undefined;
+  taskId?: string | undefined;
+  /** For the type `task`: `started`, `done`, `retrying`, `failed` and so on. */
+  news?: string | undefined;
+  /** One line for a person, in the config's language. */
+  text: string;
+}
+
+export interface Tool<Input = Record<string, unknown>> {
+  name: string;
+  description: string;
+  /** The JSON Schema of an object. A call that does not meet it never reaches `run`. */
+  parameters?: object | undefined;
+  /** A call that a crash has cut off is run again only if this is set. */
+  readOnly?: boolean | undefined;
+  /** The model gets a string as it is, any other value as JSON, and the message of what is thrown. */
+  run(input: Input, context: { dir: string; signal: AbortSignal }): unknown;
+}
+
+/** A method that refuses has changed nothing. It throws an `Error` with a `code`. */
+export interface Home {
+  /** What is odd about the config. */
+  warnings(): string[];
+  addTool<Input = Record<string, unknown>>(tool: Tool<Input>): void;
+  /** Follows all that happens in the home from now on, in any process. Gives the way to stop. */
+  onEvent(listener: (event: Event) => void): () => void;
+  /** This and the next three settle when the project has ended or needs a person. */
+  run(work: Work): Promise<Project>;
+  resume(project: string, options?: RunOptions): Promise<Project>;
+  decide(project: string, decision: Decision): Promise<Project>;
+  cancel(project: string): Promise<Project>;
+  /** Pauses what is still running, and lets the process exit. */
+  close(): Promise<void>;
+}
+
+export function openHome(options: HomeOptions = {}): Promise<Home> {
+  return openLibrary(options);
+}

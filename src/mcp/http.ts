@@ -1,0 +1,22 @@
+// `/mcp`. It keeps no sessions, so a restart of the gateway costs a client nothing. The gateway drives the work.
+import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import type { Muster } from "../muster.ts";
+import { serverAt } from "./server.ts";
+
+export async function answerMcp(
+  muster: Muster,
+  allowApprovals: boolean,
+  request: Request,
+  signal: AbortSignal,
+): Promise<Response> {
+  const { server } = serverAt({
+    muster,
+    allowApprovals,
+    commit: (change) => muster.store.transact(change),
+    rescue: async () => {},
+  });
+  const transport = new WebStandardStreamableHTTPServerTransport();
+  await server.connect(transport);
+  signal.addEventListener("abort", () => server.close());
+  return transport.handleRequest(request);
+}

@@ -1,0 +1,39 @@
+import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
+import { prompt } from "../assets.ts";
+import { causeOf, messagesIn, Refusal } from "../i18n/messages.ts";
+import { mcpServerOf } from "../tools/mcp-server.ts";
+import type { Desk } from "./desk.ts";
+import { toolsAt } from "./tools.ts";
+
+/** `prepare` comes before each call, and may refuse it. `finish` cuts all waiting short, and settles when no call is left. */
+export function serverAt(desk: Desk, prepare = async () => {}) {
+  const { config } = desk.muster;
+  const tools = toolsAt(desk);
+  const finishing = new AbortController();
+  const calls = new Set<Promise<unknown>>();
+
+  /** What goes wrong is a result too, which the client's model can act on. */
+  async function answer(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
+    try {
+      const tool = tools.find((offered) => offered.name === name);
+      if (!tool) throw new Error(prompt("tool-unknown", { name, tools: tools.map((one) => one.name).join(", ") }));
+      await prepare();
+      const structuredContent = await tool.call(desk, input, signal);
+      return { content: [{ type: "text", text: JSON.stringify(structuredContent) }], structuredContent };
+    } catch (error) {
+      const text = error instanceof Refusal ? error.text(messagesIn(config.language)) : causeOf(error);
+      return { content: [{ type: "text", text: config.secrets.mask(text) }], isError: true };
+    }
+  }
+
+  const server = mcpServerOf(tools, (name, input, signal) => {
+    const call = answer(name, input, AbortSignal.any([signal, finishing.signal])).finally(() => calls.delete(call));
+    calls.add(call);
+    return call;
+  });
+  async function finish(): Promise<void> {
+    finishing.abort();
+    await Promise.all(calls);
+  }
+  return { server, finish };
+}

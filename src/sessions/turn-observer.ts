@@ -1,0 +1,13 @@
+// What a module may see of a turn without changing it.
+import type { ModelChain } from "../models/models.ts";
+import type { Tool } from "../tools/tool.ts";
+
+export interface TurnObserver {
+  /** These two give what is to be used instead. `modelName` is the one that is asked first. */
+  chain(chain: ModelChain, modelName: string): ModelChain;
+  tool(tool: Tool): Tool;
+  /** An outside agent has used a tool of its own. */
+  ownCall(call: { id: string; name: string; startedAt: number; isError: boolean }): void;
+}
+
+export const UNOBSERVED: TurnObserver = { chain: (chain) => chain, tool: (tool) => tool, ownCall() {} };

@@ -1,0 +1,47 @@
+// What `doctor` finds of the programs that the config names. Each is started, and asked for nothing that costs.
+import os from "node:os";
+import { Connection } from "../acp/connection.ts";
+import type { Config } from "../config/config.ts";
+import { runtimeName } from "../config/peers-schema.ts";
+import { Models } from "../models/models.ts";
+import { enabledServers, McpServers } from "../tools/mcp-servers.ts";
+import { serversOf } from "../tools/policy.ts";
+import { unlessAborted } from "../tools/unless-aborted.ts";
+import { type Check, checking, failed, ok, warning } from "./check.ts";
+
+export async function checkServers(config: Config, signal: AbortSignal): Promise<Check[]> {
+  const servers = new McpServers(config, new Models(config).fetch);
+  const used = new Set(
+    [...config.members.values()]
+      .flatMap((agent) => [0, 1].flatMap((depth) => serversOf(config, agent, depth)))
+      .map(([name]) => name),
+  );
+  const checks = enabledServers(config).map(async (entry) => {
+    const [name] = entry;
+    const { tools, absent } = await servers.offer([entry]);
+    if (absent[0]) return failed("mcp", absent[0].why);
+    return used.has(name)
+      ? ok("mcp", (t) => t.mcp.tools(name, tools.length))
+      : warning("mcp", (t) => t.mcp.unused(name));
+  });
+  return unlessAborted(Promise.all(checks), signal).finally(() => servers.close());
+}
+
+export async function checkRuntimes(config: Config, signal: AbortSignal): Promise<Check[]> {
+  const uses = new Map<string, { look: Promise<Check[]>; ids: string[] }>();
+  for (const { id, runtime } of config.members.values()) {
+    if (!runtime) continue;
+    const key = JSON.stringify(runtime);
+    const ids = uses.get(key)?.ids ?? [];
+    ids.push(id);
+    if (uses.has(key)) continue;
+    const look = checking("runtime", async () => {
+      await (
+        await Connection.open({ config, runtime, cwd: os.tmpdir(), mcpServers: [], signal, onHappening() {} })
+      ).close();
+      return [ok("runtime", (t) => t.outside.answers(runtimeName(runtime), ids))];
+    });
+    uses.set(key, { look, ids });
+  }
+  return (await Promise.all([...uses.values()].map(({ look }) => look))).flat();
+}

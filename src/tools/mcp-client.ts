@@ -1,0 +1,152 @@
+// One connection to one MCP server. It is loaded only when an agent may use such a server.
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
+import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import {
+  CallToolResultSchema,
+  type ContentBlock,
+  ErrorCode,
+  type Tool as Listed,
+  McpError,
+} from "@modelcontextprotocol/sdk/types.js";
+import { packageVersion, prompt } from "../assets.ts";
+import type { Config } from "../config/config.ts";
+import { filled } from "../config/expand.ts";
+import type { McpServer } from "../config/peers-schema.ts";
+import { causeOf, Refusal } from "../i18n/messages.ts";
+import { launchOf, type Peer, startPeer } from "./peer.ts";
+import type { ToolResult } from "./tool.ts";
+import { unlessAborted } from "./unless-aborted.ts";
+
+const MAX_PAGES = 100;
+const MAX_CAUSE_CHARS = 400;
+const PING_MS = 2000;
+
+export type { Listed };
+
+export interface Connection {
+  tools: Listed[];
+  isOpen(): boolean;
+  /** Refuses, with the reason, if the server gives no result. */
+  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult>;
+  close(): Promise<void>;
+}
+
+function textOf(block: ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
+  if (block.type === "resource" && "text" in block.resource) return block.resource.text;
+  return prompt("mcp-not-text", { type: (block.type === "resource" ? block.resource : block).mimeType ?? "" });
+}
+
+/** The streamable transport, and then the older one, which a server asks for by turning the first away. */
+function transportsTo({ env }: Config, { url = "", headers }: McpServer, send: typeof fetch): Transport[] {
+  const address = URL.parse(filled(url, env));
+  if (!address || !/^https?:$/.test(address.protocol)) throw new Refusal((t) => t.mcp.badUrl);
+  const sent = Object.entries(headers).map(([name, value = ""]) => [name, filled(value, env)]);
+  const options = { fetch: send, requestInit: { headers: Object.fromEntries(sent) } };
+  return [new StreamableHTTPClientTransport(address, options), new SSEClientTransport(address, options)];
+}
+
+async function listTools(client: Client, options: { timeout: number }): Promise<Listed[]> {
+  const tools: Listed[] = [];
+  let cursor: string | undefined;
+  for (let pages = 0; pages < MAX_PAGES && (pages === 0 ? client.getServerCapabilities()?.tools : cursor); pages++) {
+    const page = await client.listTools({ cursor }, options);
+    tools.push(...page.tools);
+    cursor = page.nextCursor;
+  }
+  const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  // These can be called only as the protocol's background tasks.
+  return [...byName.values()].filter(({ execution }) => execution?.taskSupport !== "required");
+}
+
+const hasCode = (error: unknown, code: ErrorCode) => error instanceof McpError && error.code === code;
+
+/** Refuses, with the reason, if the server does not give its tools in time. An abort of `closing` gives up at once. */
+export async function connect(
+  config: Config,
+  server: McpServer,
+  send: typeof fetch,
+  closing: AbortSignal,
+): Promise<Connection> {
+  const { command, cwd = ".", connectionTimeoutMs, requestTimeoutMs } = server;
+  const dir = config.home.expand(filled(cwd, config.env));
+  const peer: Peer | undefined = command
+    ? await startPeer(config, launchOf(config, { ...server, command }, dir))
+    : undefined;
+  const client = new Client({ name: "muster", version: packageVersion() });
+  let isOpen = true;
+  async function close(): Promise<void> {
+    isOpen = false;
+    await Promise.all([client.close(), peer?.end()]);
+  }
+  peer?.ended.then(close);
+
+  async function refusalFor(error: unknown, timeoutMs: number): Promise<Refusal> {
+    const ended = hasCode(error, ErrorCode.ConnectionClosed) ? await peer?.end().then(() => peer.ended) : undefined;
+    const root = error instanceof TypeError && error.cause ? error.cause : error;
+    const status = root instanceof StreamableHTTPError ? `${root.code} ` : "";
+    return new Refusal((t) => {
+      const cause = hasCode(error, ErrorCode.RequestTimeout)
+        ? t.peer.silent(timeoutMs / 1000)
+        : (ended?.(t) ?? status + config.secrets.mask(causeOf(root)).slice(0, MAX_CAUSE_CHARS));
+      return peer?.explain(cause, t) ?? cause;
+    });
+  }
+
+  async function shakeHands(): Promise<Listed[]> {
+    const options = { timeout: connectionTimeoutMs };
+    // The server's transport is lines of JSON on any two streams. The client's own would start a process that can outlive Muster.
+    const [first, older] = peer
+      ? [new StdioServerTransport(peer.output, peer.input)]
+      : transportsTo(config, server, send);
+    const connecting = first && client.connect(first, options);
+    peer?.output.resume();
+    await connecting?.catch(async (error) => {
+      if (!older || !(error instanceof StreamableHTTPError && [400, 404, 405].includes(error.code ?? 0))) throw error;
+      await client.close();
+      await client.connect(older, options).catch(() => Promise.reject(error));
+    });
+    return listTools(client, options);
+  }
+
+  const patience = AbortSignal.any([closing, AbortSignal.timeout(connectionTimeoutMs)]);
+  const tools = await unlessAborted(shakeHands(), patience).catch(async (error) => {
+    const reason = patience.aborted ? new McpError(ErrorCode.RequestTimeout, "") : error;
+    const refusal = error instanceof Refusal ? error : await refusalFor(reason, connectionTimeoutMs);
+    await close();
+    throw refusal;
+  });
+
+  return {
+    tools,
+    isOpen: () => isOpen,
+    close,
+    async call(name, input, signal) {
+      // The SDK leaves its listener on a signal, and this one lasts a whole turn.
+      const options = { signal: AbortSignal.any([signal]), timeout: requestTimeoutMs };
+      const { content, structuredContent, isError } = await client
+        .request({ method: "tools/call", params: { name, arguments: input } }, CallToolResultSchema, {
+          ...options,
+          onprogress() {},
+          resetTimeoutOnProgress: true,
+        })
+        .catch(async (error) => {
+          signal.throwIfAborted();
+          const refusal = await refusalFor(error, requestTimeoutMs);
+          // A server that has only refused this call is kept. So is a slow one, for the sake of other calls.
+          const isWell =
+            error instanceof McpError &&
+            (!hasCode(error, ErrorCode.RequestTimeout) ||
+              (await client.ping({ timeout: Math.min(PING_MS, requestTimeoutMs) }).catch(() => false)));
+          if (!isWell) await close();
+          throw refusal;
+        });
+      const text = content.map(textOf).join("\n") || JSON.stringify(structuredContent ?? {});
+      return { text, isError: isError === true };
+    },
+  };
+}
