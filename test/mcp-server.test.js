@@ -18,10 +18,9 @@ async function connected(transport) {
     transport,
     names: async () => (await client.listTools()).tools.map(({ name }) => name),
     async call(name, input) {
-      const { content, structuredContent, isError } = await raw(name, input);
+      const { content, isError } = await raw(name, input);
       expect(isError, content[0].text).toBeUndefined();
-      expect(JSON.parse(content[0].text)).toEqual(structuredContent);
-      return structuredContent;
+      return JSON.parse(content[0].text);
     },
     refusal: (name, input) => raw(name, input).then(({ content, isError }) => isError && content[0].text),
   };

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import JSON5 from "json5";
 import { expect, test } from "vitest";
-import { call, cast, fail, inTurn, never, sendBack } from "./support/model.js";
+import { call, cast, fail, inTurn, never, sendBack, times } from "./support/model.js";
 import { outsideAgent, own } from "./support/outside.js";
 import { isAlive, KEY, statuses, task, world } from "./support/world.js";
 
@@ -12,7 +12,7 @@ test("a team mixes outside and built-in agents, and checks, permissions and tran
   const agent = await outsideAgent(
     inTurn(
       own("execute", "."),
-      own("edit", "../outside.txt", "no"),
+      own("edit", "../outside.txt", "no", "muster_task_fail"),
       "done already",
       own("edit", "out.txt", "文本"),
       "written",
@@ -46,7 +46,10 @@ test("with no model at all it plans, reviews and gives up, through Muster's tool
   );
   const w = await world();
   w.write(".muster/muster.json", { agents: { defaults: { runtime: agent.runtime } } });
-  const project = await w.muster("run", "ship it", "--dir", "dir", "--json").exits(1);
+  const running = w.muster("run", "ship it", "--dir", "dir", "--json");
+  const project = await running.exits(1);
+  expect(times(running.stderr, "beyond Muster's caps")).toBe(1);
+  expect(project.finalMessage).not.toContain("could not search");
   expect(agent.of(undefined)[1].result).toMatch(/tasks/);
   expect(statuses(project).c).toBe("failed");
   expect(project.tasks[2].error).toContain("no such data");
@@ -116,6 +119,13 @@ test("one that takes no MCP servers still works, and plans in JSON", async () =>
   const running = w.muster("run", "ship it", "--dir", "dir", "--json");
   expect((await running.exits(0)).tasks).toMatchObject([{ result: "a is done" }]);
   expect(running.stderr).toContain("takes no MCP servers");
+});
+
+test("one that ends its turn at each refusal is told why, and goes on", async () => {
+  const agent = await outsideAgent(inTurn(...Array(4).fill(own("execute", "."))), "touchy");
+  const w = await world(undefined, coderOn(agent.runtime, { tools: { deny: ["exec"] } }));
+  expect((await w.attempt()).result).toBe("finished");
+  expect(agent.steps[4].prompt).toMatch(/^<muster-note>The tool policy does not allow "execute ."/);
 });
 
 test("a sandbox that is demanded and cannot hold is refused before any work", async () => {

@@ -11,6 +11,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { assetPath } from "../assets.ts";
 import { mcpServerOf } from "../tools/mcp-server.ts";
 import type { Tool } from "../tools/tool.ts";
+import { type OwnCall, pathsOf } from "./own-calls.ts";
 
 export interface LentCall {
   type: "call";
@@ -53,9 +54,11 @@ export async function lendTools(
 const TITLES = [/^(?:mcp__muster__|mcp\.muster\.|Tool: muster\/|muster_+)([\w-]+)$/, /^([\w-]+) \(muster MCP Server\)/];
 
 /** Whether a call that the agent reports is one of these tools, which the loop checks and records itself. */
-export function isLent(call: { title?: string; name?: string; kind?: string }, tools: readonly Tool[]): boolean {
-  // The title of a command is whatever the model has typed, so all of it has to be the name.
-  const patterns = call.kind === "execute" ? TITLES.slice(0, 1) : TITLES;
-  const named = [call.name, call.title].flatMap((text = "") => patterns.map((pattern) => pattern.exec(text)?.[1]));
+export function isLent(call: OwnCall, tools: readonly Tool[]): boolean {
+  // The title of an edit is a path, and that of a command is whatever the model has typed.
+  if (pathsOf(call).length > 0 || !["other", "execute"].includes(call.kind)) return false;
+  const [titles, patterns] =
+    call.kind === "execute" ? [[call.title], TITLES.slice(0, 1)] : [[call.title, call.firstTitle], TITLES];
+  const named = [call.name, ...titles].flatMap((text = "") => patterns.map((pattern) => pattern.exec(text)?.[1]));
   return tools.some(({ name }) => named.includes(name));
 }

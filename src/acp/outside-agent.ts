@@ -22,6 +22,7 @@ import { objectionTo, outcomeFor } from "./permission.ts";
 import { firstPrompt } from "./prompts.ts";
 
 const MAX_RESULT_CHARS = 30_000;
+const MAX_REFUSED_TURNS = 10;
 /** It has tools of its own for these. */
 const OWN_GROUPS: Tool["group"][] = ["fs", "runtime", "web"];
 const FINISHES: Partial<Record<StopReason, Answer["finish"]>> = {
@@ -58,7 +59,8 @@ export class OutsideAgent implements ModelChain {
   /** What it has said since its last call. */
   private said: Extract<Part, { text: string }>[] = [];
   /** Its permission requests have no field for a reason, so that waits for the next prompt. */
-  private refusals: string[] = [];
+  private readonly refusals: string[] = [];
+  private promptsAfterRefusal = 0;
 
   constructor(private readonly engagement: Engagement) {
     this.name = runtimeName(engagement.runtime);
@@ -93,6 +95,8 @@ export class OutsideAgent implements ModelChain {
   async close(): Promise<void> {
     await this.connection?.close();
     this.server?.close();
+    // After a time-out or a pause. A run that has been cancelled can store nothing more.
+    await this.recordUnfinished().catch(() => {});
   }
 
   private readonly tell = (happening: Happening | LentCall): void => void this.emitter.emit("happening", happening);
@@ -149,14 +153,22 @@ export class OutsideAgent implements ModelChain {
       }
       case "stop":
         await this.recordUnfinished();
-        // Some agents end their turn like this when they are refused something.
-        if (happening.response?.stopReason === "cancelled" && this.refusals.length === 0)
-          throw connection.failure((t) => t.outside.gaveUp);
+        if (this.goesOnAfterRefusal(connection)) return undefined;
+        if (happening.response?.stopReason === "cancelled") throw connection.failure((t) => t.outside.gaveUp);
         return this.lastAnswerOf(happening.response);
       case "failure":
         await this.recordUnfinished();
         throw happening.refusal;
     }
+  }
+
+  /** Agents take a refusal for a person's wish to say something, and end their turn with no answer. */
+  private goesOnAfterRefusal(connection: Connection): boolean {
+    const { refusals, said } = this;
+    if (refusals.length === 0 || textOf({ parts: said }) || this.promptsAfterRefusal++ >= MAX_REFUSED_TURNS)
+      return false;
+    connection.prompt(refusals.splice(0).join("\n\n"));
+    return true;
   }
 
   private async hear(update: SessionUpdate): Promise<void> {
@@ -219,8 +231,7 @@ export class OutsideAgent implements ModelChain {
   }
 
   private lastAnswerOf(response: PromptResponse): Answer {
-    const said = this.said.splice(0);
-    const answer = this.answerOf(response?.stopReason === "cancelled" ? [] : said);
+    const answer = this.answerOf(this.said.splice(0));
     const usage = { ...answer.usage, ...counted.safeParse(response).data?.usage };
     return { ...answer, finish: FINISHES[response?.stopReason] ?? "stop", usage };
   }

@@ -13,6 +13,8 @@ export interface OwnCall {
   isOver: boolean;
   kind: ToolKind;
   title: string;
+  /** When Qwen Code asks for permission, the title becomes the arguments. */
+  firstTitle?: string | undefined;
   name?: string;
   status?: ToolCallUpdate["status"];
   content?: ToolCallContent[];
@@ -33,6 +35,7 @@ export const newCall = (): OwnCall => ({
 /** A field that a report leaves out stays as it was. */
 export function amend(call: OwnCall, report: ToolCallUpdate): void {
   Object.assign(call, Object.fromEntries(Object.entries(report).filter(([, value]) => value != null && value !== "")));
+  call.firstTitle ||= call.title;
 }
 
 export const pathsOf = ({ locations = [], content = [] }: OwnCall): string[] => [

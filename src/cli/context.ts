@@ -34,7 +34,10 @@ export const senderFor = (muster: Muster, { signal, terminal, t }: Front): Sende
   new Sender(muster, { signal, tell: (text) => terminal.tell(text(t), "yellow") });
 
 export function warn({ terminal, t }: Pick<Context, "terminal" | "t">, warnings: Text[]): void {
-  for (const text of new Set(allOf(warnings, t))) terminal.tell(t.cli.warning(text), "yellow");
+  for (const text of allOf(warnings, t)) {
+    if (!terminal.warned.has(text)) terminal.tell(t.cli.warning(text), "yellow");
+    terminal.warned.add(text);
+  }
 }
 
 export function exitCodeOf({ status }: ProjectFile): ExitCode {

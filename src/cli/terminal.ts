@@ -27,6 +27,8 @@ export class Terminal {
   live: typeof logUpdate | undefined;
   /** The line that a person is typing on, while there is one. All output then goes above it. */
   promptLine: PromptLine | undefined;
+  /** The warnings that have been shown. Each step of a command may come upon the same one. */
+  readonly warned = new Set<string>();
   private questions: Promise<unknown> = Promise.resolve();
   private isAsking = false;
 

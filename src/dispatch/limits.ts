@@ -1,12 +1,12 @@
 import type { Messages } from "../i18n/messages.ts";
-import { searchBackend } from "../tools/web-search.ts";
+import { teamMaySearch } from "../tools/web-search.ts";
 import { commandSettingsFor, settingsFor } from "./attempts.ts";
 import type { Dispatch } from "./dispatch.ts";
 import type { Draft } from "./launch.ts";
 
 /** Where a project would work and what its team could not do, for the person who is to say yes. */
 export async function limitsOf({ config, turns }: Dispatch, draft: Draft, t: Messages): Promise<string[]> {
-  const limits = new Set<string>(searchBackend(config) ? [] : [t.limits.noSearch]);
+  const limits = new Set<string>(teamMaySearch(config) ? [] : [t.limits.noSearch]);
   const { id, settings, plan } = draft;
   const atWork = [
     ...settingsFor(config, id, settings, plan.tasks),

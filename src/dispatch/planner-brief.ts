@@ -3,7 +3,7 @@ import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import type { Setting } from "../sessions/casting.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
-import { searchBackend } from "../tools/web-search.ts";
+import { teamMaySearch } from "../tools/web-search.ts";
 import type { Plan } from "./plan-schema.ts";
 
 export const SUBMIT_PLAN = "submit_plan";
@@ -29,7 +29,7 @@ export function plannerSetting(
   const system = prompt("planner", {
     team: [...config.members.values()].map(({ id, theme }) => `- ${id}: ${theme}`).join("\n"),
     templates: templates ? prompt("planner-templates", { templates: listed.join("\n") }) : "",
-    search: prompt(searchBackend(config) ? "planner-search" : "planner-no-search"),
+    search: prompt(teamMaySearch(config) ? "planner-search" : "planner-no-search"),
   });
   const form = { system, tool: SUBMIT_PLAN, tries: TRIES };
   return { scopeId, scope, agentId: "main", depth: 0, settings: { label: "planner", form, isClosed: true, keepMs: 0 } };

@@ -7,7 +7,7 @@ import { capReached } from "../sessions/budget.ts";
 import { usageByAccount } from "../sessions/journal.ts";
 import { type Activity, loadsOf, type Run, unfinishedRunsIn } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
-import { searchBackend } from "../tools/web-search.ts";
+import { teamMaySearch } from "../tools/web-search.ts";
 import { attemptsOf } from "./attempts.ts";
 import type { Deliverable } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
@@ -224,7 +224,7 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
         dropped: graph.tally.dropped ?? [],
         files: progress.deliverables,
         elapsedMs: progress.updatedAt - progress.createdAt,
-        couldSearch: searchBackend(config) !== undefined,
+        couldSearch: teamMaySearch(config),
         wasScripted: tasks.some(({ model }) => model === SCRIPTED_MODEL),
       };
       Object.assign(file, reportOf(file, facts, t));

@@ -45,6 +45,9 @@ export const peersEn = {
     keepOwn: (ids: string[]) => `These keep the runtime of their own entries: ${ids.join(", ")}.`,
   },
   openclaw: {
+    ownServer: "it is Muster itself",
+    filtered: (name: string) =>
+      `Muster has no toolFilter. Name what to keep from agents in tools.deny, as "${name}__TOOL", and set enabled to true.`,
     inTheWay: "something else is there. Move it away, and run this again",
     addEntry: (file: string) => `Add this to ${file}, and start a new session there:`,
     wouldMiss: (names: string[], envFile: string) =>
@@ -107,6 +110,9 @@ export const peersZh: typeof peersEn = {
     keepOwn: (ids) => `以下智能体仍使用各自条目中的 runtime：${ids.join("、")}。`,
   },
   openclaw: {
+    ownServer: "它就是 Muster 自己",
+    filtered: (name) =>
+      `Muster 没有 toolFilter。请在 tools.deny 中以 "${name}__工具名" 列出要禁用的工具，再把 enabled 设为 true。`,
     inTheWay: "该位置已有其他内容。请先移走，再重新运行",
     addEntry: (file) => `请把以下内容加入 ${file}，然后在 OpenClaw 中开始新会话：`,
     wouldMiss: (names, envFile) => `OpenClaw 启动 Muster 时不会带上 ${names.join("、")}。请写入 ${envFile}。`,

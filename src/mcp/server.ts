@@ -18,8 +18,8 @@ export function serverAt(desk: Desk, prepare = async () => {}) {
       const tool = tools.find((offered) => offered.name === name);
       if (!tool) throw new Error(prompt("tool-unknown", { name, tools: tools.map((one) => one.name).join(", ") }));
       await prepare();
-      const structuredContent = await tool.call(desk, input, signal);
-      return { content: [{ type: "text", text: JSON.stringify(structuredContent) }], structuredContent };
+      // Not as `structuredContent` too: OpenClaw would show its model both.
+      return { content: [{ type: "text", text: JSON.stringify(await tool.call(desk, input, signal)) }] };
     } catch (error) {
       const text = error instanceof Refusal ? error.text(messagesIn(config.language)) : causeOf(error);
       return { content: [{ type: "text", text: config.secrets.mask(text) }], isError: true };

@@ -11,7 +11,7 @@ import { numeric } from "../input/fields.ts";
 import { fold, strictly } from "../input/parse.ts";
 import type { ToolOffer } from "../models/conversation.ts";
 import { runsOf } from "../sessions/runs.ts";
-import { parametersOf, type Tool } from "../tools/tool.ts";
+import { parametersOf } from "../tools/tool.ts";
 import { type Desk, waitUntil } from "./desk.ts";
 import { scopeNamed, standingOf } from "./standing.ts";
 
@@ -21,12 +21,13 @@ const PLANNING_SECONDS = 30;
 const CANCEL_SECONDS = 10;
 const MAX_LISTED = 30;
 
-export interface DeskTool extends ToolOffer, Pick<Tool, "effect"> {
+export interface DeskTool extends ToolOffer {
+  isReadOnly?: boolean;
   call(desk: Desk, input: unknown, signal: AbortSignal): Promise<Record<string, unknown>>;
 }
 
 function tool<Input extends z.ZodObject>(
-  { input, ...offer }: Pick<DeskTool, "name" | "description" | "effect"> & { input: Input },
+  { input, ...offer }: Pick<DeskTool, "name" | "description" | "isReadOnly"> & { input: Input },
   call: (desk: Desk, input: z.output<Input>, signal: AbortSignal) => Promise<Record<string, unknown>>,
 ): DeskTool {
   return {
@@ -45,7 +46,6 @@ const start = tool(
     name: "start_project",
     description:
       "Hand a large job to Muster's team of agents, who plan it, do it, check it and report. It goes on by itself after this call, so start it once. Give either request or plan.",
-    effect: "acts",
     input: z.object({
       request: order.shape.request.describe("The whole job, in the user's language. The team sees nothing else"),
       plan: order.shape.plan.describe(
@@ -75,7 +75,7 @@ const status = tool(
   {
     name: "project_status",
     description: "How a project stands now, task by task. With no project, lists the latest ones.",
-    effect: "reads",
+    isReadOnly: true,
     input: z.object({ project: project.optional() }),
   },
   async ({ muster, allowApprovals }, { project }) => {
@@ -93,7 +93,7 @@ const wait = tool(
   {
     name: "wait_project",
     description: `Waits until a project has ended or needs a person, and gives its report. After ${MAX_WAIT_SECONDS} s it gives the status planning or active instead: then call it again.`,
-    effect: "reads",
+    isReadOnly: true,
     input: z.object({ project, timeoutSeconds: numeric(z.number().min(0)).optional() }),
   },
   async (desk, { project, timeoutSeconds = MAX_WAIT_SECONDS }, signal) => {
@@ -107,7 +107,6 @@ const cancel = tool(
   {
     name: "cancel_project",
     description: "Stops a project for good. The files that it has made stay.",
-    effect: "acts",
     input: z.object({ project }),
   },
   async (desk, { project }, signal) => {
@@ -142,7 +141,6 @@ const DECISIONS = [
     {
       name: "approve",
       description: "Passes a checkpoint. Only when the user has said so.",
-      effect: "acts",
       input: aboutTask.extend({ note: z.string().optional() }),
     },
     (desk, { project, task, note }) => decide(desk, project, { type: "approve", taskId: task, note }),
@@ -151,7 +149,6 @@ const DECISIONS = [
     {
       name: "reject",
       description: "Sends the work before a checkpoint back, with what the user wants changed.",
-      effect: "acts",
       input: aboutTask.extend({ note: words }),
     },
     (desk, { project, task, note }) => decide(desk, project, { type: "reject", taskId: task, note }),
@@ -160,7 +157,6 @@ const DECISIONS = [
     {
       name: "provide",
       description: "Gives the result of a task that waits for one or has failed. No check is run on it.",
-      effect: "acts",
       input: aboutTask.extend({ result: words }),
     },
     (desk, { project, task, result }) => decide(desk, project, { type: "provide", taskId: task, result }),

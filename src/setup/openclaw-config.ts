@@ -69,6 +69,17 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
     const listed = valueAt(account, ["dm", "allowFrom"]);
     if (listed) account.allowFrom ??= listed;
   }
+  for (const [name, server] of Object.entries(mapAt(settings, "mcp", "servers"))) {
+    if (name === "muster") leaveOut(["mcp", "servers", name], (t) => t.openclaw.ownServer);
+    else if (isMap(server) && server.toolFilter) {
+      server.enabled = false;
+      findings.push({
+        status: "off",
+        subject: pathText(["mcp", "servers", name]),
+        text: (t) => t.openclaw.filtered(name),
+      });
+    }
+  }
   // `relocate` reads it from the original.
   delete mapAt(agents, "defaults").workspace;
 

@@ -3,19 +3,18 @@ import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { packageVersion } from "../assets.ts";
 import type { ToolOffer } from "../models/conversation.ts";
-import type { Tool } from "./tool.ts";
 
 export function mcpServerOf(
-  tools: readonly (ToolOffer & Pick<Tool, "effect">)[],
+  tools: readonly (ToolOffer & { isReadOnly?: boolean })[],
   call: (name: string, input: Record<string, unknown>, signal: AbortSignal) => Promise<CallToolResult>,
 ): Server {
   const server = new Server({ name: "muster", version: packageVersion() }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: tools.map(({ name, description, parameters, effect }) => ({
+    tools: tools.map(({ name, description, parameters, isReadOnly = false }) => ({
       name,
       description,
       inputSchema: parameters,
-      annotations: { readOnlyHint: effect === "reads" },
+      annotations: { readOnlyHint: isReadOnly },
     })),
   }));
   server.setRequestHandler(CallToolRequestSchema, ({ params }, { signal }) =>

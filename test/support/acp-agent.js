@@ -22,21 +22,22 @@ async function musterTools() {
   return client;
 }
 
-async function useOwnTool(client, update, { kind, file, content }) {
-  const target = path.resolve(session.cwd, file);
-  const toolCall = { toolCallId: `own-${++serial}`, kind, title: `${kind} ${file}`, locations: [{ path: target }] };
-  await update({ sessionUpdate: "tool_call", ...toolCall });
+async function ask(client, toolCall) {
   const options = ["allow_always", "allow_once", "reject_once"].map((kind) => ({ kind, optionId: kind, name: kind }));
-  const { outcome } = await client.request(acp.methods.client.session.requestPermission, {
-    sessionId,
-    toolCall,
-    options,
-  });
-  const isAllowed = outcome.optionId === "allow_once";
+  const answer = await client.request(acp.methods.client.session.requestPermission, { sessionId, toolCall, options });
+  return answer.outcome.optionId;
+}
+
+async function useOwnTool(client, update, { kind, file, content, title = `${kind} ${file}` }) {
+  const target = path.resolve(session.cwd, file);
+  const toolCall = { toolCallId: `own-${++serial}`, kind, title, locations: [{ path: target }] };
+  await update({ sessionUpdate: "tool_call", ...toolCall });
+  const choice = await ask(client, toolCall);
+  const isAllowed = choice === "allow_once";
   if (isAllowed && content) fs.writeFileSync(target, content);
   const status = isAllowed ? "completed" : "failed";
   await update({ sessionUpdate: "tool_call_update", toolCallId: toolCall.toolCallId, status, rawOutput: "own result" });
-  return outcome.optionId;
+  return choice;
 }
 
 async function takeTurn({ params, client }) {
@@ -48,11 +49,20 @@ async function takeTurn({ params, client }) {
       fs.writeSync(2, step.lastWords);
       process.exit(step.exit);
     }
+    if (step.own && quirk === "touchy") {
+      await useOwnTool(client, update, step.own);
+      return { stopReason: "cancelled" };
+    }
     if (step.own) news = { result: await useOwnTool(client, update, step.own) };
     else if (step.calls) {
       session.tools ??= await musterTools();
       const [{ name, input }] = step.calls;
-      news = { result: (await session.tools.callTool({ name, arguments: input })).content[0].text };
+      // As Qwen Code reports it.
+      const toolCallId = `lent-${++serial}`;
+      await update({ sessionUpdate: "tool_call", toolCallId, kind: "other", title: `${name} (muster MCP Server)` });
+      const choice = await ask(client, { toolCallId, title: JSON.stringify(input) });
+      const answer = choice === "allow_once" && (await session.tools.callTool({ name, arguments: input }));
+      news = { result: answer ? answer.content[0].text : choice };
     } else {
       await update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: step.text } });
       return { stopReason: "end_turn", usage: { inputTokens: 7, outputTokens: 3, totalTokens: 10 } };

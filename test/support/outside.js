@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { serve } from "./server.js";
 import { isAlive } from "./world.js";
 
-export const own = (kind, file, content) => ({ own: { kind, file, content } });
+export const own = (kind, file, content, title) => ({ own: { kind, file, content, title } });
 
 /** A scripted outside agent. `script` is like a model's, and may also give `own(…)`, `{ print }` or `{ exit, lastWords }`. */
 export async function outsideAgent(script, ...quirks) {
