@@ -79,7 +79,7 @@ export interface Tool<Input = Record<string, unknown>> {
 export interface Home {
   /** What is odd about the config. */
   warnings(): string[];
-  addTool<Input = Record<string, unknown>>(tool: Tool<Input>): void;
+  addTool<Input = Record<string, unknown>>(tool: Tool<Input>): Promise<void>;
   /** Follows all that happens in the home from now on, in any process. Gives the way to stop. */
   onEvent(listener: (event: Event) => void): () => void;
   /** This and the next three settle when the project has ended or needs a person. */

@@ -260,14 +260,18 @@ test("no restriction is loosened, and nothing is passed over, without a word", a
 test("MCP servers come over, but not Muster's own, a secret in the open, or more tools than OpenClaw offered", async () => {
   const servers = {
     muster: { command: "muster", args: ["mcp"] },
-    git: { command: "git-mcp", env: { GITHUB_TOKEN: KEY } },
+    git: { command: "git-mcp", args: ["--token", KEY], env: { GITHUB_TOKEN: KEY } },
     docs: { url: "https://docs.example.com/mcp", toolFilter: { exclude: ["delete"] } },
   };
   const runtime = { type: "acp", acp: { agent: "codex" } };
   const w = await withOpenClaw({ mcp: { servers }, agents: { entries: { coder: { runtime } } } });
   expect(await importing(w)).toMatch(/off mcp.servers.docs: .*tools.deny[\s\S]*runtime: give the command/);
   expect(JSON5.parse(w.read(CONFIG)).mcp.servers).toEqual({
-    git: { command: "git-mcp", env: { GITHUB_TOKEN: expect.stringMatching(/^\$\{\w+\}$/) } },
+    git: {
+      command: "git-mcp",
+      args: ["--token", "${MCP_GIT_ARGS}"],
+      env: { GITHUB_TOKEN: expect.stringMatching(/^\$\{\w+\}$/) },
+    },
     docs: { url: servers.docs.url, enabled: false },
   });
 });

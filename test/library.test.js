@@ -65,9 +65,15 @@ test("a tool's arguments are checked, what it throws is its result, and a policy
     parameters: { type: "object", properties: { n: { type: "integer" } } },
     run: async ({ n }, { dir }) => (n % 2 ? Promise.reject(new Error("odd")) : [n / 2, dir]),
   };
-  home.addTool(half);
-  for (const bad of [{}, { name: "EXEC" }, { name: "一半" }, { name: "other", parameters: { n: "number" } }])
-    expect(() => home.addTool({ ...half, ...bad })).toThrow(expect.objectContaining({ code: "invalid" }));
+  await home.addTool(half);
+  for (const bad of [
+    {},
+    { name: "EXEC" },
+    { name: "一半" },
+    { name: "other", parameters: { n: "number" } },
+    { name: "other", parameters: { type: "object", required: 1 } },
+  ])
+    await expect(home.addTool({ ...half, ...bad })).rejects.toMatchObject({ code: "invalid" });
 
   await home.run({ plan: { tasks: [task("a"), task("b", [], { agentId: "writer" })] }, dir: w.at("dir") });
   const wanted = ["/n must be integer", "odd", JSON.stringify([2, w.at("dir")])];

@@ -58,17 +58,29 @@ test("agents use server-everything under their tool policy, and each server is s
 });
 
 test("a server that is missing, mute, crashes, freezes or prints rubbish fails only the call", async () => {
-  const shell = (line, more) => ({ command: "sh", args: ["-c", `echo $$ >> pids; ${line}`], cwd: "~", ...more });
+  const shell = (line, more) => ({
+    command: "sh",
+    args: ["-c", `echo $$ >> pids; ${line}`, "--api-key", "written-out-0123456789"],
+    cwd: "~",
+    ...more,
+  });
   const servers = {
     s: faulty({ requestTimeoutMs: 1500 }),
     missing: { command: "no-such-server" },
-    mute: shell("echo Usage: server; sleep 600", { connectionTimeoutMs: 1000 }),
+    mute: shell("echo Usage: server $1; sleep 600", { connectionTimeoutMs: 1000 }),
     floods: shell("yes"),
   };
   const w = await world(
     inTurn(({ tools }) =>
       each(
-        ...["s__chatter", "s__crash", "s__ok", "s__freeze", tools.find((name) => /^s___+\w{6}$/.test(name))],
+        ...[
+          "s__refuse",
+          "s__chatter",
+          "s__crash",
+          "s__ok",
+          "s__freeze",
+          tools.find((name) => /^s___+\w{6}$/.test(name)),
+        ],
         ...["missing__x", "mute__x", "floods__x"],
       ),
     ),
@@ -76,8 +88,12 @@ test("a server that is missing, mute, crashes, freezes or prints rubbish fails o
   );
   const running = w.run([task("a", [], { agentId: "writer" })], { retryLimit: 0 });
   await running.exits(0);
-  const causes = [/still fine/, /exited with 3[\s\S]*out of memory/, /fine/, /within 1.5 s/, /晴/];
-  const absences = [/"no-such-server" was not found/, /within 1 s[\s\S]*Usage: server/, /text without end/];
+  const causes = [/not found/, /still fine/, /exited with 3[\s\S]*out of memory/, /fine/, /within 1.5 s/, /晴/];
+  const absences = [
+    /"no-such-server" was not found/,
+    /within 1 s[\s\S]*Usage: server \[secret hidden/,
+    /text without end/,
+  ];
   expect(w.results()).toEqual([...causes, ...absences].map((cause) => expect.stringMatching(cause)));
   for (const absence of absences) expect(running.stderr).toMatch(absence);
   await allGone(w);

@@ -104,6 +104,20 @@ test("a project outlives its client, and the next client takes it up if its driv
   expect(w.model.of("a")).toHaveLength(1);
 });
 
+test("a request that is being planned is listed, and can be cancelled", async () => {
+  const w = await world(never);
+  const client = await overHttp(w);
+  const starting = client.call("start_project", { request: "think hard" });
+  await w.asked(1);
+  const { projects } = await client.call("project_status");
+  expect(projects).toMatchObject([{ status: "planning", request: "think hard" }]);
+  const cancelled = { project: projects[0].project, status: "cancelled" };
+  expect([await client.call("cancel_project", { project: cancelled.project }), await starting]).toEqual([
+    cancelled,
+    cancelled,
+  ]);
+});
+
 test("a client gets no more than the config gives, and is told what is wrong", async () => {
   const w = await world((request) => (request.tools.includes("submit_plan") ? { status: 401 } : "ok"), {
     agents: { defaults: { caps: { maxTokens: 500 } } },

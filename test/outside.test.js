@@ -20,10 +20,15 @@ test("a team mixes outside and built-in agents, and checks, permissions and tran
   );
   const runtime = { ...agent.runtime, env: { ITS_TOKEN: "${TEST_API_KEY}" } };
   const w = await world(undefined, coderOn(runtime, { tools: { deny: ["exec"] } }));
-  const running = w.run([task("a", [], { outputs: ["out.txt"] }), task("b", ["a"], { agentId: "writer" })]);
+  const running = w.run(
+    [task("a", [], { outputs: ["out.txt"] }), task("b", ["a"], { agentId: "writer" })],
+    {},
+    "--max-tokens",
+    "100k",
+  );
   const { tasks } = await running.exits(0);
 
-  expect(tasks[0]).toMatchObject({ result: "written", retries: 0, usage: { inputTokens: 14, costUsd: null } });
+  expect(tasks[0]).toMatchObject({ result: "written", retries: 0, usage: { inputTokens: 140_000, costUsd: null } });
   expect(w.model.requests.map(({ task, user }) => [task, user.includes("written")])).toEqual([["b", true]]);
   expect([w.read("dir/out.txt"), w.has("outside.txt")]).toEqual(["文本", false]);
   expect(agent.steps.map(({ result }) => result).filter(Boolean)).toEqual(["reject_once", "reject_once", "allow_once"]);
@@ -68,6 +73,7 @@ test("one that is missing, crashes, hangs, prints rubbish or is signed out fails
   );
   const signedOut = await outsideAgent(never, "signed-out");
   const shell = (line, timeoutSeconds) => ({ command: "sh", args: ["-c", `echo $$ >> pids; ${line}`], timeoutSeconds });
+  const reply = (result, id) => `read _; echo '${JSON.stringify({ jsonrpc: "2.0", id, result })}'; `;
   const runtimes = {
     missing: { command: "no-such-agent" },
     crashes: agent.runtime,
@@ -75,6 +81,7 @@ test("one that is missing, crashes, hangs, prints rubbish or is signed out fails
     chatters: agent.runtime,
     mute: shell("echo Usage: agent; sleep 600", 1),
     floods: shell("yes"),
+    empty: shell(`${[{ protocolVersion: 1 }, { sessionId: "s" }, null].map(reply).join("")} sleep 600`),
     "signed-out": signedOut.runtime,
   };
   const entries = Object.fromEntries(Object.entries(runtimes).map(([id, runtime]) => [id, { runtime }]));
@@ -88,6 +95,7 @@ test("one that is missing, crashes, hangs, prints rubbish or is signed out fails
     "fine",
     expect.stringMatching(/did not answer within 1 s[\s\S]*Usage: agent/),
     expect.stringMatching(/text without end/),
+    expect.stringMatching(/has no stopReason/),
     expect.stringMatching(/not signed in/),
   ]);
   await agent.isGone();

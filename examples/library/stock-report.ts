@@ -8,7 +8,7 @@ const stock = new Map([
 
 const home = await openHome();
 try {
-  home.addTool<{ item: string }>({
+  await home.addTool<{ item: string }>({
     name: "stock_level",
     description: "How many of an item are in stock.",
     parameters: { type: "object", properties: { item: { type: "string" } }, required: ["item"] },

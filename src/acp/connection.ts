@@ -8,6 +8,7 @@ import type { Config } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import { type Runtime, runtimeName } from "../config/peers-schema.ts";
 import { causeOf, Refusal, type Text } from "../i18n/messages.ts";
+import { isMap } from "../input/fields.ts";
 import { launchOf, type Peer, startPeer } from "../tools/peer.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
 
@@ -41,6 +42,20 @@ function detailsOf(error: acp.RequestError): string {
   return `${error.message} ${data === "{}" ? "" : data}`.trim();
 }
 
+/** The SDK reads a result's fields unchecked, where what it throws cannot be caught. */
+const withObjectResults = () =>
+  new TransformStream<acp.AnyMessage, acp.AnyMessage>({
+    transform: (message, next) =>
+      next.enqueue(
+        isMap(message) && "result" in message && !isMap(message.result) ? { ...message, result: {} } : message,
+      ),
+  });
+
+function required<Value>(value: Value | undefined, field: string): Value {
+  if (value === undefined || value === null) throw new Refusal((t) => t.outside.lacks(field));
+  return value;
+}
+
 export class Connection {
   /** What it said when it turned Muster's MCP server down, if it did. */
   declinedServers: string | undefined;
@@ -53,10 +68,11 @@ export class Connection {
     private readonly opening: Opening,
     private readonly peer: Peer,
   ) {
+    const { readable, writable } = acp.ndJsonStream(Writable.toWeb(peer.input), ReadableStream.from(peer.output));
     this.link = acp
       .client({ name: "muster" })
       .onRequest(acp.methods.client.session.requestPermission, ({ params }) => this.askPermission(params))
-      .connect(acp.ndJsonStream(Writable.toWeb(peer.input), ReadableStream.from(peer.output)));
+      .connect({ readable: readable.pipeThrough(withObjectResults()), writable });
     peer.ended.then(() => this.link.close());
   }
 
@@ -85,7 +101,10 @@ export class Connection {
       active.prompt(text);
       for (;;) {
         const next = await active.nextUpdate();
-        if (next.kind === "stop") return { type: "stop", response: next.response } as const;
+        if (next.kind === "stop") {
+          required(next.response.stopReason, "stopReason");
+          return { type: "stop", response: next.response } as const;
+        }
         opening.onHappening({ type: "update", update: next.update });
       }
     };
@@ -122,7 +141,8 @@ export class Connection {
       clientCapabilities: {},
       clientInfo: { name: "muster", version: packageVersion() },
     });
-    if (protocolVersion !== acp.PROTOCOL_VERSION) throw new Refusal((t) => t.outside.version(protocolVersion));
+    if (required(protocolVersion, "protocolVersion") !== acp.PROTOCOL_VERSION)
+      throw new Refusal((t) => t.outside.version(protocolVersion));
     this.session = await agent
       .buildSession({ cwd, mcpServers })
       .start()
@@ -132,6 +152,7 @@ export class Connection {
         this.declinedServers = detailsOf(error).slice(0, MAX_CAUSE_CHARS);
         return agent.buildSession(cwd).start();
       });
+    required(this.session.sessionId, "sessionId");
   }
 
   private async askPermission(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {

@@ -7,7 +7,7 @@ import { asNote } from "../agent/marking.ts";
 import { type Journal, messagesOf } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import { runtimeName } from "../config/peers-schema.ts";
-import type { Messages } from "../i18n/messages.ts";
+import { causeOf, type Messages, Refusal } from "../i18n/messages.ts";
 import { outsideModelName } from "../models/choice.ts";
 import { type Answer, type ModelRequest, type Part, textOf } from "../models/conversation.ts";
 import type { ModelChain } from "../models/models.ts";
@@ -103,7 +103,9 @@ export class OutsideAgent implements ModelChain {
 
   private async start({ system, messages }: ModelRequest): Promise<Connection> {
     const { access, requiredTool, fullTexts, notice, t } = this.engagement;
-    this.server = this.lent.length > 0 ? await lendTools(this.lent, this.tell) : undefined;
+    const unusable = (error: unknown) =>
+      Promise.reject(new Refusal((t) => t.outside.failed(this.name, causeOf(error))));
+    this.server = this.lent.length > 0 ? await lendTools(this.lent, this.tell).catch(unusable) : undefined;
     const mcpServers = this.server ? [this.server.entry] : [];
     const connection = await Connection.open({
       ...this.engagement,
@@ -154,7 +156,7 @@ export class OutsideAgent implements ModelChain {
       case "stop":
         await this.recordUnfinished();
         if (this.goesOnAfterRefusal(connection)) return undefined;
-        if (happening.response?.stopReason === "cancelled") throw connection.failure((t) => t.outside.gaveUp);
+        if (happening.response.stopReason === "cancelled") throw connection.failure((t) => t.outside.gaveUp);
         return this.lastAnswerOf(happening.response);
       case "failure":
         await this.recordUnfinished();
@@ -233,7 +235,7 @@ export class OutsideAgent implements ModelChain {
   private lastAnswerOf(response: PromptResponse): Answer {
     const answer = this.answerOf(this.said.splice(0));
     const usage = { ...answer.usage, ...counted.safeParse(response).data?.usage };
-    return { ...answer, finish: FINISHES[response?.stopReason] ?? "stop", usage };
+    return { ...answer, finish: FINISHES[response.stopReason] ?? "stop", usage };
   }
 
   private answerOf(parts: Part[]): Answer {

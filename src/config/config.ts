@@ -9,7 +9,7 @@ import { fill, fillText, readIncluding } from "./expand.ts";
 import { type Environment, type Home, homeAt } from "./home.ts";
 import { type AgentKey, keysOf } from "./keys.ts";
 import { keysWithoutEffect, type Settings, settingsSchema } from "./schema.ts";
-import { isSecretName, Secrets } from "./secrets.ts";
+import { isSecretField, Secrets, secretArgument } from "./secrets.ts";
 import { type Agent, agentOf, defaultAgentIdOf, teamOf } from "./team.ts";
 
 export interface Config extends Settings {
@@ -47,19 +47,18 @@ function configuredSecrets(
   tokens: (string | undefined)[],
   env: Environment,
 ): (string | undefined)[] {
-  const isSecret = (name: string) => isSecretName(name) || /^(authorization|cookie)$/i.test(name);
   const [providers, servers] = [Object.values(models.providers), Object.values(mcp.servers)];
   const headers = [...providers, channels.webhook, ...servers].flatMap((server) =>
     Object.entries(server?.headers ?? {}),
   );
-  const variables = [...servers, ...agents.map(({ runtime }) => runtime)].flatMap((peer) =>
-    Object.entries(peer?.env ?? {}),
-  );
+  const peers = [...servers, ...agents.flatMap(({ runtime }) => runtime ?? [])];
+  const variables = peers.flatMap((peer) => Object.entries(peer.env));
+  const flagged = peers.flatMap(({ args }) => args.map((_, index) => secretArgument(args, index)));
   const queries = servers.flatMap(({ url = "" }) => [...(URL.parse(url)?.searchParams ?? [])]);
   const named = [...headers, ...variables, ...queries].map(([name, value]) =>
-    isSecret(name) ? value?.replace(/^\w+ /, "") : undefined,
+    isSecretField(name) ? value?.replace(/^\w+ /, "") : undefined,
   );
-  const written = [tools.web.search.apiKey, ...providers.map(({ apiKey }) => apiKey), ...named, ...tokens];
+  const written = [tools.web.search.apiKey, ...providers.map(({ apiKey }) => apiKey), ...named, ...flagged, ...tokens];
   return [
     ...written.map((value) => value && fillText(value, env)),
     ...(tools.exec.passEnv ?? []).map((name) => env[name]),

@@ -11,6 +11,15 @@ const PLACE = /^(\w+:\/\/|[/~.]|[A-Z]:\\)/;
 
 export const isSecretName = (name: string): boolean => SECRET_NAME.test(name.replaceAll("-", "_"));
 
+export const isSecretField = (name: string): boolean => isSecretName(name) || /^(authorization|cookie)$/i.test(name);
+
+/** The value that this one of a program's arguments gives to a flag such as `--api-key`. */
+export function secretArgument(args: readonly unknown[], index: number): string | undefined {
+  const [before, word] = [String(args[index - 1]), String(args[index])];
+  const [, flag, value] = /^(-[\w-]+)=(.+)/s.exec(word) ?? (/^-[\w-]+$/.test(before) ? ["", before, word] : []);
+  return flag && isSecretName(flag) && !PLACE.test(value ?? "") && !value?.startsWith("-") ? value : undefined;
+}
+
 /** A word such as `postgres` or `not-needed` also stands in ordinary files, and masking it would garble them. */
 const isDistinctive = (value: string) => value.length >= 16 || (value.length >= 8 && /\d/.test(value));
 

@@ -14,7 +14,7 @@ export const words = z.string().trim().min(1);
 export const plan = z.record(z.string(), z.unknown()).describe("A project file");
 
 export const runFields = z.object({
-  dir: words.refine((dir) => path.isAbsolute(dir) || dir.startsWith("~"), { error: "absolute" }).optional(),
+  dir: words.refine((dir) => path.isAbsolute(dir) || /^~($|[\\/])/.test(dir), { error: "absolute" }).optional(),
   model: words.optional(),
   concurrency: numeric(z.int().min(1).max(MAX_CONCURRENCY)).optional(),
   allowNet: z.array(words).optional().describe('Hosts that sandboxed commands may reach, or ["*"]'),

@@ -311,7 +311,7 @@ export const en = {
     warning: (text: string) => `Warning: ${text}`,
     planning: "Planning…",
     noPlan: (cause: string) =>
-      `No plan could be made, so nothing was started.\n${cause}\nTry again, with another --model or with a --template.`,
+      `No plan could be made, so nothing was started.\n${cause}\nTry again, or skip the planner with a --template.`,
     workInRepository: (dir: string) => `Work in the git repository ${dir}, instead of a new folder?`,
     startIt: "Start?",
     declined: "Nothing was started.",

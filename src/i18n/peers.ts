@@ -32,6 +32,7 @@ export const peersEn = {
     failed: (name: string, cause: string) => `The outside agent ${name} failed. ${cause}`,
     signedOut: "It is not signed in. Start it once by itself, and sign in there.",
     version: (version: number) => `It speaks version ${version} of the Agent Client Protocol, and Muster speaks 1.`,
+    lacks: (field: string) => `Its answer has no ${field}, which the protocol demands.`,
     gaveUp: "It cancelled its own turn.",
     noTools: (name: string) => `${name} takes no MCP servers, so it works without Muster's tools.`,
     needsTool: (tool: string, cause: string) =>
@@ -42,6 +43,7 @@ export const peersEn = {
       `There is no runtime "${name}". Use one of: ${known.join(", ")}. For any other, write runtime: { type: "acp", command, args } under agents.defaults.`,
     install: (command: string, how: string) => `${command} is not on your PATH. Install it first: ${how}`,
     teamIsOn: (name: string) => `the team runs on ${name}`,
+    builtIn: "the built-in loop",
     keepOwn: (ids: string[]) => `These keep the runtime of their own entries: ${ids.join(", ")}.`,
   },
   openclaw: {
@@ -98,6 +100,7 @@ export const peersZh: typeof peersEn = {
     failed: (name, cause) => `外部智能体 ${name} 出错。${cause}`,
     signedOut: "它尚未登录。请先单独启动它并登录。",
     version: (version) => `它使用第 ${version} 版 Agent Client Protocol，而 Muster 使用第 1 版。`,
+    lacks: (field) => `它的答复缺少协议要求的 ${field}。`,
     gaveUp: "它自行取消了这一轮。",
     noTools: (name) => `${name} 不接受 MCP 服务器，因此它将在没有 Muster 工具的情况下工作。`,
     needsTool: (tool, cause) => `它不接受 MCP 服务器，而这项工作需要 ${tool}。它的答复：${cause}`,
@@ -107,6 +110,7 @@ export const peersZh: typeof peersEn = {
       `没有名为“${name}”的运行时。可用的有：${known.join("、")}。其他智能体请在 agents.defaults 下写 runtime: { type: "acp", command, args }。`,
     install: (command, how) => `PATH 中没有 ${command}。请先安装：${how}`,
     teamIsOn: (name) => `团队运行在 ${name} 上`,
+    builtIn: "内置循环",
     keepOwn: (ids) => `以下智能体仍使用各自条目中的 runtime：${ids.join("、")}。`,
   },
   openclaw: {

@@ -279,7 +279,7 @@ export const zh: typeof en = {
   cli: {
     warning: (text) => `警告：${text}`,
     planning: "正在制定计划……",
-    noPlan: (cause) => `未能制定出计划，没有启动任何任务。\n${cause}\n请重试，或换用别的 --model，或使用 --template。`,
+    noPlan: (cause) => `未能制定出计划，没有启动任何任务。\n${cause}\n请重试，或用 --template 跳过规划。`,
     workInRepository: (dir) => `是否在 git 仓库 ${dir} 中工作，而不是新建目录？`,
     startIt: "开始吗？",
     declined: "没有启动任何任务。",

@@ -9,16 +9,17 @@ import { unlessAborted } from "../tools/unless-aborted.ts";
 
 const objectSchema = z.looseObject({ type: z.literal("object") });
 
-/** `problem` settles with what is wrong with its schema, which takes a validator that is loaded only now. */
-export function customTool<Input>(given: Given<Input>): { tool: Tool; problem: Promise<Refusal | undefined> } {
+export async function customTool<Input>(given: Given<Input>): Promise<Tool> {
   const { name, description, parameters = { type: "object" }, readOnly } = given;
   const badParameters = (cause: string) => new Refusal((t) => t.library.badParameters(name, cause));
   if (!/^[A-Za-z][\w-]{0,63}$/.test(name ?? "")) throw new Refusal((t) => t.library.badToolName(name));
   const { data } = objectSchema.safeParse(parameters);
   if (!data) throw badParameters("");
+  const compiled = await compileSchema(parameters);
+  if ("error" in compiled) throw badParameters(compiled.error);
   const { $schema: _, ...schema } = data;
 
-  const tool: Tool = {
+  return {
     name,
     description,
     parameters: { properties: {}, ...schema },
@@ -36,8 +37,4 @@ export function customTool<Input>(given: Given<Input>): { tool: Tool; problem: P
       },
     }),
   };
-  const problem = compileSchema(parameters).then((compiled) =>
-    "error" in compiled ? badParameters(compiled.error) : undefined,
-  );
-  return { tool, problem };
 }

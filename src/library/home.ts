@@ -49,7 +49,7 @@ function homeOf(muster: Muster): Home {
   const feed = new Feed(muster);
   const closing = new AbortController();
   const working = new Set<Promise<unknown>>();
-  const toolProblems: Promise<Refusal | undefined>[] = [];
+  let toolsAdded: Promise<unknown> = Promise.resolve();
   const sending = new Sender(muster, { signal: new AbortController().signal, tell() {} }).during(() =>
     once(closing.signal, "abort").then(() => Promise.allSettled(working)),
   );
@@ -66,8 +66,7 @@ function homeOf(muster: Muster): Home {
 
   async function seeThrough(work: () => Promise<Snapshot>): Promise<Project> {
     const done = whileOpen(async () => {
-      const problem = (await Promise.all(toolProblems)).find(Boolean);
-      if (problem) throw problem;
+      await toolsAdded;
       return work().finally(() => feed.catchUp());
     });
     working.add(done);
@@ -82,12 +81,11 @@ function homeOf(muster: Muster): Home {
 
   return {
     warnings: () => allOf(muster.warnings(), t),
-    addTool: (given) =>
-      whileOpen(() => {
-        const { tool, problem } = customTool(given);
-        muster.addTool(tool);
-        toolProblems.push(problem);
-      }),
+    addTool(given) {
+      const adding = toolsAdded.then(async () => muster.addTool(await whileOpen(() => customTool(given))));
+      toolsAdded = adding.catch(() => {});
+      return adding.catch((error) => Promise.reject(publicError(error, config)));
+    },
     onEvent: (listener) => whileOpen(() => feed.add(listener)),
     run: (work) =>
       seeThrough(async () => {
@@ -101,7 +99,7 @@ function homeOf(muster: Muster): Home {
     resume: (name, flags = {}) =>
       seeThrough(async () => {
         const options = runOptionsOf(config, strictly(runFields.extend(anyDir), flags));
-        const project = await findProject(muster, name);
+        const project = await findProject(muster, String(name));
         if (!isUnfinished(project)) return snapshotOf(muster, project.id);
         const warnings = await checkResume(muster, project.id, options);
         await store.transact((tx) =>
@@ -111,13 +109,13 @@ function homeOf(muster: Muster): Home {
       }),
     decide: (name, given) =>
       seeThrough(async () => {
-        const { id } = await findProject(muster, name);
+        const { id } = await findProject(muster, String(name));
         await store.transact(await stepIn(muster, id, strictly(decision, given)));
         return drive(muster, id);
       }),
     cancel: (name) =>
       seeThrough(async () => {
-        const project = await findProject(muster, name);
+        const project = await findProject(muster, String(name));
         await store.transact((tx) => cancelProject(muster, tx, project));
         return (isUnfinished(project) ? drive : snapshotOf)(muster, project.id);
       }),

@@ -9,6 +9,7 @@ import { whyUnplanned } from "../dispatch/unattended.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import { loadOf, runsOf } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
+import { eventsAfter } from "../store/events.ts";
 import { headAndTail } from "../tools/long-text.ts";
 
 /** Clients cut a longer result, or refuse it. */
@@ -54,6 +55,8 @@ export async function standingOf(dispatch: Dispatch, id: string, { allTasks = fa
     if (isGoing) return { project: id, status: "planning", next: prompt("mcp-next-wait") };
     if (motion === "paused")
       return { project: id, status: motion, next: prompt("mcp-next-resume", { command: "muster resume" }) };
+    const wasCancelled = (await eventsAfter(store.db, 0, id)).some(({ type }) => type === "project");
+    if (wasCancelled) return { project: id, status: "cancelled" };
     return {
       project: id,
       status: "failed",

@@ -10,7 +10,8 @@ import { allOf, messagesIn } from "../i18n/messages.ts";
 import { numeric } from "../input/fields.ts";
 import { fold, strictly } from "../input/parse.ts";
 import type { ToolOffer } from "../models/conversation.ts";
-import { runsOf } from "../sessions/runs.ts";
+import { runsOf, unfinishedRuns } from "../sessions/runs.ts";
+import { recordEvent } from "../store/events.ts";
 import { parametersOf } from "../tools/tool.ts";
 import { type Desk, waitUntil } from "./desk.ts";
 import { scopeNamed, standingOf } from "./standing.ts";
@@ -20,6 +21,7 @@ const MAX_WAIT_SECONDS = 50;
 const PLANNING_SECONDS = 30;
 const CANCEL_SECONDS = 10;
 const MAX_LISTED = 30;
+const MAX_REQUEST_CHARS = 200;
 
 export interface DeskTool extends ToolOffer {
   isReadOnly?: boolean;
@@ -81,6 +83,14 @@ const status = tool(
   async ({ muster, allowApprovals }, { project }) => {
     if (project) return standingOf(muster, await scopeNamed(muster, project), { allTasks: true, allowApprovals });
     const projects = [];
+    for (const { scopeId, reportTo } of await unfinishedRuns(muster.store.db)) {
+      if (reportTo.kind === "plan" && reportTo.about.isApproved)
+        projects.push({
+          project: scopeId,
+          status: "planning",
+          request: reportTo.about.text.slice(0, MAX_REQUEST_CHARS),
+        });
+    }
     for (const { id } of (await listProjects(muster.store.db)).slice(-MAX_LISTED).reverse()) {
       const { project, status } = await standingOf(muster, id);
       projects.push({ project, status });
@@ -114,7 +124,9 @@ const cancel = tool(
     const id = await scopeNamed(muster, project);
     await desk.commit(async (tx) => {
       const [planner] = await runsOf(tx.db, id, null);
-      if (planner && !planner.outcome) await muster.lifecycle.kill(tx, planner.sessionKey);
+      if (planner?.reportTo.kind !== "plan" || planner.outcome) return;
+      await muster.lifecycle.kill(tx, planner.sessionKey);
+      await recordEvent(tx, id, { type: "project", status: "cancelled" });
     });
     // A planner that had just finished still gives a project.
     await waitUntil("planned", desk, id, CANCEL_SECONDS, signal);

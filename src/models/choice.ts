@@ -9,7 +9,9 @@ import { Refusal } from "../i18n/messages.ts";
 import { providerOf } from "./endpoint.ts";
 import { builtInProviders } from "./providers.ts";
 
-export const outsideModelName = (runtime: Runtime): string => `acp/${runtimeName(runtime)}`;
+export const OUTSIDE_PREFIX = "acp/";
+
+export const outsideModelName = (runtime: Runtime): string => OUTSIDE_PREFIX + runtimeName(runtime);
 
 /** One model of each provider that has a key, or is the user's own server. */
 export function offeredModels(config: Config): string[] {

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Generated } from "kysely";
 import type { Config } from "../config/config.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
+import { OUTSIDE_PREFIX } from "../models/choice.ts";
 import type { Hold, Meter, Quote } from "../models/meter.ts";
 import type { Usage } from "../models/usage.ts";
 import type { Owners } from "../store/owners.ts";
@@ -48,9 +49,14 @@ async function chargedTo(db: Db, budgetId: string): Promise<Amount | undefined> 
   return db.selectFrom("budgets").select(columns).where("id", "=", budgetId).executeTakeFirst();
 }
 
-/** A project that gets its first cap on the way has spent something already. */
+/** A project that gets its first cap on the way has spent something already. What outside agents report is not capped. */
 async function openBudget({ db }: Tx, id: string): Promise<Amount> {
-  const calls = await db.selectFrom("calls").selectAll().where("scope_id", "=", id).execute();
+  const calls = await db
+    .selectFrom("calls")
+    .selectAll()
+    .where("scope_id", "=", id)
+    .where("model", "not like", `${OUTSIDE_PREFIX}%`)
+    .execute();
   const tokens = calls.reduce((sum, call) => sum + call.input_tokens + call.output_tokens, 0);
   const costUsd = calls.reduce((sum, call) => sum + (call.cost_usd ?? 0), 0);
   await db.insertInto("budgets").values({ id, tokens, cost_usd: costUsd }).execute();

@@ -3,7 +3,7 @@ import { TOKEN_VARIABLES } from "../config/accounts.ts";
 import { fillText } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import { keysWithoutEffect, settingsSchema } from "../config/schema.ts";
-import { isSecretName } from "../config/secrets.ts";
+import { isSecretField, secretArgument } from "../config/secrets.ts";
 import type { Text } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
 import { inspect, isComment, type Path, pathText } from "../input/parse.ts";
@@ -142,14 +142,18 @@ export function keepLimits(settings: Document): Outcome[] {
 
 const PLAIN_KEYS = ["models", "providers", "channels", "accounts", "tools", "headers", "servers", "env"];
 
+const isSecretArgument = (word: string, args: unknown) =>
+  Array.isArray(args) && secretArgument(args, args.indexOf(word)) !== undefined;
+
 /** Moves each secret that is written out into a variable. `taken` are the variables that have a value already. */
 export function withoutSecrets(settings: Document, taken: Environment) {
   const variables: Record<string, string> = {};
   const changed = mapTexts(settings, (text, keys) => {
     const key = keys.at(-1) ?? "";
     const isSecret =
-      isSecretName(key) ||
-      /^(authorization|cookie)$/i.test(key) ||
+      isSecretField(key) ||
+      (key === "args" && isSecretArgument(text, valueAt(settings, keys))) ||
+      [...(URL.parse(text)?.searchParams.keys() ?? [])].some(isSecretField) ||
       keys.join() === "channels,webhook,url" ||
       URL.parse(text)?.password;
     if (

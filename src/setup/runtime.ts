@@ -1,53 +1,47 @@
 // `setup --runtime NAME`: puts the whole team on an outside agent.
+import which from "which";
 import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import { KNOWN_RUNTIMES } from "../config/known-runtimes.ts";
-import { runtimeName } from "../config/peers-schema.ts";
+import { outsideRuntime } from "../config/peers-schema.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import { fold } from "../input/parse.ts";
-import { launchOf } from "../tools/peer.ts";
 import { save, withSettings } from "./edit-config.ts";
 import type { Item } from "./furnish.ts";
 
 /** By its short name, its command, or its product's name, such as `claude-code`. */
 export function knownRuntime(typed: string) {
+  if (fold(typed) === "embedded") return "embedded";
   const isMeant = (name: string, command: string) =>
     [name, command, `${name} code`, `${name} cli`].some((form) => fold(form) === fold(typed));
   const [, known] = [...KNOWN_RUNTIMES].find(([name, { command }]) => isMeant(name, command)) ?? [];
-  if (!known) throw new Refusal((t) => t.outside.unknown(typed, [...KNOWN_RUNTIMES.keys()]));
+  if (!known) throw new Refusal((t) => t.outside.unknown(typed, [...KNOWN_RUNTIMES.keys(), "embedded"]));
   return known;
 }
 
 export async function putTeamOn(
-  { from, ...program }: ReturnType<typeof knownRuntime>,
+  known: ReturnType<typeof knownRuntime>,
   config: Config,
   env: Environment,
 ): Promise<{ item: Item; warnings: Text[] }> {
   const { home } = config;
-  const { command } = program;
-  const runtime = { args: [], env: {}, ...program };
-  const isSet = config.agents.defaults.runtime?.type === "acp" && config.agents.defaults.runtime.command === command;
+  const outside = known === "embedded" ? undefined : known;
+  const { from, ...program } = outside ?? {};
+  const command = outside?.command;
+  const isSet = outsideRuntime(config.agents.defaults.runtime)?.command === command;
   if (!isSet) {
-    const setting = { keys: ["agents", "defaults", "runtime"], value: { type: "acp", ...program } };
-    const text = withSettings(home, [setting]);
+    const value = { type: outside ? "acp" : "embedded", ...program };
+    const text = withSettings(home, [{ keys: ["agents", "defaults", "runtime"], value }]);
     await loadConfig(env, text);
     await save(home.configFile, text);
   }
 
-  const warnings: Text[] = [(t) => t.outside.limits(command)];
-  const others = [...(await loadConfig(env)).members.values()].filter(
-    (agent) => !agent.runtime || runtimeName(agent.runtime) !== command,
-  );
-  const ids = others.map(({ id }) => id);
+  const warnings: Text[] = command ? [(t) => t.outside.limits(command)] : [];
+  const members = [...(await loadConfig(env)).members.values()];
+  const ids = members.filter(({ runtime }) => runtime?.command !== command).map(({ id }) => id);
   if (ids.length > 0) warnings.push((t) => t.outside.keepOwn(ids));
-  try {
-    launchOf(config, runtime, home.root);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+  if (command && !which.sync(command, { path: config.env.PATH, nothrow: true }))
     warnings.push((t) => t.outside.install(command, `npm install -g ${from}`));
-  }
-  return {
-    item: { status: isSet ? "kept" : "changed", subject: home.configFile, text: (t) => t.outside.teamIsOn(command) },
-    warnings,
-  };
+  const text: Text = (t) => t.outside.teamIsOn(command ?? t.outside.builtIn);
+  return { item: { status: isSet ? "kept" : "changed", subject: home.configFile, text }, warnings };
 }

@@ -8,14 +8,16 @@ import {
   CallToolResultSchema,
   type ContentBlock,
   ErrorCode,
-  type Tool as Listed,
   McpError,
+  ToolSchema,
 } from "@modelcontextprotocol/sdk/types.js";
+import * as z from "zod";
 import { packageVersion, prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
 import type { McpServer } from "../config/peers-schema.ts";
 import { causeOf, Refusal } from "../i18n/messages.ts";
+import { isMap } from "../input/fields.ts";
 import { launchOf, type Peer, startPeer } from "./peer.ts";
 import type { ToolResult } from "./tool.ts";
 import { unlessAborted } from "./unless-aborted.ts";
@@ -24,7 +26,12 @@ const MAX_PAGES = 100;
 const MAX_CAUSE_CHARS = 400;
 const PING_MS = 2000;
 
-export type { Listed };
+/** Each tool is read by itself, and only for what is used of it, so that an odd one costs no other. */
+const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+const listed = ToolSchema.pick({ name: true, description: true, annotations: true, execution: true }).extend({
+  inputSchema: z.looseObject({ type: z.literal("object").default("object") }).prefault({}),
+});
+export type Listed = z.output<typeof listed>;
 
 export interface Connection {
   tools: Listed[];
@@ -54,16 +61,18 @@ async function listTools(client: Client, options: { timeout: number }): Promise<
   const tools: Listed[] = [];
   let cursor: string | undefined;
   for (let pages = 0; pages < MAX_PAGES && (pages === 0 ? client.getServerCapabilities()?.tools : cursor); pages++) {
-    const page = await client.listTools({ cursor }, options);
-    tools.push(...page.tools);
-    cursor = page.nextCursor;
+    const page = await client.request({ method: "tools/list", params: { cursor } }, toolPage, options);
+    tools.push(...page.tools.flatMap((tool) => listed.safeParse(tool).data ?? []));
+    cursor = page.nextCursor ?? undefined;
   }
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
   // These can be called only as the protocol's background tasks.
   return [...byName.values()].filter(({ execution }) => execution?.taskSupport !== "required");
 }
 
-const hasCode = (error: unknown, code: ErrorCode) => error instanceof McpError && error.code === code;
+/** A server may answer with the same code, but not with this data. */
+const isTimeout = (error: unknown) =>
+  error instanceof McpError && error.code === ErrorCode.RequestTimeout && isMap(error.data) && "timeout" in error.data;
 
 /** Refuses, with the reason, if the server does not give its tools in time. An abort of `closing` gives up at once. */
 export async function connect(
@@ -86,11 +95,11 @@ export async function connect(
   peer?.ended.then(close);
 
   async function refusalFor(error: unknown, timeoutMs: number): Promise<Refusal> {
-    const ended = hasCode(error, ErrorCode.ConnectionClosed) ? await peer?.end().then(() => peer.ended) : undefined;
+    const ended = isOpen ? undefined : await peer?.ended;
     const root = error instanceof TypeError && error.cause ? error.cause : error;
     const status = root instanceof StreamableHTTPError ? `${root.code} ` : "";
     return new Refusal((t) => {
-      const cause = hasCode(error, ErrorCode.RequestTimeout)
+      const cause = isTimeout(error)
         ? t.peer.silent(timeoutMs / 1000)
         : (ended?.(t) ?? status + config.secrets.mask(causeOf(root)).slice(0, MAX_CAUSE_CHARS));
       return peer?.explain(cause, t) ?? cause;
@@ -115,7 +124,9 @@ export async function connect(
 
   const patience = AbortSignal.any([closing, AbortSignal.timeout(connectionTimeoutMs)]);
   const tools = await unlessAborted(shakeHands(), patience).catch(async (error) => {
-    const reason = patience.aborted ? new McpError(ErrorCode.RequestTimeout, "") : error;
+    const reason = patience.aborted
+      ? new McpError(ErrorCode.RequestTimeout, "", { timeout: connectionTimeoutMs })
+      : error;
     const refusal = error instanceof Refusal ? error : await refusalFor(reason, connectionTimeoutMs);
     await close();
     throw refusal;
@@ -140,7 +151,7 @@ export async function connect(
           // A server that has only refused this call is kept. So is a slow one, for the sake of other calls.
           const isWell =
             error instanceof McpError &&
-            (!hasCode(error, ErrorCode.RequestTimeout) ||
+            (!isTimeout(error) ||
               (await client.ping({ timeout: Math.min(PING_MS, requestTimeoutMs) }).catch(() => false)));
           if (!isWell) await close();
           throw refusal;

@@ -48,11 +48,11 @@ const BACKENDS: Record<string, Backend> = {
   },
 };
 
-/** The back end that the config names, or else the first that has what it needs. */
 /** An outside agent brings its own tools for the web. */
 export const teamMaySearch = (config: Config): boolean =>
   searchBackend(config) !== undefined || [...config.members.values()].some(({ runtime }) => runtime);
 
+/** The back end that the config names, or else the first that has what it needs. */
 export function searchBackend({ tools, env }: Config) {
   const { enabled, apiKey, baseUrl, provider = apiKey ? "brave" : baseUrl && "searxng" } = tools.web.search;
   return Object.entries(BACKENDS)

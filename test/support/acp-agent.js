@@ -65,7 +65,7 @@ async function takeTurn({ params, client }) {
       news = { result: answer ? answer.content[0].text : choice };
     } else {
       await update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: step.text } });
-      return { stopReason: "end_turn", usage: { inputTokens: 7, outputTokens: 3, totalTokens: 10 } };
+      return { stopReason: "end_turn", usage: { inputTokens: 70_000, outputTokens: 3, totalTokens: 70_003 } };
     }
   }
 }

@@ -13,6 +13,7 @@ const tools = {
   freeze: () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0),
 };
 const listed = Object.keys(tools).map((name) => ({ name, inputSchema: { type: "object" } }));
+listed.push({ name: "refuse", inputSchema: {}, outputSchema: { $ref: "#/gone" } }, { name: 5 });
 const methods = {
   initialize: ({ protocolVersion }) => ({
     protocolVersion,
@@ -20,11 +21,12 @@ const methods = {
     serverInfo: { name: "faulty", version: "1" },
   }),
   "tools/list": ({ cursor }) => (cursor ? { tools: listed.slice(2) } : { tools: listed.slice(0, 2), nextCursor: "2" }),
-  "tools/call": ({ name }) => ({ content: [{ type: "text", text: tools[name]() }] }),
+  "tools/call": ({ name }) => (tools[name] ? { content: [{ type: "text", text: tools[name]() }] } : undefined),
 };
 
 for await (const line of readline.createInterface({ input: process.stdin })) {
   const { id, method, params = {} } = JSON.parse(line);
-  if (id !== undefined)
-    fs.writeSync(1, `${JSON.stringify({ jsonrpc: "2.0", id, result: methods[method]?.(params) ?? {} })}\n`);
+  const result = methods[method] ? methods[method](params) : {};
+  const reply = result ? { result } : { error: { code: -32000, message: "not found" } };
+  if (id !== undefined) fs.writeSync(1, `${JSON.stringify({ jsonrpc: "2.0", id, ...reply })}\n`);
 }
