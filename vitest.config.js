@@ -1,14 +1,33 @@
 import os from "node:os";
 import { defineConfig } from "vitest/config";
+import { postgresBin } from "./test/support/postgres.js";
+
+/** The engine's own suites, which run on both stores. */
+const ENGINE =
+  "projects,planning,checks,for-each,reopening,worktrees,subagents,races,caps,crashes,slash,talk,faults,cron";
+
+const shared = {
+  // The built library is loaded as a program would load it.
+  server: { deps: { external: [/\/dist\//] } },
+  // The tests mostly wait for processes. These limits only catch a hang.
+  testTimeout: 40_000,
+  expect: { poll: { timeout: 15_000, interval: 20 } },
+};
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.js"],
-    // The built library is loaded as a program would load it.
-    server: { deps: { external: [/\/dist\//] } },
-    // The tests mostly wait for processes. These limits only catch a hang.
+    globalSetup: "test/support/shared-postgres.js",
     maxWorkers: os.availableParallelism() + 1,
-    testTimeout: 90_000,
-    expect: { poll: { timeout: 30_000, interval: 20 } },
+    projects: [
+      { test: { ...shared, name: "sqlite", include: ["test/**/*.test.js"] } },
+      {
+        test: {
+          ...shared,
+          name: "postgres",
+          include: postgresBin() ? [`test/{${ENGINE}}.test.js`] : [],
+          env: { MUSTER_TEST_STORE: "postgres" },
+        },
+      },
+    ],
   },
 });

@@ -17,6 +17,7 @@ import { ensureWritable } from "./input/files.ts";
 import { Models } from "./models/models.ts";
 import { chatCommands } from "./sessions/chat-commands.ts";
 import { Lifecycle } from "./sessions/lifecycle.ts";
+import { LocalWorker } from "./sessions/local-worker.ts";
 import { messageTool } from "./sessions/message-tool.ts";
 import { readingTools } from "./sessions/reading-tools.ts";
 import { sendTool } from "./sessions/send-tool.ts";
@@ -24,9 +25,7 @@ import { callerOf } from "./sessions/session-tool.ts";
 import { runSlash, type SlashContext } from "./sessions/slash.ts";
 import { spawnTools } from "./sessions/spawn.ts";
 import { Turns } from "./sessions/turns.ts";
-import { Worker } from "./sessions/worker.ts";
-import { Owners } from "./store/owners.ts";
-import { Store } from "./store/store.ts";
+import { openStore } from "./store/open.ts";
 import { runtimeTools } from "./tools/exec.ts";
 import { fileTools } from "./tools/files.ts";
 import { McpServers } from "./tools/mcp-servers.ts";
@@ -51,12 +50,13 @@ export interface Muster extends Dispatch {
   close(): Promise<void>;
 }
 
-export async function openMuster(config: Config): Promise<Muster> {
+/** With `slots`, this process is one of a cluster's workers. */
+export async function openMuster(config: Config, { slots }: { slots?: number } = {}): Promise<Muster> {
   const { home } = config;
-  const isNew = !fs.existsSync(home.storeFile);
+  const isNew = !fs.existsSync(config.storeUrl ? home.tasks : home.storeFile);
   ensureWritable(home.root, 0o700);
   if (isNew) for (const folder of [home.activeTasks, home.doneTasks, home.templates]) ensureWritable(folder, 0o700);
-  const store = await Store.open(home.storeFile);
+  const store = await openStore(config, slots);
 
   const tools: Tool[] = [];
   const models = new Models(config);
@@ -64,9 +64,11 @@ export async function openMuster(config: Config): Promise<Muster> {
   const servers = new McpServers(config, models.fetch);
   const turns = new Turns(config, tools, models, shells, servers);
   const lifecycle = new Lifecycle(config);
-  const worker = new Worker(config, store, new Owners(home.locks), turns, lifecycle);
+  const worker = store.queues
+    ? new (await import("./sessions/cluster-worker.ts")).ClusterWorker(config, store, turns, lifecycle, store.queues)
+    : new LocalWorker(config, store, turns, lifecycle);
   const projects = new Projects(config, turns, lifecycle);
-  const engine = { config, store, turns, lifecycle, worker, projects, worktrees: new Worktrees(config) };
+  const engine = { config, store, turns, lifecycle, worker, projects, worktrees: new Worktrees(config, store) };
   const errands = new Errands(engine);
   Object.assign(lifecycle.recipients, projects.recipients);
   turns.oversee = overseer(engine);
@@ -92,6 +94,7 @@ export async function openMuster(config: Config): Promise<Muster> {
     errands,
     warnings: () => [...config.warnings, ...policyWarnings(tools, config), ...(tracing?.warnings ?? [])],
     addTool(tool) {
+      if (store.isShared) throw new Refusal((t) => t.cluster.noCustomTools);
       if (tools.some(({ name }) => name.toLowerCase() === tool.name.toLowerCase()))
         throw new Refusal((t) => t.library.toolTaken(tool.name));
       added.push(tool);

@@ -79,11 +79,8 @@ test.each([
 });
 
 test("an unknown key is one warning with the nearest known key, and comments are none", async () => {
-  const config = await load({ _why: 1, languageNote: "x", agents: { defaults: { maxStep: 3 } }, store: { port: 1 } });
-  expect(warningsOf(config)).toEqual([
-    expect.stringMatching(/agents\.defaults\.maxStep .*maxSteps/),
-    expect.stringMatching(/no effect.*store/),
-  ]);
+  const config = await load({ _why: 1, languageNote: "x", agents: { defaults: { maxStep: 3 } } });
+  expect(warningsOf(config)).toEqual([expect.stringMatching(/agents\.defaults\.maxStep .*maxSteps/)]);
 });
 
 test("variables, .env and $include are filled in, however the files were saved", async () => {

@@ -4,7 +4,7 @@ import http from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import { eventStream } from "../src/gateway/events.ts";
-import { Store } from "../src/store/store.ts";
+import { SqliteStore } from "../src/store/sqlite-store.ts";
 import { gateway } from "./support/gateway.js";
 import { call, calls, cast, fail, gate, never, reacting, spawn, YIELD } from "./support/model.js";
 import { serve } from "./support/server.js";
@@ -258,7 +258,7 @@ test("the stream takes events from the store only as they are read, so a backlog
     w,
     `with recursive n(i) as (select 1 union all select i + 1 from n where i < 1000) insert into events (scope_id, at, event) select scope_id, at, '{"type":"notice","text":"early"}' from n, (select * from events limit 1)`,
   );
-  const store = await Store.open(w.at(".muster/muster.db"));
+  const store = await SqliteStore.open(w.at(".muster/muster.db"));
   const reader = eventStream(store, 0).body.pipeThrough(new TextDecoderStream()).getReader();
   onTestFinished(() => reader.cancel().then(() => store.close()));
   let text = (await reader.read()).value;

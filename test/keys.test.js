@@ -1,7 +1,7 @@
 // Every key of the config, with a value under which something that a user can see is different.
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
-import { keysWithoutEffect, settingsSchema } from "../src/config/schema.ts";
+import { settingsSchema } from "../src/config/schema.ts";
 import { BOT, discordServer, GENERAL, GUILD, MEMBER } from "./support/discord.js";
 import { gateway } from "./support/gateway.js";
 import { call, calls, cast, exec, inTurn, never, reacting, spawn, YIELD } from "./support/model.js";
@@ -509,6 +509,7 @@ const ELSEWHERE = {
   "agents.defaults.sandbox.network.allow": "sandbox.test.js",
   "agents.list[].sandbox.network.allow": "sandbox.test.js",
   "models.providers.*.models[].cost.cacheWrite": "wire.test.js",
+  store: "cluster.test.js",
   "mcp.servers": "mcp-client.test.js",
   "agents.defaults.runtime": "outside.test.js",
   "agents.list[].runtime": "outside.test.js",
@@ -516,7 +517,7 @@ const ELSEWHERE = {
 
 test("no key is left out", () => {
   function leavesOf(schema, key) {
-    if (covered.has(key) || key in ELSEWHERE || keysWithoutEffect({ [key]: {} }).length > 0) return [];
+    if (covered.has(key) || key in ELSEWHERE) return [];
     const { properties, items, additionalProperties } = schema;
     if (properties)
       return Object.entries(properties).flatMap(([name, inner]) => leavesOf(inner, key ? `${key}.${name}` : name));

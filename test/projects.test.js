@@ -1,6 +1,7 @@
 import { execSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { oneMachine } from "./support/cluster.js";
 import { call, exec, fail, gate, inTurn, never } from "./support/model.js";
 import { checkpoint, statuses, task, world } from "./support/world.js";
 
@@ -96,7 +97,7 @@ describe("slots", () => {
   const many = (prefix) => Array.from({ length: 5 }, (_, i) => task(`${prefix}${i}`));
   const counted = async (w, name, status) => (await w.status(name)).tasks.filter((one) => one.status === status).length;
 
-  test("maxConcurrent holds across processes, and a dead one holds no slots", async () => {
+  oneMachine("maxConcurrent holds across processes, and a dead one holds no slots", async () => {
     const w = await world(({ task }) => (task.startsWith("a") ? never() : "ok"), subagents({ maxConcurrent: 2 }));
     const first = w.run(many("a"));
     await w.asked(2);

@@ -1,5 +1,6 @@
 // Each race is played in a fixed order: the model's answers are held, or the process is frozen, until the other side has moved.
 import { expect, test } from "vitest";
+import { oneMachine } from "./support/cluster.js";
 import { calls, cast, gate, never, spawn, times, YIELD } from "./support/model.js";
 import { freeze, inStore } from "./support/store.js";
 import { task, world } from "./support/world.js";
@@ -37,7 +38,7 @@ test.each([
   expect(w.model.of("boss").map(({ user }) => times(user, news))).toEqual([0, 0, 1]);
 });
 
-test("a crash between a result and its announce repeats no call and loses no announce", async () => {
+oneMachine("a crash between a result and its announce repeats no call and loses no announce", async () => {
   const kid = gate();
   const w = await world(cast({ boss: [calls(spawn("kid")), YIELD], kid: () => kid }));
   const running = w.muster("agent", "-m", "do boss");

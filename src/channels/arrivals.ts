@@ -43,8 +43,10 @@ export async function nextArrival(db: Db): Promise<(Received & { position: numbe
   return row?.arrival ? { position: row.position, ...decode(row.arrival) } : undefined;
 }
 
-export async function markHandled({ db }: Tx, position: number): Promise<void> {
-  await db.updateTable("arrivals").set({ arrival: null }).where("position", "=", position).execute();
+/** Gives false if it has been already. */
+export async function markHandled({ db }: Tx, position: number): Promise<boolean> {
+  const open = db.updateTable("arrivals").where("position", "=", position).where("arrival", "is not", null);
+  return (await open.set({ arrival: null }).executeTakeFirst()).numUpdatedRows > 0n;
 }
 
 export async function cursorsOf(db: Db, account: AccountRef): Promise<Map<string, string>> {

@@ -20,6 +20,7 @@ import { placeKey } from "../outbox/places.ts";
 import { moveBinding, unbind } from "../sessions/bindings.ts";
 import { recordEvent } from "../store/events.ts";
 import { encode } from "../store/json.ts";
+import { livingAmong } from "../store/owners.ts";
 import type { Tx } from "../store/store.ts";
 import { moveCursor } from "./arrivals.ts";
 import { buttonsFor } from "./buttons.ts";
@@ -47,9 +48,12 @@ export class Courier {
   /** Starts on each message whose turn it is. Gives when the next one that is waiting will be due. */
   async look(): Promise<number> {
     const { store, worker } = this.muster;
-    const heads = (await laneHeads(store.db)).filter(
-      ({ id, owner }) => !this.sending.has(id) && !worker.owners.isAlive(owner),
+    const all = await laneHeads(store.db);
+    const senders = await livingAmong(
+      worker.owners,
+      all.map(({ owner }) => owner),
     );
+    const heads = all.filter(({ id, owner }) => !this.sending.has(id) && !senders.has(owner));
     for (const { id, nextAt } of heads) {
       if (nextAt > Date.now() || this.sending.size >= MAX_AT_ONCE || this.stop.signal.aborted) continue;
       const done = this.carry(id)
@@ -79,7 +83,7 @@ export class Courier {
     const { config, store, worker } = this.muster;
     const delivery = await store.transact(async (tx) => {
       const found = await findDelivery(tx.db, id);
-      if (!found || found.state === "refused" || found.nextAt > tx.now || worker.owners.isAlive(found.owner))
+      if (!found || found.state === "refused" || found.nextAt > tx.now || (await worker.owners.isAlive(found.owner)))
         return undefined;
       worker.owners.enter();
       await updateDelivery(tx, id, { owner: worker.owners.self });

@@ -17,6 +17,9 @@ import { keyAround, routeOf } from "./routing.ts";
 
 const MAX_STRANGERS_LOGGED = 100;
 
+/** Another gateway of the cluster was first. */
+class HandledElsewhere extends Error {}
+
 const placeOf = ({ account, arrival }: Received): Place => ({
   channel: account.channel,
   accountId: account.id,
@@ -77,11 +80,17 @@ async function handle(muster: Muster, received: Received & { position: number })
   const t = messagesIn(config.language);
   const place = placeOf(received);
   const asked = `${placeKey(place)} ${arrival.senderId}`;
+  let isOurs = false;
   const commit = <Result>(change: Change<Result>) =>
-    store.transact(async (tx) => {
-      await markHandled(tx, position);
-      return change(tx);
-    });
+    store
+      .transact(async (tx) => {
+        if (!isOurs && !(await markHandled(tx, position))) throw new HandledElsewhere();
+        return change(tx);
+      })
+      .then((result) => {
+        isOurs = true;
+        return result;
+      });
   const answer = (change: Change<string>) =>
     commit(async (tx) => void (await post(tx, place, { text: await change(tx) })));
 
@@ -121,5 +130,5 @@ async function handle(muster: Muster, received: Received & { position: number })
 
 export async function handleArrivals(muster: Muster): Promise<void> {
   for (let next = await nextArrival(muster.store.db); next; next = await nextArrival(muster.store.db))
-    await handle(muster, next);
+    await handle(muster, next).catch((error) => error instanceof HandledElsewhere || Promise.reject(error));
 }

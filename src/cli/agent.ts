@@ -16,6 +16,7 @@ import { lastRunOf, loadOf, unfinishedRuns } from "../sessions/runs.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
 import { listSessions, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
+import { livingAmong } from "../store/owners.ts";
 import { type Context, EXIT, type ExitCode, warn } from "./context.ts";
 import { table } from "./table.ts";
 import { oneLine } from "./terminal.ts";
@@ -85,7 +86,11 @@ export async function capErrorIn({ muster: { config, store }, t }: Context, scop
 
 async function mentionWorkLeft({ muster: { store, worker }, terminal, t }: Context, scopeIds: string[]): Promise<void> {
   const runs = (await unfinishedRuns(store.db)).filter(({ scopeId }) => scopeIds.includes(scopeId));
-  if (runs.some(({ scopeId, owner }) => worker.owns(scopeId) || !worker.owners.isAlive(owner)))
+  const living = await livingAmong(
+    worker.owners,
+    runs.map(({ owner }) => owner),
+  );
+  if (runs.some(({ owner }) => owner === worker.owners.self || !living.has(owner)))
     terminal.tell(t.cli.goOnWith("muster resume"));
 }
 

@@ -15,7 +15,7 @@ export interface Perform {
 type Name = keyof Messages["help"]["commands"];
 
 /** These have nothing to report. */
-const WITHOUT_JSON: Name[] = ["chat", "gateway", "mcp", "watch", "cron", "service"];
+const WITHOUT_JSON: Name[] = ["chat", "gateway", "mcp", "watch", "cron", "service", "worker", "store"];
 
 const pathOf = (command: Command): string => (command.parent ? `${pathOf(command.parent)} ` : "") + command.name();
 

@@ -33,6 +33,13 @@ export const plainLog = ({ terminal, t }: Front): Log => ({
 export const senderFor = (muster: Muster, { signal, terminal, t }: Front): Sender =>
   new Sender(muster, { signal, tell: (text) => terminal.tell(text(t), "yellow") });
 
+export function tellOutages({ store }: Muster, log: Log): void {
+  store.outageWatchers.add((cause, over) => {
+    log.warn({}, (t) => t.cluster.down(cause));
+    over.then((isBack) => isBack && log.info({}, (t) => t.cluster.back));
+  });
+}
+
 export function warn({ terminal, t }: Pick<Context, "terminal" | "t">, warnings: Text[]): void {
   for (const text of allOf(warnings, t)) {
     if (!terminal.warned.has(text)) terminal.tell(t.cli.warning(text), "yellow");

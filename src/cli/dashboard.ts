@@ -8,7 +8,7 @@ import { signInLink } from "../gateway/passes.ts";
 import { listen } from "../gateway/server.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { Paused } from "../sessions/worker.ts";
-import { dashboardUrl, enrolDashboard } from "../store/gateways.ts";
+import { dashboardUrl, enrol } from "../store/gateways.ts";
 import { type Context, EXIT, type ExitCode, exitCodeOf, plainLog } from "./context.ts";
 
 const LOOK_MS = 250;
@@ -29,7 +29,7 @@ export async function withDashboard(context: Context, project: ProjectRef): Prom
   const log = { ...plainLog(context), info() {} };
   await requireToken(muster, process.env);
   const { server, url } = await listen(muster, 0, log);
-  await store.transact((tx) => enrolDashboard(tx, worker.owners, url));
+  await store.transact((tx) => enrol(tx, worker.owners, "dashboards", url));
   terminal.tell(t.gateway.signIn(await signInLink(muster, url, `/projects/${encodeURIComponent(project.name)}`)));
 
   const keeper = new Keeper(muster, log, () => false);

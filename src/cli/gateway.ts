@@ -5,7 +5,7 @@ import { port } from "../config/operations-schema.ts";
 import { runGateway } from "../gateway/gateway.ts";
 import { structuredLog } from "../gateway/log.ts";
 import { openMuster } from "../muster.ts";
-import { EXIT, type ExitCode, type Front } from "./context.ts";
+import { EXIT, type ExitCode, type Front, tellOutages } from "./context.ts";
 import { checked } from "./flag-values.ts";
 
 export async function gateway(
@@ -16,6 +16,7 @@ export async function gateway(
   const muster = await openMuster(await loadConfig(process.env));
   const { config } = muster;
   const log = structuredLog(config, process.stderr);
+  tellOutages(muster, log);
   function onReady(url: string, link: string): void {
     terminal.print(t.gateway.listening(url));
     terminal.print(t.gateway.signIn(link));

@@ -82,7 +82,7 @@ export async function logs(
   const read = taskId === undefined ? eventReader(context, id) : transcriptReader(context, id, taskId);
   const values: object[] = [];
   for (;;) {
-    const isDriven = muster.worker.owners.isAlive((await readScope(muster.store.db, id)).owner);
+    const isDriven = await muster.worker.owners.isAlive((await readScope(muster.store.db, id)).owner);
     const { items, isOver } = await read();
     for (const { value, text } of items) {
       if (json) values.push(value);

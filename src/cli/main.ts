@@ -6,7 +6,7 @@ import { openMuster } from "../muster.ts";
 import { Paused } from "../sessions/worker.ts";
 import { lastEventId } from "../store/events.ts";
 import type { Perform } from "./commands.ts";
-import { type Context, EXIT, type ExitCode, type Front, senderFor, warn } from "./context.ts";
+import { type Context, EXIT, type ExitCode, type Front, plainLog, senderFor, tellOutages, warn } from "./context.ts";
 import { buildProgram } from "./program.ts";
 import { Progress } from "./progress.ts";
 import { Terminal } from "./terminal.ts";
@@ -31,6 +31,8 @@ async function withMuster(config: Config, front: Front, work: (context: Context)
     if (terminal.canAsk)
       muster.shells.askForHost = (host) => terminal.confirm(t.sandbox.ask(host), false).catch(() => false);
     warn(front, muster.warnings());
+    tellOutages(muster, plainLog(front));
+    muster.worker.onUnserved = () => warn(front, [(t) => t.cluster.noWorkers]);
     const progress = new Progress({ ...front, muster }, await lastEventId(muster.store.db));
     const sender = senderFor(muster, front);
     return await sender.during(() => work({ ...front, muster, progress, sender }));
@@ -39,10 +41,11 @@ async function withMuster(config: Config, front: Front, work: (context: Context)
   }
 }
 
-function explain(error: unknown, terminal: Terminal, t: Messages, mask = (text: string) => text): ExitCode {
+function explain(error: unknown, terminal: Terminal, t: Messages, config?: Partial<Config>): ExitCode {
+  const mask = (text: string) => config?.secrets?.mask(text) ?? text;
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.refused;
   if (error instanceof Paused) {
-    terminal.tell(t.cli.paused);
+    terminal.tell(config?.storeUrl ? t.cluster.goesOn : t.cli.paused);
     return EXIT.interrupted;
   }
   if (error instanceof Refusal) {
@@ -62,7 +65,7 @@ export async function main(args: string[]): Promise<never> {
   // Help needs the config only for its language, so a broken config is refused only when a command runs.
   const loading = loadConfig(process.env);
   const config = await loading.catch((error) =>
-    error instanceof BrokenConfig ? { language: error.language, secrets: undefined } : undefined,
+    error instanceof BrokenConfig ? { language: error.language } : undefined,
   );
   const t = messagesIn(config?.language);
 
@@ -75,7 +78,7 @@ export async function main(args: string[]): Promise<never> {
     inHome: (flags, work) => bare(flags, async (front) => withMuster(await loading, front, work)),
   });
   await program.parseAsync(args, { from: "user" }).catch((error) => {
-    code = explain(error, terminal, t, (text) => config?.secrets?.mask(text) ?? text);
+    code = explain(error, terminal, t, config);
   });
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),

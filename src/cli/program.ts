@@ -28,7 +28,9 @@ function addProjects({ command, flags, placed, running }: Commands, { inHome: pe
   running(command("resume", "[project]"))
     .option("--ui", flags.ui)
     .action((name, given) => perform(given, (context) => resume(context, name, given)));
-  command("status", "[project]").action((name, given) => perform(given, (context) => status(context, name)));
+  command("status", "[project]")
+    .option("--workers", flags.workers)
+    .action((name, given) => perform(given, (context) => status(context, name, given)));
   command("logs", "<project> [task]")
     .option("-f, --follow", flags.follow)
     .action((name, taskId, given) => perform(given, (context) => logs(context, name, taskId, given.follow ?? false)));
@@ -146,8 +148,20 @@ function addOperations({ command, flags }: Commands, { bare, inHome }: Perform):
   command("service status").action((given) => bare(given, async (front) => (await service()).serviceStatus(front)));
 }
 
+function addCluster({ command, flags }: Commands, { bare }: Perform): void {
+  const cluster = () => import("./cluster.ts");
+  command("worker")
+    .option("--slots <n>", flags.slots)
+    .option("--grace <seconds>", flags.grace)
+    .action((given) => bare(given, async (front) => (await cluster()).worker(front, given)));
+  command("store");
+  command("store copy", "<url>").action((url, given) =>
+    bare(given, async (front) => (await cluster()).copy(front, nonBlank(url))),
+  );
+}
+
 export function buildProgram(t: Messages, perform: Perform): Command {
   const commands = commandsIn(t);
-  for (const add of [addProjects, addAgents, addOperations, addCron]) add(commands, perform);
+  for (const add of [addProjects, addAgents, addOperations, addCron, addCluster]) add(commands, perform);
   return commands.program;
 }

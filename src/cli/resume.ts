@@ -149,7 +149,8 @@ export async function redo(
 export async function cancel(context: Context, name: string): Promise<ExitCode> {
   const { muster, terminal, t } = context;
   const project = await findProject(muster, name);
-  if (await muster.store.transact((tx) => cancelProject(muster, tx, project))) await seeThrough(context, project);
+  const isOurs = await muster.store.transact((tx) => cancelProject(muster, tx, project));
+  if (isOurs || (muster.store.isShared && isUnfinished(project))) await seeThrough(context, project);
   else {
     const { file } = await snapshotOf(muster, project.id);
     if (context.json) terminal.printJson(file);

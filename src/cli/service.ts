@@ -12,16 +12,15 @@ import { Models } from "../models/models.ts";
 import { type Service, serviceOf } from "../setup/service.ts";
 import { variablesMissedByService } from "../setup/service-keys.ts";
 import { gatewayUrl } from "../store/gateways.ts";
-import { Owners } from "../store/owners.ts";
-import { Store } from "../store/store.ts";
+import { hasStore, openStore } from "../store/open.ts";
 import { EXIT, type ExitCode, type Front, warn } from "./context.ts";
 
 const START_MS = 10_000;
 
-async function runningAt({ home }: Config): Promise<string | undefined> {
-  if (!fs.existsSync(home.storeFile)) return undefined;
-  const store = await Store.open(home.storeFile);
-  return gatewayUrl(store.db, new Owners(home.locks)).finally(() => store.close());
+async function runningAt(config: Config): Promise<string | undefined> {
+  if (!hasStore(config)) return undefined;
+  const store = await openStore(config);
+  return gatewayUrl(store.db, store.owners).finally(() => store.close());
 }
 
 async function runAll(commands: Service["start"]): Promise<void> {

@@ -2,7 +2,7 @@ import { findProject } from "../dispatch/control.ts";
 import { snapshotOf, summaryOf } from "../dispatch/project-file.ts";
 import { listProjects } from "../dispatch/project-store.ts";
 import { commandLine, requestsOf } from "../dispatch/report.ts";
-import { costText } from "../i18n/figures.ts";
+import { costText, workerText } from "../i18n/figures.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";
 import { graphView } from "./graph-view.ts";
 import { type Cell, table } from "./table.ts";
@@ -41,7 +41,17 @@ async function showOne({ muster, terminal, json, t }: Context, name: string): Pr
   terminal.print(`\n${rest.join("\n\n")}`);
 }
 
-export async function status(context: Context, name: string | undefined): Promise<ExitCode> {
-  await (name === undefined ? showAll(context) : showOne(context, name));
+async function showWorkers({ muster: { store }, terminal, json, t }: Context): Promise<void> {
+  const workers = (await store.queues?.workers()) ?? [];
+  if (json) return terminal.printJson(workers);
+  const lines = workers.map((worker) => `  ${workerText(worker, t)}`);
+  if (lines.length > 0) terminal.print([t.cluster.workers, ...lines].join("\n"));
+  if (!workers.some(({ status }) => status === "up"))
+    terminal.print(store.isShared ? t.cluster.noWorkers : t.cluster.needsUrl);
+}
+
+export async function status(context: Context, name: string | undefined, { workers = false }): Promise<ExitCode> {
+  if (!workers) await (name === undefined ? showAll(context) : showOne(context, name));
+  if (workers || (context.muster.store.isShared && !context.json)) await showWorkers(context);
   return EXIT.done;
 }

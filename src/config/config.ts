@@ -5,11 +5,11 @@ import { isMap, language } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
 import { likelyMeant, parse } from "../input/parse.ts";
 import { type Account, accountsOf, channelWarnings } from "./accounts.ts";
-import { fill, fillText, readIncluding } from "./expand.ts";
-import { type Environment, type Home, homeAt } from "./home.ts";
+import { fill, filled, fillText, readIncluding } from "./expand.ts";
+import { type Environment, type Home, homeAt, sharedHome } from "./home.ts";
 import { type AgentKey, keysOf } from "./keys.ts";
-import { keysWithoutEffect, type Settings, settingsSchema } from "./schema.ts";
-import { isSecretField, Secrets, secretArgument } from "./secrets.ts";
+import { type Settings, settingsSchema } from "./schema.ts";
+import { isSecretField, passwordsIn, Secrets, secretArgument } from "./secrets.ts";
 import { type Agent, agentOf, defaultAgentIdOf, teamOf } from "./team.ts";
 
 export interface Config extends Settings {
@@ -28,6 +28,8 @@ export interface Config extends Settings {
   accounts: Account[];
   /** From the config, or else the one that the gateway has made. */
   gatewayToken: string | undefined;
+  /** Of PostgreSQL, for a cluster. */
+  storeUrl: string | undefined;
   warnings: Text[];
 }
 
@@ -80,8 +82,6 @@ function parseSettings(document: unknown, file: string): { settings: Settings; w
   if (repeated) throw refuse([(t) => t.config.repeatedAgent(repeated)]);
 
   const warnings = parsed.unknownKeys.map<Text>((key) => (t) => t.config.unknownKey(key.path, key.nearest));
-  const idle = keysWithoutEffect(settings);
-  if (idle.length > 0) warnings.push((t) => t.config.withoutEffect(idle));
   return { settings, warnings };
 }
 
@@ -109,13 +109,21 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
   const accounts = accountsOf(settings, env);
   const gatewayToken =
     settings.gateway.auth.token ?? (fs.existsSync(home.tokenFile) ? readText(home.tokenFile).trim() : undefined);
-  const tokens = [gatewayToken, ...accounts.map(({ token }) => token), ...agentKeys.map(({ key }) => key)];
+  const storeUrl =
+    (env.MUSTER_STORE_URL ?? (settings.store.url && filled(settings.store.url, env)))?.trim() || undefined;
+  const tokens = [
+    gatewayToken,
+    ...passwordsIn(storeUrl),
+    ...accounts.map(({ token }) => token),
+    ...agentKeys.map(({ key }) => key),
+  ];
   const secrets = new Secrets(env, configuredSecrets(settings, [...members.values()], tokens, env));
   const passed = (settings.tools.exec.passEnv ?? []).map((name) => [name, env[name]]);
   const commandEnv = { ...secrets.withhold(processEnv), ...Object.fromEntries(passed) };
   return {
     ...settings,
-    home,
+    home: storeUrl ? sharedHome(home, home.expand(fillText(settings.paths.projectsRoot, env))) : home,
+    storeUrl,
     env,
     commandEnv,
     secrets,

@@ -24,7 +24,6 @@ export function homeAt(env: Environment) {
     tokenFile: at("gateway.token"),
     logFile: at("gateway.log"),
     driverLogFile: at("mcp.log"),
-    locks: at("locks"),
     worktreesOf: (projectId: string) => at("worktrees", projectId),
     skills: at("skills"),
     tasks: at("workspace", "tasks"),
@@ -40,3 +39,10 @@ export function homeAt(env: Environment) {
 }
 
 export type Home = ReturnType<typeof homeAt>;
+
+/** In a cluster, the files that a run may need on another machine are on the volume that the workers share. */
+export const sharedHome = (home: Home, projectsRoot: string): Home => ({
+  ...home,
+  worktreesOf: (projectId) => path.join(projectsRoot, ".muster-cluster", "worktrees", projectId),
+  fullTextsOf: (sessionId) => path.join(projectsRoot, ".muster-cluster", "texts", sessionId),
+});

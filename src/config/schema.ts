@@ -94,8 +94,6 @@ const teamMember = z.object({
 });
 
 const hours = numeric(z.number().min(0).max(1e6));
-const later = z.unknown().optional();
-
 export const settingsSchema = section({
   language: language.optional(),
   models: section({ providers: z.record(z.string().toLowerCase(), provider).default({}) }),
@@ -156,10 +154,6 @@ export const settingsSchema = section({
   channels,
   gateway,
   mcp,
-  store: later,
+  store: section({ url: text, gitRemote: text }),
 });
 export type Settings = z.output<typeof settingsSchema>;
-
-/** The keys that are set, and that belong to a feature which this version lacks. */
-export const keysWithoutEffect = (settings: Pick<Settings, "store">): string[] =>
-  (["store"] as const).filter((key) => settings[key] !== undefined);

@@ -1,10 +1,11 @@
 // Knows the secrets of this process, to keep them from commands and out of all that is stored or shown.
+import querystring from "node:querystring";
 import type { Environment } from "./home.ts";
 
 export const MASK = "[secret hidden by Muster]";
 
 const SECRET_NAME =
-  /API_?KEY|TOKEN(?!S|I[SZ]ER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|OTLP_\w*HEADERS|(^|_)(KEY(?!_\d+$)|PASS|PAT|AUTH)(_|$)/i;
+  /API_?KEY|TOKEN(?!S|I[SZ]ER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|OTLP_\w*HEADERS|^MUSTER_STORE_URL$|(^|_)(KEY(?!_\d+$)|PASS|PAT|AUTH)(_|$)/i;
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
 /** Other variables with such names hold places, such as `AUTH_URL` and `SSH_AUTH_SOCK`. */
 const PLACE = /^(\w+:\/\/|[/~.]|[A-Z]:\\)/;
@@ -18,6 +19,11 @@ export function secretArgument(args: readonly unknown[], index: number): string 
   const [before, word] = [String(args[index - 1]), String(args[index])];
   const [, flag, value] = /^(-[\w-]+)=(.+)/s.exec(word) ?? (/^-[\w-]+$/.test(before) ? ["", before, word] : []);
   return flag && isSecretName(flag) && !PLACE.test(value ?? "") && !value?.startsWith("-") ? value : undefined;
+}
+
+export function passwordsIn(url = ""): string[] {
+  const { password = "", searchParams } = URL.parse(url) ?? {};
+  return [password, querystring.unescape(password), searchParams?.get("password") ?? ""];
 }
 
 /** A word such as `postgres` or `not-needed` also stands in ordinary files, and masking it would garble them. */

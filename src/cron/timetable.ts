@@ -1,5 +1,6 @@
 // Starts the jobs that are due, and announces those that have settled. It keeps nothing in memory: a job's work, its
 // record and its next time are one transaction, and so are its end and its announcement.
+
 import { randomUUID } from "node:crypto";
 import { asNote, disarm } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
@@ -8,9 +9,10 @@ import { prepareDir } from "../dispatch/launch.ts";
 import { nameFrom } from "../dispatch/names.ts";
 import { postToEach } from "../dispatch/notifications.ts";
 import { acceptPlan, readPlan } from "../dispatch/plan.ts";
+import { whyUnplanned } from "../dispatch/planner.ts";
 import { snapshotOf } from "../dispatch/project-file.ts";
 import { projectExists } from "../dispatch/project-store.ts";
-import { outcomeOf, type Submission, submitGraph, submitRequest, whyUnplanned } from "../dispatch/unattended.ts";
+import { outcomeOf, type Submission, submitGraph, submitRequest } from "../dispatch/unattended.ts";
 import { type Log, messagesIn, Refusal } from "../i18n/messages.ts";
 import { capReached } from "../sessions/budget.ts";
 import { stopSession } from "../sessions/chat-commands.ts";

@@ -113,7 +113,7 @@ export async function stepIn(dispatch: Dispatch, id: string, event: PersonEvent)
   const { graph, settings, fields } = await store.read((db) => projects.load(db, id));
   const node = acceptedTask(graph, event);
   await checkPlace(config, settings);
-  if (!worker.owners.isAlive((await readScope(store.db, id)).owner)) {
+  if (!(await worker.owners.isAlive((await readScope(store.db, id)).owner))) {
     const toRun =
       event.type === "reject"
         ? [...graph.nodes.values()]

@@ -40,13 +40,19 @@ export async function whileWatching<Result>(
   return result;
 }
 
-async function collectDeliverables({ config, store, projects }: Dispatch, id: string): Promise<void> {
+async function collectDeliverables({ config, store, projects, worktrees }: Dispatch, id: string): Promise<void> {
   const { project, progress } = await store.read(async (db) => ({
     project: await projects.load(db, id),
     progress: await readProgress(db, id),
   }));
   const { version, workingSince: since, deliverables: earlier = [] } = progress;
   const { dir, isolation } = project.settings;
+  if (isolation?.remote && dir) {
+    // In every process that follows, so that the commands in the report work on its machine.
+    await Repository.around(config.commandEnv, dir)
+      .then((repository) => worktrees.alone(() => repository.fetch(isolation)))
+      .catch(() => {});
+  }
   if (since === null || dir === undefined) return;
   const files = isolation
     ? await Repository.around(config.commandEnv, dir)

@@ -33,8 +33,9 @@ export async function isolationFor(
   if (plan.isolation !== "worktree") return { isolation: undefined, warnings: [] };
   const repository = await Repository.around(config.commandEnv, dir);
   const isHalfDone = plan.tasks.some(({ status }) => status === "done");
+  const [remote, earlier] = [config.storeUrl && config.store.gitRemote, isHalfDone && plan.branch];
   return {
-    isolation: await repository.isolate(name, isHalfDone && plan.branch),
+    isolation: await (remote ? repository.isolateOn(remote, name, earlier) : repository.isolate(name, earlier)),
     warnings: (await repository.hasUncommittedWork()) ? [(t) => t.worktree.uncommitted] : [],
   };
 }

@@ -1,10 +1,11 @@
 // For a process that stays: it sees to the work that has arrived in it, and takes up the work that nobody has.
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Log, messagesIn, Refusal } from "../i18n/messages.ts";
 import { capReached } from "../sessions/budget.ts";
 import { conversationIn, settled } from "../sessions/conversation.ts";
 import { postToListeners } from "../sessions/replies.ts";
 import { loadOf, loadsOf, runsOf, unfinishedRuns } from "../sessions/runs.ts";
-import { readScope, type Scope } from "../sessions/scopes.ts";
+import { ownedScopeIds, readScope, type Scope } from "../sessions/scopes.ts";
 import { readSession, type Session } from "../sessions/sessions.ts";
 import { Paused } from "../sessions/worker.ts";
 import type { Db } from "../store/store.ts";
@@ -15,6 +16,8 @@ import { dropPlanning } from "./planner.ts";
 import { projectExists } from "./project-store.ts";
 import { planAndDrive } from "./unattended.ts";
 
+const UNDECIDED_MS = 500;
+
 interface Work {
   name: string;
   /** Refuses if it could not go on in this process. */
@@ -24,9 +27,8 @@ interface Work {
 
 /** A scope has an owner, alive or not, until all that it owes has been done. */
 async function unsettledScopeIds(db: Db): Promise<Set<string>> {
-  const owned = await db.selectFrom("scopes").select("id").where("owner", "is not", null).execute();
   const working = [...loadsOf(await unfinishedRuns(db))].filter(([, load]) => load === "working");
-  return new Set([...owned.map(({ id }) => id), ...working.map(([id]) => id)]);
+  return new Set([...(await ownedScopeIds(db)), ...working.map(([id]) => id)]);
 }
 
 export class Keeper {
@@ -66,11 +68,13 @@ export class Keeper {
     return this.look();
   }
 
+  /** In a cluster there is nothing to look for, since each scope comes to a worker as a job. */
   async look(): Promise<void> {
     const { store, worker } = this.dispatch;
+    if (store.isShared) return;
     for (const id of await unsettledScopeIds(store.db)) {
       const scope = this.tending.has(id) || this.refused.has(id) ? undefined : await readScope(store.db, id);
-      const work = scope && (worker.owns(id) || this.isFree(scope)) && (await this.workIn(scope));
+      const work = scope && (worker.owns(id) || (await this.isFree(scope))) && (await this.workIn(scope));
       if (!work || this.tending.has(id)) continue;
       const done = this.tend(id, work)
         .catch((error) => void (error instanceof Paused || worker.halt(error)))
@@ -79,13 +83,26 @@ export class Keeper {
     }
   }
 
+  /** A cluster's job for a scope. A plan that a person has yet to say yes to is left to their command. */
+  async attend(id: string, signal: AbortSignal): Promise<void> {
+    const { store, worker } = this.dispatch;
+    for (; ; await sleep(UNDECIDED_MS, undefined, { signal }).catch(() => signal.throwIfAborted())) {
+      const scope = await readScope(store.db, id);
+      if (scope.owner === null) return;
+      const work = await this.workIn(scope);
+      if (!work) continue;
+      await store.transact((tx) => worker.join(tx, id));
+      return void (await work.seeThrough());
+    }
+  }
+
   /** Settles when all that it has taken up has come to rest, or the worker has halted. */
   async close(): Promise<void> {
     await Promise.all(this.tending.values());
   }
 
-  private isFree({ id, owner, isPaused }: Scope): boolean {
-    return this.mayTakeUp(id) && !isPaused && !this.dispatch.worker.owners.isAlive(owner);
+  private async isFree({ id, owner, isPaused }: Scope): Promise<boolean> {
+    return this.mayTakeUp(id) && !isPaused && !(await this.dispatch.worker.owners.isAlive(owner));
   }
 
   private async tend(id: string, { name, check, seeThrough }: Work): Promise<void> {
@@ -100,7 +117,9 @@ export class Keeper {
       }
       const isTaken = await store.transact(
         async (tx) =>
-          this.isFree(await readScope(tx.db, id)) && (await unsettledScopeIds(tx.db)).has(id) && worker.adopt(tx, id),
+          (await this.isFree(await readScope(tx.db, id))) &&
+          (await unsettledScopeIds(tx.db)).has(id) &&
+          worker.adopt(tx, id),
       );
       if (!isTaken) return;
       this.log.info({ scopeId: id }, (t) => t.gateway.tookUp(name));
@@ -131,7 +150,7 @@ export class Keeper {
     const name = text.slice(0, 60);
     const isUnderReview = (await idsUnderReview(store.db)).includes(id);
     if (!isApproved && !isUnderReview)
-      return { name, check: async () => {}, seeThrough: () => dropPlanning(dispatch, id) };
+      return store.isShared ? undefined : { name, check: async () => {}, seeThrough: () => dropPlanning(dispatch, id) };
     return {
       name,
       check: async () => turns.check({ ...(await readSession(store.db, run.sessionKey)), scope }),

@@ -21,7 +21,7 @@ import { fileNameOf } from "./names.ts";
 import { permittedActors } from "./permission.ts";
 import type { Plan, PlannedTask } from "./plan-schema.ts";
 import { plannerSetting } from "./planner-brief.ts";
-import { type ProjectRef, projectNamed } from "./project-store.ts";
+import { type ProjectRef, projectNamed, projectWithId } from "./project-store.ts";
 
 /** What a person chooses on the command line, and a plan cannot. */
 export type RunOptions = Omit<ScopeSettings, "language" | "isolation" | "chatModel" | "chatThinking">;
@@ -117,9 +117,11 @@ export async function draftProject(dispatch: Dispatch, proposal: Proposal): Prom
   return { proposal, plan, id, name, settings, warnings };
 }
 
-/** Stores the project, owned by this process. Its first tasks start at once. */
+/** Stores the project, unless another process that waited for the same planner has. Its first tasks start at once. */
 export async function createProject({ config, worker, projects }: Dispatch, tx: Tx, draft: Draft): Promise<ProjectRef> {
   const { id, plan, proposal } = draft;
+  const made = await projectWithId(tx.db, id);
+  if (made) return made;
   // Another process may have taken the name since the draft. If it took up the same file, this one follows it.
   const rival = proposal.origin === "tasks-folder" && (await projectNamed(tx.db, draft.name));
   if (rival) return rival;

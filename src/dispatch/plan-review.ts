@@ -1,4 +1,5 @@
 // A request whose plan waits, in the store and with no owner, until a person starts or discards it.
+
 import { messagesIn, Refusal } from "../i18n/messages.ts";
 import { runsOf } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
@@ -7,8 +8,8 @@ import type { Db, Tx } from "../store/store.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { createProject, draftProject, type Proposal, prepareDir, type RunOptions } from "./launch.ts";
 import type { AcceptedPlan } from "./plan.ts";
-import { dropPlanning, finishPlanning, preparePlanning, proposalIn } from "./planner.ts";
-import { type Submission, whyUnplanned } from "./unattended.ts";
+import { dropPlanning, finishPlanning, preparePlanning, proposalIn, whyUnplanned } from "./planner.ts";
+import type { Submission } from "./unattended.ts";
 
 declare module "../store/store.ts" {
   interface Tables {

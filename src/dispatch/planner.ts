@@ -8,6 +8,7 @@ import { languageRule } from "../agent/language.ts";
 import { asData, disarm } from "../agent/marking.ts";
 import { lastExchange } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
+import type { Config } from "../config/config.ts";
 import { messagesIn, type Text } from "../i18n/messages.ts";
 import { post } from "../outbox/outbox.ts";
 import { capReached } from "../sessions/budget.ts";
@@ -16,7 +17,7 @@ import { readTranscript } from "../sessions/journal.ts";
 import { createRun, runsOf, uncapRuns } from "../sessions/runs.ts";
 import { amendScope, type Caps, readScope, saveScope } from "../sessions/scopes.ts";
 import { createSession, readSession } from "../sessions/sessions.ts";
-import { recordEvent } from "../store/events.ts";
+import { eventsAfter, recordEvent } from "../store/events.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { NOT_WORK } from "./deliverables.ts";
 import type { Dispatch } from "./dispatch.ts";
@@ -25,6 +26,7 @@ import { nameFrom } from "./names.ts";
 import { plannedByMain } from "./permission.ts";
 import { acceptPlan } from "./plan.ts";
 import { plannerSetting, SUBMIT_PLAN } from "./planner-brief.ts";
+import { projectExists } from "./project-store.ts";
 import { allTemplates } from "./templates.ts";
 
 export interface Request {
@@ -88,15 +90,22 @@ export async function preparePlanning(
 
 /** Waits for the planner. The scope stays this process's until its project starts or `dropPlanning` is called. */
 export async function finishPlanning(dispatch: Dispatch, scopeId: string): Promise<Proposal | { error: string }> {
-  await dispatch.worker.idle(scopeId);
+  const { worker } = dispatch;
+  // In a cluster, another process may be the first to make the project.
+  await worker.until(
+    async (tx, loads) =>
+      (await worker.join(tx, scopeId)) && (loads.get(scopeId) !== "working" || projectExists(tx.db, scopeId)),
+  );
   return proposalIn(dispatch, scopeId);
 }
+
+const capErrorOf = async (db: Db, config: Config, scopeId: string) =>
+  (await capReached(db, config, scopeId))(messagesIn(config.language));
 
 /** What a planner that has come to rest has given. */
 export async function proposalIn({ config, store }: Dispatch, scopeId: string): Promise<Proposal | { error: string }> {
   const [run] = await runsOf(store.db, scopeId, null);
-  if (run?.state === "capped")
-    return { error: (await capReached(store.db, config, scopeId))(messagesIn(config.language)) };
+  if (run?.state === "capped") return { error: await capErrorOf(store.db, config, scopeId) };
   if (run?.reportTo.kind !== "plan" || !run.outcome) throw new Error(`Scope ${scopeId} has no finished planner`);
   if (run.outcome.status !== "success") return { error: run.outcome.error };
   const { answer } = lastExchange((await readTranscript(store.db, run.sessionId)).map(({ entry }) => entry));
@@ -115,15 +124,24 @@ export async function proposalIn({ config, store }: Dispatch, scopeId: string): 
 }
 
 /** No project will come of it. `why` is for those who are not watching. */
-export function dropPlanning({ store, worker, lifecycle }: Dispatch, scopeId: string, why?: string): Promise<void> {
+export function dropPlanning(dispatch: Dispatch, scopeId: string, why?: string): Promise<void> {
+  const { config, store, worker, lifecycle } = dispatch;
   return store.transact(async (tx) => {
     const { replyTo } = (await readScope(tx.db, scopeId)).settings;
-    if (why) await recordEvent(tx, scopeId, { type: "unplanned", text: why });
-    if (why && replyTo) await post(tx, replyTo, { text: why }, scopeId);
+    if (why && !(await whyUnplanned(tx.db, scopeId))) {
+      await recordEvent(tx, scopeId, { type: "unplanned", text: why });
+      if (replyTo) await post(tx, replyTo, { text: why }, scopeId);
+    }
     const [run] = await runsOf(tx.db, scopeId, null);
+    if (run?.state === "capped")
+      await lifecycle.finish(tx, run, { status: "error", error: await capErrorOf(tx.db, config, scopeId) });
     if (run) await lifecycle.kill(tx, run.sessionKey);
-    if (await worker.adopt(tx, scopeId)) await worker.release(tx, scopeId);
+    if (await worker.join(tx, scopeId)) await worker.release(tx, scopeId);
   });
+}
+
+export async function whyUnplanned(db: Db, scopeId: string): Promise<string | undefined> {
+  return (await eventsAfter(db, 0, scopeId)).findLast((event) => event.type === "unplanned")?.text;
 }
 
 /** Takes over each request that was cut off before it became a project. One that nobody had said yes to is dropped. */
@@ -140,7 +158,7 @@ export async function adoptRequests(dispatch: Dispatch, caps: Caps): Promise<str
     const { owner, settings } = await readScope(store.db, id);
     const [run] = await runsOf(store.db, id, null);
     // One that came from a conversation is taken up with that.
-    if (run?.reportTo.kind !== "plan" || settings.origin || worker.owners.isAlive(owner)) continue;
+    if (run?.reportTo.kind !== "plan" || settings.origin || (await worker.isAnothers(owner))) continue;
     if (!run.reportTo.about.isApproved) {
       await dropPlanning(dispatch, id);
       continue;
@@ -148,7 +166,11 @@ export async function adoptRequests(dispatch: Dispatch, caps: Caps): Promise<str
     await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: { ...settings, ...caps } });
     const isStillUnstarted = (db: Db) => db.executeQuery(unstarted.where("scopes.id", "=", id));
     await store.transact(async (tx) => {
-      if ((await isStillUnstarted(tx.db)).rows.length === 0 || !(await worker.adopt(tx, id))) return;
+      if (
+        (await isStillUnstarted(tx.db)).rows.length === 0 ||
+        !((await worker.adopt(tx, id)) || (await worker.join(tx, id)))
+      )
+        return;
       await amendScope(tx, id, caps);
       await uncapRuns(tx, id);
       adopted.push(id);

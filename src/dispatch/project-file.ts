@@ -175,7 +175,7 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
   return store.read(async (db) => {
     const { name, fields, graph, settings, version } = await projects.load(db, id);
     const progress = await readProgress(db, id);
-    const isDriven = worker.owners.isAlive((await readScope(db, id)).owner);
+    const isDriven = await worker.owners.isAlive((await readScope(db, id)).owner);
     const lastRuns = new Map((await attemptsOf(db, id)).map((run) => [run.account, run]));
     const usages = await usageByAccount(db, id);
     const t = messagesIn(fields.language ?? config.language);

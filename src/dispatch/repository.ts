@@ -12,6 +12,8 @@ export interface Isolation {
   from?: string | undefined;
   /** The way from the repository's top to the project's directory. */
   prefix: string;
+  /** For workers with a clone each: the remote that has the branch, and the commit that it starts from. */
+  remote?: { name: string; start: string } | undefined;
 }
 
 declare module "../sessions/scopes.ts" {
@@ -43,12 +45,13 @@ export class Repository {
   }
 
   /** Settles where a new project's work will go. `earlier` is the branch that holds the work of a half-done file. */
-  async isolate(name: string, earlier: unknown): Promise<Isolation> {
+  async isolate(name: string, earlier: unknown, alsoTaken: string[] = []): Promise<Isolation> {
     const { git, prefix } = this;
     if (!(await this.commitOf("HEAD"))) throw new Refusal((t) => t.worktree.noCommit);
     if (prefix && (await git.tryTo("check-ignore", "-q", ".")).isOk)
       throw new Refusal((t) => t.worktree.ignored(prefix));
     const taken = (await git.run("for-each-ref", "--format=%(refname:strip=2)", `${HEADS}muster`)).split("\n");
+    taken.push(...alsoTaken);
     if (taken.includes("muster")) throw new Refusal((t) => t.worktree.branchInTheWay);
     const stem = fileNameOf(name).replace(/[^\p{L}\p{M}\p{N}_.-]+|\.(?=\.|lock$|$)/gu, "-");
     for (let number = 1; ; number++) {
@@ -58,16 +61,42 @@ export class Repository {
     }
   }
 
+  /** Refuses unless the remote has the commit that the work would start from. */
+  async isolateOn(name: string, project: string, earlier: unknown): Promise<Isolation> {
+    const { git } = this;
+    await git.run("fetch", "--quiet", "--", name);
+    const listed = await git.run("ls-remote", "--heads", "--", name, `${HEADS}muster/*`);
+    const isolation = await this.isolate(project, earlier, listed.match(/(?<=\trefs\/heads\/).*/g) ?? []);
+    const start =
+      (isolation.from && (await this.commitOf(HEADS + isolation.from))) || (await git.run("rev-parse", "HEAD"));
+    if (!(await git.run("for-each-ref", "--count=1", "--contains", start, `refs/remotes/${name}`)))
+      throw new Refusal((t) => t.cluster.notPushed(name));
+    return { ...isolation, remote: { name, start } };
+  }
+
+  /** Makes this clone's branch what the remote's is. Gives false if there is no remote, or it has no such branch. */
+  async fetch({ branch, remote }: Isolation): Promise<boolean> {
+    const ref = HEADS + branch;
+    if (!remote || !(await this.git.run("ls-remote", "--", remote.name, ref))) return false;
+    await this.git.run("fetch", "--quiet", "--no-tags", "--", remote.name, `+${ref}:${ref}`);
+    return true;
+  }
+
   async hasUncommittedWork(): Promise<boolean> {
     return (await this.git.run("status", "--porcelain")) !== "";
   }
 
   /** The branch is made when it is first needed, and again if the user has merged and deleted it. */
-  async tipOf({ branch, from }: Isolation): Promise<string> {
+  async tipOf(isolation: Isolation): Promise<string> {
+    const { branch, from, remote } = isolation;
+    if (remote && !(await this.fetch(isolation))) {
+      await this.git.run("fetch", "--quiet", "--", remote.name);
+      await this.move(isolation, "", remote.start);
+    }
     const tip = await this.commitOf(HEADS + branch);
     if (tip) return tip;
     const start = (from && (await this.commitOf(HEADS + from))) || (await this.git.run("rev-parse", "HEAD"));
-    await this.move(branch, "", start);
+    await this.move(isolation, "", start);
     return start;
   }
 
@@ -77,8 +106,14 @@ export class Repository {
   }
 
   /** Fails unless the branch is still at `from`. */
-  async move(branch: string, from: string, to: string): Promise<void> {
-    // Only the project's owner writes this branch, so a lock on it was left by a crash.
+  async move(isolation: Isolation, from: string, to: string): Promise<void> {
+    const { branch, remote } = isolation;
+    if (remote) {
+      const ref = HEADS + branch;
+      await this.git.run("push", "--quiet", `--force-with-lease=${ref}:${from}`, "--", remote.name, `${to}:${ref}`);
+      return void (await this.fetch(isolation));
+    }
+    // Only one at a time writes this branch, so a lock on it was left by a crash.
     fs.rmSync(path.join(this.gitDir, `${HEADS}${branch}.lock`), { force: true });
     await this.git.run("update-ref", "-m", "muster", HEADS + branch, to, from);
   }

@@ -1,7 +1,6 @@
 // Projects that nobody is asked about: from a chat, the API or a schedule.
 import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
-import { eventsAfter } from "../store/events.ts";
-import type { Change, Db } from "../store/store.ts";
+import type { Change } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { drive } from "./drive.ts";
@@ -53,10 +52,6 @@ export async function planAndDrive(dispatch: Dispatch, scopeId: string): Promise
   if (error === undefined) return drive(dispatch, scopeId);
   await dropPlanning(dispatch, scopeId, error);
   return { error };
-}
-
-export async function whyUnplanned(db: Db, scopeId: string): Promise<string | undefined> {
-  return (await eventsAfter(db, 0, scopeId)).findLast((event) => event.type === "unplanned")?.text;
 }
 
 export function outcomeOf({ status, finalMessage }: ProjectFile, postscript?: string): Outcome {

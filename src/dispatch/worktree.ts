@@ -60,8 +60,13 @@ export class Worktree {
       if ((await this.nestedRepositories()).length === 0) await this.catchUp();
       await this.record({ runId: turn.run.id });
       return this.conflicts();
-    } else if (turn.journal.entries.some(({ role }) => role !== "user")) throw new Refusal((t) => t.worktree.lost);
-    else await this.create(setUp);
+    } else {
+      const hasBegun = turn.journal.entries.some(({ role }) => role !== "user");
+      // With no shared volume, a run that moves to another worker leaves its files behind.
+      if (hasBegun && (startsClean || !this.around.isolation.remote)) throw new Refusal((t) => t.worktree.lost);
+      await this.create(setUp);
+      if (hasBegun) return [{ text: turn.t.cluster.moved }];
+    }
     return [];
   }
 
@@ -88,7 +93,7 @@ export class Worktree {
   }
 
   private async merge(findProblems: () => Promise<Problem[]>): Promise<Problem[]> {
-    const { repository, isolation } = this.around;
+    const { repository, isolation, alone } = this.around;
     const { checkout, turn } = this;
     if (!this.ledger.conflict) await this.catchUp();
     if (this.ledger.conflict) return this.conflicts();
@@ -107,7 +112,7 @@ export class Worktree {
     if ((await this.tip()) !== this.ledger.base) return this.merge(findProblems);
     // Refused if the attempt has been stopped meanwhile.
     await turn.journal.show("merge", isolation.branch);
-    await repository.move(isolation.branch, this.ledger.base, commit);
+    await alone(() => repository.move(isolation, this.ledger.base, commit));
     if (leftOut.length > 0) await turn.notice(turn.t.worktree.leftOut(leftOut.slice(0, 10)));
     return [];
   }

@@ -1,11 +1,11 @@
-// The worktrees of this process's projects: where they are, whose turn it is to merge, and when they go.
+// The worktrees of projects: where they are, whose turn it is to merge, and when they go.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import type { Home } from "../config/home.ts";
-import { Lines } from "../sessions/lines.ts";
 import type { OpenTurn } from "../sessions/turns.ts";
+import type { Store } from "../store/store.ts";
 import { removeCheckout } from "./checkout.ts";
 import { isSettled } from "./graph.ts";
 import type { Project } from "./project-store.ts";
@@ -19,9 +19,10 @@ export function worktreeOf(home: Home, projectId: string, taskId: string): strin
 }
 
 export class Worktrees {
-  private readonly lines = new Lines();
-
-  constructor(private readonly config: Config) {}
+  constructor(
+    private readonly config: Config,
+    private readonly store: Store,
+  ) {}
 
   async of(turn: OpenTurn, assignment: Assignment): Promise<Worktree> {
     const { scope, run, clock, signal } = turn;
@@ -33,7 +34,7 @@ export class Worktrees {
       isolation,
       env,
       alone: (work) => this.alone(work, signal),
-      queueToMerge: () => clock.stoppedWhile(() => this.lines.enter(run.scopeId, signal)),
+      queueToMerge: () => clock.stoppedWhile(() => this.store.lock(run.scopeId, signal)),
     });
   }
 
@@ -48,6 +49,8 @@ export class Worktrees {
       const wanted = new Set(unfinished.map(({ task }) => worktreeOf(home, projectId, task.id)));
       // The repository may be gone.
       const repository = await Repository.around(commandEnv, settings.dir ?? "").catch(() => undefined);
+      // Another process may have been first.
+      if (!fs.existsSync(folder)) return;
       for (const name of fs.readdirSync(folder)) {
         const root = path.join(folder, name.replace(/\..*/, ""));
         if (wanted.has(root)) continue;
@@ -55,11 +58,14 @@ export class Worktrees {
         fs.rmSync(path.join(folder, name), { force: true });
       }
       if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
-    }, new AbortController().signal);
+    });
   }
 
-  private async alone<Result>(work: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
-    const leave = await this.lines.enter("", signal);
+  async alone<Result>(
+    work: () => Promise<Result>,
+    signal: AbortSignal = new AbortController().signal,
+  ): Promise<Result> {
+    const leave = await this.store.lock("worktrees", signal);
     return work().finally(leave);
   }
 }

@@ -5,6 +5,7 @@ import { Listeners } from "../channels/listeners.ts";
 import { handleArrivals } from "../channels/reception.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
+import { configWatcher } from "../config/reload.ts";
 import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
 import { endSettledFirings, fireDueJobs } from "../cron/timetable.ts";
 import { eventPage } from "../dispatch/event-page.ts";
@@ -15,11 +16,11 @@ import type { Muster } from "../muster.ts";
 import { pruneOutbox } from "../outbox/outbox.ts";
 import { Paused, Relieved } from "../sessions/worker.ts";
 import { lastEventId } from "../store/events.ts";
-import { enrolGateway, gatewayUrl } from "../store/gateways.ts";
+import { enrol, gatewayUrl } from "../store/gateways.ts";
+import type { Db } from "../store/store.ts";
 import { ensureToken, requireToken, tokenOf } from "./guard.ts";
 import { prunePasses, signInLink } from "./passes.ts";
 import { pruneReceipts } from "./receipts.ts";
-import { configWatcher } from "./reload.ts";
 import { listen } from "./server.ts";
 
 const PULSE_MS = 250;
@@ -34,14 +35,16 @@ export interface GatewayOptions {
   onReady(url: string, signInLink: string): void;
 }
 
+/** A home on one machine has one gateway. A cluster may have several. */
 async function listenAlone(muster: Muster, port: number, log: Log, allowApprovals: boolean): ReturnType<typeof listen> {
   const { store, worker } = muster;
-  const refuseSecond = (other: string | undefined) => {
+  const refuseSecond = async (db: Db) => {
+    const other = !store.isShared && (await gatewayUrl(db, worker.owners));
     if (other) throw new Refusal((t) => t.gateway.isRunning(other));
   };
-  refuseSecond(await gatewayUrl(store.db, worker.owners));
+  await refuseSecond(store.db);
   const { server, url } = await listen(muster, port, log, allowApprovals);
-  refuseSecond(await store.transact((tx) => enrolGateway(tx, worker.owners, url)));
+  await store.transact((tx) => refuseSecond(tx.db).then(() => enrol(tx, worker.owners, "gateways", url)));
   return { server, url };
 }
 

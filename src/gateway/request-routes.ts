@@ -1,4 +1,5 @@
 // From a request or a plan to a project.
+
 import * as z from "zod";
 import { draftProject, type Proposal } from "../dispatch/launch.ts";
 import { limitsOf } from "../dispatch/limits.ts";
@@ -12,8 +13,9 @@ import {
   startReviewed,
   submitForReview,
 } from "../dispatch/plan-review.ts";
+import { whyUnplanned } from "../dispatch/planner.ts";
 import { projectWithId } from "../dispatch/project-store.ts";
-import { type Submission, whyUnplanned } from "../dispatch/unattended.ts";
+import type { Submission } from "../dispatch/unattended.ts";
 import { allOf, type Messages, Refusal } from "../i18n/messages.ts";
 import { flag } from "../input/fields.ts";
 import type { Muster } from "../muster.ts";

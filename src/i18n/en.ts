@@ -1,4 +1,5 @@
 import { checksEn } from "./checks.ts";
+import { clusterEn } from "./cluster.ts";
 import { dashboardEn } from "./dashboard.ts";
 import { helpEn } from "./help.ts";
 import { operationsEn } from "./operations.ts";
@@ -21,6 +22,7 @@ const KINDS: Record<string, string> = {
 export const en = {
   help: helpEn,
   ui: dashboardEn,
+  cluster: clusterEn,
   ...talkEn,
   ...checksEn,
   ...operationsEn,
@@ -69,7 +71,6 @@ export const en = {
     invalid: (file: string, errors: string[]) => `Mend these settings in ${file}:${bullets(errors)}`,
     unknownKey: (key: string, nearest: string) =>
       `The config key ${key} is unknown, and is ignored. The nearest known key is ${nearest}.`,
-    withoutEffect: (keys: string[]) => `These config keys have no effect in this version: ${keys.join(", ")}.`,
     unknownTools: (names: string[]) => `The config names tools that this version does not have: ${names.join(", ")}.`,
     unsetVariable: (name: string) =>
       `The variable ${name} is not set. Export it, or add it to the .env file in Muster's home.`,

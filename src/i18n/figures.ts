@@ -34,3 +34,8 @@ export function some(lines: string[], t: Messages, separator = "\n"): string {
   const more = lines.length > MAX_LISTED ? [t.report.more(lines.length - MAX_LISTED)] : [];
   return [...lines.slice(0, MAX_LISTED), ...more].join(separator);
 }
+
+type ShownWorker = { host: string; pid: number; status: string; busy: number; slots: number; heard: string };
+
+export const workerText = ({ host, pid, status, busy, slots, heard }: ShownWorker, t: Messages): string =>
+  `${host} (${pid}) · ${status === "up" ? t.cluster.up(busy, slots) : t.cluster.silent(new Date(heard).toLocaleString("sv"))}`;

@@ -1,4 +1,5 @@
 import { checksZh } from "./checks.ts";
+import { clusterZh } from "./cluster.ts";
 import { dashboardZh } from "./dashboard.ts";
 import type { en } from "./en.ts";
 import { helpZh } from "./help.ts";
@@ -22,6 +23,7 @@ const KINDS: Record<string, string> = {
 export const zh: typeof en = {
   help: helpZh,
   ui: dashboardZh,
+  cluster: clusterZh,
   ...talkZh,
   ...checksZh,
   ...operationsZh,
@@ -68,7 +70,6 @@ export const zh: typeof en = {
   config: {
     invalid: (file, errors) => `请修改 ${file} 中的以下设置：${bullets(errors)}`,
     unknownKey: (key, nearest) => `无法识别配置项 ${key}，已忽略。最接近的配置项是 ${nearest}。`,
-    withoutEffect: (keys) => `以下配置项在此版本中不起作用：${list(keys)}。`,
     unknownTools: (names) => `配置中提到了此版本没有的工具：${list(names)}。`,
     unsetVariable: (name) => `环境变量 ${name} 未设置。请导出它，或写入 Muster 主目录下的 .env 文件。`,
     includeCycle: (chain) => `配置文件循环引用：${chain}。请去掉其中一个 $include。`,

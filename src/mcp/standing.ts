@@ -1,11 +1,12 @@
 // How a project stands, as a client's model is told: short, and with what to do next.
+
 import { prompt } from "../assets.ts";
 import { findProject } from "../dispatch/control.ts";
 import type { Dispatch } from "../dispatch/dispatch.ts";
+import { whyUnplanned } from "../dispatch/planner.ts";
 import { type FileTask, snapshotOf } from "../dispatch/project-file.ts";
 import { projectNamed, projectWithId } from "../dispatch/project-store.ts";
 import { commandLine } from "../dispatch/report.ts";
-import { whyUnplanned } from "../dispatch/unattended.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import { loadOf, runsOf } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
@@ -30,7 +31,7 @@ export async function scopeNamed(dispatch: Dispatch, name: string): Promise<stri
 export async function motionOf({ store, worker }: Dispatch, id: string) {
   const { owner, isPaused } = await readScope(store.db, id);
   if (isPaused) return "paused";
-  if (worker.owners.isAlive(owner)) return "driven";
+  if (await worker.owners.isAlive(owner)) return "driven";
   return owner !== null || (await loadOf(store.db, id)) === "working" ? "adrift" : "at-rest";
 }
 

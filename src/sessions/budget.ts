@@ -7,10 +7,10 @@ import { Refusal, type Text } from "../i18n/messages.ts";
 import { OUTSIDE_PREFIX } from "../models/choice.ts";
 import type { Hold, Meter, Quote } from "../models/meter.ts";
 import type { Usage } from "../models/usage.ts";
-import type { Owners } from "../store/owners.ts";
+import { Lines } from "../store/lines.ts";
+import { livingAmong, type Owners } from "../store/owners.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 import type { Clock } from "./clock.ts";
-import { Lines } from "./lines.ts";
 import { type Caps, readScope, type ScopeSettings } from "./scopes.ts";
 
 declare module "../store/store.ts" {
@@ -140,7 +140,8 @@ export class Budgets {
     const outputLimit = fittingLimit(quote, charged, caps);
     if (outputLimit !== quote.outputLimit) {
       const holders = tx.db.selectFrom("holds").select("owner").distinct().where("budget_id", "=", budgetId);
-      if ((await holders.execute()).some(({ owner }) => this.owners.isAlive(owner))) return undefined;
+      const names = (await holders.execute()).map(({ owner }) => owner);
+      if ((await livingAmong(this.owners, names)).size > 0) return undefined;
     }
     if (outputLimit === undefined) throw new Capped();
 

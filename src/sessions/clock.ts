@@ -8,6 +8,11 @@ const MIN_STORED_MS = 50;
 export class Clock {
   hasRunOut = false;
   private deadlineAt: number | null;
+  /** Waits may overlap, and the time counts once. */
+  private waits = 0;
+  private stoppedAt = 0;
+  private recorded: Promise<void> | undefined;
+  private isOver = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -20,32 +25,36 @@ export class Clock {
   }
 
   stop(): void {
+    this.isOver = true;
     clearTimeout(this.timer);
   }
 
   async stoppedWhile<Result>(wait: () => Promise<Result>): Promise<Result> {
     if (this.deadlineAt === null) return wait();
-    const stoppedAt = Date.now();
-    this.stop();
     // What `wait` gives may have to be given back, so it must not be lost to a run that was stopped just now.
     const record = (change: Parameters<typeof updateRun>[2]) =>
       this.store.transact((tx) => updateRun(tx, this.run, { ...change, touched_at: tx.now })).catch(() => {});
-    let recorded: Promise<void> | undefined;
-    const lasting = setTimeout(() => {
-      recorded = record({ clock_stopped: 1 });
-    }, MIN_STORED_MS);
+    if (this.waits++ === 0) {
+      [this.stoppedAt, this.recorded] = [Date.now(), undefined];
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => {
+        this.recorded = record({ clock_stopped: 1 });
+      }, MIN_STORED_MS);
+    }
     try {
       return await wait();
     } finally {
-      clearTimeout(lasting);
-      this.deadlineAt += Date.now() - stoppedAt;
-      this.start();
-      if (recorded) await record({ deadline_at: this.deadlineAt, clock_stopped: 0 });
+      if (--this.waits === 0) {
+        clearTimeout(this.timer);
+        this.deadlineAt += Date.now() - this.stoppedAt;
+        this.start();
+        if (this.recorded) await record({ deadline_at: this.deadlineAt, clock_stopped: 0 });
+      }
     }
   }
 
   private start(): void {
-    if (this.deadlineAt === null) return;
+    if (this.deadlineAt === null || this.isOver) return;
     this.timer = setTimeout(() => {
       this.hasRunOut = true;
       this.onTimeout();

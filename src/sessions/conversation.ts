@@ -59,7 +59,8 @@ export async function reach(
 ): Promise<Session> {
   const session = await topSession(tx, agentId, key);
   const { id, owner } = await readScope(tx.db, session.scopeId);
-  const isInUse = worker.owners.isAlive(owner) || (await unfinishedRuns(tx.db)).some(({ scopeId }) => scopeId === id);
+  const isInUse =
+    (await worker.owners.isAlive(owner)) || (await unfinishedRuns(tx.db)).some(({ scopeId }) => scopeId === id);
   if (!isInUse && !session.settings.isClosed) await saveScope(tx, id, { budgetId: randomUUID(), ...caps });
   return session;
 }
@@ -117,7 +118,7 @@ export function settled({ worker }: Engine, scopeId: string, seen = new Set<stri
       loads.get(id) === "working" || sends.some(({ from, to }) => from === id && loads.get(to) !== "capped");
     for (const id of involved) {
       seen.add(id);
-      if (!hasWork(id) || !(await worker.adopt(tx, id))) continue;
+      if (!hasWork(id) || !(await worker.join(tx, id))) continue;
       for (const { from, to } of sends) if (from === id) involved.add(to);
     }
     if ([...involved].some((id) => (id === scopeId || worker.owns(id)) && hasWork(id))) return false;
@@ -149,13 +150,13 @@ export async function adoptConversations(
   const refusals: Text[] = [];
   for (const scopeId of unsettled) {
     const { owner, settings } = await readScope(store.db, scopeId);
-    if (worker.owners.isAlive(owner)) continue;
+    if (await worker.isAnothers(owner)) continue;
     const session = await conversationIn(store.db, scopeId);
     if (!session) continue;
     try {
       await turns.check({ ...session, scope: { ...settings, ...caps } });
       await store.transact(async (tx) => {
-        if (!(await worker.adopt(tx, scopeId))) return;
+        if (!(await worker.adopt(tx, scopeId)) && !(await worker.join(tx, scopeId))) return;
         await amendScope(tx, scopeId, caps);
         await uncapRuns(tx, scopeId);
         sessions.push(session);

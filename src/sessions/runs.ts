@@ -8,6 +8,7 @@
 // Each claim has a number, and a write under any other number, or after the turn, is refused.
 import { randomUUID } from "node:crypto";
 import type { Generated, Selectable, Updateable } from "kysely";
+import type { Config } from "../config/config.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
@@ -61,6 +62,8 @@ interface RunsTable {
   wait: Json<Wait> | null;
   aside: Json<Aside> | null;
   claim: number;
+  /** In a cluster: the job for its next or present turn, or the timer of its wait. */
+  job_id: string | null;
   /** How often its process has died since it last made progress. */
   cut_offs: number;
   timeout_ms: number | null;
@@ -80,6 +83,7 @@ declare module "../store/store.ts" {
 }
 
 const runOf = (row: Selectable<RunsTable>) => ({
+  position: row.position,
   id: row.id,
   scopeId: row.scope_id,
   sessionKey: row.session_key,
@@ -92,6 +96,7 @@ const runOf = (row: Selectable<RunsTable>) => ({
   wait: row.wait ? decode(row.wait) : undefined,
   aside: row.aside ? decode(row.aside) : undefined,
   claim: row.claim,
+  jobId: row.job_id,
   cutOffs: row.cut_offs,
   timeoutMs: row.timeout_ms,
   deadlineAt: row.deadline_at,
@@ -143,18 +148,38 @@ export async function createRun(
   return id;
 }
 
-/** The queue: every run of the home that has not ended, oldest first, with who owns it and whether it needs a shared slot. */
-export async function unfinishedRuns(db: Db): Promise<(Run & { owner: string | null; sharesSlots: boolean })[]> {
+/** A run with what matters of its scope. */
+export type OpenRun = Run & { owner: string | null; isPaused: boolean; sharesSlots: boolean };
+
+/** The queue: every run of the home that has not ended, oldest first. */
+export async function unfinishedRuns(db: Db): Promise<OpenRun[]> {
   const rows = await db
     .selectFrom("runs")
     .innerJoin("scopes", "scopes.id", "runs.scope_id")
     .selectAll("runs")
-    .select(["scopes.owner", "scopes.own_slots"])
+    .select(["scopes.owner", "scopes.paused", "scopes.own_slots"])
     .where("state", "in", UNFINISHED)
     .execute();
   return rows
     .sort((a, b) => a.position - b.position)
-    .map((row) => ({ ...runOf(row), owner: row.owner, sharesSlots: row.depth > (row.own_slots === null ? 0 : 1) }));
+    .map((row) => ({
+      ...runOf(row),
+      owner: row.owner,
+      isPaused: row.paused === 1,
+      sharesSlots: row.depth > (row.own_slots === null ? 0 : 1),
+    }));
+}
+
+/** Those of the `queued` runs that may start beside the ones that are `holding` a slot. */
+export function startable({ agents }: Config, queued: OpenRun[], holding: OpenRun[]): OpenRun[] {
+  let freeSlots = agents.defaults.subagents.maxConcurrent - holding.filter(({ sharesSlots }) => sharesSlots).length;
+  return queued.filter(({ sharesSlots }) => !sharesSlots || freeSlots-- > 0);
+}
+
+/** When a waiting run's time is up, if ever. */
+export function dueAtOf({ deadlineAt, wait }: Run): number | undefined {
+  const times = [deadlineAt ?? [], wait?.for === "reply" ? wait.until : []].flat();
+  return times.length > 0 ? Math.min(...times) : undefined;
 }
 
 export const unfinishedRunsIn = async (db: Db, scopeId: string): Promise<Run[]> =>
@@ -179,6 +204,11 @@ export async function runsOf(db: Db, scopeId: string, account?: string | null): 
   let query = db.selectFrom("runs").selectAll().where("scope_id", "=", scopeId);
   if (account !== undefined) query = query.where("account", account === null ? "is" : "=", account);
   return (await query.orderBy("position").execute()).map(runOf);
+}
+
+export async function runWithId(db: Db, id: string): Promise<Run | undefined> {
+  const row = await db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirst();
+  return row && runOf(row);
 }
 
 export async function runIdsOf(db: Db, sessionKey: string): Promise<string[]> {
@@ -216,11 +246,11 @@ export async function childRuns(db: Db, parentKey: string): Promise<Run[]> {
 export const awaitedRuns = async (db: Db, parentKey: string): Promise<Run[]> =>
   (await childRuns(db, parentKey)).filter(({ reportTo }) => reportTo.kind === "requester");
 
-/** Changes a run if it is still as `run` says, and otherwise throws `Superseded`. */
+/** Changes a run if it is still as `run` says, and otherwise throws `Superseded`. A job is for one state. */
 export async function updateRun(tx: Tx, run: Run, change: Updateable<RunsTable>): Promise<void> {
   const { numUpdatedRows } = await tx.db
     .updateTable("runs")
-    .set(change)
+    .set({ ...(change.state && { job_id: null }), ...change })
     .where("id", "=", run.id)
     .where("claim", "=", run.claim)
     .where("state", "=", run.state)
@@ -229,21 +259,25 @@ export async function updateRun(tx: Tx, run: Run, change: Updateable<RunsTable>)
 }
 
 /** The clock stands still in the queue: the deadline moves by the time spent there. */
-export async function claimRun(tx: Tx, run: Run): Promise<Run> {
+export async function claimRun(
+  tx: Tx,
+  run: Run,
+  { claim, jobId } = { claim: run.claim + 1, jobId: run.jobId },
+): Promise<Run> {
   const leftMs = run.deadlineAt === null ? run.timeoutMs : run.deadlineAt - run.touchedAt;
-  const claim = run.claim + 1;
   const deadlineAt = leftMs === null ? null : tx.now + leftMs;
   const startedAt = run.startedAt ?? tx.now;
   await updateRun(tx, run, {
     state: "running",
     wait: null,
     claim,
+    job_id: jobId,
     deadline_at: deadlineAt,
     clock_stopped: 0,
     started_at: startedAt,
     touched_at: tx.now,
   });
-  return { ...run, state: "running", wait: undefined, claim, deadlineAt, startedAt, touchedAt: tx.now };
+  return { ...run, state: "running", wait: undefined, claim, jobId, deadlineAt, startedAt, touchedAt: tx.now };
 }
 
 /** Ends the turn but not the run, whose clock goes on. It holds no slot meanwhile. */

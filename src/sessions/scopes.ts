@@ -78,3 +78,7 @@ export async function setOwner(tx: Tx, id: string, owner: string | null, { pause
     .where("id", "=", id)
     .execute();
 }
+
+export async function ownedScopeIds(db: Db): Promise<string[]> {
+  return (await db.selectFrom("scopes").select("id").where("owner", "is not", null).execute()).map(({ id }) => id);
+}

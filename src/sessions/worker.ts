@@ -1,4 +1,5 @@
-// This process as a worker on the store. It owns scopes, claims their runs as slots allow, and takes their turns.
+// This process as a worker on the store: how it takes a turn, waits for a scope, and stops. Which turns come to it is all
+// that differs between one machine and a cluster.
 import { setImmediate } from "node:timers/promises";
 import type { Journal } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
@@ -18,11 +19,9 @@ import {
   claimRun,
   type Load,
   loadOf,
-  loadsOf,
   openRunOf,
   postponeRun,
   type Run,
-  requeueRun,
   Superseded,
   unfinishedRuns,
   unfinishedRunsIn,
@@ -33,10 +32,6 @@ import { readSession, type Session } from "./sessions.ts";
 import type { Turns } from "./turns.ts";
 
 const MAX_CUT_OFFS = 5;
-/** Neither the death of another process nor the passing of a deadline changes the store, so they are looked for. */
-const HEARTBEAT_MS = 100;
-/** An owner that is never alive. */
-const NOBODY_YET = "nobody-yet";
 
 /** The worker was told to stop, and its work waits for `resume`. */
 export class Paused extends Error {}
@@ -53,14 +48,28 @@ interface Waiter {
   reject(error: unknown): void;
 }
 
-interface Claimed {
+export interface Claimed {
   run: Run;
   session: Session;
   scope: ScopeSettings;
   journal: Journal;
 }
 
-export class Worker {
+/** The unfinished runs as a tick has found them, and those that it has claimed. */
+export interface Look {
+  runs: Run[];
+  loads: Map<string, Load>;
+  claimed: Claimed[];
+}
+
+interface Active {
+  run: Run;
+  stop: AbortController;
+  clock: Clock;
+  done: Promise<void>;
+}
+
+export abstract class Worker {
   /** Set by a command that only records a change, and will be gone before a turn could end. */
   takesNoTurns = false;
   /** Called with each waiting run that stands for work in another scope, while this process owns the run. */
@@ -69,69 +78,55 @@ export class Worker {
   onRelease: (tx: Tx, scopeId: string) => Promise<void> = async () => {};
   /** Called when it has begun to stop, for whatever reason. */
   onHalt: (reason: unknown) => void = () => {};
+  /** Called if it begins to wait for work that a cluster has no worker for. */
+  onUnserved: (() => void) | undefined;
   /** Whether it has ever owned a scope. */
   hasWorked = false;
-  private readonly active = new Map<string, { run: Run; stop: AbortController; done: Promise<void> }>();
-  private readonly waiters = new Set<Waiter>();
-  private readonly owned = new Set<string>();
+  readonly owners: Owners;
+  protected abstract readonly heartbeatMs: number;
+  protected readonly active = new Set<Active>();
+  protected readonly waiters = new Set<Waiter>();
+  protected readonly owned = new Set<string>();
+  protected halted: { reason: unknown; done: Promise<void> } | undefined;
   private readonly budgets: Budgets;
   private readonly unwatch: () => void;
   private heartbeat: NodeJS.Timeout | undefined;
   private ticks: Promise<void> = Promise.resolve();
   private isTickDue = false;
-  private halted: { reason: unknown; done: Promise<void> } | undefined;
 
   constructor(
-    private readonly config: Config,
-    private readonly store: Store,
-    readonly owners: Owners,
+    protected readonly config: Config,
+    protected readonly store: Store,
     private readonly turns: Turns,
     private readonly lifecycle: Lifecycle,
   ) {
-    this.budgets = new Budgets(config, store, owners);
+    this.owners = store.owners;
+    this.budgets = new Budgets(config, store, store.owners);
     this.unwatch = store.watch(() => this.schedule());
   }
 
-  /** Takes a scope unless another live process has it. The runs that its last owner left go back into the queue. */
+  /** Has a scope's work done, and gives true, unless another process is seeing to that already. */
   async adopt(tx: Tx, scopeId: string): Promise<boolean> {
     if (this.halted) throw this.halted.reason;
-    if (this.owned.has(scopeId)) return true;
-    const { owner, settings } = await readScope(tx.db, scopeId);
-    if (this.owners.isAlive(owner)) return false;
-    this.owners.enter();
-    await setOwner(tx, scopeId, this.owners.self);
-    this.hasWorked = true;
-    this.owned.add(scopeId);
-    tx.onRollback(() => this.owned.delete(scopeId));
-    tx.wake();
-    if (owner) this.owners.forget(owner);
-
-    const left = await unfinishedRunsIn(tx.db, scopeId);
-    const isCapped = left.some(({ state }) => state === "capped");
-    const downMs = tx.now - left.reduce((latest, run) => Math.max(latest, run.touchedAt), 0);
-    for (const run of left) {
-      if (run.state === "waiting" && !isCapped) await postponeRun(tx, run, downMs);
-      if (run.state === "running") await updateRun(tx, run, { state: "queued", cut_offs: run.cutOffs + 1 });
-    }
-    const error = messagesIn(settings.language ?? this.config.language).run.cutOff(MAX_CUT_OFFS);
-    for (const { sessionKey } of left) {
-      // Read again, since the end of one run can end or wake others.
-      const run = await openRunOf(tx.db, sessionKey);
-      if (run && run.cutOffs >= MAX_CUT_OFFS) await this.lifecycle.finish(tx, run, { status: "error", error });
-    }
-    return true;
+    return this.take(tx, scopeId);
   }
+
+  /** Makes this process one that sees a scope through, if it can be. On one machine there is only one. */
+  abstract join(tx: Tx, scopeId: string): Promise<boolean>;
+
+  /** Whether a scope with this owner cannot be joined. */
+  abstract isAnothers(owner: string | null): Promise<boolean>;
 
   until(condition: Condition): Promise<void> {
     if (this.halted) return this.halted.done.then(() => Promise.reject(this.halted?.reason));
-    this.heartbeat ??= setInterval(() => this.schedule(), HEARTBEAT_MS);
+    this.heartbeat ??= setInterval(() => this.schedule(), this.heartbeatMs);
     this.schedule();
     return new Promise((resolve, reject) => this.waiters.add({ condition, resolve, reject }));
   }
 
-  /** Settles when this process owns the scope and none of its runs can move. Until then another owner may do the work. */
+  /** Settles when this process has joined the scope and none of its runs can move. Until then others may do the work. */
   idle(scopeId: string): Promise<void> {
-    return this.until(async (tx, loads) => (await this.adopt(tx, scopeId)) && loads.get(scopeId) !== "working");
+    return this.until(async (tx, loads) => (await this.join(tx, scopeId)) && loads.get(scopeId) !== "working");
   }
 
   /** Lets a scope go, unless work has arrived in it. Looking and letting go are one transaction, so none is missed. */
@@ -143,28 +138,22 @@ export class Worker {
     return true;
   }
 
-  /** Leaves all its scopes, in which it must have taken no turn, to whoever looks for work next. Gives their ids. */
-  async handOver(tx: Tx): Promise<string[]> {
-    const scopeIds = [...this.owned];
-    for (const scopeId of scopeIds) await this.passOn(tx, scopeId, NOBODY_YET);
-    return scopeIds;
+  /** Leaves its scopes, in which it must have taken no turn, to whoever looks for work next. Gives those that need one. */
+  async handOver(_tx: Tx): Promise<string[]> {
+    return [];
   }
 
   owns(scopeId: string): boolean {
     return this.owned.has(scopeId);
   }
 
-  /** Times out the runs, whoever has them, that are this far past their deadline. Their live owner should have. */
-  async endOverdue(tx: Tx, graceMs: number): Promise<Run[]> {
-    const ended: Run[] = [];
-    for (const { sessionKey, owner, scopeId, deadlineAt } of await unfinishedRuns(tx.db)) {
-      if (deadlineAt === null || deadlineAt + graceMs > tx.now || !this.owners.isAlive(owner)) continue;
-      const run = await openRunOf(tx.db, sessionKey);
-      if (run?.state !== "running" || run.isClockStopped) continue;
-      await this.lifecycle.finish(tx, run, this.timeoutOf(run, (await readScope(tx.db, scopeId)).settings));
-      ended.push(run);
-    }
-    return ended;
+  isAtWorkIn(scopeId: string): boolean {
+    return [...this.active].some(({ run }) => run.scopeId === scopeId);
+  }
+
+  /** Times out the runs of a live owner that are this far past their deadline, as that owner should have. */
+  async endOverdue(_tx: Tx, _graceMs: number): Promise<Run[]> {
+    return [];
   }
 
   /** Stops every run where it is, and gives up all scopes. */
@@ -174,11 +163,10 @@ export class Worker {
       queueMicrotask(() => this.onHalt(reason));
       clearInterval(this.heartbeat);
       await this.ticks;
-      for (const { stop } of this.active.values()) stop.abort(reason);
-      await Promise.all([...this.active.values()].map(({ done }) => done));
+      for (const { stop } of this.active) stop.abort(reason);
+      await Promise.all([...this.active].map(({ done }) => done));
       // After an error, or if the store cannot be written, the scopes are left as a crash would leave them.
-      if (this.owned.size > 0 && reason instanceof Paused)
-        await this.store.transact((tx) => this.pauseOwned(tx, reason)).catch(() => {});
+      if (reason instanceof Paused) await this.pause(reason).catch(() => {});
       this.owners.leave();
       for (const { reject } of this.waiters) reject(reason);
     };
@@ -186,103 +174,102 @@ export class Worker {
     return this.halted.done;
   }
 
-  private async passOn(tx: Tx, scopeId: string, owner: string | null): Promise<void> {
+  protected abstract take(tx: Tx, scopeId: string): Promise<boolean>;
+
+  protected abstract pause(reason: Paused): Promise<void>;
+
+  /** Called whenever something may have changed, and never twice at once. */
+  protected abstract tick(): Promise<void>;
+
+  /** Comes before a tick. After the I/O that is ready, runs that end together share one. */
+  protected breathe(): Promise<void> {
+    return setImmediate();
+  }
+
+  protected own(tx: Tx, scopeId: string): void {
+    if (this.owned.has(scopeId)) return;
+    this.hasWorked = true;
+    this.owned.add(scopeId);
+    tx.onRollback(() => this.owned.delete(scopeId));
+  }
+
+  protected async passOn(tx: Tx, scopeId: string, owner: string | null): Promise<void> {
     await setOwner(tx, scopeId, owner);
     this.owned.delete(scopeId);
     tx.onRollback(() => this.owned.add(scopeId));
   }
 
-  private async pauseOwned(tx: Tx, reason: unknown): Promise<void> {
-    for (const scopeId of this.owned) {
-      for (const run of await unfinishedRunsIn(tx.db, scopeId)) {
-        if (run.state === "running") await requeueRun(tx, run);
-        if (run.state === "waiting") await postponeRun(tx, run, 0);
-      }
-      if (!(reason instanceof Relieved)) await setOwner(tx, scopeId, null, { paused: true });
+  /** For a scope that no process has had for a while. */
+  protected async recover(tx: Tx, scopeId: string): Promise<void> {
+    const left = await unfinishedRunsIn(tx.db, scopeId);
+    const isCapped = left.some(({ state }) => state === "capped");
+    const downMs = tx.now - left.reduce((latest, run) => Math.max(latest, run.touchedAt), 0);
+    for (const run of left) if (run.state === "waiting" && !isCapped) await postponeRun(tx, run, downMs);
+    await this.cutOff(
+      tx,
+      left.filter(({ state }) => state === "running"),
+    );
+  }
+
+  /** Queues runs again whose process has died. That uses no attempt, unless it keeps happening. */
+  protected async cutOff(tx: Tx, runs: Run[]): Promise<void> {
+    for (const run of runs) await updateRun(tx, run, { state: "queued", cut_offs: run.cutOffs + 1 });
+    for (const { sessionKey, scopeId } of runs) {
+      // Read again, since the end of one run can end or wake others.
+      const run = await openRunOf(tx.db, sessionKey);
+      if (!run || run.cutOffs < MAX_CUT_OFFS) continue;
+      const { language = this.config.language } = (await readScope(tx.db, scopeId)).settings;
+      await this.lifecycle.finish(tx, run, { status: "error", error: messagesIn(language).run.cutOff(MAX_CUT_OFFS) });
     }
   }
 
-  private schedule(): void {
-    if (this.isTickDue || this.halted) return;
-    this.isTickDue = true;
-    // After the I/O that is ready, so that runs which end together share one tick.
-    this.ticks = this.ticks
-      .then(() => setImmediate())
-      .then(() => this.tick())
-      .catch((error) => void this.halt(error));
-  }
-
-  private async tick(): Promise<void> {
-    this.isTickDue = false;
-    if (this.halted || this.takesNoTurns || this.owned.size + this.waiters.size === 0) return;
-    const met: Waiter[] = [];
-    const claimed = await this.store.transact(async (tx) => {
-      if (this.halted) return [];
-      const { claimed, loads } = await this.claim(tx);
+  /** Takes a look and asks those who wait, in one transaction. Then starts what the look has claimed. */
+  protected async consult(look: (tx: Tx) => Promise<Look>): Promise<void> {
+    const { claimed, met } = await this.store.transact(async (tx) => {
+      const met: Waiter[] = [];
+      if (this.halted) return { claimed: [], met };
+      const { runs, loads, claimed } = await look(tx);
       for (const waiter of this.waiters) if (await waiter.condition(tx, loads)) met.push(waiter);
-      return claimed;
+      for (const run of runs)
+        if (run.wait?.for === "scope" && this.owned.has(run.scopeId)) this.onStandIn(run, run.wait.scopeId);
+      return { claimed, met };
     });
-    for (const one of claimed) {
-      const stop = new AbortController();
-      const done = this.carryOut(one, stop)
-        .catch((error) => void (error instanceof Superseded || this.halt(error)))
-        .finally(() => {
-          this.active.delete(one.run.id);
-          this.schedule();
-        });
-      this.active.set(one.run.id, { run: one.run, stop, done });
-    }
+    for (const one of claimed) this.start(one);
     for (const waiter of met) if (this.waiters.delete(waiter)) waiter.resolve();
   }
 
-  /** The unfinished runs, once each wait that has run out of time has been ended. */
-  private async sweep(tx: Tx): ReturnType<typeof unfinishedRuns> {
+  /** Ends each wait in these scopes that has run out of time. Gives the runs that are unfinished then. */
+  protected async endLapsedWaits(tx: Tx, isMeant: (scopeId: string) => boolean): ReturnType<typeof unfinishedRuns> {
     const runs = await unfinishedRuns(tx.db);
     const capped = new Set(runs.filter(({ state }) => state === "capped").map(({ scopeId }) => scopeId));
     for (const run of runs) {
-      if (run.state !== "waiting" || !this.owned.has(run.scopeId)) continue;
-      if (run.wait?.for === "scope") this.onStandIn(run, run.wait.scopeId);
-      if (capped.has(run.scopeId)) continue;
-      if (run.deadlineAt !== null && run.deadlineAt <= tx.now) {
-        await this.lifecycle.finish(tx, run, this.timeoutOf(run, (await readScope(tx.db, run.scopeId)).settings));
-      } else if (run.wait?.for === "reply" && run.wait.until <= tx.now) {
+      if (run.state !== "waiting" || !isMeant(run.scopeId) || capped.has(run.scopeId)) continue;
+      if (run.deadlineAt !== null && run.deadlineAt <= tx.now) await this.timeOut(tx, run);
+      else if (run.wait?.for === "reply" && run.wait.until <= tx.now) {
         await this.lifecycle.resolveSend(tx, run, run.wait.callId, {
           status: "timeout",
           error: prompt("send-timeout"),
         });
       } else continue;
-      return this.sweep(tx);
+      return this.endLapsedWaits(tx, isMeant);
     }
     return runs;
   }
 
-  /** Stops the runs that were ended from outside, and claims those that can start. Tells which scopes have work left. */
-  private async claim(tx: Tx): Promise<{ claimed: Claimed[]; loads: Map<string, Load> }> {
-    const runs = await this.sweep(tx);
-    const running = runs.filter(({ state }) => state === "running");
-
-    const claims = new Map(running.map(({ id, claim }) => [id, claim]));
-    const stale = [...this.active.values()].filter(({ run }) => claims.get(run.id) !== run.claim);
-    for (const { stop } of stale) stop.abort(new Superseded());
-    // Nothing starts in a scope while a run that has been stopped may still be touching its files.
-    const stopping = new Set(stale.map(({ run }) => run.scopeId));
-
-    const owners = new Set(running.map(({ owner }) => owner));
-    const living = new Set([...owners].filter((owner) => this.owners.isAlive(owner)));
-    const { maxConcurrent } = this.config.agents.defaults.subagents;
-    let freeSlots = maxConcurrent - running.filter((run) => run.sharesSlots && living.has(run.owner)).length;
-    const claimed: Claimed[] = [];
-    for (const queued of runs) {
-      if (queued.state !== "queued" || !this.owned.has(queued.scopeId) || stopping.has(queued.scopeId)) continue;
-      if (!queued.sharesSlots || freeSlots-- > 0) claimed.push(await this.begin(tx, queued));
-    }
-    const loads = loadsOf(runs);
-    for (const scopeId of stopping) loads.set(scopeId, "working");
-    return { claimed, loads };
+  protected async timeOut(tx: Tx, run: Run): Promise<void> {
+    await this.lifecycle.finish(tx, run, this.timeoutOf(run, (await readScope(tx.db, run.scopeId)).settings));
   }
 
-  private async begin(tx: Tx, queued: Run): Promise<Claimed> {
-    const run = await claimRun(tx, queued);
+  /** Stops those turns whose runs were ended from outside or taken over. Gives their scopes. */
+  protected stopAllBut(running: Pick<Run, "id" | "claim">[], turns = [...this.active]): Set<string> {
+    const claims = new Map(running.map(({ id, claim }) => [id, claim]));
+    const stale = turns.filter(({ run }) => claims.get(run.id) !== run.claim);
+    for (const { stop } of stale) stop.abort(new Superseded());
+    return new Set(stale.map(({ run }) => run.scopeId));
+  }
+
+  protected async begin(tx: Tx, queued: Run, under?: { claim: number; jobId: string }): Promise<Claimed> {
+    const run = await claimRun(tx, queued, under);
     const session = await readSession(tx.db, run.sessionKey);
     const { settings: scope } = await readScope(tx.db, run.scopeId);
     await this.lifecycle.beginTurn(tx, run, session, {
@@ -293,16 +280,44 @@ export class Worker {
     return { run, session, scope, journal: await openJournal(tx.db, this.store, run) };
   }
 
+  /** Settles when the turn is over, however it ends. An abort of `lost` says that another worker is to have the run. */
+  protected start(claimed: Claimed, lost?: AbortSignal): Promise<void> {
+    const { run, scope } = claimed;
+    const stop = new AbortController();
+    const timeout = this.timeoutOf(run, scope);
+    const clock = new Clock(this.store, run, () => stop.abort(timeout));
+    lost?.addEventListener("abort", () => stop.abort(new Superseded()));
+    if (this.halted || lost?.aborted) stop.abort(this.halted?.reason ?? new Superseded());
+    const done = this.carryOut(claimed, stop.signal, clock, timeout)
+      .catch((error) => void (error instanceof Superseded || this.halt(error)))
+      .finally(() => {
+        this.active.delete(active);
+        this.schedule();
+      });
+    const active = { run, stop, clock, done };
+    this.active.add(active);
+    return done;
+  }
+
+  private schedule(): void {
+    if (this.isTickDue || this.halted) return;
+    this.isTickDue = true;
+    this.ticks = this.ticks
+      .then(() => this.breathe())
+      .then(() => {
+        this.isTickDue = false;
+        return this.halted || this.takesNoTurns ? undefined : this.tick();
+      })
+      .catch((error) => void this.halt(error));
+  }
+
   private timeoutOf(run: Run, { language = this.config.language }: ScopeSettings): Outcome {
     return { status: "timeout", error: messagesIn(language).run.timedOut((run.timeoutMs ?? 0) / 1000) };
   }
 
-  private async carryOut(claimed: Claimed, stop: AbortController): Promise<void> {
+  private async carryOut(claimed: Claimed, signal: AbortSignal, clock: Clock, timeout: Outcome): Promise<void> {
     const { run, scope } = claimed;
-    const { signal } = stop;
     const t = messagesIn(scope.language ?? this.config.language);
-    const timeout = this.timeoutOf(run, scope);
-    const clock = new Clock(this.store, run, () => stop.abort(timeout));
     const meter = this.budgets.meterFor(run.scopeId, clock, signal);
     const record = (tx: Tx, text: string) =>
       recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text });

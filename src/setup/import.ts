@@ -11,7 +11,7 @@ import { Refusal } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
 import { ensureWritable } from "../input/files.ts";
 import { inspect, isComment } from "../input/parse.ts";
-import { Store } from "../store/store.ts";
+import { openStore } from "../store/open.ts";
 import { isWithin, realPath } from "../tools/access.ts";
 import { configText, type Setting, save, saveVariables, withSettings } from "./edit-config.ts";
 import {
@@ -165,7 +165,7 @@ export async function planImport(env: Environment, typedDir: string) {
     await saveVariables(home, Object.fromEntries(secrets));
     if (additions.length > 0) await save(home.configFile, text);
     if (jobs.length === 0) return;
-    const store = await Store.open(home.storeFile);
+    const store = await openStore(config);
     const adding = store.transact(async (tx) => {
       for (const job of jobs) if (!(await isNameTaken(tx.db, job.name))) await insertJob(tx, job, { isEnabled: false });
     });

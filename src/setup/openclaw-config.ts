@@ -2,7 +2,7 @@
 import { TOKEN_VARIABLES } from "../config/accounts.ts";
 import { fillText } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
-import { keysWithoutEffect, settingsSchema } from "../config/schema.ts";
+import { settingsSchema } from "../config/schema.ts";
 import { isSecretField, secretArgument } from "../config/secrets.ts";
 import type { Text } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
@@ -60,7 +60,6 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
 
   delete settings.$schema;
   if (settings.gateway) leaveOut(["gateway"], (t) => t.imported.ownGateway);
-  for (const key of keysWithoutEffect(settings)) leaveOut([key], (t) => t.config.withoutEffect([key]));
   const agents = mapAt(settings, "agents");
   if (agents.entries) agents.list = agentsIn(settings);
   delete agents.entries;

@@ -9,7 +9,7 @@ import { textual } from "../input/fields.ts";
 import { readDocument } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
 import { parsePlace } from "../outbox/places.ts";
-import { Store } from "../store/store.ts";
+import { hasStore, openStore } from "../store/open.ts";
 import { mapAt, mapsAt, type Outcome } from "./openclaw-config.ts";
 
 const text = z.string().optional();
@@ -56,9 +56,9 @@ function definitionOf(config: Config, given: unknown): { job: Definition; text: 
   };
 }
 
-async function namesInUse({ home }: Config): Promise<string[]> {
-  if (!fs.existsSync(home.storeFile)) return [];
-  const store = await Store.open(home.storeFile);
+async function namesInUse(config: Config): Promise<string[]> {
+  if (!hasStore(config)) return [];
+  const store = await openStore(config);
   return (await listJobs(store.db).finally(() => store.close())).map(({ name }) => name);
 }
 

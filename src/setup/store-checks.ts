@@ -1,17 +1,18 @@
 // The checks of `doctor` that read the store.
 import fs from "node:fs";
-import { sql } from "kysely";
 import type { Config } from "../config/config.ts";
 import { listJobs } from "../cron/jobs.ts";
 import { listProjects } from "../dispatch/project-store.ts";
-import { causeOf } from "../i18n/messages.ts";
+import { workerText } from "../i18n/figures.ts";
 import { listDeliveries, troubleWith } from "../outbox/outbox.ts";
 import { conversationIn } from "../sessions/conversation.ts";
 import { loadsOf, unfinishedRuns } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { gatewayUrl } from "../store/gateways.ts";
-import { Owners } from "../store/owners.ts";
-import { type Db, Store } from "../store/store.ts";
+import { hasStore, openStore } from "../store/open.ts";
+import type { Owners } from "../store/owners.ts";
+import type { Queues } from "../store/queues.ts";
+import type { Db } from "../store/store.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { serviceOf } from "./service.ts";
 
@@ -35,7 +36,7 @@ async function checkWork(db: Db, owners: Owners, graceMs: number): Promise<Check
       ({ scopeId, state, deadlineAt }) =>
         scopeId === id && state === "running" && deadlineAt !== null && deadlineAt + graceMs < Date.now(),
     );
-    if (owners.isAlive(owner)) checks.push(...(isLate ? [failed("work", (t) => t.doctor.overdue(name))] : []));
+    if (await owners.isAlive(owner)) checks.push(...(isLate ? [failed("work", (t) => t.doctor.overdue(name))] : []));
     else if (isPaused || load === "capped") checks.push(warning("work", (t) => t.doctor.paused(name)));
     else checks.push(failed("work", (t) => t.doctor.orphaned(name)));
   }
@@ -50,20 +51,27 @@ async function checkWork(db: Db, owners: Owners, graceMs: number): Promise<Check
   return checks.length > 0 ? checks : [ok("work", (t) => t.gateway.allQuiet)];
 }
 
+async function checkWorkers(queues: Queues): Promise<Check[]> {
+  const workers = await queues.workers();
+  const checks = workers.map((worker) =>
+    (worker.status === "up" ? ok : warning)("worker", (t) => workerText(worker, t)),
+  );
+  return workers.some(({ status }) => status === "up")
+    ? checks
+    : [...checks, failed("worker", (t) => t.cluster.noWorkers)];
+}
+
 export async function checkStore(config: Config): Promise<Check[]> {
-  const { storeFile, locks } = config.home;
-  if (!fs.existsSync(storeFile)) return [ok("store", (t) => t.doctor.noStore), checkService(config, undefined, false)];
-  const store = await Store.open(storeFile);
+  if (!hasStore(config)) return [ok("store", (t) => t.doctor.noStore), checkService(config, undefined, false)];
+  const store = await openStore(config);
   try {
-    const { db } = store;
-    const verdict = await sql<Record<string, string>>`pragma quick_check(1)`
-      .execute(db)
-      .then(({ rows: [row = {}] }) => Object.values(row).join(), causeOf);
-    if (verdict !== "ok") return [failed("store", (t) => t.store.unusable(storeFile, verdict))];
-    const owners = new Owners(locks);
+    const { db, owners, place, queues } = store;
+    const damage = await store.damage();
+    if (damage) return [failed("store", (t) => t.store.unusable(place, damage))];
     const hasJobs = (await listJobs(db)).some(({ isEnabled }) => isEnabled);
     return [
-      ok("store", () => storeFile),
+      ok("store", () => place),
+      ...(queues ? await checkWorkers(queues) : []),
       checkService(config, await gatewayUrl(db, owners), hasJobs),
       ...(await checkWork(db, owners, config.team.watcher.grace * 1000)),
     ];

@@ -1,6 +1,7 @@
 // The schema. A released migration never changes: a change is one more entry at the end.
-import { type Kysely, sql } from "kysely";
+import { sql } from "kysely";
 import { Refusal } from "../i18n/messages.ts";
+import type { Db, Store } from "./store.ts";
 
 const MIGRATIONS = [
   `create table scopes (
@@ -217,22 +218,25 @@ const MIGRATIONS = [
      scope_id text primary key references scopes,
      created_at bigint not null
    )`,
+
+  "alter table runs add column job_id text",
 ];
 
-async function versionOf<Tables>(db: Kysely<Tables>): Promise<number> {
+async function versionOf(db: Db): Promise<number> {
   const { rows } = await sql<{ version: number | null }>`select max(version) as version from migrations`.execute(db);
   return rows[0]?.version ?? 0;
 }
 
-export async function migrate<Tables>(db: Kysely<Tables>, file: string): Promise<void> {
-  await sql`create table if not exists migrations (version integer primary key)`.execute(db);
-  if ((await versionOf(db)) === MIGRATIONS.length) return;
-  await db.transaction().execute(async (tx) => {
-    const version = await versionOf(tx);
-    if (version > MIGRATIONS.length) throw new Refusal((t) => t.store.newer(file, version, MIGRATIONS.length));
+/** The statements are SQLite's. `translate` gives them in another dialect. */
+export async function migrate(store: Store, translate = (statement: string) => statement): Promise<void> {
+  if ((await versionOf(store.db).catch(() => 0)) === MIGRATIONS.length) return;
+  await store.transact(async ({ db }) => {
+    await sql`create table if not exists migrations (version integer primary key)`.execute(db);
+    const version = await versionOf(db);
+    if (version > MIGRATIONS.length) throw new Refusal((t) => t.store.newer(store.place, version, MIGRATIONS.length));
     for (const [index, migration] of [...MIGRATIONS.entries()].slice(version)) {
-      for (const statement of migration.split(";")) await sql.raw(statement).execute(tx);
-      await sql`insert into migrations values (${index + 1})`.execute(tx);
+      for (const statement of migration.split(";")) await sql.raw(translate(statement)).execute(db);
+      await sql`insert into migrations values (${index + 1})`.execute(db);
     }
   });
 }

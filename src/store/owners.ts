@@ -1,48 +1,16 @@
-// A process proves that it lives by a lock that the system drops when it dies. A process id could be reused.
-import { randomUUID } from "node:crypto";
-import fs from "node:fs";
-import path from "node:path";
-import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
-import { isLocked } from "./sqlite.ts";
+/** Which processes live, by the names that they write into the store. */
+export interface Owners {
+  readonly self: string;
+  /** To call before `self` is written anywhere. */
+  enter(): void;
+  leave(): void;
+  isAlive(owner: string | null): Promise<boolean>;
+  forget(deadOwner: string): void;
+}
 
-export class Owners {
-  readonly self: string = randomUUID();
-  private lock: DatabaseSyncInstance | undefined;
-
-  constructor(private readonly folder: string) {}
-
-  /** Takes this process's lock. It must hold before `self` is written anywhere. */
-  enter(): void {
-    if (this.lock) return;
-    fs.mkdirSync(this.folder, { recursive: true });
-    this.lock = new DatabaseSync(path.join(this.folder, this.self));
-    this.lock.exec("pragma journal_mode = memory; begin exclusive");
-  }
-
-  leave(): void {
-    this.lock?.close();
-    this.lock = undefined;
-    this.forget(this.self);
-  }
-
-  isAlive(owner: string | null): boolean {
-    if (owner === null || owner === this.self) return owner !== null;
-    let probe: DatabaseSyncInstance | undefined;
-    try {
-      // A read, so that two processes which probe together do not take each other for the owner.
-      probe = new DatabaseSync(path.join(this.folder, owner), { readOnly: true, timeout: 0 });
-      probe.exec("select 1 from sqlite_master");
-      return false;
-    } catch (error) {
-      if (isLocked(error)) return true;
-      if (fs.existsSync(path.join(this.folder, owner))) throw error;
-      return false;
-    } finally {
-      probe?.close();
-    }
-  }
-
-  forget(deadOwner: string): void {
-    fs.rmSync(path.join(this.folder, deadOwner), { force: true });
-  }
+/** Those of the owners that live. */
+export async function livingAmong(owners: Owners, names: (string | null)[]): Promise<Set<string | null>> {
+  const living = new Set<string | null>();
+  for (const name of new Set(names)) if (await owners.isAlive(name)) living.add(name);
+  return living;
 }

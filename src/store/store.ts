@@ -1,10 +1,9 @@
 // The only truth. A change of state and all that it owes are one transaction.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DatabaseSyncInstance } from "@photostructure/sqlite";
-import { Kysely, sql } from "kysely";
-import { causeOf, Refusal } from "../i18n/messages.ts";
-import { migrate } from "./migrations.ts";
-import { openSqlite, sqliteDialect } from "./sqlite.ts";
+import type { Kysely } from "kysely";
+import { Lines } from "./lines.ts";
+import type { Owners } from "./owners.ts";
+import type { Queues } from "./queues.ts";
 
 /** Each module adds the rows that it owns to this interface, beside its queries. */
 // biome-ignore lint/suspicious/noEmptyInterface: it is filled by declaration merging
@@ -16,7 +15,7 @@ export interface Tx {
   db: Db;
   /** One instant for all that the transaction records. */
   now: number;
-  /** Tells this process's watchers, once it has committed, that there may be work. Others see every commit. */
+  /** Tells the watchers of every process, once it has committed, that there may be work. */
   wake(): void;
   onRollback(undo: () => void): void;
 }
@@ -24,67 +23,76 @@ export interface Tx {
 /** A change that has been checked, for the caller to commit together with whatever else it owes. */
 export type Change<Result = void> = (tx: Tx) => Promise<Result>;
 
-const POLL_MS = 50;
+/** One transaction, for a kind of store to carry out. `undo` comes after each `run` that has not been committed. */
+export interface Writing<Result> {
+  run(db: Db): Promise<Result>;
+  undo(): void;
+  wakes(): boolean;
+  synced: boolean;
+}
+
 const MIN_PULSE_MS = 25;
 
-export class Store {
+export abstract class Store {
+  /** Only a cluster's store has them. */
+  readonly queues: Queues | undefined;
+  /** The last part of each transaction that wakes. */
+  beforeCommit: Change | undefined;
+  /** Called when the database cannot be reached. All that needs it waits until `over` tells whether it is back. */
+  readonly outageWatchers = new Set<(cause: string, over: Promise<boolean>) => void>();
   private readonly watchers = new Set<() => void>();
-  private readonly poll: NodeJS.Timeout;
+  private readonly lines = new Lines();
 
-  private constructor(
+  /** `place` is how a person knows it. */
+  protected constructor(
     readonly db: Db,
-    database: DatabaseSyncInstance,
+    readonly owners: Owners,
+    readonly place: string,
+    queues?: Queues,
   ) {
-    // The number changes when another connection commits.
-    const dataVersion = database.prepare("pragma data_version");
-    let seen = dataVersion.get().data_version;
-    this.poll = setInterval(() => {
-      const before = seen;
-      seen = dataVersion.get().data_version;
-      if (seen !== before) this.wake();
-    }, POLL_MS).unref();
+    this.queues = queues;
   }
 
-  static async open(file: string): Promise<Store> {
-    try {
-      const database = await openSqlite(file);
-      const db = new Kysely<Tables>({ dialect: sqliteDialect(database) });
-      await migrate(db, file);
-      return new Store(db, database);
-    } catch (error) {
-      throw error instanceof Refusal ? error : new Refusal((t) => t.store.unusable(file, causeOf(error)));
-    }
+  get isShared(): boolean {
+    return this.queues !== undefined;
   }
 
-  /** Every commit survives the death of the process. A `synced` one survives a power cut too. */
-  async transact<Result>(work: (tx: Tx) => Promise<Result>, { synced = false } = {}): Promise<Result> {
+  /**
+   * Every commit survives the death of the process. A `synced` one survives a power cut too. `work` may be called again
+   * after a rollback, so what it changes outside the store it has to undo.
+   */
+  async transact<Result>(work: Change<Result>, { synced = false } = {}): Promise<Result> {
     let wakes = false;
     const undos: (() => void)[] = [];
-    const run = (db: Db) =>
-      work({ db, now: Date.now(), wake: () => (wakes = true), onRollback: (undo) => undos.push(undo) });
-
-    const result = await this.db.connection().execute(async (connection) => {
-      if (synced) await sql`pragma synchronous = full`.execute(connection);
-      try {
-        return await connection.transaction().execute(run);
-      } catch (error) {
-        for (const undo of undos) undo();
-        throw error;
-      } finally {
-        if (synced) await sql`pragma synchronous = normal`.execute(connection);
-      }
-    });
+    const run = async (db: Db) => {
+      const tx: Tx = { db, now: Date.now(), wake: () => (wakes = true), onRollback: (undo) => undos.push(undo) };
+      const result = await work(tx);
+      if (wakes) await this.beforeCommit?.(tx);
+      return result;
+    };
+    const undo = () => {
+      for (const step of undos.splice(0).reverse()) step();
+    };
+    const result = await this.write({ run, undo, wakes: () => wakes, synced });
     if (wakes) this.wake();
     return result;
   }
 
   /** Several queries that see one state, and keep no other process from writing. */
-  read<Result>(work: (db: Db) => Promise<Result>): Promise<Result> {
-    return this.db.connection().execute(async (connection) => {
-      await sql`begin`.execute(connection);
-      return work(connection).finally(() => sql`commit`.execute(connection));
-    });
+  abstract read<Result>(work: (db: Db) => Promise<Result>): Promise<Result>;
+
+  /** For work outside the store that those in one scope must not do at once. Gives the way to let the next in. */
+  lock(key: string, signal: AbortSignal): Promise<() => void> {
+    return this.lines.enter(key, signal);
   }
+
+  /** What is wrong with its files, if it can tell. */
+  async damage(): Promise<string | undefined> {
+    return undefined;
+  }
+
+  /** From now on, what would wait for the database fails with this reason. */
+  stopWaiting(_reason: unknown): void {}
 
   /** Calls `watcher` when there may be work, until the returned function is called. */
   watch(watcher: () => void): () => void {
@@ -114,12 +122,11 @@ export class Store {
     }
   }
 
-  async close(): Promise<void> {
-    clearInterval(this.poll);
-    await this.db.destroy();
-  }
+  abstract close(): Promise<void>;
 
-  private wake(): void {
+  protected abstract write<Result>(writing: Writing<Result>): Promise<Result>;
+
+  protected wake(): void {
     for (const watcher of this.watchers) watcher();
   }
 }

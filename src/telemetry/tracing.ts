@@ -24,6 +24,7 @@ interface Stretch {
   root: Span;
   /** The last turn of each session, which is the parent of its sub-agents' turns. */
   turns: Map<string, Span>;
+  open: number;
 }
 
 export function startTracing({ config, store, turns, worker }: Dispatch): Tracing {
@@ -50,6 +51,7 @@ export function startTracing({ config, store, turns, worker }: Dispatch): Tracin
     const stretch = {
       root: tracer.startSpan(`invoke_workflow ${name}`, { attributes }, ROOT_CONTEXT),
       turns: new Map(),
+      open: 0,
     };
     stretches.set(run.scopeId, stretch);
     return stretch;
@@ -74,7 +76,11 @@ export function startTracing({ config, store, turns, worker }: Dispatch): Tracin
     const span = turnSpan(tracer, stretch.turns.get(session.parentKey ?? "") ?? stretch.root, input);
     stretch.turns.set(session.key, span);
     const taking = take(observerOf(tracer, span, input));
-    return spanning(span, taking, (ended) => ("error" in ended ? ended.status : undefined), signal);
+    stretch.open++;
+    return spanning(span, taking, (ended) => ("error" in ended ? ended.status : undefined), signal).finally(
+      // A cluster's worker does not learn when the scope comes to rest.
+      () => (--stretch.open === 0 && store.isShared ? end(store.db, run.scopeId).catch(() => {}) : undefined),
+    );
   };
   worker.onRelease = (tx, scopeId) => end(tx.db, scopeId);
 

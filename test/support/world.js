@@ -7,7 +7,9 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import which from "which";
+import { isCluster, templateUrl, withWorker } from "./cluster.js";
 import { scriptedModel } from "./model.js";
+import { copyOf } from "./postgres.js";
 
 export const BIN = fileURLToPath(new URL("../../bin/muster.js", import.meta.url));
 export const KEY = "sk-the-test-key-0123456789";
@@ -75,6 +77,7 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
   const files = folder();
   const model = await scriptedModel(script);
   const env = { PATH: process.env.PATH, HOME: files.root, TEST_API_KEY: KEY };
+  if (isCluster) env.MUSTER_STORE_URL = await copyOf(templateUrl());
   const base = {
     models: { providers: { test: { baseUrl: `${model.url}/v1`, apiKey: "${TEST_API_KEY}" } } },
     agents: { defaults: { model: "test/first", sandbox: { mode: "off" } } },
@@ -83,7 +86,7 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
   configure(config);
   fs.mkdirSync(files.at("dir"));
 
-  function start(...args) {
+  function launch(...args) {
     const child = spawn(process.execPath, [BIN, ...args], { cwd: files.root, env });
     const running = { pid: child.pid, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
@@ -101,10 +104,12 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
       expect(running.stderr).not.toMatch(/^\s+at .*:\d+/m);
       return args.includes("--json") && ![2, 130].includes(code) ? JSON.parse(running.stdout) : running;
     };
-    onTestFinished(() => running.kill());
+    onTestFinished(() => child.kill("SIGKILL") && closed);
     return running;
   }
 
+  const stamp = () => JSON.stringify([env, files.read(".muster/muster.json")]);
+  const start = isCluster ? withWorker(launch, { env, stamp }) : launch;
   const run = (tasks, fields, ...flags) =>
     start("run", "--plan", files.write("p.json", { tasks, ...fields }), "--dir", files.at("dir"), "--json", ...flags);
   return {

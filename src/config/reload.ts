@@ -1,9 +1,9 @@
 // Notices a change to the config's files, and takes it over if it can be used.
 import fs from "node:fs";
-import { type Config, loadConfig } from "../config/config.ts";
-import type { Environment } from "../config/home.ts";
-import { keyFileOf } from "../config/keys.ts";
 import { codeOf, type Log, Refusal } from "../i18n/messages.ts";
+import { type Config, loadConfig } from "./config.ts";
+import type { Environment } from "./home.ts";
+import { keyFileOf } from "./keys.ts";
 
 const filesOf = ({ home, files, members }: Config) =>
   new Set([home.configFile, home.envFile, home.tokenFile, ...files, ...[...members.values()].map(keyFileOf)]);

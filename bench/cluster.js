@@ -1,0 +1,135 @@
+// Throughput with 1, 2 and 4 workers of 8 slots, on tasks that wait 500 ms for a scripted model, and what a task costs the
+// database. Then how long a cancel and a dead worker's run take to arrive. It needs Linux and PostgreSQL's binaries.
+// Usage: npm run bench:cluster
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import os from "node:os";
+import path from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { query, startPostgres } from "../test/support/postgres.js";
+
+const BIN = fileURLToPath(new URL("../bin/muster.js", import.meta.url));
+const [SLOTS, MODEL_MS, WARM_UP_ROUNDS, ROUNDS] = [8, 500, 20, 30];
+
+/** The requests that are never answered. */
+const held = [];
+let answeredAt = [];
+const model = http.createServer(async (request, response) => {
+  if ((await text(request)).includes("never ends")) {
+    const call = { at: Date.now(), caller: request.headers.authorization };
+    call.closed = once(response, "close").then(() => Date.now());
+    return held.push(call);
+  }
+  await sleep(MODEL_MS);
+  response.writeHead(200, { "content-type": "text/event-stream" });
+  response.end(`data: ${JSON.stringify({ choices: [{ delta: { content: "done" }, finish_reason: "stop" }] })}\n\n`);
+  answeredAt.push(performance.now());
+});
+await once(model.listen(0, "127.0.0.1"), "listening");
+
+// With the server's own defaults, so each commit is synced to disk.
+const server = await startPostgres({ shared_preload_libraries: "pg_stat_statements" });
+const home = fs.mkdtempSync(path.join(os.tmpdir(), "muster-bench-"));
+const env = { PATH: process.env.PATH, HOME: home, MUSTER_STORE_URL: server.url, MUSTER_MODEL: "openai/scripted" };
+Object.assign(env, { OPENAI_BASE_URL: `http://127.0.0.1:${model.address().port}/v1`, OPENAI_API_KEY: "none" });
+const children = [];
+function muster(args, more) {
+  const child = spawn(process.execPath, [BIN, ...args], { env: { ...env, ...more }, stdio: "ignore" });
+  children.push(child);
+  return Object.assign(child, { exited: once(child, "exit") });
+}
+function run(project, count, description, slots) {
+  const tasks = Array.from({ length: count }, (_, index) => ({ id: `t${index}`, agentId: "coder", description }));
+  fs.writeFileSync(path.join(home, "plan.json"), JSON.stringify({ project, tasks }));
+  return muster(["run", "--plan", path.join(home, "plan.json"), "--concurrency", String(slots)]);
+}
+async function until(condition) {
+  while (!(await condition())) await sleep(20);
+}
+
+/** Of the server's processes, those that have ended included. */
+function serverCpuMs() {
+  const stats = fs.readdirSync("/proc").flatMap((pid) => {
+    try {
+      return [[pid, ...fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ")].map(Number)];
+    } catch {
+      return [];
+    }
+  });
+  const own = stats.filter(([pid, , parent]) => pid === server.pid() || parent === server.pid());
+  return 10 * own.flatMap((fields) => fields.slice(12, 16)).reduce((sum, ticks) => sum + ticks);
+}
+
+async function load() {
+  const [counts] = await query(
+    server.url,
+    `select sum(calls) as statements, sum(calls) filter (where query like '%pg_advisory_xact_lock(hashtext%') as turns,
+      pg_current_wal_lsn() - '0/0' as wal, pg_database_size(current_database()) as size from pg_stat_statements`,
+  );
+  return { ...counts, cpuMs: serverCpuMs() };
+}
+
+/** The share of the time for which the one write lock is held, by sampling. */
+async function lockShare(isOver) {
+  const sample = `select avg(held) as share from (select pg_sleep(0.01),
+    (select count(*) from pg_locks where locktype = 'advisory' and granted and objid = hashtext('muster')::oid and n > 0) as held
+    from generate_series(1, 100) n) samples`;
+  const shares = [];
+  while (!isOver()) shares.push(Number((await query(server.url, sample))[0].share));
+  return shares.reduce((sum, share) => sum + share) / shares.length;
+}
+
+try {
+  await query(server.url, "create extension pg_stat_statements");
+  await muster(["status"]).exited;
+  const workers = [];
+  const rows = [];
+  for (const count of [1, 2, 4]) {
+    while (workers.length < count)
+      workers.push(muster(["worker", "--slots", String(SLOTS)], { OPENAI_API_KEY: `worker-${workers.length}` }));
+    const slots = count * SLOTS;
+    const [from, to] = [WARM_UP_ROUNDS * slots, (WARM_UP_ROUNDS + ROUNDS) * slots];
+    answeredAt = [];
+    // More tasks are let in than there are slots, so that a slot never waits for the scheduler.
+    const running = run(`with-${count}`, to + 2 * slots, "work", slots + SLOTS);
+    await until(() => answeredAt.length > from);
+    const [before, counted] = [await load(), answeredAt.length];
+    const share = await lockShare(() => answeredAt.length > to);
+    const [after, tasks] = [await load(), answeredAt.length - counted];
+    if ((await running.exited)[0] !== 0) throw new Error("The project failed");
+    const perSecond = ((to - from) * 1000) / (answeredAt[to] - answeredAt[from]);
+    const each = (name, unit = 1) => Number(((after[name] - before[name]) / tasks / unit).toFixed(1));
+    rows.push({
+      workers: count,
+      "tasks/s": Number(perSecond.toFixed(1)),
+      ratio: Number((perSecond / (rows[0]?.["tasks/s"] ?? perSecond)).toFixed(2)),
+      statements: each("statements"),
+      transactions: each("turns"),
+      "lock ms": Number(((share * 1000) / perSecond).toFixed(1)),
+      "server CPU ms": each("cpuMs"),
+      "WAL KB": each("wal", 1024),
+      "growth KB": each("size", 1024),
+    });
+  }
+  console.table(rows);
+
+  run("held", 1, "never ends", 1);
+  await until(() => held.length === 1);
+  workers[Number(held[0].caller.at(-1))].kill("SIGKILL");
+  const killedAt = Date.now();
+  await until(() => held.length === 2);
+  console.log(`From kill -9 until another worker calls the model: ${held[1].at - killedAt} ms`);
+  await muster(["cancel", "held"]).exited;
+  const [{ at }] = await query(server.url, "select touched_at as at from muster.runs order by position desc limit 1");
+  console.log(`From a cancel's transaction until the worker has dropped the call: ${(await held[1].closed) - at} ms`);
+} finally {
+  for (const child of children) child.kill("SIGKILL");
+  await Promise.all(children.map(({ exited }) => exited));
+  model.close().closeAllConnections();
+  await server.remove();
+  fs.rmSync(home, { recursive: true, force: true });
+}

@@ -1,0 +1,76 @@
+// `muster store copy`: a home's data into an empty cluster, in one transaction. The file stays as it is.
+import { type Kysely, sql } from "kysely";
+import { Refusal } from "../i18n/messages.ts";
+import type { Muster } from "../muster.ts";
+import { ownedScopeIds } from "../sessions/scopes.ts";
+import { livingAmong } from "../store/owners.ts";
+import type { Db, Store, Tx } from "../store/store.ts";
+
+/** A statement takes 65,535 values, and a row may be large. */
+const ROWS_AT_ONCE = 200;
+/** These are about processes, and not about the work. */
+const LEFT_OUT = ["migrations", "gateways", "dashboards", "holds", "passes"];
+
+type Row = Record<string, unknown>;
+
+async function requireQuiet({ owners }: Store, db: Db): Promise<void> {
+  const { rows } = await sql<{ owner: string | null }>`
+    select owner from scopes union select owner from gateways union select owner from dashboards`.execute(db);
+  const living = await livingAmong(
+    owners,
+    rows.map(({ owner }) => owner),
+  );
+  if (living.size > 0) throw new Refusal((t) => t.cluster.inUse);
+}
+
+async function copyTable(from: Db, to: Kysely<Record<string, Row>>, table: string): Promise<number> {
+  const name = sql.table(table);
+  let copied = 0;
+  for (let after = 0; ; ) {
+    const page = sql<
+      Row & { at_row: number }
+    >`select rowid as at_row, * from ${name} where rowid > ${after} order by rowid limit ${ROWS_AT_ONCE}`;
+    const { rows } = await page.execute(from);
+    if (rows.length === 0) return copied;
+    await to
+      .insertInto(table)
+      .values(rows.map(({ at_row: _, ...row }) => row))
+      .execute();
+    [after, copied] = [rows.at(-1)?.at_row ?? after, copied + rows.length];
+  }
+}
+
+async function continueNumbering({ db }: Tx): Promise<void> {
+  const { rows } = await sql<{ table_name: string; column_name: string }>`
+    select table_name, column_name from information_schema.columns
+    where table_schema = current_schema() and is_identity = 'YES'`.execute(db);
+  for (const { table_name: table, column_name: column } of rows)
+    await sql`select setval(pg_get_serial_sequence(${table}, ${column}), max(${sql.ref(column)})) from ${sql.table(table)}`.execute(
+      db,
+    );
+}
+
+/** Gives the number of rows in each table. Work that a crash had left goes to the workers, and paused work stays paused. */
+export function copyStore(source: Store, { store, worker }: Muster): Promise<Record<string, number>> {
+  return source.transact(async ({ db: from }) => {
+    await requireQuiet(source, from);
+    // In the order in which they were made, so a table comes after those that it refers to.
+    const listed = await sql<{
+      name: string;
+    }>`select name from sqlite_master where type = 'table' and name not like 'sqlite%' order by rowid`.execute(from);
+    const tables = listed.rows.map(({ name }) => name).filter((name) => !LEFT_OUT.includes(name));
+    return store.transact(async (tx) => {
+      const to = tx.db.withTables<Record<string, Row>>();
+      const counts: Record<string, number> = {};
+      for (const table of tables) {
+        const { rows } = await sql`select 1 from ${sql.table(table)} limit 1`.execute(tx.db);
+        if (rows.length > 0) throw new Refusal((t) => t.cluster.notEmpty(store.place));
+        counts[table] = await copyTable(from, to, table);
+      }
+      await continueNumbering(tx);
+      for (const scopeId of await ownedScopeIds(tx.db)) await worker.adopt(tx, scopeId);
+      tx.wake();
+      return counts;
+    });
+  });
+}

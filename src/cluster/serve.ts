@@ -1,0 +1,84 @@
+// `muster worker`: takes jobs until it is told to stop, and then finishes the turns that it has.
+import { setTimeout as sleep } from "node:timers/promises";
+import { Courier } from "../channels/courier.ts";
+import type { Environment } from "../config/home.ts";
+import { configWatcher } from "../config/reload.ts";
+import { Keeper } from "../dispatch/keeper.ts";
+import type { Log } from "../i18n/messages.ts";
+import type { Muster } from "../muster.ts";
+import { ClusterWorker } from "../sessions/cluster-worker.ts";
+import { Paused, Relieved } from "../sessions/worker.ts";
+import { gatewayUrl } from "../store/gateways.ts";
+
+const CHORES_MS = 500;
+/** A sandbox takes a while to start, so that of a scope is kept between its turns. */
+const TIDY_MS = 120_000;
+
+export interface Shift {
+  slots: number;
+  /** How long the turns that it has may go on once the signal is aborted. */
+  graceSeconds: number;
+  env: Environment;
+  log: Log;
+  signal: AbortSignal;
+}
+
+/** What a gateway does besides its work: follows the config, and sends messages if there is no gateway to. */
+async function doChores(muster: Muster, { env, log }: Shift, signal: AbortSignal): Promise<void> {
+  const { config, store, worker, shells, errands } = muster;
+  const courier = new Courier(muster, log);
+  const reload = configWatcher(config, env, log, async (next) => {
+    muster.reconfigure(next);
+    // There may be more slots.
+    await store.transact(async (tx) => tx.wake());
+    log.info({}, (t) => t.gateway.reloaded);
+  });
+  for (let tidiedAt = Date.now(); !signal.aborted; await sleep(CHORES_MS, undefined, { signal }).catch(() => {})) {
+    await reload();
+    if (config.accounts.length > 0 && !(await gatewayUrl(store.db, store.owners))) await courier.look();
+    if (Date.now() - tidiedAt < TIDY_MS) continue;
+    tidiedAt = Date.now();
+    errands.scopeIds.clear();
+    await shells.close((scopeId) => worker.isAtWorkIn(scopeId));
+  }
+  await courier.close();
+}
+
+/** Rejects if the work cannot go on. */
+export async function serve(muster: Muster, shift: Shift): Promise<void> {
+  const { store, worker } = muster;
+  const { queues } = store;
+  const { slots, graceSeconds, log } = shift;
+  if (!queues || !(worker instanceof ClusterWorker)) throw new Error("A worker needs a cluster's store");
+  const halted = new AbortController();
+  worker.onHalt = (reason) => halted.abort(reason);
+  const leaving = AbortSignal.any([shift.signal, halted.signal]);
+  const keeper = new Keeper(muster, log);
+  const turns = new Set<Promise<unknown>>();
+
+  /** A job that is rejected goes to another worker at once. */
+  const handling = (work: Promise<void>) =>
+    work.catch((error) => {
+      worker.halt(error);
+      throw new Relieved();
+    });
+  queues.consume("scopes", Number.POSITIVE_INFINITY, leaving, (job) =>
+    handling(keeper.attend(job.data.scopeId, halted.signal)),
+  );
+  queues.consume("timers", 1, leaving, (job) => handling(worker.ring(job)));
+  queues.consume("turns", slots, leaving, (job) => {
+    if (job.retryCount > 0) log.info({ runId: job.data.runId }, (t) => t.cluster.tookOver);
+    const turn = handling(worker.takeTurn(job)).finally(() => turns.delete(turn));
+    turns.add(turn);
+    return turn;
+  });
+  const chores = doChores(muster, shift, halted.signal).catch((error) => worker.halt(error));
+  log.info({ slots }, (t) => t.cluster.ready(slots, store.place));
+
+  if (!leaving.aborted) await new Promise((leave) => leaving.addEventListener("abort", leave));
+  if (!halted.signal.aborted) log.info({ turns: turns.size }, (t) => t.cluster.draining(turns.size, graceSeconds));
+  await Promise.race([Promise.allSettled(turns), sleep(graceSeconds * 1000, undefined, { ref: false })]);
+  await worker.halt(new Relieved());
+  await Promise.allSettled([chores, ...turns]);
+  if (!(halted.signal.reason instanceof Paused)) throw halted.signal.reason;
+}

@@ -1,0 +1,178 @@
+// The worker of a cluster. No process owns a scope. The transaction that makes work also makes its jobs, pg-boss gives each
+// to a worker, and any number of processes may follow a scope, since all that they do there is decided in transactions.
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Config } from "../config/config.ts";
+import { CLUSTER, type Job, type Jobs, type Queues } from "../store/queues.ts";
+import type { Store, Tx } from "../store/store.ts";
+import type { Lifecycle } from "./lifecycle.ts";
+import {
+  dueAtOf,
+  loadsOf,
+  postponeRun,
+  type Run,
+  requeueRun,
+  runWithId,
+  Superseded,
+  startable,
+  unfinishedRuns,
+  updateRun,
+} from "./runs.ts";
+import { ownedScopeIds, readScope, setOwner } from "./scopes.ts";
+import type { Turns } from "./turns.ts";
+import { type Condition, Paused, Worker } from "./worker.ts";
+
+/** Every process hears of every change in the cluster, so it looks at them in batches. */
+const MIN_TICK_MS = 50;
+
+export class ClusterWorker extends Worker {
+  protected readonly heartbeatMs = 500;
+  private tickedAt = 0;
+
+  constructor(
+    config: Config,
+    store: Store,
+    turns: Turns,
+    lifecycle: Lifecycle,
+    private readonly queues: Queues,
+  ) {
+    super(config, store, turns, lifecycle);
+    store.beforeCommit = (tx) => this.admit(tx);
+    store.outageWatchers.add((_, over) => this.stopClocksUntil(over));
+  }
+
+  protected async take(tx: Tx, scopeId: string): Promise<boolean> {
+    const { owner } = await readScope(tx.db, scopeId);
+    if (owner === CLUSTER) return this.owned.has(scopeId);
+    await this.offerScope(tx, scopeId);
+    await this.recover(tx, scopeId);
+    return this.join(tx, scopeId);
+  }
+
+  async join(tx: Tx, scopeId: string): Promise<boolean> {
+    this.own(tx, scopeId);
+    return true;
+  }
+
+  async isAnothers(): Promise<boolean> {
+    return false;
+  }
+
+  override until(condition: Condition): Promise<void> {
+    const { onUnserved } = this;
+    this.onUnserved = undefined;
+    const workers = onUnserved && this.queues.workers();
+    workers?.then((all) => all.some(({ status }) => status === "up") || onUnserved?.()).catch(() => {});
+    return super.until(condition);
+  }
+
+  override halt(reason: unknown = new Paused()): Promise<void> {
+    this.store.stopWaiting(reason);
+    return super.halt(reason);
+  }
+
+  /**
+   * Takes the job's turn, unless the run has gone on without it. Each delivery of a job has a higher claim number than the
+   * last, so a worker that was taken for dead can neither write nor claim the run again. Rejects if the job is still to do.
+   */
+  async takeTurn({ id, data, retryCount, signal }: Job<Jobs["turns"]>): Promise<void> {
+    const claim = data.claim + retryCount + 1;
+    const claimed = await this.store.transact(async (tx) => {
+      if (this.halted) throw this.halted.reason;
+      const found = await runWithId(tx.db, data.runId);
+      if (found?.jobId !== id || found.claim >= claim) return undefined;
+      if (found.state === "running") await this.cutOff(tx, [found]);
+      const run = await runWithId(tx.db, data.runId);
+      return run?.state === "queued" ? this.begin(tx, run, { claim, jobId: id }) : undefined;
+    });
+    if (!claimed) return;
+    await this.start(claimed, signal);
+    if (!this.halted) return;
+    if (!(this.halted.reason instanceof Paused)) throw this.halted.reason;
+    await this.store
+      .transact((tx) => requeueRun(tx, claimed.run))
+      .catch((error) => (error instanceof Superseded ? undefined : Promise.reject(error)));
+  }
+
+  /** If the wait has been made longer meanwhile, it gets another timer. */
+  ring({ id, data }: Job<Jobs["timers"]>): Promise<void> {
+    return this.store.transact(async (tx) => {
+      const run = await runWithId(tx.db, data.runId);
+      if (run?.jobId !== id) return;
+      await updateRun(tx, run, { job_id: null });
+      await this.endLapsedWaits(tx, (scopeId) => scopeId === run.scopeId);
+      tx.wake();
+    });
+  }
+
+  /** The work is the cluster's, and goes on. */
+  protected async pause(): Promise<void> {}
+
+  protected async tick(): Promise<void> {
+    const { db } = this.store;
+    if (this.active.size > 0) {
+      const active = [...this.active];
+      const stands = await db.selectFrom("runs").select(["id", "claim"]).where("state", "=", "running").execute();
+      this.stopAllBut(stands, active);
+    }
+    if (this.owned.size + this.waiters.size > 0) {
+      await this.consult(async (tx) => {
+        const marked = new Set(await ownedScopeIds(tx.db));
+        for (const scopeId of this.owned) if (!marked.has(scopeId)) this.owned.delete(scopeId);
+        const runs = await unfinishedRuns(tx.db);
+        return { runs, loads: loadsOf(runs), claimed: [] };
+      });
+    }
+    this.tickedAt = Date.now();
+  }
+
+  protected override breathe(): Promise<void> {
+    return sleep(Math.max(0, this.tickedAt + MIN_TICK_MS - Date.now()));
+  }
+
+  /** Gives a job to each scope with work, each run that has a slot, and each wait with a time limit, if it has none. */
+  private async admit(tx: Tx): Promise<void> {
+    const runs = (await unfinishedRuns(tx.db)).filter(({ isPaused }) => !isPaused);
+    const loads = loadsOf(runs);
+    for (const scopeId of new Set(runs.filter(({ owner }) => owner === null).map((run) => run.scopeId)))
+      if (loads.get(scopeId) === "working") await this.offerScope(tx, scopeId);
+
+    const jobFor = async (run: Run) => {
+      const id = randomUUID();
+      await updateRun(tx, run, { job_id: id });
+      return { id, data: { runId: run.id, claim: run.claim } };
+    };
+    const [queued, holding] = [
+      runs.filter(({ state, jobId }) => state === "queued" && !jobId),
+      runs.filter(({ state, jobId }) => state !== "waiting" && jobId),
+    ];
+    const turns = [];
+    // A person may be waiting for a top-level turn. Otherwise the oldest is first, even among those of one transaction.
+    for (const run of startable(this.config, queued, holding))
+      turns.push({ ...(await jobFor(run)), priority: run.depth === 0 ? 0 : -run.position });
+    await this.queues.add(tx, "turns", turns);
+
+    const capped = new Set(runs.filter(({ state }) => state === "capped").map(({ scopeId }) => scopeId));
+    for (const run of runs) {
+      const dueAt = run.state === "waiting" && !run.jobId && !capped.has(run.scopeId) && dueAtOf(run);
+      if (dueAt) await this.queues.add(tx, "timers", [{ ...(await jobFor(run)), startAfter: new Date(dueAt) }]);
+    }
+  }
+
+  private async offerScope(tx: Tx, scopeId: string): Promise<void> {
+    await setOwner(tx, scopeId, CLUSTER);
+    await this.queues.add(tx, "scopes", [{ data: { scopeId } }]);
+    tx.wake();
+  }
+
+  /** The time for which the database is down is no run's fault. The first process that is back sees to those that wait. */
+  private stopClocksUntil(over: Promise<unknown>): void {
+    const since = Date.now();
+    for (const { clock } of this.active) clock.stoppedWhile(() => over);
+    const postponing = this.store.transact(async (tx) => {
+      for (const run of await unfinishedRuns(tx.db))
+        if (run.state === "waiting" && run.touchedAt < since) await postponeRun(tx, run, tx.now - since);
+    });
+    postponing.catch((error) => this.halt(error));
+  }
+}
