@@ -10,21 +10,23 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import pg from "pg";
 import { query, startPostgres } from "../test/support/postgres.js";
 
 const BIN = fileURLToPath(new URL("../bin/muster.js", import.meta.url));
-const [SLOTS, MODEL_MS, WARM_UP_ROUNDS, ROUNDS] = [8, 500, 20, 30];
+const [SLOTS, MODEL_MS, WARM_UP_TASKS, WARM_UP_ROUNDS, ROUNDS, SAMPLED_SECONDS] = [8, 500, 2000, 6, 30, 5];
 
 /** The requests that are never answered. */
 const held = [];
 let answeredAt = [];
 const model = http.createServer(async (request, response) => {
-  if ((await text(request)).includes("never ends")) {
-    const call = { at: Date.now(), caller: request.headers.authorization };
+  const body = await text(request);
+  if (body.includes("never ends")) {
+    const call = { at: Date.now() };
     call.closed = once(response, "close").then(() => Date.now());
     return held.push(call);
   }
-  await sleep(MODEL_MS);
+  if (!body.includes("warm up")) await sleep(MODEL_MS);
   response.writeHead(200, { "content-type": "text/event-stream" });
   response.end(`data: ${JSON.stringify({ choices: [{ delta: { content: "done" }, finish_reason: "stop" }] })}\n\n`);
   answeredAt.push(performance.now());
@@ -37,8 +39,8 @@ const home = fs.mkdtempSync(path.join(os.tmpdir(), "muster-bench-"));
 const env = { PATH: process.env.PATH, HOME: home, MUSTER_STORE_URL: server.url, MUSTER_MODEL: "openai/scripted" };
 Object.assign(env, { OPENAI_BASE_URL: `http://127.0.0.1:${model.address().port}/v1`, OPENAI_API_KEY: "none" });
 const children = [];
-function muster(args, more) {
-  const child = spawn(process.execPath, [BIN, ...args], { env: { ...env, ...more }, stdio: "ignore" });
+function muster(args) {
+  const child = spawn(process.execPath, [BIN, ...args], { env, stdio: "ignore" });
   children.push(child);
   return Object.assign(child, { exited: once(child, "exit") });
 }
@@ -67,46 +69,50 @@ function serverCpuMs() {
 async function load() {
   const [counts] = await query(
     server.url,
-    `select sum(calls) as statements, sum(calls) filter (where query like '%pg_advisory_xact_lock(hashtext%') as turns,
+    `select sum(calls) as statements, sum(calls) filter (where query = 'commit') as turns,
       pg_current_wal_lsn() - '0/0' as wal, pg_database_size(current_database()) as size from pg_stat_statements`,
   );
   return { ...counts, cpuMs: serverCpuMs() };
 }
 
 /** The share of the time for which the one write lock is held, by sampling. */
-async function lockShare(isOver) {
-  const sample = `select avg(held) as share from (select pg_sleep(0.01),
-    (select count(*) from pg_locks where locktype = 'advisory' and granted and objid = hashtext('muster')::oid and n > 0) as held
-    from generate_series(1, 100) n) samples`;
-  const shares = [];
-  while (!isOver()) shares.push(Number((await query(server.url, sample))[0].share));
-  return shares.reduce((sum, share) => sum + share) / shares.length;
+async function lockShare(seconds) {
+  const client = new pg.Client(server.url);
+  await client.connect();
+  const sample = "select from pg_locks where locktype = 'advisory' and granted and objid = hashtext('muster')::oid";
+  const held = [];
+  for (const end = Date.now() + seconds * 1000; Date.now() < end; await sleep(5))
+    held.push((await client.query(sample)).rowCount);
+  await client.end();
+  return held.filter(Boolean).length / held.length;
 }
 
 try {
   await query(server.url, "create extension pg_stat_statements");
   await muster(["status"]).exited;
-  const workers = [];
+  const workers = [0, 1, 2, 3].map(() => muster(["worker", "--slots", String(SLOTS)]));
+  // A worker is a process that stays, so it is measured once V8 has compiled its code.
+  await run("warm", WARM_UP_TASKS, "warm up", 4 * SLOTS).exited;
   const rows = [];
-  for (const count of [1, 2, 4]) {
-    while (workers.length < count)
-      workers.push(muster(["worker", "--slots", String(SLOTS)], { OPENAI_API_KEY: `worker-${workers.length}` }));
+  for (const count of [4, 2, 1]) {
+    for (const spare of workers.splice(count)) await (spare.kill() && spare.exited);
     const slots = count * SLOTS;
     const [from, to] = [WARM_UP_ROUNDS * slots, (WARM_UP_ROUNDS + ROUNDS) * slots];
     answeredAt = [];
     // More tasks are let in than there are slots, so that a slot never waits for the scheduler.
-    const running = run(`with-${count}`, to + 2 * slots, "work", slots + SLOTS);
+    const running = run(`with-${count}`, to + 2 * SAMPLED_SECONDS * slots, "work", slots + SLOTS);
     await until(() => answeredAt.length > from);
     const [before, counted] = [await load(), answeredAt.length];
-    const share = await lockShare(() => answeredAt.length > to);
+    await until(() => answeredAt.length > to);
     const [after, tasks] = [await load(), answeredAt.length - counted];
+    // Afterwards, since the sampling is a load too.
+    const share = await lockShare(SAMPLED_SECONDS);
     if ((await running.exited)[0] !== 0) throw new Error("The project failed");
     const perSecond = ((to - from) * 1000) / (answeredAt[to] - answeredAt[from]);
     const each = (name, unit = 1) => Number(((after[name] - before[name]) / tasks / unit).toFixed(1));
-    rows.push({
+    rows.unshift({
       workers: count,
       "tasks/s": Number(perSecond.toFixed(1)),
-      ratio: Number((perSecond / (rows[0]?.["tasks/s"] ?? perSecond)).toFixed(2)),
       statements: each("statements"),
       transactions: each("turns"),
       "lock ms": Number(((share * 1000) / perSecond).toFixed(1)),
@@ -115,11 +121,12 @@ try {
       "growth KB": each("size", 1024),
     });
   }
-  console.table(rows);
+  console.table(rows.map((row) => ({ ...row, ratio: Number((row["tasks/s"] / rows[0]["tasks/s"]).toFixed(2)) })));
 
   run("held", 1, "never ends", 1);
   await until(() => held.length === 1);
-  workers[Number(held[0].caller.at(-1))].kill("SIGKILL");
+  muster(["worker"]);
+  workers[0].kill("SIGKILL");
   const killedAt = Date.now();
   await until(() => held.length === 2);
   console.log(`From kill -9 until another worker calls the model: ${held[1].at - killedAt} ms`);

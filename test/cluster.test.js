@@ -47,14 +47,20 @@ describe("a worker that goes", () => {
     const workers = await w.muster("status", "--workers", "--json").exits(0);
     const heard = workers.filter(({ status }) => status === "silent").map(({ heard }) => Date.parse(heard));
     expect(heard).toHaveLength(2);
-    const [{ seconds }] = await query(w.env.MUSTER_STORE_URL, "select max(heartbeat_seconds) as seconds from muster_jobs.queue");
+    const [{ seconds }] = await query(
+      w.env.MUSTER_STORE_URL,
+      "select max(heartbeat_seconds) as seconds from muster_jobs.queue",
+    );
     expect(seconds).toBe(10);
 
     frozen.kill("SIGCONT");
     answers.frozen = () => "awake";
     await frozen.kill("SIGTERM");
     await frozen.exits(0);
-    expect([w.has("dir/too-late"), inStore(w, "select entry from entries where entry like '%too-late%'")]).toEqual([false, []]);
+    expect([w.has("dir/too-late"), inStore(w, "select entry from entries where entry like '%too-late%'")]).toEqual([
+      false,
+      [],
+    ]);
   });
 
   test("on SIGTERM it finishes its turns and takes no more, and after its grace hands them over at no cost", async (context) => {
@@ -83,7 +89,9 @@ test("a crash of PostgreSQL in the middle of a project repeats nothing and runs 
   const w = await cluster(context, cast({ a: [() => during], slow: [() => after] }), {}, server.url);
   const worker = await w.worker("one");
   const waiting = command("c", "echo ran >> log; until [ -e go ]; do sleep 0.1; done");
-  const running = w.run([task("a"), task("b", ["a"]), task("slow", [], { timeoutSeconds: 8 }), waiting], { retryLimit: 0 });
+  const running = w.run([task("a"), task("b", ["a"]), task("slow", [], { timeoutSeconds: 8 }), waiting], {
+    retryLimit: 0,
+  });
   await w.asked(2);
   await expect.poll(() => w.has("dir/log")).toBe(true);
   await server.stop();
@@ -113,7 +121,8 @@ test("limits and caps hold across three workers, announces cross them, and cance
     async (request) => {
       if (request.task === "boss") return inTurn(calls(...kids.map((kid) => spawn(kid))), YIELD)(request);
       if (request.task === "hang") return exec("sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait");
-      if (request.task.startsWith("c")) return { text: "ok", usage: [1000, request.body.max_tokens ?? request.body.max_completion_tokens] };
+      if (request.task.startsWith("c"))
+        return { text: "ok", usage: [1000, request.body.max_tokens ?? request.body.max_completion_tokens] };
       most = Math.max(most, ++now);
       if (now === 5) (request.task.startsWith("k") ? allKids : full).open();
       await (request.task.startsWith("k") ? allKids : full);
@@ -123,7 +132,8 @@ test("limits and caps hold across three workers, announces cross them, and cance
     limits({ maxConcurrent: 5 }),
   );
   await Promise.all(["x", "y", "z"].map((name) => w.worker(name, "--slots", "2")));
-  const start = (name, tasks, ...flags) => w.muster("run", "--plan", w.write(`${name}.json`, { tasks }), "--json", ...flags);
+  const start = (name, tasks, ...flags) =>
+    w.muster("run", "--plan", w.write(`${name}.json`, { tasks }), "--json", ...flags);
   await Promise.all([start("p", many(8)).exits(0), start("q", many(8)).exits(0)]);
   expect([most, new Set(w.model.requests.map(callerOf)).size]).toEqual([5, 3]);
 
@@ -132,7 +142,9 @@ test("limits and caps hold across three workers, announces cross them, and cance
   expect(kids.map((kid) => times(w.model.last("boss").user, `${kid} is done`))).toEqual([1, 1, 1, 1, 1]);
 
   const spending = many(30).map(({ id }) => task(`c${id}`));
-  const { usage, blockedReason } = await start("capped", spending, "--max-tokens", "60k", "--concurrency", "6").exits(1);
+  const { usage, blockedReason } = await start("capped", spending, "--max-tokens", "60k", "--concurrency", "6").exits(
+    1,
+  );
   expect(blockedReason).toContain("60,000");
   expect(usage.inputTokens + usage.outputTokens).toSatisfy((spent) => spent > 30_000 && spent <= 60_000);
 
@@ -147,7 +159,9 @@ test("limits and caps hold across three workers, announces cross them, and cance
 
 test("two gateways fire a job once and handle a message once", async (context) => {
   const telegram = await telegramServer();
-  const w = await cluster(context, ({ latest }) => `echo ${latest.split("\n")[0]}`, { channels: { telegram: telegram.config } });
+  const w = await cluster(context, ({ latest }) => `echo ${latest.split("\n")[0]}`, {
+    channels: { telegram: telegram.config },
+  });
   await w.worker("one");
   const gateways = [await gateway(w), await gateway(w)];
   const at = new Date(Date.now() + 1500).toISOString();
@@ -157,7 +171,9 @@ test("two gateways fire a job once and handle a message once", async (context) =
   await expect.poll(() => telegram.texts().join()).toContain("m3");
   await expect.poll(() => gateways[1].get("/v1/cron/once/runs")).toMatchObject([{ status: "success" }]);
   expect(w.model.requests.filter(({ latest }) => latest.startsWith("ring"))).toHaveLength(1);
-  expect(texts.map((text) => times(w.model.requests.findLast(({ user }) => user.includes("m3")).user, text))).toEqual([1, 1, 1]);
+  expect(texts.map((text) => times(w.model.requests.findLast(({ user }) => user.includes("m3")).user, text))).toEqual([
+    1, 1, 1,
+  ]);
   expect(telegram.texts()).toEqual([...new Set(telegram.texts())]);
 });
 
@@ -182,7 +198,9 @@ test("store copy moves a home with its unfinished work, once", async (context) =
 });
 
 test("with a git remote the branch is there, and a run that moves begins its worktree again", async (context) => {
-  const w = await cluster(context, inTurn(write("lost.txt", "x"), never, write("kept.txt", "y")), { store: { gitRemote: "origin" } });
+  const w = await cluster(context, inTurn(write("lost.txt", "x"), never, write("kept.txt", "y")), {
+    store: { gitRemote: "origin" },
+  });
   const git = repository(context, w, { "README.md": "hi" });
   git("init", "--bare", "-q", w.at("remote"));
   git("remote", "add", "origin", w.at("remote"));

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { isCluster } from "./support/cluster.js";
+import { isCluster, oneMachine } from "./support/cluster.js";
 import { call, exec, gate, inTurn, never } from "./support/model.js";
 import { freeze, inStore } from "./support/store.js";
 import { isAlive, statuses, task, world } from "./support/world.js";
@@ -88,7 +88,7 @@ test("cancel ends the processes of a project that another terminal drives", asyn
   await w.muster("cancel", "p").exits(0);
 });
 
-test("cancel closes a project whose process has died", async () => {
+oneMachine("cancel closes a project whose process has died", async () => {
   const w = await world(inTurn(exec(HANG)));
   await (await hanging(w)).kill();
   expect(await w.muster("cancel", "p", "--json").exits(0)).toMatchObject({

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { nextTime, scheduleOf } from "../src/cron/schedule.ts";
+import { oneMachine } from "./support/cluster.js";
 import { gateway } from "./support/gateway.js";
 import { answersIn, call, calls, cast, fail, gate, never, reacting, spawn, YIELD } from "./support/model.js";
 import { serve } from "./support/server.js";
@@ -206,7 +207,7 @@ test.for([
     expect(headers).toMatchObject({ "x-team": "blue", "idempotency-key": JSON.parse(body).id });
 });
 
-test("a job that removes itself is still announced, and one that a person interrupted fires again", async () => {
+oneMachine("a job that removes itself is still announced, and one that a person interrupted fires again", async () => {
   const { w, posts } = await withWebhook(
     cast({ watch: [call("cron", { action: "remove", name: "watch" }), "green at last"], beat: [never] }),
   );

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { oneMachine } from "./support/cluster.js";
 import { calls, cast, exec, gate, never, spawn, times, YIELD } from "./support/model.js";
 import { sendEvents } from "./support/server.js";
 import { terminal } from "./support/terminal.js";
@@ -71,7 +72,7 @@ test("/stop ends the turn and its children, and nothing wakes it", async () => {
   expect([await w.muster("resume", "--json").exits(0), w.model.requests.length]).toEqual([[], 3]);
 });
 
-test("a spawn by hand returns at once, obeys the limits, and runs when someone drives", async () => {
+oneMachine("a spawn by hand returns at once, obeys the limits, and runs when someone drives", async () => {
   const w = await world(undefined, { agents: { defaults: { subagents: { maxChildrenPerAgent: 1 } } } });
   const spawning = w.say("/subagents spawn Coder do kid --thinking high --model test/cheap");
   await spawning.exits(0);
@@ -114,33 +115,36 @@ test("/focus sends the chat to a child until /unfocus or until the binding lapse
   expect((await w.say("/focus kid").exits(2)).stderr).toContain("threadBindings");
 });
 
-test("on a terminal the chat streams, shows the children while the person types, and shows announces", async (context) => {
-  needs(context, "tmux");
-  const [kid, rest] = [gate(), gate()];
-  const streamed = {
-    async raw(response) {
-      sendEvents(response, [{ choices: [{ delta: { content: "第一行\nfirst half" } }] }]);
-      await rest;
-      response.end(
-        `data: ${JSON.stringify({ choices: [{ delta: { content: ", second half" }, finish_reason: "stop" }] })}\n\n`,
-      );
-    },
-  };
-  const w = await world(cast({ boss: [calls(spawn("kid")), YIELD, streamed], kid: () => kid }));
-  const screen = terminal(w, w.root, "chat");
-  await screen.shows(/Ctrl-D leaves/);
-  screen.type("do boss", "Enter");
-  await screen.shows(/└ kid \(main\) +running +[\d.]+s +step 1: thinking\n>/);
-  screen.type("/subagents li");
-  kid.open("the result");
-  await screen.shows(/kid succeeded: the result\n第一行\nfirst half\n.*\n> \/subagents li/);
-  rest.open();
-  await screen.shows(/first half, second half\n> \/subagents li/);
-  screen.type("st", "Enter");
-  await screen.shows(/> \/subagents list\n1\. kid/);
-  screen.type("C-d");
-  await screen.shows(/exit 0/);
-  expect([times(screen.text(), "第一行"), times(screen.text(), "●"), times(screen.text(), "> do boss")]).toEqual([
-    1, 0, 1,
-  ]);
-});
+oneMachine(
+  "on a terminal the chat streams, shows the children while the person types, and shows announces",
+  async (context) => {
+    needs(context, "tmux");
+    const [kid, rest] = [gate(), gate()];
+    const streamed = {
+      async raw(response) {
+        sendEvents(response, [{ choices: [{ delta: { content: "第一行\nfirst half" } }] }]);
+        await rest;
+        response.end(
+          `data: ${JSON.stringify({ choices: [{ delta: { content: ", second half" }, finish_reason: "stop" }] })}\n\n`,
+        );
+      },
+    };
+    const w = await world(cast({ boss: [calls(spawn("kid")), YIELD, streamed], kid: () => kid }));
+    const screen = terminal(w, w.root, "chat");
+    await screen.shows(/Ctrl-D leaves/);
+    screen.type("do boss", "Enter");
+    await screen.shows(/└ kid \(main\) +running +[\d.]+s +step 1: thinking\n>/);
+    screen.type("/subagents li");
+    kid.open("the result");
+    await screen.shows(/kid succeeded: the result\n第一行\nfirst half\n.*\n> \/subagents li/);
+    rest.open();
+    await screen.shows(/first half, second half\n> \/subagents li/);
+    screen.type("st", "Enter");
+    await screen.shows(/> \/subagents list\n1\. kid/);
+    screen.type("C-d");
+    await screen.shows(/exit 0/);
+    expect([times(screen.text(), "第一行"), times(screen.text(), "●"), times(screen.text(), "> do boss")]).toEqual([
+      1, 0, 1,
+    ]);
+  },
+);

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { oneMachine } from "./support/cluster.js";
 import { answersIn, call, calls, cast, exec, gate, never, spawn, times, YIELD } from "./support/model.js";
 import { KEY, task, world } from "./support/world.js";
 
@@ -437,7 +438,7 @@ describe("projects from a conversation", () => {
     expect((await w.status()).status).toBe("completed");
   });
 
-  test("a planner that fails is announced, and an unfinished project can be taken up by name", async () => {
+  oneMachine("a planner that fails is announced, and an unfinished project can be taken up by name", async () => {
     const boss = [call("team_dispatch", { request: "x" }), YIELD, call("team_dispatch", { project: "p" }), YIELD];
     const w = await world((request) =>
       request.tools.includes("submit_plan") ? "no" : cast({ boss, a: [never] })(request),

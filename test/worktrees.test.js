@@ -2,9 +2,12 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import which from "which";
+import { isCluster } from "./support/cluster.js";
 import { repository } from "./support/git.js";
 import { call, cast, exec, fail, never, write } from "./support/model.js";
 import { command, needs, statuses, task, world } from "./support/world.js";
+
+const WORKTREES = isCluster ? "work/.muster-cluster/worktrees" : ".muster/worktrees";
 
 const ISOLATED = { isolation: "worktree", retryLimit: 0 };
 
@@ -15,7 +18,7 @@ async function inRepository(context, scripts, files = { "list.txt": "one\n" }, c
   w.subjects = () => w.git("log", "--format=%s", "main..muster/p").split("\n").reverse();
   w.expectTidy = () => {
     expect(w.git("worktree", "list").split("\n")).toHaveLength(1);
-    expect(w.has(".muster/worktrees") ? fs.readdirSync(w.at(".muster/worktrees")) : []).toEqual([]);
+    expect(w.has(WORKTREES) ? fs.readdirSync(w.at(WORKTREES)) : []).toEqual([]);
     expect(w.git("fsck", "--no-dangling")).toBe("");
   };
   /** An answer that is held until another task's work is on the branch. */
@@ -280,10 +283,10 @@ test("an attempt whose worktree was removed under it fails, instead of passing w
   const running = w.run([task("a")], ISOLATED);
   await w.asked(2);
   await running.kill();
-  const [folder] = fs.readdirSync(w.at(".muster/worktrees"));
+  const [folder] = fs.readdirSync(w.at(WORKTREES));
   const root = /^worktree (.*muster-\w{16})$/m.exec(w.git("worktree", "list", "--porcelain"))[1];
   w.git("worktree", "remove", "--force", root);
-  w.write(`.muster/worktrees/${folder}/muster-0123456789abcdef.json.tmp-1234567890abcdef`, "");
+  w.write(`${WORKTREES}/${folder}/muster-0123456789abcdef.json.tmp-1234567890abcdef`, "");
   expect((await w.muster("resume", "p", "--json").exits(1)).blockedReason).toContain("worktree is gone");
   await w.muster("cancel", "p").exits(0);
   w.expectTidy();

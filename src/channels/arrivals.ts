@@ -46,7 +46,7 @@ export async function nextArrival(db: Db): Promise<(Received & { position: numbe
 /** Gives false if it has been already. */
 export async function markHandled({ db }: Tx, position: number): Promise<boolean> {
   const open = db.updateTable("arrivals").where("position", "=", position).where("arrival", "is not", null);
-  return (await open.set({ arrival: null }).executeTakeFirst()).numUpdatedRows > 0n;
+  return (await open.set({ arrival: null }).returning("position").executeTakeFirst()) !== undefined;
 }
 
 export async function cursorsOf(db: Db, account: AccountRef): Promise<Map<string, string>> {

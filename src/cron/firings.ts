@@ -56,11 +56,12 @@ export async function openFiring(
 
 /** Gives false if it was not open. */
 export async function closeFiring(tx: Tx, id: number, outcome: Outcome): Promise<boolean> {
-  const { numUpdatedRows } = await tx.db
+  const changed = await tx.db
     .updateTable("firings")
     .set({ outcome: encode(outcome), ended_at: tx.now })
     .where("id", "=", id)
     .where("ended_at", "is", null)
+    .returning("id")
     .executeTakeFirst();
-  return numUpdatedRows > 0n;
+  return changed !== undefined;
 }

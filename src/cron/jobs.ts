@@ -99,13 +99,14 @@ export async function redefineJob(tx: Tx, id: string, definition: Definition): P
 /** Moves a job on from the time at which it was due. Gives false if it has been changed, or someone else has done so. */
 export async function advanceJob(tx: Tx, { id, schedule, nextAt }: Job): Promise<boolean> {
   const next_at = nextTime(schedule, tx.now, nextAt ?? tx.now);
-  const { numUpdatedRows } = await tx.db
+  const changed = await tx.db
     .updateTable("jobs")
     .set({ next_at, enabled: next_at === null ? 0 : 1 })
     .where("id", "=", id)
     .where("next_at", "=", nextAt)
+    .returning("id")
     .executeTakeFirst();
-  return numUpdatedRows > 0n;
+  return changed !== undefined;
 }
 
 /** Work that it has started goes on. */

@@ -69,8 +69,8 @@ export async function planUnderReview(
 const notUnderReview = () => new Refusal((t) => t.gateway.notUnderReview, "untimely");
 
 async function closeReview({ db }: Tx, id: string): Promise<void> {
-  const { numDeletedRows } = await db.deleteFrom("reviews").where("scope_id", "=", id).executeTakeFirst();
-  if (numDeletedRows === 0n) throw notUnderReview();
+  const closed = await db.deleteFrom("reviews").where("scope_id", "=", id).returningAll().executeTakeFirst();
+  if (!closed) throw notUnderReview();
 }
 
 export async function startReviewed(dispatch: Dispatch, id: string, edited?: AcceptedPlan): Promise<Submission> {

@@ -205,13 +205,14 @@ export async function saveDeliverables(
 
 /** Gives false if this version has been reported already. */
 export async function markReported(tx: Tx, id: string, version: number): Promise<boolean> {
-  const { numUpdatedRows } = await tx.db
+  const changed = await tx.db
     .updateTable("projects")
     .set({ reported: version })
     .where("id", "=", id)
     .where((row) => row.or([row("reported", "is", null), row("reported", "<", version)]))
+    .returning("id")
     .executeTakeFirst();
-  return numUpdatedRows > 0n;
+  return changed !== undefined;
 }
 
 const listed = (db: Db) =>

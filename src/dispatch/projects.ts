@@ -73,7 +73,7 @@ export class Projects extends ProjectStore {
       decision.reshaped,
     );
     await this.carryOut(tx, project, decision, statusBefore);
-    tx.wake();
+    if (event.type !== "started") tx.wake();
   }
 
   /** Changes what the project remembers. Runs that are at work keep what they began with. */

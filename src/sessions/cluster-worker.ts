@@ -4,16 +4,19 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/config.ts";
 import { CLUSTER, type Job, type Jobs, type Queues } from "../store/queues.ts";
-import type { Store, Tx } from "../store/store.ts";
+import { Lines } from "../store/lines.ts";
+import type { Change, Store, Tx } from "../store/store.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import {
   dueAtOf,
+  loadOf,
   loadsOf,
   postponeRun,
   type Run,
   requeueRun,
   runWithId,
   Superseded,
+  slotsWithJobs,
   startable,
   unfinishedRuns,
   updateRun,
@@ -23,10 +26,12 @@ import type { Turns } from "./turns.ts";
 import { type Condition, Paused, Worker } from "./worker.ts";
 
 /** Every process hears of every change in the cluster, so it looks at them in batches. */
-const MIN_TICK_MS = 50;
+const MIN_TICK_MS = 100;
+const WATCH_MS = 250;
 
 export class ClusterWorker extends Worker {
   protected readonly heartbeatMs = 500;
+  private readonly endings = new Lines();
   private tickedAt = 0;
 
   constructor(
@@ -64,6 +69,13 @@ export class ClusterWorker extends Worker {
     const workers = onUnserved && this.queues.workers();
     workers?.then((all) => all.some(({ status }) => status === "up") || onUnserved?.()).catch(() => {});
     return super.until(condition);
+  }
+
+  /** A project may take all night, so it is watched without the lock that a condition needs. */
+  override async idle(scopeId: string): Promise<void> {
+    await this.until((tx) => this.join(tx, scopeId));
+    while (!this.halted && (await loadOf(this.store.db, scopeId)) === "working") await sleep(WATCH_MS);
+    return super.idle(scopeId);
   }
 
   override halt(reason: unknown = new Paused()): Promise<void> {
@@ -115,15 +127,23 @@ export class ClusterWorker extends Worker {
       const stands = await db.selectFrom("runs").select(["id", "claim"]).where("state", "=", "running").execute();
       this.stopAllBut(stands, active);
     }
-    if (this.owned.size + this.waiters.size > 0) {
+    if (this.owned.size > 0) {
+      const [joined, unsettled] = [[...this.owned], new Set(await ownedScopeIds(db))];
+      for (const scopeId of joined) if (!unsettled.has(scopeId)) this.owned.delete(scopeId);
+    }
+    if (this.waiters.size > 0) {
       await this.consult(async (tx) => {
-        const marked = new Set(await ownedScopeIds(tx.db));
-        for (const scopeId of this.owned) if (!marked.has(scopeId)) this.owned.delete(scopeId);
         const runs = await unfinishedRuns(tx.db);
         return { runs, loads: loadsOf(runs), claimed: [] };
       });
     }
     this.tickedAt = Date.now();
+  }
+
+  /** One at a time, so that a slot which has come free is filled before the next. Otherwise all would idle together. */
+  protected override async conclude(change: Change): Promise<void> {
+    const leave = await this.endings.enter("");
+    return super.conclude(change).finally(leave);
   }
 
   protected override breathe(): Promise<void> {
@@ -132,29 +152,27 @@ export class ClusterWorker extends Worker {
 
   /** Gives a job to each scope with work, each run that has a slot, and each wait with a time limit, if it has none. */
   private async admit(tx: Tx): Promise<void> {
-    const runs = (await unfinishedRuns(tx.db)).filter(({ isPaused }) => !isPaused);
+    const runs = (await unfinishedRuns(tx.db, { withoutJob: true })).filter(({ isPaused }) => !isPaused);
     const loads = loadsOf(runs);
     for (const scopeId of new Set(runs.filter(({ owner }) => owner === null).map((run) => run.scopeId)))
       if (loads.get(scopeId) === "working") await this.offerScope(tx, scopeId);
 
     const jobFor = async (run: Run) => {
       const id = randomUUID();
-      await updateRun(tx, run, { job_id: id });
+      await tx.db.updateTable("runs").set({ job_id: id }).where("id", "=", run.id).execute();
       return { id, data: { runId: run.id, claim: run.claim } };
     };
-    const [queued, holding] = [
-      runs.filter(({ state, jobId }) => state === "queued" && !jobId),
-      runs.filter(({ state, jobId }) => state !== "waiting" && jobId),
-    ];
+    const queued = runs.filter(({ state }) => state === "queued");
+    const taken = queued.some(({ sharesSlots }) => sharesSlots) ? await slotsWithJobs(tx.db) : 0;
     const turns = [];
     // A person may be waiting for a top-level turn. Otherwise the oldest is first, even among those of one transaction.
-    for (const run of startable(this.config, queued, holding))
+    for (const run of startable(this.config, queued, taken))
       turns.push({ ...(await jobFor(run)), priority: run.depth === 0 ? 0 : -run.position });
     await this.queues.add(tx, "turns", turns);
 
     const capped = new Set(runs.filter(({ state }) => state === "capped").map(({ scopeId }) => scopeId));
     for (const run of runs) {
-      const dueAt = run.state === "waiting" && !run.jobId && !capped.has(run.scopeId) && dueAtOf(run);
+      const dueAt = run.state === "waiting" && !capped.has(run.scopeId) && dueAtOf(run);
       if (dueAt) await this.queues.add(tx, "timers", [{ ...(await jobFor(run)), startAfter: new Date(dueAt) }]);
     }
   }

@@ -118,7 +118,7 @@ export async function openJournal(db: Db, store: Store, run: Run): Promise<Journ
   const entries = stored.map(({ entry }) => entry);
   const runStart = stored.findLastIndex(({ runId }) => runId !== run.id) + 1;
 
-  async function commit(work: (tx: Tx, runId: string) => Promise<Entry[]>, { synced = false } = {}): Promise<void> {
+  async function commit(work: (tx: Tx, runId: string) => Promise<Entry[]>, options = {}): Promise<void> {
     const write = async (tx: Tx) => {
       const added = await work(tx, run.id);
       if (added.length === 0) return added;
@@ -130,7 +130,7 @@ export async function openJournal(db: Db, store: Store, run: Run): Promise<Journ
       for (const [index, entry] of added.entries()) await insertEntry(tx, run, entries.length + index, entry);
       return added;
     };
-    entries.push(...(await store.transact(write, { synced })));
+    entries.push(...(await store.transact(write, options)));
   }
 
   const steersIn = async (db: Db) => (await readInbox(db, run.sessionKey)).filter((letter) => letter.kind === "steer");
@@ -153,7 +153,12 @@ export async function openJournal(db: Db, store: Store, run: Run): Promise<Journ
     show,
     commit,
     receiveSteers,
-    append: (entry) => commit(async () => [entry], { synced: entry.role === "started" }),
+    append: (entry) =>
+      commit(async () => [entry], {
+        synced: entry.role === "started",
+        // What is said to a person is an event too.
+        isPrivate: run.reportTo.kind !== "chat",
+      }),
   };
 }
 

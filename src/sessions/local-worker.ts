@@ -93,12 +93,8 @@ export class LocalWorker extends Worker {
       ({ state, scopeId }) => state === "queued" && this.owned.has(scopeId) && !stopping.has(scopeId),
     );
     const claimed: Claimed[] = [];
-    for (const run of startable(
-      this.config,
-      queued,
-      running.filter(({ owner }) => living.has(owner)),
-    ))
-      claimed.push(await this.begin(tx, run));
+    const taken = running.filter(({ owner, sharesSlots }) => sharesSlots && living.has(owner)).length;
+    for (const run of startable(this.config, queued, taken)) claimed.push(await this.begin(tx, run));
     const loads = loadsOf(runs);
     for (const scopeId of stopping) loads.set(scopeId, "working");
     return { runs, loads, claimed };

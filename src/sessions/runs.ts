@@ -7,7 +7,7 @@
 //
 // Each claim has a number, and a write under any other number, or after the turn, is refused.
 import { randomUUID } from "node:crypto";
-import type { Generated, Selectable, Updateable } from "kysely";
+import { type Generated, type Selectable, sql, type Updateable } from "kysely";
 import type { Config } from "../config/config.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -148,17 +148,21 @@ export async function createRun(
   return id;
 }
 
+const unfinishedIn = (db: Db) =>
+  db.selectFrom("runs").innerJoin("scopes", "scopes.id", "runs.scope_id").where("state", "in", UNFINISHED);
+
+/** A top-level session takes no slot, and a project with slots of its own takes none for its tasks. */
+const SHARES_SLOTS = sql<boolean>`(depth > case when own_slots is null then 0 else 1 end)`;
+
 /** A run with what matters of its scope. */
 export type OpenRun = Run & { owner: string | null; isPaused: boolean; sharesSlots: boolean };
 
 /** The queue: every run of the home that has not ended, oldest first. */
-export async function unfinishedRuns(db: Db): Promise<OpenRun[]> {
-  const rows = await db
-    .selectFrom("runs")
-    .innerJoin("scopes", "scopes.id", "runs.scope_id")
+export async function unfinishedRuns(db: Db, { withoutJob = false } = {}): Promise<OpenRun[]> {
+  const rows = await unfinishedIn(db)
     .selectAll("runs")
-    .select(["scopes.owner", "scopes.paused", "scopes.own_slots"])
-    .where("state", "in", UNFINISHED)
+    .select(["scopes.owner", "scopes.paused", SHARES_SLOTS.as("shares_slots")])
+    .$if(withoutJob, (query) => query.where("job_id", "is", null))
     .execute();
   return rows
     .sort((a, b) => a.position - b.position)
@@ -166,13 +170,19 @@ export async function unfinishedRuns(db: Db): Promise<OpenRun[]> {
       ...runOf(row),
       owner: row.owner,
       isPaused: row.paused === 1,
-      sharesSlots: row.depth > (row.own_slots === null ? 0 : 1),
+      sharesSlots: Boolean(row.shares_slots),
     }));
 }
 
-/** Those of the `queued` runs that may start beside the ones that are `holding` a slot. */
-export function startable({ agents }: Config, queued: OpenRun[], holding: OpenRun[]): OpenRun[] {
-  let freeSlots = agents.defaults.subagents.maxConcurrent - holding.filter(({ sharesSlots }) => sharesSlots).length;
+/** In a cluster a run holds its slot from the moment at which it has a job for its turn. */
+export async function slotsWithJobs(db: Db): Promise<number> {
+  const holding = unfinishedIn(db).where("state", "!=", "waiting").where("job_id", "is not", null).where(SHARES_SLOTS);
+  return (await holding.select(({ fn }) => fn.countAll<number>().as("count")).executeTakeFirstOrThrow()).count;
+}
+
+/** Those of the `queued` runs that may start while this many of the shared slots are taken. */
+export function startable({ agents }: Config, queued: OpenRun[], taken: number): OpenRun[] {
+  let freeSlots = agents.defaults.subagents.maxConcurrent - taken;
   return queued.filter(({ sharesSlots }) => !sharesSlots || freeSlots-- > 0);
 }
 
@@ -248,14 +258,15 @@ export const awaitedRuns = async (db: Db, parentKey: string): Promise<Run[]> =>
 
 /** Changes a run if it is still as `run` says, and otherwise throws `Superseded`. A job is for one state. */
 export async function updateRun(tx: Tx, run: Run, change: Updateable<RunsTable>): Promise<void> {
-  const { numUpdatedRows } = await tx.db
+  const changed = await tx.db
     .updateTable("runs")
     .set({ ...(change.state && { job_id: null }), ...change })
     .where("id", "=", run.id)
     .where("claim", "=", run.claim)
     .where("state", "=", run.state)
+    .returning("id")
     .executeTakeFirst();
-  if (numUpdatedRows === 0n) throw new Superseded();
+  if (!changed) throw new Superseded();
 }
 
 /** The clock stands still in the queue: the deadline moves by the time spent there. */

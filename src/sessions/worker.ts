@@ -7,7 +7,7 @@ import type { Config } from "../config/config.ts";
 import { messagesIn, Refusal } from "../i18n/messages.ts";
 import { recordEvent } from "../store/events.ts";
 import type { Owners } from "../store/owners.ts";
-import type { Store, Tx } from "../store/store.ts";
+import type { Change, Store, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { Budgets, Capped, capReached } from "./budget.ts";
 import { Clock } from "./clock.ts";
@@ -186,6 +186,11 @@ export abstract class Worker {
     return setImmediate();
   }
 
+  /** Commits the end of a turn. */
+  protected conclude(change: Change): Promise<void> {
+    return this.store.transact(change);
+  }
+
   protected own(tx: Tx, scopeId: string): void {
     if (this.owned.has(scopeId)) return;
     this.hasWorked = true;
@@ -337,7 +342,7 @@ export abstract class Worker {
       })
       .finally(() => clock.stop());
     if (!end || end.status === "suspended") return;
-    await this.store.transact(async (tx) => {
+    await this.conclude(async (tx) => {
       if (end.status !== "capped") await this.lifecycle.endTurn(tx, run, end);
       else if (await capRun(tx, run)) await record(tx, (await capReached(tx.db, this.config, run.scopeId))(t));
     });

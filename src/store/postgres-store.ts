@@ -21,7 +21,8 @@ import {
 import { Queues } from "./queues.ts";
 import { type Db, Store, type Tables, type Writing } from "./store.ts";
 
-const BEGIN = "begin isolation level read committed; select pg_advisory_xact_lock(hashtext('muster'))";
+const beginUnder = (lock: string) =>
+  `begin isolation level read committed; select pg_advisory_xact_lock(hashtext('${lock}'))`;
 const LOCK_POLL_MS = 25;
 const PING_MS = 2000;
 
@@ -119,12 +120,12 @@ export class PostgresStore extends Store {
   }
 
   /** A transaction that loses its connection is run again, unless it turns out to have committed. */
-  protected write<Result>({ run, undo, wakes }: Writing<Result>): Promise<Result> {
+  protected write<Result>({ run, undo, wakes, isPrivate }: Writing<Result>): Promise<Result> {
     const { link } = this;
     const { self } = this.owners;
     let inDoubt: { serial: number; result: Result } | undefined;
     const attempt = async (db: Db) => {
-      await link.begin(BEGIN);
+      const transaction = await link.begin(beginUnder(isPrivate ? self : SCHEMA));
       if (inDoubt) {
         const { rows } = await link.send("select serial from commits where process = $1", [self]);
         if (rows[0]?.serial === inDoubt.serial) return inDoubt.result;
@@ -133,10 +134,12 @@ export class PostgresStore extends Store {
       undo();
       const result = await run(db);
       const serial = ++this.serial;
-      if (link.hasWritten) inDoubt = { serial, result };
+      if (transaction.hasWritten) inDoubt = { serial, result };
       const record = `insert into commits values ('${self}', ${serial}) on conflict (process) do update set serial = ${serial}`;
       await link.end(
-        [link.hasWritten && record, wakes() && `notify ${CHANNEL}, '${self}'`, "commit"].filter(Boolean).join(";"),
+        [transaction.hasWritten && record, wakes() && `notify ${CHANNEL}, '${self}'`, "commit"]
+          .filter(Boolean)
+          .join(";"),
       );
       return result;
     };
@@ -162,7 +165,7 @@ export class PostgresStore extends Store {
 
   private async prepare(): Promise<void> {
     const { rows } = await this.link.send("select to_regclass('commits') is null as is_new");
-    if (rows[0].is_new) await this.link.send(`${BEGIN}; ${COMMITS}; commit`);
+    if (rows[0].is_new) await this.link.send(`${beginUnder(SCHEMA)}; ${COMMITS}; commit`);
     await migrate(this, (statement) =>
       statement
         // As in SQLite, a time or a count of tokens need not be whole.

@@ -25,6 +25,15 @@ export const FROZEN_SECONDS = 8;
 /** Of a server that is going, starting, full or no longer the primary. */
 const PASSING = /^(08|57P0[1-35]|25P03|25006|53300)/;
 
+const SESSION = [
+  `set search_path = ${SCHEMA}`,
+  `set idle_in_transaction_session_timeout = '${FROZEN_SECONDS}s'`,
+  // A statement keeps the plan that it got while its table was still small.
+  "set enable_seqscan = off",
+  "set jit = off",
+  `listen ${CHANNEL}`,
+].join(";");
+
 /** The connection has gone, and a transaction that was open with it. */
 export class Lost extends Error {}
 
@@ -45,7 +54,7 @@ export const settingsFor = (url: string, name: string) => ({
 });
 
 export async function connect(settings: pg.ClientConfig, setUp: string): Promise<pg.Client> {
-  const client = new pg.Client({ ...settings, types }).on("error", () => {});
+  const client = new pg.Client({ ...settings, types, pipeline: true }).on("error", () => {});
   try {
     await client.connect();
     await client.query(setUp);
@@ -62,12 +71,20 @@ export interface Hearer {
   outage(cause: unknown, over: Promise<boolean>): void;
 }
 
+interface Transaction {
+  client: pg.Client;
+  hasWritten: boolean;
+  /** What it has read, until it writes to one of those tables. */
+  known: Map<string, pg.QueryResult["rows"]>;
+  /** Of a statement that nobody waited for. The next one that is waited for fails with it. */
+  failure?: unknown;
+}
+
 export class Link implements DatabaseConnection {
-  hasWritten = false;
   hearer: Hearer | undefined;
   private client: pg.Client | undefined;
-  /** The connection of the open transaction. A statement outside one only reads, and is tried again on the next. */
-  private transacting: pg.Client | undefined;
+  /** A statement outside one only reads, and is tried again on the next connection. */
+  private transaction: Transaction | undefined;
   private reconnecting: Promise<unknown> | undefined;
   private readonly names = new Map<string, string>();
   private readonly patience = new AbortController();
@@ -79,8 +96,7 @@ export class Link implements DatabaseConnection {
 
   /** Fails at once if there is no connection to be had. */
   async open(): Promise<void> {
-    const idle = `set idle_in_transaction_session_timeout = '${FROZEN_SECONDS}s'`;
-    const client = await connect(this.settings, `set search_path = ${SCHEMA}; ${idle}; listen ${CHANNEL}`);
+    const client = await connect(this.settings, SESSION);
     client.on("notification", ({ payload }) => payload === this.self || this.hearer?.change());
     client.on("error", () => this.drop(client));
     this.client = client;
@@ -98,42 +114,56 @@ export class Link implements DatabaseConnection {
   }
 
   async send(text: string, parameters: readonly unknown[] = []): Promise<pg.QueryResult> {
-    // No stored text has a NUL, but a name that is looked up may.
-    const values = parameters.map((value) => (typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value));
-    if (values.length > 0 && this.names.size < MAX_PREPARED && !this.names.has(text))
-      this.names.set(text, `s${this.names.size}`);
     for (;;) {
-      const client = this.transacting ?? (await this.ready());
+      const { transaction } = this;
+      const client = transaction?.client ?? (await this.ready());
       try {
-        return await client.query({ name: this.names.get(text), text, values });
-      } catch (error) {
+        const result = await this.query(client, text, parameters);
+        if (transaction?.failure) throw transaction.failure;
+        return result;
+      } catch (thrown) {
+        const error = transaction?.failure ?? thrown;
         if (!isPassing(error)) throw error;
         this.drop(client);
-        if (this.transacting) throw new Lost();
+        if (transaction) throw new Lost();
       }
     }
   }
 
-  async begin(statement: string): Promise<void> {
-    [this.transacting, this.hasWritten] = [await this.ready(), false];
-    await this.send(statement);
+  async begin(statement: string): Promise<Transaction> {
+    this.transaction = { client: await this.ready(), hasWritten: false, known: new Map() };
+    this.post(this.transaction, statement);
+    return this.transaction;
   }
 
   async end(statement: string): Promise<void> {
     await this.send(statement);
-    this.transacting = undefined;
+    this.transaction = undefined;
   }
 
   /** Ends the transaction, if one is still open. */
   async rollBack(): Promise<void> {
-    if (this.transacting) await this.send("rollback").catch(() => {});
-    this.transacting = undefined;
+    if (this.transaction) await this.send("rollback").catch(() => {});
+    this.transaction = undefined;
   }
 
+  /** The whole cluster waits while a transaction does, so it makes no round trip that it can do without. */
   async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
-    this.hasWritten ||= !sql.startsWith("select");
-    const { rows = [], rowCount } = await this.send(sql, parameters);
-    return { rows, numAffectedRows: BigInt(rowCount ?? 0) };
+    const { transaction } = this;
+    if (!transaction) return this.send(sql, parameters);
+    const { known } = transaction;
+    if (/^\s*select/.test(sql)) {
+      const key = sql + JSON.stringify(parameters);
+      const rows = known.get(key) ?? (await this.send(sql, parameters)).rows;
+      known.set(key, rows);
+      return { rows: [...rows] };
+    }
+    transaction.hasWritten = true;
+    const [table = ""] = /"\w+"/.exec(sql) ?? [];
+    for (const key of known.keys()) if (key.includes(table)) known.delete(key);
+    if (sql.includes(" returning ")) return this.send(sql, parameters);
+    this.post(transaction, sql, parameters);
+    return { rows: [] };
   }
 
   streamQuery(): never {
@@ -146,6 +176,24 @@ export class Link implements DatabaseConnection {
     const { client } = this;
     this.client = undefined;
     await client?.end();
+  }
+
+  private query(client: pg.Client, text: string, parameters: readonly unknown[]): Promise<pg.QueryResult> {
+    // No stored text has a NUL, but a name that is looked up may.
+    const values = parameters.map((value) => (typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value));
+    if (values.length > 0 && this.names.size < MAX_PREPARED && !this.names.has(text))
+      this.names.set(text, `s${this.names.size}`);
+    // All that is sent before the next wait goes in one packet.
+    const { stream } = client.connection;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
+    return client.query({ name: this.names.get(text), text, values });
+  }
+
+  private post(transaction: Transaction, text: string, parameters: readonly unknown[] = []): void {
+    this.query(transaction.client, text, parameters).catch((error) => {
+      transaction.failure ??= error;
+    });
   }
 
   private drop(client: pg.Client): void {
@@ -191,7 +239,7 @@ class OneAtATime extends DummyDriver {
   }
 
   override async acquireConnection(): Promise<DatabaseConnection> {
-    this.leave = await this.line.enter("", new AbortController().signal);
+    this.leave = await this.line.enter("");
     return this.link;
   }
 

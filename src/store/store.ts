@@ -12,6 +12,7 @@ export interface Tables {}
 export type Db = Kysely<Tables>;
 
 export interface Tx {
+  /** To know whether a write has changed a row, give it `returning`. PostgreSQL is not waited for otherwise. */
   db: Db;
   /** One instant for all that the transaction records. */
   now: number;
@@ -29,6 +30,7 @@ export interface Writing<Result> {
   undo(): void;
   wakes(): boolean;
   synced: boolean;
+  isPrivate: boolean;
 }
 
 const MIN_PULSE_MS = 25;
@@ -59,9 +61,10 @@ export abstract class Store {
 
   /**
    * Every commit survives the death of the process. A `synced` one survives a power cut too. `work` may be called again
-   * after a rollback, so what it changes outside the store it has to undo.
+   * after a rollback, so what it changes outside the store it has to undo. One that `isPrivate` need not wait for others:
+   * it reads nothing, and writes only the rows of one run, beginning with `updateRun`.
    */
-  async transact<Result>(work: Change<Result>, { synced = false } = {}): Promise<Result> {
+  async transact<Result>(work: Change<Result>, { synced = false, isPrivate = false } = {}): Promise<Result> {
     let wakes = false;
     const undos: (() => void)[] = [];
     const run = async (db: Db) => {
@@ -73,7 +76,7 @@ export abstract class Store {
     const undo = () => {
       for (const step of undos.splice(0).reverse()) step();
     };
-    const result = await this.write({ run, undo, wakes: () => wakes, synced });
+    const result = await this.write({ run, undo, wakes: () => wakes, synced, isPrivate });
     if (wakes) this.wake();
     return result;
   }

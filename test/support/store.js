@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { DatabaseSync } from "@photostructure/sqlite";
 import path from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import pg from "pg";
 import { expect } from "vitest";
 import { postgresBin } from "./postgres.js";
