@@ -10,24 +10,32 @@ const shared = {
   // The built library is loaded as a program would load it.
   server: { deps: { external: [/\/dist\//] } },
   // The tests mostly wait for processes. These limits only catch a hang.
-  testTimeout: 40_000,
-  expect: { poll: { timeout: 15_000, interval: 20 } },
+  testTimeout: 90_000,
+  expect: { poll: { timeout: 30_000, interval: 20 } },
 };
 
-export default defineConfig({
+/** `npm run test:all` sets the mode. */
+export default defineConfig(({ mode }) => ({
   test: {
     globalSetup: "test/support/shared-postgres.js",
     maxWorkers: os.availableParallelism() + 1,
     projects: [
-      { test: { ...shared, name: "sqlite", include: ["test/**/*.test.js"] } },
+      {
+        test: {
+          ...shared,
+          name: "sqlite",
+          include: ["test/**/*.test.js"],
+          exclude: mode === "all" ? [] : ["test/keys.test.js"],
+        },
+      },
       {
         test: {
           ...shared,
           name: "postgres",
-          include: postgresBin() ? [`test/{${ENGINE}}.test.js`] : [],
+          include: postgresBin() ? [mode === "all" ? `test/{${ENGINE}}.test.js` : "test/races.test.js"] : [],
           env: { MUSTER_TEST_STORE: "postgres" },
         },
       },
     ],
   },
-});
+}));

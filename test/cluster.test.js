@@ -40,18 +40,14 @@ describe("a worker that goes", () => {
     await w.asked(2);
     await w.worker("heir");
     await Promise.all([killed.kill(), freeze(w, frozen)]);
+    const goneAt = Date.now();
     late.open(exec("touch too-late"));
     const { tasks } = await running.exits(0);
     expect(tasks).toMatchObject(Array(2).fill({ result: "by the heir", retries: 0 }));
-    // By the store's own record: the last heartbeat of each job's first holder is no earlier than this.
     const workers = await w.muster("status", "--workers", "--json").exits(0);
-    const heard = workers.filter(({ status }) => status === "silent").map(({ heard }) => Date.parse(heard));
-    expect(heard).toHaveLength(2);
-    const [{ seconds }] = await query(
-      w.env.MUSTER_STORE_URL,
-      "select max(heartbeat_seconds) as seconds from muster_jobs.queue",
-    );
-    expect(seconds).toBe(10);
+    expect(workers.map(({ status }) => status)).toEqual(["silent", "silent", "up"]);
+    // The limit is a promise of the product, and all but a second or two of the time is pg-boss's wait.
+    expect(Math.max(...w.model.requests.map(({ receivedAt }) => receivedAt)) - goneAt).toBeLessThan(15_000);
 
     frozen.kill("SIGCONT");
     answers.frozen = () => "awake";

@@ -11,6 +11,8 @@ import { markReported, readProgress, saveDeliverables } from "./project-store.ts
 import { Repository } from "./repository.ts";
 
 const MIRROR_MS = 200;
+/** Each process that follows reads the whole project for it, from a database that all share. */
+const SHARED_MIRROR_MS = 5000;
 /** However large the project, watching it takes no more than this share of the time. */
 const WATCHING_SHARE = 0.05;
 
@@ -68,7 +70,7 @@ function tidyWorktrees({ config, store, projects, worktrees }: Dispatch, id: str
     .tidy(id, () => store.read((db) => projects.load(db, id)))
     .catch((error) => {
       const text = messagesIn(config.language).worktree.notRemoved(config.home.worktreesOf(id), causeOf(error));
-      return store.transact(async (tx) => void (await recordEvent(tx, id, { type: "notice", taskId: null, text })));
+      return store.transact((tx) => recordEvent(tx, id, { type: "notice", taskId: null, text }));
     });
 }
 
@@ -98,10 +100,12 @@ export async function drive(dispatch: Dispatch, id: string): Promise<Snapshot> {
   const mirror = mirrorOf(dispatch, id);
   await mirror.refresh();
   for (;;) {
-    await whileWatching(worker.idle(id), MIRROR_MS, mirror.refresh).catch(async (error) => {
-      await mirror.refresh();
-      throw error;
-    });
+    await whileWatching(worker.idle(id), store.isShared ? SHARED_MIRROR_MS : MIRROR_MS, mirror.refresh).catch(
+      async (error) => {
+        await mirror.refresh();
+        throw error;
+      },
+    );
     await tidyWorktrees(dispatch, id);
     await collectDeliverables(dispatch, id);
     const snapshot = await mirror.write();

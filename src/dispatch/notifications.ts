@@ -5,7 +5,7 @@ import type { Notify } from "../config/operations-schema.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import { type Message, post } from "../outbox/outbox.ts";
 import { type Place, placeKey } from "../outbox/places.ts";
-import type { Event } from "../store/events.ts";
+import { type Event, lastEventId } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { headAndTail } from "../tools/long-text.ts";
 import { eventText } from "./event-text.ts";
@@ -64,7 +64,8 @@ function topicOf(event: Event): Topic | undefined {
   return tenthOf(event.finished) > tenthOf(event.finished - 1) ? "progress" : undefined;
 }
 
-export async function postNews(tx: Tx, config: Config, project: Project, event: Event, eventId: number): Promise<void> {
+/** For the event that has just been recorded. */
+export async function postNews(tx: Tx, config: Config, project: Project, event: Event): Promise<void> {
   const { id, name, fields, settings, graph } = project;
   const topic = topicOf(event);
   if (!topic || (config.accounts.length === 0 && !settings.replyTo)) return;
@@ -74,7 +75,7 @@ export async function postNews(tx: Tx, config: Config, project: Project, event: 
     ...(HEARD.origin.includes(topic) ? [settings.replyTo] : []),
     ...(HEARD[config.notifyPolicy].includes(topic) ? notifyTargets(config, fields.notify, own) : []),
   ];
-  const asks = task?.news === "awaits-approval" ? eventId : undefined;
+  const asks = task?.news === "awaits-approval" ? await lastEventId(tx.db) : undefined;
   const toJudge = task && asks ? throughCheckpoints(graph.node(task.taskId).dependencies).slice(0, MAX_RESULTS) : [];
   const results = toJudge.flatMap(({ task, state }) =>
     state.result ? [`${task.id}: ${headAndTail(state.result, MAX_RESULT_CHARS)}`] : [],

@@ -63,24 +63,22 @@ export class ProjectStore {
 
   /** Call it inside a transaction or a read, which also keeps others from moving the graph meanwhile. */
   async load(db: Db, id: string): Promise<Project> {
-    const { version, shape, tally } = await db
-      .selectFrom("projects")
-      .select(["version", "shape", "tally"])
-      .where("id", "=", id)
-      .executeTakeFirstOrThrow();
+    const changedSince = (version: number) =>
+      db.selectFrom("tasks").where("project_id", "=", id).where("version", ">", version);
+    const known = this.kept.get(id);
+    // Side by side, since in a cluster most loads find that another process has moved it.
+    const [{ version, shape, tally }, changed = []] = await Promise.all([
+      db.selectFrom("projects").select(["version", "shape", "tally"]).where("id", "=", id).executeTakeFirstOrThrow(),
+      known && changedSince(known.version).select(["id", "state"]).execute(),
+    ]);
     if ((this.kept.get(id)?.version ?? shape) < shape) this.kept.delete(id);
     const kept = this.kept.get(id);
     if (kept) this.keep(kept);
     if (kept?.version === version) return kept;
 
     const { settings } = await readScope(db, id);
-    const changed = db
-      .selectFrom("tasks")
-      .where("project_id", "=", id)
-      .where("version", ">", kept?.version ?? -1);
     if (kept) {
-      for (const row of await changed.select(["id", "state"]).execute())
-        kept.graph.set(kept.graph.node(row.id), decode(row.state));
+      for (const row of changed) kept.graph.set(kept.graph.node(row.id), decode(row.state));
       kept.graph.tally = decode(tally);
       return Object.assign(kept, { version, settings });
     }
@@ -89,7 +87,7 @@ export class ProjectStore {
       .select(["name", "fields"])
       .where("id", "=", id)
       .executeTakeFirstOrThrow();
-    const rows = await changed.select(["definition", "state"]).orderBy("position").execute();
+    const rows = await changedSince(-1).select(["definition", "state"]).orderBy("position").execute();
     const graph = new Graph(
       rows.map((row) => ({ task: decode(row.definition), state: decode(row.state) })),
       decode(tally),

@@ -113,7 +113,9 @@ export class Projects extends ProjectStore {
     if (graph.status !== statusBefore) events.push({ type: "project", status: graph.status });
     else if (reportsProgress)
       events.push({ type: "progress", finished: graph.count("done", "skipped"), total: graph.nodes.size });
-    for (const event of events)
-      await postNews(tx, this.config, project, event, await recordEvent(tx, project.id, event));
+    for (const event of events) {
+      await recordEvent(tx, project.id, event);
+      await postNews(tx, this.config, project, event);
+    }
   }
 }

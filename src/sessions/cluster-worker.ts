@@ -3,12 +3,16 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/config.ts";
-import { CLUSTER, type Job, type Jobs, type Queues } from "../store/queues.ts";
 import { Lines } from "../store/lines.ts";
-import type { Change, Store, Tx } from "../store/store.ts";
+import { CLUSTER, type Job, type Jobs, type Queues } from "../store/queues.ts";
+import type { Change, Db, Store, Tx } from "../store/store.ts";
+import { readInbox } from "./inbox.ts";
+import { readTranscript, transcriptLength } from "./journal.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import {
+  childRuns,
   dueAtOf,
+  lastRunOf,
   loadOf,
   loadsOf,
   postponeRun,
@@ -22,12 +26,24 @@ import {
   updateRun,
 } from "./runs.ts";
 import { ownedScopeIds, readScope, setOwner } from "./scopes.ts";
+import { readSession } from "./sessions.ts";
 import type { Turns } from "./turns.ts";
 import { type Condition, Paused, Worker } from "./worker.ts";
 
 /** Every process hears of every change in the cluster, so it looks at them in batches. */
 const MIN_TICK_MS = 100;
 const WATCH_MS = 250;
+
+/** What the start and the end of a turn go on to read, in one round trip. The transaction remembers it. */
+const readAhead = (db: Db, { scopeId, sessionKey, sessionId, state }: Run) =>
+  Promise.all([
+    readScope(db, scopeId),
+    readSession(db, sessionKey),
+    readInbox(db, sessionKey),
+    ...(state === "running"
+      ? [lastRunOf(db, sessionKey), childRuns(db, sessionKey), readTranscript(db, sessionId)]
+      : [transcriptLength(db, sessionId)]),
+  ]);
 
 export class ClusterWorker extends Worker {
   protected readonly heartbeatMs = 500;
@@ -93,6 +109,7 @@ export class ClusterWorker extends Worker {
       if (this.halted) throw this.halted.reason;
       const found = await runWithId(tx.db, data.runId);
       if (found?.jobId !== id || found.claim >= claim) return undefined;
+      await readAhead(tx.db, found);
       if (found.state === "running") await this.cutOff(tx, [found]);
       const run = await runWithId(tx.db, data.runId);
       return run?.state === "queued" ? this.begin(tx, run, { claim, jobId: id }) : undefined;
@@ -141,9 +158,9 @@ export class ClusterWorker extends Worker {
   }
 
   /** One at a time, so that a slot which has come free is filled before the next. Otherwise all would idle together. */
-  protected override async conclude(change: Change): Promise<void> {
+  protected override async conclude(run: Run, change: Change): Promise<void> {
     const leave = await this.endings.enter("");
-    return super.conclude(change).finally(leave);
+    return super.conclude(run, (tx) => readAhead(tx.db, run).then(() => change(tx))).finally(leave);
   }
 
   protected override breathe(): Promise<void> {

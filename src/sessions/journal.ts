@@ -63,16 +63,15 @@ async function insertEntry(tx: Tx, run: Run, position: number, entry: Entry): Pr
     .execute();
 }
 
+export async function transcriptLength(db: Db, sessionId: string): Promise<number> {
+  const positions = db.selectFrom("entries").select("position").where("session_id", "=", sessionId);
+  return ((await positions.orderBy("position", "desc").limit(1).executeTakeFirst())?.position ?? -1) + 1;
+}
+
 /** For a run that no turn is holding. */
 export async function appendEntries(tx: Tx, run: Run, entries: Entry[]): Promise<void> {
-  const last = await tx.db
-    .selectFrom("entries")
-    .select("position")
-    .where("session_id", "=", run.sessionId)
-    .orderBy("position", "desc")
-    .limit(1)
-    .executeTakeFirst();
-  for (const [index, entry] of entries.entries()) await insertEntry(tx, run, (last?.position ?? -1) + 1 + index, entry);
+  const length = await transcriptLength(tx.db, run.sessionId);
+  for (const [index, entry] of entries.entries()) await insertEntry(tx, run, length + index, entry);
 }
 
 /** Copies a transcript, less an answer whose calls are still being run. The copy costs nothing, so it books no usage. */

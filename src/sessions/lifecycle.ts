@@ -138,7 +138,7 @@ export class Lifecycle {
     tx.wake();
     const session = await readSession(tx.db, run.sessionKey);
     const transcript = await readTranscript(tx.db, run.sessionId);
-    exportTranscript(this.config.home, session.agentId, run.sessionId, transcript);
+    tx.onCommit(() => exportTranscript(this.config.home, session.agentId, run.sessionId, transcript));
     if (session.depth > 0 || session.settings.isClosed) await this.retire(tx, session, outcome);
 
     for (const send of await closeSends(tx, "run_id", run.id)) await this.answer(tx, send, outcome);

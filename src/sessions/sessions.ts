@@ -68,7 +68,7 @@ declare module "../store/store.ts" {
   }
 }
 
-const sessionOf = (row: Selectable<SessionsTable>) => ({
+const sessionOf = (row: Omit<Selectable<SessionsTable>, "position">) => ({
   key: row.key,
   id: row.id,
   scopeId: row.scope_id,
@@ -94,20 +94,19 @@ export async function createSession(
   const { scopeId, agentId, depth, settings, parentKey = null } = fields;
   const id = randomUUID();
   const key = "key" in naming ? naming.key : `${naming.prefix}:${id}`;
-  const row = await tx.db
-    .insertInto("sessions")
-    .values({
-      key,
-      id,
-      scope_id: scopeId,
-      agent_id: agentId,
-      parent_key: parentKey,
-      depth,
-      settings: encode(settings),
-      created_at: tx.now,
-    })
-    .returningAll()
-    .executeTakeFirstOrThrow();
+  const row = {
+    key,
+    id,
+    scope_id: scopeId,
+    agent_id: agentId,
+    parent_key: parentKey,
+    depth,
+    settings: encode(settings),
+    created_at: tx.now,
+    awaits: null,
+    archive_at: null,
+  };
+  await tx.db.insertInto("sessions").values(row).execute();
   return sessionOf(row);
 }
 

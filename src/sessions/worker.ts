@@ -187,7 +187,7 @@ export abstract class Worker {
   }
 
   /** Commits the end of a turn. */
-  protected conclude(change: Change): Promise<void> {
+  protected conclude(_run: Run, change: Change): Promise<void> {
     return this.store.transact(change);
   }
 
@@ -326,7 +326,7 @@ export abstract class Worker {
     const meter = this.budgets.meterFor(run.scopeId, clock, signal);
     const record = (tx: Tx, text: string) =>
       recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text });
-    const notice = async (text: string) => void (await this.store.transact((tx) => record(tx, text)));
+    const notice = (text: string) => this.store.transact((tx) => record(tx, text));
 
     const { db } = this.store;
     const children = async () =>
@@ -342,7 +342,7 @@ export abstract class Worker {
       })
       .finally(() => clock.stop());
     if (!end || end.status === "suspended") return;
-    await this.conclude(async (tx) => {
+    await this.conclude(run, async (tx) => {
       if (end.status !== "capped") await this.lifecycle.endTurn(tx, run, end);
       else if (await capRun(tx, run)) await record(tx, (await capReached(tx.db, this.config, run.scopeId))(t));
     });

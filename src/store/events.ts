@@ -18,10 +18,9 @@ declare module "./store.ts" {
   }
 }
 
-/** Gives the event's id. */
-export async function recordEvent(tx: Tx, scopeId: string, event: Event): Promise<number> {
+export async function recordEvent(tx: Tx, scopeId: string, event: Event): Promise<void> {
   const row = { scope_id: scopeId, at: tx.now, event: encode(event) };
-  return (await tx.db.insertInto("events").values(row).returning("id").executeTakeFirstOrThrow()).id;
+  await tx.db.insertInto("events").values(row).execute();
 }
 
 export async function eventsAfter(db: Db, afterId: number, scopeId: string): Promise<StoredEvent[]> {

@@ -6,6 +6,7 @@ import { Kysely, sql } from "kysely";
 import type pg from "pg";
 import type { Config } from "../config/config.ts";
 import { causeOf, Refusal } from "../i18n/messages.ts";
+import { Lines } from "./lines.ts";
 import { migrate } from "./migrations.ts";
 import {
   CHANNEL,
@@ -37,6 +38,7 @@ function shown(url: string): string {
 }
 
 export class PostgresStore extends Store {
+  private readonly inTransaction: Db;
   private serial = 0;
 
   private constructor(
@@ -45,7 +47,8 @@ export class PostgresStore extends Store {
     private readonly jobs: Queues,
     place: string,
   ) {
-    super(new Kysely<Tables>({ dialect: postgresDialect(link) }), jobs, place, jobs);
+    super(new Kysely<Tables>({ dialect: postgresDialect(link, new Lines()) }), jobs, place, jobs);
+    this.inTransaction = new Kysely({ dialect: postgresDialect(link) });
   }
 
   static async open({ secrets }: Config, url: string, slots?: number): Promise<PostgresStore> {
@@ -148,10 +151,10 @@ export class PostgresStore extends Store {
 
   private persist<Result>(attempt: (db: Db) => Promise<Result>, undo = () => {}): Promise<Result> {
     const { link } = this;
-    return this.db.connection().execute(async (db) => {
+    return this.db.connection().execute(async () => {
       for (;;) {
         try {
-          return await attempt(db);
+          return await attempt(this.inTransaction);
         } catch (error) {
           if (error instanceof Lost) continue;
           undo();

@@ -13,7 +13,7 @@ import {
 } from "kysely";
 import pg from "pg";
 import { codeOf } from "../i18n/messages.ts";
-import { Lines } from "./lines.ts";
+import type { Lines } from "./lines.ts";
 
 export const SCHEMA = "muster";
 export const CHANNEL = "muster";
@@ -75,7 +75,7 @@ interface Transaction {
   client: pg.Client;
   hasWritten: boolean;
   /** What it has read, until it writes to one of those tables. */
-  known: Map<string, pg.QueryResult["rows"]>;
+  known: Map<string, Promise<pg.QueryResult>>;
   /** Of a statement that nobody waited for. The next one that is waited for fails with it. */
   failure?: unknown;
 }
@@ -154,9 +154,9 @@ export class Link implements DatabaseConnection {
     const { known } = transaction;
     if (/^\s*select/.test(sql)) {
       const key = sql + JSON.stringify(parameters);
-      const rows = known.get(key) ?? (await this.send(sql, parameters)).rows;
-      known.set(key, rows);
-      return { rows: [...rows] };
+      const reading = known.get(key) ?? this.send(sql, parameters);
+      known.set(key, reading);
+      return { rows: [...(await reading).rows] };
     }
     transaction.hasWritten = true;
     const [table = ""] = /"\w+"/.exec(sql) ?? [];
@@ -230,26 +230,29 @@ export class Link implements DatabaseConnection {
   }
 }
 
-class OneAtATime extends DummyDriver {
-  private readonly line = new Lines();
-  private leave = () => {};
+/** With a `line`, the connection has one user at a time. A transaction's own queries need none, and may overlap. */
+class LinkDriver extends DummyDriver {
+  private leave: (() => void) | undefined;
 
-  constructor(private readonly link: Link) {
+  constructor(
+    private readonly link: Link,
+    private readonly line?: Lines,
+  ) {
     super();
   }
 
   override async acquireConnection(): Promise<DatabaseConnection> {
-    this.leave = await this.line.enter("");
+    if (this.line) this.leave = await this.line.enter("");
     return this.link;
   }
 
   override async releaseConnection(): Promise<void> {
-    this.leave();
+    this.leave?.();
   }
 }
 
-export const postgresDialect = (link: Link): Dialect => ({
-  createDriver: () => new OneAtATime(link),
+export const postgresDialect = (link: Link, line?: Lines): Dialect => ({
+  createDriver: () => new LinkDriver(link, line),
   createAdapter: () => new PostgresAdapter(),
   createQueryCompiler: () => new PostgresQueryCompiler(),
   createIntrospector: (db) => new PostgresIntrospector(db),

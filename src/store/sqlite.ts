@@ -45,7 +45,7 @@ export function sqliteDialect(database: DatabaseSyncInstance): Dialect {
     const statement = statements.get(sql) ?? database.prepare(sql);
     statements.set(sql, statement);
     return {
-      reader: /^(select|pragma)|\breturning\b/.test(sql),
+      reader: /^\s*(select|pragma)|\breturning\b/.test(sql),
       all: (values: readonly unknown[]) => statement.all(...values),
       run: (values: readonly unknown[]) => statement.run(...values),
       iterate: (values: readonly unknown[]) => statement.iterate(...values),

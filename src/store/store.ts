@@ -19,6 +19,8 @@ export interface Tx {
   /** Tells the watchers of every process, once it has committed, that there may be work. */
   wake(): void;
   onRollback(undo: () => void): void;
+  /** For slow work that nothing depends on, so that no other transaction waits for it. */
+  onCommit(effect: () => void): void;
 }
 
 /** A change that has been checked, for the caller to commit together with whatever else it owes. */
@@ -66,17 +68,25 @@ export abstract class Store {
    */
   async transact<Result>(work: Change<Result>, { synced = false, isPrivate = false } = {}): Promise<Result> {
     let wakes = false;
-    const undos: (() => void)[] = [];
+    const [undos, effects]: [(() => void)[], (() => void)[]] = [[], []];
     const run = async (db: Db) => {
-      const tx: Tx = { db, now: Date.now(), wake: () => (wakes = true), onRollback: (undo) => undos.push(undo) };
+      const tx: Tx = {
+        db,
+        now: Date.now(),
+        wake: () => (wakes = true),
+        onRollback: (undo) => undos.push(undo),
+        onCommit: (effect) => effects.push(effect),
+      };
       const result = await work(tx);
       if (wakes) await this.beforeCommit?.(tx);
       return result;
     };
     const undo = () => {
+      effects.length = 0;
       for (const step of undos.splice(0).reverse()) step();
     };
     const result = await this.write({ run, undo, wakes: () => wakes, synced, isPrivate });
+    for (const effect of effects) effect();
     if (wakes) this.wake();
     return result;
   }
