@@ -108,8 +108,10 @@ export async function openMuster(config: Config, { slots }: { slots?: number } =
       }),
     // In place, since every part holds this one object.
     reconfigure(next) {
+      const { storeUrl, home } = config;
       for (const key of Object.keys(config)) Reflect.deleteProperty(config, key);
-      Object.assign(config, next);
+      // The store is open, and stays what it is.
+      Object.assign(config, next, storeUrl !== next.storeUrl && { storeUrl, home });
       tools.splice(0, tools.length, ...allTools());
       servers.closeOutdated();
     },

@@ -47,7 +47,11 @@ describe("a worker that goes", () => {
     const workers = await w.muster("status", "--workers", "--json").exits(0);
     expect(workers.map(({ status }) => status)).toEqual(["silent", "silent", "up"]);
     // The limit is a promise of the product, and all but a second or two of the time is pg-boss's wait.
-    expect(Math.max(...w.model.requests.map(({ receivedAt }) => receivedAt)) - goneAt).toBeLessThan(15_000);
+    const [{ at }] = await query(
+      w.env.MUSTER_STORE_URL,
+      "select max(started_on) as at from muster_jobs.job where name = 'turns'",
+    );
+    expect(at - goneAt).toBeLessThan(15_000);
 
     frozen.kill("SIGCONT");
     answers.frozen = () => "awake";
@@ -111,11 +115,12 @@ test("limits and caps hold across three workers, announces cross them, and cance
   let [now, most] = [0, 0];
   const full = gate();
   const kids = ["k0", "k1", "k2", "k3", "k4"];
-  const allKids = gate();
+  const [allKids, dropped] = [gate(), gate()];
   const w = await cluster(
     context,
     async (request) => {
       if (request.task === "boss") return inTurn(calls(...kids.map((kid) => spawn(kid))), YIELD)(request);
+      if (request.task === "mute") return { raw: (response) => response.on("close", () => dropped.open(Date.now())) };
       if (request.task === "hang") return exec("sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait");
       if (request.task.startsWith("c"))
         return { text: "ok", usage: [1000, request.body.max_tokens ?? request.body.max_completion_tokens] };
@@ -144,13 +149,28 @@ test("limits and caps hold across three workers, announces cross them, and cance
   expect(blockedReason).toContain("60,000");
   expect(usage.inputTokens + usage.outputTokens).toSatisfy((spent) => spent > 30_000 && spent <= 60_000);
 
-  const hanging = start("h", [task("hang")], "--dir", "dir");
+  const hanging = start("h", [task("hang"), task("mute")], "--dir", "dir");
   await expect.poll(() => w.has("dir/pid")).toBe(true);
+  await expect.poll(() => w.model.last("mute")).toBeDefined();
   await hanging.kill("SIGINT");
   expect((await hanging.exits(130)).stderr).toContain("The workers go on");
   expect(isAlive(w.read("dir/pid"))).toBe(true);
-  await w.muster("cancel", "h").exits(0);
+  const { updated } = await w.muster("cancel", "h", "--json").exits(0);
+  expect((await dropped) - Date.parse(updated)).toBeLessThan(1000);
   await expect.poll(() => isAlive(w.read("dir/pid"))).toBe(false);
+});
+
+test("a plan that is being made is left to its command, and dropped when that has gone", async (context) => {
+  const w = await cluster(context, never);
+  await w.worker("one");
+  const planning = w.muster("plan", "think hard");
+  await w.asked(1);
+  await w.muster("resume").exits(0);
+  expect(inStore(w, "select state from runs")).toEqual([{ state: "running" }]);
+  await planning.kill("SIGINT");
+  await expect.poll(() => inStore(w, "select owner from scopes")).toEqual([{ owner: null }]);
+  delete w.env.TEST_API_KEY;
+  expect((await w.muster("worker").exits(2)).stderr).toContain("TEST_API_KEY");
 });
 
 test("two gateways fire a job once and handle a message once", async (context) => {

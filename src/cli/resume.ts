@@ -34,7 +34,7 @@ async function resumeOne(context: Context, name: string, flags: RunFlags & { ui?
     return flags.ui ? follow(context, project, flags) : conclude(context, (await snapshotOf(muster, project.id)).file);
   warn(context, await checkResume(muster, project.id, options));
   if (!(await muster.store.transact((tx) => resumeProject(muster, tx, project.id, options))))
-    terminal.tell(t.cli.following(project.name));
+    terminal.tell((muster.store.isShared ? t.cluster : t.cli).following(project.name));
   return follow(context, project, flags);
 }
 

@@ -4,7 +4,7 @@ import { Courier } from "../channels/courier.ts";
 import type { Environment } from "../config/home.ts";
 import { configWatcher } from "../config/reload.ts";
 import { Keeper } from "../dispatch/keeper.ts";
-import type { Log } from "../i18n/messages.ts";
+import { type Log, Refusal } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
 import { ClusterWorker } from "../sessions/cluster-worker.ts";
 import { Paused, Relieved } from "../sessions/worker.ts";
@@ -44,12 +44,25 @@ async function doChores(muster: Muster, { env, log }: Shift, signal: AbortSignal
   await courier.close();
 }
 
+/** A worker fails all that it takes and cannot do, so one that could not even run `main` refuses to start. */
+async function checkTeam({ config, turns }: Muster, log: Log): Promise<void> {
+  for (const agentId of config.members.keys()) {
+    await turns
+      .checkModel({ scopeId: "", agentId, depth: 0, settings: { label: agentId }, scope: {} })
+      .catch((error) => {
+        if (!(error instanceof Refusal) || agentId === "main") throw error;
+        log.warn({ agentId }, (t) => t.cluster.cannotRun(agentId, error.text(t)));
+      });
+  }
+}
+
 /** Rejects if the work cannot go on. */
 export async function serve(muster: Muster, shift: Shift): Promise<void> {
   const { store, worker } = muster;
   const { queues } = store;
   const { slots, graceSeconds, log } = shift;
   if (!queues || !(worker instanceof ClusterWorker)) throw new Error("A worker needs a cluster's store");
+  await checkTeam(muster, log);
   const halted = new AbortController();
   worker.onHalt = (reason) => halted.abort(reason);
   const leaving = AbortSignal.any([shift.signal, halted.signal]);

@@ -42,6 +42,7 @@ export function configWatcher(
       if (stampOf(filesOf(config)) !== stamp) return;
       // Before, so that a change that is made meanwhile is still one.
       const loaded = stampOf(filesOf(next));
+      if (next.storeUrl !== config.storeUrl) log.warn({}, (t) => t.cluster.urlChanged);
       await take(next);
       taken = loaded;
       [seen, complaint] = [{ stamp: taken, dueAt: 0 }, undefined];

@@ -83,7 +83,7 @@ export class Keeper {
     }
   }
 
-  /** A cluster's job for a scope. A plan that a person has yet to say yes to is left to their command. */
+  /** A cluster's job for a scope. A plan that a person has yet to say yes to is left to their command, while that lives. */
   async attend(id: string, signal: AbortSignal): Promise<void> {
     const { store, worker } = this.dispatch;
     for (; ; await sleep(UNDECIDED_MS, undefined, { signal }).catch(() => signal.throwIfAborted())) {
@@ -146,11 +146,13 @@ export class Keeper {
     const [run] = await runsOf(store.db, id, null);
     // A request that came from a conversation is taken up with that.
     if (run?.reportTo.kind !== "plan" || scope.origin) return undefined;
-    const { text, isApproved } = run.reportTo.about;
+    const { text, isApproved, askedBy = null } = run.reportTo.about;
     const name = text.slice(0, 60);
     const isUnderReview = (await idsUnderReview(store.db)).includes(id);
     if (!isApproved && !isUnderReview)
-      return store.isShared ? undefined : { name, check: async () => {}, seeThrough: () => dropPlanning(dispatch, id) };
+      return (await store.owners.isAlive(askedBy))
+        ? undefined
+        : { name, check: async () => {}, seeThrough: () => dropPlanning(dispatch, id) };
     return {
       name,
       check: async () => turns.check({ ...(await readSession(store.db, run.sessionKey)), scope }),

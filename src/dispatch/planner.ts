@@ -34,6 +34,8 @@ export interface Request {
   options: RunOptions;
   /** Whether the plan may run without a person having seen it. */
   isApproved: boolean;
+  /** The process that will show it to that person. */
+  askedBy?: string | undefined;
 }
 
 declare module "../sessions/runs.ts" {
@@ -82,7 +84,7 @@ export async function preparePlanning(
     await saveScope(tx, setting.scopeId, setting.scope);
     const session = await createSession(tx, { prefix: "agent:main:planner" }, setting);
     await deliver(tx, session.key, { kind: "message", text: sections.filter(Boolean).join("\n\n") });
-    await createRun(tx, session, { reportTo: { kind: "plan", about: request } });
+    await createRun(tx, session, { reportTo: { kind: "plan", about: { ...request, askedBy: worker.owners.self } } });
     await worker.adopt(tx, setting.scopeId);
   }
   return { scopeId: setting.scopeId, warnings, queue };
@@ -159,8 +161,9 @@ export async function adoptRequests(dispatch: Dispatch, caps: Caps): Promise<str
     const [run] = await runsOf(store.db, id, null);
     // One that came from a conversation is taken up with that.
     if (run?.reportTo.kind !== "plan" || settings.origin || (await worker.isAnothers(owner))) continue;
-    if (!run.reportTo.about.isApproved) {
-      await dropPlanning(dispatch, id);
+    const { isApproved, askedBy = null } = run.reportTo.about;
+    if (!isApproved) {
+      if (!(await worker.owners.isAlive(askedBy))) await dropPlanning(dispatch, id);
       continue;
     }
     await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: { ...settings, ...caps } });

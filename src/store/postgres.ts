@@ -19,6 +19,8 @@ export const SCHEMA = "muster";
 export const CHANNEL = "muster";
 
 const RETRY_MS = 250;
+/** A statement may be waiting for the lock. Only a server that takes no new connection either has stalled. */
+const STALL_MS = 2000;
 const MAX_PREPARED = 500;
 /** The server ends the session of a process that is frozen while it holds a lock, and so frees the lock. */
 export const FROZEN_SECONDS = 8;
@@ -28,6 +30,8 @@ const PASSING = /^(08|57P0[1-35]|25P03|25006|53300)/;
 const SESSION = [
   `set search_path = ${SCHEMA}`,
   `set idle_in_transaction_session_timeout = '${FROZEN_SECONDS}s'`,
+  // For one that is frozen while it is being sent a large result.
+  `set tcp_user_timeout = '${FROZEN_SECONDS}s'`,
   // A statement keeps the plan that it got while its table was still small.
   "set enable_seqscan = off",
   "set jit = off",
@@ -48,7 +52,7 @@ const types = {
 export const settingsFor = (url: string, name: string) => ({
   connectionString: url,
   application_name: name,
-  connectionTimeoutMillis: 10_000,
+  connectionTimeoutMillis: 5000,
   keepAlive: true,
   keepAliveInitialDelayMillis: 5000,
 });
@@ -85,6 +89,7 @@ export class Link implements DatabaseConnection {
   private client: pg.Client | undefined;
   /** A statement outside one only reads, and is tried again on the next connection. */
   private transaction: Transaction | undefined;
+  private probing: Promise<unknown> | undefined;
   private reconnecting: Promise<unknown> | undefined;
   private readonly names = new Map<string, string>();
   private readonly patience = new AbortController();
@@ -117,6 +122,7 @@ export class Link implements DatabaseConnection {
     for (;;) {
       const { transaction } = this;
       const client = transaction?.client ?? (await this.ready());
+      const stall = setInterval(() => this.probe(client), STALL_MS).unref();
       try {
         const result = await this.query(client, text, parameters);
         if (transaction?.failure) throw transaction.failure;
@@ -126,6 +132,8 @@ export class Link implements DatabaseConnection {
         if (!isPassing(error)) throw error;
         this.drop(client);
         if (transaction) throw new Lost();
+      } finally {
+        clearInterval(stall);
       }
     }
   }
@@ -196,29 +204,42 @@ export class Link implements DatabaseConnection {
     });
   }
 
-  private drop(client: pg.Client): void {
-    if (client !== this.client) return;
-    this.client = undefined;
-    client.end().catch(() => {});
-    this.reconnect().catch(() => {});
+  private probe(client: pg.Client): void {
+    this.probing ??= connect({ ...this.settings, connectionTimeoutMillis: STALL_MS }, "select 1")
+      .then(
+        (other) => other.end(),
+        (error) => error instanceof pg.DatabaseError || this.drop(client, error),
+      )
+      .finally(() => {
+        this.probing = undefined;
+      });
   }
 
-  private reconnect(): Promise<unknown> {
+  /** With a `cause`, the outage is certain. Without, it may be only this connection that has gone. */
+  private drop(client: pg.Client, cause?: unknown): void {
+    if (client !== this.client) return;
+    this.client = undefined;
+    client.connection.stream.destroy();
+    this.reconnect(cause).catch(() => {});
+  }
+
+  private reconnect(known?: unknown): Promise<unknown> {
     const { signal } = this.patience;
+    const tell = (cause: unknown) =>
+      this.hearer?.outage(
+        cause,
+        Promise.resolve(this.reconnecting).then(
+          () => true,
+          () => false,
+        ),
+      );
     const persist = async () => {
-      for (let tries = 0; ; tries++) {
+      for (let isTold = known !== undefined; ; isTold = true) {
         signal.throwIfAborted();
         try {
           return await this.open().then(() => this.hearer?.change());
         } catch (error) {
-          if (tries === 0 && this.reconnecting)
-            this.hearer?.outage(
-              error,
-              this.reconnecting.then(
-                () => true,
-                () => false,
-              ),
-            );
+          if (!isTold) tell(error);
           await sleep(RETRY_MS);
         }
       }
@@ -226,6 +247,7 @@ export class Link implements DatabaseConnection {
     this.reconnecting ??= persist().finally(() => {
       this.reconnecting = undefined;
     });
+    if (known) tell(known);
     return this.reconnecting;
   }
 }

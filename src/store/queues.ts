@@ -50,7 +50,8 @@ export class Queues implements Owners {
   private readonly boss: PgBoss;
   private readonly stopping = new AbortController();
   private readonly seenAliveAt = new Map<string, number>();
-  private calm: Promise<unknown> = Promise.resolve();
+  /** How many outages there are, with the grace after each, in which nobody can be shown to be dead. */
+  private doubts = 0;
 
   constructor(
     settings: ReturnType<typeof settingsFor>,
@@ -125,9 +126,10 @@ export class Queues implements Owners {
     listen();
   }
 
-  /** No job is taken from its holder until a little after this has settled. */
+  /** Nobody is taken for dead until a little after this has settled. */
   holdOff(outage: Promise<unknown>): void {
-    this.calm = outage.then(() => sleep(GRACE_MS, undefined, { ref: false }));
+    this.doubts++;
+    outage.then(() => sleep(GRACE_MS, undefined, { ref: false })).then(() => this.doubts--);
   }
 
   /** Those that have not left in good order. One that is silent is listed for an hour. */
@@ -151,9 +153,8 @@ export class Queues implements Owners {
     if (owner === null || owner === CLUSTER || owner === this.self) return owner !== null;
     const key = `muster ${owner}`;
     if (Date.now() - (this.seenAliveAt.get(key) ?? 0) < KNOWN_ALIVE_MS) return true;
-    // While the database is down, nobody can be shown to be dead.
     const instances = await this.instances().catch(() => undefined);
-    if (!instances) return true;
+    if (!instances || this.doubts > 0) return true;
     this.seenAliveAt.clear();
     for (const { applicationName, live } of instances)
       if (live) this.seenAliveAt.set(applicationName ?? "", Date.now());
@@ -175,9 +176,7 @@ export class Queues implements Owners {
     const { signal } = this.stopping;
     this.holdOff(Promise.resolve());
     while (!signal.aborted) {
-      const { calm } = this;
-      await calm;
-      if (calm === this.calm && !signal.aborted) await this.boss.supervise().catch(() => this.holdOff(calm));
+      if (this.doubts === 0) await this.boss.supervise().catch(() => this.holdOff(Promise.resolve()));
       await sleep(SUPERVISE_MS, undefined, { signal }).catch(() => {});
     }
   }
