@@ -25,7 +25,7 @@ export default defineConfig(({ mode }) => ({
           ...shared,
           name: "sqlite",
           include: ["test/**/*.test.js"],
-          exclude: mode === "all" ? [] : ["test/keys.test.js"],
+          exclude: mode === "all" ? [] : ["test/{keys,outages}.test.js"],
         },
       },
       {

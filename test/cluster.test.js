@@ -1,33 +1,18 @@
 // A cluster: a real PostgreSQL server, and real workers that are killed, frozen and cut off from it.
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { templateUrl } from "./support/cluster.js";
 import { gateway } from "./support/gateway.js";
 import { repository } from "./support/git.js";
 import { calls, cast, exec, gate, inTurn, never, spawn, times, write, YIELD } from "./support/model.js";
-import { copyOf, PASSWORD, postgresBin, query, startPostgres } from "./support/postgres.js";
+import { PASSWORD, query } from "./support/postgres.js";
 import { freeze, inStore } from "./support/store.js";
 import { telegramServer } from "./support/telegram.js";
-import { checkpoint, command, isAlive, skip, statuses, task, world } from "./support/world.js";
+import { cluster, ownServer } from "./support/workers.js";
+import { checkpoint, command, isAlive, statuses, task } from "./support/world.js";
 
 const limits = (subagents) => ({ agents: { defaults: { subagents } } });
 const many = (count) => Array.from({ length: count }, (_, index) => task(`t${index}`));
 
-/** Each worker has a key of its own, by which the model tells who is calling. */
-async function cluster(context, script, config, url) {
-  if (!postgresBin()) skip(context, "needs PostgreSQL");
-  const w = await world(script, config);
-  w.env.MUSTER_STORE_URL = url ?? (await copyOf(templateUrl()));
-  w.worker = async (name, ...flags) => {
-    const { TEST_API_KEY } = w.env;
-    w.env.TEST_API_KEY = name;
-    const running = w.muster("worker", ...flags);
-    Object.assign(w.env, { TEST_API_KEY });
-    await expect.poll(() => running.stderr).toContain("Taking work");
-    return running;
-  };
-  return w;
-}
 const callerOf = ({ headers }) => headers.authorization.replace("Bearer ", "");
 
 describe("a worker that goes", () => {
@@ -82,9 +67,7 @@ describe("a worker that goes", () => {
 });
 
 test("a crash of PostgreSQL in the middle of a project repeats nothing and runs no clock down", async (context) => {
-  if (!postgresBin()) skip(context, "needs PostgreSQL");
-  const server = await startPostgres();
-  context.onTestFinished(server.remove);
+  const server = await ownServer(context);
   const [during, after] = [gate(), gate()];
   const w = await cluster(context, cast({ a: [() => during], slow: [() => after] }), {}, server.url);
   const worker = await w.worker("one");
