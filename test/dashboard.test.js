@@ -217,9 +217,10 @@ test("hostile text stays text, wherever it comes from", async (context) => {
     await view.shows(/<script>|<img/, query.startsWith("task") ? view.drawer : view.locator(".tabs + *"));
     expect(await view.locator("main :is(img, script, iframe, object), .prose a:not([target])").count(), query).toBe(0);
   }
-  expect(await view.locator(".prose a").evaluateAll((links) => links.map(({ href }) => href))).toEqual([
-    "http://leak.invalid/c.png",
-  ]);
+  // The name of the last file is shown before its text has come.
+  await expect
+    .poll(() => view.locator(".prose a").evaluateAll((links) => links.map(({ href }) => href)))
+    .toEqual(["http://leak.invalid/c.png"]);
   const download = view.waitForEvent("download");
   await view.evaluate(() => location.assign("/v1/projects/p/file?path=a.svg"));
   expect((await download).suggestedFilename()).toBe("a.svg");
