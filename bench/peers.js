@@ -11,7 +11,9 @@ import { calling, DONE, hardware, inBench, median, rounded } from "./support/sta
 const TRACE_SECONDS = 16;
 const options = { only: { type: "string" }, rounds: { type: "string", default: "5" } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
-const traces = positionals[0] ? tracesIn(path.resolve(process.env.INIT_CWD ?? "", positionals[0])) : [["skewed", SKEWED]];
+const traces = positionals[0]
+  ? tracesIn(path.resolve(process.env.INIT_CWD ?? "", positionals[0]))
+  : [["skewed", SKEWED]];
 
 /** The contenders take turns, so that a slow minute hits all alike. Gives a way to each one's median of a figure. */
 async function compare(tasks, slots, rounds = Number(values.rounds)) {
@@ -35,7 +37,8 @@ function msEach({ calls }) {
 /** One task that reads a file this many times. The window is small, so compaction keeps the requests from growing. */
 function steps(count) {
   let step = 0;
-  const script = (body) => (body.includes('"tools"') && ++step < count ? calling(step, ["read", { path: `${step}` }]) : DONE);
+  const script = (body) =>
+    body.includes('"tools"') && ++step < count ? calling(step, ["read", { path: `${step}` }]) : DONE;
   const models = { providers: { openai: { models: [{ id: "scripted", contextWindow: 4000 }] } } };
   return race("Muster", chain(1), 1, { script, config: { models, agents: { defaults: { maxSteps: count } } } });
 }
@@ -54,8 +57,15 @@ async function reportGrowth(measure, run, size) {
 const MEASURES = {
   async traces() {
     for (const [name, tasks] of traces) {
-      const ratios = (await compare(scaled(tasks, 8, TRACE_SECONDS), 8, 1))(({ workMs }) => workMs / 1000 / TRACE_SECONDS);
-      report(`${name}, ${tasks.length} tasks on 8 slots, over the lower bound`, ratios, "1.05 or less", ratios[0] <= 1.05);
+      const ratios = (await compare(scaled(tasks, 8, TRACE_SECONDS), 8, 1))(
+        ({ workMs }) => workMs / 1000 / TRACE_SECONDS,
+      );
+      report(
+        `${name}, ${tasks.length} tasks on 8 slots, over the lower bound`,
+        ratios,
+        "1.05 or less",
+        ratios[0] <= 1.05,
+      );
     }
   },
   async chain() {
@@ -69,7 +79,10 @@ const MEASURES = {
     const [times, peaks] = [each(({ workMs }) => workMs), each(({ megabytes }) => megabytes)];
     report("1,000 tasks on 64 slots, ms", times, "ahead of LangGraph", times[0] < times[1]);
     report("1,000 tasks on 64 slots, peak MB", peaks, "ahead of LangGraph", peaks[0] < peaks[1]);
-    report("1,000 tasks on 64 slots, CPU ms", each(({ cpuMs }) => cpuMs));
+    report(
+      "1,000 tasks on 64 slots, CPU ms",
+      each(({ cpuMs }) => cpuMs),
+    );
   },
   async growth() {
     await reportGrowth("A task", (count) => race("Muster", fan(count), 64), 10_000);

@@ -2,7 +2,8 @@
 // last changed it, so catching up with another process costs only what that process changed.
 import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
 import { decode, encode, type Json } from "../store/json.ts";
-import type { Db, Tx } from "../store/store.ts";
+import { only, prepared } from "../store/prepared.ts";
+import type { Db, Tables, Tx } from "../store/store.ts";
 import type { Deliverable } from "./deliverables.ts";
 import { Graph, type ProjectStatus, type Tally, type TaskState } from "./graph.ts";
 import { nameKey } from "./names.ts";
@@ -58,19 +59,35 @@ export interface Project extends ProjectRef {
 const ROWS_PER_INSERT = 500;
 const MAX_KEPT = 50;
 
+const selectVersion = prepared((db, { id }: { id: string }) =>
+  db.selectFrom("projects").select(["version", "shape", "tally"]).where("id", "=", id),
+);
+const selectChanged = prepared((db, { id, since }: { id: string; since: number }) =>
+  db.selectFrom("tasks").select(["id", "state"]).where("project_id", "=", id).where("version", ">", since),
+);
+const changeProject = prepared(
+  (db, { id, now, ...change }: Partial<Tables["projects"]> & { id: string; now: number }) =>
+    db
+      .updateTable("projects")
+      .set((row) => ({ ...change, updated_at: now, working_since: row.fn.coalesce("working_since", row.val(now)) }))
+      .where("id", "=", id),
+);
+const changeTask = prepared((db, { project_id, id, ...change }: Omit<Tables["tasks"], "position" | "definition">) =>
+  db.updateTable("tasks").set(change).where("project_id", "=", project_id).where("id", "=", id),
+);
+
 export class ProjectStore {
   private readonly kept = new Map<string, Project>();
 
   /** Call it inside a transaction or a read, which also keeps others from moving the graph meanwhile. */
   async load(db: Db, id: string): Promise<Project> {
-    const changedSince = (version: number) =>
-      db.selectFrom("tasks").where("project_id", "=", id).where("version", ">", version);
     const known = this.kept.get(id);
     // Side by side, since in a cluster most loads find that another process has moved it.
-    const [{ version, shape, tally }, changed = []] = await Promise.all([
-      db.selectFrom("projects").select(["version", "shape", "tally"]).where("id", "=", id).executeTakeFirstOrThrow(),
-      known && changedSince(known.version).select(["id", "state"]).execute(),
+    const [head, changed = []] = await Promise.all([
+      selectVersion(db, { id }),
+      known && selectChanged(db, { id, since: known.version }),
     ]);
+    const { version, shape, tally } = only(head);
     if ((this.kept.get(id)?.version ?? shape) < shape) this.kept.delete(id);
     const kept = this.kept.get(id);
     if (kept) this.keep(kept);
@@ -87,7 +104,12 @@ export class ProjectStore {
       .select(["name", "fields"])
       .where("id", "=", id)
       .executeTakeFirstOrThrow();
-    const rows = await changedSince(-1).select(["definition", "state"]).orderBy("position").execute();
+    const rows = await db
+      .selectFrom("tasks")
+      .select(["definition", "state"])
+      .where("project_id", "=", id)
+      .orderBy("position")
+      .execute();
     const graph = new Graph(
       rows.map((row) => ({ task: decode(row.definition), state: decode(row.state) })),
       decode(tally),
@@ -128,27 +150,19 @@ export class ProjectStore {
   async save(tx: Tx, project: Project, changed: string[] = [], reshaped = new Set<string>()): Promise<void> {
     const { id, graph, fields } = project;
     const version = ++project.version;
-    await tx.db
-      .updateTable("projects")
-      .set((row) => ({
-        version,
-        status: graph.status,
-        tally: encode(graph.tally),
-        updated_at: tx.now,
-        working_since: row.fn.coalesce("working_since", row.val(tx.now)),
-        ...(reshaped.size > 0 && { shape: version, fields: encode(fields) }),
-      }))
-      .where("id", "=", id)
-      .execute();
+    const reshaping = reshaped.size > 0 && { shape: version, fields: encode(fields) };
+    await changeProject(tx.db, {
+      id,
+      now: tx.now,
+      version,
+      status: graph.status,
+      tally: encode(graph.tally),
+      ...reshaping,
+    });
     await writeTasks(tx, project, [...reshaped]);
     for (const taskId of new Set(changed)) {
       if (reshaped.has(taskId)) continue;
-      await tx.db
-        .updateTable("tasks")
-        .set({ version, state: encode(graph.node(taskId).state) })
-        .where("project_id", "=", id)
-        .where("id", "=", taskId)
-        .execute();
+      await changeTask(tx.db, { project_id: id, id: taskId, version, state: encode(graph.node(taskId).state) });
     }
   }
 }

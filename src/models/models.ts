@@ -1,10 +1,12 @@
 // Gets an answer from the first model that will give one: tries, waits and fallbacks.
 import { setTimeout as sleep } from "node:timers/promises";
+import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import type { Thinking } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
 import { allOf, type Messages, Refusal, type Text } from "../i18n/messages.ts";
+import { APIS } from "./apis.ts";
 import { noModel } from "./choice.ts";
 import type { Answer, ModelRequest } from "./conversation.ts";
 import { endpointOf } from "./endpoint.ts";
@@ -51,6 +53,9 @@ export class Models {
   private readonly restingUntil = new Map<string, number>();
   /** A reload brings a new environment, and perhaps another proxy with it. */
   private client: { env: Config["env"]; ready: Promise<typeof fetch> } | undefined;
+
+  /** By name. A reload brings new agents, and so forgets these. */
+  private readonly known = new WeakMap<Agent, Map<string, Model>>();
 
   constructor(private readonly config: Config) {}
 
@@ -126,21 +131,31 @@ export class Models {
   }
 
   private async modelOf(agent: Agent, name: string): Promise<Model> {
+    const own = this.known.get(agent) ?? new Map<string, Model>();
+    this.known.set(agent, own);
+    const model = own.get(name) ?? (await this.newModel(agent, name));
+    own.set(name, model);
+    return model;
+  }
+
+  private async newModel(agent: Agent, name: string): Promise<Model> {
     if (name === SCRIPTED_MODEL) {
       const answer: Model["answer"] = (request, { signal }) => scriptedAnswer(request, signal);
       return { name, contextWindow: undefined, inputTokenLimit: undefined, hasPrice: () => true, answer };
     }
     const endpoint = await endpointOf(this.config, agent, name);
     const mask = (text: string) => this.config.secrets.mask(text);
+    let connecting: Promise<LanguageModelV3> | undefined;
     return {
       name: endpoint.name,
       contextWindow: endpoint.contextWindow,
       inputTokenLimit: endpoint.contextWindow && endpoint.contextWindow - endpoint.maxOutputTokens,
       hasPrice: () => endpoint.costUsd({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }) !== null,
-      answer: (request, caller) =>
-        metered(endpoint, request, caller, (limited) =>
-          streamAnswer(limited, request, { ...caller, send: this.fetch, mask }),
-        ),
+      answer: async (request, caller) => {
+        connecting ??= APIS[endpoint.api].connect(endpoint, this.fetch);
+        const options = { ...caller, model: await connecting, mask };
+        return metered(endpoint, request, caller, (limited) => streamAnswer(limited, request, options));
+      },
     };
   }
 

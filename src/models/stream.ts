@@ -1,6 +1,11 @@
 // One try at one model. A provider's failure is a value, and nothing counts as an answer before a good finish.
 import { randomUUID } from "node:crypto";
-import type { LanguageModelV3CallOptions, LanguageModelV3StreamPart, LanguageModelV3Usage } from "@ai-sdk/provider";
+import type {
+  LanguageModelV3,
+  LanguageModelV3CallOptions,
+  LanguageModelV3StreamPart,
+  LanguageModelV3Usage,
+} from "@ai-sdk/provider";
 import type { Thinking } from "../config/schema.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { APIS } from "./apis.ts";
@@ -13,7 +18,7 @@ import type { Usage } from "./usage.ts";
 export interface CallOptions {
   thinking: Thinking | undefined;
   signal: AbortSignal;
-  send: typeof fetch;
+  model: LanguageModelV3;
   mask(text: string): string;
   t: Messages;
 }
@@ -116,17 +121,13 @@ export async function streamAnswer(
   request: ModelRequest,
   options: CallOptions,
 ): Promise<Answer | Fault> {
-  const { model, providerOptions } = await APIS[endpoint.api](endpoint, {
-    ...options,
-    isForced: request.force !== undefined,
-  });
   options.signal.throwIfAborted();
   const call = new AbortController();
   const abort = () => call.abort();
   const silence = setTimeout(abort, endpoint.silenceMs);
   options.signal.addEventListener("abort", abort);
   try {
-    const { stream } = await model.doStream({
+    const { stream } = await options.model.doStream({
       prompt: promptFor(request, endpoint),
       tools: request.tools.map(({ name, description, parameters }) => ({
         type: "function",
@@ -138,7 +139,7 @@ export async function streamAnswer(
       })),
       ...forcing(request, endpoint),
       maxOutputTokens: endpoint.maxOutputTokens,
-      providerOptions,
+      providerOptions: APIS[endpoint.api].options(endpoint, options.thinking, request.force !== undefined),
       abortSignal: call.signal,
     });
     const { parts, finish } = await collect(stream, (soFar) => {

@@ -1,6 +1,7 @@
 // All that is said to a session is a row in its inbox, until a turn moves it into the transcript.
 import type { Generated } from "kysely";
 import { decode, encode, type Json } from "../store/json.ts";
+import { inserter, prepared } from "../store/prepared.ts";
 import type { Db, Tx } from "../store/store.ts";
 import type { Until } from "../tools/tool.ts";
 
@@ -24,21 +25,24 @@ declare module "../store/store.ts" {
   }
 }
 
+const insertLetter = inserter("inbox");
+const selectLetters = prepared((db, { sessionKey }: { sessionKey: string }) =>
+  db.selectFrom("inbox").select(["id", "letter"]).where("session_key", "=", sessionKey).orderBy("id"),
+);
+const deleteLetter = prepared((db, { id }: { id: number }) => db.deleteFrom("inbox").where("id", "=", id));
+
 export async function deliver(tx: Tx, sessionKey: string, letter: Letter): Promise<void> {
-  await tx.db
-    .insertInto("inbox")
-    .values({ session_key: sessionKey, letter: encode(letter) })
-    .execute();
+  await insertLetter(tx.db, { session_key: sessionKey, letter: encode(letter) });
 }
 
 /** In the order in which they came. */
 export async function readInbox(db: Db, sessionKey: string): Promise<Posted[]> {
-  const rows = await db.selectFrom("inbox").selectAll().where("session_key", "=", sessionKey).orderBy("id").execute();
+  const rows = await selectLetters(db, { sessionKey });
   return rows.map(({ id, letter }) => ({ id, ...decode(letter) }));
 }
 
 export async function removeLetters(tx: Tx, letters: readonly Posted[]): Promise<void> {
-  for (const { id } of letters) await tx.db.deleteFrom("inbox").where("id", "=", id).execute();
+  for (const { id } of letters) await deleteLetter(tx.db, { id });
 }
 
 export const isFromChild = ({ kind }: Letter): boolean => kind === "announce" || kind === "silence";

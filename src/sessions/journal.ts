@@ -1,13 +1,13 @@
 // The stored transcript of a session, and the usage that comes with its entries.
 import fs from "node:fs";
 import path from "node:path";
-import { writeFileSync } from "atomically";
 import { type Generated, sql } from "kysely";
 import { type Entry, type Journal, lastExchange } from "../agent/transcript.ts";
 import type { Home } from "../config/home.ts";
 import { argumentsOf, callsOf, textOf } from "../models/conversation.ts";
 import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
 import { decode, encode, type Json } from "../store/json.ts";
+import { inserter, only, prepared } from "../store/prepared.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 import { readInbox, removeLetters } from "./inbox.ts";
 import { recordReply } from "./replies.ts";
@@ -36,36 +36,39 @@ export interface Line {
   entry: Entry;
 }
 
-export async function readTranscript(db: Db, sessionId: string, from = 0): Promise<Line[]> {
-  const rows = await db
+const selectEntries = prepared((db, { sessionId, from }: { sessionId: string; from: number }) =>
+  db
     .selectFrom("entries")
-    .selectAll()
+    .select(["run_id", "at", "entry"])
     .where("session_id", "=", sessionId)
     .where("position", ">=", from)
-    .orderBy("position")
-    .execute();
+    .orderBy("position"),
+);
+const selectLastPosition = prepared((db, { sessionId }: { sessionId: string }) =>
+  db
+    .selectFrom("entries")
+    .select(({ fn }) => fn.max<number | null>("position").as("last"))
+    .where("session_id", "=", sessionId),
+);
+const [insertLine, insertCall] = [inserter("entries"), inserter("calls")];
+
+export async function readTranscript(db: Db, sessionId: string, from = 0): Promise<Line[]> {
+  const rows = await selectEntries(db, { sessionId, from });
   return rows.map((row) => ({ runId: row.run_id, at: row.at, entry: decode(row.entry) }));
 }
 
 async function insertEntry(tx: Tx, run: Run, position: number, entry: Entry): Promise<void> {
-  await tx.db
-    .insertInto("entries")
-    .values({ session_id: run.sessionId, position, run_id: run.id, at: tx.now, entry: encode(entry) })
-    .execute();
+  await insertLine(tx.db, { session_id: run.sessionId, position, run_id: run.id, at: tx.now, entry: encode(entry) });
   const isInterim = entry.role === "assistant" && entry.finish === "stop" && callsOf(entry).length > 0;
   if (isInterim && run.reportTo.kind === "chat") await recordReply(tx, run, { text: textOf(entry) });
   if (!("usage" in entry && entry.usage && entry.model)) return;
   const { inputTokens, outputTokens, costUsd } = entry.usage;
   const booking = { scope_id: run.scopeId, account: run.account, run_id: run.id, model: entry.model };
-  await tx.db
-    .insertInto("calls")
-    .values({ ...booking, input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd })
-    .execute();
+  await insertCall(tx.db, { ...booking, input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd });
 }
 
 export async function transcriptLength(db: Db, sessionId: string): Promise<number> {
-  const positions = db.selectFrom("entries").select("position").where("session_id", "=", sessionId);
-  return ((await positions.orderBy("position", "desc").limit(1).executeTakeFirst())?.position ?? -1) + 1;
+  return (only(await selectLastPosition(db, { sessionId })).last ?? -1) + 1;
 }
 
 /** For a run that no turn is holding. */
@@ -98,7 +101,7 @@ export function exportTranscript(home: Home, agentId: string, sessionId: string,
     .join("");
   try {
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(file, text, { fsync: false, mode: 0o600, chown: false, timeout: 0 });
+    fs.writeFileSync(file, text, { mode: 0o600 });
   } catch {}
 }
 

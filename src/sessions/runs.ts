@@ -10,6 +10,7 @@ import { randomUUID } from "node:crypto";
 import { type Generated, type Selectable, sql, type Updateable } from "kysely";
 import type { Config } from "../config/config.ts";
 import { decode, encode, type Json } from "../store/json.ts";
+import { inserter, prepared } from "../store/prepared.ts";
 import type { Db, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import type { Session } from "./sessions.ts";
@@ -114,6 +115,8 @@ export class Superseded extends Error {}
 
 const UNFINISHED = ["queued", "running", "waiting", "capped"] as const;
 
+const insertRun = inserter("runs");
+
 /** Gives the run's id. */
 export async function createRun(
   tx: Tx,
@@ -123,27 +126,24 @@ export async function createRun(
   const { reportTo, account = null, wait = { for: "inbox" } } = run;
   const id = randomUUID();
   const isStandIn = wait.for === "scope";
-  await tx.db
-    .insertInto("runs")
-    .values({
-      id,
-      scope_id: session.scopeId,
-      session_key: session.key,
-      session_id: session.id,
-      parent_key: session.parentKey,
-      depth: session.depth,
-      account,
-      report_to: encode(reportTo),
-      state: isStandIn ? "waiting" : "queued",
-      wait: encode(wait),
-      claim: 0,
-      cut_offs: 0,
-      clock_stopped: 0,
-      timeout_ms: session.settings.timeoutMs ?? null,
-      started_at: isStandIn ? tx.now : null,
-      touched_at: tx.now,
-    })
-    .execute();
+  await insertRun(tx.db, {
+    id,
+    scope_id: session.scopeId,
+    session_key: session.key,
+    session_id: session.id,
+    parent_key: session.parentKey,
+    depth: session.depth,
+    account,
+    report_to: encode(reportTo),
+    state: isStandIn ? "waiting" : "queued",
+    wait: encode(wait),
+    claim: 0,
+    cut_offs: 0,
+    clock_stopped: 0,
+    timeout_ms: session.settings.timeoutMs ?? null,
+    started_at: isStandIn ? tx.now : null,
+    touched_at: tx.now,
+  });
   tx.wake();
   return id;
 }
@@ -157,13 +157,16 @@ const SHARES_SLOTS = sql<boolean>`(depth > case when own_slots is null then 0 el
 /** A run with what matters of its scope. */
 export type OpenRun = Run & { owner: string | null; isPaused: boolean; sharesSlots: boolean };
 
+const openRuns = (db: Db) =>
+  unfinishedIn(db)
+    .selectAll("runs")
+    .select(["scopes.owner", "scopes.paused", SHARES_SLOTS.as("shares_slots")]);
+const selectOpen = prepared(openRuns);
+const selectJobless = prepared((db) => openRuns(db).where("job_id", "is", null));
+
 /** The queue: every run of the home that has not ended, oldest first. */
 export async function unfinishedRuns(db: Db, { withoutJob = false } = {}): Promise<OpenRun[]> {
-  const rows = await unfinishedIn(db)
-    .selectAll("runs")
-    .select(["scopes.owner", "scopes.paused", SHARES_SLOTS.as("shares_slots")])
-    .$if(withoutJob, (query) => query.where("job_id", "is", null))
-    .execute();
+  const rows = await (withoutJob ? selectJobless : selectOpen)(db, {});
   return rows
     .sort((a, b) => a.position - b.position)
     .map((row) => ({
@@ -216,8 +219,10 @@ export async function runsOf(db: Db, scopeId: string, account?: string | null): 
   return (await query.orderBy("position").execute()).map(runOf);
 }
 
+const selectRun = prepared((db, { id }: { id: string }) => db.selectFrom("runs").selectAll().where("id", "=", id));
+
 export async function runWithId(db: Db, id: string): Promise<Run | undefined> {
-  const row = await db.selectFrom("runs").selectAll().where("id", "=", id).executeTakeFirst();
+  const [row] = await selectRun(db, { id });
   return row && runOf(row);
 }
 
@@ -225,14 +230,13 @@ export async function runIdsOf(db: Db, sessionKey: string): Promise<string[]> {
   return (await db.selectFrom("runs").select("id").where("session_key", "=", sessionKey).execute()).map(({ id }) => id);
 }
 
+// With a limit that is a parameter, SQLite plans the query anew each time.
+const selectLastRun = prepared((db, { sessionKey }: { sessionKey: string }) =>
+  db.selectFrom("runs").selectAll().where("session_key", "=", sessionKey).orderBy("position", "desc").limit(sql.lit(1)),
+);
+
 export async function lastRunOf(db: Db, sessionKey: string): Promise<Run | undefined> {
-  const row = await db
-    .selectFrom("runs")
-    .selectAll()
-    .where("session_key", "=", sessionKey)
-    .orderBy("position", "desc")
-    .limit(1)
-    .executeTakeFirst();
+  const [row] = await selectLastRun(db, { sessionKey });
   return row && runOf(row);
 }
 
@@ -241,32 +245,42 @@ export async function openRunOf(db: Db, sessionKey: string): Promise<Run | undef
   return run?.state === "ended" ? undefined : run;
 }
 
+const selectChildRuns = prepared((db, { parentKey }: { parentKey: string }) =>
+  db.selectFrom("runs").selectAll().where("parent_key", "=", parentKey).where("state", "in", UNFINISHED),
+);
+
 /** The unfinished runs of a session's children. */
-export async function childRuns(db: Db, parentKey: string): Promise<Run[]> {
-  const rows = await db
-    .selectFrom("runs")
-    .selectAll()
-    .where("parent_key", "=", parentKey)
-    .where("state", "in", UNFINISHED)
-    .execute();
-  return rows.map(runOf);
-}
+export const childRuns = async (db: Db, parentKey: string): Promise<Run[]> =>
+  (await selectChildRuns(db, { parentKey })).map(runOf);
 
 /** Those of them that it will hear from. */
 export const awaitedRuns = async (db: Db, parentKey: string): Promise<Run[]> =>
   (await childRuns(db, parentKey)).filter(({ reportTo }) => reportTo.kind === "requester");
 
+const changeRun = prepared(
+  (
+    db,
+    {
+      id,
+      wasClaim,
+      wasState,
+      ...change
+    }: Updateable<RunsTable> & { id: string; wasClaim: number; wasState: Run["state"] },
+  ) =>
+    db
+      .updateTable("runs")
+      .set(change)
+      .where("id", "=", id)
+      .where("claim", "=", wasClaim)
+      .where("state", "=", wasState)
+      .returning("id"),
+);
+
 /** Changes a run if it is still as `run` says, and otherwise throws `Superseded`. A job is for one state. */
 export async function updateRun(tx: Tx, run: Run, change: Updateable<RunsTable>): Promise<void> {
-  const changed = await tx.db
-    .updateTable("runs")
-    .set({ ...(change.state && { job_id: null }), ...change })
-    .where("id", "=", run.id)
-    .where("claim", "=", run.claim)
-    .where("state", "=", run.state)
-    .returning("id")
-    .executeTakeFirst();
-  if (!changed) throw new Superseded();
+  const found = { id: run.id, wasClaim: run.claim, wasState: run.state };
+  const changed = await changeRun(tx.db, { ...(change.state && { job_id: null }), ...change, ...found });
+  if (changed.length === 0) throw new Superseded();
 }
 
 /** The clock stands still in the queue: the deadline moves by the time spent there. */
@@ -327,7 +341,7 @@ export async function postponeRun(tx: Tx, run: Run, byMs: number): Promise<void>
   const wait = run.wait?.for === "reply" ? { ...run.wait, until: run.wait.until + byMs } : run.wait;
   await updateRun(tx, run, {
     deadline_at: run.deadlineAt && run.deadlineAt + byMs,
-    wait: wait && encode(wait),
+    wait: wait ? encode(wait) : null,
     touched_at: tx.now,
   });
 }

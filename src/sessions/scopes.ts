@@ -3,6 +3,7 @@ import type { Thinking } from "../config/schema.ts";
 import type { Language } from "../i18n/messages.ts";
 import type { Place } from "../outbox/places.ts";
 import { decode, encode, type Json } from "../store/json.ts";
+import { only, prepared } from "../store/prepared.ts";
 import type { Db, Tx } from "../store/store.ts";
 
 export interface Caps {
@@ -66,8 +67,10 @@ export async function amendScope(tx: Tx, id: string, change: ScopeSettings): Pro
   await saveScope(tx, id, { ...(await readScope(tx.db, id)).settings, ...change });
 }
 
+const selectScope = prepared((db, { id }: { id: string }) => db.selectFrom("scopes").selectAll().where("id", "=", id));
+
 export async function readScope(db: Db, id: string): Promise<Scope> {
-  const row = await db.selectFrom("scopes").selectAll().where("id", "=", id).executeTakeFirstOrThrow();
+  const row = only(await selectScope(db, { id }));
   return { id, owner: row.owner, isPaused: row.paused === 1, settings: decode(row.settings) };
 }
 

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { asData, asNote } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
+import { prepared } from "../store/prepared.ts";
 import type { Db, Tx } from "../store/store.ts";
 import type { Letter } from "./inbox.ts";
 
@@ -54,15 +55,14 @@ export async function markRead(tx: Tx, sendId: string, runId: string): Promise<v
   await tx.db.updateTable("sends").set({ run_id: runId }).where("id", "=", sendId).execute();
 }
 
-export function closeSends(tx: Tx, column: "id" | "run_id" | "from_key", value: string): Promise<Send[]> {
-  return tx.db
-    .updateTable("sends")
-    .set({ is_open: 0 })
-    .where(column, "=", value)
-    .where("is_open", "=", 1)
-    .returningAll()
-    .execute();
-}
+const closeBy = (column: "id" | "run_id" | "from_key") =>
+  prepared((db, { value }: { value: string }) =>
+    db.updateTable("sends").set({ is_open: 0 }).where(column, "=", value).where("is_open", "=", 1).returningAll(),
+  );
+const CLOSERS = { id: closeBy("id"), run_id: closeBy("run_id"), from_key: closeBy("from_key") };
+
+export const closeSends = (tx: Tx, column: keyof typeof CLOSERS, value: string): Promise<Send[]> =>
+  CLOSERS[column](tx.db, { value });
 
 /** The chain that a run is part of, if a send or a reply started one of its turns. */
 export async function chainOf(db: Db, runId: string): Promise<string | undefined> {

@@ -4,6 +4,7 @@ import type { Generated, Selectable, Updateable } from "kysely";
 import type { ModelChoice, Thinking, ToolRules } from "../config/schema.ts";
 import type { Place } from "../outbox/places.ts";
 import { decode, encode, type Json } from "../store/json.ts";
+import { inserter, only, prepared } from "../store/prepared.ts";
 import type { Db, Tx } from "../store/store.ts";
 import type { Until } from "../tools/tool.ts";
 import { saveScope } from "./scopes.ts";
@@ -85,6 +86,14 @@ export type Session = ReturnType<typeof sessionOf>;
 
 export type NewSession = Pick<Session, "scopeId" | "agentId" | "depth" | "settings"> & { parentKey?: string };
 
+const insertSession = inserter("sessions");
+const selectSession = prepared((db, { key }: { key: string }) =>
+  db.selectFrom("sessions").selectAll().where("key", "=", key),
+);
+const changeSession = prepared((db, { key, ...change }: Updateable<SessionsTable> & { key: string }) =>
+  db.updateTable("sessions").set(change).where("key", "=", key),
+);
+
 /** The key is `prefix` and the session's id, unless a whole key is given. */
 export async function createSession(
   tx: Tx,
@@ -106,7 +115,7 @@ export async function createSession(
     awaits: null,
     archive_at: null,
   };
-  await tx.db.insertInto("sessions").values(row).execute();
+  await insertSession(tx.db, row);
   return sessionOf(row);
 }
 
@@ -126,12 +135,12 @@ export async function topSession(tx: Tx, agentId: string, key: string): Promise<
 }
 
 export async function findSession(db: Db, key: string): Promise<Session | undefined> {
-  const row = await db.selectFrom("sessions").selectAll().where("key", "=", key).executeTakeFirst();
+  const [row] = await selectSession(db, { key });
   return row && sessionOf(row);
 }
 
 export async function readSession(db: Db, key: string): Promise<Session> {
-  return sessionOf(await db.selectFrom("sessions").selectAll().where("key", "=", key).executeTakeFirstOrThrow());
+  return sessionOf(only(await selectSession(db, { key })));
 }
 
 export async function amendSession(tx: Tx, session: Session, change: Partial<SessionSettings>): Promise<Session> {
@@ -141,7 +150,7 @@ export async function amendSession(tx: Tx, session: Session, change: Partial<Ses
 }
 
 export async function updateSession(tx: Tx, key: string, change: Updateable<SessionsTable>): Promise<void> {
-  await tx.db.updateTable("sessions").set(change).where("key", "=", key).execute();
+  await changeSession(tx.db, { ...change, key });
 }
 
 /** Oldest first, the archived ones too. */

@@ -1,6 +1,7 @@
 // What happened, in order, for whoever watches now or asks later.
 import type { Generated } from "kysely";
 import { decode, encode, type Json } from "./json.ts";
+import { inserter } from "./prepared.ts";
 import type { Db, Tx } from "./store.ts";
 
 /** Each module adds the kinds of event that it records. */
@@ -18,9 +19,10 @@ declare module "./store.ts" {
   }
 }
 
+const insertEvent = inserter("events");
+
 export async function recordEvent(tx: Tx, scopeId: string, event: Event): Promise<void> {
-  const row = { scope_id: scopeId, at: tx.now, event: encode(event) };
-  await tx.db.insertInto("events").values(row).execute();
+  await insertEvent(tx.db, { scope_id: scopeId, at: tx.now, event: encode(event) });
 }
 
 export async function eventsAfter(db: Db, afterId: number, scopeId: string): Promise<StoredEvent[]> {
@@ -35,6 +37,9 @@ export async function eventsAfter(db: Db, afterId: number, scopeId: string): Pro
 }
 
 export async function lastEventId(db: Db): Promise<number> {
-  const last = await db.selectFrom("events").select("id").orderBy("id", "desc").limit(1).executeTakeFirst();
-  return last?.id ?? 0;
+  const { id } = await db
+    .selectFrom("events")
+    .select(({ fn }) => fn.max<number | null>("id").as("id"))
+    .executeTakeFirstOrThrow();
+  return id ?? 0;
 }

@@ -17,9 +17,11 @@ type Named = Pick<Tool, "name" | "fullName" | "group">;
 
 /** `*` in a name stands for any text. */
 function names(pattern: string, { name, fullName = name, group }: Named): boolean {
+  const known = [name, fullName, `group:${group}`];
+  if (!pattern.includes("*")) return known.some((one) => one.toLowerCase() === pattern.toLowerCase());
   const pieces = pattern.split("*").map((piece) => piece.replace(/\W/g, "\\$&"));
   const matcher = new RegExp(`^${pieces.join(".*")}$`, "i");
-  return [name, fullName, `group:${group}`].some((known) => matcher.test(known));
+  return known.some((one) => matcher.test(one));
 }
 
 /** Stands for all the tools of a server, whose names are not known before it has started. */
