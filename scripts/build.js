@@ -19,6 +19,8 @@ await build({
   entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "sandbox-host": "src/tools/sandbox-host.ts" },
   outdir: "dist",
   bundle: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
   splitting: true,
   format: "esm",
   platform: "node",
