@@ -22,6 +22,8 @@ test.each([
   [413, "", "overflow"],
   [429, "Rate limit reached: too many tokens per minute", "passing"],
   [429, 'You exceeded your current quota "retryDelay": "3s"', "passing"],
+  [429, "insufficient_quota, see https://help.aliyun.com/zh/model-studio/error-code#token-limit", "passing"],
+  [402, '{"error":{"metadata":{"reason":"in_flight_budget_exhausted"}}}', "passing"],
   [529, "Overloaded", "passing"],
   [429, "insufficient_quota", "lasting"],
   [429, "余额不足或无可用资源包", "lasting"],
@@ -30,6 +32,17 @@ test.each([
   [400, "this model does not support this tool_choice", "forcing"],
 ])("%i %j is %s", (status, body, kind) => {
   expect(failure(status, body).kind).toBe(kind);
+});
+
+test("an error that OpenRouter passes on keeps the words of the provider behind it", () => {
+  const causeOf = (error) => {
+    const given = { message: error.message, statusCode: 400, responseBody: JSON.stringify({ error }), data: { error } };
+    return faultOf(new APICallError(given), (text) => text).cause;
+  };
+  expect(causeOf({ message: "Provider returned error", metadata: { raw: "No such tool" } })).toBe(
+    "400 Provider returned error: No such tool",
+  );
+  expect(causeOf({ message: "Bad model" })).toBe("400 Bad model");
 });
 
 test("Retry-After may be seconds, milliseconds or a date", () => {

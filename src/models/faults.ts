@@ -1,5 +1,6 @@
 // Sorts what can go wrong in a call by what should be done about it.
 import { APICallError } from "@ai-sdk/provider";
+import * as z from "zod";
 import { isMap } from "../input/fields.ts";
 
 export interface Fault {
@@ -25,6 +26,11 @@ const QUOTA = anyOf(
   /insufficient[ _](quota|balance|credits)|exceeded[ _](your[ _])?current[ _]quota/,
   /credit balance|arrearage|billing_hard_limit|quota.{0,20}(exhausted|used up)|余额不足|欠费/,
 );
+/** Rate limits that are worded as an empty account. */
+const THROTTLED = anyOf(
+  /error-code#token-limit/, // DashScope
+  /in_flight_budget_exhausted/, // OpenRouter
+);
 /** How an error inside a stream, which has no status, says that asking again is of no use. */
 const REJECTED = /invalid_request|authentication|permission|not_found/;
 
@@ -42,12 +48,24 @@ function retryAfterMs(headers: Record<string, string> = {}, body: string): numbe
   return ms === undefined ? undefined : Math.max(0, ms);
 }
 
+/** OpenRouter's own message says only that the provider behind it failed. */
+const relayed = z.object({ error: z.object({ metadata: z.object({ raw: z.string() }) }) });
+
+function messageOf({ data, message, responseBody = "" }: APICallError): string {
+  if (data === undefined) return responseBody || message;
+  try {
+    return `${message}: ${relayed.parse(JSON.parse(responseBody)).error.metadata.raw}`;
+  } catch {
+    return message;
+  }
+}
+
 function detailsOf(error: unknown): { status?: number | undefined; message: string; body: string } {
   if (APICallError.isInstance(error)) {
     const body = error.responseBody ?? "";
     // A status of 200 with an error is a connection that broke while it was being read.
     const status = error.statusCode === 200 ? undefined : error.statusCode;
-    return { status, message: (error.data === undefined && body) || error.message, body };
+    return { status, message: messageOf(error), body };
   }
   if (error instanceof Error) return { message: error.message, body: "" };
   const body = JSON.stringify(error) ?? "";
@@ -78,6 +96,7 @@ function sorted(error: unknown, mask: (text: string) => string): Fault {
     .slice(0, MAX_CAUSE_CHARS);
   const wait = retryAfterMs(APICallError.isInstance(error) ? error.responseHeaders : {}, body);
 
+  if (THROTTLED.test(words)) return { kind: "passing", cause, retryAfterMs: wait };
   // Google words a rate limit as a quota, but then says when to come back.
   if (QUOTA.test(words) && (wait === undefined || /insufficient/i.test(words))) return { kind: "lasting", cause };
   if (status === 413 || (status !== 429 && OVERFLOW.test(words))) return { kind: "overflow", cause };
