@@ -1,5 +1,7 @@
 // Each wire format against a loopback server: a tool call with signed reasoning, then the answer.
 import { expect, test } from "vitest";
+import { APIS } from "../src/models/apis.ts";
+import { promptFor } from "../src/models/history.ts";
 import { sendEvents, serve } from "./support/server.js";
 import { KEY, world } from "./support/world.js";
 
@@ -161,16 +163,17 @@ test("OpenAI's responses, with a stream that is cut", async () => {
 
 test.each([
   ["wire", { reasoning_effort: "low" }],
-  ["deepseek", { thinking: { type: "enabled" } }],
+  ["deepseek", { thinking: { type: "enabled" }, reasoning_effort: "low" }],
   ["bailian", { enable_thinking: true, thinking_budget: 2048 }],
   ["openrouter", { reasoning: { effort: "low" } }],
 ])("chat completions at %s, with arguments that come in pieces", async (provider, thinking) => {
   const delta = (given, finish_reason) => ({ choices: [{ delta: given, finish_reason }] });
   const [head, tail] = [JSON.stringify(INPUT).slice(0, 9), JSON.stringify(INPUT).slice(9)];
+  const signed = { extra_content: { google: { thought_signature: "sig" } } };
   const streams = [
     [
       delta({ reasoning_content: "Hm." }),
-      delta({ tool_calls: [{ index: 0, id: "c1", function: { name: "write", arguments: head } }] }),
+      delta({ tool_calls: [{ index: 0, id: "c1", function: { name: "write", arguments: head }, ...signed }] }),
       delta({ tool_calls: [{ index: 0, function: { arguments: tail } }] }, "tool_calls"),
     ],
     [delta({ content: "<think>Done?</think>\nWrit" }), delta({ content: "ten." }, "stop")],
@@ -183,8 +186,77 @@ test.each([
   expect(body.messages).toMatchObject([
     { role: "system" },
     { role: "user" },
-    { reasoning_content: "Hm." },
+    { reasoning_content: "Hm.", tool_calls: [signed] },
     { tool_call_id: "c1" },
   ]);
   expect(task.usage.costUsd, "a call that reports no usage has no known cost").toBeNull();
+});
+
+/** The body that a provider's package makes of a conversation. Nothing is sent. */
+async function bodyFor(name, thinking, messages = [{ role: "user", text: "Hi" }]) {
+  const [providerId, modelId] = name.split("/");
+  const apis = { openai: "openai-responses", anthropic: "anthropic-messages", google: "google-generative-ai" };
+  const api = apis[providerId] ?? "openai-completions";
+  const endpoint = { name, providerId, modelId, api, baseUrl: "http://127.0.0.1/v1", apiKey: KEY };
+  let body;
+  const send = async (_, request) => {
+    body = JSON.parse(request.body);
+    return new Response("", { status: 400 });
+  };
+  const { model, providerOptions } = await APIS[api](endpoint, { thinking, send });
+  const prompt = promptFor({ system: "", messages }, endpoint);
+  await expect(model.doStream({ prompt, providerOptions })).rejects.toMatchObject({ statusCode: 400 });
+  return body;
+}
+
+const DROPPING = { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } };
+
+test.each([
+  ["openai/gpt-5.4", "minimal", { effort: "low" }],
+  ["openai/gpt-5.4", "off", { effort: "none" }],
+  ["proxy/gpt-5-mini", "off", { effort: "minimal" }],
+  ["proxy/gpt-5.1-codex", "off", { effort: "low" }],
+  ["ollama/qwen3.5", "minimal", { effort: "low" }],
+  ["anthropic/claude-sonnet-4-6", "minimal", { thinking: { type: "adaptive" }, effort: "low" }],
+  ["anthropic/claude-opus-5-5", "high", { thinking: DROPPING, effort: "high" }],
+  ["anthropic/claude-opus-5-5", "off", { thinking: DROPPING, effort: "low" }],
+  ["anthropic/claude-haiku-5-5", "off", { thinking: { type: "disabled" } }],
+  ["google/gemini-3.5-flash", "off", { effort: "minimal" }],
+  ["google/gemini-3.8-flash", "off", { effort: "low" }],
+  ["google/gemini-3-pro-preview", "medium", { effort: "high" }],
+  ["deepseek/deepseek-v4-pro", "off", { thinking: { type: "disabled" } }],
+  ["moonshot/kimi-k2.6", "off", { thinking: { type: "disabled" } }],
+  ["moonshot/kimi-k2.7-code", "off", {}],
+  ["moonshot/kimi-k3", "medium", { effort: "high" }],
+  ["zai/glm-5.2", "off", { thinking: { type: "disabled" } }],
+  ["zai/glm-5.3", "off", { effort: "low" }],
+])("%s gets the level that is nearest to %s", async (name, level, wanted) => {
+  const { thinking, reasoning_effort, reasoning, output_config, generationConfig } = await bodyFor(name, level);
+  const effort =
+    reasoning_effort ?? (reasoning ?? output_config)?.effort ?? generationConfig?.thinkingConfig.thinkingLevel;
+  expect({ thinking, effort }).toEqual(wanted);
+});
+
+test.each([
+  ["deepseek/m", ["Hm.", "Hm.", " ", " "]],
+  ["moonshot/m", ["Hm.", "Hm.", " ", " "]],
+  ["zai/m", [undefined, undefined, undefined, undefined]],
+])("%s gets the reasoning that it needs with each answer", async (name, wanted) => {
+  const [reasoning, text] = [
+    { type: "reasoning", text: "Hm." },
+    { type: "text", text: "Yes." },
+  ];
+  const answers = [
+    { model: name, parts: [reasoning, text] },
+    { model: name, parts: [reasoning] },
+    { model: "other/m", parts: [reasoning, text] },
+    { model: "other/m", parts: [reasoning, { type: "call", id: "c", name: "read", input: "{}" }] },
+  ];
+  const history = answers.flatMap((answer) => [
+    { role: "user", text: "Hi" },
+    { role: "assistant", ...answer },
+  ]);
+  const sent = (await bodyFor(name, undefined, history)).messages.filter(({ role }) => role === "assistant");
+  expect(sent.map(({ reasoning_content }) => reasoning_content)).toEqual(wanted);
+  expect(sent[1].content).not.toBe("");
 });

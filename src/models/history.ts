@@ -7,6 +7,7 @@ import {
   argumentsOf,
   callsOf,
   type ModelRequest,
+  type Part,
   type ToolCall,
   type ToolMessage,
 } from "./conversation.ts";
@@ -15,12 +16,18 @@ import type { Endpoint } from "./endpoint.ts";
 type AssistantMessage = Extract<LanguageModelV3Message, { role: "assistant" }>;
 
 const CACHE_MARKER = { anthropic: { cacheControl: { type: "ephemeral" } } };
-/** These refuse a tool call that comes back with no reasoning, even one that another model made. */
+/** These refuse an answer that comes back with no reasoning, even another model's, and take an empty text for none. */
 const NEEDS_REASONING = ["deepseek", "moonshot"];
+const BLANK_REASONING = { openaiCompatible: { reasoning_content: " " } };
+
+/** The package for compatible servers gives Gemini's signature under one name, and looks for it under another. */
+const signatureOf = ({ metadata }: Part) =>
+  metadata?.compatible ? { ...metadata, google: metadata.compatible } : metadata;
 
 function exchange(answer: Answer, position: number, results: Map<string, ToolMessage>, endpoint: Endpoint) {
   const isOwn = answer.model === endpoint.name;
   const calls = callsOf(answer);
+  const needsReasoning = NEEDS_REASONING.includes(endpoint.providerId);
   // Providers disagree on what an id may look like, so a model sees only its own ids or plain ones.
   const naming = (call: ToolCall) => ({
     toolCallId: isOwn ? call.id : `call_${position}_${calls.indexOf(call)}`,
@@ -28,19 +35,18 @@ function exchange(answer: Answer, position: number, results: Map<string, ToolMes
   });
 
   const content = answer.parts.flatMap((part): AssistantMessage["content"] => {
-    const providerOptions = isOwn ? part.metadata : undefined;
+    const providerOptions = isOwn ? signatureOf(part) : undefined;
     if (part.type === "call")
       return [{ type: "tool-call", ...naming(part), input: argumentsOf(part) ?? {}, providerOptions }];
-    const isSent = part.type === "text" ? part.text.trim() !== "" : isOwn && calls.length > 0;
+    const isSent = part.type === "text" ? part.text.trim() !== "" : isOwn && (calls.length > 0 || needsReasoning);
     return isSent ? [{ type: part.type, text: part.text.toWellFormed(), providerOptions }] : [];
   });
-  if (content.length === 0) content.push({ type: "text", text: prompt("empty-answer") });
+  if (content.every(({ type }) => type === "reasoning")) content.push({ type: "text", text: prompt("empty-answer") });
   const assistant: AssistantMessage = { role: "assistant", content };
+  if (needsReasoning && !content.some((part) => part.type === "reasoning" && part.text))
+    assistant.providerOptions = BLANK_REASONING;
   if (calls.length === 0) return [assistant];
 
-  if (NEEDS_REASONING.includes(endpoint.providerId) && !content.some(({ type }) => type === "reasoning")) {
-    assistant.providerOptions = { openaiCompatible: { reasoning_content: "" } };
-  }
   const tool: LanguageModelV3Message = {
     role: "tool",
     content: calls.map((call) => {

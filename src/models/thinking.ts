@@ -1,9 +1,9 @@
-// Each provider's own words for a thinking level.
+// Each provider's own words for a thinking level. A model refuses a level that it lacks, so it gets the nearest that it has.
 import type { JSONObject } from "@ai-sdk/provider";
 import type { Thinking } from "../config/schema.ts";
 import type { Endpoint } from "./endpoint.ts";
 
-export const THINKING_BUDGETS = { off: 0, minimal: 1024, low: 2048, medium: 8192, high: 16_384 };
+const THINKING_BUDGETS = { off: 0, minimal: 1024, low: 2048, medium: 8192, high: 16_384 };
 
 const isAdaptive = (modelId: string) => /claude-[a-z]+-(4-[6-9]|[5-9])\b/.test(modelId);
 
@@ -13,36 +13,59 @@ export function thinkingBeyondLimit({ api, providerId, modelId }: Endpoint, leve
   return isOnTop ? THINKING_BUDGETS[level] : 0;
 }
 
-export function anthropicThinking({ modelId }: Endpoint, level: Thinking): JSONObject {
-  if (level === "off") return { thinking: { type: "disabled" } };
-  if (isAdaptive(modelId)) return { thinking: { type: "adaptive" }, effort: level === "minimal" ? "low" : level };
+const atLeastLow = (level: Thinking) => (level === "off" || level === "minimal" ? "low" : level);
+const lowOrHigh = (level: Thinking) => (atLeastLow(level) === "low" ? "low" : "high");
+const switched = (level: Thinking) => ({ thinking: { type: level === "off" ? "disabled" : "enabled" } });
+
+/**
+ * From 5.1 on, Claude ties its reasoning to all that came before it. After a compaction, or with other tools or another
+ * system prompt, it refuses the whole request unless it may drop that reasoning.
+ */
+const bindingOf = (modelId: string) =>
+  /claude-[a-z]+-(5-[1-9]|[6-9])\b/.test(modelId) && { blockBinding: { prefixMismatchBehavior: "drop_block" } };
+
+export function anthropicThinking({ modelId }: Endpoint, level: Thinking | undefined): JSONObject {
+  const binding = bindingOf(modelId);
+  if (!level) return binding ? { thinking: binding } : {};
+  if (level === "off" && (!binding || modelId.includes("haiku"))) return switched(level);
+  if (isAdaptive(modelId)) return { thinking: { type: "adaptive", ...binding }, effort: atLeastLow(level) };
   return { thinking: { type: "enabled", budgetTokens: THINKING_BUDGETS[level] } };
 }
 
 export function googleThinking({ modelId }: Endpoint, level: Thinking): JSONObject {
-  // The Pro models cannot stop thinking, and get their lowest setting instead.
-  const isPro = modelId.includes("-pro");
   if (/gemini-2/.test(modelId)) {
-    return { thinkingConfig: { thinkingBudget: Math.max(THINKING_BUDGETS[level], isPro ? 128 : 0) } };
+    return {
+      thinkingConfig: { thinkingBudget: Math.max(THINKING_BUDGETS[level], modelId.includes("-pro") ? 128 : 0) },
+    };
   }
-  const lowest = isPro ? "low" : "minimal";
-  return { thinkingConfig: { thinkingLevel: level === "off" || level === "minimal" ? lowest : level } };
+  const isMinimal = (level === "off" || level === "minimal") && /gemini-3(\.[1-6])?-flash/.test(modelId);
+  const nearest = modelId.includes("gemini-3-pro") ? lowOrHigh(level) : atLeastLow(level);
+  return { thinkingConfig: { thinkingLevel: isMinimal ? "minimal" : nearest } };
 }
 
-export const openAiThinking = (level: Thinking): JSONObject => ({ reasoningEffort: level === "off" ? "none" : level });
+/** Only GPT-5 itself has `minimal`, and it has no `none`. */
+export function openAiThinking(level: Thinking, modelId = ""): JSONObject {
+  if (level !== "off" && level !== "minimal") return { reasoningEffort: level };
+  if (/^gpt-5(-mini|-nano)?(-[\d-]+)?$/.test(modelId)) return { reasoningEffort: "minimal" };
+  return { reasoningEffort: level === "off" && !/^o\d|-codex/.test(modelId) ? "none" : "low" };
+}
 
-export function compatibleThinking({ providerId }: Endpoint, level: Thinking): JSONObject {
+export function compatibleThinking({ providerId, modelId }: Endpoint, level: Thinking): JSONObject {
   const isOn = level !== "off";
+  const effort = { reasoningEffort: lowOrHigh(level) };
   switch (providerId) {
     case "deepseek":
+      return { ...switched(level), ...(isOn && effort) };
     case "moonshot":
+      if (/^kimi-k[3-9]/.test(modelId)) return effort;
+      return /^kimi-k2\.[7-9]/.test(modelId) ? {} : switched(level);
     case "zai":
-      return { thinking: { type: isOn ? "enabled" : "disabled" } };
+      return /^glm-(5\.[3-9]|[6-9])/.test(modelId) ? effort : switched(level);
     case "bailian":
       return isOn ? { enable_thinking: true, thinking_budget: THINKING_BUDGETS[level] } : { enable_thinking: false };
     case "openrouter":
       return { reasoning: { effort: isOn ? level : "none" } };
     default:
-      return openAiThinking(level);
+      return openAiThinking(level, modelId);
   }
 }
