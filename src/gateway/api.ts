@@ -2,21 +2,18 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
 import { packageVersion } from "../assets.ts";
-import { findProject } from "../dispatch/control.ts";
-import { eventPage } from "../dispatch/event-page.ts";
-import { causeOf, type Log, messagesIn, Refusal } from "../i18n/messages.ts";
-import { numeric } from "../input/fields.ts";
+import { causeOf, type Log, type Messages, messagesIn, Refusal } from "../i18n/messages.ts";
 import type { Muster } from "../muster.ts";
 import { Paused } from "../sessions/worker.ts";
-import { lastEventId } from "../store/events.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import { Lines } from "../store/lines.ts";
 import { boardRoutes } from "./board-routes.ts";
 import { bytesOf, parseBody } from "./body.ts";
 import { cronRoutes } from "./cron-routes.ts";
-import { eventStream } from "./events.ts";
+import { eventRoutes } from "./event-routes.ts";
 import { hasToken, refuseForeign } from "./guard.ts";
 import { openApiOf } from "./openapi.ts";
+import { outboxRoutes } from "./outbox-routes.ts";
 import { DATA_POLICY, isPage, PAGE_POLICY, servePages, signedOutPage } from "./pages.ts";
 import { isSignedIn, redeem } from "./passes.ts";
 import { projectRoutes } from "./project-routes.ts";
@@ -44,10 +41,6 @@ const HEADERS = {
   "cache-control": "no-store",
 };
 
-const afterId = z.object({
-  after: numeric(z.int().min(0)).optional().describe("The id of the last event that was seen"),
-});
-
 function allRoutes(muster: Muster): Route[] {
   const { store } = muster;
   const get = { method: "get", input: NOTHING } as const;
@@ -65,35 +58,22 @@ function allRoutes(muster: Muster): Route[] {
       language: muster.config.language,
       hasGateway: (await gatewayUrl(store.db, muster.worker.owners)) !== undefined,
     })),
-    route(
-      {
-        ...get,
-        path: "/v1/events",
-        summary: "Server-Sent Events, from Last-Event-ID, else from after, else from now",
-        input: afterId,
-        output: shapes.event,
-        mediaType: "text/event-stream",
-      },
-      async ({ input }) => eventStream(store, input.after ?? (await lastEventId(store.db))),
-    ),
-    route(
-      {
-        ...get,
-        path: "/v1/projects/{name}/events",
-        summary: "A project's next 100 events",
-        input: afterId,
-        output: z.array(shapes.event),
-      },
-      async ({ param, input }) => eventPage(store.db, input.after ?? 0, (await findProject(muster, param("name"))).id),
-    ),
+    ...eventRoutes(muster),
     ...requestRoutes(muster),
     ...projectRoutes(muster),
     ...boardRoutes(muster),
     transcriptRoute(muster),
     ...sessionRoutes(muster),
+    ...outboxRoutes(muster),
     ...cronRoutes(muster),
   ];
   return routes;
+}
+
+function failureOf(error: Error, t: Messages): { status: Rejection["status"]; text: string } {
+  if (error instanceof Rejection) return { status: error.status, text: error.text(t) };
+  if (error instanceof Refusal) return { status: STATUSES[error.kind], text: error.text(t) };
+  return error instanceof Paused ? { status: 503, text: t.gateway.stopping } : { status: 500, text: causeOf(error) };
 }
 
 /** `allowApprovals` is about the tools of `/mcp`. */
@@ -170,17 +150,7 @@ export function apiOf(muster: Muster, log: Log, allowApprovals: boolean): Hono {
   servePages(app);
   app.notFound(() => Promise.reject(new Rejection(404, (t) => t.gateway.notFound)));
   app.onError((error, context) => {
-    const t = messagesFor(context);
-    const refusal = error instanceof Refusal ? error : undefined;
-    const status =
-      error instanceof Rejection
-        ? error.status
-        : refusal
-          ? STATUSES[refusal.kind]
-          : error instanceof Paused
-            ? 503
-            : 500;
-    const text = refusal?.text(t) ?? (error instanceof Paused ? t.gateway.stopping : causeOf(error));
+    const { status, text } = failureOf(error, messagesFor(context));
     if (status === 500) log.warn({ stack: error.stack }, () => text);
     return context.json({ error: config.secrets.mask(text) }, status, ERROR_HEADERS[status]);
   });

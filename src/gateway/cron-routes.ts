@@ -5,7 +5,7 @@ import { changeJob, findJob, insertJob, type JobChange, listJobs } from "../cron
 import { shownFiring, shownJob } from "../cron/shown.ts";
 import { prepareFiring, prepareWork } from "../cron/timetable.ts";
 import { runOptionsOf } from "../dispatch/options.ts";
-import { runFields } from "../dispatch/orders.ts";
+import { plan, runFields } from "../dispatch/orders.ts";
 import { textual } from "../input/fields.ts";
 import type { Muster } from "../muster.ts";
 import { placeFrom } from "../outbox/places.ts";
@@ -14,7 +14,7 @@ import * as shapes from "./shapes.ts";
 
 const newJob = jobFields.extend({
   ...runFields.shape,
-  plan: z.record(z.string(), z.unknown()).optional().describe("A project file"),
+  plan: plan.optional(),
   announceTo: z.object({ channel: z.string(), to: textual().optional(), accountId: z.string().optional() }).optional(),
 });
 

@@ -39,5 +39,5 @@ export function eventStream(store: Store, afterId: number): Response {
       await source.return(undefined);
     },
   });
-  return new Response(body, { headers: { "content-type": "text/event-stream", "cache-control": "no-store" } });
+  return new Response(body, { headers: { "content-type": "text/event-stream" } });
 }

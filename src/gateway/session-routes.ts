@@ -2,13 +2,12 @@ import * as z from "zod";
 import { disarm } from "../agent/marking.ts";
 import { prepareDir } from "../dispatch/launch.ts";
 import { runOptionsOf } from "../dispatch/options.ts";
-import { runFields } from "../dispatch/orders.ts";
+import { runFields, words } from "../dispatch/orders.ts";
 import { listProjects } from "../dispatch/project-store.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { flag, numeric } from "../input/fields.ts";
 import { rosterOf } from "../models/choice.ts";
 import type { Muster } from "../muster.ts";
-import { listDeliveries, removeDelivery } from "../outbox/outbox.ts";
 import { boardOf, cardOf, cardsOf, dialogueOf } from "../sessions/board.ts";
 import { stopSession } from "../sessions/chat-commands.ts";
 import { attend, keyOf, openConversation, requireWritable, say } from "../sessions/conversation.ts";
@@ -115,7 +114,7 @@ export function sessionRoutes(muster: Muster): Route[] {
         path: "/v1/sessions/{key}/messages",
         summary:
           "Send a message, whose answer comes as an event, or a slash command. A top-level session is made if it is new",
-        input: runFields.omit({ concurrency: true }).extend({ message: z.string().trim().min(1) }),
+        input: runFields.omit({ concurrency: true }).extend({ message: words }),
         output: shapes.sent,
         status: 202,
       },
@@ -141,7 +140,7 @@ export function sessionRoutes(muster: Muster): Route[] {
         method: "post",
         path: "/v1/sessions/{key}/spawn",
         summary: "Spawn a sub-agent of a top-level session, as sessions_spawn does",
-        input: spawnInput.extend({ task: z.string().trim().min(1) }),
+        input: spawnInput.extend({ task: words }),
         output: z.object({ runId: z.string(), childSessionKey: z.string() }),
         status: 202,
       },
@@ -168,7 +167,7 @@ export function sessionRoutes(muster: Muster): Route[] {
         method: "post",
         path: "/v1/sessions/{key}/steer",
         summary: "Reach a session before its next model call",
-        input: z.object({ message: z.string().trim().min(1) }),
+        input: z.object({ message: words }),
         output: NOTHING,
         status: 202,
       },
@@ -195,27 +194,6 @@ export function sessionRoutes(muster: Muster): Route[] {
         const session = await ownSession(param("key"));
         return commit(async (tx) => ({ stopped: await stopSession(muster, tx, session) }));
       },
-    ),
-
-    route(
-      {
-        method: "get",
-        path: "/v1/outbox",
-        summary: "The messages that have not reached their channel",
-        input: NOTHING,
-        output: z.array(shapes.delivery),
-      },
-      async () =>
-        (await listDeliveries(store.db)).map(({ id, place, parcel, state, tries, error, createdAt }) => ({
-          ...{ id, channel: place.channel, accountId: place.accountId, to: place.to, state, tries, error },
-          text: "text" in parcel ? parcel.text : parcel.threadName,
-          createdAt: new Date(createdAt).toISOString(),
-        })),
-    ),
-
-    route(
-      { method: "delete", path: "/v1/outbox/{id}", summary: "Give up on a message", input: NOTHING, output: NOTHING },
-      ({ param, commit }) => commit((tx) => removeDelivery(tx, param("id")).then(() => ({}))),
     ),
   ];
 }
