@@ -14,6 +14,12 @@ import type { Finding } from "./finding.ts";
 
 export type Item = Finding<"made" | "kept" | "changed" | "failed">;
 
+export const failedItem = (subject: string, error: unknown): Item => ({
+  status: "failed",
+  subject,
+  text: error instanceof Refusal ? error.text : (t) => systemCause(error, t),
+});
+
 /** The file that an agent starts with. Where there is no built-in one, it only says what it is for. */
 export function firstText(agentId: string, name: string, language: Language | undefined): string {
   const purposes: Record<string, string> = messagesIn(language).setup.purposes;
@@ -34,8 +40,7 @@ function provide(subject: string, find: () => string, make: (target: string) => 
     make(target);
     return { status: "made", subject: target };
   } catch (error) {
-    const text: Item["text"] = error instanceof Refusal ? error.text : (t) => systemCause(error, t);
-    return { status: "failed", subject, text };
+    return failedItem(subject, error);
   }
 }
 

@@ -1,4 +1,5 @@
 // `import`: all is read and checked before anything is written, and what the home has already stays.
+
 import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
@@ -13,21 +14,12 @@ import { ensureWritable } from "../input/files.ts";
 import { inspect, isComment } from "../input/parse.ts";
 import { openStore } from "../store/open.ts";
 import { isWithin, realPath } from "../tools/access.ts";
+import { type Document, mapAt, mapsAt, valueAt } from "./document.ts";
 import { configText, type Setting, save, saveVariables, withSettings } from "./edit-config.ts";
-import {
-  agentsById,
-  type Document,
-  keepLimits,
-  mapAt,
-  mapsAt,
-  type Outcome,
-  switchOff,
-  usableIn,
-  valueAt,
-  withoutSecrets,
-} from "./openclaw-config.ts";
+import { agentsById, keepLimits, type Outcome, switchOff, usableIn } from "./openclaw-config.ts";
 import { copiesFor, copy, relocate } from "./openclaw-files.ts";
 import { jobsIn } from "./openclaw-jobs.ts";
+import { withoutSecrets } from "./openclaw-secrets.ts";
 import { modelsInUse, nameOf } from "./probes.ts";
 
 const SOURCES = ["openclaw.json", "configs/team-dispatch.json"];

@@ -1,29 +1,16 @@
 // From the settings of OpenClaw and Team Dispatch to those of them that Muster has.
+
 import { TOKEN_VARIABLES } from "../config/accounts.ts";
 import { fillText } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import { settingsSchema } from "../config/schema.ts";
-import { isSecretField, secretArgument } from "../config/secrets.ts";
 import type { Text } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
 import { inspect, isComment, type Path, pathText } from "../input/parse.ts";
+import { type Document, mapAt, mapsAt, mapTexts, removeAt, valueAt } from "./document.ts";
 import type { Finding } from "./finding.ts";
 
-export type Document = Record<string, unknown>;
 export type Outcome = Finding<"imported" | "off" | "kept" | "left-out" | "warning">;
-
-export const valueAt = (value: unknown, keys: Path): unknown =>
-  keys.reduce(
-    (held, key) => (typeof held === "object" && held && Object.hasOwn(held, key) ? Reflect.get(held, key) : undefined),
-    value,
-  );
-
-export function mapAt(value: unknown, ...keys: Path): Document {
-  const found = valueAt(value, keys);
-  return isMap(found) ? found : {};
-}
-
-export const mapsAt = (value: unknown, ...keys: Path): Document[] => [valueAt(value, keys)].flat().filter(isMap);
 
 /** The entries of `agents.list`, and those of the map `agents.entries` in the same form. */
 export const agentsIn = (settings: Document): Document[] => [
@@ -33,21 +20,6 @@ export const agentsIn = (settings: Document): Document[] => [
 
 export const agentsById = (settings: Document, env: Environment): Map<string, Document> =>
   new Map(agentsIn(settings).map((entry) => [fillText(String(entry.id), env).trim().toLowerCase(), entry]));
-
-function mapTexts(value: unknown, change: (text: string, keys: string[]) => string, keys: string[] = []): unknown {
-  if (typeof value === "string") return change(value, keys);
-  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change, keys));
-  if (!isMap(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change, [...keys, key])]));
-}
-
-/** Takes out what is there, or else the nearest thing around it. */
-function removeAt(document: Document, keys: Path): void {
-  const [parent, key = ""] = [valueAt(document, keys.slice(0, -1)), keys.at(-1)];
-  if (valueAt(document, keys) === undefined) removeAt(document, keys.slice(0, -1));
-  else if (Array.isArray(parent)) parent.splice(Number(key), 1);
-  else if (isMap(parent)) Reflect.deleteProperty(parent, key);
-}
 
 /** Only what Muster knows and can use. Each variable stays as it is written. */
 export function usableIn(given: unknown, file: string, env: Environment): { settings: Document; findings: Outcome[] } {
@@ -137,41 +109,4 @@ export function keepLimits(settings: Document): Outcome[] {
     findings.push({ status: "left-out", subject: "team.….toolsProfile", text: (t) => t.imported.profileWins });
   }
   return findings;
-}
-
-const PLAIN_KEYS = ["models", "providers", "channels", "accounts", "tools", "headers", "servers", "env"];
-
-const isSecretArgument = (word: string, args: unknown) =>
-  Array.isArray(args) && secretArgument(args, args.indexOf(word)) !== undefined;
-
-/** Moves each secret that is written out into a variable. `taken` are the variables that have a value already. */
-export function withoutSecrets(settings: Document, taken: Environment) {
-  const variables: Record<string, string> = {};
-  const changed = mapTexts(settings, (text, keys) => {
-    const key = keys.at(-1) ?? "";
-    const isSecret =
-      isSecretField(key) ||
-      (key === "args" && isSecretArgument(text, valueAt(settings, keys))) ||
-      [...(URL.parse(text)?.searchParams.keys() ?? [])].some(isSecretField) ||
-      keys.join() === "channels,webhook,url" ||
-      URL.parse(text)?.password;
-    if (
-      !isSecret ||
-      !/^(models|channels|tools|mcp)$/.test(keys[0] ?? "") ||
-      /^(max|_)/.test(key) ||
-      /^$|\$\{/.test(text)
-    )
-      return text;
-    if (/^[A-Z][A-Z\d_]*_(KEY|TOKEN)$/.test(text)) return `\${${text}}`;
-    const words = keys.filter((word) => !PLAIN_KEYS.includes(word)).join("_");
-    const stem = words
-      .replace(/([a-z])([A-Z])/g, "$1_$2")
-      .replace(/\W|^(?=\d)/g, "_")
-      .toUpperCase();
-    let name = stem;
-    for (let number = 2; (variables[name] ?? taken[name] ?? text) !== text; number++) name = `${stem}_${number}`;
-    variables[name] = text;
-    return `\${${name}}`;
-  });
-  return { settings: mapAt(changed), variables };
 }

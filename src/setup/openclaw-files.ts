@@ -8,8 +8,9 @@ import { Refusal } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
 import { ensureWritable, systemCause } from "../input/files.ts";
 import { isWithin, realPath } from "../tools/access.ts";
+import { type Document, mapAt, valueAt } from "./document.ts";
 import { firstText } from "./furnish.ts";
-import { agentsById, agentsIn, type Document, mapAt, type Outcome, valueAt } from "./openclaw-config.ts";
+import { agentsById, agentsIn, type Outcome } from "./openclaw-config.ts";
 
 /** A path under `.openclaw` is under the directory, even if that is a copy or comes from another machine. */
 const IN_OPENCLAW = /^(.*[\\/])?\.openclaw(?=$|[\\/])/;

@@ -10,7 +10,8 @@ import { readDocument } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
 import { parsePlace } from "../outbox/places.ts";
 import { hasStore, openStore } from "../store/open.ts";
-import { mapAt, mapsAt, type Outcome } from "./openclaw-config.ts";
+import { mapAt, mapsAt } from "./document.ts";
+import type { Outcome } from "./openclaw-config.ts";
 
 const text = z.string().optional();
 const openClawJob = z.object({

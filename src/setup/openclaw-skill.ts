@@ -3,10 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { assetPath, packagePath } from "../assets.ts";
 import type { Config } from "../config/config.ts";
-import { Refusal } from "../i18n/messages.ts";
-import { ensureWritable, systemCause } from "../input/files.ts";
+import { ensureWritable } from "../input/files.ts";
 import { realPath } from "../tools/access.ts";
-import type { Item } from "./furnish.ts";
+import { failedItem, type Item } from "./furnish.ts";
 
 const SKILL = path.join("skills", "muster");
 
@@ -32,7 +31,7 @@ export function linkSkill(config: Config): Item {
     fs.symlinkSync(skill, subject, "junction");
     return { status: found ? "changed" : "made", subject };
   } catch (error) {
-    return { status: "failed", subject, text: error instanceof Refusal ? error.text : (t) => systemCause(error, t) };
+    return failedItem(subject, error);
   }
 }
 

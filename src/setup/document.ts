@@ -1,0 +1,37 @@
+// Finds and changes things in a document that no schema has checked yet.
+import { isMap } from "../input/fields.ts";
+import type { Path } from "../input/parse.ts";
+
+export type Document = Record<string, unknown>;
+
+export const valueAt = (value: unknown, keys: Path): unknown =>
+  keys.reduce(
+    (held, key) => (typeof held === "object" && held && Object.hasOwn(held, key) ? Reflect.get(held, key) : undefined),
+    value,
+  );
+
+export function mapAt(value: unknown, ...keys: Path): Document {
+  const found = valueAt(value, keys);
+  return isMap(found) ? found : {};
+}
+
+export const mapsAt = (value: unknown, ...keys: Path): Document[] => [valueAt(value, keys)].flat().filter(isMap);
+
+export function mapTexts(
+  value: unknown,
+  change: (text: string, keys: string[]) => string,
+  keys: string[] = [],
+): unknown {
+  if (typeof value === "string") return change(value, keys);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, change, keys));
+  if (!isMap(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change, [...keys, key])]));
+}
+
+/** Takes out what is there, or else the nearest thing around it. */
+export function removeAt(document: Document, keys: Path): void {
+  const [parent, key = ""] = [valueAt(document, keys.slice(0, -1)), keys.at(-1)];
+  if (valueAt(document, keys) === undefined) removeAt(document, keys.slice(0, -1));
+  else if (Array.isArray(parent)) parent.splice(Number(key), 1);
+  else if (isMap(parent)) Reflect.deleteProperty(parent, key);
+}
