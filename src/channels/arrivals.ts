@@ -11,7 +11,7 @@ const DAY_MS = 86_400_000;
 const KEYS_KEPT_MS = 7 * DAY_MS;
 const CHATS_KEPT_MS = 30 * DAY_MS;
 
-type AccountRef = Pick<Account, "channel" | "id">;
+export type AccountRef = Pick<Account, "channel" | "id">;
 
 export interface Received {
   account: AccountRef;

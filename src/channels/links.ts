@@ -14,7 +14,7 @@ const LINKS: Record<Channel, () => Promise<(credentials: Credentials) => Link>> 
 const isHttp = (url: string) => /^https?:$/.test(URL.parse(url)?.protocol ?? "");
 
 /** Refuses an account whose settings cannot be used. */
-export function credentialsOf({ env }: Config, account: Account): Omit<Credentials, "fetch"> {
+function credentialsOf({ env }: Config, account: Account): Omit<Credentials, "fetch"> {
   const { channel, key } = account;
   const token = filled(account.token, env).trim();
   const apiRoot = account.apiRoot && filled(account.apiRoot, env).replace(/\/+$/, "");

@@ -26,13 +26,17 @@ const placeOf = ({ account, arrival }: Received): Place => ({
   to: arrival.room.to,
 });
 
+/** A question is put to one sender in one place. */
+const askedOf = (received: Received) => `${placeKey(placeOf(received))} ${received.arrival.senderId}`;
+
 /** In a room that asks for a mention, a bound thread and an owed note need none. */
 async function isForBot({ store }: Muster, account: Account, arrival: Arrival): Promise<boolean> {
-  const { room, senderId } = arrival;
+  const { room } = arrival;
   if (arrival.kind === "press" || arrival.mentionsBot || room.kind === "direct") return true;
   if (!(account.rooms[room.guildId ?? room.id]?.requireMention ?? account.rooms["*"]?.requireMention)) return true;
-  const thread = placeKey(placeOf({ account, arrival }));
-  return Boolean((await bindingOf(store.db, thread)) ?? (await questionTo(store.db, `${thread} ${senderId}`)));
+  const received = { account, arrival };
+  const binding = await bindingOf(store.db, placeKey(placeOf(received)));
+  return Boolean(binding ?? (await questionTo(store.db, askedOf(received))));
 }
 
 /** `current` gives the account as the config has it now, so that a change of `allowFrom` holds at once. */
@@ -79,7 +83,7 @@ async function handle(muster: Muster, received: Received & { position: number })
   const { arrival, position } = received;
   const t = messagesIn(config.language);
   const place = placeOf(received);
-  const asked = `${placeKey(place)} ${arrival.senderId}`;
+  const asked = askedOf(received);
   let isOurs = false;
   const commit = <Result>(change: Change<Result>) =>
     store

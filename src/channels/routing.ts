@@ -1,9 +1,10 @@
 // Which agent, and which session of it, a room on a channel belongs to.
-import { type Account, DEFAULT_ACCOUNT } from "../config/accounts.ts";
+
+import { DEFAULT_ACCOUNT } from "../config/accounts.ts";
 import type { Config } from "../config/config.ts";
+import type { AccountRef } from "./arrivals.ts";
 import type { Room } from "./link.ts";
 
-type AccountRef = Pick<Account, "channel" | "id">;
 type Match = Config["bindings"][number]["match"];
 
 /** How closely a binding fits, or -1 if it does not. A peer outranks a guild, and that an account. */

@@ -37,6 +37,9 @@ export type Firing = ReturnType<typeof firingOf>;
 export const openFirings = async (db: Db): Promise<Firing[]> =>
   (await db.selectFrom("firings").selectAll().where("ended_at", "is", null).execute()).map(firingOf);
 
+export const isFiring = async (db: Db, jobId: string): Promise<boolean> =>
+  (await openFirings(db)).some((firing) => firing.jobId === jobId);
+
 /** Newest first. */
 export const firingsOf = async (db: Db, jobId: string, limit = KEPT_PER_JOB): Promise<Firing[]> =>
   (

@@ -7,7 +7,7 @@ import { likelyMeant } from "../input/parse.ts";
 import type { Place } from "../outbox/places.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { openFirings } from "./firings.ts";
+import { isFiring } from "./firings.ts";
 import { nextTime, type Schedule } from "./schedule.ts";
 
 export type Work =
@@ -111,7 +111,7 @@ export async function advanceJob(tx: Tx, { id, schedule, nextAt }: Job): Promise
 
 /** Work that it has started goes on. */
 export async function deleteJob({ db }: Tx, id: string): Promise<void> {
-  if ((await openFirings(db)).some(({ jobId }) => jobId === id)) {
+  if (await isFiring(db, id)) {
     await db.updateTable("jobs").set({ name_key: id, enabled: 0, next_at: null }).where("id", "=", id).execute();
     return;
   }

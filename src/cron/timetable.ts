@@ -23,7 +23,7 @@ import { openSends } from "../sessions/sends.ts";
 import { createSession, readSession, updateSession } from "../sessions/sessions.ts";
 import type { Change, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
-import { closeFiring, type Firing, firingsOf, openFiring, openFirings } from "./firings.ts";
+import { closeFiring, type Firing, firingsOf, isFiring, openFiring, openFirings } from "./firings.ts";
 import { advanceJob, type Definition, deleteJob, dueJobs, type Job, jobWithId } from "./jobs.ts";
 import { localZone } from "./schedule.ts";
 import { summarySince, summaryTargets } from "./summary.ts";
@@ -97,8 +97,7 @@ export async function prepareFiring(dispatch: Dispatch, job: Job): Promise<Chang
     },
   );
   return async (tx) => {
-    if ((await openFirings(tx.db)).some(({ jobId }) => jobId === job.id))
-      throw new Refusal((t) => t.cron.isRunning(job.name), "untimely");
+    if (await isFiring(tx.db, job.id)) throw new Refusal((t) => t.cron.isRunning(job.name), "untimely");
     if (typeof next === "function") return openFiring(tx, job.id, await next(tx));
     const firing = await openFiring(tx, job.id, {});
     await end(dispatch, tx, job, firing, next);
@@ -156,7 +155,7 @@ export async function endSettledFirings(dispatch: Dispatch): Promise<Firing[]> {
 export async function fireDueJobs(dispatch: Dispatch, log: Log): Promise<void> {
   const { store } = dispatch;
   for (const job of await dueJobs(store.db, Date.now())) {
-    if ((await openFirings(store.db)).some(({ jobId }) => jobId === job.id)) continue;
+    if (await isFiring(store.db, job.id)) continue;
     const fire = await prepareFiring(dispatch, job);
     try {
       const firing = await store.transact(async (tx) => (await advanceJob(tx, job)) && fire(tx));

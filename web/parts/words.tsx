@@ -7,7 +7,7 @@ import type { Agent, Task } from "../data/shapes.ts";
 
 type Doer = Pick<Task, "agentId"> & Partial<Pick<Task, "type">>;
 
-export function doerText({ type, agentId }: Doer, agents: Agent[] | undefined, t: Messages): string {
+function doerText({ type, agentId }: Doer, agents: Agent[] | undefined, t: Messages): string {
   if (type === "checkpoint") return t.view.person;
   if (type === "command") return t.view.command;
   const agent = agents?.find(({ id }) => id === agentId);
@@ -19,6 +19,9 @@ export function useDoerText(): (doer: Doer) => string {
   const t = useT();
   return (doer) => doerText(doer, agents, t);
 }
+
+export const AgentOptions = () =>
+  useAgents()?.map(({ id, name, emoji }) => <option key={id} value={id}>{`${emoji} ${name} (${id})`}</option>);
 
 export const activityText = ({ step, tool }: NonNullable<Task["activity"]>, t: Messages): string =>
   t.view.step(step, tool ? `${tool.name} ${tool.subject}` : t.view.thinking);

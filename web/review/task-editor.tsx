@@ -1,8 +1,8 @@
-import { useAgents } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
 import type { Plan, PlannedTask } from "../data/shapes.ts";
 import { Field } from "../parts/form.tsx";
 import { Icon } from "../parts/icon.tsx";
+import { AgentOptions } from "../parts/words.tsx";
 import { inEffect, possibleDependencies, withDoer, withoutTask, withTask } from "./edits.ts";
 
 interface ListProps {
@@ -75,7 +75,6 @@ export function TaskEditor({ plan, task, onChange }: Props) {
     ui: { review },
     view,
   } = useT();
-  const agents = useAgents() ?? [];
   const { id, type, agentId = "main", outputs = [], verify = [] } = task;
   const { reviews = [], forEach } = inEffect(plan, task);
   const change = (fields: Partial<PlannedTask>) => onChange(withTask(plan, { ...task, ...fields }));
@@ -88,9 +87,7 @@ export function TaskEditor({ plan, task, onChange }: Props) {
           value={type === "agent" ? agentId : `:${type}`}
           onChange={({ target }) => onChange(withTask(plan, withDoer(task, target.value)))}
         >
-          {agents.map((agent) => (
-            <option key={agent.id} value={agent.id}>{`${agent.emoji} ${agent.name} (${agent.id})`}</option>
-          ))}
+          <AgentOptions />
           <option value=":checkpoint">{review.person}</option>
           <option value=":command">{review.command}</option>
         </select>

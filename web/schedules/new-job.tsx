@@ -1,8 +1,8 @@
 import { useState } from "react";
-import { useAgents } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
 import { AskingAction } from "../parts/action.tsx";
 import { Field } from "../parts/form.tsx";
+import { AgentOptions } from "../parts/words.tsx";
 
 const TIMINGS = ["cron", "every", "at"] as const;
 const EXAMPLES: Record<string, string> = { cron: "0 9 * * 1-5", every: "30m", at: "2030-01-31 09:00" };
@@ -15,7 +15,6 @@ const bodyOf = ({ timing = "cron", when, agent, text, ...rest }: Record<string, 
 
 export function NewJob() {
   const { schedules } = useT().ui;
-  const agents = useAgents() ?? [];
   const [timing, setTiming] = useState("cron");
   return (
     <AskingAction
@@ -52,9 +51,7 @@ export function NewJob() {
       <Field label={schedules.work}>
         <select name="agent">
           <option value="">{schedules.team}</option>
-          {agents.map(({ id, name, emoji }) => (
-            <option key={id} value={id}>{`${emoji} ${name} (${id})`}</option>
-          ))}
+          <AgentOptions />
         </select>
       </Field>
       <Field label={schedules.text}>

@@ -10,7 +10,7 @@ import { Icon } from "../parts/icon.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { RunBadge } from "../parts/status.tsx";
 import { TranscriptOf } from "../parts/transcript.tsx";
-import { useDoerText } from "../parts/words.tsx";
+import { AgentOptions, useDoerText } from "../parts/words.tsx";
 import { Composer } from "./composer.tsx";
 import { isAtWork, Tree } from "./tree.tsx";
 
@@ -42,9 +42,7 @@ export function NewChat({ sessions }: { sessions: Session[] }) {
       <p className="muted">{words.none}</p>
       <Composer sessionKey={freeKey(agentId, sessions)} draftKey="new" onSent={open}>
         <select aria-label={words.agent} value={agentId} onChange={({ target }) => pick(target.value)}>
-          {agents.map(({ id, name, emoji }) => (
-            <option key={id} value={id}>{`${emoji} ${name} (${id})`}</option>
-          ))}
+          <AgentOptions />
         </select>
       </Composer>
     </div>
