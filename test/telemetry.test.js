@@ -1,5 +1,7 @@
 // OpenTelemetry spans, as a collector on loopback gets them.
+import { TracerProvider } from "@opentelemetry/sdk-trace";
 import { expect, test } from "vitest";
+import { observerOf } from "../src/telemetry/spans.ts";
 import { call, calls, cast, exec, spawn, write, YIELD } from "./support/model.js";
 import { serve } from "./support/server.js";
 import { checkpoint, command, task, world } from "./support/world.js";
@@ -76,4 +78,15 @@ test("protobuf is the default, and neither a collector that hangs nor a bad vari
   expect(collector.requests[0].body).toContain("invoke_agent main");
   w.env.OTEL_EXPORTER_OTLP_PROTOCOL = "grpc";
   expect((await w.muster("status").exits(0)).stderr).toMatch(/No spans are sent: OTEL_EXPORTER_OTLP_PROTOCOL/);
+});
+
+test.each([
+  ["openai-codex", "openai"],
+  ["google", "gcp.gemini"],
+])("the provider %s goes by the conventions' name, %s", async (provider, name) => {
+  const tracer = new TracerProvider().getTracer("test");
+  const turn = tracer.startSpan("turn");
+  const observer = observerOf(tracer, turn, { session: {}, signal: new AbortController().signal });
+  await observer.chain({ ask: async () => ({ role: "none" }) }, `${provider}/m`).ask();
+  expect(turn.attributes["gen_ai.provider.name"]).toBe(name);
 });

@@ -15,6 +15,7 @@ import type { TurnInput } from "../sessions/turns.ts";
 
 /** The providers that the conventions know by another name. */
 const PROVIDERS = new Map([
+  ["openai-codex", "openai"],
   ["google", "gcp.gemini"],
   ["xai", "x_ai"],
   ["mistral", "mistral_ai"],
