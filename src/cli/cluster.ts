@@ -1,7 +1,5 @@
-// `muster worker` and `muster store copy`.
-import fs from "node:fs";
+// `muster worker`.
 import * as z from "zod";
-import { copyStore } from "../cluster/copy.ts";
 import { serve } from "../cluster/serve.ts";
 import { loadConfig } from "../config/config.ts";
 import { MAX_CONCURRENCY } from "../dispatch/options.ts";
@@ -9,7 +7,6 @@ import { structuredLog } from "../gateway/log.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { numeric, seconds } from "../input/fields.ts";
 import { openMuster } from "../muster.ts";
-import { SqliteStore } from "../store/sqlite-store.ts";
 import { EXIT, type ExitCode, type Front, tellOutages } from "./context.ts";
 import { checked } from "./flag-values.ts";
 
@@ -27,17 +24,5 @@ export async function worker({ signal }: Front, flags: object): Promise<ExitCode
   for (const warning of muster.warnings()) log.warn({}, warning);
   tellOutages(muster, log);
   await serve(muster, { slots, graceSeconds: grace, env: process.env, log, signal }).finally(muster.close);
-  return EXIT.done;
-}
-
-export async function copy({ terminal, t, json }: Front, url: string): Promise<ExitCode> {
-  const config = await loadConfig({ ...process.env, MUSTER_STORE_URL: url });
-  const { storeFile } = config.home;
-  if (!fs.existsSync(storeFile)) throw new Refusal((t) => t.input.missing(storeFile));
-  const source = await SqliteStore.open(storeFile);
-  const muster = await openMuster(config);
-  const rows = await copyStore(source, muster).finally(() => Promise.all([source.close(), muster.close()]));
-  if (json) terminal.printJson({ rows });
-  else terminal.print(t.cluster.copied(rows.projects ?? 0, rows.sessions ?? 0, muster.store.place));
   return EXIT.done;
 }

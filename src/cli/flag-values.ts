@@ -3,7 +3,7 @@ import type * as z from "zod";
 import { THINKING, type Thinking } from "../config/schema.ts";
 import { MAX_CONCURRENCY } from "../dispatch/options.ts";
 import { allOf, Refusal } from "../i18n/messages.ts";
-import { MAX_SECONDS, oneOf, seconds, type tokenCap } from "../input/fields.ts";
+import { durationMs, MAX_SECONDS, oneOf, seconds, type tokenCap } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
 
@@ -39,6 +39,12 @@ export function timeoutSeconds(typed: string): number {
   const { data } = seconds.safeParse(typed);
   if (data === undefined) throw new Refusal((t) => t.cli.badTimeout(typed, MAX_SECONDS));
   return data;
+}
+
+export function ageMs(typed: string): number {
+  const ms = durationMs(typed);
+  if (ms === undefined) throw new Refusal((t) => t.store.prune.badAge(typed));
+  return ms;
 }
 
 export const capOf = (flag: string, schema: typeof tokenCap) => (typed: string) => {

@@ -5,6 +5,7 @@ import { causeOf, type Messages, messagesIn, Refusal } from "../i18n/messages.ts
 import { openMuster } from "../muster.ts";
 import { Paused } from "../sessions/worker.ts";
 import { lastEventId } from "../store/events.ts";
+import { lacksRoom, StoreFault } from "../store/faults.ts";
 import type { Perform } from "./commands.ts";
 import { type Context, EXIT, type ExitCode, type Front, plainLog, senderFor, tellOutages, warn } from "./context.ts";
 import { buildProgram } from "./program.ts";
@@ -51,6 +52,11 @@ function explain(error: unknown, terminal: Terminal, t: Messages, config?: Parti
   if (error instanceof Refusal) {
     terminal.tell(mask(error.text(t)), "red");
     return EXIT.refused;
+  }
+  if (error instanceof StoreFault || lacksRoom(error)) {
+    const text = error instanceof StoreFault ? error.text(t) : `${t.store.noRoom(causeOf(error))}\n${t.store.makeRoom}`;
+    terminal.tell(mask(text), "red");
+    return EXIT.failed;
   }
   const stack = process.env.MUSTER_DEBUG && error instanceof Error ? `\n${error.stack}` : "";
   terminal.tell(mask(t.cli.crashed(causeOf(error)) + stack), "red");

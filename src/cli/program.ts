@@ -6,7 +6,7 @@ import { chat } from "./chat.ts";
 import { type Commands, commandsIn, type Perform } from "./commands.ts";
 import { addJob, listRuns, runJob, showJobs, switchJob } from "./cron.ts";
 import { demo } from "./demo.ts";
-import { domains, nonBlank, resultOf, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
+import { ageMs, domains, nonBlank, resultOf, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
 import { logs } from "./logs.ts";
 import { cancel, decide, redo, resume } from "./resume.ts";
 import { plan, run } from "./run.ts";
@@ -154,14 +154,25 @@ function addCluster({ command, flags }: Commands, { bare }: Perform): void {
     .option("--slots <n>", flags.slots)
     .option("--grace <seconds>", flags.grace)
     .action((given) => bare(given, async (front) => (await cluster()).worker(front, given)));
+}
+
+function addStore({ command, flags }: Commands, { bare }: Perform): void {
+  const store = () => import("./store.ts");
   command("store");
+  command("store backup", "[file]").action((file, given) =>
+    bare(given, async (front) => (await store()).backup(front, file === undefined ? file : nonBlank(file))),
+  );
+  command("store prune")
+    .option("--older-than <age>", flags.olderThan, ageMs)
+    .option("--dry-run", flags.dryRun)
+    .action((given) => bare(given, async (front) => (await store()).prune(front, given)));
   command("store copy", "<url>").action((url, given) =>
-    bare(given, async (front) => (await cluster()).copy(front, nonBlank(url))),
+    bare(given, async (front) => (await store()).copy(front, nonBlank(url))),
   );
 }
 
 export function buildProgram(t: Messages, perform: Perform): Command {
   const commands = commandsIn(t);
-  for (const add of [addProjects, addAgents, addOperations, addCron, addCluster]) add(commands, perform);
+  for (const add of [addProjects, addAgents, addOperations, addCron, addCluster, addStore]) add(commands, perform);
   return commands.program;
 }

@@ -21,6 +21,7 @@ export function homeAt(env: Environment) {
     configFile: at("muster.json"),
     envFile: at(".env"),
     storeFile: at("muster.db"),
+    backups: at("backups"),
     tokenFile: at("gateway.token"),
     logFile: at("gateway.log"),
     driverLogFile: at("mcp.log"),

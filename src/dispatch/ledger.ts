@@ -1,8 +1,8 @@
 // What Muster has to remember of a worktree. It is kept beside it, out of the agent's reach, and written last: so a
 // worktree without one is not whole.
 import fs from "node:fs";
-import { writeFile } from "atomically";
 import * as z from "zod";
+import { writeFile } from "../input/write.ts";
 
 const ledgerSchema = z.object({
   runId: z.string(),

@@ -1,8 +1,8 @@
 // The copy of each project in `tasks/`, for people and for Team Dispatch's scripts. Only a project's owner writes it.
 import fs from "node:fs";
 import path from "node:path";
-import { writeFile } from "atomically";
 import type { Home } from "../config/home.ts";
+import { writeFile } from "../input/write.ts";
 import { fileNameOf } from "./names.ts";
 import type { ProjectFile } from "./project-file.ts";
 

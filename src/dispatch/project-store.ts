@@ -1,8 +1,9 @@
 // Projects in the store. A graph is read once and then kept, and each task's row has the version of the project that
 // last changed it, so catching up with another process costs only what that process changed.
+import { Refusal } from "../i18n/messages.ts";
 import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
 import { decode, encode, type Json } from "../store/json.ts";
-import { only, prepared } from "../store/prepared.ts";
+import { prepared } from "../store/prepared.ts";
 import type { Db, Tables, Tx } from "../store/store.ts";
 import type { Deliverable } from "./deliverables.ts";
 import { Graph, type ProjectStatus, type Tally, type TaskState } from "./graph.ts";
@@ -83,11 +84,12 @@ export class ProjectStore {
   async load(db: Db, id: string): Promise<Project> {
     const known = this.kept.get(id);
     // Side by side, since in a cluster most loads find that another process has moved it.
-    const [head, changed = []] = await Promise.all([
+    const [[head], changed = []] = await Promise.all([
       selectVersion(db, { id }),
       known && selectChanged(db, { id, since: known.version }),
     ]);
-    const { version, shape, tally } = only(head);
+    if (!head) throw new Refusal((t) => t.store.prune.gone, "missing");
+    const { version, shape, tally } = head;
     if ((this.kept.get(id)?.version ?? shape) < shape) this.kept.delete(id);
     const kept = this.kept.get(id);
     if (kept) this.keep(kept);

@@ -5,6 +5,7 @@ import { helpEn } from "./help.ts";
 import { operationsEn } from "./operations.ts";
 import { peersEn } from "./peers.ts";
 import { setupEn } from "./setup.ts";
+import { storeEn } from "./store.ts";
 import { talkEn } from "./talk.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
@@ -81,12 +82,7 @@ export const en = {
     missingSkill: (agentId: string, skill: string, folders: string[]) =>
       `The skill "${skill}" of ${agentId} has no SKILL.md in ${folders.join(" or ")}. Add one, or take it out of the agent's skills.`,
   },
-  store: {
-    newer: (file: string, found: number, known: number) =>
-      `${file} was written by a newer version of Muster (format ${found}; this one reads up to ${known}). Upgrade Muster, or set MUSTER_HOME to another folder.`,
-    unusable: (file: string, cause: string) =>
-      `Cannot open the store ${file} (${cause}). Check its permissions and the free space. If it is damaged, move it aside to start a new one.`,
-  },
+  store: storeEn,
   model: {
     none: (envFile: string, configFile: string, agents: string[]) =>
       [

@@ -51,7 +51,15 @@ export const helpEn = {
     dashboard: { summary: "Print a new sign-in link for the dashboard", example: "muster dashboard" },
     watch: { summary: "Only look after work that is stuck", example: "muster watch --once" },
     worker: { summary: "Do the work of a cluster", example: "muster worker --slots 16" },
-    store: { summary: "Look after the store", example: "muster store copy postgres://muster@db/muster" },
+    store: { summary: "Look after the store", example: "muster store backup" },
+    "store backup": {
+      summary: "Save a checked copy of the store, even while Muster works",
+      example: "muster store backup ~/muster-backup.db",
+    },
+    "store prune": {
+      summary: "Remove finished projects and other old history",
+      example: "muster store prune --older-than 90d --dry-run",
+    },
     "store copy": {
       summary: "Copy this home's data to an empty PostgreSQL database",
       example: "muster store copy postgres://muster@db/muster",
@@ -111,6 +119,7 @@ export const helpEn = {
     channel: "discord, telegram or webhook",
     to: "the id of the chat, channel or thread",
     baselineModels: "point every agent at models that answer",
+    olderThan: "only what has been over for this long (30d)",
     dryRun: "only show what would be done",
     port: "the port on 127.0.0.1; 0 picks a free one",
     runtime: "put the team on claude, codex, gemini, qwen, opencode or openclaw",
@@ -170,7 +179,15 @@ export const helpZh: typeof helpEn = {
     dashboard: { summary: "打印控制台的新登录链接", example: "muster dashboard" },
     watch: { summary: "只处理卡住的工作", example: "muster watch --once" },
     worker: { summary: "作为集群的工作进程执行工作", example: "muster worker --slots 16" },
-    store: { summary: "管理存储", example: "muster store copy postgres://muster@db/muster" },
+    store: { summary: "管理存储", example: "muster store backup" },
+    "store backup": {
+      summary: "保存一份经过检查的数据库副本，Muster 工作时也可以",
+      example: "muster store backup ~/muster-backup.db",
+    },
+    "store prune": {
+      summary: "清理已结束的项目和其他旧的历史记录",
+      example: "muster store prune --older-than 90d --dry-run",
+    },
     "store copy": {
       summary: "把此主目录的数据复制到空的 PostgreSQL 数据库",
       example: "muster store copy postgres://muster@db/muster",
@@ -227,6 +244,7 @@ export const helpZh: typeof helpEn = {
     channel: "discord、telegram 或 webhook",
     to: "聊天、频道或子区的 ID",
     baselineModels: "让每个智能体都改用能响应的模型",
+    olderThan: "只清理结束超过这么久的内容（30d）",
     dryRun: "只显示将要做什么",
     port: "127.0.0.1 上的端口；0 表示自动选择",
     runtime: "让团队运行在 claude、codex、gemini、qwen、opencode 或 openclaw 上",

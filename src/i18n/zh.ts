@@ -6,6 +6,7 @@ import { helpZh } from "./help.ts";
 import { operationsZh } from "./operations.ts";
 import { peersZh } from "./peers.ts";
 import { setupZh } from "./setup.ts";
+import { storeZh } from "./store.ts";
 import { talkZh } from "./talk.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
@@ -78,12 +79,7 @@ export const zh: typeof en = {
     missingSkill: (agentId, skill, folders) =>
       `在 ${folders.join(" 或 ")} 中找不到 ${agentId} 的技能“${skill}”的 SKILL.md。请补上，或从它的 skills 中去掉。`,
   },
-  store: {
-    newer: (file, found, known) =>
-      `${file} 由更新版本的 Muster 写入（格式 ${found}，此版本最高支持 ${known}）。请升级 Muster，或把 MUSTER_HOME 指向别的目录。`,
-    unusable: (file, cause) =>
-      `无法打开数据库 ${file}（${cause}）。请检查权限和磁盘空间；如已损坏，把它移走即可重新开始。`,
-  },
+  store: storeZh,
   model: {
     none: (envFile, configFile, agents) =>
       [

@@ -48,7 +48,7 @@ export const APIS: Record<Api, Format> = {
       return createOpenAI(access(endpoint, send)).responses(endpoint.modelId);
     },
     // The store holds the conversation, so nothing may depend on what the provider has kept.
-    options: (_, thinking) => ({ openai: { store: false, ...(thinking && openAiThinking(thinking)) } }),
+    options: ({ modelId }, thinking) => ({ openai: { store: false, ...(thinking && openAiThinking(thinking, modelId)) } }),
   },
 
   "anthropic-messages": {
@@ -56,7 +56,7 @@ export const APIS: Record<Api, Format> = {
       const { createAnthropic } = await import("@ai-sdk/anthropic");
       return createAnthropic(access(endpoint, send, "/v1"))(endpoint.modelId);
     },
-    options: (endpoint, thinking) => ({ anthropic: thinking ? anthropicThinking(endpoint, thinking) : {} }),
+    options: (endpoint, thinking) => ({ anthropic: anthropicThinking(endpoint, thinking) }),
   },
 
   "google-generative-ai": {

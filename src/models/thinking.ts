@@ -44,7 +44,7 @@ export function googleThinking({ modelId }: Endpoint, level: Thinking): JSONObje
 }
 
 /** Only GPT-5 itself has `minimal`, and it has no `none`. */
-export function openAiThinking(level: Thinking, modelId = ""): JSONObject {
+export function openAiThinking(level: Thinking, modelId: string): JSONObject {
   if (level !== "off" && level !== "minimal") return { reasoningEffort: level };
   if (/^gpt-5(-mini|-nano)?(-[\d-]+)?$/.test(modelId)) return { reasoningEffort: "minimal" };
   return { reasoningEffort: level === "off" && !/^o\d|-codex/.test(modelId) ? "none" : "low" };

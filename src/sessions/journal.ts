@@ -4,6 +4,7 @@ import path from "node:path";
 import { type Generated, sql } from "kysely";
 import { type Entry, type Journal, lastExchange } from "../agent/transcript.ts";
 import type { Home } from "../config/home.ts";
+import { writeCopy } from "../input/write.ts";
 import { argumentsOf, callsOf, textOf } from "../models/conversation.ts";
 import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
 import { decode, encode, type Json } from "../store/json.ts";
@@ -101,7 +102,7 @@ export function exportTranscript(home: Home, agentId: string, sessionId: string,
     .join("");
   try {
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-    fs.writeFileSync(file, text, { mode: 0o600 });
+    writeCopy(file, text);
   } catch {}
 }
 

@@ -6,6 +6,7 @@ import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import { messagesIn, Refusal } from "../i18n/messages.ts";
 import { recordEvent } from "../store/events.ts";
+import { lacksRoom } from "../store/faults.ts";
 import type { Owners } from "../store/owners.ts";
 import type { Change, Store, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
@@ -167,6 +168,8 @@ export abstract class Worker {
       await Promise.all([...this.active].map(({ done }) => done));
       // After an error, or if the store cannot be written, the scopes are left as a crash would leave them.
       if (reason instanceof Paused) await this.pause(reason).catch(() => {});
+      // A disk that stays too full for one text must not count as a run that keeps killing its process.
+      else if (lacksRoom(reason)) await this.pause(new Relieved()).catch(() => {});
       this.owners.leave();
       for (const { reject } of this.waiters) reject(reason);
     };

@@ -8,6 +8,7 @@ import { listDeliveries, troubleWith } from "../outbox/outbox.ts";
 import { conversationIn } from "../sessions/conversation.ts";
 import { loadsOf, unfinishedRuns } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
+import { fullDisk, isOnFullDisk } from "../store/faults.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import { hasStore, openStore } from "../store/open.ts";
 import type { Owners } from "../store/owners.ts";
@@ -67,7 +68,8 @@ export async function checkStore(config: Config): Promise<Check[]> {
   try {
     const { db, owners, place, queues } = store;
     const damage = await store.damage();
-    if (damage) return [failed("store", (t) => t.store.unusable(place, damage))];
+    if (damage) return [failed("store", (t) => t.store.damaged(place, damage))];
+    if (!queues && isOnFullDisk(place)) return [failed("store", fullDisk(place).text)];
     const hasJobs = (await listJobs(db)).some(({ isEnabled }) => isEnabled);
     return [
       ok("store", () => place),

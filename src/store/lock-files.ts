@@ -3,6 +3,8 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import type { Language } from "../i18n/messages.ts";
+import { faultOf, isDamage } from "./faults.ts";
 import type { Owners } from "./owners.ts";
 import { isLocked } from "./sqlite.ts";
 
@@ -10,13 +12,22 @@ export class LockFiles implements Owners {
   readonly self: string = randomUUID();
   private lock: DatabaseSyncInstance | undefined;
 
-  constructor(private readonly folder: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly language?: Language,
+  ) {}
 
   enter(): void {
     if (this.lock) return;
     fs.mkdirSync(this.folder, { recursive: true });
-    this.lock = new DatabaseSync(path.join(this.folder, this.self));
-    this.lock.exec("pragma journal_mode = memory; begin exclusive");
+    const file = path.join(this.folder, this.self);
+    try {
+      const lock = new DatabaseSync(file);
+      lock.exec("pragma journal_mode = memory; begin exclusive");
+      this.lock = lock;
+    } catch (error) {
+      throw faultOf(error, file, this.language) ?? error;
+    }
   }
 
   leave(): void {
@@ -35,7 +46,8 @@ export class LockFiles implements Owners {
       return false;
     } catch (error) {
       if (isLocked(error)) return true;
-      if (fs.existsSync(path.join(this.folder, owner))) throw error;
+      // What could be read, whatever it holds, is not locked.
+      if (!isDamage(error) && fs.existsSync(path.join(this.folder, owner))) throw error;
       return false;
     } finally {
       probe?.close();

@@ -220,6 +220,9 @@ const MIGRATIONS = [
    )`,
 
   "alter table runs add column job_id text",
+
+  `create index sends_by_sender on sends (from_key);
+   create index sends_by_receiver on sends (to_key)`,
 ];
 
 async function versionOf(db: Db): Promise<number> {

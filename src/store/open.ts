@@ -9,6 +9,6 @@ export const hasStore = ({ storeUrl, home }: Config): boolean =>
 
 /** `slots` makes this process one of a cluster's workers. */
 export async function openStore(config: Config, slots?: number): Promise<Store> {
-  if (config.storeUrl === undefined) return SqliteStore.open(config.home.storeFile);
+  if (config.storeUrl === undefined) return SqliteStore.open(config.home.storeFile, config);
   return (await import("./postgres-store.ts")).PostgresStore.open(config, config.storeUrl, slots);
 }

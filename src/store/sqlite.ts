@@ -38,16 +38,24 @@ export async function openSqlite(file: string): Promise<DatabaseSyncInstance> {
   }
 }
 
-export function sqliteDialect(database: DatabaseSyncInstance): Dialect {
+/** `explain` gives what to throw for an error of SQLite's. */
+export function sqliteDialect(database: DatabaseSyncInstance, explain: (error: unknown) => unknown): Dialect {
+  const explained = <Result>(call: () => Result): Result => {
+    try {
+      return call();
+    } catch (error) {
+      throw explain(error);
+    }
+  };
   const statements = new Map<string, StatementSyncInstance>();
   const prepare = (sql: string) => {
     if (statements.size > CACHED_STATEMENTS) statements.clear();
-    const statement = statements.get(sql) ?? database.prepare(sql);
+    const statement = statements.get(sql) ?? explained(() => database.prepare(sql));
     statements.set(sql, statement);
     return {
       reader: /^\s*(select|pragma)|\breturning\b/.test(sql),
-      all: (values: readonly unknown[]) => statement.all(...values),
-      run: (values: readonly unknown[]) => statement.run(...values),
+      all: (values: readonly unknown[]) => explained(() => statement.all(...values)),
+      run: (values: readonly unknown[]) => explained(() => statement.run(...values)),
       iterate: (values: readonly unknown[]) => statement.iterate(...values),
     };
   };

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { prompt } from "../assets.ts";
+import { writeCopy } from "../input/write.ts";
 
 /** At most `maxChars` of the text, with `gap` where its middle was. */
 export function headAndTail(text: string, maxChars: number, gap = "\n[…]\n"): string {
@@ -19,7 +20,7 @@ export const charsIn = (bytes: number, text: string): number =>
 export function saveFullText(text: string, folder: string): string {
   const file = path.join(folder, `${createHash("sha256").update(text).digest("hex").slice(0, 12)}.txt`);
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
-  fs.writeFileSync(file, text);
+  writeCopy(file, text);
   return file;
 }
 

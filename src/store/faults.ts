@@ -1,0 +1,58 @@
+// What can go wrong under the store, in words for a person. A fault is no `Refusal`, which would fail a run and use up its
+// attempt: it stops the worker, and the work stays as a crash would leave it.
+import fs from "node:fs";
+import path from "node:path";
+import { causeOf, codeOf, type Language, messagesIn, type Text } from "../i18n/messages.ts";
+
+/** With less than this free, a disk counts as full. */
+const RESERVE_BYTES = 2 ** 20;
+
+export class StoreFault extends Error {
+  /** The message is in the home's language, for the fronts that show it as it is. */
+  constructor(
+    readonly kind: "full" | "failing" | "damaged",
+    readonly text: Text,
+    language?: Language,
+  ) {
+    super(text(messagesIn(language)));
+  }
+}
+
+// By their wording, since the driver gives SQLite's own code with only some of its errors.
+const isSqlites = (error: unknown, wording: RegExp) =>
+  codeOf(error) === "ERR_SQLITE_ERROR" && wording.test(causeOf(error));
+
+export const isDamage = (error: unknown): boolean =>
+  isSqlites(error, /is malformed|malformed database schema|not a database|unsupported file format/);
+
+/** Whether a write failed for want of room, or may have. */
+export const lacksRoom = (error: unknown): boolean =>
+  error instanceof StoreFault ? error.kind !== "damaged" : /^(ENOSPC|EDQUOT|EFBIG)$/.test(String(codeOf(error)));
+
+/** What this user may still write in a folder. There is no limit where the system does not tell. */
+export function freeBytesIn(folder: string): number {
+  try {
+    const { blocks, bsize, bavail, bfree, files, ffree } = fs.statfsSync(folder);
+    if (files > 0 && ffree === 0) return 0;
+    return blocks > 0 ? bsize * (process.getuid?.() === 0 ? bfree : bavail) : Number.POSITIVE_INFINITY;
+  } catch {
+    return Number.POSITIVE_INFINITY;
+  }
+}
+
+export const isOnFullDisk = (file: string): boolean => freeBytesIn(path.dirname(file)) < RESERVE_BYTES;
+
+export const fullDisk = (file: string, language?: Language) =>
+  new StoreFault("full", (t) => `${t.store.full(file)}\n${t.store.makeRoom}`, language);
+
+/** The fault that an error of SQLite's in this file stands for, if it stands for one. */
+export function faultOf(error: unknown, file: string, language?: Language): StoreFault | undefined {
+  if (error instanceof StoreFault) return error;
+  const cause = causeOf(error);
+  if (isDamage(error)) return new StoreFault("damaged", (t) => t.store.damaged(file, cause), language);
+  const isFull =
+    isSqlites(error, /disk is full/) || (isSqlites(error, /disk I\/O|unable to open/) && isOnFullDisk(file));
+  if (isFull) return fullDisk(file, language);
+  if (!isSqlites(error, /disk I\/O/)) return undefined;
+  return new StoreFault("failing", (t) => `${t.store.failing(file, cause)}\n${t.store.makeRoom}`, language);
+}
