@@ -1,4 +1,3 @@
-import { writeFile } from "atomically";
 import { assetPath } from "../assets.ts";
 import { findAgent } from "../config/config.ts";
 import { freeName } from "../dispatch/launch.ts";
@@ -6,6 +5,7 @@ import { asJson, mirrorPaths } from "../dispatch/mirror.ts";
 import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
 import { commandLine } from "../dispatch/report.ts";
 import { readBilingual } from "../dispatch/templates.ts";
+import { writeFile } from "../input/write.ts";
 import { modelsFor } from "../models/choice.ts";
 import { SCRIPTED_MODEL } from "../models/scripted.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";

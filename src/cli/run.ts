@@ -1,7 +1,6 @@
 // `muster run` and `muster plan`.
 import fs from "node:fs";
 import path from "node:path";
-import { writeFile } from "atomically";
 import {
   completedPlan,
   type Draft,
@@ -19,6 +18,7 @@ import type { ProjectRef } from "../dispatch/project-store.ts";
 import { planFromTemplate } from "../dispatch/templates.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { ensureWritable, isYaml, systemCause } from "../input/files.ts";
+import { writeFile } from "../input/write.ts";
 import { type Context, EXIT, type ExitCode, giveUp, seeThrough, warn } from "./context.ts";
 import { mermaidOf, planView } from "./plan-view.ts";
 

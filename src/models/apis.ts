@@ -48,7 +48,9 @@ export const APIS: Record<Api, Format> = {
       return createOpenAI(access(endpoint, send)).responses(endpoint.modelId);
     },
     // The store holds the conversation, so nothing may depend on what the provider has kept.
-    options: ({ modelId }, thinking) => ({ openai: { store: false, ...(thinking && openAiThinking(thinking, modelId)) } }),
+    options: ({ modelId }, thinking) => ({
+      openai: { store: false, ...(thinking && openAiThinking(thinking, modelId)) },
+    }),
   },
 
   "anthropic-messages": {

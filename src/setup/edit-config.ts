@@ -3,13 +3,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { parseEnv } from "node:util";
 import { JsonArrayNode, JsonObjectNode, JsonParser, type JsonValueNode } from "@croct/json5-parser";
-import { writeFile } from "atomically";
 import JSON5 from "json5";
 import { assetPath } from "../assets.ts";
 import type { Home } from "../config/home.ts";
 import { causeOf, Refusal } from "../i18n/messages.ts";
 import { ensureWritable, readText, systemCause } from "../input/files.ts";
 import { fold } from "../input/parse.ts";
+import { writeFile } from "../input/write.ts";
 
 const LAYOUT = {
   indentationCharacter: "space",

@@ -1,9 +1,9 @@
 import fs from "node:fs";
-import { writeFile } from "atomically";
 import * as z from "zod";
 import { prompt } from "../assets.ts";
 import { MASK } from "../config/secrets.ts";
 import { readText } from "../input/files.ts";
+import { writeFile } from "../input/write.ts";
 import { permitted } from "./access.ts";
 import { defineTool, failure } from "./tool.ts";
 
