@@ -14,7 +14,7 @@ const shared = {
   expect: { poll: { timeout: 30_000, interval: 20 } },
 };
 
-/** `npm run test:all` sets the mode. */
+/** `npm run test:all` and `npm run soak` set the mode. */
 export default defineConfig(({ mode }) => ({
   test: {
     globalSetup: "test/support/shared-postgres.js",
@@ -24,7 +24,7 @@ export default defineConfig(({ mode }) => ({
         test: {
           ...shared,
           name: "sqlite",
-          include: ["test/**/*.test.js"],
+          include: [mode === "soak" ? "test/soak.js" : "test/**/*.test.js"],
           exclude: mode === "all" ? [] : ["test/{keys,outages}.test.js"],
         },
       },
@@ -32,7 +32,10 @@ export default defineConfig(({ mode }) => ({
         test: {
           ...shared,
           name: "postgres",
-          include: postgresBin() ? [mode === "all" ? `test/{${ENGINE}}.test.js` : "test/races.test.js"] : [],
+          include:
+            postgresBin() && mode !== "soak"
+              ? [mode === "all" ? `test/{${ENGINE}}.test.js` : "test/races.test.js"]
+              : [],
           env: { MUSTER_TEST_STORE: "postgres" },
         },
       },

@@ -1,7 +1,7 @@
 // Random trees of spawns, yields, sends, kills, time-outs and crashes. A seed fixes what each session does at each
 // step and when the trouble comes; the order in which the sessions get there is the real process's own.
-import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
+import { diceOf } from "./support/dice.js";
 import { call, calls, never, spawn, times } from "./support/model.js";
 import { inStore } from "./support/store.js";
 import { world } from "./support/world.js";
@@ -25,14 +25,6 @@ const WATCHDOGS = `
       or (select count(*) from runs where session_key = new.session_key and state <> 'ended') > 1
       or new.depth > ${LIMITS.maxSpawnDepth}
     begin insert into broken values ('children, depth or one run at a time'); end`;
-
-const diceOf =
-  (seed) =>
-  (sides, ...key) =>
-    createHash("sha256")
-      .update([seed, ...key].join())
-      .digest()
-      .readUInt32BE() % sides;
 
 function agents(roll) {
   return ({ task: name, tools, body }) => {

@@ -11,7 +11,7 @@ import { Courier } from "./courier.ts";
 const LOOK_MS = 100;
 
 export class Sender {
-  /** For a command that may post a message without having run anything. */
+  /** For a command that sends without having run anything: what it posts, or what a crash has left. */
   isNeeded = false;
   private readonly courier: Courier;
   private readonly told = new Set<string>();

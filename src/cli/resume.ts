@@ -110,6 +110,7 @@ export function resume(
   name: string | undefined,
   flags: RunFlags & { ui?: boolean },
 ): Promise<ExitCode> {
+  context.sender.isNeeded = true;
   if (name !== undefined) return resumeOne(context, name, flags);
   if (flags.ui) throw new Refusal((t) => t.cli.needsProject("--ui"));
   return resumeAll(context, flags);

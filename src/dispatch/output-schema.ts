@@ -5,6 +5,7 @@ import { isMap } from "../input/fields.ts";
 import { jsonIn } from "./json-in.ts";
 
 const MAX_ERRORS = 10;
+const MAX_KEPT = 100;
 
 type Compiled = { validate: ValidateFunction; oddities: string[] } | { error: string };
 
@@ -31,6 +32,7 @@ async function compile(given: unknown): Promise<Compiled> {
 export function compileSchema(schema: unknown): Promise<Compiled> {
   const key = JSON.stringify(schema);
   const known = compiled.get(key) ?? compile(schema);
+  if (compiled.size > MAX_KEPT) compiled.clear();
   compiled.set(key, known);
   return known;
 }

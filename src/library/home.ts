@@ -50,9 +50,8 @@ function homeOf(muster: Muster): Home {
   const closing = new AbortController();
   const working = new Set<Promise<unknown>>();
   let toolsAdded: Promise<unknown> = Promise.resolve();
-  const sending = new Sender(muster, { signal: new AbortController().signal, tell() {} }).during(() =>
-    once(closing.signal, "abort").then(() => Promise.allSettled(working)),
-  );
+  const sender = new Sender(muster, { signal: new AbortController().signal, tell() {} });
+  const sending = sender.during(() => once(closing.signal, "abort").then(() => Promise.allSettled(working)));
   let closed: Promise<void> | undefined;
 
   function whileOpen<Result>(work: () => Result): Result {
@@ -100,6 +99,7 @@ function homeOf(muster: Muster): Home {
       seeThrough(async () => {
         const options = runOptionsOf(config, strictly(runFields.extend(anyDir), flags));
         const project = await findProject(muster, String(name));
+        sender.isNeeded = true;
         if (!isUnfinished(project)) return snapshotOf(muster, project.id);
         const warnings = await checkResume(muster, project.id, options);
         await store.transact((tx) =>

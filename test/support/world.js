@@ -96,7 +96,7 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
     }
     running.input = (text) => child.stdin.end(text) && running;
     const closed = once(child, "close");
-    running.ended = closed.then(() => Object.assign(running, { hasEnded: true }));
+    running.ended = closed.then(([code]) => Object.assign(running, { hasEnded: true, code }));
     running.kill = (signal = "SIGKILL") => child.kill(signal) && closed;
     /** Waits for the exit code, and gives the JSON that was asked for, or else both outputs. */
     running.exits = async (code) => {

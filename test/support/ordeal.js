@@ -1,0 +1,103 @@
+// One project with a bit of everything, for the suites that crash it: spawns, a retry, a side effect, a check, a review
+// loop, a checkpoint, a cap and notifications. Its scripted team answers by the conversation alone, so a crash changes nothing.
+import { createHash } from "node:crypto";
+import { expect } from "vitest";
+import { calls, exec, fail, sendBack, spawn, times, write, YIELD } from "./model.js";
+import { inStore } from "./store.js";
+import { checkpoint, task } from "./world.js";
+
+/** The last task's request does not fit under the first. */
+export const CAPS = [100_000, 10_000_000];
+
+export const PLAN = {
+  project: "p",
+  tasks: [
+    task("lead"),
+    task("pay"),
+    task("code", ["lead"], { outputs: "code.txt", verify: "grep -q draft code.txt" }),
+    task("review", ["code"], { agentId: "tester", reviews: "code" }),
+    checkpoint("look", ["review", "pay"]),
+    task("ship", ["look"], { description: `do ship ${"with care ".repeat(CAPS[0] / 10)}` }),
+  ],
+};
+
+export const configFor = (webhook) => ({
+  agents: { defaults: { subagents: { maxSpawnDepth: 2 } } },
+  notifyPolicy: "all-tasks",
+  channels: { webhook: { url: webhook.url } },
+});
+
+export const stepOf = ({ body: { messages } }) => {
+  const opening = createHash("sha256").update(messages.find(({ role }) => role === "user").content);
+  return `step-${opening.digest("hex").slice(0, 12)}-${messages.filter(({ role }) => role === "assistant").length}`;
+};
+
+const TEAM = {
+  lead({ user, results }, step) {
+    if (!results.join().includes("accepted"))
+      return calls(...["north", "south"].map((name) => spawn(name, { task: `do ${name} for ${step}` })));
+    return times(user, "Session: ") < 2 ? YIELD : "both have reported";
+  },
+  pay({ user, results }) {
+    if (!user.includes("the bank is closed")) return fail("the bank is closed");
+    if (results.join().includes("is paid")) return "paid";
+    // Only a first try is blind. Whoever is told that an outcome is unknown looks before acting again.
+    return exec(`${results.length === 0 ? "" : "test -s ledger.txt || "}echo 100 >> ledger.txt; echo it is paid`);
+  },
+  code({ user, results }) {
+    const text = user.includes("needs polish") ? "polished draft" : "rough draft";
+    return results.join().includes("Wrote") ? text : write("code.txt", text);
+  },
+  review: ({ user }) => (user.includes("polished draft") ? "approved" : sendBack("code", "needs polish")),
+};
+
+/** Each answer carries the name of its step, as its reasoning. */
+export function team(request) {
+  const step = stepOf(request);
+  const answer = TEAM[request.task]?.(request, step) ?? `${request.task} is done`;
+  return { ...(typeof answer === "string" ? { text: answer } : answer), reasoning: step };
+}
+
+/** A crash may have come before the store had its tables. */
+export const rowsIn = (w, table) =>
+  w.has(".muster/muster.db") && inStore(w, `select name from sqlite_master where name = '${table}'`).length > 0
+    ? inStore(w, `select * from ${table}`)
+    : [];
+
+export const storedSteps = (w) =>
+  rowsIn(w, "entries").flatMap(({ entry }) => /"(step-\w+-\d+)"/.exec(entry)?.[1] ?? []);
+
+/** What the webhook has heard. A message that comes again under its id counts once. */
+export function newsIn(posts) {
+  const messages = new Map(posts.map(({ body }) => JSON.parse(body)).map((message) => [message.id, message]));
+  return [...messages.values()].map(({ event, taskId, status }) => `${event} ${taskId ?? status}`).sort();
+}
+
+/** What holds at the end, whatever has happened on the way. */
+export function expectDelivered(w, project, posts) {
+  expect(project.status, project.finalMessage).toBe("completed");
+  expect(Object.fromEntries(project.tasks.map(({ id, result }) => [id, result]))).toMatchObject({
+    lead: "both have reported",
+    pay: "paid",
+    code: "polished draft",
+    review: "approved",
+    ship: "ship is done",
+  });
+  expect([w.read("dir/code.txt"), w.read("dir/ledger.txt")]).toEqual(["polished draft", "100\n"]);
+  expect(JSON.parse(w.read(".muster/workspace/tasks/done/p.json")).status).toBe("completed");
+  expect(inStore(w, "select id from runs where state <> 'ended' union select id from outbox")).toEqual([]);
+  expect(w.model.requests.filter(({ isMalformed }) => isMalformed)).toEqual([]);
+  const runs = inStore(w, "select account from runs order by account").map(({ account }) => account);
+  expect(runs.join(" ")).toBe("code code lead lead lead pay pay review review ship");
+  expect(newsIn(posts).filter((news) => news !== "report blocked")).toEqual([
+    "awaits-approval look",
+    ...["code", "code", "lead", "look", "pay", "review", "ship"].map((id) => `done ${id}`),
+    "report completed",
+  ]);
+  const steps = storedSteps(w);
+  expect(steps).toEqual([...new Set(steps)]);
+
+  const heard = inStore(w, `select entry from entries where entry like '{"role":"user"%'`).map(({ entry }) => entry);
+  const children = inStore(w, "select session_key as key from runs where report_to like '%requester%'");
+  expect(children.map(({ key }) => times(heard.join(), `Session: ${key} (`))).toEqual([1, 1]);
+}
