@@ -1,53 +1,29 @@
 // Throughput with 1, 2 and 4 workers of 8 slots, on tasks that wait 500 ms for a scripted model, and what a task costs the
 // database. Then how long a cancel and a dead worker's run take to arrive. It needs Linux and PostgreSQL's binaries.
 // Usage: npm run bench:cluster
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import http from "node:http";
-import os from "node:os";
-import path from "node:path";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import pg from "pg";
 import { query, startPostgres } from "../test/support/postgres.js";
+import { DONE, hardware, stage } from "./support/stage.js";
 
-const BIN = fileURLToPath(new URL("../bin/muster.js", import.meta.url));
 const [SLOTS, MODEL_MS, WARM_UP_TASKS, WARM_UP_ROUNDS, ROUNDS, SAMPLED_SECONDS] = [8, 500, 2000, 6, 30, 5];
 
 /** The requests that are never answered. */
 const held = [];
-let answeredAt = [];
-const model = http.createServer(async (request, response) => {
-  const body = await text(request);
-  if (body.includes("never ends")) {
-    const call = { at: Date.now() };
-    call.closed = once(response, "close").then(() => Date.now());
-    return held.push(call);
-  }
-  if (!body.includes("warm up")) await sleep(MODEL_MS);
-  response.writeHead(200, { "content-type": "text/event-stream" });
-  response.end(`data: ${JSON.stringify({ choices: [{ delta: { content: "done" }, finish_reason: "stop" }] })}\n\n`);
-  answeredAt.push(performance.now());
+const { calls, env, muster, write, close } = await stage((body, response) => {
+  if (!body.includes("never ends")) return body.includes("warm up") ? DONE : sleep(MODEL_MS, DONE);
+  held.push({ at: Date.now(), closed: once(response, "close").then(() => Date.now()) });
 });
-await once(model.listen(0, "127.0.0.1"), "listening");
 
 // With the server's own defaults, so each commit is synced to disk.
 const server = await startPostgres({ shared_preload_libraries: "pg_stat_statements" });
-const home = fs.mkdtempSync(path.join(os.tmpdir(), "muster-bench-"));
-const env = { PATH: process.env.PATH, HOME: home, MUSTER_STORE_URL: server.url, MUSTER_MODEL: "openai/scripted" };
-Object.assign(env, { OPENAI_BASE_URL: `http://127.0.0.1:${model.address().port}/v1`, OPENAI_API_KEY: "none" });
-const children = [];
-function muster(args) {
-  const child = spawn(process.execPath, [BIN, ...args], { env, stdio: "ignore" });
-  children.push(child);
-  return Object.assign(child, { exited: once(child, "exit") });
-}
+env.MUSTER_STORE_URL = server.url;
+
 function run(project, count, description, slots) {
   const tasks = Array.from({ length: count }, (_, index) => ({ id: `t${index}`, agentId: "coder", description }));
-  fs.writeFileSync(path.join(home, "plan.json"), JSON.stringify({ project, tasks }));
-  return muster(["run", "--plan", path.join(home, "plan.json"), "--concurrency", String(slots)]);
+  return muster(["run", "--plan", write("plan.json", { project, tasks }), "--concurrency", String(slots)]);
 }
 async function until(condition) {
   while (!(await condition())) await sleep(20);
@@ -98,17 +74,17 @@ try {
     for (const spare of workers.splice(count)) await (spare.kill() && spare.exited);
     const slots = count * SLOTS;
     const [from, to] = [WARM_UP_ROUNDS * slots, (WARM_UP_ROUNDS + ROUNDS) * slots];
-    answeredAt = [];
+    calls.length = 0;
     // More tasks are let in than there are slots, so that a slot never waits for the scheduler.
     const running = run(`with-${count}`, to + 2 * SAMPLED_SECONDS * slots, "work", slots + SLOTS);
-    await until(() => answeredAt.length > from);
-    const [before, counted] = [await load(), answeredAt.length];
-    await until(() => answeredAt.length > to);
-    const [after, tasks] = [await load(), answeredAt.length - counted];
+    await until(() => calls.length > from);
+    const [before, counted] = [await load(), calls.length];
+    await until(() => calls.length > to);
+    const [after, tasks] = [await load(), calls.length - counted];
     // Afterwards, since the sampling is a load too.
     const share = await lockShare(SAMPLED_SECONDS);
-    if ((await running.exited)[0] !== 0) throw new Error("The project failed");
-    const perSecond = ((to - from) * 1000) / (answeredAt[to] - answeredAt[from]);
+    if ((await running.exited) !== 0) throw new Error("The project failed");
+    const perSecond = ((to - from) * 1000) / (calls[to].answeredAt - calls[from].answeredAt);
     const each = (name, unit = 1) => Number(((after[name] - before[name]) / tasks / unit).toFixed(1));
     rows.unshift({
       workers: count,
@@ -121,6 +97,7 @@ try {
       "growth KB": each("size", 1024),
     });
   }
+  console.log(`${hardware()}. The model is scripted.`);
   console.table(rows.map((row) => ({ ...row, ratio: Number((row["tasks/s"] / rows[0]["tasks/s"]).toFixed(2)) })));
 
   run("held", 1, "never ends", 1);
@@ -134,9 +111,6 @@ try {
   const [{ at }] = await query(server.url, "select touched_at as at from muster.runs order by position desc limit 1");
   console.log(`From a cancel's transaction until the worker has dropped the call: ${(await held[1].closed) - at} ms`);
 } finally {
-  for (const child of children) child.kill("SIGKILL");
-  await Promise.all(children.map(({ exited }) => exited));
-  model.close().closeAllConnections();
+  await close();
   await server.remove();
-  fs.rmSync(home, { recursive: true, force: true });
 }

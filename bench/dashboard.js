@@ -1,14 +1,9 @@
 // How the dashboard responds while a project of 1,000 tasks runs on a scripted model, beside one of 10 in the same run, and
 // what being watched costs the project. It needs Chromium. Usage: npm run bench:dashboard
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs";
-import http from "node:http";
-import os from "node:os";
-import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import { launch, linkIn, watchedPage } from "../test/support/browser.js";
+import { DONE, median, stage } from "./support/stage.js";
 
 const SLOTS = 16;
 const PAUSE_MS = 400;
@@ -16,25 +11,11 @@ const LARGE = { layers: 20, abreast: 50, answerMs: 1000 };
 const SMALL = { layers: 5, abreast: 2, answerMs: 8000 };
 let answerMs;
 
-const model = http.createServer(async (request, response) => {
-  await once(request.resume(), "end");
-  await sleep(answerMs);
-  const answer = { choices: [{ delta: { content: "done" }, finish_reason: "stop" }] };
-  response.writeHead(200, { "content-type": "text/event-stream" }).end(`data: ${JSON.stringify(answer)}\n\n`);
+const { muster, write, close } = await stage(() => sleep(answerMs, DONE));
+write(".muster/muster.json", {
+  agents: { defaults: { sandbox: { mode: "off" }, subagents: { maxConcurrent: SLOTS } } },
 });
-await once(model.listen(0, "127.0.0.1"), "listening");
-
-const home = fs.mkdtempSync(path.join(os.tmpdir(), "muster-bench-"));
-const config = {
-  models: { providers: { scripted: { baseUrl: `http://127.0.0.1:${model.address().port}/v1` } } },
-  agents: { defaults: { model: "scripted/any", sandbox: { mode: "off" }, subagents: { maxConcurrent: SLOTS } } },
-};
-fs.writeFileSync(path.join(home, "muster.json"), JSON.stringify(config));
-const bin = fileURLToPath(new URL("../bin/muster.js", import.meta.url));
-const gateway = spawn(process.execPath, [bin, "gateway", "--port", "0"], {
-  env: { HOME: home, MUSTER_HOME: home },
-  stdio: ["ignore", "pipe", "ignore"],
-});
+const gateway = muster(["gateway", "--port", "0"], ["ignore", "pipe", "ignore"]);
 let output = "";
 while (!linkIn(output)) output += (await once(gateway.stdout, "data"))[0];
 const browser = await launch();
@@ -93,12 +74,8 @@ const [small, large, unwatched] = [
   await run("alone", LARGE, false),
 ];
 await browser.close();
-gateway.kill();
-await once(gateway, "exit");
-model.close();
-fs.rmSync(home, { recursive: true });
+await close();
 
-const median = (times) => times.toSorted((a, b) => a - b)[Math.floor(times.length / 2)];
 for (const [name, times] of Object.entries(large.samples)) {
   const ratio = (median(times) / median(small.samples[name])).toFixed(1);
   const worst = `the worst of ${times.length} is ${Math.max(...times).toFixed(0)} ms`;

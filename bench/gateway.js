@@ -1,19 +1,16 @@
 // How soon the gateway is ready with no channel on, and how much memory it holds when idle, beside a Node program that only
 // listens, in the same run. Usage: npm run bench:gateway
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import fs from "node:fs";
-import os from "node:os";
-import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
+import { BIN, median, stage } from "./support/stage.js";
 
 const STARTS = 9;
 const IDLE_SECONDS = 30;
 const LISTENER = `const server = require("node:http").createServer((_, response) => response.end());
 server.listen(0, "127.0.0.1", () => console.log("http://127.0.0.1:" + server.address().port));`;
 
-const home = fs.mkdtempSync(path.join(os.tmpdir(), "muster-bench-"));
+const { node, close } = await stage();
 
 /** Ready is when `/healthz` has answered. The last start stays, to be weighed. */
 async function measure(args) {
@@ -21,7 +18,7 @@ async function measure(args) {
   let megabytes;
   while (times.length < STARTS) {
     const began = performance.now();
-    const child = spawn(process.execPath, args, { env: { HOME: home } });
+    const child = node(args, "pipe");
     const [line] = await once(child.stdout, "data");
     await fetch(`${/http:\S+/.exec(line)}/healthz`);
     if (times.push(performance.now() - began) === STARTS) {
@@ -29,14 +26,14 @@ async function measure(args) {
       megabytes = execFileSync("ps", ["-o", "rss=", "-p", child.pid], { encoding: "utf8" }) / 1024;
     }
     child.kill();
-    await once(child, "exit");
+    await child.exited;
   }
-  return { ms: times.sort((a, b) => a - b)[(STARTS - 1) / 2], megabytes };
+  return { ms: median(times), megabytes };
 }
 
 const bare = await measure(["-e", LISTENER]);
-const gateway = await measure([fileURLToPath(new URL("../bin/muster.js", import.meta.url)), "gateway", "--port", "0"]);
-fs.rmSync(home, { recursive: true });
+const gateway = await measure([BIN, "gateway", "--port", "0"]);
+await close();
 for (const [label, key, unit] of [
   ["ready after", "ms", "ms"],
   ["resident when idle", "megabytes", "MB"],

@@ -1,6 +1,4 @@
 // Runs one graph in a new process and a new home, and gives what the scripted model and the system saw of it.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { json, text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { BIN, DONE, inBench, stage } from "./stage.js";
@@ -19,18 +17,16 @@ async function takeTheTime(body) {
 
 /** With PROFILE set to a folder, Muster writes a CPU profile there. */
 export async function race(name, tasks, slots, { script, config = {} } = {}) {
-  const { calls, env, write, close } = await stage(script ?? takeTheTime);
+  const { calls, node, write, close } = await stage(script ?? takeTheTime);
   try {
     write(".muster/muster.json", config);
     const { PROFILE } = process.env;
     const profiling = PROFILE && name === "Muster" ? ["--cpu-prof", `--cpu-prof-dir=${PROFILE}`] : [];
     const args = CONTENDERS[name](write("plan.json", { tasks }), String(slots));
     const startedAt = performance.now();
-    const child = spawn(process.execPath, [...profiling, "--require", inBench("support/usage.cjs"), ...args], {
-      env,
-      stdio: ["ignore", "ignore", "pipe", "pipe"],
-    });
-    const [[code], errors, usage] = await Promise.all([once(child, "close"), text(child.stderr), json(child.stdio[3])]);
+    const streams = ["ignore", "ignore", "pipe", "pipe"];
+    const child = node([...profiling, "--require", inBench("support/usage.cjs"), ...args], streams);
+    const [code, errors, usage] = await Promise.all([child.exited, text(child.stderr), json(child.stdio[3])]);
     if (code !== 0 || calls.length < tasks.length) throw new Error(`${name} has failed: ${errors.slice(-2000)}`);
     const firstAt = calls.reduce((first, { askedAt }) => Math.min(first, askedAt), Number.POSITIVE_INFINITY);
     return {
@@ -41,6 +37,6 @@ export async function race(name, tasks, slots, { script, config = {} } = {}) {
       megabytes: usage.maxRSS / 1024,
     };
   } finally {
-    close();
+    await close();
   }
 }

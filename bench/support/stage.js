@@ -1,4 +1,5 @@
 // What the benchmarks share: a scripted model on loopback, a new home, and the command.
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -25,8 +26,8 @@ export const calling = (serial, ...calls) => ({
 });
 
 /** `script(body, response)` gives the answer's one delta, or nothing if it leaves the request open. */
-export async function stage(script) {
-  const calls = [];
+export async function stage(script = () => DONE) {
+  const [calls, children] = [[], []];
   const server = http.createServer(async (request, response) => {
     const body = await buffer(request);
     const call = { askedAt: performance.now(), bytes: body.length };
@@ -39,18 +40,28 @@ export async function stage(script) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const home = fs.mkdtempSync(path.join(os.tmpdir(), "muster-bench-"));
   const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
+  const env = { PATH: process.env.PATH, HOME: home, MUSTER_MODEL: "openai/scripted", OPENAI_BASE_URL: baseUrl };
+  /** Starts Node in the new home. The child's `exited` gives its code. */
+  function node(args, stdio = "ignore") {
+    const child = spawn(process.execPath, args, { env, stdio });
+    children.push(child);
+    return Object.assign(child, { exited: once(child, "close").then(([code]) => code) });
+  }
   return {
     /** Those that have been answered, in that order. */
     calls,
     home,
-    env: { PATH: process.env.PATH, HOME: home, MUSTER_MODEL: "openai/scripted", OPENAI_BASE_URL: baseUrl },
+    env,
+    node,
+    muster: (args, stdio) => node([BIN, ...args], stdio),
     /** Gives the file's path. */
     write(name, value) {
       fs.mkdirSync(path.dirname(path.join(home, name)), { recursive: true });
       fs.writeFileSync(path.join(home, name), JSON.stringify(value));
       return path.join(home, name);
     },
-    close() {
+    async close() {
+      await Promise.all(children.map((child) => child.kill("SIGKILL") && child.exited));
       server.close().closeAllConnections();
       fs.rmSync(home, { recursive: true, force: true });
     },
