@@ -12,6 +12,12 @@ if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled)) {
   execSync("npm ci --ignore-scripts --include=dev --global=false --prefix=.", { stdio: ["ignore", 2, 2] });
 }
 
+/** Every command would parse 350 KB of zod's translations, and Muster has its own. */
+const withoutLocales = {
+  name: "without-locales",
+  setup: ({ onLoad }) => onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: "export {}" })),
+};
+
 const { build } = await import("esbuild");
 fs.rmSync("dist", { recursive: true, force: true });
 // One bundle starts several times faster than hundreds of modules. What is imported lazily gets its own chunk.
@@ -28,6 +34,7 @@ await build({
   // These find binaries or workers beside their own files. All else is bundled, so users need not install it.
   external: Object.keys(dependencies),
   alias: { "when-exit": "./scripts/when-exit.js" },
+  plugins: [withoutLocales],
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },

@@ -88,6 +88,7 @@ test("a plan under review outlasts kill -9, runs nothing, refuses a bad edit and
   const { id } = await submit(first, "make it");
   await w.asked(1);
   await first.kill();
+  await w.muster("resume").exits(0);
   held.open(call("submit_plan", { project: "p", level: "S", tasks: [task("a")] }));
   const g = await gateway(w);
   await expect.poll(() => g.get("/v1/requests")).toEqual([{ id, request: "make it", status: "review" }]);

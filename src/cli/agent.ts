@@ -1,7 +1,9 @@
 // `muster agent`, `muster sessions` and `muster agents`.
+
 import type { Thinking } from "../config/schema.ts";
 import { prepareDir } from "../dispatch/launch.ts";
 import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
+import { timeText } from "../i18n/figures.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { readText } from "../input/files.ts";
 import { rosterOf } from "../models/choice.ts";
@@ -159,7 +161,7 @@ export async function agent(context: Context, flags: TalkFlags & DeliverFlags): 
 export async function sessions({ muster, terminal, json, t }: Context): Promise<ExitCode> {
   const cards = await muster.store.read(async (db) => cardsOf(db, await listSessions(db)));
   if (json) terminal.printJson(cards);
-  const rows = cards.map((card) => [card.label, t.standing[card.state], new Date(card.updatedAt).toLocaleString("sv")]);
+  const rows = cards.map((card) => [card.label, t.standing[card.state], timeText(Date.parse(card.updatedAt))]);
   // A key is there to be copied, so it is never cut to fit.
   const withKeys = table(rows, process.stdout).map(
     (line, index) => `${line}  ${oneLine(cards[index]?.sessionKey ?? "")}`,

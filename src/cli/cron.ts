@@ -1,4 +1,5 @@
 // `muster cron`.
+
 import { defineJob, jobFields } from "../cron/define.ts";
 import { firingsOf } from "../cron/firings.ts";
 import { changeJob, insertJob, type Job, type JobChange, jobNamed, listJobs } from "../cron/jobs.ts";
@@ -8,6 +9,7 @@ import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
 import { endSettledFirings, prepareFiring, prepareWork } from "../cron/timetable.ts";
 import { Keeper } from "../dispatch/keeper.ts";
 import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
+import { timeText } from "../i18n/figures.ts";
 import { type Messages, Refusal } from "../i18n/messages.ts";
 import { placeFrom } from "../outbox/places.ts";
 import { gatewayUrl } from "../store/gateways.ts";
@@ -23,8 +25,6 @@ interface JobFlags extends RunFlags {
   channel?: string;
   to?: string;
 }
-
-const timeText = (time: number) => new Date(time).toLocaleString("sv");
 
 const nextText = ({ nextAt }: Job, t: Messages) => (nextAt === null ? t.cron.off : t.cron.next(timeText(nextAt)));
 
@@ -107,10 +107,8 @@ export async function runJob(context: Context, name: string): Promise<ExitCode> 
   let firing = await store.transact(await prepareFiring(muster, job));
 
   const keeper = new Keeper(muster, plainLog(context), () => false);
-  const halted = new AbortController();
-  worker.onHalt = (reason) => halted.abort(reason);
   async function seeThrough(): Promise<void> {
-    for await (const _ of store.pulses(LOOK_MS, halted.signal)) {
+    for await (const _ of store.pulses(LOOK_MS, worker.halting)) {
       await keeper.look();
       const ended = await endSettledFirings(muster);
       const found = [...ended, ...(await firingsOf(store.db, job.id))].find(({ id }) => id === firing.id);
@@ -118,7 +116,7 @@ export async function runJob(context: Context, name: string): Promise<ExitCode> 
       if ((!found || found.outcome) && keeper.isIdle) return;
     }
     await keeper.close();
-    throw halted.signal.reason;
+    throw worker.halting.reason;
   }
   signal.throwIfAborted();
   await progress.whileTalking(firing.scopeId ? [firing.scopeId] : [], seeThrough());

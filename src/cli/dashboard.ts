@@ -33,12 +33,10 @@ export async function withDashboard(context: Context, project: ProjectRef): Prom
   terminal.tell(t.gateway.signIn(await signInLink(muster, url, `/projects/${encodeURIComponent(project.name)}`)));
 
   const keeper = new Keeper(muster, log, () => false);
-  const halted = new AbortController();
   let wasBusy = true;
-  worker.onHalt = (reason) => {
+  worker.halting.addEventListener("abort", () => {
     wasBusy = !keeper.isIdle;
-    halted.abort(reason);
-  };
+  });
   context.signal.throwIfAborted();
   const driving = progress.drive([project]).then(([file]) => {
     if (file && !json) terminal.print(file.finalMessage);
@@ -49,7 +47,7 @@ export async function withDashboard(context: Context, project: ProjectRef): Prom
     driving.catch((error) => worker.halt(error)),
   );
   try {
-    for await (const _ of store.pulses(LOOK_MS, halted.signal)) {
+    for await (const _ of store.pulses(LOOK_MS, worker.halting)) {
       await keeper.look();
       await endSettledFirings(muster);
     }
@@ -57,7 +55,7 @@ export async function withDashboard(context: Context, project: ProjectRef): Prom
     server.close().closeAllConnections();
   }
   await keeper.close();
-  if (wasBusy || !(halted.signal.reason instanceof Paused)) throw halted.signal.reason;
+  if (wasBusy || !(worker.halting.reason instanceof Paused)) throw worker.halting.reason;
   const { file } = await snapshotOf(muster, project.id);
   if (json) terminal.printJson(file);
   return exitCodeOf(file);

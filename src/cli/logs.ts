@@ -3,6 +3,7 @@ import type { Entry } from "../agent/transcript.ts";
 import { attemptsOf } from "../dispatch/attempts.ts";
 import { findProject, findTask } from "../dispatch/control.ts";
 import { eventText } from "../dispatch/event-text.ts";
+import { timeText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { readTranscript } from "../sessions/journal.ts";
 import { readScope } from "../sessions/scopes.ts";
@@ -15,11 +16,10 @@ const POLL_MS = 200;
 /** Each call gives what is new since the last, and whether more can still come. */
 type Reader = () => Promise<{ items: { value: object; text: string }[]; isOver: boolean }>;
 
-const clock = (at: number) => new Date(at).toLocaleString("sv");
 const indented = (text: string) => text.trimEnd().replace(/^/gm, "  ");
 
 function entryText(entry: Entry, at: number, t: Messages): string {
-  const block = (heading: string, body: string) => `${clock(at)} ${heading}\n${indented(body)}`;
+  const block = (heading: string, body: string) => `${timeText(at)} ${heading}\n${indented(body)}`;
   switch (entry.role) {
     case "user":
       return block(t.logs.message, entry.text);
@@ -46,7 +46,7 @@ function eventReader({ muster, t }: Context, projectId: string): Reader {
     last = events.at(-1)?.id ?? last;
     const items = events.map((event) => ({
       value: { ...event, at: new Date(event.at) },
-      text: `${clock(event.at)} ${oneLine(eventText(event, t))}`,
+      text: `${timeText(event.at)} ${oneLine(eventText(event, t))}`,
     }));
     return { items, isOver: false };
   };

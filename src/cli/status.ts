@@ -2,7 +2,7 @@ import { findProject } from "../dispatch/control.ts";
 import { snapshotOf, summaryOf } from "../dispatch/project-file.ts";
 import { listProjects } from "../dispatch/project-store.ts";
 import { commandLine, requestsOf } from "../dispatch/report.ts";
-import { costText, workerText } from "../i18n/figures.ts";
+import { costText, timeText, workerText } from "../i18n/figures.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";
 import { graphView } from "./graph-view.ts";
 import { type Cell, table } from "./table.ts";
@@ -22,7 +22,7 @@ async function showAll({ muster, terminal, json, t }: Context): Promise<void> {
       t.projectStatus[standing],
       `${summary.tasksDone}/${tasks.length}`,
       costText(usage, t),
-      new Date(updated).toLocaleString("sv"),
+      timeText(Date.parse(updated)),
       [goal ?? "", "dim"],
     ]);
   }

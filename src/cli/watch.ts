@@ -32,21 +32,19 @@ export async function watch(front: Front, { once, only }: { once?: boolean; only
     plainLog(front).info(fields, text);
   };
   const keeper = new Keeper(muster, { info: tell, warn: tell }, (scopeId) => !only || scopeId === only);
-  const halted = new AbortController();
-  worker.onHalt = (reason) => halted.abort(reason);
   signal.addEventListener("abort", () => worker.halt(new Relieved()));
   const sender = senderFor(muster, front);
   sender.isNeeded = true;
 
   async function keepWatch(): Promise<void> {
     if (!once) terminal.tell(t.gateway.watching(interval, grace));
-    while (!halted.signal.aborted && !signal.aborted) {
+    while (!worker.halting.aborted && !signal.aborted) {
       await keeper.sweep(grace);
       if (once) break;
-      await sleep(interval * 1000, undefined, { signal: halted.signal }).catch(() => {});
+      await sleep(interval * 1000, undefined, { signal: worker.halting }).catch(() => {});
     }
     await keeper.close();
-    if (halted.signal.aborted && !(halted.signal.reason instanceof Relieved)) throw halted.signal.reason;
+    if (worker.halting.aborted && !(worker.halting.reason instanceof Relieved)) throw worker.halting.reason;
   }
   await sender.during(keepWatch).finally(muster.close);
   if (once && !hasNews) terminal.tell(t.gateway.allQuiet);

@@ -45,7 +45,7 @@ async function doChores(muster: Muster, { env, log }: Shift, signal: AbortSignal
 }
 
 /** A worker fails all that it takes and cannot do, so one that could not even run `main` refuses to start. */
-async function checkTeam({ config, turns }: Muster, log: Log): Promise<void> {
+async function checkModels({ config, turns }: Muster, log: Log): Promise<void> {
   for (const agentId of config.members.keys()) {
     await turns
       .checkModel({ scopeId: "", agentId, depth: 0, settings: { label: agentId }, scope: {} })
@@ -62,10 +62,8 @@ export async function serve(muster: Muster, shift: Shift): Promise<void> {
   const { queues } = store;
   const { slots, graceSeconds, log } = shift;
   if (!queues || !(worker instanceof ClusterWorker)) throw new Error("A worker needs a cluster's store");
-  await checkTeam(muster, log);
-  const halted = new AbortController();
-  worker.onHalt = (reason) => halted.abort(reason);
-  const leaving = AbortSignal.any([shift.signal, halted.signal]);
+  await checkModels(muster, log);
+  const leaving = AbortSignal.any([shift.signal, worker.halting]);
   const keeper = new Keeper(muster, log);
   const turns = new Set<Promise<unknown>>();
 
@@ -76,7 +74,7 @@ export async function serve(muster: Muster, shift: Shift): Promise<void> {
       throw new Relieved();
     });
   queues.consume("scopes", Number.POSITIVE_INFINITY, leaving, (job) =>
-    handling(keeper.attend(job.data.scopeId, halted.signal)),
+    handling(keeper.attend(job.data.scopeId, worker.halting)),
   );
   queues.consume("timers", 1, leaving, (job) => handling(worker.ring(job)));
   queues.consume("turns", slots, leaving, (job) => {
@@ -85,13 +83,13 @@ export async function serve(muster: Muster, shift: Shift): Promise<void> {
     turns.add(turn);
     return turn;
   });
-  const chores = doChores(muster, shift, halted.signal).catch((error) => worker.halt(error));
+  const chores = doChores(muster, shift, worker.halting).catch((error) => worker.halt(error));
   log.info({ slots }, (t) => t.cluster.ready(slots, store.place));
 
   if (!leaving.aborted) await new Promise((leave) => leaving.addEventListener("abort", leave));
-  if (!halted.signal.aborted) log.info({ turns: turns.size }, (t) => t.cluster.draining(turns.size, graceSeconds));
+  if (!worker.halting.aborted) log.info({ turns: turns.size }, (t) => t.cluster.draining(turns.size, graceSeconds));
   await Promise.race([Promise.allSettled(turns), sleep(graceSeconds * 1000, undefined, { ref: false })]);
   await worker.halt(new Relieved());
   await Promise.allSettled([chores, ...turns]);
-  if (!(halted.signal.reason instanceof Paused)) throw halted.signal.reason;
+  if (!(worker.halting.reason instanceof Paused)) throw worker.halting.reason;
 }

@@ -10,7 +10,7 @@ const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
 /** Other variables with such names hold places, such as `AUTH_URL` and `SSH_AUTH_SOCK`. */
 const PLACE = /^(\w+:\/\/|[/~.]|[A-Z]:\\)/;
 
-export const isSecretName = (name: string): boolean => SECRET_NAME.test(name.replaceAll("-", "_"));
+const isSecretName = (name: string): boolean => SECRET_NAME.test(name.replaceAll("-", "_"));
 
 export const isSecretField = (name: string): boolean => isSecretName(name) || /^(authorization|cookie)$/i.test(name);
 

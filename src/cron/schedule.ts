@@ -1,6 +1,7 @@
 // When a job is due. Croner does the calendar, and with it daylight saving.
+
 import { Cron } from "croner";
-import { intervalText } from "../i18n/figures.ts";
+import { intervalText, timeText } from "../i18n/figures.ts";
 import { type Messages, Refusal } from "../i18n/messages.ts";
 import { durationMs } from "../input/fields.ts";
 
@@ -80,7 +81,5 @@ export function nextTime(schedule: Schedule, now: number, lastDue = now): number
 
 export function scheduleText(schedule: Schedule, t: Messages): string {
   if ("cron" in schedule) return `${schedule.cron} (${schedule.tz})`;
-  return "at" in schedule
-    ? t.cron.once(new Date(schedule.at).toLocaleString("sv"))
-    : t.cron.every(intervalText(schedule.everyMs));
+  return "at" in schedule ? t.cron.once(timeText(schedule.at)) : t.cron.every(intervalText(schedule.everyMs));
 }

@@ -20,7 +20,7 @@ import { spoken } from "../sessions/replies.ts";
 import { lastRunOf, loadOf } from "../sessions/runs.ts";
 import { readScope, saveScope } from "../sessions/scopes.ts";
 import { openSends } from "../sessions/sends.ts";
-import { createSession, readSession, updateSession } from "../sessions/sessions.ts";
+import { createSession, keepMsIn, readSession, updateSession } from "../sessions/sessions.ts";
 import type { Change, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { closeFiring, type Firing, firingsOf, isFiring, openFiring, openFirings } from "./firings.ts";
@@ -112,7 +112,7 @@ async function answerOf(dispatch: Dispatch, tx: Tx, sessionKey: string): Promise
   const load = await loadOf(tx.db, session.scopeId);
   if (load === "working" || (!load && (await openSends(tx.db)).some(({ from }) => from === session.scopeId)))
     return undefined;
-  const keepMs = Math.round(config.agents.defaults.subagents.archiveAfterMinutes * 60_000);
+  const keepMs = keepMsIn(config);
   if (load === "capped") await stopSession(dispatch, tx, session);
   await updateSession(tx, sessionKey, { archive_at: tx.now + keepMs });
   if (load === "capped")

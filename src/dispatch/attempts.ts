@@ -9,7 +9,7 @@ import { deliver } from "../sessions/inbox.ts";
 import type { Lifecycle } from "../sessions/lifecycle.ts";
 import { createRun, type Run, runsOf } from "../sessions/runs.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
-import { createSession } from "../sessions/sessions.ts";
+import { createSession, keepMsIn } from "../sessions/sessions.ts";
 import type { Turns } from "../sessions/turns.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { defineTool } from "../tools/tool.ts";
@@ -39,13 +39,7 @@ export const taskFail = defineTool({
 });
 
 /** If `main` may not spawn the agent, `main` plays its role. */
-export function settingFor(
-  config: Config,
-  scopeId: string,
-  scope: ScopeSettings,
-  agentId: string,
-  model?: string,
-): Setting {
+function settingFor(config: Config, scopeId: string, scope: ScopeSettings, agentId: string, model?: string): Setting {
   const isPlayed = agentId !== "main" && !maySpawn(config.main, agentId);
   const settings = {
     label: "",
@@ -102,13 +96,13 @@ export async function startAttempt(tx: Tx, config: Config, turns: Turns, project
     agentIdOf(node),
     state.onFallback ? undefined : task.model,
   );
-  const { runTimeoutSeconds, archiveAfterMinutes } = config.agents.defaults.subagents;
+  const { runTimeoutSeconds } = config.agents.defaults.subagents;
   const seconds = task.timeoutSeconds || runTimeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
   const settings = {
     ...setting.settings,
     label: `${project.name}:${task.id}`,
     timeoutMs: Math.ceil(Math.min(seconds * TIMEOUT_GROWTH ** state.timeouts, MAX_SECONDS) * 1000),
-    keepMs: Math.round(archiveAfterMinutes * 60_000),
+    keepMs: keepMsIn(config),
     isClosed: true,
     extraTools: [taskFail.name, ...(task.reviews?.length ? [REQUEST_CHANGES] : [])],
     ...dutyOf(config, project, node),

@@ -5,6 +5,7 @@ import { languageRule } from "../agent/language.ts";
 import { asData, asNote, disarm } from "../agent/marking.ts";
 import { roomFor, shareOf } from "../agent/room.ts";
 import { prompt } from "../assets.ts";
+import { dateText } from "../i18n/figures.ts";
 import type { Language } from "../i18n/messages.ts";
 import { charsIn, cutWithPointer, saveFullText } from "../tools/long-text.ts";
 import { commandOf, listsOwedBy } from "./duty.ts";
@@ -122,9 +123,7 @@ export function firstMessage(node: Node, briefing: Briefing): string {
     reopened?.lastResult && prompt("task-last-result", { result: aside(reopened.lastResult) }),
     reopened && [asNote(prompt("task-reopened")), ...reopened.notes.map((note) => noteText(note, aside))].join("\n"),
     error !== undefined && prompt("task-retry", { error: aside(error) }),
-    asNote(
-      `${prompt("today", { date: new Date(now).toLocaleDateString("sv") })} ${languageRule(language, goal ?? description)}`,
-    ),
+    asNote(`${prompt("today", { date: dateText(now) })} ${languageRule(language, goal ?? description)}`),
   ];
   return sections.filter(Boolean).join("\n\n");
 }

@@ -4,7 +4,7 @@ import { prompt } from "../assets.ts";
 import type { Usage } from "../models/usage.ts";
 import { childRuns, createRun, openRunOf, type Run } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
-import { createSession, readSession } from "../sessions/sessions.ts";
+import { createSession, keepMsIn, readSession } from "../sessions/sessions.ts";
 import { labelFrom } from "../sessions/spawn.ts";
 import { Paused } from "../sessions/worker.ts";
 import type { Tx } from "../store/store.ts";
@@ -22,7 +22,7 @@ export async function reportBack({ config }: Dispatch, tx: Tx, scopeId: string, 
   const settings = {
     label: labelFrom(label),
     isClosed: true,
-    keepMs: Math.round(config.agents.defaults.subagents.archiveAfterMinutes * 60_000),
+    keepMs: keepMsIn(config),
   };
   const session = await createSession(
     tx,

@@ -77,7 +77,7 @@ export const taskSchema = taskFields.transform(({ id, type, agentId, ...task }) 
   ...task,
 }));
 
-export const deliverableSchema = z.looseObject({
+const deliverableSchema = z.looseObject({
   id: textual().optional(),
   type: z.string().optional(),
   path: z.string().optional(),

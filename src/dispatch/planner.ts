@@ -154,6 +154,8 @@ export async function adoptRequests(dispatch: Dispatch, caps: Caps): Promise<str
     .leftJoin("projects", "projects.id", "scopes.id")
     .select("scopes.id")
     .where("projects.id", "is", null)
+    // One under review waits for its person, in a gateway.
+    .where("scopes.id", "not in", store.db.selectFrom("reviews").select("scope_id"))
     .where((scope) => scope.or([scope("owner", "is not", null), scope("paused", "=", 1)]));
   const adopted: string[] = [];
   for (const { id } of await unstarted.execute()) {
@@ -169,11 +171,7 @@ export async function adoptRequests(dispatch: Dispatch, caps: Caps): Promise<str
     await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: { ...settings, ...caps } });
     const isStillUnstarted = (db: Db) => db.executeQuery(unstarted.where("scopes.id", "=", id));
     await store.transact(async (tx) => {
-      if (
-        (await isStillUnstarted(tx.db)).rows.length === 0 ||
-        !((await worker.adopt(tx, id)) || (await worker.join(tx, id)))
-      )
-        return;
+      if ((await isStillUnstarted(tx.db)).rows.length === 0 || !(await worker.adoptOrJoin(tx, id))) return;
       await amendScope(tx, id, caps);
       await uncapRuns(tx, id);
       adopted.push(id);

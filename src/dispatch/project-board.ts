@@ -12,7 +12,7 @@ export function standingOf({ file, isDriven }: Snapshot) {
 type Timed = Pick<FileTask, "id" | "dependsOn" | "itemOf" | "type" | "startedAt" | "completedAt" | "estimateSeconds">;
 
 /** The longest chain. A task counts with the time that it took, else its estimate, else that of the others on average. */
-export function criticalPathOf(tasks: readonly Timed[]): string[] {
+function criticalPathOf(tasks: readonly Timed[]): string[] {
   const took = ({ startedAt, completedAt }: Timed) =>
     startedAt && completedAt ? (Date.parse(completedAt) - Date.parse(startedAt)) / 1000 : undefined;
   const known = tasks.flatMap((task) => (task.type === "checkpoint" ? [] : (took(task) ?? [])));

@@ -113,13 +113,11 @@ export async function runGateway(muster: Muster, options: GatewayOptions): Promi
   );
   const logNews = await newsLogger(muster, log);
 
-  const halted = new AbortController();
-  worker.onHalt = (reason) => halted.abort(reason);
   signal.addEventListener("abort", () => worker.halt(new Relieved()));
   /** Side by side, so that a slow one delays no other. */
   async function keepUp(...duties: (() => Promise<unknown>)[]): Promise<void> {
     try {
-      for await (const _ of store.pulses(PULSE_MS, halted.signal)) for (const duty of duties) await duty();
+      for await (const _ of store.pulses(PULSE_MS, worker.halting)) for (const duty of duties) await duty();
     } catch (error) {
       worker.halt(error);
     }
@@ -141,5 +139,5 @@ export async function runGateway(muster: Muster, options: GatewayOptions): Promi
 
   server.close().closeAllConnections();
   await Promise.all([listeners.match([]), courier.close(), worker.halt().then(() => keeper.close())]);
-  if (!(halted.signal.reason instanceof Paused)) throw halted.signal.reason;
+  if (!(worker.halting.reason instanceof Paused)) throw worker.halting.reason;
 }

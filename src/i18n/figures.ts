@@ -7,6 +7,12 @@ interface Spent {
   costUsd: number | null;
 }
 
+/** Local time, as 2026-03-09 14:05:00. Through `Intl`, the first would take longer than a whole task does. */
+export const timeText = (at: number): string =>
+  new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, -5).replace("T", " ");
+
+export const dateText = (at: number): string => timeText(at).slice(0, -9);
+
 export function durationText(ms: number): string {
   if (ms < 59_950) return `${(Math.max(0, ms) / 1000).toFixed(1)}s`;
   const seconds = Math.round(ms / 1000);
@@ -38,4 +44,4 @@ export function some(lines: string[], t: Messages, separator = "\n"): string {
 type ShownWorker = { host: string; pid: number; status: string; busy: number; slots: number; heard: string };
 
 export const workerText = ({ host, pid, status, busy, slots, heard }: ShownWorker, t: Messages): string =>
-  `${host} (${pid}) · ${status === "up" ? t.cluster.up(busy, slots) : t.cluster.silent(new Date(heard).toLocaleString("sv"))}`;
+  `${host} (${pid}) · ${status === "up" ? t.cluster.up(busy, slots) : t.cluster.silent(timeText(Date.parse(heard)))}`;

@@ -156,7 +156,7 @@ export async function adoptConversations(
     try {
       await turns.check({ ...session, scope: { ...settings, ...caps } });
       await store.transact(async (tx) => {
-        if (!(await worker.adopt(tx, scopeId)) && !(await worker.join(tx, scopeId))) return;
+        if (!(await worker.adoptOrJoin(tx, scopeId))) return;
         await amendScope(tx, scopeId, caps);
         await uncapRuns(tx, scopeId);
         sessions.push(session);

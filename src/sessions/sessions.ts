@@ -1,6 +1,7 @@
 // A session is one conversation of an agent.
 import { randomUUID } from "node:crypto";
 import type { Generated, Selectable, Updateable } from "kysely";
+import type { Config } from "../config/config.ts";
 import type { ModelChoice, Thinking, ToolRules } from "../config/schema.ts";
 import type { Place } from "../outbox/places.ts";
 import { decode, encode, type Json } from "../store/json.ts";
@@ -37,6 +38,9 @@ export interface SessionSettings {
   /** A schedule has started it. Only its last answer goes to its chat, and the schedule sees to that. */
   isScheduled?: boolean | undefined;
 }
+
+export const keepMsIn = ({ agents }: Config): number =>
+  Math.round(agents.defaults.subagents.archiveAfterMinutes * 60_000);
 
 /** The place on a channel that a top-level session talks in. */
 export interface Chat {

@@ -1,4 +1,5 @@
 // `sessions_spawn` and `sessions_yield`.
+
 import * as z from "zod";
 import { languageRule } from "../agent/language.ts";
 import { asNote, disarm } from "../agent/marking.ts";
@@ -6,6 +7,7 @@ import { prompt } from "../assets.ts";
 import { type Config, findAgent } from "../config/config.ts";
 import { THINKING } from "../config/schema.ts";
 import { leavesSandbox, maySpawn } from "../config/team.ts";
+import { dateText } from "../i18n/figures.ts";
 import { allOf, messagesIn } from "../i18n/messages.ts";
 import { MAX_SECONDS } from "../input/fields.ts";
 import { post } from "../outbox/outbox.ts";
@@ -20,7 +22,7 @@ import { deliver, isFromChild, readInbox } from "./inbox.ts";
 import { forkTranscript } from "./journal.ts";
 import { awaitedRuns, createRun, openRunOf } from "./runs.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "./session-tool.ts";
-import { createSession, type Session } from "./sessions.ts";
+import { createSession, keepMsIn, type Session } from "./sessions.ts";
 
 const MAX_LABEL_CHARS = 60;
 const DELIVERY_ARGUMENTS = /^(channel|to|target|thread_?id|account_?id|reply_?(to|channel)|transport|deliver(y)?)$/i;
@@ -48,10 +50,10 @@ export const labelFrom = (text: string): string =>
   [...text.replace(/\s+/g, " ").trim()].slice(0, MAX_LABEL_CHARS).join("");
 
 function childSetting({ config }: Engine, requester: Caller, agentId: string, input: SpawnInput): Setting {
-  const { runTimeoutSeconds, archiveAfterMinutes } = config.agents.defaults.subagents;
+  const { runTimeoutSeconds } = config.agents.defaults.subagents;
   const { modelNames, thinking } = cast(config, requester);
   const [primary, ...fallbacks] = modelNames;
-  const keepMs = input.cleanup === "delete" ? 0 : Math.round(archiveAfterMinutes * 60_000);
+  const keepMs = input.cleanup === "delete" ? 0 : keepMsIn(config);
   const settings = {
     label: labelFrom(input.label ?? input.taskName ?? input.task),
     taskName: input.taskName && labelFrom(input.taskName),
@@ -118,7 +120,7 @@ export async function prepareSpawn(
     if (input.context === "fork") await forkTranscript(tx, requester.id, session.id);
     const facts = [
       input.context === "fork" && prompt("spawn-forked"),
-      prompt("today", { date: new Date(tx.now).toLocaleDateString("sv") }),
+      prompt("today", { date: dateText(tx.now) }),
       languageRule(requester.scope.language ?? config.language, input.task),
     ];
     await deliver(tx, session.key, {

@@ -77,8 +77,6 @@ export abstract class Worker {
   onStandIn: (run: Run, scopeId: string) => void = () => {};
   /** Called in the transaction in which it lets a scope go. */
   onRelease: (tx: Tx, scopeId: string) => Promise<void> = async () => {};
-  /** Called when it has begun to stop, for whatever reason. */
-  onHalt: (reason: unknown) => void = () => {};
   /** Called if it begins to wait for work that a cluster has no worker for. */
   onUnserved: (() => void) | undefined;
   /** Whether it has ever owned a scope. */
@@ -89,6 +87,7 @@ export abstract class Worker {
   protected readonly waiters = new Set<Waiter>();
   protected readonly owned = new Set<string>();
   protected halted: { reason: unknown; done: Promise<void> } | undefined;
+  private readonly stop = new AbortController();
   private readonly budgets: Budgets;
   private readonly unwatch: () => void;
   private heartbeat: NodeJS.Timeout | undefined;
@@ -106,6 +105,11 @@ export abstract class Worker {
     this.unwatch = store.watch(() => this.schedule());
   }
 
+  /** Aborted when it has begun to stop, for whatever reason. */
+  get halting(): AbortSignal {
+    return this.stop.signal;
+  }
+
   /** Has a scope's work done, and gives true, unless another process is seeing to that already. */
   async adopt(tx: Tx, scopeId: string): Promise<boolean> {
     if (this.halted) throw this.halted.reason;
@@ -114,6 +118,11 @@ export abstract class Worker {
 
   /** Makes this process one that sees a scope through, if it can be. On one machine there is only one. */
   abstract join(tx: Tx, scopeId: string): Promise<boolean>;
+
+  /** Whether the scope is now one that this process sees through, alone or with others. */
+  async adoptOrJoin(tx: Tx, scopeId: string): Promise<boolean> {
+    return (await this.adopt(tx, scopeId)) || this.join(tx, scopeId);
+  }
 
   /** Whether a scope with this owner cannot be joined. */
   abstract isAnothers(owner: string | null): Promise<boolean>;
@@ -161,7 +170,7 @@ export abstract class Worker {
   halt(reason: unknown = new Paused()): Promise<void> {
     const stopAll = async () => {
       this.unwatch();
-      queueMicrotask(() => this.onHalt(reason));
+      queueMicrotask(() => this.stop.abort(reason));
       clearInterval(this.heartbeat);
       await this.ticks;
       for (const { stop } of this.active) stop.abort(reason);

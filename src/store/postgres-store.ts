@@ -44,10 +44,10 @@ export class PostgresStore extends Store {
   private constructor(
     private readonly link: Link,
     private readonly settings: pg.ClientConfig,
-    private readonly jobs: Queues,
+    override readonly queues: Queues,
     place: string,
   ) {
-    super(new Kysely<Tables>({ dialect: postgresDialect(link, new Lines()) }), jobs, place, jobs);
+    super(new Kysely<Tables>({ dialect: postgresDialect(link, new Lines()) }), queues, place);
     this.inTransaction = new Kysely({ dialect: postgresDialect(link) });
   }
 
@@ -61,7 +61,7 @@ export class PostgresStore extends Store {
     try {
       await link.open();
       await store.prepare();
-      await store.jobs.start();
+      await store.queues.start();
     } catch (error) {
       await store.close();
       throw error instanceof Refusal ? error : new Refusal((t) => t.cluster.unreachable(store.place, worded(error)));
@@ -69,7 +69,7 @@ export class PostgresStore extends Store {
     link.hearer = {
       change: () => store.wake(),
       outage(cause, over) {
-        store.jobs.holdOff(over);
+        store.queues.holdOff(over);
         for (const watcher of store.outageWatchers) watcher(worded(cause), over);
       },
     };
@@ -118,7 +118,7 @@ export class PostgresStore extends Store {
   async close(): Promise<void> {
     this.stopWaiting(new Error("The store is closed"));
     const forget = sql`delete from commits where process = ${this.owners.self}`;
-    await Promise.allSettled([this.jobs.stop(), this.serial > 0 && forget.execute(this.db)]);
+    await Promise.allSettled([this.queues.stop(), this.serial > 0 && forget.execute(this.db)]);
     await this.link.close();
   }
 

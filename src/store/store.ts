@@ -52,10 +52,7 @@ export abstract class Store {
     readonly db: Db,
     readonly owners: Owners,
     readonly place: string,
-    queues?: Queues,
-  ) {
-    this.queues = queues;
-  }
+  ) {}
 
   get isShared(): boolean {
     return this.queues !== undefined;
