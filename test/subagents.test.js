@@ -54,6 +54,8 @@ describe("spawning", () => {
       limits({ allowAgents: ["writer"] }),
     );
     await w.say("do boss").exits(0);
+    const offer = w.model.of("boss")[0].body.tools.find((tool) => tool.function.name === "sessions_spawn");
+    expect(offer.function.parameters.properties.agentId.enum).toEqual(expect.arrayContaining(["main", "writer"]));
     expect(answersIn(w.model.of("boss")[1])).toMatchObject([
       ...refused.map(([, status, hint]) => ({ status, error: expect.stringContaining(hint) })),
       { status: "accepted" },

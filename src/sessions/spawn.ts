@@ -137,11 +137,13 @@ export async function prepareSpawn(
 }
 
 export function spawnTools(engine: Engine): Tool[] {
+  // Shown the ids, a model does not make one up. Any other is still answered in words.
+  const agentId = spawnInput.shape.agentId.meta({ enum: [...engine.config.members.keys()] });
   const spawn = defineSessionTool(engine, {
     name: "sessions_spawn",
     description:
       "Start a sub-agent on a task in the background. It returns at once, and the result comes to you as a message.",
-    input: spawnInput,
+    input: spawnInput.extend({ agentId }),
     forOrchestrators: true,
     objection(given) {
       const delivery = Object.keys(given).filter((name) => DELIVERY_ARGUMENTS.test(name) && given[name] !== false);
