@@ -145,7 +145,7 @@ export function projectCommands(dispatch: Dispatch): SlashCommands {
     // With words that name no project, it cannot be told whether they are a note or a slip.
     const [only, ...others] =
       exact.length > 0 ? exact : text === "" ? waiting.filter(({ isOurs }) => isOurs) : afterName ? [] : inProject;
-    if (only && others.length === 0) return { ...only, note: afterTask.replace(/^--note\s+/, "") };
+    if (only && others.length === 0) return { ...only, note: afterTask.replace(/^--note[=\s]\s*/i, "") };
     const listed = waiting.map((one) => `${one.name} ${one.taskId}`);
     throw new Refusal((t) => t.slash.whichCheckpoint(listed));
   }

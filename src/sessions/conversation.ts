@@ -12,7 +12,7 @@ import { openSends } from "./sends.ts";
 import { findSession, mainKeyOf, readSession, type Session, topSession } from "./sessions.ts";
 import type { Condition } from "./worker.ts";
 
-const KEY = /^agent:([^:]+):(.+)$/i;
+const KEY = /^agent:([^:]+):(.*)$/is;
 const MAX_KEY_CHARS = 500;
 
 export interface Address {
@@ -25,7 +25,8 @@ export function keyOf(
   config: Config,
   { agent, sessionKey = "main" }: Address,
 ): { id: string; name: string; key: string } {
-  const [, keyAgent, name = sessionKey] = KEY.exec(sessionKey.trim()) ?? [];
+  const typed = sessionKey.trim();
+  const [, keyAgent, name = typed] = KEY.exec(typed) ?? [];
   const { id } = findAgent(config, (keyAgent ?? agent ?? config.defaultAgentId).toLowerCase());
   if (agent && agent.toLowerCase() !== id) throw new Refusal((t) => t.session.otherAgent(sessionKey, agent));
   return { id, name, key: name.toLowerCase() === "main" ? mainKeyOf(id) : `agent:${id}:${name.normalize("NFC")}` };
@@ -37,6 +38,7 @@ export async function openConversation(engine: Engine, address: Address): Promis
   const { id, name, key } = keyOf(config, address);
   const isMadeByMuster = /^(subagent|planner|project):/.test(name);
   const isUsable =
+    name !== "" &&
     key.length <= MAX_KEY_CHARS &&
     !/[\p{Cc}\p{Cs}]/u.test(key) &&
     (!isMadeByMuster || (await findSession(store.db, key)));

@@ -36,7 +36,7 @@ export const steerOf = (message: string) =>
 
 /** Takes `--name value` off the text. */
 function takeFlag(text: string, name: string): [value: string | undefined, rest: string] {
-  const flag = new RegExp(`(?:^|\\s)--${name}[= ]\\s*(\\S+)(?=(?:\\s+--\\w+[= ]\\s*\\S+)*\\s*$)`);
+  const flag = new RegExp(`(?:^|\\s)--${name}[=\\s]\\s*(\\S+)(?=(?:\\s+--\\w+[=\\s]\\s*\\S+)*\\s*$)`, "i");
   return [flag.exec(text)?.[1], text.replace(flag, "").trim()];
 }
 
