@@ -33,7 +33,7 @@ function writtenCall(value: unknown): { name: unknown; input: unknown } | undefi
 }
 
 function isCallAsText(text: string, toolNames: string[]): boolean {
-  const unfenced = text.replace(/^```\w*\s*([\s\S]*?)\s*```$/, "$1");
+  const unfenced = text.replace(/^```\w*([\s\S]*)```$/, "$1").trim();
   const written = /^[[{]/.test(unfenced) ? writtenCall(parsed(unfenced)) : undefined;
   if (toolNames.some((name) => name === written?.name)) return true;
   // Code in an answer may well be about tool calls.

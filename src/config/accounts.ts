@@ -83,7 +83,9 @@ export function targetsIn({ telegram, discord }: Notify = {}): { channel: Channe
 export function channelWarnings({ bindings, team }: Settings, accounts: readonly Account[]): Text[] {
   const targets = [team.main, ...Object.values(team.agents)].flatMap((member) => targetsIn(member?.notify));
   const off = new Set(targets.map(({ channel }) => channel).filter((channel) => !findAccount(accounts, channel)));
-  const foreign = new Set(bindings.map(({ match }) => match.channel).filter((name) => !(name in TOKEN_VARIABLES)));
+  const foreign = new Set(
+    bindings.map(({ match }) => match.channel).filter((name) => !Object.hasOwn(TOKEN_VARIABLES, name)),
+  );
   const isSummaryLost = team.dailySummary?.enabled && targets.length === 0 && !findAccount(accounts, "webhook");
   return [
     ...(isSummaryLost ? [(t: Messages) => t.cron.summaryUnheard] : []),

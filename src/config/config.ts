@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { parseEnv } from "node:util";
 import { allOf, type Language, Refusal, type Text } from "../i18n/messages.ts";
+import { ownValue } from "../input/data.ts";
 import { isMap, language } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
 import { likelyMeant, parse } from "../input/parse.ts";
@@ -63,7 +64,7 @@ function configuredSecrets(
   const written = [tools.web.search.apiKey, ...providers.map(({ apiKey }) => apiKey), ...named, ...flagged, ...tokens];
   return [
     ...written.map((value) => value && fillText(value, env)),
-    ...(tools.exec.passEnv ?? []).map((name) => env[name]),
+    ...(tools.exec.passEnv ?? []).map((name) => ownValue(env, name)),
   ];
 }
 
@@ -118,7 +119,7 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
     ...agentKeys.map(({ key }) => key),
   ];
   const secrets = new Secrets(env, configuredSecrets(settings, [...members.values()], tokens, env));
-  const passed = (settings.tools.exec.passEnv ?? []).map((name) => [name, env[name]]);
+  const passed = (settings.tools.exec.passEnv ?? []).map((name) => [name, ownValue(env, name)]);
   const commandEnv = { ...secrets.withhold(processEnv), ...Object.fromEntries(passed) };
   return {
     ...settings,

@@ -1,15 +1,20 @@
 // What happens to the config before it is checked: `$include`, then `${VAR}`.
 import path from "node:path";
 import { Refusal } from "../i18n/messages.ts";
+import { asTyped, ownValue } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { parseText, readDocument } from "../input/files.ts";
 import type { Environment, Home } from "./home.ts";
 
 const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
 
+const isInclude = (key: string) => key.toLowerCase() === "$include";
+
 /** An unset variable stays as it is written, and matters only when `filled` is asked for the value. */
 export const fillText = (text: string, env: Environment): string =>
-  text.replace(VARIABLE, (whole, escaped: string, name: string) => (escaped ? whole.slice(1) : env[name] || whole));
+  text.replace(VARIABLE, (whole, escaped: string, name: string) =>
+    escaped ? whole.slice(1) : ownValue(env, name) || whole,
+  );
 
 export function fill(value: unknown, env: Environment): unknown {
   if (typeof value === "string") return fillText(value, env);
@@ -30,7 +35,7 @@ export function overlay(base: unknown, top: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(top)) return [...base, ...top];
   if (!isMap(base) || !isMap(top)) return top ?? base;
   const keys = new Set([...Object.keys(base), ...Object.keys(top)]);
-  return Object.fromEntries([...keys].map((key) => [key, overlay(base[key], top[key])]));
+  return Object.fromEntries([...keys].map((key) => [key, overlay(ownValue(base, key), ownValue(top, key))]));
 }
 
 /**
@@ -52,10 +57,11 @@ export async function readIncluding(
     async function resolve(value: unknown): Promise<unknown> {
       if (Array.isArray(value)) return Promise.all(value.map(resolve));
       if (!isMap(value)) return value;
-      const { $include = [], ...own } = value;
-      const targets = [$include].flat().map((name) => home.expand(filled(String(name), env), path.dirname(file)));
+      const names = Object.entries(value).flatMap(([key, item]) => (isInclude(key) ? (item ?? []) : []));
+      const own = Object.entries(value).filter(([key]) => !isInclude(key));
+      const targets = names.map((name) => home.expand(filled(asTyped(name), env), path.dirname(file)));
       const layers = await Promise.all(targets.map((target) => read(target, chain)));
-      const entries = await Promise.all(Object.entries(own).map(async ([key, item]) => [key, await resolve(item)]));
+      const entries = await Promise.all(own.map(async ([key, item]) => [key, await resolve(item)]));
       if (entries.length > 0 || layers.length === 0) layers.push(Object.fromEntries(entries));
       return layers.reduce(overlay);
     }

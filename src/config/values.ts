@@ -1,5 +1,6 @@
 // The kinds of value that several parts of the config share.
 import * as z from "zod";
+import { asTyped } from "../input/data.ts";
 import { isMap, listOf, numeric, textual } from "../input/fields.ts";
 
 export const text = z.string().trim().optional();
@@ -16,8 +17,15 @@ export const agentId = textual(
     .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_-]{0,63}$/u),
 );
 
+function asVariable(reference: Record<string, unknown>): string | undefined {
+  const fields = new Map(Object.entries(reference).map(([key, value]) => [key.toLowerCase(), value]));
+  const name = fields.get("id") ?? fields.get("env") ?? fields.get("name");
+  const isVariable = /^env$/i.test(asTyped(fields.get("source") ?? "env"));
+  return isVariable && typeof name === "string" ? `\${${name}}` : undefined;
+}
+
 /** A key, or an object that names the variable which holds it. */
 export const secret = z.preprocess(
-  (value) => (isMap(value) && (value.source ?? "env") === "env" ? `\${${value.id ?? value.env ?? value.name}}` : value),
+  (value) => (isMap(value) && asVariable(value)) || value,
   textual(z.string().trim()).optional(),
 );

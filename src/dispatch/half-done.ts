@@ -1,4 +1,5 @@
 // A file may be half done: what is done or skipped keeps its result, and the rest starts afresh.
+import { asTyped } from "../input/data.ts";
 import { itemTask } from "./for-each.ts";
 import { FRESH, isSettled, type Row, type TaskState } from "./graph.ts";
 import type { PlannedTask } from "./plan-schema.ts";
@@ -6,7 +7,7 @@ import type { PlannedTask } from "./plan-schema.ts";
 function stateOf({ status, result, error, retries, startedAt, completedAt }: PlannedTask): TaskState {
   if (status !== "done" && status !== "skipped") return FRESH;
   const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
-  const timeOf = (value: unknown) => Date.parse(String(value)) || undefined;
+  const timeOf = (value: unknown) => Date.parse(asTyped(value)) || undefined;
   const times = { startedAt: timeOf(startedAt), completedAt: timeOf(completedAt) };
   const texts = { result: status === "done" ? textOf(result ?? "") : undefined, error: textOf(error) || undefined };
   return { ...FRESH, ...times, ...texts, status, retries: Number(retries) || 0 };

@@ -1,4 +1,5 @@
 // The JSON in a result. Models put it in a fence or among sentences, and commands print other lines around it.
+import { isTooDeep } from "../input/data.ts";
 
 export interface Found {
   text: string;
@@ -12,7 +13,8 @@ const AT_MARGIN = /^[[{].*[\]}]$|^[[{].*\r?\n(?:[ \t].*\r?\n)*[\]}]$/gm;
 function parsed(candidate: string): Found[] {
   const text = candidate.trim();
   try {
-    return [{ text, value: JSON.parse(text) }];
+    const value: unknown = JSON.parse(text);
+    return isTooDeep(value) ? [] : [{ text, value }];
   } catch {
     return [];
   }

@@ -1,6 +1,7 @@
 // `outputSchema`. The validator is loaded only for a plan that has one.
 import type { ValidateFunction } from "ajv";
 import { causeOf } from "../i18n/messages.ts";
+import { asTyped } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { jsonIn } from "./json-in.ts";
 
@@ -14,7 +15,7 @@ const compiled = new Map<string, Promise<Compiled>>();
 async function compile(given: unknown): Promise<Compiled> {
   if (!isMap(given)) return { error: 'it must be an object, such as { "type": "array" }' };
   const { $schema, $async: _, ...schema } = given;
-  const isOld = /draft-0\d/.test(String($schema));
+  const isOld = /draft-0\d/.test(asTyped($schema));
   const Validator = isOld ? (await import("ajv")).default.Ajv : (await import("ajv/dist/2020.js")).default.Ajv2020;
   const oddities: string[] = [];
   const note = (text: unknown) => void oddities.push(String(text).replace(/^strict mode: /, ""));

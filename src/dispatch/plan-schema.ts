@@ -50,7 +50,7 @@ export const taskFields = z.looseObject({
   verify: commands,
   outputSchema: z.unknown().optional(),
   reviews: listOf(name).optional(),
-  forEach: textual(z.string().trim().normalize("NFC")).optional(),
+  forEach: textual(z.string().trim().normalize("NFC").max(1000)).optional(),
   run: z.string().trim().optional(),
   /** A command that was cut off may simply be run again. */
   repeatable: flag.optional(),

@@ -54,7 +54,8 @@ async function remarksOn(task: PlannedTask, config: Config): Promise<{ errors: T
   if ([run ?? "", ...verify].some((command) => command.match(ITEM))) warnings.push((t) => t.plan.itemInCommand);
   const unfilled = [description, ...outputs].join(" ").match(task.forEach ? ITEM_FIELD : ITEM)?.[0];
   if (unfilled) warnings.push((t) => t.plan.unfilled(unfilled));
-  for (const path of outputs) if (/[*?]|[,，、]\s*\S+\./.test(path)) warnings.push((t) => t.plan.oddOutput(path));
+  for (const path of outputs)
+    if (/[*?]|[,，、]\s*[^\s,，、]+\./.test(path)) warnings.push((t) => t.plan.oddOutput(path));
   if (outputSchema !== undefined) {
     const schema = await compileSchema(outputSchema);
     if ("error" in schema) errors.push((t) => t.plan.badSchema(schema.error));

@@ -1,6 +1,7 @@
 // A project as people and programs see it: the project file, written from the store.
 
 import { messagesIn } from "../i18n/messages.ts";
+import { asTyped } from "../input/data.ts";
 import { SCRIPTED_MODEL } from "../models/scripted.ts";
 import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
 import { capReached } from "../sessions/budget.ts";
@@ -206,7 +207,7 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
       ...fields,
       project: name,
       status,
-      created: new Date(Date.parse(String(fields.created)) || progress.createdAt).toISOString(),
+      created: new Date(Date.parse(asTyped(fields.created)) || progress.createdAt).toISOString(),
       updated: new Date(progress.updatedAt).toISOString(),
       dir: settings.dir ?? "",
       branch: settings.isolation?.branch,

@@ -1,9 +1,11 @@
 // `onFailure: "replan"`. The planner sees the failure, and may replace what is unfinished.
+
 import { languageRule } from "../agent/language.ts";
 import { asData, disarm } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import type { Text } from "../i18n/messages.ts";
+import { asTyped } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { deliver } from "../sessions/inbox.ts";
 import { createRun } from "../sessions/runs.ts";
@@ -94,7 +96,7 @@ export async function checkReplan(
 ): Promise<{ tasks: PlannedTask[] } | { errors: Text[] }> {
   const listed: unknown[] = [submitted].flat();
   const given = new Map(
-    listed.filter(isMap).map(({ model: _, itemOf: __, ...task }) => [String(task.id).trim(), task]),
+    listed.filter(isMap).map(({ model: _, itemOf: __, ...task }) => [asTyped(task.id).trim(), task]),
   );
   const item = [...given.keys()].map((id) => graph.nodes.get(id)?.task).find((task) => task?.itemOf);
   if (item) return { errors: [(t) => t.plan.itemId(item.id, item.itemOf?.task ?? "")] };

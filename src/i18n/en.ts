@@ -52,6 +52,7 @@ export const en = {
       ENOTDIR: "a part of the path is a file",
     },
     tooLarge: (file: string, megabytes: number) => `${file} is over the limit of ${megabytes} MB. Split it up.`,
+    tooDeep: (levels: number) => `Lists and objects are nested more than ${levels} deep. Flatten them.`,
     notUtf8: (file: string) => `${file} is not UTF-8 text. Save it again as UTF-8.`,
     syntax: (file: string, format: string, cause: string) => `${file} is not valid ${format}: ${cause}. Mend it there.`,
     givenTwice: (key: string) => `${key}: is given twice, in two spellings. Keep one`,

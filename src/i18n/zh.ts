@@ -52,6 +52,7 @@ export const zh: typeof en = {
       ENOTDIR: "路径中有一段是文件",
     },
     tooLarge: (file, megabytes) => `${file} 超过了 ${megabytes} MB 的上限，请拆分。`,
+    tooDeep: (levels) => `列表和对象的嵌套超过了 ${levels} 层，请减少层数。`,
     notUtf8: (file) => `${file} 不是 UTF-8 文本，请用 UTF-8 编码重新保存。`,
     syntax: (file, format, cause) => `${file} 不是有效的 ${format}：${cause}。请修改该处。`,
     givenTwice: (key) => `${key}: 以两种写法出现了两次，请只保留一个`,

@@ -1,5 +1,6 @@
 // Schemas for values as people type them: any letter case, a number in quotes, one item where a list belongs.
 import * as z from "zod";
+import { asTyped, ownValue } from "./data.ts";
 
 const fromText = <Schema extends z.ZodType>(convert: (text: string) => unknown, schema: Schema) =>
   z.preprocess((value) => (typeof value === "string" ? convert(value.normalize("NFKC").trim()) : value), schema);
@@ -10,13 +11,13 @@ export const oneOf = <const Words extends readonly [string, ...string[]]>(
 ) =>
   fromText((text) => {
     const word = text.toLowerCase().replace(/[_ ]/g, "-");
-    return words.find((known) => known.toLowerCase() === word) ?? synonyms[word] ?? text;
+    return words.find((known) => known.toLowerCase() === word) ?? ownValue(synonyms, word) ?? text;
   }, z.enum(words));
 
 export const numeric = (schema: z.ZodNumber) =>
   fromText((text) => (/^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text), schema);
 
-export const flag = fromText((text) => ({ true: true, false: false })[text.toLowerCase()] ?? text, z.boolean());
+export const flag = fromText((text) => ownValue({ true: true, false: false }, text.toLowerCase()) ?? text, z.boolean());
 
 export const listOf = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item));
@@ -34,7 +35,7 @@ export const seconds = numeric(z.number().min(0).max(MAX_SECONDS));
 const cap = (amount: z.ZodNumber, read: (text: string) => number) =>
   z.preprocess(
     (value) => {
-      const text = String(value).normalize("NFKC").trim().toLowerCase();
+      const text = asTyped(value).normalize("NFKC").trim().toLowerCase();
       if (text === "off" || value === false) return 0;
       return read(text) || text;
     },
@@ -52,7 +53,7 @@ export const tokenCap = cap(z.number().max(1e15), (text) => {
 });
 
 /** In US dollars, such as `5` or `$0.50`. */
-export const costCap = cap(z.number().max(1e9), (text) => Number(/^\$?(\d*\.?\d+(e-\d+)?)$/.exec(text)?.[1]));
+export const costCap = cap(z.number().max(1e9), (text) => Number(/^\$?((\d*\.)?\d+(e-\d+)?)$/.exec(text)?.[1]));
 
 export const language = fromText(
   (text) => text.replace(/^(en|zh)[-_].*/i, "$1"),
@@ -83,8 +84,10 @@ const UNIT_WORDS: [RegExp, string][] = [
 
 /** Such as `90m`, `1h30m` or `2小时`, in milliseconds. */
 export function durationMs(typed: string): number | undefined {
-  const plain = typed.normalize("NFKC").toLowerCase().replace(/\s/g, "");
-  const text = UNIT_WORDS.reduce((short, [word, unit]) => short.replace(word, unit), plain);
+  const plain = typed.normalize("NFKC").toLowerCase();
+  // `1 30m` is not 130 minutes.
+  if (/[\d.]\s+[\d.]/.test(plain)) return undefined;
+  const text = UNIT_WORDS.reduce((short, [word, unit]) => short.replace(word, unit), plain.replace(/\s/g, ""));
   if (!/^(\d{1,6}(\.\d+)?[smhdw]){1,5}$/.test(text)) return undefined;
   const parts = [...text.matchAll(/([\d.]+)([smhdw])/g)];
   return Math.round(parts.reduce((sum, [, count, unit = ""]) => sum + Number(count) * (UNITS[unit] ?? 0), 0));

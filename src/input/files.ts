@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import JSON5 from "json5";
 import { causeOf, codeOf, type Messages, Refusal } from "../i18n/messages.ts";
+import { isTooDeep, MAX_DEPTH } from "./data.ts";
 
 const MAX_FILE_MB = 32;
 
@@ -31,8 +32,11 @@ export const isYaml = (file: string): boolean => /\.ya?ml$/i.test(file);
 export async function parseText(text: string, format: "JSON" | "YAML", file: string): Promise<unknown> {
   const yaml = format === "YAML" && (await import("./yaml.ts"));
   try {
-    return yaml ? yaml.parseYaml(text) : JSON5.parse(text);
+    const document: unknown = yaml ? yaml.parseYaml(text) : JSON5.parse(text);
+    if (isTooDeep(document)) throw new Refusal((t) => `${file}: ${t.input.tooDeep(MAX_DEPTH)}`);
+    return document;
   } catch (error) {
+    if (error instanceof Refusal) throw error;
     // Only the first line: the rest quotes the file, which may hold a key.
     const cause = causeOf(error).replace(/^JSON5: |:?\n[\s\S]*/g, "");
     throw new Refusal((t) => t.input.syntax(file, format, cause));

@@ -2,6 +2,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
 import { allOf, Refusal, type Text } from "../i18n/messages.ts";
+import { asTyped, isTooDeep, MAX_DEPTH } from "./data.ts";
 import { isMap } from "./fields.ts";
 
 export type Path = readonly PropertyKey[];
@@ -92,11 +93,11 @@ function describe(issue: z.core.$ZodIssue): Text {
     const at = (what: string) => (issue.path.length > 0 ? `${pathText(issue.path)}: ${what}` : what);
     const unset = typeof issue.input === "string" && /\$\{(\w+)\}/.exec(issue.input)?.[1];
     if (unset) return at(t.config.unsetVariable(unset));
-    if (issue.message === "cap") return at(t.caps.malformed(String(issue.input)));
+    if (issue.message === "cap") return at(t.caps.malformed(asTyped(issue.input)));
     if (issue.message === "absolute") return at(t.input.notAbsolute);
     if (issue.message === "server") return at(t.mcp.commandOrUrl);
     if (issue.message === "runtime") return at(t.outside.needsCommand);
-    if (issue.message === "zone") return at(t.input.badZone(String(issue.input)));
+    if (issue.message === "zone") return at(t.input.badZone(asTyped(issue.input)));
     if (issue.message === "id" && issue.input !== undefined) return at(t.input.quoteId);
     switch (issue.code) {
       case "invalid_type":
@@ -115,6 +116,7 @@ function describe(issue: z.core.$ZodIssue): Text {
 }
 
 export function parse<Schema extends z.ZodType>(schema: Schema, document: unknown): Parsed<z.output<Schema>> {
+  if (isTooDeep(document)) return { errors: [(t) => t.input.tooDeep(MAX_DEPTH)], unknownKeys: [] };
   const notes: Notes = { unknownKeys: [], errors: [] };
   const parsed = schema.safeParse(tidy(schema, document, [], notes), { reportInput: true });
   if (parsed.success && notes.errors.length === 0) return { value: parsed.data, unknownKeys: notes.unknownKeys };
