@@ -25,6 +25,9 @@ test("a review sends work back with its feedback, stops what builds on it, and u
   expect(tasks.map(({ retries }) => retries)).toEqual([0, 0, 0, 0]);
   expect(counts(w, "code", "test", "docs", "aside")).toEqual([2, 2, 2, 1]);
   expect(w.model.last("code").user).toMatch(/last result[\s\S]*first[\s\S]*test has reviewed code[\s\S]*空输入会崩溃/);
+  expect(w.model.last("code").user).toContain("change what these notes call for");
+  expect(w.model.last("test").user).toMatch(/review has been done again[\s\S]*空输入会崩溃/);
+  expect(w.model.last("test").user).not.toContain("change what these notes call for");
   expect(w.model.last("docs").user).toContain("second");
   expect(w.model.last("code").tools).not.toContain("request_changes");
   expect(running.stderr).toMatch(/code \(coder\) is sent back: 空输入会崩溃\n.*test \(tester\) will run again/);

@@ -106,6 +106,13 @@ function noteText({ from, about, text }: Note, aside: (text: string) => string):
   return `${asNote(head)}\n${aside(text)}`;
 }
 
+/** Notes on the work that a task reviews were for that work's agent, who has acted on them by now. */
+function reopening({ task: { reviews = [] } }: Node, notes: readonly Note[]): string {
+  const ids = notes.flatMap(({ about }) => about);
+  const isReviewAgain = ids.length > 0 && ids.every((id) => reviews.includes(id));
+  return prompt(isReviewAgain ? "review-reopened" : "task-reopened");
+}
+
 export function firstMessage(node: Node, briefing: Briefing): string {
   const { goal, language, contextWindow, fullTexts, now, isIsolated } = briefing;
   const { description, run } = node.task;
@@ -121,7 +128,8 @@ export function firstMessage(node: Node, briefing: Briefing): string {
     inputs.length > 0 && prompt("task-inputs", { inputs: fitted(inputs, totalBytes, fullTexts) }),
     terms.length > 0 && asNote(terms.join("\n")),
     reopened?.lastResult && prompt("task-last-result", { result: aside(reopened.lastResult) }),
-    reopened && [asNote(prompt("task-reopened")), ...reopened.notes.map((note) => noteText(note, aside))].join("\n"),
+    reopened &&
+      [asNote(reopening(node, reopened.notes)), ...reopened.notes.map((note) => noteText(note, aside))].join("\n"),
     error !== undefined && prompt("task-retry", { error: aside(error) }),
     asNote(`${prompt("today", { date: dateText(now) })} ${languageRule(language, goal ?? description)}`),
   ];
