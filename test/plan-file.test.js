@@ -76,6 +76,7 @@ test.each([
   ["{ tasks: [", "not valid JSON"],
   [{ tasks: [task("BRIEF"), task("b", ["brief"])] }, "Did you mean BRIEF?"],
   [{ tasks: [task("a", ["a"])] }, "a → a"],
+  [{ tasks: [task("a", [], { forEach: "a" })] }, "forEach names the task itself"],
   [{ tasks: [task("a", [], { depends_on: [] })] }, "given twice"],
   [{ tasks: [task("a", [], { timeoutSeconds: -1 })] }, "timeoutSeconds: must be at least 0"],
   [{ tasks: [task("a\0")] }, "tasks[0].id"],

@@ -58,11 +58,19 @@ test.each([
     `<tool_call>${JSON.stringify({ name: "submit_plan", arguments: { tasks: [task("a")] } })}</tool_call>`,
   ],
   ["with a task that is listed twice", submit([task("a"), task("a")])],
+  ["with every field filled in", submit([task("a", [], { type: "agent", run: "echo", forEach: "a", reviews: ["a"] })])],
   ["with its tasks in a string", submit(JSON.stringify([task("a")]))],
 ])("a plan is taken %s", async (_, answer) => {
   const w = await world(planning(answer));
   expect((await w.muster("plan", "a haiku", "--json").exits(0)).tasks).toMatchObject([{ id: "a" }]);
   expect(w.model.requests).toHaveLength(1);
+});
+
+test("a planner cannot make its only task optional", async () => {
+  const optional = task("a", [], { onFailure: "skip" });
+  const w = await world(planning(submit([optional]), submit([optional, task("b")])));
+  for (const onFailure of ["block", "skip"])
+    expect((await w.muster("plan", "a haiku", "--json").exits(0)).tasks[0]).toMatchObject({ onFailure });
 });
 
 test("a provider that refuses a forced call is asked freely", async () => {

@@ -93,6 +93,7 @@ export function referenceErrors(tasks: PlannedTask[], links: Links[]): Text[] {
     for (const { id, field } of askers) {
       const add = (error: Text) => errors.push((t) => t.plan.inTask(id, error(t)));
       if (!ids.has(target)) add((t) => t.plan.unknownReference(field, target, likelyMeant(target, hints)));
+      else if (target === id) add((t) => t.plan.ownReference(field));
       else if (!after.has(id)) add((t) => t.plan.notUpstream(field, target));
       else if (field === "reviews" && byId.get(target)?.type === "checkpoint") add((t) => t.plan.reviewsPerson(target));
     }

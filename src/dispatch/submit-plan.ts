@@ -4,12 +4,14 @@ import * as z from "zod";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import { allOf, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { isTooDeep } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { openRunOf } from "../sessions/runs.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
 import { parametersOf, type Tool, type ToolResult } from "../tools/tool.ts";
 import { commandSettingsFor } from "./attempts.ts";
 import type { Dispatch } from "./dispatch.ts";
+import { ITEM } from "./for-each.ts";
 import { isSettled } from "./graph.ts";
 import { levelOf } from "./levels.ts";
 import { nameFrom } from "./names.ts";
@@ -27,6 +29,9 @@ const MAX_PLANNED_TASKS = 24;
 
 /** A model does not get to say that a task is done already, or to choose what the user pays for. */
 const withoutState = (task: PlannedTask) => ({ ...task, status: undefined, result: undefined, model: undefined });
+
+/** Were its only task skipped, a project would count as completed with nothing done. */
+const needed = (task: PlannedTask): PlannedTask => (task.onFailure === "skip" ? { ...task, onFailure: "block" } : task);
 
 /** Told now, the planner can still do without a command that could not be run. */
 function commandErrors(config: Config, scope: ScopeSettings, tasks: PlannedTask[]): Text[] {
@@ -51,7 +56,8 @@ async function judgePlan(config: Config, scope: ScopeSettings, input: Record<str
   // The graph is what will run, so it outranks a grade that contradicts it.
   const contradicts = plan.level === undefined || (plan.level === "S" && plan.tasks.length > 1);
   const graded = { ...plan, level: contradicts ? levelOf(plan) : plan.level };
-  return { accepted: { ...graded, tasks: withReviews(plan.tasks.map(withoutState)) } };
+  const planned = plan.tasks.map(withoutState);
+  return { accepted: { ...graded, tasks: withReviews(planned.length === 1 ? planned.map(needed) : planned) } };
 }
 
 /** The graph may move on before the run has ended, so what is accepted is the submission, which is then merged again. */
@@ -72,7 +78,7 @@ async function judgeReplan(
 async function judge(dispatch: Dispatch, sessionKey: string, input: Record<string, unknown>): Promise<ToolResult> {
   const { config, store } = dispatch;
   const { scopeId = "", reportTo } = (await openRunOf(store.db, sessionKey)) ?? {};
-  const tasks = onceEach(unwrapped(input.tasks));
+  const tasks = meantBy(unwrapped(input.tasks));
   const verdict =
     reportTo?.kind === "replan"
       ? await judgeReplan(dispatch, scopeId, reportTo.about.taskId, tasks)
@@ -91,10 +97,24 @@ export function unwrapped(given: unknown): unknown {
   }
 }
 
+/** A small model fills in every field that it is offered. What can have no meaning for this task is left out. */
+function withoutFiller(task: unknown): unknown {
+  if (!isMap(task)) return task;
+  const { id, type, description, outputs, forEach, reviews } = task;
+  const usesItem = JSON.stringify([description, outputs]).match(ITEM);
+  return {
+    ...task,
+    ...(type === "agent" && { run: undefined }),
+    ...(forEach === id && !usesItem && { forEach: undefined }),
+    ...(Array.isArray(reviews) && { reviews: reviews.filter((other) => other !== id) }),
+  };
+}
+
 /** A small model may list a task twice, word for word, and keeps doing so when told. That can only mean one task. */
-function onceEach(tasks: unknown): unknown {
-  if (isMap(tasks)) return [tasks];
-  return Array.isArray(tasks) ? [...new Map(tasks.map((task) => [JSON.stringify(task), task])).values()] : tasks;
+function meantBy(given: unknown): unknown {
+  const tasks = isMap(given) ? [given] : given;
+  if (!Array.isArray(tasks) || isTooDeep(tasks)) return tasks;
+  return [...new Map(tasks.map((task) => [JSON.stringify(task), withoutFiller(task)])).values()];
 }
 
 export function submitPlan(dispatch: Dispatch): Tool {

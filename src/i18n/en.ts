@@ -157,6 +157,7 @@ export const en = {
       `A task of type ${type} cannot have ${field}. Remove it, or change the type.`,
     unknownReference: (field: string, other: string, likely: string | undefined) =>
       `${field} names "${other}", which is not the id of any task.${meant(likely)}`,
+    ownReference: (field: string) => `${field} names the task itself. Remove it, or name an earlier task.`,
     notUpstream: (field: string, other: string) =>
       `${field} names "${other}", which does not come before it. Add that to its dependsOn.`,
     reviewsPerson: (other: string) => `reviews names the checkpoint "${other}", which no agent can redo.`,

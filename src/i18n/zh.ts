@@ -143,6 +143,7 @@ export const zh: typeof en = {
     noRun: "命令任务缺少 run。",
     misplaced: (field, type) => `${type} 类型的任务不能有 ${field}。请去掉它，或修改 type。`,
     unknownReference: (field, other, likely) => `${field} 指向“${other}”，但没有这个 id 的任务。${meant(likely)}`,
+    ownReference: (field) => `${field} 指向了任务自身。请去掉它，或改为前面的任务。`,
     notUpstream: (field, other) => `${field} 指向“${other}”，但它不是上游任务。请把它加入 dependsOn。`,
     reviewsPerson: (other) => `reviews 指向检查点“${other}”，智能体无法重做检查点。`,
     itemId: (id, parent) => `id“${id}”留给“${parent}”的子任务使用，请换一个。`,
