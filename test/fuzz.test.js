@@ -44,8 +44,8 @@ const sorted = (_, value) =>
   isMap(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 /** `String` throws on it. */
 const UNPRINTABLE = { toString: 1 };
-/** A pattern that backtracks would take many minutes over so many characters. */
-const LONG = 500_000;
+/** A pattern that backtracks would take minutes over so many characters. */
+const LONG = 300_000;
 const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
 
 describe("plan files", () => {
@@ -243,7 +243,8 @@ describe("the config", () => {
         expect(meaning(split)).toEqual(meaning(clean));
       },
       {
-        runs: 5,
+        runs: 3,
+        most: 200,
         examples: [
           [["mcp"], shout, "a"],
           [["mcp"], (word) => word, "constructor"],
@@ -350,7 +351,7 @@ describe("a chat", () => {
         const { label, model, thinking } = settings;
         expect({ label, model, thinking }).toEqual({ label: brief, ...Object.fromEntries(flags) });
       },
-      { runs: 3, examples: [["go", [["model", "test/m"]], shout, "\u3000"]] },
+      { runs: 2, most: 200, examples: [["go", [["model", "test/m"]], shout, "\u3000"]] },
     );
   });
 

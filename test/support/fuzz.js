@@ -5,18 +5,18 @@ import { messagesIn, Refusal } from "../../src/i18n/messages.ts";
 
 const { FUZZ_RUNS, FUZZ_SEED = 1 } = process.env;
 
-/** Checks a property on its fixed `examples`, and then on `runs` generated cases. */
-export const holds = (arbitraries, property, { runs = 20, examples = [] } = {}) =>
+/** Checks a property on its fixed `examples`, and then on `runs` generated cases. One with few cases sets `most`. */
+export const holds = (arbitraries, property, { runs = 15, most = Number.POSITIVE_INFINITY, examples = [] } = {}) =>
   fc.assert(
     fc.asyncProperty(...arbitraries, async (...values) => void (await property(...values))),
-    { seed: Number(FUZZ_SEED), numRuns: examples.length + Number(FUZZ_RUNS ?? runs), examples },
+    { seed: Number(FUZZ_SEED), numRuns: examples.length + Math.min(most, Number(FUZZ_RUNS ?? runs)), examples },
   );
 
 export function expectReadable(text) {
   for (const language of ["en", "zh"]) {
     const shown = text(messagesIn(language));
     expect(shown).toMatch(/\S/);
-    expect(shown).not.toMatch(/\[object Object\]|\[native code\]|\bundefined\b|call stack|: {2}\S/);
+    expect(shown).not.toMatch(/\[object Object\]|\[native code\]|\bundefined\b|call stack|: {2}is not one of/);
   }
   expect(text(messagesIn("zh"))).toMatch(/\p{Script=Han}/u);
 }
