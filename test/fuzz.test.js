@@ -412,7 +412,12 @@ describe("small values", () => {
         expect(noise).toContain(found.text);
         expect(JSON.stringify(found.value)).toBe(JSON.stringify(JSON.parse(found.text)));
       },
-      { examples: [[[], 0, nested(20_000)]] },
+      {
+        examples: [
+          [[], 0, nested(20_000)],
+          [["\u2028[1]\u2028"], 0, ""],
+        ],
+      },
     ));
 
   test("a call that is written as text is told from other answers, fenced or not", () => {

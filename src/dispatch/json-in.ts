@@ -6,9 +6,10 @@ export interface Found {
   value: unknown;
 }
 
-const FENCED = /(?<=^```\w*[ \t]*\r?\n)[\s\S]*?(?=^```)/gm;
+// No `m` flag: it would also end a line at U+2028, which a JSON string may hold.
+const FENCED = /(?<=(?:^|\n)```\w*[ \t]*\r?\n)[\s\S]*?(?<=\n)(?=```)/g;
 /** One line, or an indented block, that opens and closes at the margin. */
-const AT_MARGIN = /^[[{].*[\]}]$|^[[{].*\r?\n(?:[ \t].*\r?\n)*[\]}]$/gm;
+const AT_MARGIN = /(?<=^|[\r\n])[[{](?:[^\r\n]*|[^\n]*\n(?:[ \t][^\n]*\n)*)[\]}](?=[\r\n]|$)/g;
 
 function parsed(candidate: string): Found[] {
   const text = candidate.trim();
