@@ -1,9 +1,11 @@
 // The stored transcript of a session, and the usage that comes with its entries.
+
 import fs from "node:fs";
 import path from "node:path";
 import { type Generated, sql } from "kysely";
 import { type Entry, type Journal, lastExchange } from "../agent/transcript.ts";
 import type { Home } from "../config/home.ts";
+import { asTyped } from "../input/data.ts";
 import { writeCopy } from "../input/write.ts";
 import { argumentsOf, callsOf, textOf } from "../models/conversation.ts";
 import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
@@ -111,7 +113,7 @@ function activityOf(entries: readonly Entry[]): Activity {
   const { openCall } = lastExchange(entries);
   if (!openCall) return { step: answers + 1 };
   const input = argumentsOf(openCall) ?? {};
-  const subject = String(input.path ?? input.command ?? input.url ?? input.query ?? "");
+  const subject = asTyped(input.path ?? input.command ?? input.url ?? input.query ?? "");
   return { step: answers, tool: { name: openCall.name, subject: subject.slice(0, 200) } };
 }
 

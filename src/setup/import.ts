@@ -9,6 +9,7 @@ import type { Environment } from "../config/home.ts";
 import { settingsSchema } from "../config/schema.ts";
 import { insertJob, isNameTaken } from "../cron/jobs.ts";
 import { Refusal } from "../i18n/messages.ts";
+import { asTyped } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { ensureWritable } from "../input/files.ts";
 import { inspect, isComment } from "../input/parse.ts";
@@ -43,7 +44,7 @@ function compare(
   });
   const ids = [...members.keys(), ...entries.keys(), ...Object.keys(mapAt(incoming, "team", "agents"))];
   const newBindings = mapsAt(incoming, "bindings").filter((binding) => {
-    const isForAgent = ids.includes(fillText(String(binding.agentId), env).toLowerCase());
+    const isForAgent = ids.includes(fillText(asTyped(binding.agentId), env).toLowerCase());
     return isForAgent && !mapsAt(own, "bindings").some((held) => isDeepStrictEqual(held.match, binding.match));
   });
 

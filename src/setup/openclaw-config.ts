@@ -5,6 +5,7 @@ import { fillText } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import { settingsSchema } from "../config/schema.ts";
 import type { Text } from "../i18n/messages.ts";
+import { asTyped } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { inspect, isComment, type Path, pathText } from "../input/parse.ts";
 import { type Document, mapAt, mapsAt, mapTexts, removeAt, valueAt } from "./document.ts";
@@ -19,7 +20,7 @@ export const agentsIn = (settings: Document): Document[] => [
 ];
 
 export const agentsById = (settings: Document, env: Environment): Map<string, Document> =>
-  new Map(agentsIn(settings).map((entry) => [fillText(String(entry.id), env).trim().toLowerCase(), entry]));
+  new Map(agentsIn(settings).map((entry) => [fillText(asTyped(entry.id), env).trim().toLowerCase(), entry]));
 
 /** Only what Muster knows and can use. Each variable stays as it is written. */
 export function usableIn(given: unknown, file: string, env: Environment): { settings: Document; findings: Outcome[] } {
@@ -59,7 +60,7 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
   const narrower = unknownKeys.filter(({ keys }) => keys[0] === "bindings" && keys.includes("match"));
   const unfit = mapsAt(settings, "bindings").filter(
     (binding, index) =>
-      !(String(valueAt(binding, ["match", "channel"])).toLowerCase() in TOKEN_VARIABLES) ||
+      !Object.hasOwn(TOKEN_VARIABLES, asTyped(valueAt(binding, ["match", "channel"])).toLowerCase()) ||
       narrower.some(({ keys }) => keys[1] === index || keys[1] === "match"),
   );
   const unknown = unknownKeys.filter(({ keys }) => !unfit.includes(mapAt(settings, ...keys.slice(0, 2))));
@@ -67,7 +68,7 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
   const names = [...new Set(unknown.map(({ path }) => path.replace(/\[\d+\]/g, "[]")))];
   if (names.length > 0) findings.push({ status: "left-out", subject: file, text: (t) => t.imported.noSuchKeys(names) });
   if (unfit.length > 0) {
-    const ids = [...new Set(unfit.map(({ agentId }) => String(agentId)))];
+    const ids = [...new Set(unfit.map(({ agentId }) => asTyped(agentId)))];
     findings.push({ status: "left-out", subject: "bindings", text: (t) => t.imported.unfitBindings(ids) });
     settings.bindings = mapsAt(settings, "bindings").filter((binding) => !unfit.includes(binding));
   }

@@ -1,10 +1,12 @@
 // Which of OpenClaw's folders go where. Nothing under its directory is ever changed.
+
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import type { Home } from "../config/home.ts";
 import { fileIn, WORKSPACE_FILES } from "../config/workspace.ts";
 import { Refusal } from "../i18n/messages.ts";
+import { asTyped } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { ensureWritable, systemCause } from "../input/files.ts";
 import { isWithin, realPath } from "../tools/access.ts";
@@ -76,7 +78,7 @@ export function relocate(settings: Document, given: unknown, dir: string, { home
     delete entry.agentDir;
     if (from && (from.includes("${") || !isWithin(dir, from))) {
       entry.workspace = typed;
-      findings.push({ status: "warning", subject: String(typed), text: (t) => t.imported.staysOutside(id) });
+      findings.push({ status: "warning", subject: asTyped(typed), text: (t) => t.imported.staysOutside(id) });
     } else if (shared) entry.workspace = path.relative(home.root, shared.to);
     else if (from && isFolder(from))
       moves.push({ from, to: members.get(id)?.workspace ?? home.workspaceOf(id), agentId: id });

@@ -1,10 +1,12 @@
 // OpenClaw's `cron/jobs.json`, as jobs that are switched off.
+
 import fs from "node:fs";
 import * as z from "zod";
 import type { Config } from "../config/config.ts";
 import { defineJob, jobFields } from "../cron/define.ts";
 import { type Definition, listJobs } from "../cron/jobs.ts";
 import { allOf, Refusal, type Text } from "../i18n/messages.ts";
+import { asTyped } from "../input/data.ts";
 import { textual } from "../input/fields.ts";
 import { readDocument } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
@@ -49,7 +51,7 @@ function definitionOf(config: Config, given: unknown): { job: Definition; text: 
   };
   const fields = valid(jobFields, { name, agent: agentId, message: payload.message ?? payload.text, ...timing });
   const { mode = "none", channel = "", to, accountId } = delivery ?? {};
-  const dropped = Object.keys(mapAt(given, "payload")).filter((key) => key !== "kind" && !(key in payload));
+  const dropped = Object.keys(mapAt(given, "payload")).filter((key) => key !== "kind" && !Object.hasOwn(payload, key));
   const isKnown = mode === "announce" && to !== undefined && /^(discord|telegram)$/i.test(channel);
   return {
     job: defineJob(config, fields, { model: payload.model }, isKnown ? parsePlace(channel, to, accountId) : undefined),
@@ -75,7 +77,7 @@ export async function jobsIn(file: string, config: Config): Promise<{ jobs: Defi
     : [];
   const taken = listed.length > 0 ? await namesInUse(config) : [];
   for (const given of listed) {
-    const subject = `cron ${String(given.name ?? given.id)}`;
+    const subject = `cron ${asTyped(given.name ?? given.id)}`;
     try {
       const { job, text } = definitionOf(config, given);
       if ([...taken, ...jobs.map(({ name }) => name)].some((name) => name.toLowerCase() === job.name.toLowerCase()))
