@@ -50,12 +50,14 @@ export function toolsFor(config: Config, registered: readonly Tool[], { agentId,
 export const serversFor = (config: Config, { agentId, depth, settings }: Setting) =>
   settings.form ? [] : serversOf(config, findAgent(config, agentId), depth, settings.narrowing);
 
-export async function briefFor(config: Config, tools: readonly Tool[], { agentId, depth, settings }: Setting) {
+export async function briefFor(config: Config, registered: readonly Tool[], setting: Setting) {
+  const { agentId, depth, settings } = setting;
   const { form, roleId } = settings;
   if (form) return { system: form.system, skills: [] };
   const agent = findAgent(config, agentId);
   const skills = await skillsOf(config, agent);
   const role = roleId ? findAgent(config, roleId) : undefined;
-  const maySpawn = tools.some(({ name }) => name === "sessions_spawn");
+  const spawning = registered.filter(({ name }) => name === "sessions_spawn");
+  const maySpawn = toolsFor(config, spawning, setting).length > 0;
   return { system: systemPrompt(config, { agent, isSubagent: depth > 0, role, skills, maySpawn }), skills };
 }

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/config.ts";
 import { Lines } from "../store/lines.ts";
+import { prepared } from "../store/prepared.ts";
 import { CLUSTER, type Job, type Jobs, type Queues } from "../store/queues.ts";
 import type { Change, Db, Store, Tx } from "../store/store.ts";
 import { readInbox } from "./inbox.ts";
@@ -33,6 +34,11 @@ import { type Condition, Paused, Worker } from "./worker.ts";
 /** Every process hears of every change in the cluster, so it looks at them in batches. */
 const MIN_TICK_MS = 100;
 const WATCH_MS = 250;
+
+const selectClaims = prepared((db) => db.selectFrom("runs").select(["id", "claim"]).where("state", "=", "running"));
+const setJob = prepared((db, { runId, jobId }: { runId: string; jobId: string }) =>
+  db.updateTable("runs").set({ job_id: jobId }).where("id", "=", runId),
+);
 
 /** What the start and the end of a turn go on to read, in one round trip. The transaction remembers it. */
 const readAhead = (db: Db, { scopeId, sessionKey, sessionId, state }: Run) =>
@@ -141,8 +147,7 @@ export class ClusterWorker extends Worker {
     const { db } = this.store;
     if (this.active.size > 0) {
       const active = [...this.active];
-      const stands = await db.selectFrom("runs").select(["id", "claim"]).where("state", "=", "running").execute();
-      this.stopAllBut(stands, active);
+      this.stopAllBut(await selectClaims(db, {}), active);
     }
     if (this.owned.size > 0) {
       const [joined, unsettled] = [[...this.owned], new Set(await ownedScopeIds(db))];
@@ -176,7 +181,7 @@ export class ClusterWorker extends Worker {
 
     const jobFor = async (run: Run) => {
       const id = randomUUID();
-      await tx.db.updateTable("runs").set({ job_id: id }).where("id", "=", run.id).execute();
+      await setJob(tx.db, { runId: run.id, jobId: id });
       return { id, data: { runId: run.id, claim: run.claim } };
     };
     const queued = runs.filter(({ state }) => state === "queued");

@@ -143,7 +143,7 @@ export class Turns {
     const setting = { ...session, scope };
     const { agent, runtime, shownModel = "" } = cast(config, setting);
     const registered = [...this.tools];
-    const { system, skills } = await briefFor(config, toolsFor(config, registered, setting), setting);
+    const { system, skills } = await briefFor(config, registered, setting);
     const dir = place?.dir ?? scope.dir ?? filled(agent.workspace, config.env);
     const fullTexts = config.home.fullTextsOf(session.id);
 
