@@ -72,6 +72,7 @@ export async function openMuster(config: Config, { slots }: { slots?: number } =
   const errands = new Errands(engine);
   Object.assign(lifecycle.recipients, projects.recipients);
   turns.oversee = overseer(engine);
+  worker.readAheadIn = (db, scopeId) => projects.readNews(db, scopeId);
   worker.onStandIn = (run, scopeId) => errands.takeOn(run, scopeId);
   const { OTEL_EXPORTER_OTLP_ENDPOINT, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT, OTEL_SDK_DISABLED = "" } = config.env;
   const isTraced =

@@ -82,12 +82,7 @@ export class ProjectStore {
 
   /** Call it inside a transaction or a read, which also keeps others from moving the graph meanwhile. */
   async load(db: Db, id: string): Promise<Project> {
-    const known = this.kept.get(id);
-    // Side by side, since in a cluster most loads find that another process has moved it.
-    const [[head], changed = []] = await Promise.all([
-      selectVersion(db, { id }),
-      known && selectChanged(db, { id, since: known.version }),
-    ]);
+    const [[head], changed = []] = await this.readNews(db, id);
     if (!head) throw new Refusal((t) => t.store.prune.gone, "missing");
     const { version, shape, tally } = head;
     if ((this.kept.get(id)?.version ?? shape) < shape) this.kept.delete(id);
@@ -119,6 +114,12 @@ export class ProjectStore {
     const project = { id, name, fields: decode(fields), settings, graph, version };
     this.keep(project);
     return project;
+  }
+
+  /** Side by side, since in a cluster most loads find that another process has moved it. */
+  readNews(db: Db, id: string) {
+    const known = this.kept.get(id);
+    return Promise.all([selectVersion(db, { id }), known && selectChanged(db, { id, since: known.version })]);
   }
 
   /** Forgets the one that has gone longest unused. */

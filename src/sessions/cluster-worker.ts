@@ -27,6 +27,7 @@ import {
   updateRun,
 } from "./runs.ts";
 import { ownedScopeIds, readScope, setOwner } from "./scopes.ts";
+import { openSendsBy } from "./sends.ts";
 import { readSession } from "./sessions.ts";
 import type { Turns } from "./turns.ts";
 import { type Condition, Paused, Worker } from "./worker.ts";
@@ -39,17 +40,6 @@ const selectClaims = prepared((db) => db.selectFrom("runs").select(["id", "claim
 const setJob = prepared((db, { runId, jobId }: { runId: string; jobId: string }) =>
   db.updateTable("runs").set({ job_id: jobId }).where("id", "=", runId),
 );
-
-/** What the start and the end of a turn go on to read, in one round trip. The transaction remembers it. */
-const readAhead = (db: Db, { scopeId, sessionKey, sessionId, state }: Run) =>
-  Promise.all([
-    readScope(db, scopeId),
-    readSession(db, sessionKey),
-    readInbox(db, sessionKey),
-    ...(state === "running"
-      ? [lastRunOf(db, sessionKey), childRuns(db, sessionKey), readTranscript(db, sessionId)]
-      : [transcriptLength(db, sessionId)]),
-  ]);
 
 export class ClusterWorker extends Worker {
   protected readonly heartbeatMs = 500;
@@ -113,9 +103,12 @@ export class ClusterWorker extends Worker {
     const claim = data.claim + retryCount + 1;
     const claimed = await this.store.transact(async (tx) => {
       if (this.halted) throw this.halted.reason;
-      const found = await runWithId(tx.db, data.runId);
+      const [found] = await Promise.all([
+        runWithId(tx.db, data.runId),
+        transcriptLength(tx.db, data.sessionId),
+        this.readAhead(tx.db, data),
+      ]);
       if (found?.jobId !== id || found.claim >= claim) return undefined;
-      await readAhead(tx.db, found);
       if (found.state === "running") await this.cutOff(tx, [found]);
       const run = await runWithId(tx.db, data.runId);
       return run?.state === "queued" ? this.begin(tx, run, { claim, jobId: id }) : undefined;
@@ -165,11 +158,30 @@ export class ClusterWorker extends Worker {
   /** One at a time, so that a slot which has come free is filled before the next. Otherwise all would idle together. */
   protected override async conclude(run: Run, change: Change): Promise<void> {
     const leave = await this.endings.enter("");
-    return super.conclude(run, (tx) => readAhead(tx.db, run).then(() => change(tx))).finally(leave);
+    const readAhead = (db: Db) =>
+      Promise.all([
+        this.readAhead(db, run),
+        lastRunOf(db, run.sessionKey),
+        childRuns(db, run.sessionKey),
+        readTranscript(db, run.sessionId),
+        openSendsBy(db, "run_id", run.id),
+      ]);
+    return super.conclude(run, (tx) => readAhead(tx.db).then(() => change(tx))).finally(leave);
   }
 
   protected override breathe(): Promise<void> {
     return sleep(Math.max(0, this.tickedAt + MIN_TICK_MS - Date.now()));
+  }
+
+  /** What both the start and the end of a turn go on to read, in one round trip. The transaction remembers it. */
+  private readAhead(db: Db, { scopeId, sessionKey }: Pick<Run, "scopeId" | "sessionKey">): Promise<unknown> {
+    // A job can outlive its rows.
+    return Promise.allSettled([
+      readScope(db, scopeId),
+      readSession(db, sessionKey),
+      readInbox(db, sessionKey),
+      this.readAheadIn(db, scopeId),
+    ]);
   }
 
   /** Gives a job to each scope with work, each run that has a slot, and each wait with a time limit, if it has none. */
@@ -179,10 +191,10 @@ export class ClusterWorker extends Worker {
     for (const scopeId of new Set(runs.filter(({ owner }) => owner === null).map((run) => run.scopeId)))
       if (loads.get(scopeId) === "working") await this.offerScope(tx, scopeId);
 
-    const jobFor = async (run: Run) => {
+    const jobFor = async ({ id: runId, claim, scopeId, sessionKey, sessionId }: Run) => {
       const id = randomUUID();
-      await setJob(tx.db, { runId: run.id, jobId: id });
-      return { id, data: { runId: run.id, claim: run.claim } };
+      await setJob(tx.db, { runId, jobId: id });
+      return { id, data: { runId, claim, scopeId, sessionKey, sessionId } };
     };
     const queued = runs.filter(({ state }) => state === "queued");
     const taken = queued.some(({ sharesSlots }) => sharesSlots) ? await slotsWithJobs(tx.db) : 0;

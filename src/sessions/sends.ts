@@ -55,14 +55,22 @@ export async function markRead(tx: Tx, sendId: string, runId: string): Promise<v
   await tx.db.updateTable("sends").set({ run_id: runId }).where("id", "=", sendId).execute();
 }
 
-const closeBy = (column: "id" | "run_id" | "from_key") =>
-  prepared((db, { value }: { value: string }) =>
-    db.updateTable("sends").set({ is_open: 0 }).where(column, "=", value).where("is_open", "=", 1).returningAll(),
-  );
-const CLOSERS = { id: closeBy("id"), run_id: closeBy("run_id"), from_key: closeBy("from_key") };
+type Column = "id" | "run_id" | "from_key";
 
-export const closeSends = (tx: Tx, column: keyof typeof CLOSERS, value: string): Promise<Send[]> =>
-  CLOSERS[column](tx.db, { value });
+const selectOpen = (column: Column) =>
+  prepared((db, { value }: { value: string }) =>
+    db.selectFrom("sends").selectAll().where(column, "=", value).where("is_open", "=", 1),
+  );
+const OPEN = { id: selectOpen("id"), run_id: selectOpen("run_id"), from_key: selectOpen("from_key") };
+
+export const openSendsBy = (db: Db, column: Column, value: string): Promise<Send[]> => OPEN[column](db, { value });
+
+/** Gives those that were open. */
+export async function closeSends({ db }: Tx, column: Column, value: string): Promise<Send[]> {
+  const open = await openSendsBy(db, column, value);
+  if (open.length > 0) await db.updateTable("sends").set({ is_open: 0 }).where(column, "=", value).execute();
+  return open;
+}
 
 /** The chain that a run is part of, if a send or a reply started one of its turns. */
 export async function chainOf(db: Db, runId: string): Promise<string | undefined> {

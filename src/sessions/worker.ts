@@ -8,7 +8,7 @@ import { messagesIn, Refusal } from "../i18n/messages.ts";
 import { recordEvent } from "../store/events.ts";
 import { lacksRoom } from "../store/faults.ts";
 import type { Owners } from "../store/owners.ts";
-import type { Change, Store, Tx } from "../store/store.ts";
+import type { Change, Db, Store, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { Budgets, Capped, capReached } from "./budget.ts";
 import { Clock } from "./clock.ts";
@@ -77,6 +77,8 @@ export abstract class Worker {
   onStandIn: (run: Run, scopeId: string) => void = () => {};
   /** Called in the transaction in which it lets a scope go. */
   onRelease: (tx: Tx, scopeId: string) => Promise<void> = async () => {};
+  /** Reads what those who hear of a turn's start and end in this scope will, for a store that gains by that. */
+  readAheadIn: (db: Db, scopeId: string) => Promise<unknown> = async () => {};
   /** Called if it begins to wait for work that a cluster has no worker for. */
   onUnserved: (() => void) | undefined;
   /** Whether it has ever owned a scope. */

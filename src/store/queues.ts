@@ -8,8 +8,8 @@ import type { Tx } from "./store.ts";
 
 /** Each queue, with what its jobs hold. */
 export interface Jobs {
-  /** One turn of a run. `claim` is the run's number when the job was made. */
-  turns: { runId: string; claim: number };
+  /** One turn of a run. `claim` is the run's number when the job was made. The rest saves its taker a round trip. */
+  turns: { runId: string; claim: number; scopeId: string; sessionKey: string; sessionId: string };
   /** A waiting run's time may be up. */
   timers: { runId: string };
   /** Sees a scope through until it has come to rest. */
