@@ -125,7 +125,7 @@ export class Budgets {
     };
     return {
       reserve: async (quote) => {
-        const { maxTokens, maxCostUsd, budgetId = scopeId } = await capsIn(this.store.db);
+        const { maxTokens, maxCostUsd, budgetId = scopeId } = await capsIn(this.store.unqueued);
         if (maxTokens === undefined && maxCostUsd === undefined) return undefined;
         return clock.stoppedWhile(() => waitForRoom(budgetId, quote()));
       },

@@ -140,7 +140,7 @@ export async function openJournal(db: Db, store: Store, run: Run): Promise<Journ
 
   const steersIn = async (db: Db) => (await readInbox(db, run.sessionKey)).filter((letter) => letter.kind === "steer");
   async function receiveSteers(): Promise<void> {
-    if ((await steersIn(store.db)).length === 0) return;
+    if ((await steersIn(store.unqueued)).length === 0) return;
     await commit(async (tx) => {
       const steers = await steersIn(tx.db);
       await removeLetters(tx, steers);

@@ -39,6 +39,8 @@ function shown(url: string): string {
 
 export class PostgresStore extends Store {
   private readonly inTransaction: Db;
+  /** It connects when it is first used, and leaves it to the other to tell of an outage. */
+  private readonly reader: { link: Link; db: Db };
   private serial = 0;
 
   private constructor(
@@ -49,6 +51,12 @@ export class PostgresStore extends Store {
   ) {
     super(new Kysely<Tables>({ dialect: postgresDialect(link, new Lines()) }), queues, place);
     this.inTransaction = new Kysely({ dialect: postgresDialect(link) });
+    const second = new Link(settings);
+    this.reader = { link: second, db: new Kysely({ dialect: postgresDialect(second) }) };
+  }
+
+  override get unqueued(): Db {
+    return this.reader.db;
   }
 
   static async open({ secrets }: Config, url: string, slots?: number): Promise<PostgresStore> {
@@ -112,14 +120,14 @@ export class PostgresStore extends Store {
   }
 
   override stopWaiting(reason: unknown): void {
-    this.link.stopWaiting(reason);
+    for (const link of [this.link, this.reader.link]) link.stopWaiting(reason);
   }
 
   async close(): Promise<void> {
     this.stopWaiting(new Error("The store is closed"));
     const forget = sql`delete from commits where process = ${this.owners.self}`;
     await Promise.allSettled([this.queues.stop(), this.serial > 0 && forget.execute(this.db)]);
-    await this.link.close();
+    await Promise.all([this.link.close(), this.reader.link.close()]);
   }
 
   /** A transaction that loses its connection is run again, unless it turns out to have committed. */

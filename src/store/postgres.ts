@@ -1,5 +1,5 @@
-// Kysely on one connection to PostgreSQL, which is made again for as long as it takes. One is enough, since transactions
-// take turns anyway, and it keeps this process's own in line as SQLite's does.
+// Kysely on one connection to PostgreSQL, which is made again for as long as it takes. One is enough for transactions,
+// since they take turns anyway, and it keeps this process's own in line as SQLite's does.
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type CompiledQuery,
@@ -35,7 +35,6 @@ const SESSION = [
   // A statement keeps the plan that it got while its table was still small.
   "set enable_seqscan = off",
   "set jit = off",
-  `listen ${CHANNEL}`,
 ].join(";");
 
 /** The connection has gone, and a transaction that was open with it. */
@@ -94,14 +93,15 @@ export class Link implements DatabaseConnection {
   private readonly names = new Map<string, string>();
   private readonly patience = new AbortController();
 
+  /** With `self`, it listens for the changes of all other processes. */
   constructor(
     private readonly settings: pg.ClientConfig,
-    private readonly self: string,
+    private readonly self?: string,
   ) {}
 
   /** Fails at once if there is no connection to be had. */
   async open(): Promise<void> {
-    const client = await connect(this.settings, SESSION);
+    const client = await connect(this.settings, this.self ? `${SESSION};listen ${CHANNEL}` : SESSION);
     client.on("notification", ({ payload }) => payload === this.self || this.hearer?.change());
     client.on("error", () => this.drop(client));
     this.client = client;

@@ -54,6 +54,11 @@ export abstract class Store {
     readonly place: string,
   ) {}
 
+  /** For a read that need not see what this process is about to commit, and so need not wait for that. */
+  get unqueued(): Db {
+    return this.db;
+  }
+
   get isShared(): boolean {
     return this.queues !== undefined;
   }
