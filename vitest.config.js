@@ -1,5 +1,6 @@
 import os from "node:os";
 import { defineConfig } from "vitest/config";
+import { BaseSequencer } from "vitest/node";
 import { postgresBin } from "./test/support/postgres.js";
 
 /** The engine's own suites, which run on both stores. */
@@ -14,10 +15,19 @@ const shared = {
   expect: { poll: { timeout: 30_000, interval: 20 } },
 };
 
+/** Vitest starts with the largest files. These are small and take long, so they would end up running alone. */
+class LongestFirst extends BaseSequencer {
+  async sort(files) {
+    const isLong = ({ moduleId }) => /(sweep|chaos|cli)\.test/.test(moduleId);
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+  }
+}
+
 /** `npm run test:all` and `npm run soak` set the mode. */
 export default defineConfig(({ mode }) => ({
   test: {
     globalSetup: "test/support/shared-postgres.js",
+    sequence: { sequencer: LongestFirst },
     maxWorkers: os.availableParallelism() + 1,
     projects: [
       {

@@ -171,7 +171,7 @@ test("doctor names each failure with its fix", async () => {
   w.write(".muster/muster.db", "not a database");
   for (const suffix of ["-wal", "-shm"]) fs.rmSync(w.at(`.muster/muster.db${suffix}`), { force: true });
   expect(failures(await w.muster("doctor", "--json").exits(1))).toContainEqual(
-    expect.stringMatching(/^store: .*move it aside/),
+    expect.stringMatching(/^store: .*is damaged[\s\S]*move it aside/),
   );
   w.configure({ language: "zh", agents: 5 });
   expect((await w.muster("doctor").exits(1)).stdout).toMatch(/^失败 +配置: 请修改/);

@@ -80,7 +80,14 @@ test("on a full disk a gateway refuses new work, and stops before a failure can 
 test("a file that does not fit leaves the one that it was to replace", (context) => {
   needs(context, "prlimit");
   const files = folder();
-  buildSync({ entryPoints: ["src/input/write.ts"], bundle: true, platform: "node", outfile: files.at("write.cjs") });
+  const alias = { "when-exit": "./scripts/when-exit.js" };
+  buildSync({
+    entryPoints: ["src/input/write.ts"],
+    bundle: true,
+    platform: "node",
+    alias,
+    outfile: files.at("write.cjs"),
+  });
   const script = `const { writeCopy, writeFile } = require("./write.cjs");
     const text = "new".repeat(1000);
     try { writeCopy("kept", text) } catch (error) { console.log(error.code) }
@@ -117,7 +124,7 @@ test("a damaged store is named, and its files are left as they are", async () =>
     expect(() => backUp({ ...home, storeFile: files[0] }, w.at("copies/")), name).toThrow("is damaged");
     expect(files.map(bytesOf).join() === before.join(), name).toBe(true);
   }
-  expect(fs.readdirSync(w.at("copies"))).toEqual([]);
+  expect(w.has("copies") ? fs.readdirSync(w.at("copies")) : []).toEqual([]);
 
   // Damage further in shows only when that page is read.
   for (const end of ["-wal", "-shm"]) fs.rmSync(w.at(STORE + end));

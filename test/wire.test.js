@@ -203,7 +203,7 @@ async function bodyFor(name, thinking, messages = [{ role: "user", text: "Hi" }]
     body = JSON.parse(request.body);
     return new Response("", { status: 400 });
   };
-  const { model, providerOptions } = await APIS[api](endpoint, { thinking, send });
+  const [model, providerOptions] = [await APIS[api].connect(endpoint, send), APIS[api].options(endpoint, thinking)];
   const prompt = promptFor({ system: "", messages }, endpoint);
   await expect(model.doStream({ prompt, providerOptions })).rejects.toMatchObject({ statusCode: 400 });
   return body;

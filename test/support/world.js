@@ -12,6 +12,8 @@ import { scriptedModel } from "./model.js";
 import { copyOf } from "./postgres.js";
 
 export const BIN = fileURLToPath(new URL("../../bin/muster.js", import.meta.url));
+/** Most of these processes live for a second, too short to gain from what V8 would do on other threads. */
+const SHORT_LIVED = ["--no-opt", "--single-threaded-gc", "--min-semi-space-size=16"];
 export const KEY = "sk-the-test-key-0123456789";
 
 export const task = (id, dependsOn = [], more = {}) => ({
@@ -87,7 +89,7 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
   fs.mkdirSync(files.at("dir"));
 
   function launch(...args) {
-    const child = spawn(process.execPath, [BIN, ...args], { cwd: files.root, env });
+    const child = spawn(process.execPath, [...SHORT_LIVED, BIN, ...args], { cwd: files.root, env });
     const running = { pid: child.pid, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
       child[name].setEncoding("utf8").on("data", (text) => {
