@@ -21,7 +21,7 @@ const withoutLocales = {
 const { build } = await import("esbuild");
 fs.rmSync("dist", { recursive: true, force: true });
 // One bundle starts several times faster than hundreds of modules. What is imported lazily gets its own chunk.
-await build({
+const { metafile } = await build({
   entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "sandbox-host": "src/tools/sandbox-host.ts" },
   outdir: "dist",
   bundle: true,
@@ -39,7 +39,23 @@ await build({
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
   logLevel: "warning",
+  metafile: true,
 });
+
+// The bundled packages' licences ask that their notices go with them.
+const bundled = new Set(
+  Object.keys(metafile.inputs).flatMap((file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+);
+const notices = [...bundled].sort().map((folder) => {
+  const read = (file) => fs.readFileSync(`${folder}/${file}`, "utf8").trim();
+  const { name, version, license } = JSON.parse(read("package.json"));
+  const texts = fs
+    .readdirSync(folder)
+    .filter((file) => /^(licen[cs]e|notice)/i.test(file))
+    .map(read);
+  return [`## ${name} ${version} (${license})`, ...texts].join("\n\n");
+});
+fs.writeFileSync("dist/licenses.md", `${notices.join("\n\n")}\n`);
 
 // Of this file alone, which is why its types refer to no other.
 const declaring = "--ignoreConfig --noResolve --noCheck --declaration --emitDeclarationOnly --outDir dist";
