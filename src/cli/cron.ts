@@ -1,12 +1,13 @@
 // `muster cron`.
 
 import { defineJob, jobFields } from "../cron/define.ts";
+import { endSettledFirings } from "../cron/endings.ts";
 import { firingsOf } from "../cron/firings.ts";
 import { changeJob, insertJob, type Job, type JobChange, jobNamed, listJobs } from "../cron/jobs.ts";
 import { scheduleText } from "../cron/schedule.ts";
 import { shownFiring, shownJob } from "../cron/shown.ts";
 import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
-import { endSettledFirings, prepareFiring, prepareWork } from "../cron/timetable.ts";
+import { prepareFiring, prepareWork } from "../cron/timetable.ts";
 import { Keeper } from "../dispatch/keeper.ts";
 import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
 import { timeText } from "../i18n/figures.ts";

@@ -1,5 +1,5 @@
 // `muster dashboard`, and `--ui`.
-import { endSettledFirings } from "../cron/timetable.ts";
+import { endSettledFirings } from "../cron/endings.ts";
 import { Keeper } from "../dispatch/keeper.ts";
 import { snapshotOf } from "../dispatch/project-file.ts";
 import type { ProjectRef } from "../dispatch/project-store.ts";

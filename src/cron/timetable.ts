@@ -1,32 +1,22 @@
-// Starts the jobs that are due, and announces those that have settled. It keeps nothing in memory: a job's work, its
-// record and its next time are one transaction, and so are its end and its announcement.
-
+// Starts the jobs that are due. It keeps nothing in memory: a job's work, its record and its next time are one transaction.
 import { randomUUID } from "node:crypto";
 import { asNote, disarm } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
 import type { Dispatch } from "../dispatch/dispatch.ts";
 import { prepareDir } from "../dispatch/launch.ts";
 import { nameFrom } from "../dispatch/names.ts";
-import { postToEach } from "../dispatch/notifications.ts";
 import { acceptPlan, readPlan } from "../dispatch/plan.ts";
-import { whyUnplanned } from "../dispatch/planner.ts";
-import { snapshotOf } from "../dispatch/project-file.ts";
-import { projectExists } from "../dispatch/project-store.ts";
-import { outcomeOf, type Submission, submitGraph, submitRequest } from "../dispatch/unattended.ts";
+import { type Submission, submitGraph, submitRequest } from "../dispatch/unattended.ts";
 import { type Log, messagesIn, Refusal } from "../i18n/messages.ts";
-import { capReached } from "../sessions/budget.ts";
-import { stopSession } from "../sessions/chat-commands.ts";
-import { spoken } from "../sessions/replies.ts";
-import { lastRunOf, loadOf } from "../sessions/runs.ts";
-import { readScope, saveScope } from "../sessions/scopes.ts";
-import { openSends } from "../sessions/sends.ts";
-import { createSession, keepMsIn, readSession, updateSession } from "../sessions/sessions.ts";
-import type { Change, Tx } from "../store/store.ts";
+import { saveScope } from "../sessions/scopes.ts";
+import { createSession } from "../sessions/sessions.ts";
+import type { Change } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
-import { closeFiring, type Firing, firingsOf, isFiring, openFiring, openFirings } from "./firings.ts";
-import { advanceJob, type Definition, deleteJob, dueJobs, type Job, jobWithId } from "./jobs.ts";
+import { endFiring } from "./endings.ts";
+import { type Firing, firingsOf, isFiring, openFiring } from "./firings.ts";
+import { advanceJob, type Definition, dueJobs, type Job } from "./jobs.ts";
 import { localZone } from "./schedule.ts";
-import { summarySince, summaryTargets } from "./summary.ts";
+import { summarySince } from "./summary.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -71,16 +61,6 @@ export async function prepareWork(dispatch: Dispatch, job: Definition): Promise<
   return started(await submitGraph(dispatch, { ...accepted, plan }, options, "file"));
 }
 
-/** A project has sent its own report. */
-async function end({ config }: Dispatch, tx: Tx, job: Job, firing: Firing, outcome: Outcome): Promise<void> {
-  if (!(await closeFiring(tx, firing.id, outcome)) || (firing.scopeId && !firing.sessionKey)) return;
-  const text =
-    outcome.status === "success" ? outcome.result : messagesIn(config.language).cron.failed(job.name, outcome.error);
-  const places = job.work.kind === "summary" ? summaryTargets(config) : [job.announceTo];
-  const about = { event: "cron", job: job.name, status: outcome.status };
-  if (text !== "") await postToEach(tx, places, { text, about }, firing.scopeId ?? undefined);
-}
-
 /** The change starts a run of the job, or records and announces why none can start. */
 export async function prepareFiring(dispatch: Dispatch, job: Job): Promise<Change<Firing>> {
   const { config, store } = dispatch;
@@ -100,55 +80,9 @@ export async function prepareFiring(dispatch: Dispatch, job: Job): Promise<Chang
     if (await isFiring(tx.db, job.id)) throw new Refusal((t) => t.cron.isRunning(job.name), "untimely");
     if (typeof next === "function") return openFiring(tx, job.id, await next(tx));
     const firing = await openFiring(tx, job.id, {});
-    await end(dispatch, tx, job, firing, next);
+    await endFiring(dispatch, tx, job, firing, next);
     return { ...firing, outcome: next, endedAt: tx.now };
   };
-}
-
-/** Gives nothing while there is more to come. */
-async function answerOf(dispatch: Dispatch, tx: Tx, sessionKey: string): Promise<Outcome | undefined> {
-  const { config } = dispatch;
-  const session = await readSession(tx.db, sessionKey);
-  const load = await loadOf(tx.db, session.scopeId);
-  if (load === "working" || (!load && (await openSends(tx.db)).some(({ from }) => from === session.scopeId)))
-    return undefined;
-  const keepMs = keepMsIn(config);
-  if (load === "capped") await stopSession(dispatch, tx, session);
-  await updateSession(tx, sessionKey, { archive_at: tx.now + keepMs });
-  if (load === "capped")
-    return { status: "error", error: (await capReached(tx.db, config, session.scopeId))(messagesIn(config.language)) };
-  const { outcome = dispatch.lifecycle.killed } = (await lastRunOf(tx.db, sessionKey)) ?? {};
-  return outcome.status === "success" ? { ...outcome, result: spoken(outcome.result) } : outcome;
-}
-
-async function reportOf(dispatch: Dispatch, scopeId: string): Promise<Outcome> {
-  const { store, lifecycle } = dispatch;
-  if (await projectExists(store.db, scopeId)) return outcomeOf((await snapshotOf(dispatch, scopeId)).file);
-  const error = await whyUnplanned(store.db, scopeId);
-  return error ? { status: "error", error } : lifecycle.killed;
-}
-
-/** Gives those that it has ended. */
-export async function endSettledFirings(dispatch: Dispatch): Promise<Firing[]> {
-  const { store } = dispatch;
-  const ended: Firing[] = [];
-  for (const firing of await openFirings(store.db)) {
-    const { scopeId, sessionKey } = firing;
-    const scope = scopeId && (await readScope(store.db, scopeId));
-    if (!scope || scope.owner !== null) continue;
-    const report = sessionKey || scope.isPaused ? undefined : await reportOf(dispatch, scope.id);
-    await store.transact(async (tx) => {
-      const job = await jobWithId(tx.db, firing.jobId);
-      if (!job) return;
-      const outcome = sessionKey && !scope.isPaused ? await answerOf(dispatch, tx, sessionKey) : report;
-      // A person has stopped it, and may never resume it. The schedule must not wait for that.
-      if (scope.isPaused) await closeFiring(tx, firing.id, dispatch.lifecycle.killed);
-      else if (outcome) await end(dispatch, tx, job, firing, outcome);
-      if (outcome) ended.push({ ...firing, outcome, endedAt: tx.now });
-      if (job.isRemoved) await deleteJob(tx, job.id);
-    });
-  }
-  return ended;
 }
 
 /** A job that is still running stays due, so it fires once when it has ended, as it does after the gateway was down. */
