@@ -17,6 +17,7 @@ import {
   Lost,
   postgresDialect,
   SCHEMA,
+  SpareLink,
   settingsFor,
 } from "./postgres.ts";
 import { Queues } from "./queues.ts";
@@ -51,7 +52,7 @@ export class PostgresStore extends Store {
   ) {
     super(new Kysely<Tables>({ dialect: postgresDialect(link, new Lines()) }), queues, place);
     this.inTransaction = new Kysely({ dialect: postgresDialect(link) });
-    const second = new Link(settings);
+    const second = new SpareLink(settings, this.db);
     this.reader = { link: second, db: new Kysely({ dialect: postgresDialect(second) }) };
   }
 

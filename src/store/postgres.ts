@@ -14,6 +14,7 @@ import {
 import pg from "pg";
 import { codeOf } from "../i18n/messages.ts";
 import type { Lines } from "./lines.ts";
+import type { Db } from "./store.ts";
 
 export const SCHEMA = "muster";
 export const CHANNEL = "muster";
@@ -85,7 +86,7 @@ interface Transaction {
 
 export class Link implements DatabaseConnection {
   hearer: Hearer | undefined;
-  private client: pg.Client | undefined;
+  protected client: pg.Client | undefined;
   /** A statement outside one only reads, and is tried again on the next connection. */
   private transaction: Transaction | undefined;
   private probing: Promise<unknown> | undefined;
@@ -223,7 +224,7 @@ export class Link implements DatabaseConnection {
     this.reconnect(cause).catch(() => {});
   }
 
-  private reconnect(known?: unknown): Promise<unknown> {
+  protected reconnect(known?: unknown): Promise<unknown> {
     const { signal } = this.patience;
     const tell = (cause: unknown) =>
       this.hearer?.outage(
@@ -249,6 +250,28 @@ export class Link implements DatabaseConnection {
     });
     if (known) tell(known);
     return this.reconnecting;
+  }
+}
+
+/** For reads. It never waits for its connection, which a server that is full may refuse for long: they go to `main` then. */
+export class SpareLink extends Link {
+  constructor(
+    settings: pg.ClientConfig,
+    private readonly main: Db,
+  ) {
+    super(settings);
+  }
+
+  override async ready(): Promise<pg.Client> {
+    if (this.client) return this.client;
+    this.reconnect().catch(() => {});
+    throw new Lost();
+  }
+
+  override executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+    return super
+      .executeQuery<Row>(query)
+      .catch((error) => (error instanceof Lost ? this.main.executeQuery<Row>(query) : Promise.reject(error)));
   }
 }
 
