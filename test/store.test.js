@@ -1,5 +1,5 @@
 // The store's file: a disk that fills up, damage, backups and pruning.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
@@ -96,6 +96,14 @@ test("a file that does not fit leaves the one that it was to replace", (context)
   const printed = execFileSync("prlimit", ["--fsize=100", process.execPath, "-e", script], { cwd: files.root });
   expect([String(printed), files.read("kept")]).toEqual(["EFBIG\nEFBIG\n", "old"]);
   expect(fs.readdirSync(files.root)).toEqual(["kept", "write.cjs"]);
+});
+
+test("setup leaves no file that did not fit, since the next one would keep it", async (context) => {
+  needs(context, "prlimit");
+  const w = await world();
+  const { status } = spawnSync("prlimit", ["--fsize=200", process.execPath, "bin/muster.js", "setup"], { env: w.env });
+  const has = (name) => w.has(`.muster/agents/coder/workspace/${name}`);
+  expect([status, has("USER.md"), has("AGENTS.md")]).toEqual([1, true, false]);
 });
 
 test("a damaged store is named, and its files are left as they are", async () => {

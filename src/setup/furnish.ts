@@ -9,6 +9,7 @@ import { projectsRoot } from "../dispatch/launch.ts";
 import { type Language, messagesIn, Refusal } from "../i18n/messages.ts";
 import { ensureWritable, readText, systemCause } from "../input/files.ts";
 import { defaultModel, offeredModels } from "../models/choice.ts";
+import { lacksRoom } from "../store/faults.ts";
 import { type Setting, withSettings } from "./edit-config.ts";
 import type { Finding } from "./finding.ts";
 
@@ -46,7 +47,13 @@ function provide(subject: string, find: () => string, make: (target: string) => 
 
 const writing = (text: () => string) => (target: string) => {
   ensureWritable(path.dirname(target), 0o700);
-  fs.writeFileSync(target, text(), { flag: "wx", mode: 0o600 });
+  try {
+    fs.writeFileSync(target, text(), { flag: "wx", mode: 0o600 });
+  } catch (error) {
+    // The next set-up would keep what is left of it, and an empty brief would replace the built-in one.
+    if (lacksRoom(error)) fs.rmSync(target, { force: true });
+    throw error;
+  }
 };
 
 export function furnish(config: Config): Item[] {
