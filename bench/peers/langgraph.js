@@ -1,5 +1,5 @@
 // A node for each task, with the SQLite checkpointer at its defaults. The nodes call `fetch` themselves, which is quicker
-// than a chat model's class.
+// than a chat model's class, and the reducer copies nothing.
 import fs from "node:fs";
 import path from "node:path";
 import { Annotation, START, StateGraph } from "@langchain/langgraph";
@@ -8,7 +8,7 @@ import { ask } from "./ask.js";
 
 const [file, slots] = process.argv.slice(2);
 const { tasks } = JSON.parse(fs.readFileSync(file, "utf8"));
-const results = Annotation({ reducer: (all, added) => ({ ...all, ...added }), default: () => ({}) });
+const results = Annotation({ reducer: Object.assign, default: () => ({}) });
 const graph = new StateGraph(Annotation.Root({ results }));
 for (const { id, description, dependsOn } of tasks) {
   graph.addNode(id, async (state) => {

@@ -12,7 +12,7 @@ export const storeEn = {
     `The system did not let Muster read or write ${file} (${cause}). The cause may be a quota, a limit on the size of files, or a failing disk.`,
   noRoom: (cause: string) => `The disk has no room for a file that Muster has to write (${cause}).`,
   makeRoom:
-    "All finished steps are stored. Make room, then run muster resume, or the same command if its work had not begun.",
+    "All finished steps are stored. Make room, then run muster resume for work that had begun, or else the same command again.",
   damaged: (file: string, cause: string) =>
     `The store ${file} is damaged (${cause}). Muster has not repaired or replaced it.\nStop all Muster processes and move it aside, together with its -wal and -shm files. Then copy a backup to its place, or go on without one to start a new store.`,
   cutShort: "the file is cut short",
@@ -51,7 +51,7 @@ export const storeZh: typeof storeEn = {
   full: (file) => `磁盘已满，Muster 无法写入 ${file}。`,
   failing: (file, cause) => `系统不允许 Muster 读写 ${file}（${cause}）。原因可能是磁盘配额、文件大小限制或磁盘故障。`,
   noRoom: (cause) => `磁盘空间不足，Muster 无法写入所需的文件（${cause}）。`,
-  makeRoom: "已完成的步骤都已保存。腾出空间后运行 muster resume；如果工作尚未开始，请重新运行原命令。",
+  makeRoom: "已完成的步骤都已保存。腾出空间后，已开始的工作请用 muster resume 继续，其他情况请重新运行原命令。",
   damaged: (file, cause) =>
     `数据库 ${file} 已损坏（${cause}）。Muster 没有修复或替换它。\n请停止所有 Muster 进程，把它连同 -wal 和 -shm 文件一起移走，再把备份复制到原位置；不放备份则会新建数据库。`,
   cutShort: "文件不完整",

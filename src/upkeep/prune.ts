@@ -114,10 +114,10 @@ export class Pruning {
     const keysOf = (sessions: { key: string }[]) => sessions.map(({ key }) => key);
     let count = 0;
     for (const keys of batchesOf(keysOf(await store.read((db) => spentSessions(db, before))))) {
-      removeFiles(this.config.home, await transcriptsOf(store.db, keys));
       count += await this.step(async (tx) => {
         const spent = await spentSessions(tx.db, before, keys);
         if (spent.length === 0) return 0;
+        removeFiles(this.config.home, await transcriptsOf(tx.db, keysOf(spent)));
         await removeCallsOf(tx, spent);
         await removeSessions(tx, keysOf(spent));
         return spent.length;
@@ -132,9 +132,9 @@ export class Pruning {
     // A chat's transcript may be far longer than a task's.
     for (const batch of batchesOf(await store.read((db) => spentTranscripts(db, before)), () => 10)) {
       const ids = batch.map(({ id }) => id);
-      removeFiles(this.config.home, batch);
       count += await this.step(async (tx) => {
         const spent = await spentTranscripts(tx.db, before, ids);
+        removeFiles(this.config.home, spent);
         for (const transcript of spent) await removeTranscript(tx, transcript);
         return spent.length;
       });
