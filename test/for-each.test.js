@@ -1,5 +1,6 @@
 // `forEach` and command tasks.
 import { expect, test } from "vitest";
+import { isCluster } from "./support/cluster.js";
 import { cast, fail, never } from "./support/model.js";
 import { command, isAlive, statuses, task, world } from "./support/world.js";
 
@@ -66,7 +67,8 @@ test("items that are done stay done through a crash, a failed sibling, and a hal
 
 test("a command needs no model, its output is its result, and a failure is tried again", async () => {
   const w = await world();
-  w.write(".muster/muster.json", { agents: { defaults: { sandbox: { mode: "off" } } } });
+  // A worker does not start without one.
+  if (!isCluster) w.write(".muster/muster.json", { agents: { defaults: { sandbox: { mode: "off" } } } });
   const { tasks } = await w.run([{ id: "a", run: "test -e once || { touch once; exit 7; }; echo 你好" }]).exits(0);
   expect(tasks[0]).toMatchObject({ type: "command", result: "你好", retries: 1 });
 });

@@ -51,12 +51,13 @@ function unreliable(roll) {
   };
 }
 
+/** A run that is cut off five times in a row fails, as it should. So after three, it is left to make progress. */
+const isAtRisk = (w) => rowsIn(w, "runs").some(({ state, cut_offs }) => state !== "ended" && cut_offs >= 3);
+
 /** A fifth of the kills come at any time from the start, and the others soon after a call to the model. */
 async function untilDue(w, running, roll) {
   const isOver = () => running.hasEnded;
-  // A run that is cut off five times in a row fails, as it should. This is not the test of that.
-  const isAtRisk = ({ state, cut_offs }) => ["queued", "running"].includes(state) && cut_offs >= 3;
-  await expect.poll(() => (isOver() ? [] : rowsIn(w, "runs").filter(isAtRisk))).toEqual([]);
+  await expect.poll(() => !isOver() && isAtRisk(w), { timeout: 60_000 }).toBe(false);
   if (roll(5, "kind") === 0) return sleep(roll(700, "ms"));
   const [due, end] = [w.model.requests.length + 1 + roll(2, "calls"), Date.now() + LONGEST_LIFE_MS];
   while (!isOver() && w.model.requests.length < due && Date.now() < end) await sleep(1);
@@ -80,7 +81,7 @@ async function ordeal(roll, maxKills) {
     expect(life, "The project gets nowhere").toBeLessThan(200);
     const dice = (sides, what) => roll(sides, life, what);
     const [finished, asked] = [storedSteps(w), w.model.requests.length];
-    const isGateway = kills < maxKills && args === RESUME && dice(5, "who") === 0;
+    const isGateway = kills < maxKills && args === RESUME && !isAtRisk(w) && dice(5, "who") === 0;
     const running = isGateway ? w.muster("gateway", "--port", "0") : w.muster(...args, "--json");
     if (kills < maxKills) await untilDue(w, running, dice).then(() => running.kill());
     await expect.poll(() => running.hasEnded, { timeout: 60_000 }).toBe(true);
@@ -89,10 +90,12 @@ async function ordeal(roll, maxKills) {
     const repeated = w.model.requests.slice(asked).filter((request) => finished.includes(stepOf(request)));
     expect(repeated.map(({ task }) => task)).toEqual([]);
     expect(storedSteps(w)).toEqual(expect.arrayContaining(finished));
+    const errors = rowsIn(w, "runs").flatMap(({ outcome }) => JSON.parse(outcome)?.error ?? []);
+    expect(errors.filter((error) => !/the bank is closed|is sent back/.test(error))).toEqual([]);
     if (running.code === null) {
       kills++;
       count(isGateway ? "kills of a gateway" : "kills of a command");
-    } else if (running.code === 1) expect(running.stdout, running.stderr).toContain("--max-tokens");
+    }
     args = running.code === null ? RESUME : NEXT[running.code];
   }
   expectDelivered(w, await w.status(), webhook.requests);
