@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { isCluster, oneMachine } from "./support/cluster.js";
 import { call, exec, gate, inTurn, never } from "./support/model.js";
+import { serve } from "./support/server.js";
 import { freeze, inStore } from "./support/store.js";
 import { isAlive, statuses, task, world } from "./support/world.js";
 
@@ -117,4 +118,14 @@ test("several commands can open a new home at once, and each gets a name of its 
   expect(projects.map(({ dir }) => dir).sort()).toEqual(
     ["same", "same-2", "same-3", "same-4"].map((name) => w.at(`work/${name}`)),
   );
+});
+
+oneMachine("resume sends the report that a crash has left, though the project is over", async () => {
+  const webhook = await serve((_, response) => webhook.requests.length > 1 && response.end());
+  const w = await world(undefined, { notifyPolicy: "project-complete", channels: { webhook: { url: webhook.url } } });
+  const running = w.run([task("a")]);
+  await expect.poll(() => webhook.requests.length).toBe(1);
+  await running.kill();
+  await w.muster("resume").exits(0);
+  expect(webhook.requests.map(({ body }) => body)).toEqual(Array(2).fill(webhook.requests[0].body));
 });
