@@ -117,9 +117,9 @@ function activityOf(entries: readonly Entry[]): Activity {
   return { step: answers, tool: { name: openCall.name, subject: subject.slice(0, 200) } };
 }
 
-/** Hands the transcript to the run that has just been claimed. */
-export async function openJournal(db: Db, store: Store, run: Run): Promise<Journal> {
-  const stored = await readTranscript(db, run.sessionId);
+/** Hands the transcript to a run whose claim has committed. Until it loses that claim, nobody else adds to it. */
+export async function openJournal(store: Store, run: Run): Promise<Journal> {
+  const stored = await readTranscript(store.unqueued, run.sessionId);
   const entries = stored.map(({ entry }) => entry);
   const runStart = stored.findLastIndex(({ runId }) => runId !== run.id) + 1;
 

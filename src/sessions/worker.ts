@@ -1,7 +1,6 @@
 // This process as a worker on the store: how it takes a turn, waits for a scope, and stops. Which turns come to it is all
 // that differs between one machine and a cluster.
 import { setImmediate } from "node:timers/promises";
-import type { Journal } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import { messagesIn, Refusal } from "../i18n/messages.ts";
@@ -53,7 +52,6 @@ export interface Claimed {
   run: Run;
   session: Session;
   scope: ScopeSettings;
-  journal: Journal;
 }
 
 /** The unfinished runs as a tick has found them, and those that it has claimed. */
@@ -296,7 +294,7 @@ export abstract class Worker {
       wasAsleep: queued.wait !== undefined,
       contextWindow: () => this.turns.contextWindowOf({ ...session, scope }),
     });
-    return { run, session, scope, journal: await openJournal(tx.db, this.store, run) };
+    return { run, session, scope };
   }
 
   /** Settles when the turn is over, however it ends. An abort of `lost` says that another worker is to have the run. */
@@ -346,8 +344,8 @@ export abstract class Worker {
     const children = async () =>
       Promise.all((await awaitedRuns(db, run.sessionKey)).map(({ sessionKey }) => readSession(db, sessionKey)));
 
-    const end = await this.turns
-      .take({ ...claimed, signal, clock, meter, notice, children })
+    const end = await openJournal(this.store, run)
+      .then((journal) => this.turns.take({ ...claimed, journal, signal, clock, meter, notice, children }))
       .catch((error): Outcome | { status: "capped" } | undefined => {
         if (signal.aborted) return signal.reason === timeout ? timeout : undefined;
         if (error instanceof Capped) return { status: "capped" };
