@@ -35,17 +35,14 @@ export default defineConfig(({ mode }) => ({
           ...shared,
           name: "sqlite",
           include: [mode === "soak" ? "test/soak.js" : "test/**/*.test.js"],
-          exclude: mode === "all" ? [] : ["test/{keys,outages}.test.js"],
+          exclude: mode === "all" ? [] : ["test/{keys,outages,chaos,examples}.test.js"],
         },
       },
       {
         test: {
           ...shared,
           name: "postgres",
-          include:
-            postgresBin() && mode !== "soak"
-              ? [mode === "all" ? `test/{${ENGINE}}.test.js` : "test/races.test.js"]
-              : [],
+          include: postgresBin() && mode === "all" ? [`test/{${ENGINE}}.test.js`] : [],
           env: { MUSTER_TEST_STORE: "postgres" },
         },
       },
