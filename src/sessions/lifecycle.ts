@@ -143,6 +143,7 @@ export class Lifecycle {
 
     for (const send of await closeSends(tx, "run_id", run.id)) await this.answer(tx, send, outcome);
     // A follow-up becomes a run before the requester is told, so that a wait for all children takes it in.
+    // The inbox is asked first because a cluster has read that already, while `stir` would cost a round trip.
     if ((await readInbox(tx.db, session.key)).length > 0) await this.stir(tx, session.key);
     if (!isUnheard)
       await this.report(tx, {

@@ -4,9 +4,9 @@ import fs from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { causeOf, Refusal } from "../i18n/messages.ts";
 import { faultOf, isDamage } from "./faults.ts";
+import { BUSY_TIMEOUT_MS } from "./sqlite.ts";
 
 const SMALLEST_PAGE_BYTES = 512;
-const BUSY_TIMEOUT_MS = 30_000;
 
 export const sizeOf = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 

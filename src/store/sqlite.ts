@@ -5,7 +5,7 @@ import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } f
 import { CompiledQuery, type DatabaseConnection, type Dialect, SqliteDialect, SqliteDriver } from "kysely";
 import { causeOf } from "../i18n/messages.ts";
 
-const BUSY_TIMEOUT_MS = 30_000;
+export const BUSY_TIMEOUT_MS = 30_000;
 const CACHED_STATEMENTS = 200;
 
 export const isLocked = (error: unknown): boolean => /database is locked/.test(causeOf(error));
