@@ -21,9 +21,9 @@ function greedyProvider(dice, crash) {
     if (fault === 1) return { status: 401 };
     const limit = request.body.max_tokens;
     const usage = [Math.ceil(request.bytes / 2), roll(3) === 0 ? limit : 1 + roll(limit)];
+    if (fault === 2) return { status: 504, headers: { "retry-after-ms": "1" } };
     bill.tokens += usage[0] + usage[1];
     bill.costUsd += (usage[0] * 10 + usage[1] * 50) / 1e6;
-    if (fault === 2) return { status: 504, headers: { "retry-after-ms": "1" } };
     if (fault === 3 && bill.crashes++ < 3) return crash();
     if (fault === 4) return { text: "uncounted", usage: null };
     if (fault === 5) return { ...call("task_fail", { reason: "no" }), usage };

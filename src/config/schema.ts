@@ -96,13 +96,17 @@ const teamMember = z.object({
 const hours = numeric(z.number().min(0).max(1e6));
 export const settingsSchema = section({
   language: language.optional(),
-  models: section({ providers: z.record(z.string().toLowerCase(), provider).default({}) }),
+  models: section({
+    providers: z.record(z.string().toLowerCase(), provider).default({}),
+    outageMinutes: numeric(z.number().min(0).max(1e6)).default(60),
+  }),
   agents: section({
     defaults: section({
       model: modelChoice,
       models: z.record(z.string(), z.object({ alias: text })).default({}),
       thinkingDefault: thinking,
       maxSteps: count(1).default(100),
+      contextTokens: count(1000).default(200_000),
       caps: section({ maxTokens: tokenCap.optional(), maxCost: costCap.optional() }),
       sandbox,
       runtime,

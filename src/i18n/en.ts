@@ -2,7 +2,9 @@ import { checksEn } from "./checks.ts";
 import { clusterEn } from "./cluster.ts";
 import { dashboardEn } from "./dashboard.ts";
 import { helpEn } from "./help.ts";
+import { modelEn } from "./model.ts";
 import { operationsEn } from "./operations.ts";
+import { outageEn } from "./outage.ts";
 import { peersEn } from "./peers.ts";
 import { setupEn } from "./setup.ts";
 import { storeEn } from "./store.ts";
@@ -84,35 +86,8 @@ export const en = {
       `The skill "${skill}" of ${agentId} has no SKILL.md in ${folders.join(" or ")}. Add one, or take it out of the agent's skills.`,
   },
   store: storeEn,
-  model: {
-    none: (envFile: string, configFile: string, agents: string[]) =>
-      [
-        `No model is set. Export a provider's key, such as OPENAI_API_KEY, ANTHROPIC_API_KEY or DEEPSEEK_API_KEY, or put it in ${envFile}.`,
-        `To choose the model, set MUSTER_MODEL=provider/model, or agents.defaults.model in ${configFile}.`,
-        ...(agents.length > 0
-          ? [
-              `On your PATH, and able to do the work instead: ${agents.join(", ")}. To use one: muster setup --runtime ${agents[0]}`,
-            ]
-          : []),
-      ].join("\n"),
-    unusable: (name: string, cause: string) => `The model ${name} cannot be used. ${cause}`,
-    unknown: "Write it as provider/model, or give it an alias in agents.defaults.models.",
-    unknownProvider: (id: string, likely: string | undefined, known: string[]) =>
-      `There is no provider "${id}".${meant(likely)} Add it to models.providers, or use one of: ${known.join(", ")}.`,
-    noKey: (variable: string, envFile: string) => `It has no key. Export ${variable}, or put it in ${envFile}.`,
-    badKey: (id: string) => `The key for ${id} has characters that no key has. Copy it again.`,
-    badHeader: (key: string) => `${key} has characters that a header cannot hold. Use ASCII only.`,
-    badUrl: (id: string) => `Set models.providers.${id}.baseUrl to a URL that begins with http:// or https://.`,
-    silent: (seconds: number) => `no word for ${seconds} s (the provider's timeoutSeconds)`,
-    unfinished: (reason: string | undefined) => `the answer broke off (${reason ?? "no finish reason"})`,
-    resting: (seconds: number) => `429, and it asked for a rest of ${seconds} s`,
-    retrying: (name: string, cause: string, seconds: number) =>
-      `${name}: ${cause}. Trying again in ${seconds.toFixed(1)} s.`,
-    fallingBack: (name: string, cause: string, next: string) => `${name}: ${cause}. Going on with ${next}.`,
-    ignoredTools: (name: string) =>
-      `${name} gave its plan as text, not as a tool call. If its server does not support tools, the agents cannot write files: see docs/models.md.`,
-    allFailed: (causes: string[]) => `No model answered. ${causes.join("; ")}`,
-  },
+  model: modelEn,
+  outage: outageEn,
   sandbox: {
     missing: (cause: string) => `Commands run without a sandbox, since none works here (${cause}). ${SANDBOX_FIX}`,
     required: (mode: string, cause: string) =>

@@ -3,7 +3,9 @@ import { clusterZh } from "./cluster.ts";
 import { dashboardZh } from "./dashboard.ts";
 import type { en } from "./en.ts";
 import { helpZh } from "./help.ts";
+import { modelZh } from "./model.ts";
 import { operationsZh } from "./operations.ts";
+import { outageZh } from "./outage.ts";
 import { peersZh } from "./peers.ts";
 import { setupZh } from "./setup.ts";
 import { storeZh } from "./store.ts";
@@ -81,32 +83,8 @@ export const zh: typeof en = {
       `在 ${folders.join(" 或 ")} 中找不到 ${agentId} 的技能“${skill}”的 SKILL.md。请补上，或从它的 skills 中去掉。`,
   },
   store: storeZh,
-  model: {
-    none: (envFile, configFile, agents) =>
-      [
-        `还没有设置模型。请导出一个服务商的密钥，例如 DEEPSEEK_API_KEY、DASHSCOPE_API_KEY 或 OPENAI_API_KEY，或把它写入 ${envFile}。`,
-        `要指定模型，请设置 MUSTER_MODEL=服务商/模型，或在 ${configFile} 中设置 agents.defaults.model。`,
-        ...(agents.length > 0
-          ? [`PATH 中的这些编程智能体也能完成这项工作：${list(agents)}。使用方法：muster setup --runtime ${agents[0]}`]
-          : []),
-      ].join("\n"),
-    unusable: (name, cause) => `模型 ${name} 无法使用。${cause}`,
-    unknown: "请写成“服务商/模型”，或在 agents.defaults.models 中为它设置别名。",
-    unknownProvider: (id, likely, known) =>
-      `没有“${id}”这个服务商。${meant(likely)}请把它加入 models.providers，或改用：${list(known)}。`,
-    noKey: (variable, envFile) => `缺少密钥。请导出 ${variable}，或把它写入 ${envFile}。`,
-    badKey: (id) => `${id} 的密钥含有不该出现的字符，请重新复制。`,
-    badHeader: (key) => `${key} 含有请求头不能包含的字符，请只用 ASCII。`,
-    badUrl: (id) => `请把 models.providers.${id}.baseUrl 设为以 http:// 或 https:// 开头的地址。`,
-    silent: (seconds) => `${seconds} 秒没有响应（服务商的 timeoutSeconds）`,
-    unfinished: (reason) => `回答中断（${reason ?? "没有结束原因"}）`,
-    resting: (seconds) => `429，要求等待 ${seconds} 秒`,
-    retrying: (name, cause, seconds) => `${name}：${cause}。${seconds.toFixed(1)} 秒后重试。`,
-    fallingBack: (name, cause, next) => `${name}：${cause}。改用 ${next}。`,
-    ignoredTools: (name) =>
-      `${name} 以文本而非工具调用给出了计划。如果它的服务端不支持工具，智能体将无法写文件：参见 docs/models.md。`,
-    allFailed: (causes) => `所有模型都没有给出回答。${causes.join("；")}`,
-  },
+  model: modelZh,
+  outage: outageZh,
   sandbox: {
     missing: (cause) => `沙箱在本机不可用（${cause}），命令将在沙箱之外运行。${SANDBOX_FIX}`,
     required: (mode, cause) =>

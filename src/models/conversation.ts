@@ -43,6 +43,8 @@ export interface ModelRequest {
    * can enforce even for a model that it cannot give tools to.
    */
   force?: "call" | "schema" | undefined;
+  /** How many answers in a row have been cut off at the output limit. Each raises that limit, if the model allows. */
+  truncations?: number | undefined;
   /** Gets the text of the answer so far. It starts again from nothing on another try. */
   onText?: ((text: string) => void) | undefined;
 }

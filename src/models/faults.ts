@@ -2,14 +2,24 @@
 import { APICallError } from "@ai-sdk/provider";
 import * as z from "zod";
 import { isMap } from "../input/fields.ts";
+import type { Usage } from "./usage.ts";
 
 export interface Fault {
-  /** `passing`: try again. `lasting`: go to the next model. `overflow`: compact. `forcing`: ask without `force`. */
-  kind: "passing" | "lasting" | "overflow" | "forcing";
+  /**
+   * - `transient`: a rate limit, a server's error, or a connection that dropped or stalled. It is waited out.
+   * - `unreachable`: no connection could be made. That is transient at an address that has worked before.
+   * - `unusable`: a used-up quota, a bad key or an unknown model. No request would work until that is mended.
+   * - `rejected`: the model will not take this request, though it may take others.
+   * - `overflow`: the context is too long.
+   * - `forcing`: the server does not take `force`.
+   */
+  kind: "transient" | "unreachable" | "unusable" | "rejected" | "overflow" | "forcing";
   cause: string;
   retryAfterMs?: number | undefined;
-  /** The request was turned away before a model worked on it. */
-  isFree?: boolean;
+  /** The model had begun to write, so the call is presumably billed. */
+  hadOutput?: boolean;
+  /** What the provider says that it has billed for the failed call. */
+  usage?: Usage | undefined;
 }
 
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
@@ -75,19 +85,7 @@ function detailsOf(error: unknown): { status?: number | undefined; message: stri
   return { status, message: String(inner.message ?? body), body };
 }
 
-/** After a time-out, or a gateway's failure, the model behind it may well have done the work. */
-function wasTurnedAway(error: unknown): boolean {
-  if (!APICallError.isInstance(error)) return false;
-  const { statusCode, message } = error;
-  if (statusCode === undefined) return /ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(message);
-  return statusCode >= 400 && ![408, 502, 504, 524].includes(statusCode);
-}
-
 export function faultOf(error: unknown, mask: (text: string) => string): Fault {
-  return { ...sorted(error, mask), isFree: wasTurnedAway(error) };
-}
-
-function sorted(error: unknown, mask: (text: string) => string): Fault {
   const { status, message, body } = detailsOf(error);
   const words = `${message} ${body}`;
   const cause = mask(`${status ?? ""} ${message}`)
@@ -96,12 +94,14 @@ function sorted(error: unknown, mask: (text: string) => string): Fault {
     .slice(0, MAX_CAUSE_CHARS);
   const wait = retryAfterMs(APICallError.isInstance(error) ? error.responseHeaders : {}, body);
 
-  if (THROTTLED.test(words)) return { kind: "passing", cause, retryAfterMs: wait };
+  if (status === undefined && /ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(message)) return { kind: "unreachable", cause };
+  if (THROTTLED.test(words)) return { kind: "transient", cause, retryAfterMs: wait };
   // Google words a rate limit as a quota, but then says when to come back.
-  if (QUOTA.test(words) && (wait === undefined || /insufficient/i.test(words))) return { kind: "lasting", cause };
+  if (QUOTA.test(words) && (wait === undefined || /insufficient/i.test(words))) return { kind: "unusable", cause };
   if (status === 413 || (status !== 429 && OVERFLOW.test(words))) return { kind: "overflow", cause };
   if (status === 400 && /tool[_ ]choice|parallel_tool_calls|response_format|json_schema|grammar/i.test(words))
     return { kind: "forcing", cause };
   const passes = status === undefined ? !REJECTED.test(body) : status >= 500 || [408, 409, 429].includes(status);
-  return passes ? { kind: "passing", cause, retryAfterMs: wait } : { kind: "lasting", cause };
+  if (passes) return { kind: "transient", cause, retryAfterMs: wait };
+  return { kind: status && [401, 402, 403, 404].includes(status) ? "unusable" : "rejected", cause };
 }

@@ -48,7 +48,7 @@ function quoteFor(endpoint: Endpoint, request: ModelRequest, thinking: Thinking 
 }
 
 function knownUsage(reply: Answer | Fault | undefined): Usage | undefined {
-  if (!reply || !("role" in reply)) return reply?.isFree ? NO_USAGE : undefined;
+  if (!reply || !("role" in reply)) return reply && (reply.usage ?? (reply.hadOutput ? undefined : NO_USAGE));
   return reply.usage.inputTokens > 0 && reply.usage.outputTokens > 0 ? reply.usage : undefined;
 }
 

@@ -1,40 +1,21 @@
 // Gets an answer from the first model that will give one: tries, waits and fallbacks.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { LanguageModelV3 } from "@ai-sdk/provider";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
-import type { Thinking } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
 import { allOf, type Messages, Refusal, type Text } from "../i18n/messages.ts";
-import { APIS } from "./apis.ts";
 import { noModel } from "./choice.ts";
 import type { Answer, ModelRequest } from "./conversation.ts";
-import { endpointOf } from "./endpoint.ts";
 import type { Fault } from "./faults.ts";
-import { type Meter, metered } from "./meter.ts";
-import { SCRIPTED_MODEL, scriptedAnswer } from "./scripted.ts";
-import { streamAnswer } from "./stream.ts";
+import { type CallContext, type Model, openModel } from "./model.ts";
 
 const MORE_TRIES = 3;
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_WAIT_MS = 60_000;
 
-export interface Caller {
+export interface Caller extends CallContext {
   agent: Agent;
-  thinking: Thinking | undefined;
-  signal: AbortSignal;
-  meter: Meter;
-  t: Messages;
   notice(text: string): Promise<void>;
-}
-
-interface Model {
-  name: string;
-  contextWindow: number | undefined;
-  /** How much input fits beside the longest answer. */
-  inputTokenLimit: number | undefined;
-  hasPrice(): boolean;
-  answer(request: ModelRequest, caller: Caller): Promise<Answer | Fault>;
 }
 
 export type Reply = Answer | { role: "none"; overflowed: boolean; error: string };
@@ -99,12 +80,12 @@ export class Models {
           }
           causes.push(`${model.name}: ${reply.cause}`);
           const next = models[index + 1];
-          if (next) await caller.notice(t.model.fallingBack(model.name, reply.cause, next.name));
+          if (next) await caller.notice(t.outage.fallingBack(model.name, reply.cause, next.name));
         }
         return {
           role: "none",
           overflowed: false,
-          error: t.model.allFailed([...causes, ...allOf(unusable, t)]),
+          error: t.outage.allFailed([...causes, ...allOf(unusable, t)]),
         };
       },
     };
@@ -125,7 +106,7 @@ export class Models {
       const reply = await (await this.modelOf(agent, name)).answer(request, caller);
       return "role" in reply ? undefined : reply;
     } catch (error) {
-      if (error instanceof Refusal) return { kind: "lasting", cause: error.text(t) };
+      if (error instanceof Refusal) return { kind: "unusable", cause: error.text(t) };
       throw error;
     }
   }
@@ -133,30 +114,9 @@ export class Models {
   private async modelOf(agent: Agent, name: string): Promise<Model> {
     const own = this.known.get(agent) ?? new Map<string, Model>();
     this.known.set(agent, own);
-    const model = own.get(name) ?? (await this.newModel(agent, name));
+    const model = own.get(name) ?? (await openModel(this.config, agent, name, this.fetch));
     own.set(name, model);
     return model;
-  }
-
-  private async newModel(agent: Agent, name: string): Promise<Model> {
-    if (name === SCRIPTED_MODEL) {
-      const answer: Model["answer"] = (request, { signal }) => scriptedAnswer(request, signal);
-      return { name, contextWindow: undefined, inputTokenLimit: undefined, hasPrice: () => true, answer };
-    }
-    const endpoint = await endpointOf(this.config, agent, name);
-    const mask = (text: string) => this.config.secrets.mask(text);
-    let connecting: Promise<LanguageModelV3> | undefined;
-    return {
-      name: endpoint.name,
-      contextWindow: endpoint.contextWindow,
-      inputTokenLimit: endpoint.contextWindow && endpoint.contextWindow - endpoint.maxOutputTokens,
-      hasPrice: () => endpoint.costUsd({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }) !== null,
-      answer: async (request, caller) => {
-        connecting ??= APIS[endpoint.api].connect(endpoint, this.fetch);
-        const options = { ...caller, model: await connecting, mask };
-        return metered(endpoint, request, caller, (limited) => streamAnswer(limited, request, options));
-      },
-    };
   }
 
   /** Asks one model until it answers or is not worth asking again. */
@@ -165,20 +125,19 @@ export class Models {
     const restMs = () => (this.restingUntil.get(model.name) ?? 0) - Date.now();
     for (let retries = 0; ; retries++) {
       while (restMs() > 0) {
-        if (restMs() > LONGEST_WAIT_MS) return { kind: "lasting", cause: t.model.resting(Math.ceil(restMs() / 1000)) };
+        if (restMs() > LONGEST_WAIT_MS)
+          return { kind: "unusable", cause: t.outage.resting(Math.ceil(restMs() / 1000)) };
         await sleep(restMs(), undefined, { signal });
       }
       const reply = await model.answer(request, caller);
       if ("role" in reply) return reply;
-      if (reply.kind === "forcing" && request.force)
-        return this.persist(model, { ...request, force: undefined }, caller);
-      if (reply.kind !== "passing") return reply;
+      if (reply.kind !== "transient" && reply.kind !== "unreachable") return reply;
 
       const { retryAfterMs } = reply;
       if (retryAfterMs !== undefined) this.restingUntil.set(model.name, Date.now() + Math.max(retryAfterMs, restMs()));
       if (retries === MORE_TRIES || restMs() > LONGEST_WAIT_MS) return reply;
       const waitMs = retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** retries * (1 + Math.random() / 4);
-      await caller.notice(t.model.retrying(model.name, reply.cause, waitMs / 1000));
+      await caller.notice(t.outage.retrying(model.name, reply.cause, waitMs / 1000));
       await sleep(waitMs, undefined, { signal });
     }
   }

@@ -34,7 +34,7 @@ export async function scriptedAnswer({ messages }: ModelRequest, signal: AbortSi
   const script = scriptSchema.parse(await readDocument(assetPath("demo/script.yaml")));
   const [task, last] = [messages[0]?.role === "user" ? messages[0].text : "", messages.at(-1)];
   const scene = script.find(({ when }) => new RegExp(when, "s").test(task));
-  if (!scene) return { kind: "lasting", cause: "the scripted model knows only the demo" };
+  if (!scene) return { kind: "rejected", cause: "the scripted model knows only the demo" };
 
   const step = messages.filter(({ role }) => role === "assistant").length;
   const output = last?.role === "tool" ? last.text.replace(/<\/?muster-\w+[^>]*>/g, "").trim() : "";

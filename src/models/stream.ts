@@ -6,21 +6,17 @@ import type {
   LanguageModelV3StreamPart,
   LanguageModelV3Usage,
 } from "@ai-sdk/provider";
-import type { Thinking } from "../config/schema.ts";
-import type { Messages } from "../i18n/messages.ts";
 import { APIS } from "./apis.ts";
 import { type Answer, callsOf, type ModelRequest, type Part, textOf } from "./conversation.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { type Fault, faultOf } from "./faults.ts";
 import { promptFor } from "./history.ts";
+import type { CallContext } from "./model.ts";
 import type { Usage } from "./usage.ts";
 
-export interface CallOptions {
-  thinking: Thinking | undefined;
-  signal: AbortSignal;
+export interface CallOptions extends CallContext {
   model: LanguageModelV3;
   mask(text: string): string;
-  t: Messages;
 }
 
 type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
@@ -126,6 +122,7 @@ export async function streamAnswer(
   const abort = () => call.abort();
   const silence = setTimeout(abort, endpoint.silenceMs);
   options.signal.addEventListener("abort", abort);
+  let hadOutput = false;
   try {
     const { stream } = await options.model.doStream({
       prompt: promptFor(request, endpoint),
@@ -144,10 +141,12 @@ export async function streamAnswer(
     });
     const { parts, finish } = await collect(stream, (soFar) => {
       silence.refresh();
+      hadOutput ||= soFar.length > 0;
+      options.onProgress?.();
       request.onText?.(textOf({ parts: soFar.flatMap(splitReasoning) }));
     });
     const ending = finish && endingOf(finish.finishReason);
-    if (!ending) return { kind: "passing", cause: options.t.model.unfinished(finish?.finishReason.raw) };
+    if (!ending) return { kind: "transient", hadOutput, cause: options.t.model.unfinished(finish?.finishReason.raw) };
     return {
       role: "assistant",
       model: endpoint.name,
@@ -157,8 +156,9 @@ export async function streamAnswer(
     };
   } catch (error) {
     options.signal.throwIfAborted();
-    if (call.signal.aborted) return { kind: "passing", cause: options.t.model.silent(endpoint.silenceMs / 1000) };
-    return faultOf(error, options.mask);
+    if (call.signal.aborted)
+      return { kind: "transient", hadOutput, cause: options.t.model.silent(endpoint.silenceMs / 1000) };
+    return { ...faultOf(error, options.mask), hadOutput };
   } finally {
     clearTimeout(silence);
     options.signal.removeEventListener("abort", abort);

@@ -1,6 +1,8 @@
 export interface Usage {
   /** All input, cached or not. */
   inputTokens: number;
+  /** The part of the input that the provider read from its cache. Absent if there was none. */
+  cachedTokens?: number | undefined;
   outputTokens: number;
   /** `null` when any part has no known price: unknown is not zero. */
   costUsd: number | null;

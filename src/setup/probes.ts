@@ -47,7 +47,7 @@ export function probeAll(config: Config, uses: ModelUse[], t: Messages, signal: 
       return {
         ...use,
         cause: fault && config.secrets.mask(fault.cause),
-        isBusy: fault?.kind === "passing" && /\b429\b/.test(fault.cause),
+        isBusy: fault?.kind === "transient" && /\b429\b/.test(fault.cause),
       };
     }),
   );

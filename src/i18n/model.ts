@@ -1,0 +1,54 @@
+// Why a model cannot be called, or has not answered.
+
+const meant = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
+const meantZh = (name: string | undefined) => (name ? `是不是想写 ${name}？` : "");
+
+export const modelEn = {
+  none: (envFile: string, configFile: string, agents: string[]) =>
+    [
+      `No model is set. Export a provider's key, such as OPENAI_API_KEY, ANTHROPIC_API_KEY or DEEPSEEK_API_KEY, or put it in ${envFile}.`,
+      `To choose the model, set MUSTER_MODEL=provider/model, or agents.defaults.model in ${configFile}.`,
+      ...(agents.length > 0
+        ? [
+            `On your PATH, and able to do the work instead: ${agents.join(", ")}. To use one: muster setup --runtime ${agents[0]}`,
+          ]
+        : []),
+    ].join("\n"),
+  unusable: (name: string, cause: string) => `The model ${name} cannot be used. ${cause}`,
+  unknown: "Write it as provider/model, or give it an alias in agents.defaults.models.",
+  unknownProvider: (id: string, likely: string | undefined, known: string[]) =>
+    `There is no provider "${id}".${meant(likely)} Add it to models.providers, or use one of: ${known.join(", ")}.`,
+  noKey: (variable: string, envFile: string) => `It has no key. Export ${variable}, or put it in ${envFile}.`,
+  badKey: (id: string) => `The key for ${id} has characters that no key has. Copy it again.`,
+  badHeader: (key: string) => `${key} has characters that a header cannot hold. Use ASCII only.`,
+  badUrl: (id: string) => `Set models.providers.${id}.baseUrl to a URL that begins with http:// or https://.`,
+  silent: (seconds: number) => `no word for ${seconds} s (the provider's timeoutSeconds)`,
+  unfinished: (reason: string | undefined) => `the answer broke off (${reason ?? "no finish reason"})`,
+  ignoredTools: (name: string) =>
+    `${name} gave its plan as text, not as a tool call. If its server does not support tools, the agents cannot write files: see docs/models.md.`,
+};
+
+export const modelZh: typeof modelEn = {
+  none: (envFile, configFile, agents) =>
+    [
+      `还没有设置模型。请导出一个服务商的密钥，例如 DEEPSEEK_API_KEY、DASHSCOPE_API_KEY 或 OPENAI_API_KEY，或把它写入 ${envFile}。`,
+      `要指定模型，请设置 MUSTER_MODEL=服务商/模型，或在 ${configFile} 中设置 agents.defaults.model。`,
+      ...(agents.length > 0
+        ? [
+            `PATH 中的这些编程智能体也能完成这项工作：${agents.join("、")}。使用方法：muster setup --runtime ${agents[0]}`,
+          ]
+        : []),
+    ].join("\n"),
+  unusable: (name, cause) => `模型 ${name} 无法使用。${cause}`,
+  unknown: "请写成“服务商/模型”，或在 agents.defaults.models 中为它设置别名。",
+  unknownProvider: (id, likely, known) =>
+    `没有“${id}”这个服务商。${meantZh(likely)}请把它加入 models.providers，或改用：${known.join("、")}。`,
+  noKey: (variable, envFile) => `缺少密钥。请导出 ${variable}，或把它写入 ${envFile}。`,
+  badKey: (id) => `${id} 的密钥含有不该出现的字符，请重新复制。`,
+  badHeader: (key) => `${key} 含有请求头不能包含的字符，请只用 ASCII。`,
+  badUrl: (id) => `请把 models.providers.${id}.baseUrl 设为以 http:// 或 https:// 开头的地址。`,
+  silent: (seconds) => `${seconds} 秒没有响应（服务商的 timeoutSeconds）`,
+  unfinished: (reason) => `回答中断（${reason ?? "没有结束原因"}）`,
+  ignoredTools: (name) =>
+    `${name} 以文本而非工具调用给出了计划。如果它的服务端不支持工具，智能体将无法写文件：参见 docs/models.md。`,
+};
