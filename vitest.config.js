@@ -5,7 +5,7 @@ import { postgresBin } from "./test/support/postgres.js";
 
 /** The engine's own suites, which run on both stores. */
 const ENGINE =
-  "projects,planning,checks,for-each,reopening,worktrees,subagents,races,caps,crashes,slash,talk,faults,cron";
+  "projects,planning,checks,for-each,reopening,worktrees,subagents,races,caps,crashes,slash,talk,faults,cron,provider-outages,default-limits,migrations";
 
 const shared = {
   // The built library is loaded as a program would load it.
@@ -35,7 +35,7 @@ export default defineConfig(({ mode }) => ({
           ...shared,
           name: "sqlite",
           include: [mode === "soak" ? "test/soak.js" : "test/**/*.test.js"],
-          exclude: mode === "all" ? [] : ["test/{keys,outages,chaos,examples}.test.js"],
+          exclude: mode === "all" ? [] : ["test/{keys,database-outages,chaos,examples}.test.js"],
         },
       },
       {

@@ -33,6 +33,7 @@ export function sleptSince(at: number): number {
 export class AwakeTimeout {
   private startedAt = awakeNow();
   private timer: NodeJS.Timeout;
+  private keepsAlive = true;
 
   constructor(
     private readonly onTimeout: () => void,
@@ -46,6 +47,13 @@ export class AwakeTimeout {
     this.startedAt = awakeNow();
   }
 
+  /** Lets the process end while this is pending. */
+  unref(): this {
+    this.keepsAlive = false;
+    this.timer.unref();
+    return this;
+  }
+
   clear(): void {
     clearTimeout(this.timer);
   }
@@ -54,5 +62,6 @@ export class AwakeTimeout {
     const leftMs = this.startedAt + this.ms - awakeNow();
     if (leftMs > 0) this.timer = setTimeout(() => this.check(), Math.min(leftMs, this.ms));
     else this.onTimeout();
+    if (!this.keepsAlive) this.timer.unref();
   }
 }

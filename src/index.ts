@@ -43,8 +43,8 @@ export interface Project {
   status: "active" | "completed" | "blocked" | "cancelled";
   dir: string;
   tasks: Task[];
-  /** `costUsd` is `null` if a model has no known price. */
-  usage: { inputTokens: number; outputTokens: number; costUsd: number | null };
+  /** `costUsd` is `null` if a model has no known price. `cachedTokens` is a part of `inputTokens`. */
+  usage: { inputTokens: number; cachedTokens?: number | undefined; outputTokens: number; costUsd: number | null };
   /** The report. */
   finalMessage: string;
 }

@@ -15,6 +15,7 @@ import { Worktrees } from "./dispatch/worktrees.ts";
 import { messagesIn, Refusal, type Text } from "./i18n/messages.ts";
 import { ensureWritable } from "./input/files.ts";
 import { Models } from "./models/models.ts";
+import { Outages } from "./models/outages.ts";
 import { chatCommands } from "./sessions/chat-commands.ts";
 import { Lifecycle } from "./sessions/lifecycle.ts";
 import { LocalWorker } from "./sessions/local-worker.ts";
@@ -62,7 +63,7 @@ export async function openMuster(config: Config, { slots }: { slots?: number } =
   const models = new Models(config);
   const shells = new Shells(config);
   const servers = new McpServers(config, models.fetch);
-  const turns = new Turns(config, tools, models, shells, servers);
+  const turns = new Turns(config, tools, models, new Outages(store), shells, servers);
   const lifecycle = new Lifecycle(config);
   const worker = store.queues
     ? new (await import("./sessions/cluster-worker.ts")).ClusterWorker(config, store, turns, lifecycle, store.queues)

@@ -509,6 +509,8 @@ const ELSEWHERE = {
   "agents.defaults.sandbox.network.allow": "sandbox.test.js",
   "agents.list[].sandbox.network.allow": "sandbox.test.js",
   "models.providers.*.models[].cost.cacheWrite": "wire.test.js",
+  "models.outageMinutes": "provider-outages.test.js",
+  "agents.defaults.contextTokens": "default-limits.test.js",
   store: "cluster.test.js",
   "mcp.servers": "mcp-client.test.js",
   "agents.defaults.runtime": "outside.test.js",

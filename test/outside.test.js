@@ -24,7 +24,7 @@ test("a team mixes outside and built-in agents, and checks, permissions and tran
     [task("a", [], { outputs: ["out.txt"] }), task("b", ["a"], { agentId: "writer" })],
     {},
     "--max-tokens",
-    "100k",
+    "200k",
   );
   const { tasks } = await running.exits(0);
 

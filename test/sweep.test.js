@@ -32,7 +32,7 @@ async function seeThrough(w, { openHome }) {
   const home = await openHome({ env: w.env });
   try {
     const capped =
-      "select scope_id from runs join scopes on scopes.id = scope_id where state = 'capped' and owner is null";
+      "select scope_id from runs join scopes on scopes.id = scope_id where state = 'blocked' and owner is null";
     if (inStore(w, capped).length > 0) return await home.resume("p", { maxTokens: CAPS[1] });
     let project = await home.resume("p").catch((error) => {
       if (error.code !== "missing") throw error;

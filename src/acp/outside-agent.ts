@@ -10,7 +10,6 @@ import { runtimeName } from "../config/peers-schema.ts";
 import { causeOf, type Messages, Refusal } from "../i18n/messages.ts";
 import { outsideModelName } from "../models/choice.ts";
 import { type Answer, type ModelRequest, type Part, textOf } from "../models/conversation.ts";
-import type { ModelChain } from "../models/models.ts";
 import type { Access } from "../tools/access.ts";
 import { headAndTail } from "../tools/long-text.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -44,7 +43,7 @@ export interface Engagement extends Pick<Opening, "config" | "runtime" | "env" |
   onOwnCall(call: { id: string; name: string; startedAt: number; isError: boolean }): void;
 }
 
-export class OutsideAgent implements ModelChain {
+export class OutsideAgent {
   private readonly name: string;
   private readonly lent: Tool[];
   private readonly emitter = new EventEmitter();
@@ -65,10 +64,6 @@ export class OutsideAgent implements ModelChain {
   constructor(private readonly engagement: Engagement) {
     this.name = runtimeName(engagement.runtime);
     this.lent = engagement.tools.filter(({ group }) => !OWN_GROUPS.includes(group));
-  }
-
-  limits() {
-    return { contextWindow: undefined, inputTokenLimit: undefined };
   }
 
   /** Refuses, with the reason, if the agent fails. */

@@ -1,13 +1,13 @@
 // Makes room in a context: the task stays, the latest steps stay, and what lies between becomes a summary.
 // Each compaction leaves less than it found, so a request that was too long is never sent again.
 import { prompt } from "../assets.ts";
+import type { ModelChain } from "../models/chain.ts";
 import { type ModelRequest, textOf } from "../models/conversation.ts";
-import type { ModelChain } from "../models/models.ts";
+import { BYTES_PER_TOKEN } from "../models/usage.ts";
 import { charsIn, cutWithPointer, headAndTail } from "../tools/long-text.ts";
 import { asData } from "./marking.ts";
 import { type Compaction, type Entry, type Journal, lastCompaction, lastExchange } from "./transcript.ts";
 
-const BYTES_PER_TOKEN = 3.5;
 /** Less than this is not worth summarising or cutting. */
 const MIN_CHARS = 1500;
 const MAX_SUMMARY_CHARS = 8000;

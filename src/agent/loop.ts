@@ -1,13 +1,14 @@
 // The one agent loop. It stores each answer before its tools run, and each result as it comes.
 import { prompt } from "../assets.ts";
 import { causeOf, type Messages } from "../i18n/messages.ts";
+import type { ModelChain } from "../models/chain.ts";
 import { argumentsOf, type ModelRequest, type ToolCall } from "../models/conversation.ts";
-import type { ModelChain } from "../models/models.ts";
 import { cutWithPointer } from "../tools/long-text.ts";
 import type { Offer } from "../tools/mcp-servers.ts";
 import { failure, type StoreEffect, type Tool, type ToolContext, type ToolResult } from "../tools/tool.ts";
 import { ignoredTools, withRequiredCall } from "./answers.ts";
 import { compact, estimateTokens, findCut } from "./compaction.ts";
+import { END_AT_ROUND } from "./loop-detection.ts";
 import { asNote } from "./marking.ts";
 import { nextStep, type TurnEnd } from "./next-step.ts";
 import { contextOf, type Journal } from "./transcript.ts";
@@ -53,6 +54,12 @@ export async function runLoop(turn: Turn): Promise<TurnEnd | { status: "suspende
       case "cut-off":
         await storeResult(turn, step.call, failure(prompt("tool-cut-off")));
         break;
+      case "warn": {
+        const { toolNames, rounds } = step.loop;
+        const warning = prompt("loop-warning", { tools: toolNames.join(", "), rounds, limit: END_AT_ROUND });
+        await journal.append({ role: "user", text: asNote(warning), isLoopWarning: true });
+        break;
+      }
       case "correct": {
         const correction = prompt(`correct-${turn.requiredTool ? "no-call" : step.flaw}`, {
           tool: turn.requiredTool ?? "",
@@ -75,9 +82,10 @@ async function ask({
   onText,
 }: Turn): Promise<string | undefined> {
   const { entries, runStart } = journal;
-  const wasIgnored = () => entries.slice(runStart).some((entry) => entry.role === "assistant" && ignoredTools(entry));
-  const force = requiredTool ? (wasIgnored() ? "schema" : "call") : undefined;
-  const request: ModelRequest = { system, tools, messages: contextOf(entries), force, onText };
+  const answers = entries.slice(runStart).filter((entry) => entry.role === "assistant");
+  const force = requiredTool ? (answers.some(ignoredTools) ? "schema" : "call") : undefined;
+  const truncations = answers.length - 1 - answers.findLastIndex(({ finish }) => finish !== "length");
+  const request: ModelRequest = { system, tools, messages: contextOf(entries, fullTexts), force, truncations, onText };
   const cut = findCut(journal);
   const { inputTokenLimit } = chain.limits();
   const isFull = cut && inputTokenLimit && estimateTokens(entries, request) > inputTokenLimit;

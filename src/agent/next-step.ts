@@ -1,12 +1,12 @@
 // What a run does next follows from its transcript alone. That is why it can continue after a crash at any point.
 import type { Messages } from "../i18n/messages.ts";
-import { argumentsOf, callsOf, type ToolCall } from "../models/conversation.ts";
+import type { ToolCall } from "../models/conversation.ts";
 import type { Outcome, Until } from "../tools/tool.ts";
 import { type Flaw, flawOf, type Offered, resultOf } from "./answers.ts";
+import { END_AT_ROUND, findLoop, type Loop } from "./loop-detection.ts";
 import { type Entry, lastExchange } from "./transcript.ts";
 
 const MAX_CORRECTIONS = 2;
-const MAX_REPEATS = 10;
 
 export type TurnEnd = Outcome | { status: "yielded"; until: Until };
 
@@ -15,28 +15,12 @@ export type Step =
   | { kind: "call"; call: ToolCall }
   | { kind: "cut-off"; call: ToolCall }
   | { kind: "correct"; flaw: Flaw }
+  | { kind: "warn"; loop: Loop }
   | { kind: "end"; outcome: TurnEnd };
 
 export interface Rules extends Offered {
   maxSteps: number;
   t: Messages;
-}
-
-/** Whether the last answers, or the last calls, were all the same and got the same results. */
-function goesInCircles(entries: readonly Entry[]): boolean {
-  const rounds: string[][] = [];
-  let results: string[] = [];
-  for (let at = entries.length - 1; at >= 0 && rounds.length < MAX_REPEATS; at--) {
-    const entry = entries[at];
-    // Whoever writes to a session may well ask for the same thing again.
-    if (entry?.role === "user") break;
-    if (entry?.role === "tool") results.unshift(entry.text);
-    if (entry?.role !== "assistant") continue;
-    rounds.unshift(callsOf(entry).map((call, index) => JSON.stringify([call.name, argumentsOf(call), results[index]])));
-    results = [];
-  }
-  const areSame = (items: string[]) => items.length === MAX_REPEATS && new Set(items).size === 1;
-  return areSame(rounds.flat().slice(-MAX_REPEATS)) || areSame(rounds.map((round) => round.join()));
 }
 
 /** `entries` are this run's own. */
@@ -66,8 +50,8 @@ export function nextStep(entries: readonly Entry[], rules: Rules): Step {
   if (!isAnswered && results.length === 0)
     return { kind: "end", outcome: { status: "success", result: resultOf(answer) } };
 
-  if (results.length > 0 && goesInCircles(entries))
-    return fail(t.run.circles(callsOf(answer).at(-1)?.name ?? "", MAX_REPEATS));
-  if (answers.length < rules.maxSteps) return { kind: "ask" };
+  const loop = results.length > 0 ? findLoop(entries) : undefined;
+  if (loop && loop.rounds >= END_AT_ROUND) return fail(t.run.circles(loop.toolNames, END_AT_ROUND));
+  if (answers.length < rules.maxSteps) return loop && !loop.wasWarned ? { kind: "warn", loop } : { kind: "ask" };
   return fail((rules.requiredTool && results.at(-1)?.text) || t.run.maxSteps(rules.maxSteps));
 }

@@ -5,6 +5,7 @@ import type { Usage } from "../models/usage.ts";
 import type { Tx } from "../store/store.ts";
 import type { Outcome, Until } from "../tools/tool.ts";
 import { asData } from "./marking.ts";
+import { withOldResultsPruned } from "./pruning.ts";
 
 export interface Compaction {
   role: "compaction";
@@ -24,7 +25,7 @@ type Outside = { isOutside?: true };
 
 export type Entry =
   /** `isCheck`: it hands an answer back that did not pass its checks. */
-  | { role: "user"; text: string; isCheck?: true }
+  | { role: "user"; text: string; isCheck?: true; isLoopWarning?: true }
   | (Answer & Outside)
   /** A tool with side effects is about to run. With no result after it, its outcome is unknown. */
   | { role: "started"; callId: string }
@@ -55,14 +56,16 @@ export function messagesOf(entries: readonly Entry[]): Message[] {
   });
 }
 
-export function contextOf(entries: readonly Entry[]): Message[] {
+/** What a model is sent. `fullTexts` is the folder for the results that are left out. */
+export function contextOf(entries: readonly Entry[], fullTexts: string): Message[] {
   const compaction = lastCompaction(entries);
-  if (!compaction) return messagesOf(entries);
-  const { task, summary, reminder, keepFrom } = compaction;
+  const kept = messagesOf(withOldResultsPruned(entries.slice(compaction?.keepFrom), fullTexts));
+  if (!compaction) return kept;
+  const { task, summary, reminder } = compaction;
   const opening = [task, summary && prompt("compacted", { summary: asData(summary) }), reminder]
     .filter(Boolean)
     .join("\n\n");
-  return [{ role: "user", text: opening }, ...messagesOf(entries.slice(keepFrom))];
+  return [{ role: "user", text: opening }, ...kept];
 }
 
 /** The last answer, what has been stored since, and the first of its calls that has no result yet. */

@@ -1,5 +1,6 @@
 // `muster agent`, `muster sessions` and `muster agents`.
 
+import { AwakeTimeout } from "../awake-time.ts";
 import type { Thinking } from "../config/schema.ts";
 import { prepareDir } from "../dispatch/launch.ts";
 import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
@@ -9,12 +10,12 @@ import { readText } from "../input/files.ts";
 import { rosterOf } from "../models/choice.ts";
 import { addUsage, NO_USAGE } from "../models/usage.ts";
 import { type Place, placeFrom, placeKey } from "../outbox/places.ts";
+import { blockageOf, withRemedy } from "../sessions/blocking.ts";
 import { cardsOf } from "../sessions/board.ts";
-import { capReached } from "../sessions/budget.ts";
 import { stopSession } from "../sessions/chat-commands.ts";
 import { type Address, attend, openConversation, say, settled } from "../sessions/conversation.ts";
 import { lastCallId, usageByAccount } from "../sessions/journal.ts";
-import { lastRunOf, loadOf, unfinishedRuns } from "../sessions/runs.ts";
+import { lastRunOf, unfinishedRuns } from "../sessions/runs.ts";
 import type { ScopeSettings } from "../sessions/scopes.ts";
 import { listSessions, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
@@ -67,9 +68,9 @@ export function stopAfter(
   session: Session,
   seconds: number | undefined,
   onStop: () => void,
-): NodeJS.Timeout | undefined {
+): AwakeTimeout | undefined {
   if (!seconds) return undefined;
-  return setTimeout(() => {
+  return new AwakeTimeout(() => {
     const stopping = muster.store.transact(async (tx) => {
       await stopSession(muster, tx, session);
       onStop();
@@ -78,11 +79,12 @@ export function stopAfter(
   }, seconds * 1000).unref();
 }
 
-/** What to say if a cap has stopped the work in one of these scopes. */
-export async function capErrorIn({ muster: { config, store }, t }: Context, scopeIds: string[]) {
-  for (const id of scopeIds)
-    if ((await loadOf(store.db, id)) === "capped")
-      return `${(await capReached(store.db, config, id))(t)}\n${t.caps.goOn("muster resume")}`;
+/** What to say if the work in one of these scopes is blocked. */
+export async function whyBlocked({ muster: { config, store }, t }: Context, scopeIds: string[]) {
+  for (const id of scopeIds) {
+    const blockage = await blockageOf(store.db, config, id);
+    if (blockage) return withRemedy(blockage, "muster resume", t);
+  }
   return undefined;
 }
 
@@ -135,13 +137,13 @@ export async function agent(context: Context, flags: TalkFlags & DeliverFlags): 
   const involved = new Set<string>();
   const hasSettled = settled(muster, session.scopeId, involved);
   const talk = muster.worker.until(async (tx, loads) => (await hasSettled(tx, loads)) || stopped.signal.aborted);
-  const replies = await progress.whileTalking([session.scopeId], talk).finally(() => clearTimeout(timer));
+  const replies = await progress.whileTalking([session.scopeId], talk).finally(() => timer?.clear());
   const own = replies.filter((reply) => reply.sessionKey === sessionKey);
   if (own.at(-1)?.isError) error = own.at(-1)?.text;
   if ((await lastRunOf(store.db, sessionKey))?.outcome?.status === "killed") error = t.run.stopped;
   if (stopped.signal.aborted) error = t.run.timedOut(flags.timeout ?? 0);
-  const capError = await capErrorIn(context, [...involved]);
-  error ??= capError;
+  const blocked = await whyBlocked(context, [...involved]);
+  error ??= blocked;
 
   const reply = own.findLast(({ isError }) => !isError)?.text ?? "";
   const { chat, isScheduled } = session.settings;
@@ -154,7 +156,7 @@ export async function agent(context: Context, flags: TalkFlags & DeliverFlags): 
   if (json) terminal.printJson({ status: error ? "error" : "ok", sessionKey, reply, usage, error });
   else if (reply) terminal.print(reply);
   if (error) terminal.tell(error, "red");
-  if (!capError) await mentionWorkLeft(context, [...involved]);
+  if (!blocked) await mentionWorkLeft(context, [...involved]);
   return error ? EXIT.failed : EXIT.done;
 }
 

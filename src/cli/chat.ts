@@ -1,8 +1,9 @@
 // `muster chat`. A message only goes into the inbox, so the person can go on typing while the agents work.
 import readline from "node:readline";
 import wrapAnsi from "wrap-ansi";
+import type { AwakeTimeout } from "../awake-time.ts";
 import { whileWatching } from "../dispatch/drive.ts";
-import { durationText } from "../i18n/figures.ts";
+import { activityText, durationText } from "../i18n/figures.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { bindingOf, threadOf } from "../sessions/bindings.ts";
 import { type Card, cardsOf } from "../sessions/board.ts";
@@ -14,7 +15,7 @@ import { readSession, type Session } from "../sessions/sessions.ts";
 import { isSlashCommand } from "../sessions/slash.ts";
 import { type Condition, Paused } from "../sessions/worker.ts";
 import type { EventKinds } from "../store/events.ts";
-import { capErrorIn, messageOf, settingsFor, stopAfter, type TalkFlags } from "./agent.ts";
+import { messageOf, settingsFor, stopAfter, type TalkFlags, whyBlocked } from "./agent.ts";
 import { type Context, EXIT, type ExitCode } from "./context.ts";
 import { PromptLine } from "./prompt-line.ts";
 import { type Cell, table } from "./table.ts";
@@ -31,7 +32,7 @@ class Chat {
   /** The session that the person's words go to. */
   private listener: Session;
   private draft = "";
-  private timer: NodeJS.Timeout | undefined;
+  private timer: AwakeTimeout | undefined;
 
   constructor(
     private readonly context: Context,
@@ -105,7 +106,7 @@ class Chat {
       hasEnded = true;
     });
     const attending = muster.worker.until(async (tx, loads) => {
-      if (await this.hasSettled(tx, loads)) clearTimeout(this.timer);
+      if (await this.hasSettled(tx, loads)) this.timer?.clear();
       return hasEnded;
     });
     const whole = Promise.all([ending, attending]).then(() => muster.worker.until(this.hasSettled));
@@ -127,7 +128,7 @@ class Chat {
       });
       if (isSlashCommand(text)) terminal.print(await muster.slash(this.session.key, text));
       else {
-        clearTimeout(this.timer);
+        this.timer?.clear();
         this.timer = stopAfter(this.context, this.session, this.timeoutSeconds, () => {
           this.hasFailed = true;
           terminal.tell(t.run.timedOut(this.timeoutSeconds ?? 0), "red");
@@ -182,9 +183,6 @@ class Chat {
     const written = draft ? wrapAnsi(draft, columns - 1, { hard: true, trim: false }).split("\n") : [];
 
     const rowOf = ({ sessionKey, label, agentId, state, runTimeMs, activity }: Card): Cell[] => {
-      const doing =
-        activity &&
-        t.view.step(activity.step, activity.tool ? `${activity.tool.name} ${activity.tool.subject}` : t.view.thinking);
       const name =
         sessionKey === this.session.key
           ? agentId
@@ -194,7 +192,7 @@ class Chat {
         name,
         [t.standing[state], "dim"],
         [durationText(runTimeMs), "dim"],
-        [doing ?? "", "dim"],
+        [activity ? activityText(activity, t) : "", "dim"],
       ];
     };
     const board = table(cards.slice(0, MAX_CHILD_ROWS).map(rowOf), process.stdout);
@@ -214,5 +212,5 @@ export async function chat(context: Context, flags: TalkFlags): Promise<ExitCode
     return EXIT.done;
   }
   await talk.readPipe(first);
-  return talk.hasFailed || (await capErrorIn(context, [session.scopeId])) ? EXIT.failed : EXIT.done;
+  return talk.hasFailed || (await whyBlocked(context, [session.scopeId])) ? EXIT.failed : EXIT.done;
 }

@@ -1,10 +1,10 @@
 // The questions that `setup` asks on a terminal. Nothing is saved until the model has answered.
 import { type Config, loadConfig } from "../config/config.ts";
 import { providerOf } from "../models/endpoint.ts";
-import { Models } from "../models/models.ts";
 import { builtInProviders } from "../models/providers.ts";
 import { type Setting, save, saveVariables, withSettings } from "../setup/edit-config.ts";
 import { modelSetting } from "../setup/furnish.ts";
+import { tryModel } from "../setup/probes.ts";
 import type { Front } from "./context.ts";
 
 const OWN_SERVER = "custom";
@@ -61,11 +61,12 @@ export async function chooseProvider(front: Front, config: Config): Promise<bool
     const text = withSettings(home, [...settings, ...modelSetting(config, model)]);
     const candidate = await loadConfig({ ...process.env, ...variables }, text);
     terminal.tell(t.setup.testing(model), "dim");
-    const { cause } = (await new Models(candidate).probe(candidate.main, model, t, signal)) ?? {};
+    const { cause, callsTools } = await tryModel(candidate, candidate.main, model, { t, signal });
     if (!cause) {
       await saveVariables(home, variables);
       await save(home.configFile, text);
-      terminal.tell(`${model}: ${t.doctor.answers}`, "green");
+      if (callsTools) terminal.tell(`${model}: ${t.doctor.answers}`, "green");
+      else terminal.tell(t.outage.callsNoTools(model), "yellow");
       return true;
     }
     terminal.tell(candidate.secrets.mask(`${model}: ${cause}`), "red");

@@ -2,7 +2,7 @@
 import type { Config } from "../config/config.ts";
 import type { ShownStatus } from "../dispatch/plan-schema.ts";
 import type { FileTask, Snapshot } from "../dispatch/project-file.ts";
-import { costText, durationText, usageText } from "../i18n/figures.ts";
+import { activityText, costText, durationText, usageText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { type Cell, fitLine, table } from "./table.ts";
 import { oneLine, paint, type Style } from "./terminal.ts";
@@ -28,13 +28,10 @@ export function agentText({ members }: Config, agentId: string | null | undefine
 function detailOf(task: FileTask, { activities }: Snapshot, t: Messages): string {
   const activity = activities.get(task.id);
   const retries = task.retries > 0 ? t.view.attempt(task.retries + 1) : "";
-  if (activity) {
-    const doing = activity.tool ? `${activity.tool.name} ${activity.tool.subject}` : t.view.thinking;
-    return [retries, t.view.step(activity.step, doing)].filter(Boolean).join(" · ");
-  }
+  if (activity) return [retries, activityText(activity, t)].filter(Boolean).join(" · ");
   const { reason, tasks = [] } = task.waitingOn ?? {};
   if (reason === "dependencies") return t.view.after(tasks.slice(0, 50));
-  if (reason === "failure" || task.status === "skipped") return task.error;
+  if (reason === "failure" || reason === "provider" || task.status === "skipped") return task.error;
   return reason ? t.view.waitingOn[reason] : retries;
 }
 

@@ -11,14 +11,14 @@ import {
 } from "../dispatch/control.ts";
 import { capsIn, type RunFlags, runOptionsOf } from "../dispatch/options.ts";
 import { readPlan } from "../dispatch/plan.ts";
-import { adoptRequests, dropPlanning, finishPlanning } from "../dispatch/planner.ts";
+import { adoptRequests, failPlanning, finishPlanning } from "../dispatch/planner.ts";
 import { snapshotOf } from "../dispatch/project-file.ts";
 import { listProjects, type ProjectRef } from "../dispatch/project-store.ts";
 import { checkRerun, rerun } from "../dispatch/rerun.ts";
 import type { PersonEvent } from "../dispatch/scheduler.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { adoptConversations, settled } from "../sessions/conversation.ts";
-import { capErrorIn } from "./agent.ts";
+import { whyBlocked } from "./agent.ts";
 import { type Context, conclude, EXIT, type ExitCode, exitCodeOf, seeThrough, warn } from "./context.ts";
 import { follow, launch } from "./run.ts";
 
@@ -59,11 +59,11 @@ async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
     }, keepRefusal);
   }
   let hasFailed = false;
-  for (const scopeId of (await adoptRequests(muster, capsIn(flags)).catch(keepRefusal)) ?? []) {
+  const model = options.model && { model: options.model };
+  for (const scopeId of (await adoptRequests(muster, { ...capsIn(flags), ...model }).catch(keepRefusal)) ?? []) {
     const proposal = await progress.whilePlanning(scopeId, finishPlanning(muster, scopeId));
     if ("error" in proposal) {
-      await dropPlanning(muster, scopeId, t.cli.noPlan(proposal.error));
-      terminal.tell(t.cli.noPlan(proposal.error), "red");
+      terminal.tell(await failPlanning(muster, scopeId, t.cli.noPlan(proposal.error)), "red");
       hasFailed = true;
       continue;
     }
@@ -89,7 +89,7 @@ async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
   const answers = await Promise.all(
     conversations.sessions.map(async ({ key, scopeId }) => {
       const { text = "", isError = false } = replies.findLast(({ sessionKey }) => sessionKey === key) ?? {};
-      const error = (await capErrorIn(context, [scopeId])) ?? (isError ? text : undefined);
+      const error = (await whyBlocked(context, [scopeId])) ?? (isError ? text : undefined);
       return { status: error ? "error" : "ok", sessionKey: key, reply: error ? "" : text, error };
     }),
   );

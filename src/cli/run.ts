@@ -13,7 +13,7 @@ import { limitsOf } from "../dispatch/limits.ts";
 import { asJson } from "../dispatch/mirror.ts";
 import { type RunFlags, runOptionsOf } from "../dispatch/options.ts";
 import { readPlan } from "../dispatch/plan.ts";
-import { dropPlanning, finishPlanning, preparePlanning, type Request } from "../dispatch/planner.ts";
+import { dropPlanning, failPlanning, finishPlanning, preparePlanning, type Request } from "../dispatch/planner.ts";
 import type { ProjectRef } from "../dispatch/project-store.ts";
 import { planFromTemplate } from "../dispatch/templates.ts";
 import { Refusal } from "../i18n/messages.ts";
@@ -52,8 +52,7 @@ async function propose(
   await muster.store.transact(queue);
   const proposal = await progress.whilePlanning(scopeId, finishPlanning(muster, scopeId));
   if ("plan" in proposal) return proposal;
-  await dropPlanning(muster, scopeId);
-  return { error: t.cli.noPlan(proposal.error) };
+  return { error: await failPlanning(muster, scopeId, t.cli.noPlan(proposal.error)) };
 }
 
 function repositoryAround(dir: string): string | undefined {

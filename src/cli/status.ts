@@ -11,19 +11,20 @@ async function showAll({ muster, terminal, json, t }: Context): Promise<void> {
   const summaries = [];
   const rows: Cell[][] = [];
   for (const { id } of await listProjects(muster.store.db)) {
-    const { file, isDriven } = await snapshotOf(muster, id);
+    const { file, isDriven, activities } = await snapshotOf(muster, id);
     const summary = summaryOf(file);
     const { project, goal, status, updated, usage, tasks } = file;
     summaries.push(summary);
     const isPaused = tasks.some(({ waitingOn }) => waitingOn?.reason === "resume");
     const standing = status !== "active" ? status : isDriven ? "running" : isPaused ? "paused" : "waiting";
+    const wait = [...activities.values()].find(({ provider }) => provider)?.provider;
     rows.push([
       project,
       t.projectStatus[standing],
       `${summary.tasksDone}/${tasks.length}`,
       costText(usage, t),
       timeText(Date.parse(updated)),
-      [goal ?? "", "dim"],
+      wait ? [t.outage.waiting(wait), "yellow"] : [goal ?? "", "dim"],
     ]);
   }
   if (json) terminal.printJson(summaries);
@@ -37,6 +38,11 @@ async function showOne({ muster, terminal, json, t }: Context, name: string): Pr
   terminal.printPainted(graphView(snapshot, muster.config, t, process.stdout));
   const isPaused = file.tasks.some(({ waitingOn }) => waitingOn?.reason === "resume");
   const rest = file.finalMessage ? [file.finalMessage] : [t.limits.dir(file.dir), ...requestsOf(file, t)];
+  // In full, since the table may have cut them.
+  const waits = [...snapshot.activities.values()].flatMap(({ provider }) =>
+    provider ? t.outage.waiting(provider) : [],
+  );
+  rest.push(...new Set(waits));
   if (isPaused) rest.push(t.cli.goOnWith(commandLine("muster", "resume", file.project)));
   terminal.print(`\n${rest.join("\n\n")}`);
 }

@@ -9,7 +9,7 @@ import type { Db, Store, Tx } from "../store/store.ts";
 /** A statement takes 65,535 values, and a row may be large. */
 const ROWS_AT_ONCE = 200;
 /** These are about processes, and not about the work. */
-const LEFT_OUT = ["migrations", "gateways", "dashboards", "holds", "passes"];
+const LEFT_OUT = ["migrations", "gateways", "dashboards", "holds", "passes", "outages"];
 
 type Row = Record<string, unknown>;
 

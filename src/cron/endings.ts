@@ -1,4 +1,6 @@
 // Announces the runs of jobs that have settled. A run's end and its announcement are one transaction.
+
+import { resumesByItself } from "../dispatch/auto-resume.ts";
 import type { Dispatch } from "../dispatch/dispatch.ts";
 import { postToEach } from "../dispatch/notifications.ts";
 import { whyUnplanned } from "../dispatch/planner.ts";
@@ -6,10 +8,10 @@ import { snapshotOf } from "../dispatch/project-file.ts";
 import { projectExists } from "../dispatch/project-store.ts";
 import { outcomeOf } from "../dispatch/unattended.ts";
 import { messagesIn } from "../i18n/messages.ts";
-import { capReached } from "../sessions/budget.ts";
+import { blockageOf } from "../sessions/blocking.ts";
 import { stopSession } from "../sessions/chat-commands.ts";
 import { spoken } from "../sessions/replies.ts";
-import { lastRunOf, loadOf } from "../sessions/runs.ts";
+import { lastRunOf, loadOf, type Run, unfinishedRunsIn } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { openSends } from "../sessions/sends.ts";
 import { keepMsIn, readSession, updateSession } from "../sessions/sessions.ts";
@@ -42,10 +44,10 @@ async function answerOf(dispatch: Dispatch, tx: Tx, sessionKey: string): Promise
   const load = await loadOf(tx.db, session.scopeId);
   if (load === "working" || (!load && (await openSends(tx.db)).some(({ from }) => from === session.scopeId)))
     return undefined;
-  if (load === "capped") await stopSession(dispatch, tx, session);
+  const blockage = await blockageOf(tx.db, config, session.scopeId);
+  if (blockage) await stopSession(dispatch, tx, session);
   await updateSession(tx, sessionKey, { archive_at: tx.now + keepMsIn(config) });
-  if (load === "capped")
-    return { status: "error", error: (await capReached(tx.db, config, session.scopeId))(messagesIn(config.language)) };
+  if (blockage) return { status: "error", error: blockage.text(messagesIn(config.language)) };
   const { outcome = dispatch.lifecycle.killed } = (await lastRunOf(tx.db, sessionKey)) ?? {};
   return outcome.status === "success" ? { ...outcome, result: spoken(outcome.result) } : outcome;
 }
@@ -57,6 +59,8 @@ async function reportOf(dispatch: Dispatch, scopeId: string): Promise<Outcome> {
   return error ? { status: "error", error } : lifecycle.killed;
 }
 
+const isYetToEnd = (run: Run) => run.state === "queued" || resumesByItself(run);
+
 /** Gives those that it has ended. */
 export async function endSettledFirings(dispatch: Dispatch): Promise<Firing[]> {
   const { store } = dispatch;
@@ -65,6 +69,8 @@ export async function endSettledFirings(dispatch: Dispatch): Promise<Firing[]> {
     const { scopeId, sessionKey } = firing;
     const scope = scopeId && (await readScope(store.db, scopeId));
     if (!scope || scope.owner !== null) continue;
+    // It stays open, so that the job's later runs do not pile up behind it and then all start together.
+    if (!scope.isPaused && (await unfinishedRunsIn(store.db, scope.id)).some(isYetToEnd)) continue;
     const report = sessionKey || scope.isPaused ? undefined : await reportOf(dispatch, scope.id);
     await store.transact(async (tx) => {
       const job = await jobWithId(tx.db, firing.jobId);

@@ -28,11 +28,11 @@ async function prepareMessage(dispatch: Dispatch, job: Definition, text: string,
   const { name, announceTo, schedule, options } = job;
   const { model, ...shared } = options;
   const settings = { label: name, isScheduled: true, chat: announceTo && { place: announceTo } };
-  const setting = { scopeId: randomUUID(), agentId, depth: 0, settings, scope: { ...shared, chatModel: model } };
+  const scopeId = randomUUID();
+  const setting = { scopeId, agentId, depth: 0, settings, scope: { ...shared, chatModel: model, budgetId: scopeId } };
   await turns.check(setting);
   if (options.dir) prepareDir(config, options.dir);
   return async (tx) => {
-    const { scopeId } = setting;
     await saveScope(tx, scopeId, setting.scope);
     const { key } = await createSession(tx, { prefix: `agent:${agentId}:cron:${nameFrom(name)}` }, setting);
     await worker.adopt(tx, scopeId);

@@ -6,7 +6,7 @@ import type { Config } from "../config/config.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import { documentsIn } from "../input/files.ts";
 import { likelyMeant } from "../input/parse.ts";
-import { uncapRuns } from "../sessions/runs.ts";
+import { unblockRuns } from "../sessions/blocking.ts";
 import { readScope, type ScopeSettings } from "../sessions/scopes.ts";
 import type { Change, Tx } from "../store/store.ts";
 import type { Dispatch } from "./dispatch.ts";
@@ -88,8 +88,8 @@ export async function resumeProject(
   options: RunOptions,
 ): Promise<boolean> {
   const { settings } = await readScope(tx.db, id);
-  const wasCapped = await uncapRuns(tx, id);
-  if (wasCapped || Object.keys(options).length > 0) await projects.reconfigure(tx, id, { ...settings, ...options });
+  const wasBlocked = await unblockRuns(tx, id);
+  if (wasBlocked || Object.keys(options).length > 0) await projects.reconfigure(tx, id, { ...settings, ...options });
   const isOurs = await worker.adopt(tx, id);
   await projects.apply(tx, id, { type: "advance" });
   return isOurs;
@@ -125,7 +125,7 @@ export async function stepIn(dispatch: Dispatch, id: string, event: PersonEvent)
     const { task } = acceptedTask(project.graph, event);
     await reportBack(dispatch, tx, id, project.name);
     const isOurs = await worker.adopt(tx, id);
-    await uncapRuns(tx, id);
+    await unblockRuns(tx, id);
     await projects.apply(tx, id, { ...event, taskId: task.id });
     return isOurs;
   };

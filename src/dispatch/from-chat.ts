@@ -4,7 +4,7 @@ import { prompt } from "../assets.ts";
 import { findAgent } from "../config/config.ts";
 import { leavesSandbox } from "../config/team.ts";
 import { Refusal } from "../i18n/messages.ts";
-import { capsOf } from "../sessions/budget.ts";
+import { capsOf, hasDefaultCap } from "../sessions/budget.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { type Answer, type Caller, defineSessionTool, mistaken } from "../sessions/session-tool.ts";
 import { firstWord, type SlashCommand, type SlashCommands } from "../sessions/slash.ts";
@@ -68,7 +68,8 @@ async function claimFor(
 ): Promise<void> {
   const { settings } = await readScope(tx.db, id);
   // An agent cannot get a project out from under the cap that it has.
-  const caps = settings.maxTokens || settings.maxCostUsd || !budgetId ? {} : { maxTokens, maxCostUsd, budgetId };
+  const given = { maxTokens, maxCostUsd, budgetId };
+  const caps = settings.maxTokens || settings.maxCostUsd || !budgetId || hasDefaultCap(given) ? {} : given;
   await projects.reconfigure(tx, id, {
     ...settings,
     ...caps,

@@ -1,10 +1,10 @@
 // For a process that stays: it sees to the work that has arrived in it, and takes up the work that nobody has.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Log, messagesIn, Refusal } from "../i18n/messages.ts";
-import { capReached } from "../sessions/budget.ts";
+import { blockageOf } from "../sessions/blocking.ts";
 import { conversationIn, settled } from "../sessions/conversation.ts";
 import { postToListeners } from "../sessions/replies.ts";
-import { loadOf, loadsOf, runsOf, unfinishedRuns } from "../sessions/runs.ts";
+import { loadsOf, runsOf, unfinishedRuns } from "../sessions/runs.ts";
 import { ownedScopeIds, readScope, type Scope } from "../sessions/scopes.ts";
 import { readSession, type Session } from "../sessions/sessions.ts";
 import { Paused } from "../sessions/worker.ts";
@@ -163,9 +163,11 @@ export class Keeper {
   private async settle({ key, scopeId }: Session): Promise<void> {
     const { config, store, worker } = this.dispatch;
     await worker.until(settled(this.dispatch, scopeId));
-    if ((await loadOf(store.db, scopeId)) !== "capped") return;
+    const blockage = await blockageOf(store.db, config, scopeId);
+    if (!blockage) return;
     const t = messagesIn(config.language);
-    const text = `${(await capReached(store.db, config, scopeId))(t)} ${t.caps.writeAgain}`;
+    const isOutage = blockage.reasons.every((reason) => reason === "outage");
+    const text = `${blockage.text(t)}\n${isOutage ? t.outage.goesOnByItself : t.caps.writeAgain}`;
     await store.transact((tx) => postToListeners(tx, { sessionKey: key, scopeId }, text));
   }
 }

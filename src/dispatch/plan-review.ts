@@ -8,7 +8,7 @@ import type { Db, Tx } from "../store/store.ts";
 import type { Dispatch } from "./dispatch.ts";
 import { createProject, draftProject, type Proposal, prepareDir, type RunOptions } from "./launch.ts";
 import type { AcceptedPlan } from "./plan.ts";
-import { dropPlanning, finishPlanning, preparePlanning, proposalIn, whyUnplanned } from "./planner.ts";
+import { failPlanning, finishPlanning, preparePlanning, proposalIn, whyUnplanned } from "./planner.ts";
 import type { Submission } from "./unattended.ts";
 
 declare module "../store/store.ts" {
@@ -44,8 +44,10 @@ const failureOf = ({ config }: Dispatch, error: unknown) => {
 export async function planForReview(dispatch: Dispatch, id: string): Promise<void> {
   const { config, store, worker } = dispatch;
   const proposal = await finishPlanning(dispatch, id).catch((error) => failureOf(dispatch, error));
-  if ("error" in proposal)
-    return dropPlanning(dispatch, id, messagesIn(config.language).ui.review.failed(proposal.error));
+  if ("error" in proposal) {
+    const why = messagesIn(config.language).ui.review.failed(proposal.error);
+    return void (await failPlanning(dispatch, id, why, { isUnderReview: true }));
+  }
   await store.transact(async (tx) => {
     await recordEvent(tx, id, { type: "planned" });
     await worker.release(tx, id);

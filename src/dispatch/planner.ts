@@ -11,11 +11,11 @@ import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import { messagesIn, type Text } from "../i18n/messages.ts";
 import { post } from "../outbox/outbox.ts";
-import { capReached } from "../sessions/budget.ts";
+import { blockerText, isProviderBlocker, unblockRuns } from "../sessions/blocking.ts";
 import { deliver } from "../sessions/inbox.ts";
 import { readTranscript } from "../sessions/journal.ts";
-import { createRun, runsOf, uncapRuns } from "../sessions/runs.ts";
-import { amendScope, type Caps, readScope, saveScope } from "../sessions/scopes.ts";
+import { type Blocker, createRun, runsOf, unfinishedRuns } from "../sessions/runs.ts";
+import { amendScope, readScope, type ScopeSettings, saveScope } from "../sessions/scopes.ts";
 import { createSession, readSession } from "../sessions/sessions.ts";
 import { eventsAfter, recordEvent } from "../store/events.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -65,7 +65,7 @@ function outlineOf(dir: string): string {
 
 /** Checks that the planner can run. `queue` then starts it, in a new scope that this process owns. */
 export async function preparePlanning(
-  { config, worker, turns }: Dispatch,
+  { config, worker, turns, lifecycle }: Dispatch,
   request: Request,
 ): Promise<{ scopeId: string; warnings: Text[]; queue(tx: Tx): Promise<void> }> {
   const { templates, warnings } = await allTemplates(config);
@@ -81,6 +81,11 @@ export async function preparePlanning(
     `${prompt("planner-request")} ${languageRule(config.language, request.text)}`,
   ];
   async function queue(tx: Tx): Promise<void> {
+    // Whoever asks again for what is blocked does not want it done twice.
+    for (const { blocker, reportTo, sessionKey } of await unfinishedRuns(tx.db)) {
+      const isSame = reportTo.kind === "plan" && reportTo.about.text === request.text;
+      if (blocker && isSame && reportTo.about.options.dir === dir) await lifecycle.kill(tx, sessionKey);
+    }
     await saveScope(tx, setting.scopeId, setting.scope);
     const session = await createSession(tx, { prefix: "agent:main:planner" }, setting);
     await deliver(tx, session.key, { kind: "message", text: sections.filter(Boolean).join("\n\n") });
@@ -101,13 +106,13 @@ export async function finishPlanning(dispatch: Dispatch, scopeId: string): Promi
   return proposalIn(dispatch, scopeId);
 }
 
-const capErrorOf = async (db: Db, config: Config, scopeId: string) =>
-  (await capReached(db, config, scopeId))(messagesIn(config.language));
+const errorOf = async (db: Db, config: Config, scopeId: string, blocker: Blocker) =>
+  (await blockerText(db, config, scopeId, blocker))(messagesIn(config.language));
 
 /** What a planner that has come to rest has given. */
 export async function proposalIn({ config, store }: Dispatch, scopeId: string): Promise<Proposal | { error: string }> {
   const [run] = await runsOf(store.db, scopeId, null);
-  if (run?.state === "capped") return { error: await capErrorOf(store.db, config, scopeId) };
+  if (run?.blocker) return { error: await errorOf(store.db, config, scopeId, run.blocker) };
   if (run?.reportTo.kind !== "plan" || !run.outcome) throw new Error(`Scope ${scopeId} has no finished planner`);
   if (run.outcome.status !== "success") return { error: run.outcome.error };
   const { answer } = lastExchange((await readTranscript(store.db, run.sessionId)).map(({ entry }) => entry));
@@ -125,30 +130,65 @@ export async function proposalIn({ config, store }: Dispatch, scopeId: string): 
   };
 }
 
+const whyDropped = async (db: Db, scopeId: string) =>
+  (await eventsAfter(db, 0, scopeId)).findLast((event) => event.type === "unplanned")?.text;
+
 /** No project will come of it. `why` is for those who are not watching. */
 export function dropPlanning(dispatch: Dispatch, scopeId: string, why?: string): Promise<void> {
   const { config, store, worker, lifecycle } = dispatch;
   return store.transact(async (tx) => {
     const { replyTo } = (await readScope(tx.db, scopeId)).settings;
-    if (why && !(await whyUnplanned(tx.db, scopeId))) {
+    if (why && !(await whyDropped(tx.db, scopeId))) {
       await recordEvent(tx, scopeId, { type: "unplanned", text: why });
       if (replyTo) await post(tx, replyTo, { text: why }, scopeId);
     }
     const [run] = await runsOf(tx.db, scopeId, null);
-    if (run?.state === "capped")
-      await lifecycle.finish(tx, run, { status: "error", error: await capErrorOf(tx.db, config, scopeId) });
+    if (run?.blocker)
+      await lifecycle.finish(tx, run, { status: "error", error: await errorOf(tx.db, config, scopeId, run.blocker) });
     if (run) await lifecycle.kill(tx, run.sessionKey);
     if (await worker.join(tx, scopeId)) await worker.release(tx, scopeId);
   });
 }
 
-export async function whyUnplanned(db: Db, scopeId: string): Promise<string | undefined> {
-  return (await eventsAfter(db, 0, scopeId)).findLast((event) => event.type === "unplanned")?.text;
+/**
+ * For a planner that has given no plan. One that only lacks a model stays blocked, if its plan could go on without the
+ * command that asked for it. Any other is dropped. Returns `why`, with the way to go on if there is one.
+ */
+export async function failPlanning(
+  dispatch: Dispatch,
+  scopeId: string,
+  why: string,
+  { isUnderReview = false } = {},
+): Promise<string> {
+  const { config, store, worker } = dispatch;
+  const [run] = await runsOf(store.db, scopeId, null);
+  const blocker = run?.blocker;
+  const isApproved = run?.reportTo.kind === "plan" && run.reportTo.about.isApproved;
+  if (!isProviderBlocker(blocker) || !(isApproved || (isUnderReview && blocker.reason === "outage"))) {
+    await dropPlanning(dispatch, scopeId, why);
+    return why;
+  }
+  const text = `${why}\n${messagesIn(config.language).outage.remedies[blocker.reason]("muster resume")}`;
+  await store.transact(async (tx) => {
+    const { owner, settings } = await readScope(tx.db, scopeId);
+    if (owner !== null && settings.replyTo) await post(tx, settings.replyTo, { text }, scopeId);
+    if (await worker.join(tx, scopeId)) await worker.release(tx, scopeId);
+  });
+  return text;
 }
 
-/** Takes over each request that was cut off before it became a project. One that nobody had said yes to is dropped. */
-export async function adoptRequests(dispatch: Dispatch, caps: Caps): Promise<string[]> {
+/** Why a request has not become a project, if it has been dropped or is blocked. */
+export async function whyUnplanned(db: Db, scopeId: string): Promise<string | undefined> {
+  const dropped = await whyDropped(db, scopeId);
+  if (dropped) return dropped;
+  const [run] = await runsOf(db, scopeId, null);
+  return isProviderBlocker(run?.blocker) ? run.blocker.error : undefined;
+}
+
+/** Takes over each request that was cut off or blocked before it was planned. One that nobody had said yes to is dropped. */
+export async function adoptRequests(dispatch: Dispatch, change: ScopeSettings): Promise<string[]> {
   const { store, worker, turns } = dispatch;
+  const blocked = store.db.selectFrom("runs").select("scope_id").where("state", "=", "blocked");
   const unstarted = store.db
     .selectFrom("scopes")
     .leftJoin("projects", "projects.id", "scopes.id")
@@ -156,24 +196,27 @@ export async function adoptRequests(dispatch: Dispatch, caps: Caps): Promise<str
     .where("projects.id", "is", null)
     // One under review waits for its person, in a gateway.
     .where("scopes.id", "not in", store.db.selectFrom("reviews").select("scope_id"))
-    .where((scope) => scope.or([scope("owner", "is not", null), scope("paused", "=", 1)]));
+    .where((scope) =>
+      scope.or([scope("owner", "is not", null), scope("paused", "=", 1), scope("scopes.id", "in", blocked)]),
+    );
   const adopted: string[] = [];
   for (const { id } of await unstarted.execute()) {
     const { owner, settings } = await readScope(store.db, id);
     const [run] = await runsOf(store.db, id, null);
     // One that came from a conversation is taken up with that.
-    if (run?.reportTo.kind !== "plan" || settings.origin || (await worker.isAnothers(owner))) continue;
+    if (run?.reportTo.kind !== "plan" || (settings.origin && !run.blocker) || (await worker.isAnothers(owner)))
+      continue;
     const { isApproved, askedBy = null } = run.reportTo.about;
     if (!isApproved) {
       if (!(await worker.owners.isAlive(askedBy))) await dropPlanning(dispatch, id);
       continue;
     }
-    await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: { ...settings, ...caps } });
+    await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: { ...settings, ...change } });
     const isStillUnstarted = (db: Db) => db.executeQuery(unstarted.where("scopes.id", "=", id));
     await store.transact(async (tx) => {
       if ((await isStillUnstarted(tx.db)).rows.length === 0 || !(await worker.adoptOrJoin(tx, id))) return;
-      await amendScope(tx, id, caps);
-      await uncapRuns(tx, id);
+      await amendScope(tx, id, change);
+      await unblockRuns(tx, id);
       adopted.push(id);
     });
   }

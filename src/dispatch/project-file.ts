@@ -2,11 +2,12 @@
 
 import { messagesIn } from "../i18n/messages.ts";
 import { asTyped } from "../input/data.ts";
+import type { ProviderWait } from "../models/chain.ts";
 import { SCRIPTED_MODEL } from "../models/scripted.ts";
 import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
-import { capReached } from "../sessions/budget.ts";
+import { blockageOf, isProviderBlocker } from "../sessions/blocking.ts";
 import { usageByAccount } from "../sessions/journal.ts";
-import { type Activity, loadsOf, type Run, unfinishedRunsIn } from "../sessions/runs.ts";
+import { type Activity, type Run, unfinishedRunsIn } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { teamMaySearch } from "../tools/web-search.ts";
 import { attemptsOf } from "./attempts.ts";
@@ -18,8 +19,19 @@ import type { PlannedTask, ShownStatus } from "./plan-schema.ts";
 import { type ProjectFields, readProgress } from "./project-store.ts";
 import { reportOf } from "./report.ts";
 
-export interface WaitingOn {
-  reason: "dependencies" | "slot" | "blocked" | "approval" | "result" | "failure" | "resume" | "cap" | "planner";
+/** With the reason `provider` it says who is down and when the next try is, unless the project has been blocked. */
+export interface WaitingOn extends Partial<ProviderWait> {
+  reason:
+    | "dependencies"
+    | "slot"
+    | "blocked"
+    | "approval"
+    | "result"
+    | "failure"
+    | "resume"
+    | "cap"
+    | "provider"
+    | "planner";
   /** The dependencies that are not done. */
   tasks?: string[];
 }
@@ -135,7 +147,7 @@ function waitingOn(
 function fileTask(
   node: Node,
   run: Run | undefined,
-  derived: Pick<FileTask, "usage" | "waitingOn" | "checked">,
+  derived: Pick<FileTask, "usage" | "waitingOn" | "checked" | "error">,
 ): FileTask {
   const { task, state } = node;
   return {
@@ -143,7 +155,6 @@ function fileTask(
     agentId: task.type === "checkpoint" ? null : (task.agentId ?? "main"),
     status: shownAs(state.status),
     result: state.result ?? "",
-    error: state.error ?? "",
     retries: state.retries,
     startedAt: iso(state.startedAt),
     completedAt: iso(state.completedAt),
@@ -182,9 +193,15 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
     const t = messagesIn(fields.language ?? config.language);
 
     const open = await unfinishedRunsIn(db, id);
-    const cappedIds = new Set(open.filter(({ state }) => state === "capped").map(({ account }) => account));
-    const cap = loadsOf(open).get(id) === "capped" ? (await capReached(db, config, id))(t) : undefined;
-    const status = cap ? "blocked" : graph.status;
+    // By task. The run may be that of a sub-agent.
+    const blockers = new Map(open.flatMap(({ account, blocker }) => (blocker ? [[account, blocker]] : [])));
+    const outages = new Map(
+      open.flatMap(({ account, state, activity }) =>
+        isDriven && state === "running" && activity?.provider ? [[account, activity.provider]] : [],
+      ),
+    );
+    const blockage = await blockageOf(db, config, id);
+    const status = blockage ? "blocked" : graph.status;
 
     const activities = new Map<string, Activity>();
     const { listed } = graph;
@@ -194,11 +211,17 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
     const tasks = listed.map((node) => {
       const taskId = node.task.id;
       const run = lastRuns.get(taskId);
-      if (isDriven && !cappedIds.has(taskId) && (run?.state === "running" || run?.state === "waiting"))
-        activities.set(taskId, run.activity ?? { step: 1 });
+      const [blocker, provider] = [blockers.get(taskId), outages.get(taskId)];
+      if (isDriven && !blocker && (run?.state === "running" || run?.state === "waiting"))
+        activities.set(taskId, { step: 1, ...run.activity, provider });
+      const lacksModel = provider !== undefined || isProviderBlocker(blocker);
+      const held: WaitingOn | undefined = lacksModel
+        ? { reason: "provider", ...provider }
+        : blocker && { reason: "cap" };
       return fileTask(node, run, {
         usage: usages.get(taskId) ?? NO_USAGE,
-        waitingOn: cappedIds.has(taskId) ? { reason: "cap" } : waitingOn(node, status === "blocked", isDriven, run),
+        error: isProviderBlocker(blocker) ? blocker.error : (node.state.error ?? ""),
+        waitingOn: held ?? waitingOn(node, status === "blocked", isDriven, run),
         checked: checksPassed(node, reviewed),
       });
     });
@@ -213,7 +236,9 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
       branch: settings.isolation?.branch,
       usage: [...usages.values()].reduce(addUsage, NO_USAGE),
       blockedReason:
-        [...failed.map((task) => t.report.blockedBy(task.id, task.error)), cap].filter(Boolean).join("\n") || undefined,
+        [...failed.map((task) => t.report.blockedBy(task.id, task.error)), blockage?.text(t)]
+          .filter(Boolean)
+          .join("\n") || undefined,
       deliverables: progress.deliverables ?? fields.deliverables ?? [],
       tasks,
       summary: "",
@@ -221,7 +246,7 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
     };
     if (progress.workingSince === null && progress.deliverables) {
       const facts = {
-        cap,
+        blockage,
         dropped: graph.tally.dropped ?? [],
         files: progress.deliverables,
         elapsedMs: progress.updatedAt - progress.createdAt,

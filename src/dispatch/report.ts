@@ -2,6 +2,7 @@
 
 import { durationText, some, usageText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
+import { type Blockage, withRemedy } from "../sessions/blocking.ts";
 import type { Deliverable } from "./deliverables.ts";
 import { evidenceOf } from "./evidence.ts";
 import { sourceFor } from "./for-each.ts";
@@ -12,8 +13,7 @@ const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win3
 type Reported = Pick<ProjectFile, "project" | "status" | "tasks" | "dir" | "branch" | "usage">;
 
 interface Facts {
-  /** The cap that has stopped it, if one has. */
-  cap: string | undefined;
+  blockage: Blockage | undefined;
   dropped: string[];
   files: Deliverable[];
   elapsedMs: number;
@@ -92,7 +92,7 @@ export function reportOf(file: Reported, facts: Facts, t: Messages) {
     filesText(file, facts.files, t),
     [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...caveats].join("\n"),
     some(requestsOf(file, t), t, "\n\n"),
-    facts.cap && `${facts.cap}\n${t.caps.goOn(commandLine("muster", "resume", project))}`,
+    facts.blockage && withRemedy(facts.blockage, commandLine("muster", "resume", project), t),
   ];
   return { summary, finalMessage: sections.filter(Boolean).join("\n\n") };
 }

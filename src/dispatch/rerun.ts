@@ -1,6 +1,6 @@
 // `muster rerun`: redoes a task, or what an edited plan changes, and all that follows.
 import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
-import { uncapRuns } from "../sessions/runs.ts";
+import { unblockRuns } from "../sessions/blocking.ts";
 import type { Tx } from "../store/store.ts";
 import { checkPlace, findTask } from "./control.ts";
 import type { Dispatch } from "./dispatch.ts";
@@ -79,7 +79,7 @@ export async function rerun(
   await projects.reconfigure(tx, id, { ...project.settings, ...options, language: project.fields.language });
   await reportBack(dispatch, tx, id, project.name);
   const isOurs = await worker.adopt(tx, id);
-  await uncapRuns(tx, id);
+  await unblockRuns(tx, id);
   await projects.apply(tx, id, event);
   return isOurs;
 }

@@ -7,7 +7,7 @@ import { drive } from "./drive.ts";
 import { createProject, draftProject, prepareDir, type RunOptions, startProject } from "./launch.ts";
 import { nameFrom } from "./names.ts";
 import type { AcceptedPlan } from "./plan.ts";
-import { dropPlanning, finishPlanning, preparePlanning } from "./planner.ts";
+import { failPlanning, finishPlanning, preparePlanning } from "./planner.ts";
 import type { ProjectFile, Snapshot } from "./project-file.ts";
 import { projectExists } from "./project-store.ts";
 
@@ -50,8 +50,7 @@ export async function planAndDrive(dispatch: Dispatch, scopeId: string): Promise
     })
     .catch((thrown) => (thrown instanceof Refusal ? thrown.text(t) : Promise.reject(thrown)));
   if (error === undefined) return drive(dispatch, scopeId);
-  await dropPlanning(dispatch, scopeId, error);
-  return { error };
+  return { error: await failPlanning(dispatch, scopeId, error) };
 }
 
 export function outcomeOf({ status, finalMessage }: ProjectFile, postscript?: string): Outcome {

@@ -9,6 +9,7 @@ import { configWatcher } from "../config/reload.ts";
 import { endSettledFirings } from "../cron/endings.ts";
 import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
 import { fireDueJobs } from "../cron/timetable.ts";
+import { AutoResume } from "../dispatch/auto-resume.ts";
 import { eventPage } from "../dispatch/event-page.ts";
 import { eventText } from "../dispatch/event-text.ts";
 import { Keeper } from "../dispatch/keeper.ts";
@@ -25,6 +26,7 @@ import { pruneReceipts } from "./receipts.ts";
 import { listen } from "./server.ts";
 
 const PULSE_MS = 250;
+const AUTO_RESUME_MS = 1000;
 const TIDY_MS = 120_000;
 
 export interface GatewayOptions {
@@ -86,10 +88,12 @@ export async function runGateway(muster: Muster, options: GatewayOptions): Promi
   const { server, url } = await listenAlone(muster, port ?? config.gateway.port, log, allowApprovals);
 
   const [keeper, courier, listeners] = [new Keeper(muster, log), new Courier(muster, log), new Listeners(muster, log)];
+  const autoResume = new AutoResume(muster, log);
   async function followConfig(): Promise<void> {
     for (const warning of muster.warnings()) log.warn({}, warning);
     await store.transact((tx) => keepSummaryJob(tx, summaryJobOf(config)));
     await listeners.match(config.accounts);
+    autoResume.reset();
     await keeper.lookAgain();
   }
   const reload = configWatcher(config, env, log, async (given) => {
@@ -136,6 +140,12 @@ export async function runGateway(muster: Muster, options: GatewayOptions): Promi
     keepUp(() => handleArrivals(muster)),
     keepUp(() => courier.look()),
     keepUp(reload),
+    keepUp(
+      atMost(
+        () => AUTO_RESUME_MS,
+        () => autoResume.check(),
+      ),
+    ),
   ]);
 
   server.close().closeAllConnections();

@@ -71,7 +71,8 @@ export function requestRoutes(muster: Muster): Route[] {
     const outcome = isOpen ? await planUnderReview(muster, id) : { error: await whyUnplanned(store.db, id) };
     if (outcome && "plan" in outcome)
       return { ...known, status: "review", ...(t && (await previewOf(muster, outcome, t))) };
-    return { ...known, status: outcome?.error ? "failed" : "planning", error: outcome?.error };
+    const status = outcome?.error ? (run.blocker ? "blocked" : "failed") : "planning";
+    return { ...known, status, error: outcome?.error };
   }
 
   const [get, post] = [

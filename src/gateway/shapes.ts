@@ -10,7 +10,12 @@ const names = z.array(z.string());
 
 export const failure = z.object({ error: z.string() });
 
-const usage = z.object({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number().nullable() });
+const usage = z.object({
+  inputTokens: z.number(),
+  cachedTokens: z.number().optional().describe("The part of the input that was read from a cache"),
+  outputTokens: z.number(),
+  costUsd: z.number().nullable(),
+});
 
 const projectFacts = z.object({
   project: z.string(),
@@ -32,7 +37,17 @@ export const projectSummary = projectFacts.extend({
   tasksTotal: z.number(),
 });
 
-const activity = z.object({ step: z.number(), tool: z.object({ name: z.string(), subject: z.string() }).optional() });
+const providerWait = z.object({
+  models: z.array(z.object({ model: z.string(), cause: z.string() })).describe("Those that are down"),
+  since: time,
+  nextTryAt: time,
+});
+
+const activity = z.object({
+  step: z.number(),
+  tool: z.object({ name: z.string(), subject: z.string() }).optional(),
+  provider: providerWait.optional(),
+});
 
 const reasons = [
   "dependencies",
@@ -43,6 +58,7 @@ const reasons = [
   "failure",
   "resume",
   "cap",
+  "provider",
   "planner",
 ] as const;
 
@@ -64,7 +80,10 @@ const task = z.object({
   completedAt: time.nullable(),
   sessionKey: z.string().nullable(),
   usage,
-  waitingOn: z.object({ reason: z.enum(reasons), tasks: names.optional() }).optional(),
+  waitingOn: providerWait
+    .partial()
+    .extend({ reason: z.enum(reasons), tasks: names.optional() })
+    .optional(),
 });
 
 export const projectFile = projectFacts
@@ -125,7 +144,7 @@ export const recorded = z.object({ project: z.string(), warnings: names });
 
 export const submission = z.object({
   id: z.string(),
-  status: z.enum(["planning", "review", "started", "failed"]),
+  status: z.enum(["planning", "review", "started", "blocked", "failed"]),
   request: z.string().optional(),
   plan: proposedPlan.optional(),
   notes: names.optional().describe("Where the plan would work, and what the team cannot do"),
@@ -178,7 +197,7 @@ export const session = z.object({
   label: z.string(),
   taskName: z.string().optional(),
   runId: z.string().optional(),
-  state: z.enum(["idle", "queued", "running", "waiting", "capped", ...outcome]),
+  state: z.enum(["idle", "queued", "running", "waiting", "capped", "blocked", ...outcome]),
   runTimeMs: z.number(),
   activity: activity.optional(),
   updatedAt: time,

@@ -11,7 +11,8 @@ export const checksEn = {
     tokens: (spent: string, cap: string) => `${spent} of ${cap} tokens`,
     cost: (spent: string, cap: number) => `$${spent} of $${cap}`,
     reached: (spent: string[]) => `The next model call would not fit under the cap: ${spent.join(" and ")} are used.`,
-    goOn: (resume: string) => `Nothing is lost. To go on, give a higher --max-tokens or --max-cost to: ${resume}`,
+    defaultReached: (spent: string) => `The default cap on spending is reached: ${spent} are used.`,
+    turnLimit: (turns: number) => `Paused after ${turns} turns with no word from a person.`,
     writeAgain: "Nothing is lost. Write again to go on with a new budget.",
   },
   checks: {
@@ -104,7 +105,8 @@ export const checksZh: typeof checksEn = {
     tokens: (spent, cap) => `${spent}/${cap} token`,
     cost: (spent, cap) => `$${spent}/$${cap}`,
     reached: (spent) => `下一次模型调用会超出上限：已用 ${spent.join("，")}。`,
-    goOn: (resume) => `进度没有丢失。要继续，请给这条命令加上更高的 --max-tokens 或 --max-cost：${resume}`,
+    defaultReached: (spent) => `已达到默认的花费上限：已用 ${spent}。`,
+    turnLimit: (turns) => `已连续 ${turns} 轮没有人发言，对话已暂停。`,
     writeAgain: "进度没有丢失。再发一条消息，就会以新的预算继续。",
   },
   checks: {

@@ -33,7 +33,13 @@ export const dashboardEn = {
     groups: { attention: "Needs you", running: "Running", ended: "Finished" },
     empty: "No projects yet",
     emptyHint: "Describe some work above, or see one run with: muster demo",
-    requests: { planning: "planning", review: "plan is ready", failed: "no plan", started: "started" },
+    requests: {
+      planning: "planning",
+      review: "plan is ready",
+      blocked: "waits for a model",
+      failed: "no plan",
+      started: "started",
+    },
   },
   review: {
     source: "The plan",
@@ -65,7 +71,7 @@ export const dashboardEn = {
   project: {
     tabs: { graph: "Graph", tasks: "Tasks", timeline: "Timeline", report: "Report", files: "Files", log: "Log" },
     views: "Views of the project",
-    facts: { progress: "Tasks done", time: "Time", tokens: "Tokens in / out", cost: "Cost" },
+    facts: { progress: "Tasks done", time: "Time", tokens: "Tokens in / out", cached: "Cached", cost: "Cost" },
     unknownCost: "unknown",
     resume: "Resume",
     cancel: "Cancel project",
@@ -192,7 +198,13 @@ export const dashboardZh: typeof dashboardEn = {
     groups: { attention: "需要你处理", running: "进行中", ended: "已结束" },
     empty: "还没有项目",
     emptyHint: "在上方写下需求，或运行 muster demo 看一个示例。",
-    requests: { planning: "制定计划中", review: "计划已就绪", failed: "未能制定计划", started: "已开始" },
+    requests: {
+      planning: "制定计划中",
+      review: "计划已就绪",
+      blocked: "等待模型恢复",
+      failed: "未能制定计划",
+      started: "已开始",
+    },
   },
   review: {
     source: "计划",
@@ -224,7 +236,7 @@ export const dashboardZh: typeof dashboardEn = {
   project: {
     tabs: { graph: "任务图", tasks: "任务", timeline: "时间线", report: "报告", files: "文件", log: "日志" },
     views: "项目视图",
-    facts: { progress: "已完成任务", time: "用时", tokens: "token 输入 / 输出", cost: "费用" },
+    facts: { progress: "已完成任务", time: "用时", tokens: "token 输入 / 输出", cached: "缓存命中", cost: "费用" },
     unknownCost: "未知",
     resume: "继续",
     cancel: "取消项目",

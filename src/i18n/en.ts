@@ -99,8 +99,8 @@ export const en = {
   run: {
     timedOut: (seconds: number) => `Timed out after ${seconds} s.`,
     maxSteps: (steps: number) => `Not finished after ${steps} model calls (agents.defaults.maxSteps).`,
-    circles: (tool: string, times: number) =>
-      `Going in circles: the same ${tool} call got the same result ${times} times in a row.`,
+    circles: (tools: string[], times: number) =>
+      `Going in circles: the same calls to ${tools.join(", ")} got the same results ${times} times in a row.`,
     cutOff: (times: number) => `Cut off ${times} times with no progress in between.`,
     stopped: "Stopped.",
     flaws: {
@@ -261,7 +261,8 @@ export const en = {
     noFiles: "There are no new or changed files.",
     open: (command: string) => `To open them: ${command}`,
     more: (count: number) => `… and ${count} more`,
-    tokens: (input: string, output: string) => `${input} tokens in, ${output} out`,
+    tokens: (input: string, output: string, cachedPercent?: number) =>
+      `${input} tokens in${cachedPercent === undefined ? "" : ` (${cachedPercent}% cached)`}, ${output} out`,
     unknownCost: "cost unknown",
     noSearch: "The team could not search the web, since no search back end is set.",
     scripted: "The model was scripted.",

@@ -3,6 +3,7 @@ import type { Messages } from "./messages.ts";
 
 interface Spent {
   inputTokens: number;
+  cachedTokens?: number | undefined;
   outputTokens: number;
   costUsd: number | null;
 }
@@ -30,8 +31,24 @@ export function intervalText(ms: number): string {
 export const costText = ({ costUsd }: Spent, t: Messages): string =>
   costUsd === null ? t.report.unknownCost : `$${costUsd.toFixed(costUsd > 0 && costUsd < 1 ? 4 : 2)}`;
 
-export const usageText = (usage: Spent, t: Messages): string =>
-  `${t.report.tokens(usage.inputTokens.toLocaleString("en"), usage.outputTokens.toLocaleString("en"))} · ${costText(usage, t)}`;
+export const cachedPercent = ({ inputTokens, cachedTokens }: Spent): number | undefined =>
+  cachedTokens ? Math.round((100 * cachedTokens) / inputTokens) : undefined;
+
+export function usageText(usage: Spent, t: Messages): string {
+  const [input, output] = [usage.inputTokens.toLocaleString("en"), usage.outputTokens.toLocaleString("en")];
+  return `${t.report.tokens(input, output, cachedPercent(usage))} · ${costText(usage, t)}`;
+}
+
+interface Doing {
+  step: number;
+  tool?: { name: string; subject: string } | undefined;
+  provider?: Parameters<Messages["outage"]["waiting"]>[0] | undefined;
+}
+
+export function activityText({ step, tool, provider }: Doing, t: Messages): string {
+  if (provider) return t.outage.waiting(provider);
+  return t.view.step(step, tool ? `${tool.name} ${tool.subject}` : t.view.thinking);
+}
 
 export const MAX_LISTED = 20;
 

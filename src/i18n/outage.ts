@@ -1,16 +1,55 @@
-// Waiting for a provider, and falling back to another model.
+// Waiting for a provider, falling back to another model, and work that is blocked.
+import { durationText, timeText } from "./figures.ts";
+
+export interface Wait {
+  models: { model: string; cause: string }[];
+  nextTryAt?: string | undefined;
+}
+
+const whoIsDown = ({ models }: Wait) => models.map(({ model, cause }) => `${model} (${cause})`);
+const isAhead = (time: string | undefined): time is string => time !== undefined && Date.parse(time) > Date.now();
+const clockText = (time: string) => timeText(Date.parse(time)).slice(-8);
 
 export const outageEn = {
-  resting: (seconds: number) => `429, and it asked for a rest of ${seconds} s`,
-  retrying: (name: string, cause: string, seconds: number) =>
-    `${name}: ${cause}. Trying again in ${seconds.toFixed(1)} s.`,
+  retrying: (name: string, cause: string, ms: number) => `${name}: ${cause}. Trying again in ${durationText(ms)}.`,
   fallingBack: (name: string, cause: string, next: string) => `${name}: ${cause}. Going on with ${next}.`,
   allFailed: (causes: string[]) => `No model answered. ${causes.join("; ")}`,
+  tooLong: (ms: number, causes: string[]) => `No model has answered for ${durationText(ms)}. ${causes.join("; ")}`,
+  neverReached: (cause: string) =>
+    `${cause}. Nothing at this address has ever answered Muster, so check the baseUrl, the network and any proxy`,
+  afterToolCall: (cause: string) => `it made a tool call, but then failed on the result: ${cause}`,
+  callsNoTools: (name: string) =>
+    `${name} answers, but made no tool call when asked to. If it or its server does not support tools, agents cannot read or write files: see docs/models.md.`,
+  waiting: (wait: Wait) =>
+    `${isAhead(wait.nextTryAt) ? `next try at ${clockText(wait.nextTryAt)}` : "trying again"}: waits for ${whoIsDown(wait).join(", ")}`,
+  resumed: (name: string) => `A model answers again, so ${name} goes on.`,
+  goesOnByItself: "Nothing is lost. It goes on by itself when a model answers.",
+  remedies: {
+    cap: (resume: string) => `Nothing is lost. To go on, give a higher --max-tokens or --max-cost to: ${resume}`,
+    "turn-limit": (resume: string) => `Nothing is lost. To go on, write again, or run: ${resume}`,
+    outage: (resume: string) =>
+      `Nothing is lost. A gateway goes on by itself when a model answers. Without one, run: ${resume}`,
+    unusable: (resume: string) => `Nothing is lost. Mend the cause, or choose another --model, and run: ${resume}`,
+  },
 };
 
 export const outageZh: typeof outageEn = {
-  resting: (seconds) => `429，要求等待 ${seconds} 秒`,
-  retrying: (name, cause, seconds) => `${name}：${cause}。${seconds.toFixed(1)} 秒后重试。`,
+  retrying: (name, cause, ms) => `${name}：${cause}。${durationText(ms)} 后重试。`,
   fallingBack: (name, cause, next) => `${name}：${cause}。改用 ${next}。`,
   allFailed: (causes) => `所有模型都没有给出回答。${causes.join("；")}`,
+  tooLong: (ms, causes) => `已有 ${durationText(ms)} 没有任何模型给出回答。${causes.join("；")}`,
+  neverReached: (cause) => `${cause}。这个地址从未响应过 Muster，请检查 baseUrl、网络和代理`,
+  afterToolCall: (cause) => `它发出了工具调用，但收到结果后失败了：${cause}`,
+  callsNoTools: (name) =>
+    `${name} 能回答，但没有按要求调用工具。如果它或它的服务端不支持工具，智能体将无法读写文件：参见 docs/models.md。`,
+  waiting: (wait) =>
+    `${isAhead(wait.nextTryAt) ? `${clockText(wait.nextTryAt)} 重试` : "正在重试"}：等待 ${whoIsDown(wait).join("、")}`,
+  resumed: (name) => `模型已恢复，${name} 继续进行。`,
+  goesOnByItself: "进度没有丢失。模型恢复后会自动继续。",
+  remedies: {
+    cap: (resume) => `进度没有丢失。要继续，请给这条命令加上更高的 --max-tokens 或 --max-cost：${resume}`,
+    "turn-limit": (resume) => `进度没有丢失。要继续，请再发一条消息，或运行：${resume}`,
+    outage: (resume) => `进度没有丢失。模型恢复后，网关会自动继续。没有网关时，请运行：${resume}`,
+    unusable: (resume) => `进度没有丢失。请排除原因或用 --model 换一个模型，然后运行：${resume}`,
+  },
 };

@@ -95,7 +95,7 @@ export const zh: typeof en = {
   run: {
     timedOut: (seconds) => `运行 ${seconds} 秒后超时。`,
     maxSteps: (steps) => `调用模型 ${steps} 次后仍未完成（agents.defaults.maxSteps）。`,
-    circles: (tool, times) => `原地打转：同一个 ${tool} 调用连续 ${times} 次得到相同结果。`,
+    circles: (tools, times) => `原地打转：同样的 ${tools.join("、")} 调用连续 ${times} 次得到相同结果。`,
     cutOff: (times) => `连续被中断 ${times} 次，其间没有任何进展。`,
     stopped: "已停止。",
     flaws: {
@@ -233,7 +233,8 @@ export const zh: typeof en = {
     noFiles: "没有新增或改动的文件。",
     open: (command) => `打开方式：${command}`,
     more: (count) => `……还有 ${count} 项`,
-    tokens: (input, output) => `输入 ${input} token，输出 ${output} token`,
+    tokens: (input, output, cachedPercent) =>
+      `输入 ${input} token${cachedPercent === undefined ? "" : `（${cachedPercent}% 命中缓存）`}，输出 ${output} token`,
     unknownCost: "费用未知",
     noSearch: "未设置搜索服务，团队无法联网搜索。",
     scripted: "本次使用的是脚本模型。",

@@ -58,11 +58,9 @@ export async function standingOf(dispatch: Dispatch, id: string, { allTasks = fa
       return { project: id, status: motion, next: prompt("mcp-next-resume", { command: "muster resume" }) };
     const wasCancelled = (await eventsAfter(store.db, 0, id)).some(({ type }) => type === "project");
     if (wasCancelled) return { project: id, status: "cancelled" };
-    return {
-      project: id,
-      status: "failed",
-      error: (await whyUnplanned(store.db, id)) ?? messagesIn(config.language).run.stopped,
-    };
+    const error = (await whyUnplanned(store.db, id)) ?? messagesIn(config.language).run.stopped;
+    if ((await loadOf(store.db, id)) !== "blocked") return { project: id, status: "failed", error };
+    return { project: id, status: "blocked", error, next: prompt("mcp-next-blocked", { command: "muster resume" }) };
   }
 
   const { file } = await snapshotOf(dispatch, id);
@@ -76,7 +74,7 @@ export async function standingOf(dispatch: Dispatch, id: string, { allTasks = fa
     active: prompt("mcp-next-wait"),
     paused: prompt("mcp-next-resume", { command: commandLine("muster", "resume", project) }),
     waiting: ask,
-    blocked: ask,
+    blocked: stuck.length > 0 ? ask : prompt("mcp-next-blocked", { command: commandLine("muster", "resume", project) }),
   };
   return {
     ...{ project, status, dir, branch, usage },

@@ -1,16 +1,17 @@
-// What a try at a model can cost at most, for whoever keeps a budget. Nothing is sent that has not been reserved.
+// What a call to a model may cost and has cost, for whoever keeps a budget.
 import type { Thinking } from "../config/schema.ts";
 import type { Answer, ModelRequest } from "./conversation.ts";
 import type { Endpoint } from "./endpoint.ts";
 import type { Fault } from "./faults.ts";
 import { thinkingBeyondLimit } from "./thinking.ts";
-import { NO_USAGE, type Usage } from "./usage.ts";
+import { BYTES_PER_TOKEN, NO_USAGE, type Usage } from "./usage.ts";
 
 /** What a provider's chat template and its instructions about tools add to a request. */
 const TEMPLATE_TOKENS = 512;
 
 export interface Quote {
   model: string;
+  isFree: boolean;
   /** The output limit that it would like. */
   outputLimit: number;
   worstCase(outputLimit: number): Usage;
@@ -18,31 +19,43 @@ export interface Quote {
 
 export interface Hold {
   outputLimit: number;
-  /** Without a usage, all that was reserved is charged. */
-  settle(usage: Usage | undefined): Promise<void>;
+  /** `isGuess`: the provider has not said what it billed, so a cap that reserves charges all that it reserved. */
+  settle(usage: Usage, isGuess: boolean): Promise<void>;
 }
 
 export interface Meter {
-  /** Gives nothing if there is no cap, and then does not ask for the quote. */
-  reserve(quote: () => Quote): Promise<Hold | undefined>;
+  /** Throws if a cap leaves no room for the call. */
+  reserve(quote: Quote): Promise<Hold>;
+  /** These two are for an outside agent, whose calls cannot be quoted. `check` throws once a cap is reached. */
+  check(): Promise<void>;
+  charge(usage: Usage): Promise<void>;
 }
 
-/** No tokenizer makes more than one token of a byte. */
+export const UNMETERED: Meter = {
+  reserve: async ({ outputLimit }) => ({ outputLimit, settle: async () => {} }),
+  check: async () => {},
+  charge: async () => {},
+};
+
+const bytesOf = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+
+function priced(endpoint: Endpoint, input: number, output: number, cacheWrite = 0): Usage {
+  const costUsd = endpoint.costUsd({ input, output, cacheRead: 0, cacheWrite });
+  return { inputTokens: input, outputTokens: output, costUsd };
+}
+
 function quoteFor(endpoint: Endpoint, request: ModelRequest, thinking: Thinking | undefined): Quote {
-  const input = Buffer.byteLength(JSON.stringify(request)) + TEMPLATE_TOKENS;
+  let input: number | undefined;
   return {
     model: endpoint.name,
+    isFree: priced(endpoint, 1000, 1000).costUsd === 0,
     outputLimit: endpoint.maxOutputTokens,
     worstCase(outputLimit) {
+      // No tokenizer makes more than one token of a byte.
+      input ??= bytesOf(request) + TEMPLATE_TOKENS;
       const output = outputLimit + thinkingBeyondLimit(endpoint, thinking);
-      const [plain = null, cached] = [0, input].map((cacheWrite) =>
-        endpoint.costUsd({ input, output, cacheRead: 0, cacheWrite }),
-      );
-      return {
-        inputTokens: input,
-        outputTokens: output,
-        costUsd: plain === null ? null : Math.max(plain, cached ?? 0),
-      };
+      const [plain, cached] = [priced(endpoint, input, output), priced(endpoint, input, output, input)];
+      return (cached.costUsd ?? 0) > (plain.costUsd ?? 0) ? cached : plain;
     },
   };
 }
@@ -52,19 +65,24 @@ function knownUsage(reply: Answer | Fault | undefined): Usage | undefined {
   return reply.usage.inputTokens > 0 && reply.usage.outputTokens > 0 ? reply.usage : undefined;
 }
 
+function guessedUsage(endpoint: Endpoint, request: ModelRequest, reply: Answer | Fault | undefined): Usage {
+  const tokensIn = (value: unknown) => Math.ceil(bytesOf(value) / BYTES_PER_TOKEN);
+  return priced(endpoint, tokensIn(request), reply && "role" in reply ? tokensIn(reply.parts) : 0);
+}
+
 export async function metered(
   endpoint: Endpoint,
   request: ModelRequest,
   { meter, thinking }: { meter: Meter; thinking: Thinking | undefined },
   call: (endpoint: Endpoint) => Promise<Answer | Fault>,
 ): Promise<Answer | Fault> {
-  const hold = await meter.reserve(() => quoteFor(endpoint, request, thinking));
-  if (!hold) return call(endpoint);
+  const hold = await meter.reserve(quoteFor(endpoint, request, thinking));
   let reply: Answer | Fault | undefined;
   try {
     reply = await call({ ...endpoint, maxOutputTokens: hold.outputLimit });
     return reply;
   } finally {
-    await hold.settle(knownUsage(reply));
+    const known = knownUsage(reply);
+    await hold.settle(known ?? guessedUsage(endpoint, request, reply), !known);
   }
 }

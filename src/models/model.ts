@@ -31,6 +31,8 @@ export interface Model {
   contextWindow: number | undefined;
   /** How much input fits beside the longest answer. */
   inputTokenLimit: number | undefined;
+  /** An outside agent, which may rightly be silent for long while its own tools run. */
+  isAgent?: true;
   hasPrice(): boolean;
   /** Sends again at once only what it can put right by itself, such as a parameter that the server has refused. */
   answer(request: ModelRequest, context: CallContext): Promise<Answer | Fault>;

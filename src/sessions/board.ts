@@ -7,7 +7,7 @@ import { spoken } from "./replies.ts";
 import { type Activity, lastRunOf } from "./runs.ts";
 import { childSessions, type Session } from "./sessions.ts";
 
-export type Standing = "idle" | "queued" | "running" | "waiting" | "capped" | Outcome["status"];
+export type Standing = "idle" | "queued" | "running" | "waiting" | "capped" | "blocked" | Outcome["status"];
 
 export interface Card {
   sessionKey: string;
@@ -24,13 +24,14 @@ export interface Card {
 export async function cardOf(db: Db, { key, agentId, depth, settings, createdAt }: Session): Promise<Card> {
   const run = await lastRunOf(db, key);
   const ended = depth === 0 && run?.outcome?.status !== "error" ? "idle" : (run?.outcome?.status ?? "idle");
+  const capped = run?.blocker?.reason === "cap" ? "capped" : undefined;
   return {
     sessionKey: key,
     agentId,
     label: settings.label,
     taskName: settings.taskName,
     runId: run?.id,
-    state: !run || run.state === "ended" ? ended : run.wait?.for === "scope" ? "running" : run.state,
+    state: !run || run.state === "ended" ? ended : run.wait?.for === "scope" ? "running" : (capped ?? run.state),
     runTimeMs: run?.startedAt ? (run.state === "ended" ? run.touchedAt : Date.now()) - run.startedAt : 0,
     activity: run?.state === "running" ? (run.activity ?? { step: 1 }) : undefined,
     updatedAt: new Date(run?.touchedAt ?? createdAt).toISOString(),

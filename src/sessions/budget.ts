@@ -1,22 +1,31 @@
-// Hard caps. A call is charged the most that it can cost before it is sent, and gets the rest back once its usage is
-// known. So neither parallel calls nor a crash can take the total past a cap.
+// Caps on spending. Under a cap that a person gave, a call is charged the most that it can cost before it is sent, and
+// gets the rest back once its usage is known. So neither parallel calls nor a crash can take the total past that cap.
+// The default cap is a backstop, and is only checked against what has been charged.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Generated } from "kysely";
+import { type Generated, sql } from "kysely";
 import type { Config } from "../config/config.ts";
-import { Refusal, type Text } from "../i18n/messages.ts";
-import { OUTSIDE_PREFIX } from "../models/choice.ts";
+import { type Messages, Refusal, type Text } from "../i18n/messages.ts";
 import type { Hold, Meter, Quote } from "../models/meter.ts";
 import type { Usage } from "../models/usage.ts";
 import { Lines } from "../store/lines.ts";
 import { livingAmong, type Owners } from "../store/owners.ts";
+import { prepared } from "../store/prepared.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 import type { Clock } from "./clock.ts";
 import { type Caps, readScope, type ScopeSettings } from "./scopes.ts";
 
 declare module "../store/store.ts" {
   interface Tables {
-    /** What has been charged, with the reservations of the calls in flight. */
-    budgets: { id: string; tokens: number; cost_usd: number };
+    /** What a project or a message has used, with the reservations of the calls in flight. */
+    budgets: {
+      id: string;
+      tokens: number;
+      cost_usd: number;
+      /** The part of `tokens` that has no known price. */
+      unpriced_tokens: number;
+      /** The turns that conversations have taken since a person last wrote. */
+      turns: number;
+    };
     /** A call in flight, for as long as its owner lives. */
     holds: { id: Generated<number>; budget_id: string; owner: string };
   }
@@ -25,50 +34,86 @@ declare module "../store/store.ts" {
 interface Amount {
   tokens: number;
   costUsd: number;
+  unpricedTokens: number;
+  turns: number;
 }
 
+const NOTHING: Amount = { tokens: 0, costUsd: 0, unpricedTokens: 0, turns: 0 };
+const DEFAULT_CAP = { costUsd: 25, unpricedTokens: 25_000_000 };
+export const MAX_UNATTENDED_TURNS = 100;
 const MIN_OUTPUT_TOKENS = 1024;
 const POLL_MS = 20;
 
-/** The run's next call does not fit under a cap. */
-export class Capped extends Error {}
+/** The run may make no more calls under its budget. */
+export class OverBudget extends Error {
+  constructor(readonly reason: "cap" | "turn-limit") {
+    super(reason);
+  }
+}
 
-const amountOf = ({ inputTokens, outputTokens, costUsd }: Usage): Amount => ({
-  tokens: inputTokens + outputTokens,
-  costUsd: costUsd ?? 0,
-});
+function amountOf({ inputTokens, outputTokens, costUsd }: Usage): Amount {
+  const tokens = inputTokens + outputTokens;
+  return { ...NOTHING, tokens, costUsd: costUsd ?? 0, unpricedTokens: costUsd === null ? tokens : 0 };
+}
 
 /** The caps that hold in a scope. Work that it starts elsewhere takes these along, and so spends from the same budget. */
 export function capsOf({ agents }: Config, { budgetId, ...scope }: ScopeSettings): Caps {
   const { maxTokens = agents.defaults.caps.maxTokens, maxCostUsd = agents.defaults.caps.maxCost } = scope;
-  return maxTokens === undefined && maxCostUsd === undefined ? {} : { maxTokens, maxCostUsd, budgetId };
+  return { maxTokens, maxCostUsd, budgetId };
 }
 
-async function chargedTo(db: Db, budgetId: string): Promise<Amount | undefined> {
-  const columns = ["tokens", "cost_usd as costUsd"] as const;
-  return db.selectFrom("budgets").select(columns).where("id", "=", budgetId).executeTakeFirst();
+/** Either cap, or `off` for either, replaces the default. */
+export const hasDefaultCap = ({ maxTokens, maxCostUsd }: Caps): boolean =>
+  maxTokens === undefined && maxCostUsd === undefined;
+
+function isUsedUp(charged: Amount, caps: Caps): boolean {
+  if (hasDefaultCap(caps))
+    return charged.costUsd >= DEFAULT_CAP.costUsd || charged.unpricedTokens >= DEFAULT_CAP.unpricedTokens;
+  const reaches = (total: number, cap: number | undefined) => Boolean(cap && total >= cap);
+  return reaches(charged.tokens, caps.maxTokens) || reaches(charged.costUsd, caps.maxCostUsd);
 }
 
-/** A project that gets its first cap on the way has spent something already. What outside agents report is not capped. */
-async function openBudget({ db }: Tx, id: string): Promise<Amount> {
-  const calls = await db
-    .selectFrom("calls")
-    .selectAll()
-    .where("scope_id", "=", id)
-    .where("model", "not like", `${OUTSIDE_PREFIX}%`)
-    .execute();
-  const tokens = calls.reduce((sum, call) => sum + call.input_tokens + call.output_tokens, 0);
-  const costUsd = calls.reduce((sum, call) => sum + (call.cost_usd ?? 0), 0);
-  await db.insertInto("budgets").values({ id, tokens, cost_usd: costUsd }).execute();
-  return { tokens, costUsd };
+const selectBudget = prepared((db, { id }: { id: string }) =>
+  db
+    .selectFrom("budgets")
+    .select(["tokens", "cost_usd as costUsd", "unpriced_tokens as unpricedTokens", "turns"])
+    .where("id", "=", id),
+);
+
+const addToBudget = prepared((db, { id, tokens, costUsd, unpricedTokens, turns }: Amount & { id: string }) =>
+  db
+    .insertInto("budgets")
+    .values({ id, tokens, cost_usd: costUsd, unpriced_tokens: unpricedTokens, turns })
+    .onConflict((conflict) =>
+      conflict.column("id").doUpdateSet({
+        tokens: sql`budgets.tokens + excluded.tokens`,
+        cost_usd: sql`budgets.cost_usd + excluded.cost_usd`,
+        unpriced_tokens: sql`budgets.unpriced_tokens + excluded.unpriced_tokens`,
+        turns: sql`budgets.turns + excluded.turns`,
+      }),
+    ),
+);
+
+const chargedTo = async (db: Db, id: string): Promise<Amount> => (await selectBudget(db, { id }))[0] ?? NOTHING;
+
+const budgetIdOf = async (db: Db, scopeId: string) => (await readScope(db, scopeId)).settings.budgetId ?? scopeId;
+
+export async function countTurn({ db }: Tx, scopeId: string): Promise<void> {
+  await addToBudget(db, { ...NOTHING, id: await budgetIdOf(db, scopeId), turns: 1 });
 }
 
-async function charge({ db }: Tx, id: string, { tokens, costUsd }: Amount): Promise<void> {
+export async function resetTurnCount({ db }: Tx, scopeId: string): Promise<void> {
   await db
     .updateTable("budgets")
-    .set((row) => ({ tokens: row("tokens", "+", tokens), cost_usd: row("cost_usd", "+", costUsd) }))
-    .where("id", "=", id)
+    .set({ turns: 0 })
+    .where("id", "=", await budgetIdOf(db, scopeId))
     .execute();
+}
+
+/** Agents can wake each other for ever, and with a free model no cap would stop them. */
+export async function checkTurnLimit(db: Db, scopeId: string): Promise<void> {
+  const { turns } = await chargedTo(db, await budgetIdOf(db, scopeId));
+  if (turns > MAX_UNATTENDED_TURNS) throw new OverBudget("turn-limit");
 }
 
 /** The highest output limit that fits, unless it is too low to be of use. */
@@ -91,11 +136,22 @@ function fittingLimit({ outputLimit, worstCase }: Quote, charged: Amount, caps: 
 
 /** Which caps a scope has run into, and how much is counted against them. */
 export async function capReached(db: Db, config: Config, scopeId: string): Promise<Text> {
-  const { maxTokens, maxCostUsd, budgetId = scopeId } = capsOf(config, (await readScope(db, scopeId)).settings);
-  const { tokens = 0, costUsd = 0 } = (await chargedTo(db, budgetId)) ?? {};
+  const caps = capsOf(config, (await readScope(db, scopeId)).settings);
+  const { maxTokens, maxCostUsd, budgetId = scopeId } = caps;
+  const { tokens, costUsd, unpricedTokens } = await chargedTo(db, budgetId);
+  const ofTokens = (t: Messages, used: number, cap: number) =>
+    t.caps.tokens(Math.round(used).toLocaleString("en"), cap.toLocaleString("en"));
+  if (hasDefaultCap(caps)) {
+    return (t) =>
+      t.caps.defaultReached(
+        unpricedTokens >= DEFAULT_CAP.unpricedTokens
+          ? ofTokens(t, unpricedTokens, DEFAULT_CAP.unpricedTokens)
+          : t.caps.cost(costUsd.toFixed(2), DEFAULT_CAP.costUsd),
+      );
+  }
   return (t) =>
     t.caps.reached([
-      ...(maxTokens ? [t.caps.tokens(tokens.toLocaleString("en"), maxTokens.toLocaleString("en"))] : []),
+      ...(maxTokens ? [ofTokens(t, tokens, maxTokens)] : []),
       ...(maxCostUsd ? [t.caps.cost(costUsd.toFixed(4), maxCostUsd)] : []),
     ]);
 }
@@ -123,39 +179,58 @@ export class Budgets {
         leave();
       }
     };
+    const requireRoom = async (caps: Caps) => {
+      if (isUsedUp(await chargedTo(this.store.unqueued, caps.budgetId ?? scopeId), caps)) throw new OverBudget("cap");
+    };
     return {
       reserve: async (quote) => {
-        const { maxTokens, maxCostUsd, budgetId = scopeId } = await capsIn(this.store.unqueued);
-        if (maxTokens === undefined && maxCostUsd === undefined) return undefined;
-        return clock.stoppedWhile(() => waitForRoom(budgetId, quote()));
+        const caps = await capsIn(this.store.unqueued);
+        const { budgetId = scopeId } = caps;
+        if (caps.maxTokens || caps.maxCostUsd) return clock.stoppedWhile(() => waitForRoom(budgetId, quote));
+        if (!quote.isFree) await requireRoom(caps);
+        return { outputLimit: quote.outputLimit, settle: (usage) => this.charge(budgetId, usage) };
       },
+      check: async () => requireRoom(await capsIn(this.store.unqueued)),
+      charge: async (usage) => this.charge(await budgetIdOf(this.store.unqueued, scopeId), usage),
     };
   }
 
-  /** Gives nothing while calls that are in flight may yet make room. */
+  private async charge(id: string, usage: Usage): Promise<void> {
+    const amount = amountOf(usage);
+    if (amount.tokens + amount.costUsd === 0) return;
+    await this.store.transact(({ db }) => addToBudget(db, { id, ...amount }), { isPrivate: true });
+  }
+
+  /** Returns `undefined` if the call must wait for other reservations to be released. */
   private async hold(tx: Tx, scopeId: string, caps: Caps, quote: Quote): Promise<Hold | undefined> {
     if (caps.maxCostUsd && quote.worstCase(1).costUsd === null) throw new Refusal((t) => t.caps.noPrice(quote.model));
     const { budgetId = scopeId } = caps;
-    const charged = (await chargedTo(tx.db, budgetId)) ?? (await openBudget(tx, budgetId));
+    const charged = await chargedTo(tx.db, budgetId);
     const outputLimit = fittingLimit(quote, charged, caps);
     if (outputLimit !== quote.outputLimit) {
       const holders = tx.db.selectFrom("holds").select("owner").distinct().where("budget_id", "=", budgetId);
       const names = (await holders.execute()).map(({ owner }) => owner);
       if ((await livingAmong(this.owners, names)).size > 0) return undefined;
     }
-    if (outputLimit === undefined) throw new Capped();
+    if (outputLimit === undefined) throw new OverBudget("cap");
 
     const reserved = amountOf(quote.worstCase(outputLimit));
-    await charge(tx, budgetId, reserved);
+    await addToBudget(tx.db, { id: budgetId, ...reserved });
     const { id } = await tx.db
       .insertInto("holds")
       .values({ budget_id: budgetId, owner: this.owners.self })
       .returning("id")
       .executeTakeFirstOrThrow();
-    const settle = (usage: Usage | undefined) =>
+    const settle: Hold["settle"] = (usage, isGuess) =>
       this.store.transact(async (tx) => {
-        const { tokens, costUsd } = usage ? amountOf(usage) : reserved;
-        await charge(tx, budgetId, { tokens: tokens - reserved.tokens, costUsd: costUsd - reserved.costUsd });
+        const billed = isGuess ? reserved : amountOf(usage);
+        await addToBudget(tx.db, {
+          id: budgetId,
+          tokens: billed.tokens - reserved.tokens,
+          costUsd: billed.costUsd - reserved.costUsd,
+          unpricedTokens: billed.unpricedTokens - reserved.unpricedTokens,
+          turns: 0,
+        });
         await tx.db.deleteFrom("holds").where("id", "=", id).execute();
       });
     return { outputLimit, settle };

@@ -204,9 +204,9 @@ export class ClusterWorker extends Worker {
       turns.push({ ...(await jobFor(run)), priority: run.depth === 0 ? 0 : -run.position });
     await this.queues.add(tx, "turns", turns);
 
-    const capped = new Set(runs.filter(({ state }) => state === "capped").map(({ scopeId }) => scopeId));
+    const blocked = new Set(runs.filter(({ state }) => state === "blocked").map(({ scopeId }) => scopeId));
     for (const run of runs) {
-      const dueAt = run.state === "waiting" && !capped.has(run.scopeId) && dueAtOf(run);
+      const dueAt = run.state === "waiting" && !blocked.has(run.scopeId) && dueAtOf(run);
       if (dueAt) await this.queues.add(tx, "timers", [{ ...(await jobFor(run)), startAfter: new Date(dueAt) }]);
     }
   }

@@ -5,8 +5,10 @@ import { type Config, findAgent } from "../config/config.ts";
 import { Refusal, type Text } from "../i18n/messages.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { bindingOf, saveBinding, threadOf, unbind } from "./bindings.ts";
+import { unblockRuns } from "./blocking.ts";
+import { resetTurnCount } from "./budget.ts";
 import type { Engine } from "./engine.ts";
-import { uncapRuns, unfinishedRuns } from "./runs.ts";
+import { unfinishedRuns } from "./runs.ts";
 import { amendScope, type Caps, readScope, type ScopeSettings, saveScope } from "./scopes.ts";
 import { openSends } from "./sends.ts";
 import { findSession, mainKeyOf, readSession, type Session, topSession } from "./sessions.ts";
@@ -103,7 +105,8 @@ export async function say(engine: Engine, tx: Tx, session: Session, text: string
   await requireWritable(engine, tx, listener);
   if (listener.scopeId !== session.scopeId) await attend(engine, tx, listener, {});
   // A cap is for one message and what it sets off, so the next gives the work that it stopped a new budget.
-  if (await uncapRuns(tx, listener.scopeId)) await amendScope(tx, listener.scopeId, { budgetId: randomUUID() });
+  if (await unblockRuns(tx, listener.scopeId)) await amendScope(tx, listener.scopeId, { budgetId: randomUUID() });
+  await resetTurnCount(tx, listener.scopeId);
   await engine.lifecycle.post(tx, listener.key, { kind: "message", text: engine.config.secrets.mask(disarm(text)) });
   return listener.key;
 }
@@ -117,7 +120,7 @@ export function settled({ worker }: Engine, scopeId: string, seen = new Set<stri
   return async (tx, loads) => {
     const sends = await openSends(tx.db);
     const hasWork = (id: string) =>
-      loads.get(id) === "working" || sends.some(({ from, to }) => from === id && loads.get(to) !== "capped");
+      loads.get(id) === "working" || sends.some(({ from, to }) => from === id && loads.get(to) !== "blocked");
     for (const id of involved) {
       seen.add(id);
       if (!hasWork(id) || !(await worker.join(tx, id))) continue;
@@ -160,7 +163,7 @@ export async function adoptConversations(
       await store.transact(async (tx) => {
         if (!(await worker.adoptOrJoin(tx, scopeId))) return;
         await amendScope(tx, scopeId, caps);
-        await uncapRuns(tx, scopeId);
+        await unblockRuns(tx, scopeId);
         sessions.push(session);
       });
     } catch (error) {

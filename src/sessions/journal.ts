@@ -27,6 +27,7 @@ declare module "../store/store.ts" {
       run_id: string;
       model: string;
       input_tokens: number;
+      cached_tokens: number;
       output_tokens: number;
       cost_usd: number | null;
     };
@@ -64,10 +65,20 @@ async function insertEntry(tx: Tx, run: Run, position: number, entry: Entry): Pr
   await insertLine(tx.db, { session_id: run.sessionId, position, run_id: run.id, at: tx.now, entry: encode(entry) });
   const isInterim = entry.role === "assistant" && entry.finish === "stop" && callsOf(entry).length > 0;
   if (isInterim && run.reportTo.kind === "chat") await recordReply(tx, run, { text: textOf(entry) });
-  if (!("usage" in entry && entry.usage && entry.model)) return;
-  const { inputTokens, outputTokens, costUsd } = entry.usage;
-  const booking = { scope_id: run.scopeId, account: run.account, run_id: run.id, model: entry.model };
-  await insertCall(tx.db, { ...booking, input_tokens: inputTokens, output_tokens: outputTokens, cost_usd: costUsd });
+  if ("usage" in entry && entry.usage && entry.model) await bookCall(tx, run, entry.model, entry.usage);
+}
+
+export async function bookCall(tx: Tx, run: Run, model: string, usage: Usage): Promise<void> {
+  await insertCall(tx.db, {
+    scope_id: run.scopeId,
+    account: run.account,
+    run_id: run.id,
+    model,
+    input_tokens: usage.inputTokens,
+    cached_tokens: usage.cachedTokens ?? 0,
+    output_tokens: usage.outputTokens,
+    cost_usd: usage.costUsd,
+  });
 }
 
 export async function transcriptLength(db: Db, sessionId: string): Promise<number> {
@@ -169,6 +180,7 @@ export async function openJournal(store: Store, run: Run): Promise<Journal> {
 
 const TOTALS = [
   sql<number>`sum(input_tokens)`.as("inputTokens"),
+  sql<number>`sum(cached_tokens)`.as("cachedTokens"),
   sql<number>`sum(output_tokens)`.as("outputTokens"),
   sql<number | null>`case when count(cost_usd) = count(*) then sum(cost_usd) end`.as("costUsd"),
 ] as const;
@@ -182,14 +194,14 @@ export async function usageByAccount(db: Db, scopeId: string, afterCallId = 0): 
     .where("id", ">", afterCallId)
     .groupBy("account")
     .execute();
-  return new Map(rows.map(({ account, ...usage }) => [account, usage]));
+  return new Map(rows.map(({ account, ...usage }) => [account, addUsage(NO_USAGE, usage)]));
 }
 
 /** What a session's own runs have spent on its present transcript. A forked copy of another's is not among that. */
 export async function usageOfSession(db: Db, { key, id, scopeId }: Session): Promise<Usage> {
   const runs = db.selectFrom("runs").select("id").where("session_key", "=", key).where("session_id", "=", id);
   const calls = db.selectFrom("calls").where("scope_id", "=", scopeId).where("run_id", "in", runs);
-  return (await calls.select(TOTALS).groupBy("scope_id").executeTakeFirst()) ?? NO_USAGE;
+  return (await calls.select(TOTALS).groupBy("scope_id").execute()).reduce(addUsage, NO_USAGE);
 }
 
 export async function lastCallId(db: Db): Promise<number> {

@@ -1,5 +1,6 @@
 // The worker of one machine. Each scope has one owning process, which takes all its turns.
 
+import { sleptSince } from "../awake-time.ts";
 import { livingAmong } from "../store/owners.ts";
 import type { Tx } from "../store/store.ts";
 import {
@@ -52,8 +53,9 @@ export class LocalWorker extends Worker {
 
   override async endOverdue(tx: Tx, graceMs: number): Promise<Run[]> {
     const ended: Run[] = [];
-    for (const { sessionKey, owner, deadlineAt } of await unfinishedRuns(tx.db)) {
-      if (deadlineAt === null || deadlineAt + graceMs > tx.now || !(await this.owners.isAlive(owner))) continue;
+    for (const { sessionKey, owner, deadlineAt, touchedAt } of await unfinishedRuns(tx.db)) {
+      const isOverdue = deadlineAt !== null && deadlineAt + sleptSince(touchedAt) + graceMs <= tx.now;
+      if (!isOverdue || !(await this.owners.isAlive(owner))) continue;
       const run = await openRunOf(tx.db, sessionKey);
       if (run?.state !== "running" || run.isClockStopped) continue;
       await this.timeOut(tx, run);
@@ -68,7 +70,7 @@ export class LocalWorker extends Worker {
       for (const scopeId of this.owned) {
         for (const run of await unfinishedRunsIn(tx.db, scopeId)) {
           if (run.state === "running") await requeueRun(tx, run);
-          if (run.state === "waiting") await postponeRun(tx, run, 0);
+          if (run.state === "waiting") await postponeRun(tx, run, sleptSince(run.touchedAt));
         }
         if (!(reason instanceof Relieved)) await setOwner(tx, scopeId, null, { paused: true });
       }

@@ -3,12 +3,14 @@
 //   queued  ── claim ──▶ running ── answer, failure ──▶ ended
 //   running ── yield, send ──▶ waiting ── letter, reply ──▶ queued
 //   running ── pause, crash ──▶ queued          any ── kill, time-out ──▶ ended
-//   running ── no room under a cap ──▶ capped ── a person ──▶ queued
+//   running ── a cap, no model ──▶ blocked ── resume ──▶ queued
 //
 // Each claim has a number, and a write under any other number, or after the turn, is refused.
 import { randomUUID } from "node:crypto";
 import { type Generated, type Selectable, sql, type Updateable } from "kysely";
+import { sleptSince } from "../awake-time.ts";
 import type { Config } from "../config/config.ts";
+import type { ProviderWait } from "../models/chain.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import { inserter, prepared } from "../store/prepared.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -42,10 +44,14 @@ export interface Aside {
   sendId?: string;
 }
 
-/** What a run is busy with: a tool, or else the model. */
+/** What stops a run at its step until it is resumed. `error` has each model's cause. */
+export type Blocker = { reason: "cap" | "turn-limit" } | { reason: "outage" | "unusable"; error: string };
+
+/** What a run is busy with: a tool, a wait for its provider, or else the model. */
 export interface Activity {
   step: number;
   tool?: { name: string; subject: string } | undefined;
+  provider?: ProviderWait | undefined;
 }
 
 interface RunsTable {
@@ -59,7 +65,8 @@ interface RunsTable {
   /** What its usage is booked to within the scope. */
   account: string | null;
   report_to: Json<ReportTo>;
-  state: "queued" | "running" | "waiting" | "capped" | "ended";
+  state: "queued" | "running" | "waiting" | "blocked" | "ended";
+  blocker: Json<Blocker> | null;
   wait: Json<Wait> | null;
   aside: Json<Aside> | null;
   claim: number;
@@ -94,6 +101,7 @@ const runOf = (row: Selectable<RunsTable>) => ({
   account: row.account,
   reportTo: decode(row.report_to),
   state: row.state,
+  blocker: row.state === "blocked" && row.blocker ? decode(row.blocker) : undefined,
   wait: row.wait ? decode(row.wait) : undefined,
   aside: row.aside ? decode(row.aside) : undefined,
   claim: row.claim,
@@ -113,7 +121,7 @@ export type Run = ReturnType<typeof runOf>;
 /** The run has been stopped or taken over, and what its holder still does no longer counts. */
 export class Superseded extends Error {}
 
-const UNFINISHED = ["queued", "running", "waiting", "capped"] as const;
+const UNFINISHED = ["queued", "running", "waiting", "blocked"] as const;
 
 const insertRun = inserter("runs");
 
@@ -198,13 +206,13 @@ export function dueAtOf({ deadlineAt, wait }: Run): number | undefined {
 export const unfinishedRunsIn = async (db: Db, scopeId: string): Promise<Run[]> =>
   (await unfinishedRuns(db)).filter((run) => run.scopeId === scopeId);
 
-/** `capped`: nothing in it can move before a person raises a cap. */
-export type Load = "working" | "capped";
+/** `blocked`: nothing in it can move before it is resumed. */
+export type Load = "working" | "blocked";
 
 /** The load of each scope that has any of these unfinished runs. */
 export function loadsOf(runs: readonly Run[]): Map<string, Load> {
   const loads = new Map(runs.map(({ scopeId }): [string, Load] => [scopeId, "working"]));
-  for (const { scopeId, state } of runs) if (state === "capped") loads.set(scopeId, "capped");
+  for (const { scopeId, state } of runs) if (state === "blocked") loads.set(scopeId, "blocked");
   for (const { scopeId, state, wait } of runs)
     if (state === "queued" || state === "running" || wait?.for === "scope") loads.set(scopeId, "working");
   return loads;
@@ -301,6 +309,7 @@ export async function claimRun(
     clock_stopped: 0,
     started_at: startedAt,
     touched_at: tx.now,
+    ...(run.activity?.provider && { activity: encode({ step: run.activity.step }) }),
   });
   return { ...run, state: "running", wait: undefined, claim, jobId, deadlineAt, startedAt, touchedAt: tx.now };
 }
@@ -312,31 +321,13 @@ export async function suspendRun(tx: Tx, run: Run, wait: Wait): Promise<void> {
 }
 
 export async function requeueRun(tx: Tx, run: Run): Promise<void> {
+  const sleptMs = run.state === "waiting" ? sleptSince(run.touchedAt) : 0;
+  if (sleptMs > 0) await postponeRun(tx, run, sleptMs);
   await updateRun(tx, run, { state: "queued", touched_at: tx.now, ...(run.wait?.for === "reply" && { wait: null }) });
   tx.wake();
 }
 
-/** Gives whether it is the first in its scope. Its clock stands still, and so do those of the runs that wait there. */
-export async function capRun(tx: Tx, run: Run): Promise<boolean> {
-  const others = await unfinishedRunsIn(tx.db, run.scopeId);
-  await updateRun(tx, run, { state: "capped", touched_at: tx.now });
-  tx.wake();
-  return !others.some(({ state }) => state === "capped");
-}
-
-/** Lets the capped runs of a scope try again. Gives whether there were any. */
-export async function uncapRuns(tx: Tx, scopeId: string): Promise<boolean> {
-  const runs = await unfinishedRunsIn(tx.db, scopeId);
-  const capped = runs.filter(({ state }) => state === "capped");
-  if (capped.length === 0) return false;
-  const stoodMs = tx.now - Math.min(...capped.map(({ touchedAt }) => touchedAt));
-  for (const run of capped) await updateRun(tx, run, { state: "queued" });
-  for (const run of runs) if (run.state === "waiting") await postponeRun(tx, run, stoodMs);
-  tx.wake();
-  return true;
-}
-
-/** Gives a waiting run back the time for which no process was running. */
+/** Gives a waiting run back time that was not its own, such as that for which no process was running. */
 export async function postponeRun(tx: Tx, run: Run, byMs: number): Promise<void> {
   const wait = run.wait?.for === "reply" ? { ...run.wait, until: run.wait.until + byMs } : run.wait;
   await updateRun(tx, run, {

@@ -1,5 +1,5 @@
 // What a module may see of a turn without changing it.
-import type { ModelChain } from "../models/models.ts";
+import type { ModelChain } from "../models/chain.ts";
 import type { Tool } from "../tools/tool.ts";
 
 export interface TurnObserver {

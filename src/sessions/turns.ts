@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { asModel } from "../acp/as-model.ts";
 import { runLoop } from "../agent/loop.ts";
 import { asNote } from "../agent/marking.ts";
 import type { Journal } from "../agent/transcript.ts";
@@ -9,10 +10,14 @@ import { prompt } from "../assets.ts";
 import { type Config, findAgent } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
 import { type Runtime, runtimeName } from "../config/peers-schema.ts";
-import { type Messages, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { allOf, type Messages, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
-import type { Meter } from "../models/meter.ts";
-import type { ModelChain, Models } from "../models/models.ts";
+import { type Caller, FallbackChain, type ModelChain, ModelsUnavailable } from "../models/chain.ts";
+import { outsideModelName } from "../models/choice.ts";
+import type { Model } from "../models/model.ts";
+import type { Models } from "../models/models.ts";
+import type { Outages } from "../models/outages.ts";
+import { ping } from "../models/probe.ts";
 import { type Access, accessFor, guardedPaths } from "../tools/access.ts";
 import type { McpServers, Offer } from "../tools/mcp-servers.ts";
 import { launchOf } from "../tools/peer.ts";
@@ -27,17 +32,14 @@ import type { ScopeSettings } from "./scopes.ts";
 import type { Session } from "./sessions.ts";
 import { type TurnObserver, UNOBSERVED } from "./turn-observer.ts";
 
-export interface TurnInput {
+export interface TurnInput extends Pick<Caller, "signal" | "meter" | "notice" | "showWait" | "bookFailure"> {
   /** The children that are still at work. */
   children(): Promise<Session[]>;
   run: Run;
   session: Session;
   scope: ScopeSettings;
   journal: Journal;
-  signal: AbortSignal;
   clock: Clock;
-  meter: Meter;
-  notice(text: string): Promise<void>;
 }
 
 export type TurnResult = Awaited<ReturnType<typeof runLoop>>;
@@ -71,6 +73,7 @@ export class Turns {
     private readonly config: Config,
     private readonly tools: readonly Tool[],
     private readonly models: Models,
+    private readonly outages: Outages,
     private readonly shells: Shells,
     private readonly servers: McpServers,
   ) {}
@@ -130,6 +133,20 @@ export class Turns {
     }
   }
 
+  /** Whether one of its models answers a tiny call now. `undefined` for an outside agent, which has no such call. */
+  async hasLiveModel(setting: Setting, signal: AbortSignal): Promise<boolean | undefined> {
+    const { agent, modelNames, runtime } = cast(this.config, setting);
+    if (runtime) return undefined;
+    for (const model of (await this.models.resolve(agent, modelNames)).usable) {
+      const isResting = ((await this.outages.of(model))?.nextTryAt ?? 0) > Date.now();
+      if (isResting) continue;
+      const fault = await ping(model, { t: messagesIn(this.config.language), signal });
+      if (!fault) return true;
+      if (fault.retryAfterMs) await this.outages.recordFailure(model, fault, false);
+    }
+    return false;
+  }
+
   /** When this settles, however it does, no process of the turn is left. */
   take(input: TurnInput): Promise<TurnResult> {
     return this.observe(input, (observer) => this.takeUnder(observer, input));
@@ -160,19 +177,19 @@ export class Turns {
       const user = { ...shellUserOf(config, setting), alsoBoundBy };
       return { access, shell: this.shells.open(user, access, (text) => notice(text(t))) };
     };
-    let [offer, chain]: [Offer?, ModelChain?] = [];
+    let [offer, models]: [Offer?, Awaited<ReturnType<Turns["chainFor"]>>?] = [];
     const converse = async () => {
       offer ??= await this.offerFor(input, t);
       const tools = toolsFor(config, [...registered, ...offer.tools], setting).map(observer.tool);
       const { access, shell } = enter([]);
-      chain ??= await this.chainFor(input, { tools, access, t, observer });
+      models ??= await this.chainFor(input, { tools, access, t, observer });
       return runLoop({
         system,
         tools,
         absent: offer.absent,
         requiredTool: form?.tool,
         maxSteps: form?.tries ?? config.agents.defaults.maxSteps,
-        chain: observer.chain(chain, shownModel),
+        chain: observer.chain(models.chain, shownModel),
         journal,
         context: { config, sessionKey: session.key, access, shell, fetch: this.models.fetch, signal },
         fullTexts,
@@ -185,7 +202,7 @@ export class Turns {
       });
     };
     const openShell = (alsoBoundBy: Actor[]) => enter(alsoBoundBy).shell;
-    return this.oversee({ ...input, t, dir, converse, openShell }).finally(() => chain?.close?.());
+    return this.oversee({ ...input, t, dir, converse, openShell }).finally(() => models?.close?.());
   }
 
   private async offerFor({ session, scope, clock, signal, notice }: TurnInput, t: Messages): Promise<Offer> {
@@ -203,17 +220,32 @@ export class Turns {
   private async chainFor(
     input: TurnInput,
     { observer, ...given }: { tools: Tool[]; access: Access; t: Messages; observer: TurnObserver },
-  ): Promise<ModelChain> {
+  ): Promise<{ chain: ModelChain; close?(): Promise<void> }> {
     const { config } = this;
     const { session, scope } = input;
+    const { t } = given;
     const { agent, modelNames, thinking, runtime } = cast(config, { ...session, scope });
-    if (!runtime) return this.models.chain(modelNames, { ...input, agent, thinking, t: given.t });
+    const chainOf = (models: Model[], misconfigured: string[] = []) => {
+      const limits = {
+        outageMs: config.models.outageMinutes * 60_000,
+        contextTokens: config.agents.defaults.contextTokens,
+      };
+      const caller = { ...input, thinking, t, cacheKey: session.id };
+      return new FallbackChain({ models, misconfigured, ...limits }, this.outages, caller);
+    };
+    if (!runtime) {
+      const { usable, unusable } = await this.models.resolve(agent, modelNames).catch((error) => {
+        throw error instanceof Refusal ? new ModelsUnavailable("unusable", error.text(t)) : error;
+      });
+      return { chain: chainOf(usable, allOf(unusable, t)) };
+    }
     this.checkOutside({ ...session, scope }, runtime);
     const { form, place } = session.settings;
     const { OutsideAgent } = await import("../acp/outside-agent.ts");
     const fullTexts = config.home.fullTextsOf(session.id);
     const rest = { config, runtime, env: place?.env, requiredTool: form?.tool, fullTexts, onOwnCall: observer.ownCall };
-    return new OutsideAgent({ ...input, ...given, ...rest });
+    const outside = new OutsideAgent({ ...input, ...given, ...rest });
+    return { chain: chainOf([asModel(outside, outsideModelName(runtime))]), close: () => outside.close() };
   }
 
   /** A program that is missing is only a warning: it fails each attempt, and the plan may have a way around that. */

@@ -3,20 +3,24 @@
 import { setImmediate } from "node:timers/promises";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
-import { messagesIn, Refusal } from "../i18n/messages.ts";
+import { type Messages, messagesIn, Refusal } from "../i18n/messages.ts";
+import { ModelsUnavailable } from "../models/chain.ts";
 import { recordEvent } from "../store/events.ts";
 import { lacksRoom } from "../store/faults.ts";
 import type { Owners } from "../store/owners.ts";
 import type { Change, Db, Store, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
-import { Budgets, Capped, capReached } from "./budget.ts";
+import { blockerText, blockRun } from "./blocking.ts";
+import { Budgets, checkTurnLimit, countTurn, OverBudget } from "./budget.ts";
 import { Clock } from "./clock.ts";
-import { openJournal } from "./journal.ts";
+import { bookCall, openJournal } from "./journal.ts";
 import type { Lifecycle } from "./lifecycle.ts";
+import { excusedMs, recordProviderWait } from "./provider-wait.ts";
 import {
   awaitedRuns,
-  capRun,
+  type Blocker,
   claimRun,
+  dueAtOf,
   type Load,
   loadOf,
   openRunOf,
@@ -29,7 +33,7 @@ import {
 } from "./runs.ts";
 import { readScope, type ScopeSettings, setOwner } from "./scopes.ts";
 import { readSession, type Session } from "./sessions.ts";
-import type { Turns } from "./turns.ts";
+import type { TurnInput, Turns } from "./turns.ts";
 
 const MAX_CUT_OFFS = 5;
 
@@ -66,6 +70,19 @@ interface Active {
   stop: AbortController;
   clock: Clock;
   done: Promise<void>;
+}
+
+const isConversation = ({ depth, settings }: Session) => depth === 0 && !settings.isClosed;
+
+/** How a turn ends that has thrown. Rethrows what is neither the run's fault nor its model's. */
+function endAfter(error: unknown, { reportTo }: Run, t: Messages): Outcome | { status: "blocked"; blocker: Blocker } {
+  if (error instanceof OverBudget) return { status: "blocked", blocker: { reason: error.reason } };
+  if (error instanceof Refusal) return { status: "error", error: error.text(t) };
+  if (!(error instanceof ModelsUnavailable)) throw error;
+  // Whoever talks to a session can mend a key and ask again. For a project's work, an error would use an attempt.
+  const isTalk = ["chat", "requester", "sender"].includes(reportTo.kind);
+  if (error.reason === "unusable" && isTalk) return { status: "error", error: error.message };
+  return { status: "blocked", blocker: { reason: error.reason, error: error.message } };
 }
 
 export abstract class Worker {
@@ -219,9 +236,9 @@ export abstract class Worker {
   /** For a scope that no process has had for a while. */
   protected async recover(tx: Tx, scopeId: string): Promise<void> {
     const left = await unfinishedRunsIn(tx.db, scopeId);
-    const isCapped = left.some(({ state }) => state === "capped");
+    const isBlocked = left.some(({ state }) => state === "blocked");
     const downMs = tx.now - left.reduce((latest, run) => Math.max(latest, run.touchedAt), 0);
-    for (const run of left) if (run.state === "waiting" && !isCapped) await postponeRun(tx, run, downMs);
+    for (const run of left) if (run.state === "waiting" && !isBlocked) await postponeRun(tx, run, downMs);
     await this.cutOff(
       tx,
       left.filter(({ state }) => state === "running"),
@@ -258,16 +275,18 @@ export abstract class Worker {
   /** Ends each wait in these scopes that has run out of time. Gives the runs that are unfinished then. */
   protected async endLapsedWaits(tx: Tx, isMeant: (scopeId: string) => boolean): ReturnType<typeof unfinishedRuns> {
     const runs = await unfinishedRuns(tx.db);
-    const capped = new Set(runs.filter(({ state }) => state === "capped").map(({ scopeId }) => scopeId));
+    const blocked = new Set(runs.filter(({ state }) => state === "blocked").map(({ scopeId }) => scopeId));
     for (const run of runs) {
-      if (run.state !== "waiting" || !isMeant(run.scopeId) || capped.has(run.scopeId)) continue;
-      if (run.deadlineAt !== null && run.deadlineAt <= tx.now) await this.timeOut(tx, run);
-      else if (run.wait?.for === "reply" && run.wait.until <= tx.now) {
+      if (run.state !== "waiting" || !isMeant(run.scopeId) || blocked.has(run.scopeId)) continue;
+      if ((dueAtOf(run) ?? Number.POSITIVE_INFINITY) > tx.now) continue;
+      const byMs = excusedMs(run, runs, tx.now);
+      if (byMs > 0) await postponeRun(tx, run, byMs);
+      else if (run.wait?.for === "reply" && (run.deadlineAt === null || run.deadlineAt > tx.now)) {
         await this.lifecycle.resolveSend(tx, run, run.wait.callId, {
           status: "timeout",
           error: prompt("send-timeout"),
         });
-      } else continue;
+      } else await this.timeOut(tx, run);
       return this.endLapsedWaits(tx, isMeant);
     }
     return runs;
@@ -294,6 +313,7 @@ export abstract class Worker {
       wasAsleep: queued.wait !== undefined,
       contextWindow: () => this.turns.contextWindowOf({ ...session, scope }),
     });
+    if (isConversation(session) && queued.wait !== undefined) await countTurn(tx, run.scopeId);
     return { run, session, scope };
   }
 
@@ -333,30 +353,37 @@ export abstract class Worker {
   }
 
   private async carryOut(claimed: Claimed, signal: AbortSignal, clock: Clock, timeout: Outcome): Promise<void> {
-    const { run, scope } = claimed;
-    const t = messagesIn(scope.language ?? this.config.language);
-    const meter = this.budgets.meterFor(run.scopeId, clock, signal);
+    const { run, session, scope } = claimed;
+    const { store, config } = this;
+    const t = messagesIn(scope.language ?? config.language);
     const record = (tx: Tx, text: string) =>
       recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text });
-    const notice = (text: string) => this.store.transact((tx) => record(tx, text));
+    const input: Omit<TurnInput, "journal"> = {
+      ...claimed,
+      signal,
+      clock,
+      meter: this.budgets.meterFor(run.scopeId, clock, signal),
+      notice: (text) => store.transact((tx) => record(tx, text)),
+      showWait: (wait) => store.transact((tx) => recordProviderWait(tx, run, wait)),
+      bookFailure: (model, usage) => store.transact((tx) => bookCall(tx, run, model, usage)),
+      children: async () =>
+        Promise.all(
+          (await awaitedRuns(store.db, run.sessionKey)).map(({ sessionKey }) => readSession(store.db, sessionKey)),
+        ),
+    };
+    const takeTurn = async () => {
+      if (isConversation(session)) await checkTurnLimit(store.unqueued, run.scopeId);
+      return this.turns.take({ ...input, journal: await openJournal(store, run) });
+    };
 
-    const { db } = this.store;
-    const children = async () =>
-      Promise.all((await awaitedRuns(db, run.sessionKey)).map(({ sessionKey }) => readSession(db, sessionKey)));
-
-    const end = await openJournal(this.store, run)
-      .then((journal) => this.turns.take({ ...claimed, journal, signal, clock, meter, notice, children }))
-      .catch((error): Outcome | { status: "capped" } | undefined => {
-        if (signal.aborted) return signal.reason === timeout ? timeout : undefined;
-        if (error instanceof Capped) return { status: "capped" };
-        if (error instanceof Refusal) return { status: "error", error: error.text(t) };
-        throw error;
-      })
+    const end = await takeTurn()
+      .catch((error) => (signal.aborted ? (signal.reason === timeout ? timeout : undefined) : endAfter(error, run, t)))
       .finally(() => clock.stop());
     if (!end || end.status === "suspended") return;
     await this.conclude(run, async (tx) => {
-      if (end.status !== "capped") await this.lifecycle.endTurn(tx, run, end);
-      else if (await capRun(tx, run)) await record(tx, (await capReached(tx.db, this.config, run.scopeId))(t));
+      if (end.status !== "blocked") await this.lifecycle.endTurn(tx, run, end);
+      else if (await blockRun(tx, run, end.blocker))
+        await record(tx, (await blockerText(tx.db, config, run.scopeId, end.blocker))(t));
     });
   }
 }

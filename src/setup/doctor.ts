@@ -84,6 +84,7 @@ async function checkModels(config: Config, t: Messages, signal: AbortSignal): Pr
     ...probes.map((probe) => {
       const { cause, agents, endpoint } = probe;
       const [name, ids] = [nameOf(probe), agents.map(({ id }) => id)];
+      if (!cause && !probe.callsTools) return warning("model", (t) => t.outage.callsNoTools(name));
       if (!cause) return ok("model", (t) => `${name} ${t.doctor.answers}`);
       return failed("model", (t) => t.doctor[endpoint instanceof Refusal ? "unusable" : "silent"](name, cause, ids));
     }),

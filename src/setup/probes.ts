@@ -4,7 +4,9 @@ import type { Agent } from "../config/team.ts";
 import { type Messages, Refusal } from "../i18n/messages.ts";
 import { modelsFor } from "../models/choice.ts";
 import { type Endpoint, endpointOf } from "../models/endpoint.ts";
+import type { Fault } from "../models/faults.ts";
 import { Models } from "../models/models.ts";
+import { type ProbeContext, proveModel } from "../models/probe.ts";
 
 export interface ModelUse {
   /** As the config writes it. One model may go by several. */
@@ -38,17 +40,32 @@ export async function modelsInUse(config: Config, alsoForMain: string[] = []): P
 export const nameOf = ({ endpoint, names: [typed = ""] }: ModelUse): string =>
   endpoint instanceof Refusal ? typed : endpoint.name;
 
-/** One tiny call to each, all at once. `cause` is why it did not answer, and one that `isBusy` only has a rate limit. */
-export function probeAll(config: Config, uses: ModelUse[], t: Messages, signal: AbortSignal) {
-  const models = new Models(config);
-  return Promise.all(
-    uses.map(async (use) => {
-      const fault = await models.probe(use.agents[0], use.names[0] ?? "", t, signal);
-      return {
-        ...use,
-        cause: fault && config.secrets.mask(fault.cause),
-        isBusy: fault?.kind === "transient" && /\b429\b/.test(fault.cause),
-      };
-    }),
-  );
+export interface Proof {
+  /** Why it did not answer. */
+  cause: string | undefined;
+  /** It only has a rate limit. */
+  isBusy: boolean;
+  callsTools: boolean;
 }
+
+/** Tries a model by the path that work takes. */
+export async function tryModel(config: Config, agent: Agent, name: string, context: ProbeContext): Promise<Proof> {
+  const proved = await new Models(config).open(agent, name).then(
+    (model) => proveModel(model, context),
+    (error): Fault => {
+      if (!(error instanceof Refusal)) throw error;
+      return { kind: "unusable", cause: error.text(context.t) };
+    },
+  );
+  if (!("kind" in proved)) return { ...proved, cause: undefined, isBusy: false };
+  const isBusy = proved.kind === "transient" && /\b429\b/.test(proved.cause);
+  return { cause: config.secrets.mask(proved.cause), isBusy, callsTools: false };
+}
+
+export const probeAll = (config: Config, uses: ModelUse[], t: Messages, signal: AbortSignal) =>
+  Promise.all(
+    uses.map(async (use) => ({
+      ...use,
+      ...(await tryModel(config, use.agents[0], use.names[0] ?? "", { t, signal })),
+    })),
+  );

@@ -38,7 +38,7 @@ async function checkWork(db: Db, owners: Owners, graceMs: number): Promise<Check
         scopeId === id && state === "running" && deadlineAt !== null && deadlineAt + graceMs < Date.now(),
     );
     if (await owners.isAlive(owner)) checks.push(...(isLate ? [failed("work", (t) => t.doctor.overdue(name))] : []));
-    else if (isPaused || load === "capped") checks.push(warning("work", (t) => t.doctor.paused(name)));
+    else if (isPaused || load === "blocked") checks.push(warning("work", (t) => t.doctor.paused(name)));
     else checks.push(failed("work", (t) => t.doctor.orphaned(name)));
   }
   const undelivered = (await listDeliveries(db)).filter(({ state }) => state !== "due");

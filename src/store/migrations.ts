@@ -223,6 +223,27 @@ const MIGRATIONS = [
 
   `create index sends_by_sender on sends (from_key);
    create index sends_by_receiver on sends (to_key)`,
+
+  `create table outages (
+     model_key text primary key,
+     owner text not null,
+     cause text not null,
+     failures integer not null,
+     since bigint not null,
+     next_try_at bigint not null,
+     retry_after_at bigint not null,
+     probe_until bigint not null
+   );
+   create table reached_origins (origin text primary key);
+   alter table runs add column blocker text;
+   update runs set state = 'blocked', blocker = '{"reason":"cap"}' where state = 'capped';
+   alter table calls add column cached_tokens bigint not null default 0;
+   alter table budgets add column unpriced_tokens bigint not null default 0;
+   alter table budgets add column turns integer not null default 0;
+   insert into budgets (id, tokens, cost_usd, unpriced_tokens)
+     select scope_id, sum(input_tokens + output_tokens), coalesce(sum(cost_usd), 0),
+       sum(case when cost_usd is null then input_tokens + output_tokens else 0 end)
+     from calls where scope_id not in (select id from budgets) group by scope_id`,
 ];
 
 async function versionOf(db: Db): Promise<number> {

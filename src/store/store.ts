@@ -66,7 +66,7 @@ export abstract class Store {
   /**
    * Every commit survives the death of the process. A `synced` one survives a power cut too. `work` may be called again
    * after a rollback, so what it changes outside the store it has to undo. One that `isPrivate` need not wait for others:
-   * it reads nothing, and writes only the rows of one run, beginning with `updateRun`.
+   * it reads nothing, and either adds to one counter or writes only the rows of one run, beginning with `updateRun`.
    */
   async transact<Result>(work: Change<Result>, { synced = false, isPrivate = false } = {}): Promise<Result> {
     let wakes = false;

@@ -8,8 +8,9 @@ import {
   type Tracer,
   trace,
 } from "@opentelemetry/api";
+import { ModelsUnavailable } from "../models/chain.ts";
 import type { Answer } from "../models/conversation.ts";
-import { Capped } from "../sessions/budget.ts";
+import { OverBudget } from "../sessions/budget.ts";
 import type { TurnObserver } from "../sessions/turn-observer.ts";
 import type { TurnInput } from "../sessions/turns.ts";
 
@@ -27,6 +28,11 @@ export function markFailed(span: Span, type: string): void {
   span.setAttribute("error.type", type).setStatus({ code: SpanStatusCode.ERROR });
 }
 
+function errorTypeOf(error: unknown): string {
+  if (error instanceof OverBudget) return "capped";
+  return error instanceof ModelsUnavailable ? "no_answer" : "error";
+}
+
 /** Ends the span with the work. `faultIn` may add to the span, and gives the type of error, if the result is one. */
 export async function spanning<Result>(
   span: Span,
@@ -41,7 +47,7 @@ export async function spanning<Result>(
     return result;
   } catch (error) {
     const stopped = signal.reason?.status === "timeout" ? "timeout" : "stopped";
-    markFailed(span, signal.aborted ? stopped : error instanceof Capped ? "capped" : "error");
+    markFailed(span, signal.aborted ? stopped : errorTypeOf(error));
     throw error;
   } finally {
     span.end();
@@ -72,6 +78,7 @@ function attributesOf({ model: name, usage, finish }: Answer): Attributes {
     "gen_ai.response.model": model,
     "gen_ai.response.finish_reasons": [finish],
     "gen_ai.usage.input_tokens": usage.inputTokens,
+    "gen_ai.usage.cache_read.input_tokens": usage.cachedTokens,
     "gen_ai.usage.output_tokens": usage.outputTokens,
     "muster.cost_usd": usage.costUsd ?? undefined,
   };

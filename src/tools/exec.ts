@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { prompt } from "../assets.ts";
+import { AwakeTimeout } from "../awake-time.ts";
 import { MAX_SECONDS } from "../input/fields.ts";
 import { exitOf } from "./command.ts";
 import { type Job, SHELL, type Shell } from "./shell.ts";
@@ -42,11 +43,11 @@ export const exec = defineTool({
     const job = await shell.start(command);
     const limitSeconds = timeoutSeconds || (background ? MAX_SECONDS : DEFAULT_TIMEOUT_SECONDS);
     let timedOut = false;
-    const limit = setTimeout(() => {
+    const limit = new AwakeTimeout(() => {
       timedOut = true;
       job.end();
     }, limitSeconds * 1000);
-    job.done.finally(() => clearTimeout(limit));
+    job.done.finally(() => limit.clear());
     if (background) {
       const isIsolated = job.isSandboxed && process.platform === "linux";
       return {

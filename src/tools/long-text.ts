@@ -19,6 +19,7 @@ export const charsIn = (bytes: number, text: string): number =>
 /** The name comes from the text, so the same result reads the same each time, and saving it again does no harm. */
 export function saveFullText(text: string, folder: string): string {
   const file = path.join(folder, `${createHash("sha256").update(text).digest("hex").slice(0, 12)}.txt`);
+  if (fs.existsSync(file)) return file;
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeCopy(file, text);
   return file;

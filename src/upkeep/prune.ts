@@ -6,11 +6,13 @@ import { messagesIn } from "../i18n/messages.ts";
 import { saveScope } from "../sessions/scopes.ts";
 import { recordEvent } from "../store/events.ts";
 import type { Change, Store } from "../store/store.ts";
+import { needsOf } from "./needs.ts";
 import {
   condemnedScopeIds,
   condemnScopes,
   removeCallsOf,
   removeFiles,
+  removeOrphanedBudgets,
   removeRest,
   removeSessions,
   removeTranscript,
@@ -76,7 +78,16 @@ export class Pruning {
   async carryOut(): Promise<Pruned> {
     const scopes = await this.condemn();
     await this.clearCondemned();
-    return tallyOf(scopes, await this.pruneSessions(), await this.pruneTranscripts());
+    const pruned = tallyOf(scopes, await this.pruneSessions(), await this.pruneTranscripts());
+    await this.pruneBudgets();
+    return pruned;
+  }
+
+  /** They hold nothing that a person wrote, so they are neither counted nor worth the notice of a step. */
+  private async pruneBudgets(): Promise<void> {
+    const step: Change<boolean> = async (tx) =>
+      removeOrphanedBudgets(tx, new Set((await needsOf(tx.db)).claims.map(({ budgetId }) => budgetId)));
+    while (!(await this.store.transact(step)));
   }
 
   private async condemn(): Promise<Scopes> {

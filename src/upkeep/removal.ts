@@ -80,6 +80,16 @@ export async function removeTranscript(
   await db.deleteFrom("events").where("scope_id", "=", scopeId).where("at", "<=", endedAt).execute();
 }
 
+/** Each message has a budget of its own, which nothing leads to once its chat and its projects have moved on. Returns whether all are gone. */
+export async function removeOrphanedBudgets({ db }: Tx, claimedIds: Set<string | undefined>): Promise<boolean> {
+  const unowned = db.selectFrom("budgets").select("id").where("id", "not in", db.selectFrom("scopes").select("id"));
+  const ids = (await unowned.execute()).flatMap(({ id }) => (claimedIds.has(id) ? [] : id)).slice(0, ROWS_AT_ONCE);
+  if (ids.length === 0) return true;
+  await db.deleteFrom("holds").where("budget_id", "in", ids).execute();
+  await db.deleteFrom("budgets").where("id", "in", ids).execute();
+  return ids.length < ROWS_AT_ONCE;
+}
+
 /** One step for condemned scopes that have no sessions left. Gives whether they are gone. */
 export async function removeRest({ db }: Tx, ids: string[]): Promise<boolean> {
   for (const table of ["calls", "events"] as const) {

@@ -24,7 +24,13 @@ const GROUP_OF = {
   completed: "ended",
   cancelled: "ended",
 } as const;
-const REQUEST_TONES = { planning: "busy", started: "busy", review: "attention", failed: "bad" } as const;
+const REQUEST_TONES = {
+  planning: "busy",
+  started: "busy",
+  review: "attention",
+  blocked: "attention",
+  failed: "bad",
+} as const;
 
 function ProjectRow({ project }: { project: Summary }) {
   const t = useT();

@@ -23,6 +23,7 @@ export const RUN_TONES: Record<Session["state"], Tone> = {
   running: "busy",
   waiting: "busy",
   capped: "attention",
+  blocked: "attention",
   unknown: "attention",
   success: "good",
   error: "bad",

@@ -23,9 +23,6 @@ export function useDoerText(): (doer: Doer) => string {
 export const AgentOptions = () =>
   useAgents()?.map(({ id, name, emoji }) => <option key={id} value={id}>{`${emoji} ${name} (${id})`}</option>);
 
-export const activityText = ({ step, tool }: NonNullable<Task["activity"]>, t: Messages): string =>
-  t.view.step(step, tool ? `${tool.name} ${tool.subject}` : t.view.thinking);
-
 export const DAY = { year: "numeric", month: "short", day: "numeric" } as const;
 export const MINUTE = { hour: "numeric", minute: "2-digit" } as const;
 

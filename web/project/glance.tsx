@@ -32,13 +32,13 @@ function Decision({ project, task }: { project: string; task: Task }) {
   );
 }
 
-function Halt({ board, isCapped }: { board: Board; isCapped: boolean }) {
+function Halt({ board, isCapped, why }: { board: Board; isCapped: boolean; why: string | undefined }) {
   const { project } = useT().ui;
   const resume = { path: url`/v1/projects/${board.project}/resume`, look: "primary" } as const;
   return (
     <div className="need" data-tone="attention">
       <Icon name="attention" />
-      <p className="grows">{isCapped ? board.blockedReason?.split("\n").at(-1) : project.paused}</p>
+      <p className="grows">{why ?? project.paused}</p>
       <div className="buttons">
         {isCapped ? (
           <AskingAction {...resume} label={project.raiseCap} question={project.raiseCap} confirm={project.resume}>
@@ -57,13 +57,16 @@ export function NeedsYou({ board }: { board: Board }) {
   const asking = board.tasks.filter(({ status }) => status === "waiting" || status === "failed");
   const [shown, more] = usePage(asking, { size: MAX_SHOWN, step: MAX_SHOWN });
   const reasons = new Set(board.tasks.map(({ waitingOn }) => waitingOn?.reason));
-  const isHalted = reasons.has("cap") || reasons.has("resume");
+  const lacksModel = board.tasks.find(({ waitingOn, activity }) => waitingOn?.reason === "provider" && !activity);
+  const why =
+    reasons.has("cap") || lacksModel ? (board.blockedReason?.split("\n").at(-1) ?? lacksModel?.error) : undefined;
+  const isHalted = lacksModel || reasons.has("cap") || reasons.has("resume");
   if (board.status === "cancelled" || (asking.length === 0 && !isHalted)) return null;
   return (
     <section aria-label={attention}>
       <h2 className="heading">{attention}</h2>
       <div className="stack tight">
-        {isHalted && <Halt board={board} isCapped={reasons.has("cap")} />}
+        {isHalted && <Halt board={board} isCapped={reasons.has("cap")} why={why} />}
         {shown.map((task) => (
           <Decision key={task.id} project={board.project} task={task} />
         ))}

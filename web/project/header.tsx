@@ -1,4 +1,4 @@
-import { costText, durationText } from "../../src/i18n/figures.ts";
+import { cachedPercent, costText, durationText } from "../../src/i18n/figures.ts";
 import { url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
 import type { Board } from "../data/shapes.ts";
@@ -24,6 +24,7 @@ export function Header({ board }: { board: Board }) {
     ],
     ["time", <Elapsed key="time" board={board} />],
     ["tokens", `${usage.inputTokens.toLocaleString(locale)} / ${usage.outputTokens.toLocaleString(locale)}`],
+    ...(usage.cachedTokens ? [["cached", `${cachedPercent(usage)}%`] as const] : []),
     ["cost", usage.costUsd === null ? project.unknownCost : costText(usage, t)],
   ] as const;
   return (

@@ -1,14 +1,13 @@
-import { some } from "../../src/i18n/figures.ts";
+import { activityText, some } from "../../src/i18n/figures.ts";
 import type { Messages } from "../../src/i18n/messages.ts";
 import type { Task } from "../data/shapes.ts";
-import { activityText } from "../parts/words.tsx";
 
 /** What a task is doing, or why it is not moving. Empty once it has ended well. */
 export function stateText({ activity, waitingOn, status, error }: Task, t: Messages): string {
   if (activity) return activityText(activity, t);
   const { reason, tasks = [] } = waitingOn ?? {};
   if (reason === "dependencies") return t.view.after([some(tasks, t, ", ")]);
-  if (reason === "failure" || status === "skipped") return error;
+  if (reason === "failure" || reason === "provider" || status === "skipped") return error;
   if (reason === "resume") return t.ui.task.waitsForResume;
   return reason ? t.view.waitingOn[reason] : "";
 }

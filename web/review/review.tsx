@@ -102,7 +102,10 @@ function PlanEditor({ submission, proposed }: { submission: Submission; proposed
 
 export function Review({ id }: { id: string }) {
   const { review } = useT().ui;
-  const query = useLive<Submission>(url`/v1/requests/${id}`, ({ status }) => status === "planning");
+  const query = useLive<Submission>(
+    url`/v1/requests/${id}`,
+    ({ status }) => status === "planning" || status === "blocked",
+  );
   const project = query.data?.project;
   useEffect(() => void (project && go(url`/projects/${project}`, { replace: true })), [project]);
   return (

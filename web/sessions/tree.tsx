@@ -1,5 +1,5 @@
 // The sub-agents of a conversation, and theirs.
-import { durationText } from "../../src/i18n/figures.ts";
+import { activityText, durationText } from "../../src/i18n/figures.ts";
 import { Link, useParam } from "../data/address.tsx";
 import { url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
@@ -9,11 +9,12 @@ import { Drawer } from "../parts/drawer.tsx";
 import { usePage } from "../parts/states.tsx";
 import { RunBadge } from "../parts/status.tsx";
 import { TranscriptOf } from "../parts/transcript.tsx";
-import { activityText, useDoerText } from "../parts/words.tsx";
+import { useDoerText } from "../parts/words.tsx";
 
 const INDENT_PX = 16;
 
-export const isAtWork = ({ state }: Session): boolean => ["queued", "running", "waiting", "capped"].includes(state);
+export const isAtWork = ({ state }: Session): boolean =>
+  ["queued", "running", "waiting", "capped", "blocked"].includes(state);
 
 function Controls({ child }: { child: Descendant }) {
   const { sessions } = useT().ui;

@@ -1,0 +1,154 @@
+// Which models are down. This is a circuit breaker in the store, so all runs of all processes share one probe for each.
+import { createHash } from "node:crypto";
+import { sleptSince } from "../awake-time.ts";
+import { prepared } from "../store/prepared.ts";
+import type { Db, Store, Tx } from "../store/store.ts";
+import type { Fault } from "./faults.ts";
+import type { Model } from "./model.ts";
+
+declare module "../store/store.ts" {
+  interface Tables {
+    outages: {
+      model_key: string;
+      /** The process that last tried. Its backoff ends with it, so that a new command tries at once. */
+      owner: string;
+      cause: string;
+      failures: number;
+      since: number;
+      next_try_at: number;
+      /** The provider's own `Retry-After`, which holds whoever asks. */
+      retry_after_at: number;
+      /** The lease of the probe in flight. */
+      probe_until: number;
+    };
+    /** The addresses that have answered at least once. */
+    reached_origins: { origin: string };
+  }
+}
+
+const FIRST_BACKOFF_MS = 500;
+export const MAX_BACKOFF_MS = 60_000;
+/** Longer than a stalled call takes to fail by default. A frozen prober holds up the others for no longer. */
+const PROBE_LEASE_MS = 150_000;
+
+export interface Outage {
+  cause: string;
+  /** Probes that have failed in a row. */
+  failures: number;
+  since: number;
+  nextTryAt: number;
+  isBeingProbed: boolean;
+}
+
+type Callable = Pick<Model, "name" | "baseUrl" | "apiKey">;
+
+export const backoffMs = (failures: number): number => Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** (failures - 1));
+
+/** Rate limits are by key, so the same model under another key is not down. */
+const keyOf = ({ name, baseUrl, apiKey = "" }: Callable): string =>
+  `${name} ${createHash("sha256").update(`${baseUrl} ${apiKey}`).digest("hex").slice(0, 12)}`;
+
+const originOf = ({ baseUrl }: Callable): string => URL.parse(baseUrl)?.origin ?? "";
+
+const selectOutage = prepared((db, { key }: { key: string }) =>
+  db.selectFrom("outages").selectAll().where("model_key", "=", key),
+);
+
+/** Lets every model be tried at once, unless its provider has asked for a rest, and counts each outage from now. */
+export async function resetOutages({ db, now }: Tx): Promise<void> {
+  await db.deleteFrom("outages").where("retry_after_at", "<=", now).execute();
+  await db.updateTable("outages").set({ since: now }).execute();
+}
+
+export class Outages {
+  private readonly reachedOrigins = new Set([""]);
+
+  constructor(private readonly store: Store) {}
+
+  async of(model: Callable, db: Db = this.store.unqueued): Promise<Outage | undefined> {
+    const [row] = await selectOutage(db, { key: keyOf(model) });
+    if (!row) return undefined;
+    const now = Date.now();
+    const wasTriedLately = now < Math.max(row.probe_until, row.next_try_at + MAX_BACKOFF_MS);
+    const isWatched = wasTriedLately && (await this.store.owners.isAlive(row.owner));
+    if (!isWatched && row.retry_after_at <= now) return undefined;
+    return {
+      cause: row.cause,
+      failures: row.failures,
+      since: row.since + sleptSince(row.since),
+      nextTryAt: row.next_try_at,
+      isBeingProbed: isWatched && row.probe_until > now,
+    };
+  }
+
+  /** Returns false if another call has been quicker. */
+  claimProbe(model: Callable): Promise<boolean> {
+    return this.store.transact(async (tx) => {
+      const outage = await this.of(model, tx.db);
+      if (outage && (outage.isBeingProbed || outage.nextTryAt > tx.now)) return false;
+      const lease = { owner: this.store.owners.self, probe_until: tx.now + PROBE_LEASE_MS };
+      if (outage) await tx.db.updateTable("outages").set(lease).where("model_key", "=", keyOf(model)).execute();
+      return true;
+    });
+  }
+
+  /** Lets the next call probe. The backoff stays, since an answer that has begun may still break off. */
+  async releaseProbe(model: Callable): Promise<void> {
+    await this.store.transact(({ db }) =>
+      db.updateTable("outages").set({ probe_until: 0 }).where("model_key", "=", keyOf(model)).execute(),
+    );
+  }
+
+  /** A probe has been answered. A rest that the provider has asked of another call meanwhile still holds. */
+  async recordSuccess(model: Callable): Promise<void> {
+    await this.store.transact(({ db, now }) =>
+      db.deleteFrom("outages").where("model_key", "=", keyOf(model)).where("retry_after_at", "<=", now).execute(),
+    );
+  }
+
+  /** Calls that were in flight when the outage began do not add to its backoff. Returns the time of the next try. */
+  recordFailure(model: Callable, { cause, retryAfterMs = 0 }: Fault, isProbe: boolean): Promise<number> {
+    return this.store.transact(async ({ db, now }) => {
+      const key = keyOf(model);
+      const [known, [stored]] = [await this.of(model, db), await selectOutage(db, { key })];
+      const counts = isProbe || !known;
+      const failures = (known?.failures ?? 0) + Number(counts);
+      const retryAfterAt = Math.max(now + retryAfterMs, stored?.retry_after_at ?? 0);
+      const row = {
+        owner: this.store.owners.self,
+        cause,
+        failures,
+        since: known?.since ?? now,
+        next_try_at: Math.max(retryAfterAt, counts ? now + backoffMs(failures) : known.nextTryAt),
+        retry_after_at: retryAfterAt,
+        probe_until: counts ? 0 : (stored?.probe_until ?? 0),
+      };
+      await db
+        .insertInto("outages")
+        .values({ model_key: key, ...row })
+        .onConflict((conflict) => conflict.column("model_key").doUpdateSet(row))
+        .execute();
+      return row.next_try_at;
+    });
+  }
+
+  async wasEverReached(model: Callable): Promise<boolean> {
+    const origin = originOf(model);
+    if (this.reachedOrigins.has(origin)) return true;
+    const stored = this.store.db.selectFrom("reached_origins").selectAll().where("origin", "=", origin);
+    return (await stored.executeTakeFirst()) !== undefined;
+  }
+
+  async recordReached(model: Callable): Promise<void> {
+    const origin = originOf(model);
+    if (this.reachedOrigins.has(origin)) return;
+    this.reachedOrigins.add(origin);
+    await this.store.transact(({ db }) =>
+      db
+        .insertInto("reached_origins")
+        .values({ origin })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute(),
+    );
+  }
+}
