@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import JSON5 from "json5";
 import { expect, test } from "vitest";
+import { INPUT } from "./support/acp-manners.js";
 import { call, cast, fail, inTurn, never, sendBack, times } from "./support/model.js";
 import { outsideAgent, own } from "./support/outside.js";
 import { isAlive, KEY, statuses, task, world } from "./support/world.js";
@@ -28,7 +29,7 @@ test("a team mixes outside and built-in agents, and checks, permissions and tran
   );
   const { tasks } = await running.exits(0);
 
-  expect(tasks[0]).toMatchObject({ result: "written", retries: 0, usage: { inputTokens: 140_000, costUsd: null } });
+  expect(tasks[0]).toMatchObject({ result: "written", retries: 0, usage: { inputTokens: 5 * INPUT, costUsd: null } });
   expect(w.model.requests.map(({ task, user }) => [task, user.includes("written")])).toEqual([["b", true]]);
   expect([w.read("dir/out.txt"), w.has("outside.txt")]).toEqual(["文本", false]);
   expect(agent.steps.map(({ result }) => result).filter(Boolean)).toEqual(["reject_once", "reject_once", "allow_once"]);
@@ -63,7 +64,7 @@ test("with no model at all it plans, reviews and gives up, through Muster's tool
   await agent.isGone();
 });
 
-test("one that is missing, crashes, hangs, prints rubbish or is signed out fails only its attempt", async () => {
+test("one that is missing, crashes, hangs or prints rubbish fails only its attempt", async () => {
   const agent = await outsideAgent(
     cast({
       crashes: [{ exit: 3, lastWords: "out of memory" }],
@@ -71,7 +72,6 @@ test("one that is missing, crashes, hangs, prints rubbish or is signed out fails
       chatters: [{ print: "a log line\n", text: "fine" }],
     }),
   );
-  const signedOut = await outsideAgent(never, "signed-out");
   const shell = (line, timeoutSeconds) => ({ command: "sh", args: ["-c", `echo $$ >> pids; ${line}`], timeoutSeconds });
   const reply = (result, id) => `read _; echo '${JSON.stringify({ jsonrpc: "2.0", id, result })}'; `;
   const runtimes = {
@@ -82,7 +82,6 @@ test("one that is missing, crashes, hangs, prints rubbish or is signed out fails
     mute: shell("echo Usage: agent; sleep 600", 1),
     floods: shell("yes"),
     empty: shell(`${[{ protocolVersion: 1 }, { sessionId: "s" }, null].map(reply).join("")} sleep 600`),
-    "signed-out": signedOut.runtime,
   };
   const entries = Object.fromEntries(Object.entries(runtimes).map(([id, runtime]) => [id, { runtime }]));
   const w = await world(undefined, { agents: { entries } });
@@ -96,7 +95,6 @@ test("one that is missing, crashes, hangs, prints rubbish or is signed out fails
     expect.stringMatching(/did not answer within 1 s[\s\S]*Usage: agent/),
     expect.stringMatching(/text without end/),
     expect.stringMatching(/has no stopReason/),
-    expect.stringMatching(/not signed in/),
   ]);
   await agent.isGone();
   await expect.poll(() => w.read("dir/pids").trim().split("\n").filter(isAlive)).toEqual([]);
@@ -141,8 +139,8 @@ test("a sandbox that is demanded and cannot hold is refused before any work", as
   expect((await w.run([task("a")]).exits(2)).stderr).toMatch(/coder has to work in the sandbox/);
 });
 
-test("setup --runtime puts the team on one, keeps the rest of the config, and doctor opens a session", async () => {
-  const agent = await outsideAgent(never);
+test("setup --runtime puts the team on one, keeps the rest of the config, and doctor tries it", async () => {
+  const agent = await outsideAgent(inTurn("OK"), "claude");
   const w = await world();
   const file = ".muster/muster.json";
   w.write(
@@ -151,7 +149,7 @@ test("setup --runtime puts the team on one, keeps the rest of the config, and do
   );
   expect((await w.muster("setup", "--runtime", "nope").exits(2)).stderr).toContain("claude, codex");
   const { stderr } = await w.muster("setup", "--runtime", "Claude-Code").exits(0);
-  expect(stderr).toMatch(/npm install -g @agentclientprotocol\/claude-agent-acp/);
+  expect(stderr).toMatch(/npm install -g @agentclientprotocol\/claude-agent-acp@latest/);
   expect(stderr).not.toMatch(/API_KEY/);
   expect(w.read(file)).toMatch(/^\/\/ mine/);
   expect(JSON5.parse(w.read(file)).agents.defaults.runtime).toEqual({ type: "acp", command: "claude-agent-acp" });
@@ -162,6 +160,6 @@ test("setup --runtime puts the team on one, keeps the rest of the config, and do
   expect(await w.muster("doctor", "--json").exits(0)).toContainEqual({
     status: "ok",
     subject: "runtime",
-    text: expect.stringMatching(/^claude-agent-acp opens a session, for main, coder/),
+    text: expect.stringMatching(/^claude-agent-acp answers, for main, coder/),
   });
 });

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
 import { isMap } from "../input/fields.ts";
 import type { Part } from "../models/conversation.ts";
+import type { McpTool } from "./dialects/dialect.ts";
 
 export interface OwnCall {
   /** The agent's own ids need not be unique beyond its process, nor be such as a provider takes. */
@@ -13,9 +14,9 @@ export interface OwnCall {
   isOver: boolean;
   kind: ToolKind;
   title: string;
-  /** When Qwen Code asks for permission, the title becomes the arguments. */
-  firstTitle?: string | undefined;
-  name?: string;
+  mcpTool?: McpTool | undefined;
+  /** Muster has had its say: it was asked for permission, or the call has reached its MCP server. */
+  wasChecked?: boolean;
   status?: ToolCallUpdate["status"];
   content?: ToolCallContent[];
   locations?: { path: string }[];
@@ -23,8 +24,10 @@ export interface OwnCall {
   rawOutput?: unknown;
 }
 
+export const newCallId = (): string => `call_${randomUUID().slice(-12)}`;
+
 export const newCall = (): OwnCall => ({
-  id: `call_${randomUUID().slice(-12)}`,
+  id: newCallId(),
   startedAt: Date.now(),
   preamble: [],
   isOver: false,
@@ -34,8 +37,9 @@ export const newCall = (): OwnCall => ({
 
 /** A field that a report leaves out stays as it was. */
 export function amend(call: OwnCall, report: ToolCallUpdate): void {
-  Object.assign(call, Object.fromEntries(Object.entries(report).filter(([, value]) => value != null && value !== "")));
-  call.firstTitle ||= call.title;
+  const { kind, title, status, content, locations, rawInput, rawOutput } = report;
+  const fields = Object.entries({ kind, title, status, content, locations, rawInput, rawOutput });
+  Object.assign(call, Object.fromEntries(fields.filter(([, value]) => value != null && value !== "")));
 }
 
 export const pathsOf = ({ locations = [], content = [] }: OwnCall): string[] => [

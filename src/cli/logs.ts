@@ -35,6 +35,7 @@ function entryText(entry: Entry, at: number, t: Messages): string {
     case "compaction":
       return block(t.logs.compaction, entry.summary);
     case "started":
+    case "usage":
       return "";
   }
 }

@@ -8,11 +8,7 @@ export const KNOWN_RUNTIMES = new Map<string, Known>([
   ["claude", { command: "claude-agent-acp", from: "@agentclientprotocol/claude-agent-acp" }],
   ["codex", { command: "codex-acp", from: "@agentclientprotocol/codex-acp" }],
   ["gemini", { command: "gemini", args: ["--acp"], from: "@google/gemini-cli" }],
-  // Left to themselves these two decide what is allowed, and so no tool policy would hold.
-  ["qwen", { command: "qwen", args: ["--acp", "--approval-mode", "default"], from: "@qwen-code/qwen-code" }],
-  [
-    "opencode",
-    { command: "opencode", args: ["acp"], env: { OPENCODE_PERMISSION: '{"*":"ask"}' }, from: "opencode-ai" },
-  ],
+  ["qwen", { command: "qwen", args: ["--acp"], from: "@qwen-code/qwen-code" }],
+  ["opencode", { command: "opencode", args: ["acp"], from: "opencode-ai" }],
   ["openclaw", { command: "openclaw", args: ["acp"], from: "openclaw" }],
 ]);

@@ -37,8 +37,24 @@ export const peersEn = {
     noTools: (name: string) => `${name} takes no MCP servers, so it works without Muster's tools.`,
     needsTool: (tool: string, cause: string) =>
       `It takes no MCP servers, and this work needs ${tool}. It said: ${cause}`,
+    neverLoaded: (tool: string) => `It never loaded Muster's tools, and this work needs ${tool}.`,
+    workedWithout: (name: string) => `${name} never loaded Muster's tools, and works without them.`,
+    cannotReview: (name: string) =>
+      `${name} does not load Muster's tools, so it cannot review, spawn or give up on a task. See that its settings allow an MCP server named muster.`,
+    checkServers: "See that its settings allow an MCP server named muster.",
+    untrusted:
+      'Gemini CLI loads them only in a trusted folder, and Muster does not vouch for one with a .gemini, .agents or .env of its own. If you trust these, set GEMINI_CLI_TRUST_WORKSPACE: "true" in runtime.env.',
+    noAskingMode: (modes: string[]) =>
+      `It has no mode that asks for permission, so the tool policy would not hold. Its modes: ${modes.join(", ") || "none"}. Update it, or give it args that make it ask.`,
+    modeRefused: (mode: string, cause: string) =>
+      `It would not go into the mode "${mode}", which asks for permission, so the tool policy would not hold. It said: ${cause}`,
+    leftAskingMode: (mode: string) =>
+      `It kept going back into the mode "${mode}", which approves by itself, and was stopped.`,
+    unasked: (title: string, tool: string) =>
+      `It did this without asking, though the tool policy denies ${tool}, and was stopped: ${title}\nSet it to ask for permission, or allow ${tool}.`,
+    notJson: (variable: string) => `${variable} has to be a JSON object.`,
     refused: (name: string, title: string) => `The tool policy refused ${name} this: ${title}`,
-    answers: (name: string, ids: string[]) => `${name} opens a session, for ${ids.join(", ")}`,
+    answers: (name: string, ids: string[]) => `${name} answers, for ${ids.join(", ")}`,
     unknown: (name: string, known: string[]) =>
       `There is no runtime "${name}". Use one of: ${known.join(", ")}. For any other, write runtime: { type: "acp", command, args } under agents.defaults.`,
     install: (command: string, how: string) => `${command} is not on your PATH. Install it first: ${how}`,
@@ -104,8 +120,22 @@ export const peersZh: typeof peersEn = {
     gaveUp: "它自行取消了这一轮。",
     noTools: (name) => `${name} 不接受 MCP 服务器，因此它将在没有 Muster 工具的情况下工作。`,
     needsTool: (tool, cause) => `它不接受 MCP 服务器，而这项工作需要 ${tool}。它的答复：${cause}`,
+    neverLoaded: (tool) => `它始终没有加载 Muster 的工具，而这项工作需要 ${tool}。`,
+    workedWithout: (name) => `${name} 始终没有加载 Muster 的工具，只能在没有这些工具的情况下工作。`,
+    cannotReview: (name) =>
+      `${name} 不加载 Muster 的工具，因此无法评审、派生子智能体或放弃任务。请确认它的设置允许名为 muster 的 MCP 服务器。`,
+    checkServers: "请确认它的设置允许名为 muster 的 MCP 服务器。",
+    untrusted:
+      'Gemini CLI 只在受信任的文件夹中加载这些工具，而 Muster 不会替自带 .gemini、.agents 或 .env 的文件夹担保。如果你信任这些内容，请在 runtime.env 中设置 GEMINI_CLI_TRUST_WORKSPACE: "true"。',
+    noAskingMode: (modes) =>
+      `它没有会请求许可的模式，工具策略将无法生效。它的模式：${modes.join("、") || "无"}。请升级它，或在 args 中加上让它请求许可的参数。`,
+    modeRefused: (mode, cause) => `它拒绝进入会请求许可的“${mode}”模式，工具策略将无法生效。它的答复：${cause}`,
+    leftAskingMode: (mode) => `它反复进入自行批准操作的“${mode}”模式，已被终止。`,
+    unasked: (title, tool) =>
+      `工具策略禁用了 ${tool}，它却未经许可执行了以下操作，已被终止：${title}\n请把它设为先请求许可，或允许 ${tool}。`,
+    notJson: (variable) => `${variable} 必须是 JSON 对象。`,
     refused: (name, title) => `工具策略拒绝了 ${name} 的请求：${title}`,
-    answers: (name, ids) => `${name} 可以建立会话，供 ${ids.join("、")} 使用`,
+    answers: (name, ids) => `${name} 可以正常应答，供 ${ids.join("、")} 使用`,
     unknown: (name, known) =>
       `没有名为“${name}”的运行时。可用的有：${known.join("、")}。其他智能体请在 agents.defaults 下写 runtime: { type: "acp", command, args }。`,
     install: (command, how) => `PATH 中没有 ${command}。请先安装：${how}`,

@@ -1,6 +1,5 @@
-// What `doctor` finds of the programs that the config names. Each is started, and asked for nothing that costs.
-import os from "node:os";
-import { Connection } from "../acp/connection.ts";
+// What `doctor` finds of the programs that the config names. Each is started, and an outside agent gets one short prompt.
+import { probe } from "../acp/probe.ts";
 import type { Config } from "../config/config.ts";
 import { runtimeName } from "../config/peers-schema.ts";
 import { Models } from "../models/models.ts";
@@ -36,10 +35,10 @@ export async function checkRuntimes(config: Config, signal: AbortSignal): Promis
     ids.push(id);
     if (uses.has(key)) continue;
     const look = checking("runtime", async () => {
-      await (
-        await Connection.open({ config, runtime, cwd: os.tmpdir(), mcpServers: [], signal, onHappening() {} })
-      ).close();
-      return [ok("runtime", (t) => t.outside.answers(runtimeName(runtime), ids))];
+      const { loadsTools } = await probe(config, runtime, signal);
+      const name = runtimeName(runtime);
+      const answers = ok("runtime", (t) => t.outside.answers(name, ids));
+      return loadsTools ? [answers] : [answers, warning("runtime", (t) => t.outside.cannotReview(name))];
     });
     uses.set(key, { look, ids });
   }

@@ -40,8 +40,9 @@ export async function putTeamOn(
   const members = [...(await loadConfig(env)).members.values()];
   const ids = members.filter(({ runtime }) => runtime?.command !== command).map(({ id }) => id);
   if (ids.length > 0) warnings.push((t) => t.outside.keepOwn(ids));
+  // With no tag, npm takes the last version that claims to run on this Node, which can be far behind.
   if (command && !which.sync(command, { path: config.env.PATH, nothrow: true }))
-    warnings.push((t) => t.outside.install(command, `npm install -g ${from}`));
+    warnings.push((t) => t.outside.install(command, `npm install -g ${from}@latest`));
   const text: Text = (t) => t.outside.teamIsOn(command ?? t.outside.builtIn);
   return { item: { status: isSet ? "kept" : "changed", subject: home.configFile, text }, warnings };
 }

@@ -3,9 +3,12 @@ import { expect } from "vitest";
 import { serve } from "./server.js";
 import { isAlive } from "./world.js";
 
-export const own = (kind, file, content, title) => ({ own: { kind, file, content, title } });
+export const own = (kind, file, content, title, more) => ({ own: { kind, file, content, title, ...more } });
 
-/** A scripted outside agent. `script` is like a model's, and may also give `own(…)`, `{ print }` or `{ exit, lastWords }`. */
+/**
+ * A scripted outside agent. `script` is like a model's, and may also give `own(…)`, `{ mode }`, `{ failure }`, `{ print }`
+ * or `{ exit, lastWords }`. `quirks` are names from acp-manners.js.
+ */
 export async function outsideAgent(script, ...quirks) {
   const [steps, cancels, tasks] = [[], [], new Map()];
   const { url } = await serve(async ({ body }, response) => {

@@ -1,0 +1,58 @@
+// Codex, through `codex-acp`.
+import * as z from "zod";
+import { Refusal } from "../../i18n/messages.ts";
+import { isMap } from "../../input/fields.ts";
+import { type Dialect, forLacking, type Rights } from "./dialect.ts";
+
+const SWITCHED_OFF: Partial<Record<keyof Rights, [key: string, value: unknown][]>> = {
+  read: [["features.view_image", false]],
+  // In its read-only sandbox it runs any command unasked.
+  exec: [
+    ["features.shell_tool", false],
+    ["features.hooks", false],
+  ],
+  web: [["web_search", "disabled"]],
+};
+
+const mcpCall = z.object({
+  _meta: z.object({ is_mcp_tool_call: z.literal(true) }),
+  rawInput: z.object({ server: z.string(), tool: z.string() }),
+});
+const systemError = z.object({ codex: z.object({ threadStatus: z.object({ type: z.literal("systemError") }) }) });
+/** It retries a connection that fails for ever, and says this each time. */
+const offline = z.object({
+  codex: z.object({
+    error: z.object({ message: z.string().regex(/waiting for network/), additionalDetails: z.string().nullish() }),
+  }),
+});
+
+/** The settings that the user has put into `CODEX_CONFIG`. */
+function settingsIn(text: string | undefined): Record<string, unknown> {
+  try {
+    const settings: unknown = JSON.parse(text || "{}");
+    if (isMap(settings)) return settings;
+  } catch {}
+  throw new Refusal((t) => t.outside.notJson("CODEX_CONFIG"));
+}
+
+export const codex: Dialect = {
+  names: /codex-acp/,
+  // In `workspace-write` it edits files unasked.
+  askingMode: "read-only",
+  readsThroughShell: true,
+  launch(launch, rights) {
+    const settings = {
+      ...settingsIn(launch.env.CODEX_CONFIG),
+      ...Object.fromEntries(forLacking(rights, SWITCHED_OFF)),
+    };
+    // With the filter on, a server named "muster" in the user's config.toml would take the place of this run's.
+    const env = { ...launch.env, CODEX_CONFIG: JSON.stringify(settings), DISABLE_MCP_CONFIG_FILTERING: "true" };
+    return { ...launch, env };
+  },
+  mcpToolOf: (report) => mcpCall.safeParse(report).data?.rawInput,
+  troubleIn({ _meta }) {
+    if (systemError.safeParse(_meta).success) return { kind: "turn-failed" };
+    const error = offline.safeParse(_meta).data?.codex.error;
+    return error && { kind: "offline", cause: error.additionalDetails ?? error.message };
+  },
+};

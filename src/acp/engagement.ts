@@ -1,0 +1,34 @@
+import type { Journal } from "../agent/transcript.ts";
+import type { Messages } from "../i18n/messages.ts";
+import { outsideModelName } from "../models/choice.ts";
+import type { Answer, Part } from "../models/conversation.ts";
+import { NO_USAGE } from "../models/usage.ts";
+import type { Access } from "../tools/access.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { Opening } from "./connection.ts";
+
+/** All that an outside agent is given for one turn of a run. */
+export interface Engagement extends Pick<Opening, "config" | "runtime" | "env" | "signal"> {
+  tools: Tool[];
+  requiredTool: string | undefined;
+  access: Access;
+  journal: Journal;
+  fullTexts: string;
+  t: Messages;
+  notice(text: string): Promise<void>;
+  onOwnCall(call: { id: string; name: string; startedAt: number; isError: boolean }): void;
+}
+
+/** It has no usage: an agent reports that once for a whole prompt, and the answer that ends the prompt carries it. */
+export function answerOf({ config, runtime }: Engagement, parts: Part[]): Answer {
+  const mask = (text: string) => config.secrets.mask(text);
+  return {
+    role: "assistant",
+    model: outsideModelName(runtime),
+    parts: parts.map((part) =>
+      part.type === "call" ? { ...part, input: mask(part.input) } : { ...part, text: mask(part.text) },
+    ),
+    finish: "stop",
+    usage: NO_USAGE,
+  };
+}

@@ -1,0 +1,50 @@
+// Tells from an outside agent's error whether its provider or its account is the cause, rather than the task.
+import * as z from "zod";
+import type { OutsideFault } from "./fault.ts";
+
+export const AUTH_REQUIRED = -32000;
+const QUOTA_EXCEEDED = -32003;
+
+type Kind = OutsideFault["fault"]["kind"];
+
+export interface AgentError {
+  code?: number;
+  data?: unknown;
+  /** The message, with the data. */
+  words: string;
+}
+
+/** Claude Code's `errorKind`, then Codex's `codexErrorInfo`. */
+const NAMED: Record<Kind, string[]> = {
+  transient: ["rate_limit", "overloaded", "server_error", "rateLimitExceeded", "serverOverloaded"],
+  unusable: [
+    ...["authentication_failed", "oauth_org_not_allowed", "billing_error", "account_on_hold", "model_not_found"],
+    ...["verification_required", "cloud_credential_error", "usageLimitExceeded", "unauthorized"],
+  ],
+};
+const named = z.object({ errorKind: z.string().optional(), codexErrorInfo: z.string().optional().catch(undefined) });
+
+const UNUSABLE_WORDS =
+  /API[ _]key (not valid|expired)|(invalid|incorrect) API key|insufficient[ _](quota|balance)|credit balance|daily quota|usage limit|exhausted your capacity/i;
+const TRANSIENT_WORDS =
+  /rate.?limit|too many requests|overloaded|high demand|at capacity|service unavailable|stream disconnected|connection error|cannot connect to API|fetch failed|ECONN(REFUSED|RESET)|ETIMEDOUT|EAI_AGAIN/i;
+
+/** Gemini CLI gives the provider's HTTP status as the error's code. The others put it into the message. */
+function statusOf({ code = 0, words }: AgentError): number | undefined {
+  if (code >= 400 && code < 600) return code;
+  const written = /(?:status(?:Code)?"?:?|API Error:) ?([45]\d\d)\b/.exec(words)?.[1];
+  return written ? Number(written) : undefined;
+}
+
+/** `undefined` for any other error, which fails the attempt. */
+export function faultKindOf(error: AgentError): Kind | undefined {
+  const { errorKind, codexErrorInfo } = named.safeParse(error.data).data ?? {};
+  const name = errorKind ?? codexErrorInfo ?? "";
+  if (error.code === AUTH_REQUIRED || error.code === QUOTA_EXCEEDED) return "unusable";
+  if (NAMED.unusable.includes(name) || UNUSABLE_WORDS.test(error.words)) return "unusable";
+  if (NAMED.transient.includes(name)) return "transient";
+  const status = statusOf(error);
+  if (!status) return TRANSIENT_WORDS.test(error.words) ? "transient" : undefined;
+  if (status >= 500 || [408, 409, 429].includes(status)) return "transient";
+  return [401, 402, 403, 404].includes(status) ? "unusable" : undefined;
+}

@@ -1,0 +1,55 @@
+// Proves an outside agent with one short prompt. Some open a session while they are signed out, and none checks a key
+// or a quota before it calls its model.
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { prompt } from "../assets.ts";
+import { AwakeTimeout } from "../awake-time.ts";
+import type { Config } from "../config/config.ts";
+import type { Runtime } from "../config/peers-schema.ts";
+import { unlessAborted } from "../tools/unless-aborted.ts";
+import { Connection, type Happening } from "./connection.ts";
+import { McpBridge } from "./mcp-bridge.ts";
+import { rightsOf } from "./permission.ts";
+
+const MAX_ANSWER_SECONDS = 120;
+const TOOL = { name: "ping", description: "Does nothing.", parameters: { type: "object", properties: {} } } as const;
+
+/** Refuses, with the reason, if it gives no answer. It runs in an empty folder, and is allowed nothing. */
+export async function probe(config: Config, runtime: Runtime, signal: AbortSignal): Promise<{ loadsTools: boolean }> {
+  let settle = (_: Happening) => {};
+  const ended = new Promise<Happening>((resolve) => {
+    settle = resolve;
+  });
+  const onHappening = (happening: Happening) => {
+    if (happening.type === "permission") happening.answer({ outcome: "cancelled" });
+    else if (happening.type !== "update") settle(happening);
+  };
+  const seconds = Math.min(MAX_ANSWER_SECONDS, runtime.timeoutSeconds);
+  const bridge = await McpBridge.open(({ answer }) => answer({ text: "", isError: false }));
+  const cwd = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "muster-")));
+  let [connection, timeout]: [Connection?, AwakeTimeout?] = [];
+  try {
+    const mcpServersFor = () => bridge.offer([TOOL]);
+    connection = await Connection.open({
+      config,
+      runtime,
+      cwd,
+      rights: rightsOf([]),
+      mcpServersFor,
+      signal,
+      onHappening,
+    });
+    const silent = connection.failure((t) => t.peer.silent(seconds));
+    timeout = new AwakeTimeout(() => settle({ type: "failure", refusal: silent }), seconds * 1000);
+    connection.prompt(prompt("outside-probe"));
+    const end = await unlessAborted(ended, signal);
+    if (end.type === "failure") throw end.refusal;
+    return { loadsTools: bridge.isLoaded };
+  } finally {
+    timeout?.clear();
+    await connection?.close();
+    bridge.close();
+    fs.rmSync(cwd, { recursive: true, force: true });
+  }
+}
