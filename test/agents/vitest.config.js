@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/agents/*.real.js"],
+    maxWorkers: 3,
+    // The tests mostly wait for processes. These limits only catch a hang.
+    testTimeout: 180_000,
+    expect: { poll: { timeout: 60_000, interval: 20 } },
+  },
+});
