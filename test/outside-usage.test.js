@@ -3,13 +3,12 @@ import { expect, test } from "vitest";
 import { BILL, INPUT } from "./support/acp-manners.js";
 import { fail, inTurn } from "./support/model.js";
 import { outsideAgent, own } from "./support/outside.js";
-import { world } from "./support/world.js";
+import { task, world } from "./support/world.js";
 
 async function spentBy(name, script, code, more) {
   const { runtime } = await outsideAgent(script, name);
   const w = await world(undefined, { agents: { defaults: { runtime } } });
-  const { usage } = await w.attempt(code, more);
-  return { usage, logs: (await w.muster("logs", "p", "a", "--json").ended).stdout };
+  return w.attempt(code, more);
 }
 
 test.each([
@@ -18,9 +17,9 @@ test.each([
   ["gemini", null],
 ])("%s: cached tokens and thoughts count once, over two prompts", async (name, costUsd) => {
   const script = inTurn("forgot the file", own("edit", "out.txt", "text"), "written");
-  const { usage, logs } = await spentBy(name, script, 0, { outputs: ["out.txt"] });
+  const { usage } = await spentBy(name, script, 0, { outputs: ["out.txt"] });
   expect(usage).toMatchObject({ inputTokens: 3 * INPUT, outputTokens: 3 * BILL.output, costUsd });
-  expect(logs.match(/(?<="cachedTokens": ?)\d+/g).map(Number)).toEqual([BILL.cacheRead, 2 * BILL.cacheRead]);
+  expect(usage.cachedTokens).toBe(3 * BILL.cacheRead);
 });
 
 test("a prompt that a tool of Muster's cuts off is counted", async () => {
@@ -40,4 +39,16 @@ test("Claude Code's sub-agents are counted, which only its rows by model show", 
   const row = { token_count: { inputTokens: 1, cachedInputTokens: INPUT, cachedWriteTokens: 2, outputTokens: 50 } };
   const { usage } = await spentBy("claude", inTurn({ text: "done", meta: { quota: { model_usage: [row, row] } } }), 0);
   expect(usage).toMatchObject({ inputTokens: 2 * (INPUT + 3), outputTokens: 100 });
+});
+
+test.each([
+  ["an answer", "done"],
+  ["a prompt that was cut off", fail("no such data")],
+])("what %s has cost counts against the cap", async (_, step) => {
+  const agent = await outsideAgent(inTurn(step), "claude");
+  const w = await world(undefined, { agents: { defaults: { runtime: agent.runtime } } });
+  const tasks = [task("a", [], { onFailure: "skip" }), task("b", ["a"])];
+  const project = await w.run(tasks, { retryLimit: 0 }, "--max-cost", String(BILL.costUsd)).exits(1);
+  expect(project.status).toBe("blocked");
+  expect(agent.of("b")).toEqual([]);
 });

@@ -25,7 +25,7 @@ test("a team mixes outside and built-in agents, and checks, permissions and tran
     [task("a", [], { outputs: ["out.txt"] }), task("b", ["a"], { agentId: "writer" })],
     {},
     "--max-tokens",
-    "200k",
+    "400k",
   );
   const { tasks } = await running.exits(0);
 
@@ -36,7 +36,7 @@ test("a team mixes outside and built-in agents, and checks, permissions and tran
   expect(agent.steps[3].prompt).toMatch(/out\.txt[\s\S]*You do not have exec/);
   expect(agent.steps[0].env).toMatchObject({ ITS_TOKEN: KEY });
   expect(agent.steps[0].env).not.toHaveProperty("TEST_API_KEY");
-  expect(running.stderr).toMatch(/beyond Muster's caps and sandbox/);
+  expect(running.stderr).toMatch(/beyond Muster's sandbox/);
   expect((await w.muster("logs", "p", "a").exits(0)).stdout).toMatch(/edit out\.txt[\s\S]*own result[\s\S]*written/);
   await agent.isGone();
 });
@@ -54,7 +54,7 @@ test("with no model at all it plans, reviews and gives up, through Muster's tool
   w.write(".muster/muster.json", { agents: { defaults: { runtime: agent.runtime } } });
   const running = w.muster("run", "ship it", "--dir", "dir", "--json");
   const project = await running.exits(1);
-  expect(times(running.stderr, "beyond Muster's caps")).toBe(1);
+  expect(times(running.stderr, "beyond Muster's sandbox")).toBe(1);
   expect(project.finalMessage).not.toContain("could not search");
   expect(agent.of(undefined)[1].result).toMatch(/tasks/);
   expect(statuses(project).c).toBe("failed");

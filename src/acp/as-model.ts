@@ -1,9 +1,9 @@
 // Puts an outside agent where a chain expects a model, so that its outages are waited out and its usage is charged.
-import type { Answer, ModelRequest } from "../models/conversation.ts";
 import type { Model } from "../models/model.ts";
 import { OutsideFault } from "./fault.ts";
+import type { OutsideAgent } from "./outside-agent.ts";
 
-export function asModel(agent: { ask(request: ModelRequest): Promise<Answer> }, name: string): Model {
+export function asModel(agent: OutsideAgent, name: string): Model {
   return {
     name,
     baseUrl: "",
@@ -12,18 +12,14 @@ export function asModel(agent: { ask(request: ModelRequest): Promise<Answer> }, 
     inputTokenLimit: undefined,
     isAgent: true,
     hasPrice: () => false,
-    async answer(request, { meter, onProgress }) {
+    async answer(request, { meter, onProgress, t }) {
       await meter.check();
-      const onText = (text: string) => {
-        if (text !== "") onProgress?.();
-        request.onText?.(text);
-      };
       try {
-        const answer = await agent.ask({ ...request, onText });
+        const answer = await agent.ask(request, onProgress);
         await meter.charge(answer.usage);
         return answer;
       } catch (error) {
-        if (error instanceof OutsideFault) return error.fault;
+        if (error instanceof OutsideFault) return { kind: error.fault.kind, cause: error.fault.cause(t) };
         throw error;
       }
     },

@@ -248,9 +248,9 @@ export class Connection {
 
   /** The cause is known, so what the process has printed would only bury it. */
   private fault(kind: OutsideFault["fault"]["kind"], words: string, isSignedOut = false): OutsideFault {
-    const [name, cause] = [runtimeName(this.opening.runtime), this.shown(words)];
-    const text: Text = (t) => t.outside.failed(name, isSignedOut ? `${t.outside.signedOut} (${cause})` : cause);
-    return new OutsideFault(text, { kind, cause });
+    const said = this.shown(words);
+    const cause: Text = (t) => (isSignedOut ? `${t.outside.signedOut} (${said})` : said);
+    return new OutsideFault((t) => t.outside.failed(runtimeName(this.opening.runtime), cause(t)), { kind, cause });
   }
 
   private shown(words: string): string {

@@ -37,6 +37,13 @@ function bridgedTools(tools: Tool[], { readsThroughShell }: Dialect): Tool[] {
   return tools.filter(({ name, group }) => !OWN_GROUPS.includes(group) || (cannotRead && name === "read"));
 }
 
+/** Text is no such sign, since agents write their provider's errors as text too. */
+function showsModelAtWork(happening: Happening | BridgedCall): boolean {
+  if (happening.type !== "update") return happening.type === "call";
+  const { update } = happening;
+  return update.sessionUpdate === "usage_update" ? update.used > 0 : update.sessionUpdate === "tool_call";
+}
+
 /** What the agent does, in order, until the conversation reads it. */
 class Happenings {
   private readonly emitter = new EventEmitter();
@@ -86,7 +93,7 @@ export class Conversation {
   }
 
   /** Tells the agent what it does not know yet, and waits for its next answer. */
-  async nextAnswer({ system, onText }: ModelRequest): Promise<Answer> {
+  async nextAnswer({ system, onText }: ModelRequest, onProgress?: () => void): Promise<Answer> {
     const { runtime, signal, journal } = this.engagement;
     if (this.told === undefined) await this.begin(system);
     else this.bringUpToDate(this.told);
@@ -97,6 +104,7 @@ export class Conversation {
       for (;;) {
         const happening = await unlessAborted(this.happenings.next(), signal);
         silence.refresh();
+        if (showsModelAtWork(happening)) onProgress?.();
         const answer = await this.handle(happening);
         onText?.(textOf({ parts: this.activity.said }));
         if (!answer) continue;
@@ -110,17 +118,14 @@ export class Conversation {
 
   /** Ends the process, and stores what no answer has carried: its unfinished calls, and the usage of a cut-off prompt. */
   async close(): Promise<void> {
-    const { journal, runtime } = this.engagement;
+    const { runtime, meter, bookFailure } = this.engagement;
     await this.connection.close();
     this.bridge.close();
     const usage = this.connection.usage.take();
-    try {
-      await this.activity.recordUnfinished();
-      if (usage.inputTokens > 0 || usage.costUsd)
-        await journal.append({ role: "usage", model: outsideModelName(runtime), usage, isOutside: true });
-    } catch {
-      // A run that has been cancelled can store nothing more.
-    }
+    const isSpent = usage.inputTokens > 0 || Boolean(usage.costUsd);
+    const booking = isSpent ? [meter.charge(usage), bookFailure(outsideModelName(runtime), usage)] : [];
+    // A run that has been cancelled can add nothing to its transcript.
+    await Promise.allSettled([...booking, this.activity.recordUnfinished()]);
   }
 
   private async begin(system: string): Promise<void> {
@@ -135,7 +140,9 @@ export class Conversation {
       ? requiredTool && prompt("outside-no-tools", { tool: requiredTool })
       : bridged.length > 0 && prompt("outside-tools", { tools: bridged.map(({ name }) => name).join(", ") });
     // Not the request's messages: a process that failed on this request may have added to the transcript since.
-    connection.prompt(firstPrompt([system, note ? asNote(note) : ""], contextOf(journal.entries), fullTexts));
+    connection.prompt(
+      firstPrompt([system, note ? asNote(note) : ""], contextOf(journal.entries, fullTexts), fullTexts),
+    );
   }
 
   /** What has been stored since its last answer is the result of the call that it waits on, or else its next prompt. */

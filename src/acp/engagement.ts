@@ -1,5 +1,6 @@
 import type { Journal } from "../agent/transcript.ts";
 import type { Messages } from "../i18n/messages.ts";
+import type { Caller } from "../models/chain.ts";
 import { outsideModelName } from "../models/choice.ts";
 import type { Answer, Part } from "../models/conversation.ts";
 import { NO_USAGE } from "../models/usage.ts";
@@ -8,7 +9,9 @@ import type { Tool } from "../tools/tool.ts";
 import type { Opening } from "./connection.ts";
 
 /** All that an outside agent is given for one turn of a run. */
-export interface Engagement extends Pick<Opening, "config" | "runtime" | "env" | "signal"> {
+export interface Engagement
+  extends Pick<Opening, "config" | "runtime" | "env" | "signal">,
+    Pick<Caller, "meter" | "bookFailure"> {
   tools: Tool[];
   requiredTool: string | undefined;
   access: Access;

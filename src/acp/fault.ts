@@ -7,9 +7,9 @@ export class OutsideFault extends Refusal {
     text: Text,
     /**
      * `transient`: its provider is down or limits the rate, so waiting helps. `unusable`: it is signed out or out of
-     * quota, which only a person can mend. `cause` is in the agent's own words, with secrets masked.
+     * quota, which only a person can mend. `cause` has the agent's own words, with secrets masked.
      */
-    readonly fault: { kind: "transient" | "unusable"; cause: string },
+    readonly fault: { kind: "transient" | "unusable"; cause: Text },
   ) {
     super(text);
   }

@@ -12,10 +12,10 @@ export class OutsideAgent {
    * Refuses, with the reason, if the agent fails: with an `OutsideFault` if the task is not to blame. Its process is
    * gone then, and the next call starts another.
    */
-  async ask(request: ModelRequest): Promise<Answer> {
+  async ask(request: ModelRequest, onProgress?: () => void): Promise<Answer> {
     this.conversation ??= await Conversation.open(this.engagement);
     try {
-      return await this.conversation.nextAnswer(request);
+      return await this.conversation.nextAnswer(request, onProgress);
     } catch (error) {
       await this.close();
       throw error;

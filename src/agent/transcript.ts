@@ -30,8 +30,6 @@ export type Entry =
   /** A tool with side effects is about to run. With no result after it, its outcome is unknown. */
   | { role: "started"; callId: string }
   | (ToolMessage & { ends?: Outcome | undefined; yields?: Until | undefined } & Outside)
-  /** What an outside agent spent on a prompt that ended with no answer to carry it. */
-  | { role: "usage"; model: string; usage: Usage; isOutside: true }
   | Compaction;
 
 /** A session's transcript, held by the run that may add to it. */

@@ -35,7 +35,6 @@ function entryText(entry: Entry, at: number, t: Messages): string {
     case "compaction":
       return block(t.logs.compaction, entry.summary);
     case "started":
-    case "usage":
       return "";
   }
 }

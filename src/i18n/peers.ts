@@ -24,7 +24,7 @@ export const peersEn = {
   outside: {
     needsCommand: 'give the command that starts the agent, as in { type: "acp", command: "opencode", args: ["acp"] }',
     limits: (name: string) =>
-      `Work on the outside agent ${name} is beyond Muster's caps and sandbox, and the tool policy holds only where ${name} asks for permission. After a crash or a pause it starts again, from the files and the transcript.`,
+      `Work on the outside agent ${name} is beyond Muster's sandbox, and caps stop it only between its turns. After a crash or a pause it starts again, from the files and the transcript.`,
     unconfined: (agentId: string, name: string) =>
       `${agentId} has to work in the sandbox, which cannot hold for the outside agent ${name}. Set its sandbox.mode to "off", or take its runtime away.`,
     fromSandbox: (agentId: string, name: string) =>
@@ -108,7 +108,7 @@ export const peersZh: typeof peersEn = {
   outside: {
     needsCommand: '请给出启动该智能体的命令，例如 { type: "acp", command: "opencode", args: ["acp"] }',
     limits: (name) =>
-      `在外部智能体 ${name} 上的工作不受 Muster 的用量上限和沙箱约束，工具策略只在 ${name} 请求许可时生效。崩溃或暂停之后，它会依据现有文件和对话记录重新开始。`,
+      `在外部智能体 ${name} 上的工作不受 Muster 的沙箱约束，用量上限也只能在它的两轮之间生效。崩溃或暂停之后，它会依据现有文件和对话记录重新开始。`,
     unconfined: (agentId, name) =>
       `${agentId} 必须在沙箱中工作，而沙箱无法约束外部智能体 ${name}。请把它的 sandbox.mode 设为 "off"，或去掉它的 runtime。`,
     fromSandbox: (agentId, name) =>

@@ -89,8 +89,7 @@ export function testsFor(agent) {
     expect([result, w.has("dir/made")]).toEqual(["finished", true]);
     expect(usage).toMatchObject({ inputTokens: 2 * INPUT, outputTokens: 2 * BILLED.output });
     expect(usage.costUsd).toEqual(agent.costOfCall ? expect.closeTo(2 * agent.costOfCall, 6) : null);
-    const logs = (await w.muster("logs", "p", "a", "--json").ended).stdout;
-    expect(logs).toMatch(new RegExp(`"cachedTokens": ?${2 * BILLED.cached}\\b`));
+    expect(usage.cachedTokens).toBe(2 * BILLED.cached);
   });
 
   test("it plans and reviews through Muster's tools, and a turn that such a call ends is counted too", async () => {
@@ -114,6 +113,29 @@ export function testsFor(agent) {
       status: "failed",
       error: expect.stringContaining("Not such a request"),
     });
+  });
+
+  test("a rate limit and a server's error are waited out, and a new process goes on with no attempt used", async () => {
+    const script = inTurn(calls.run("touch made"), { failure: "limited" }, { failure: "down" });
+    const w = await realAgent(agent, script);
+    const running = w.run([task("a")], { retryLimit: 0 });
+    expect((await running.exits(0)).tasks).toMatchObject([{ result: "finished", retries: 0 }]);
+    expect(running.stderr.match(/Trying again/g)).toHaveLength(2);
+    expect(w.requests.at(-1).text).toMatch(/began before you were started.*touch made/);
+  });
+
+  test("a provider that cannot be reached is an outage", async () => {
+    const w = await realAgent(agent, inTurn());
+    w.server.close();
+    const running = w.run([task("a")], { retryLimit: 0 });
+    await expect.poll(() => running.stderr).toContain("Trying again");
+  });
+
+  test("a used-up quota blocks the project, and skips nothing", async () => {
+    const w = await realAgent(agent, () => ({ failure: "noQuota" }));
+    const project = await w.run([task("a", [], { onFailure: "skip" })], { retryLimit: 0 }).exits(1);
+    expect(project).toMatchObject({ status: "blocked", tasks: [{ status: "in-progress", retries: 0 }] });
+    expect(project.blockedReason).toMatch(/quota|credit balance/i);
   });
 
   test("doctor passes when it answers, and fails when it is signed out or its key is bad", async () => {

@@ -86,7 +86,7 @@ async function takeTurn({ params, client }) {
         fs.writeSync(2, step.lastWords);
         process.exit(step.exit);
       }
-      if (step.failure) return failWith(client, manners.failures[step.failure]);
+      if (step.failure) return failWith(client, manners.failures[step.failure] ?? step.failure);
       [calls, allCalls] = [calls + 1, allCalls + 1];
       await update(client, context);
       if (step.mode) await changeMode(client, step.mode);
