@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { isCluster } from "./support/cluster.js";
+import { query } from "./support/postgres.js";
 import { inStore } from "./support/store.js";
 import { statuses, world } from "./support/world.js";
 
@@ -9,7 +10,8 @@ async function worldFrom(version, script) {
   const w = await world(script);
   const file = new URL(`fixtures/store-v${version}.${isCluster ? "postgres" : "sqlite"}.sql`, import.meta.url);
   const dump = fs.readFileSync(file, "utf8").replaceAll("{{root}}", w.root);
-  inStore(w, `${isCluster ? "drop schema muster cascade" : "pragma foreign_keys = off"};\n${dump}`);
+  if (isCluster) await query(w.env.MUSTER_STORE_URL, `drop schema muster cascade;\n${dump}`);
+  else inStore(w, `pragma foreign_keys = off;\n${dump}`);
   return w;
 }
 

@@ -11,8 +11,11 @@ import { reportBack } from "./errands.ts";
 import { projectWithId } from "./project-store.ts";
 
 const FIRST_DELAY_MS = 1000;
-/** A key that takes a tiny call may still refuse the real one, and each such round sends a report. So those are rare. */
-const MAX_DELAY_MS = { outage: 60_000, unusable: 30 * 60_000 };
+/**
+ * A model that is down has a longer backoff of its own, which all scopes share. A key that takes a tiny call may still
+ * refuse the real one, and each such round sends a report, so those are rare.
+ */
+const MAX_DELAY_MS = { outage: 10_000, unusable: 30 * 60_000 };
 
 /** A request that fails on its key has no name yet by which to cancel it, so it starts only when a person resumes it. */
 export const resumesByItself = ({ blocker, reportTo }: Run): boolean =>

@@ -69,18 +69,23 @@ export interface ChainSettings {
 interface Failure {
   fault: Fault;
   count: number;
-  since: number;
   nextTryAt: number;
 }
 
-type Failures = Map<Model, Failure>;
+/** One request, over all its tries. The latest failure is last. */
+interface Asking {
+  request: ModelRequest;
+  startedAt: number;
+  failures: Map<Model, Failure>;
+}
+
 type Choice = { model: Model; isProbe: boolean };
-type Down = { model: string; cause: string; since: number; nextTryAt: number };
+type Down = { model: Model; cause: string; nextTryAt: number };
 
 /** The request that has failed least gets the probe. Otherwise one that always fails could keep all others waiting. */
 const probeDelayMs = (own: Failure | undefined) => 2 * MIN_POLL_MS * Math.min(own?.count ?? 0, 5);
 
-const causesOf = (failures: Failures) => [...failures].map(([{ name }, { fault }]) => `${name}: ${fault.cause}`);
+const earliest = (down: Down[]) => down.reduce((a, b) => (b.nextTryAt < a.nextTryAt ? b : a));
 
 export class FallbackChain implements ModelChain {
   /** A run stays with the model that last answered, and comes back to the others if that one fails. */
@@ -104,29 +109,34 @@ export class FallbackChain implements ModelChain {
 
   /** Throws `ModelsUnavailable` if it is not the request's fault that no model answers. */
   async ask(request: ModelRequest, { canShrink }: { canShrink: boolean }): Promise<Reply> {
-    const failures: Failures = new Map();
+    const asking: Asking = { request, startedAt: Date.now(), failures: new Map() };
+    const { failures } = asking;
     const isWorthAsking = (model: Model) => (failures.get(model)?.fault.kind ?? "transient") === "transient";
     try {
       while (this.models.some(isWorthAsking)) {
-        const choice = await this.waitForModel(this.models.filter(isWorthAsking), failures);
-        await this.tellFallback(choice.model, failures);
-        const reply = await this.call(choice, request, failures);
-        if (!("role" in reply || (reply.kind === "overflow" && canShrink))) continue;
-        const index = this.models.indexOf(choice.model);
-        this.models = [...this.models.slice(index), ...this.models.slice(0, index)];
-        return "role" in reply ? reply : { role: "none", overflowed: true, error: reply.cause };
+        const choice = await this.waitForModel(this.models.filter(isWorthAsking), asking);
+        await this.tellFallback(choice.model, asking);
+        const reply = await this.call(choice, request);
+        if ("role" in reply || (reply.kind === "overflow" && canShrink)) {
+          const index = this.models.indexOf(choice.model);
+          this.models = [...this.models.slice(index), ...this.models.slice(0, index)];
+          return "role" in reply ? reply : { role: "none", overflowed: true, error: reply.cause };
+        }
+        const count = (failures.get(choice.model)?.count ?? 0) + 1;
+        failures.delete(choice.model);
+        failures.set(choice.model, { fault: reply, count, nextTryAt: Date.now() + backoffMs(count) });
       }
     } finally {
       if (!this.caller.signal.aborted) await this.show(undefined);
     }
-    const error = this.caller.t.outage.allFailed([...causesOf(failures), ...this.settings.misconfigured]);
+    const error = this.caller.t.outage.allFailed(this.causesIn(asking));
     if ([...failures.values()].some(({ fault }) => fault.kind === "unusable"))
       throw new ModelsUnavailable("unusable", error);
     return { role: "none", overflowed: false, error };
   }
 
-  /** Returns the model to call now, or else those that it is waiting for. */
-  private async choose(candidates: Model[], failures: Failures, isPatient: boolean): Promise<Choice | Down[]> {
+  /** Returns the model to call now, or else those to wait for. `isPatient`: a brief fault is no reason to fall back. */
+  private async choose(candidates: Model[], { failures }: Asking, isPatient: boolean): Promise<Choice | Down[]> {
     const down: Down[] = [];
     for (const model of candidates) {
       const [own, outage, now] = [failures.get(model), await this.outages.of(model), Date.now()];
@@ -134,97 +144,85 @@ export class FallbackChain implements ModelChain {
       if (nextTryAt <= now && !outage) return { model, isProbe: false };
       if (nextTryAt <= now && !outage?.isBeingProbed && (await this.outages.claimProbe(model)))
         return { model, isProbe: true };
-      const since = Math.min(own ? own.since + sleptSince(own.since) : now, outage?.since ?? now);
-      down.push({ model: model.name, cause: outage?.cause ?? own?.fault.cause ?? "", since, nextTryAt });
+      down.push({ model, cause: outage?.cause ?? own?.fault.cause ?? "", nextTryAt });
       const failedTimes = Math.max(own?.count ?? 0, outage?.failures ?? 0);
       if (isPatient && failedTimes <= RETRIES_BEFORE_FALLBACK && nextTryAt - now <= MAX_BACKOFF_MS) break;
     }
     return down;
   }
 
-  private async waitForModel(candidates: Model[], failures: Failures): Promise<Choice> {
-    const { clock, signal, t } = this.caller;
-    const first = await this.choose(candidates, failures, true);
+  private async waitForModel(candidates: Model[], asking: Asking): Promise<Choice> {
+    const { clock, signal, notice, t } = this.caller;
+    const waitedMs = () => Date.now() - asking.startedAt - sleptSince(asking.startedAt);
+    const first = await this.choose(candidates, asking, true);
     if (!Array.isArray(first)) return first;
     return clock.stoppedWhile(async () => {
-      for (let down = first; ; ) {
-        const downMs = Date.now() - Math.max(...down.map(({ since }) => since));
-        const isTooLong = downMs >= this.settings.outageMs;
-        if (isTooLong && down.length === candidates.length) {
-          const lasting: Failures = new Map([...failures].filter(([model]) => !candidates.includes(model)));
-          const causes = [...down.map(({ model, cause }) => `${model}: ${cause}`), ...causesOf(lasting)];
-          throw new ModelsUnavailable("outage", t.outage.tooLong(downMs, [...causes, ...this.settings.misconfigured]));
-        }
-        if (!isTooLong) {
-          const nextTryAt = Math.min(...down.map((one) => one.nextTryAt));
-          await this.showDown(down, nextTryAt, failures);
-          await sleep(Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, nextTryAt - Date.now())), undefined, { signal });
-        }
-        const next = await this.choose(candidates, failures, !isTooLong);
-        if (!Array.isArray(next)) return next;
-        down = next;
+      let next: Choice | Down[] = first;
+      while (Array.isArray(next) && waitedMs() < this.settings.outageMs) {
+        const { model, cause, nextTryAt } = earliest(next);
+        await this.show({
+          models: next.map((one) => ({ model: one.model.name, cause: one.cause })),
+          since: new Date(asking.startedAt).toISOString(),
+          nextTryAt: new Date(nextTryAt).toISOString(),
+        });
+        if (next === first) await notice(t.outage.retrying(model.name, cause, nextTryAt - Date.now()));
+        await sleep(Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, nextTryAt - Date.now())), undefined, { signal });
+        next = await this.choose(candidates, asking, true);
       }
+      const last = Array.isArray(next) ? await this.choose(candidates, asking, false) : next;
+      if (!Array.isArray(last)) return last;
+      throw new ModelsUnavailable("outage", t.outage.tooLong(waitedMs(), this.causesIn(asking, last)));
     });
   }
 
-  /** Makes one call, and records a failure both for this request and, if it is transient, for all others. */
-  private async call({ model, isProbe }: Choice, request: ModelRequest, failures: Failures): Promise<Answer | Fault> {
+  /** Makes one call, and records what it shows about the model for all other runs. */
+  private async call({ model, isProbe }: Choice, request: ModelRequest): Promise<Answer | Fault> {
     const { outages, caller } = this;
-    const startedAt = Date.now();
     const timed = caller.clock.startCall(!model.isAgent);
-    let heard: Promise<unknown> | undefined;
+    let recordingProgress: Promise<unknown> | undefined;
     const onProgress = () => {
       timed.onProgress();
-      // Awaited below. An answer may take minutes, which the other runs need not wait for.
-      heard ??= Promise.all([
-        outages.recordReached(model),
-        isProbe && outages.releaseProbe(model),
-        this.show(undefined),
-      ]);
-      heard.catch(() => {});
+      if (recordingProgress) return;
+      // An answer may take minutes, which the other runs need not wait for.
+      const release = isProbe && outages.releaseProbe(model);
+      recordingProgress = Promise.all([outages.recordReached(model), release, this.show(undefined)]);
+      // It is awaited below, unless the call throws.
+      recordingProgress.catch(() => {});
     };
-    let reply: Answer | Fault | undefined;
-    try {
-      reply = await this.judged(model, await model.answer(request, { ...caller, onProgress }));
-    } finally {
-      const isTransient = reply !== undefined && "kind" in reply && reply.kind === "transient";
-      await timed.end(isTransient);
-      if (isProbe && !heard && !isTransient) await outages.releaseProbe(model);
-    }
-    await heard;
-    if ("role" in reply) return isProbe ? outages.recordSuccess(model).then(() => reply) : reply;
-
-    const { count = 0, since = startedAt } = failures.get(model) ?? {};
-    const failure = { fault: reply, count: count + 1, since, nextTryAt: Date.now() + backoffMs(count + 1) };
-    failures.delete(model);
-    failures.set(model, failure);
-    if (reply.usage) await caller.bookFailure(model.name, reply.usage);
-    if (reply.kind !== "transient") return reply;
-    const nextTryAt = Math.max(failure.nextTryAt, await outages.recordFailure(model, reply, isProbe));
-    await caller.notice(caller.t.outage.retrying(model.name, reply.cause, nextTryAt - Date.now()));
+    const reply = await model.answer(request, { ...caller, onProgress }).then(
+      (given) => this.classify(model, given),
+      async (error) => {
+        await Promise.allSettled([timed.end(false), isProbe && outages.releaseProbe(model)]);
+        throw error;
+      },
+    );
+    const fault = "kind" in reply ? reply : undefined;
+    await Promise.all([timed.end(fault?.kind === "transient"), recordingProgress]);
+    if (fault?.usage) await caller.bookFailure(model.name, fault.usage);
+    if (fault?.kind === "transient") await outages.recordFailure(model, fault, isProbe);
+    else if (isProbe) await outages.recordAnswer(model);
     return reply;
   }
 
   /** Decides what a failure to connect means: an outage at an address that has worked, and else a wrong address. */
-  private async judged(model: Model, reply: Answer | Fault): Promise<Answer | Fault> {
+  private async classify(model: Model, reply: Answer | Fault): Promise<Answer | Fault> {
     if ("role" in reply || reply.kind !== "unreachable") return this.outages.recordReached(model).then(() => reply);
     if (await this.outages.wasEverReached(model)) return { ...reply, kind: "transient" };
     return { kind: "unusable", cause: this.caller.t.outage.neverReached(reply.cause) };
   }
 
-  private async tellFallback(next: Model, failures: Failures): Promise<void> {
-    const [model, failure] = [...failures].at(-1) ?? [];
-    if (model && failure && model !== next && !failures.has(next))
-      await this.caller.notice(this.caller.t.outage.fallingBack(model.name, failure.fault.cause, next.name));
+  private causesIn({ failures }: Asking, down: Down[] = []): string[] {
+    const causes = this.models.map((model) => {
+      const cause = down.find((one) => one.model === model)?.cause ?? failures.get(model)?.fault.cause;
+      return `${model.name}: ${cause}`;
+    });
+    return [...causes, ...this.settings.misconfigured];
   }
 
-  private showDown(down: Down[], nextTryAt: number, failures: Failures): Promise<void> {
-    const since = Math.min(Date.now(), ...[...failures.values()].map((failure) => failure.since));
-    return this.show({
-      models: down.map(({ model, cause }) => ({ model, cause })),
-      since: this.shownWait?.since ?? new Date(since).toISOString(),
-      nextTryAt: new Date(nextTryAt).toISOString(),
-    });
+  private async tellFallback(next: Model, { failures }: Asking): Promise<void> {
+    const [model, failure] = [...failures].at(-1) ?? [];
+    if (model && failure && !failures.has(next))
+      await this.caller.notice(this.caller.t.outage.fallingBack(model.name, failure.fault.cause, next.name));
   }
 
   private async show(wait: ProviderWait | undefined): Promise<void> {

@@ -1,6 +1,5 @@
 // Which models are down. This is a circuit breaker in the store, so all runs of all processes share one probe for each.
 import { createHash } from "node:crypto";
-import { sleptSince } from "../awake-time.ts";
 import { prepared } from "../store/prepared.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 import type { Fault } from "./faults.ts";
@@ -14,7 +13,6 @@ declare module "../store/store.ts" {
       owner: string;
       cause: string;
       failures: number;
-      since: number;
       next_try_at: number;
       /** The provider's own `Retry-After`, which holds whoever asks. */
       retry_after_at: number;
@@ -35,7 +33,6 @@ export interface Outage {
   cause: string;
   /** Probes that have failed in a row. */
   failures: number;
-  since: number;
   nextTryAt: number;
   isBeingProbed: boolean;
 }
@@ -54,10 +51,9 @@ const selectOutage = prepared((db, { key }: { key: string }) =>
   db.selectFrom("outages").selectAll().where("model_key", "=", key),
 );
 
-/** Lets every model be tried at once, unless its provider has asked for a rest, and counts each outage from now. */
+/** Lets every model be tried at once, unless its provider has asked for a rest. */
 export async function resetOutages({ db, now }: Tx): Promise<void> {
   await db.deleteFrom("outages").where("retry_after_at", "<=", now).execute();
-  await db.updateTable("outages").set({ since: now }).execute();
 }
 
 export class Outages {
@@ -75,7 +71,6 @@ export class Outages {
     return {
       cause: row.cause,
       failures: row.failures,
-      since: row.since + sleptSince(row.since),
       nextTryAt: row.next_try_at,
       isBeingProbed: isWatched && row.probe_until > now,
     };
@@ -99,15 +94,17 @@ export class Outages {
     );
   }
 
-  /** A probe has been answered. A rest that the provider has asked of another call meanwhile still holds. */
-  async recordSuccess(model: Callable): Promise<void> {
-    await this.store.transact(({ db, now }) =>
-      db.deleteFrom("outages").where("model_key", "=", keyOf(model)).where("retry_after_at", "<=", now).execute(),
-    );
+  /** A probe has been answered, if only with a refusal. A rest that another call has been asked for still holds. */
+  async recordAnswer(model: Callable): Promise<void> {
+    const key = keyOf(model);
+    await this.store.transact(async ({ db, now }) => {
+      await db.deleteFrom("outages").where("model_key", "=", key).where("retry_after_at", "<=", now).execute();
+      await db.updateTable("outages").set({ probe_until: 0 }).where("model_key", "=", key).execute();
+    });
   }
 
-  /** Calls that were in flight when the outage began do not add to its backoff. Returns the time of the next try. */
-  recordFailure(model: Callable, { cause, retryAfterMs = 0 }: Fault, isProbe: boolean): Promise<number> {
+  /** Calls that were in flight when the outage began do not add to its backoff. */
+  recordFailure(model: Callable, { cause, retryAfterMs = 0 }: Fault, isProbe: boolean): Promise<void> {
     return this.store.transact(async ({ db, now }) => {
       const key = keyOf(model);
       const [known, [stored]] = [await this.of(model, db), await selectOutage(db, { key })];
@@ -118,7 +115,6 @@ export class Outages {
         owner: this.store.owners.self,
         cause,
         failures,
-        since: known?.since ?? now,
         next_try_at: Math.max(retryAfterAt, counts ? now + backoffMs(failures) : known.nextTryAt),
         retry_after_at: retryAfterAt,
         probe_until: counts ? 0 : (stored?.probe_until ?? 0),
@@ -128,7 +124,6 @@ export class Outages {
         .values({ model_key: key, ...row })
         .onConflict((conflict) => conflict.column("model_key").doUpdateSet(row))
         .execute();
-      return row.next_try_at;
     });
   }
 

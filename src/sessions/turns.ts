@@ -142,7 +142,7 @@ export class Turns {
       if (isResting) continue;
       const fault = await ping(model, { t: messagesIn(this.config.language), signal });
       if (!fault) return true;
-      if (fault.retryAfterMs) await this.outages.recordFailure(model, fault, false);
+      if (fault.kind === "transient") await this.outages.recordFailure(model, fault, true);
     }
     return false;
   }

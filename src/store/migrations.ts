@@ -229,7 +229,6 @@ const MIGRATIONS = [
      owner text not null,
      cause text not null,
      failures integer not null,
-     since bigint not null,
      next_try_at bigint not null,
      retry_after_at bigint not null,
      probe_until bigint not null
