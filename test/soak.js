@@ -1,16 +1,17 @@
 // `npm run soak`: `kill -9` of real processes, while the model stalls, rate-limits and talks nonsense. The seed fixes when
 // each kill is due and what goes wrong with each call; where the process has got to by then is its own.
-// SOAK_KILLS and SOAK_SEED set how many and which.
+// Then outages of minutes, and a machine that sleeps. SOAK_KILLS, SOAK_OUTAGES and SOAK_SEED set how many and which.
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
 import { diceOf } from "./support/dice.js";
 import { call, never } from "./support/model.js";
 import { CAPS, configFor, expectDelivered, PLAN, rowsIn, stepOf, storedSteps, team } from "./support/ordeal.js";
 import { sendEvents, serve } from "./support/server.js";
-import { inStore } from "./support/store.js";
+import { freeze, inStore } from "./support/store.js";
 import { world } from "./support/world.js";
 
 const KILLS = Number(process.env.SOAK_KILLS ?? 1000);
+const OUTAGES = Number(process.env.SOAK_OUTAGES ?? 3);
 const SEED = process.env.SOAK_SEED ?? 1;
 const KILLS_IN_A_BATCH = 50;
 const LONGEST_LIFE_MS = 1500;
@@ -109,5 +110,48 @@ test.for(batches)(`seed ${SEED}, batch %i: each project is delivered`, { timeout
   let left = Math.min(KILLS_IN_A_BATCH, KILLS - batch * KILLS_IN_A_BATCH);
   for (let project = 0; left > 0; project++) left -= await ordeal(diceOf([SEED, batch, project]), left);
 });
+
+const TIMEOUT_SECONDS = 30;
+const outages = Array.from({ length: OUTAGES }, (_, outage) => outage);
+
+test.for(outages)(
+  `seed ${SEED}, outage %i: neither it nor sleep uses an attempt`,
+  { timeout: 900_000 },
+  async (outage) => {
+    const roll = diceOf([SEED, "outage", outage]);
+    const [downAtCall, sleepAtCall] = [1 + roll(12, "down"), 1 + roll(12, "sleep")];
+    const downMs = 120_000 + roll(60_000, "length");
+    let [running, backAt, answered] = [undefined, undefined, 0];
+
+    async function sleepMachine() {
+      await freeze(w, running);
+      await sleep(2000 * TIMEOUT_SECONDS);
+      process.kill(running.pid, "SIGCONT");
+      count("sleeps of a minute");
+    }
+    async function script(request) {
+      if (answered + 1 === downAtCall) backAt ??= Date.now() + downMs;
+      if (Date.now() < backAt) {
+        count("calls in an outage");
+        return Object.values(FAULTS)[roll(4, w.model.requests.length)]();
+      }
+      if (++answered === sleepAtCall) await sleepMachine();
+      return team(request);
+    }
+    const webhook = await serve((_, response) => response.end());
+    const w = await world(script, { ...configFor(webhook), models: { providers: { test: { timeoutSeconds: 10 } } } });
+    const tasks = PLAN.tasks.map((task) => ({ ...task, ...(!task.type && { timeoutSeconds: TIMEOUT_SECONDS }) }));
+
+    running = w.run(tasks, { project: "p" }, "--max-tokens", CAPS[1]);
+    await expect.poll(() => Date.now() > backAt - downMs / 2, { timeout: 400_000 }).toBe(true);
+    await running.kill();
+    running = w.muster("resume", "p", "--json");
+    await running.exits(3);
+    running = w.muster("approve", "p", "look", "--json");
+    // It counts the runs of each task, so it fails if an attempt has been used.
+    expectDelivered(w, await running.exits(0), webhook.requests);
+    count("outages of minutes");
+  },
+);
 
 afterAll(() => console.table(tally));
