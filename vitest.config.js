@@ -18,12 +18,12 @@ const shared = {
 /** Vitest starts with the largest files. These are small and take long, so they would end up running alone. */
 class LongestFirst extends BaseSequencer {
   async sort(files) {
-    const isLong = ({ moduleId }) => /(sweep|chaos|cli)\.test/.test(moduleId);
+    const isLong = ({ moduleId }) => /(sweep|chaos|cli|outages)\.test/.test(moduleId);
     return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
   }
 }
 
-/** `npm run test:all` and `npm run soak` set the mode. */
+/** `npm run soak` sets the mode. */
 export default defineConfig(({ mode }) => ({
   test: {
     globalSetup: "test/support/shared-postgres.js",
@@ -35,14 +35,13 @@ export default defineConfig(({ mode }) => ({
           ...shared,
           name: "sqlite",
           include: [mode === "soak" ? "test/soak.js" : "test/**/*.test.js"],
-          exclude: mode === "all" ? [] : ["test/{keys,database-outages,chaos,examples}.test.js"],
         },
       },
       {
         test: {
           ...shared,
           name: "postgres",
-          include: postgresBin() && mode === "all" ? [`test/{${ENGINE}}.test.js`] : [],
+          include: postgresBin() && mode !== "soak" ? [`test/{${ENGINE}}.test.js`] : [],
           env: { MUSTER_TEST_STORE: "postgres" },
         },
       },
