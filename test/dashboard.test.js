@@ -144,6 +144,20 @@ test("a project at its cap says so, and goes on with a higher one", async (conte
   await page.shows(/p\s+completed/);
 });
 
+test("a project says which provider is down, and is resumed once its key is mended", async (context) => {
+  let fault = { status: 503, message: "overloaded" };
+  const { page, run } = await dashboard(context, ({ tools }) =>
+    tools.length === 0 ? { status: 401 } : (fault ?? "ok"),
+  );
+  await run([task("a"), task("b", ["a"])]);
+  await page.shows(/waits for test\/first, next try at \d\d:\d\d:\d\d: 503 overloaded/, page.locator(".need"));
+  fault = { status: 401, message: "bad key" };
+  await page.shows(/test\/first: 401 bad key/, page.region("Needs you"));
+  fault = undefined;
+  await page.button("Resume").click();
+  await page.shows(/p\s+completed/);
+});
+
 test("a person chats on a phone, in Chinese, and steers and kills sub-agents", async (context) => {
   const held = gate();
   const script = cast({

@@ -37,7 +37,7 @@ test("an outage uses no attempt and no time, skips nothing, and gets one probe f
   expect(waits).toMatchObject(tasks.map(() => wait));
   expect(Date.parse(waits[0].nextTryAt)).toBeGreaterThan(Date.parse(waits[0].since));
   const { stdout } = await w.muster("status", "p").exits(0);
-  expect(stdout).toMatch(/(next try at \d\d:\d\d:\d\d|trying again): waits for test\/first \(503 overloaded\)/);
+  expect(stdout).toMatch(/waits for test\/first, (next try at \d\d:\d\d:\d\d|trying again): 503 overloaded/);
 
   w.provider.fault = undefined;
   const project = await running.exits(0);
@@ -201,6 +201,21 @@ test("a gateway resumes a chat's project when the quota is back, and the chat he
   quota.isUsedUp = false;
   await g.reaches("p", "completed");
   await expect.poll(() => w.model.last("talk").latest).toContain("p is completed");
+});
+
+test("doctor proves a model by a tool call and a second step", async () => {
+  const model = { primary: "test/good", fallbacks: ["test/forgetful", "test/toolless"] };
+  const w = await world(
+    ({ model, tools, results }) => {
+      if (model !== "toolless" && results.length === 0) return call(tools[0], { word: "hello" });
+      return model === "forgetful" ? { status: 400, message: "no signature" } : "ok";
+    },
+    { agents: { defaults: { model } } },
+  );
+  const { stdout } = await w.muster("doctor").exits(1);
+  expect(stdout).toMatch(/test\/good answers/);
+  expect(stdout).toMatch(/test\/forgetful.*failed on the result: 400 no signature/);
+  expect(stdout).toMatch(/test\/toolless answers, but made no tool call/);
 });
 
 test("the time for which the machine sleeps counts for no task and no command", async () => {

@@ -249,7 +249,7 @@ export function snapshotOf({ config, store, projects, worker }: Dispatch, id: st
         blockage,
         dropped: graph.tally.dropped ?? [],
         files: progress.deliverables,
-        elapsedMs: progress.updatedAt - progress.createdAt,
+        elapsedMs: Math.max(progress.updatedAt, ...open.map(({ touchedAt }) => touchedAt)) - progress.createdAt,
         couldSearch: teamMaySearch(config),
         wasScripted: tasks.some(({ model }) => model === SCRIPTED_MODEL),
       };

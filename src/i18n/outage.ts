@@ -6,7 +6,8 @@ export interface Wait {
   nextTryAt?: string | undefined;
 }
 
-const whoIsDown = ({ models }: Wait) => models.map(({ model, cause }) => `${model} (${cause})`);
+const namesIn = ({ models }: Wait) => models.map(({ model }) => model);
+const causesIn = ({ models }: Wait) => [...new Set(models.map(({ cause }) => cause))];
 const isAhead = (time: string | undefined): time is string => time !== undefined && Date.parse(time) > Date.now();
 const clockText = (time: string) => timeText(Date.parse(time)).slice(-8);
 
@@ -21,7 +22,7 @@ export const outageEn = {
   callsNoTools: (name: string) =>
     `${name} answers, but made no tool call when asked to. If it or its server does not support tools, agents cannot read or write files: see docs/models.md.`,
   waiting: (wait: Wait) =>
-    `${isAhead(wait.nextTryAt) ? `next try at ${clockText(wait.nextTryAt)}` : "trying again"}: waits for ${whoIsDown(wait).join(", ")}`,
+    `waits for ${namesIn(wait).join(" or ")}, ${isAhead(wait.nextTryAt) ? `next try at ${clockText(wait.nextTryAt)}` : "trying again"}: ${causesIn(wait).join("; ")}`,
   resumed: (name: string) => `A model answers again, so ${name} goes on.`,
   goesOnByItself: "Nothing is lost. It goes on by itself when a model answers.",
   remedies: {
@@ -43,7 +44,7 @@ export const outageZh: typeof outageEn = {
   callsNoTools: (name) =>
     `${name} 能回答，但没有按要求调用工具。如果它或它的服务端不支持工具，智能体将无法读写文件：参见 docs/models.md。`,
   waiting: (wait) =>
-    `${isAhead(wait.nextTryAt) ? `${clockText(wait.nextTryAt)} 重试` : "正在重试"}：等待 ${whoIsDown(wait).join("、")}`,
+    `等待 ${namesIn(wait).join(" 或 ")}，${isAhead(wait.nextTryAt) ? `${clockText(wait.nextTryAt)} 重试` : "正在重试"}：${causesIn(wait).join("；")}`,
   resumed: (name) => `模型已恢复，${name} 继续进行。`,
   goesOnByItself: "进度没有丢失。模型恢复后会自动继续。",
   remedies: {

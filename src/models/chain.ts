@@ -206,9 +206,14 @@ export class FallbackChain implements ModelChain {
 
   /** Decides what a failure to connect means: an outage at an address that has worked, and else a wrong address. */
   private async classify(model: Model, reply: Answer | Fault): Promise<Answer | Fault> {
-    if ("role" in reply || reply.kind !== "unreachable") return this.outages.recordReached(model).then(() => reply);
-    if (await this.outages.wasEverReached(model)) return { ...reply, kind: "transient" };
-    return { kind: "unusable", cause: this.caller.t.outage.neverReached(reply.cause) };
+    const isReached = "role" in reply || reply.kind !== "unreachable";
+    if (isReached) await this.outages.recordReached(model);
+    if ("role" in reply) return reply;
+    // A cause is quoted inside sentences.
+    const fault = { ...reply, cause: reply.cause.replace(/[.。]$/, "") };
+    if (isReached) return fault;
+    if (await this.outages.wasEverReached(model)) return { ...fault, kind: "transient" };
+    return { kind: "unusable", cause: this.caller.t.outage.neverReached(fault.cause) };
   }
 
   private causesIn({ failures }: Asking, down: Down[] = []): string[] {

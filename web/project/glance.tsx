@@ -81,6 +81,7 @@ export function RunningNow({ board }: { board: Board }) {
   const t = useT();
   const doerText = useDoerText();
   const running = board.tasks.filter(({ activity }) => activity);
+  const wait = running.find(({ activity }) => activity?.provider)?.activity?.provider;
   if (!board.isDriven) return null;
   return (
     <section aria-label={t.ui.project.running}>
@@ -90,6 +91,12 @@ export function RunningNow({ board }: { board: Board }) {
           {running.length}
         </Link>
       </h2>
+      {wait && (
+        <div className="need" data-tone="attention">
+          <Icon name="attention" />
+          <p className="grows">{t.outage.waiting(wait)}</p>
+        </div>
+      )}
       <div className="running">
         {running.slice(0, 2 * MAX_SHOWN).map((task) => (
           <Link key={task.id} className="card" to={{ task: task.id }} data-tone="busy">
