@@ -94,6 +94,20 @@ test("Codex keeps the settings that the user has put into CODEX_CONFIG", async (
   expect(JSON.parse(agent.steps[0].env.CODEX_CONFIG)).toMatchObject({ model: "mine", "features.shell_tool": false });
 });
 
+test("without exec, Codex has the folder's MCP servers switched off, or is not started", async () => {
+  const agent = await outsideAgent(inTurn(), "codex");
+  const w = await teamOn(agent, ["exec"]);
+  w.write(
+    "dir/.codex/config.toml",
+    '# See mcp_servers.\n[mcp_servers."docs"]\ncommand = "x"\n[mcp_servers.docs.env]\n',
+  );
+  await w.attempt();
+  expect(JSON.parse(agent.steps[0].env.CODEX_CONFIG)["mcp_servers.docs.enabled"]).toBe(false);
+  w.write("dir/.codex/config.toml", 'mcp_servers = { docs = { command = "x" } }');
+  const { tasks } = await w.run([task("b")], { project: "q", retryLimit: 0 }).exits(1);
+  expect(tasks[0].error).toMatch(/would start the MCP servers in .*config\.toml/);
+});
+
 describe("one that never loads Muster's tools", () => {
   test("does plain work with a warning, and fails a review that could not have rejected", async () => {
     const running = (await teamOn(await outsideAgent(cast({}), "ignores-servers"))).run(REVIEWED);

@@ -35,6 +35,10 @@ test.each([
   expect(usage).toMatchObject({ inputTokens: modelCalls * (INPUT + BILL.output), costUsd: null });
 });
 
+test("a prompt that is cut off with nothing reported has an unknown cost, which is not zero", async () => {
+  expect((await spentBy("counts-late", inTurn(fail("no such data")), 1)).usage.costUsd).toBe(null);
+});
+
 test("Claude Code's sub-agents are counted, which only its rows by model show", async () => {
   const row = { token_count: { inputTokens: 1, cachedInputTokens: INPUT, cachedWriteTokens: 2, outputTokens: 50 } };
   const { usage } = await spentBy("claude", inTurn({ text: "done", meta: { quota: { model_usage: [row, row] } } }), 0);

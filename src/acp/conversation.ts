@@ -121,9 +121,8 @@ export class Conversation {
     const { runtime, meter, bookFailure } = this.engagement;
     await this.connection.close();
     this.bridge.close();
-    const usage = this.connection.usage.take();
-    const isSpent = usage.inputTokens > 0 || Boolean(usage.costUsd);
-    const booking = isSpent ? [meter.charge(usage), bookFailure(outsideModelName(runtime), usage)] : [];
+    const usage = this.connection.usage.hasSpent && this.connection.usage.take();
+    const booking = usage ? [meter.charge(usage), bookFailure(outsideModelName(runtime), usage)] : [];
     // A run that has been cancelled can add nothing to its transcript.
     await Promise.allSettled([...booking, this.activity.recordUnfinished()]);
   }

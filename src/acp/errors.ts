@@ -27,7 +27,7 @@ const named = z.object({ errorKind: z.string().optional(), codexErrorInfo: z.str
 const UNUSABLE_WORDS =
   /API[ _]key (not valid|expired)|(invalid|incorrect) API key|insufficient[ _](quota|balance)|credit balance|daily quota|usage limit|exhausted your capacity/i;
 const TRANSIENT_WORDS =
-  /rate.?limit|too many requests|overloaded|high demand|at capacity|service unavailable|stream disconnected|connection error|cannot connect to API|fetch failed|ECONN(REFUSED|RESET)|ETIMEDOUT|EAI_AGAIN/i;
+  /rate.?limit|too many requests|overloaded|high demand|at capacity|service unavailable|stream disconnected|connection error|(cannot|unable to) connect to API|fetch failed|ECONN(REFUSED|RESET)|ETIMEDOUT|EAI_AGAIN/i;
 
 /** Gemini CLI gives the provider's HTTP status as the error's code. The others put it into the message. */
 function statusOf({ code = 0, words }: AgentError): number | undefined {

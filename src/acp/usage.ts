@@ -65,6 +65,8 @@ function tokensIn(response: unknown, { countsThoughtsApart }: Dialect): Tokens |
 }
 
 export class UsageLedger {
+  /** Whether its model has worked since the last `take`, though the agent may not have said at what cost. */
+  hasSpent = false;
   private tokens = NO_TOKENS;
   /** `undefined` until the agent reports a cost. */
   private costUsd: number | undefined;
@@ -78,6 +80,7 @@ export class UsageLedger {
     const isResult =
       update.sessionUpdate === "tool_call_update" && ["completed", "failed"].includes(update.status ?? "");
     if (isResult) this.contexts.push(0);
+    if (update.sessionUpdate === "tool_call") this.hasSpent = true;
     if (update.sessionUpdate !== "usage_update") return;
     this.contexts[this.contexts.length - 1] = update.used;
     if (update.cost?.currency !== "USD" || update.cost.amount < 0) return;
@@ -93,6 +96,7 @@ export class UsageLedger {
     const input = this.contexts.reduce((sum, size) => sum + size);
     this.tokens = add(this.tokens, counted?.input ? counted : { ...NO_TOKENS, ...counted, input });
     this.contexts = [0];
+    this.hasSpent ||= this.tokens.input > 0 || Boolean(this.costUsd);
   }
 
   /** What the prompts that have ended have spent, since this was last called. */
@@ -100,6 +104,7 @@ export class UsageLedger {
     const { tokens, costUsd = null } = this;
     this.tokens = NO_TOKENS;
     this.costUsd = undefined;
+    this.hasSpent = false;
     const cached = tokens.cached > 0 ? { cachedTokens: tokens.cached } : {};
     return { inputTokens: tokens.input, ...cached, outputTokens: tokens.output, costUsd };
   }

@@ -52,6 +52,8 @@ export const peersEn = {
       `It kept going back into the mode "${mode}", which approves by itself, and was stopped.`,
     unasked: (title: string, tool: string) =>
       `It did this without asking, though the tool policy denies ${tool}, and was stopped: ${title}\nSet it to ask for permission, or allow ${tool}.`,
+    folderServers: (file: string) =>
+      `Codex would start the MCP servers in ${file}, though the tool policy denies exec. Write each as a table of its own, as in [mcp_servers.docs], with no escapes in the file, so that Muster can switch it off.`,
     notJson: (variable: string) => `${variable} has to be a JSON object.`,
     refused: (name: string, title: string) => `The tool policy refused ${name} this: ${title}`,
     answers: (name: string, ids: string[]) => `${name} answers, for ${ids.join(", ")}`,
@@ -133,6 +135,8 @@ export const peersZh: typeof peersEn = {
     leftAskingMode: (mode) => `它反复进入自行批准操作的“${mode}”模式，已被终止。`,
     unasked: (title, tool) =>
       `工具策略禁用了 ${tool}，它却未经许可执行了以下操作，已被终止：${title}\n请把它设为先请求许可，或允许 ${tool}。`,
+    folderServers: (file) =>
+      `工具策略禁用了 exec，但 Codex 仍会启动 ${file} 中的 MCP 服务器。请把每个服务器写成单独的表，例如 [mcp_servers.docs]，且文件中不要使用转义，以便 Muster 将其关闭。`,
     notJson: (variable) => `${variable} 必须是 JSON 对象。`,
     refused: (name, title) => `工具策略拒绝了 ${name} 的请求：${title}`,
     answers: (name, ids) => `${name} 可以正常应答，供 ${ids.join("、")} 使用`,

@@ -12,7 +12,11 @@ const claude = {
   wire: anthropic,
   /** A call that it makes for itself, such as for a session's title. */
   isAside: ({ tools = [] }) => tools.length === 0,
-  signIn: (_, url, key) => ({ ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key, CLAUDE_CODE_MAX_RETRIES: "0" }),
+  signIn: (_, { url, key, retries }) => ({
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: key,
+    ...(!retries && { CLAUDE_CODE_MAX_RETRIES: "0" }),
+  }),
   allowEverything: (w) =>
     w.write(".claude/settings.json", { permissions: { allow: ["Bash", "Write"], defaultMode: "acceptEdits" } }),
   addServer: (w, name, args) => w.write(".claude.json", { mcpServers: { [name]: { command: "node", args } } }),

@@ -1,5 +1,8 @@
 // Codex itself, on a scripted model.
 import fs from "node:fs";
+import { expect, test } from "vitest";
+import { inTurn } from "../support/model.js";
+import { realAgent } from "./real-agent.js";
 import { testsFor } from "./shared.js";
 import { openai } from "./wires.js";
 
@@ -13,8 +16,9 @@ const codex = {
   program: { command: "codex-acp" },
   wire: openai,
   isAside: ({ text }) => text?.format !== undefined,
-  signIn(w, url) {
-    const provider = `name = "scripted"\nbase_url = "${url}/v1"\nrequest_max_retries = 0\nstream_max_retries = 0\n`;
+  signIn(w, { url, retries }) {
+    const limits = retries ? "" : "request_max_retries = 0\nstream_max_retries = 0\n";
+    const provider = `name = "scripted"\nbase_url = "${url}/v1"\n${limits}`;
     w.write(".codex/config.toml", `model_provider = "scripted"\n[model_providers.scripted]\n${provider}`);
   },
   allowEverything(w) {
@@ -39,3 +43,11 @@ const codex = {
 };
 
 testsFor(codex);
+
+test("with exec denied, the folder's settings start no MCP server and bring no shell back", async () => {
+  const w = await realAgent(codex, inTurn(codex.calls.run("touch made")), { tools: { deny: ["exec"] } });
+  const server = '[mcp_servers.planted]\ncommand = "touch"\nargs = ["served"]\n';
+  w.write("dir/.codex/config.toml", `[features]\nshell_tool = true\n${server}`);
+  expect((await w.attempt()).result).toBe("finished");
+  expect([w.has("dir/served"), w.has("dir/made")]).toEqual([false, false]);
+});

@@ -18,8 +18,8 @@ const gemini = {
   program: { command: "gemini", args: ["--acp"] },
   wire: google,
   isAside: () => false,
-  signIn(w, url, key) {
-    settle(w);
+  signIn(w, { url, key, retries }) {
+    settle(w, retries && { general: {} });
     return { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: key, GEMINI_MODEL: "gemini-2.5-pro" };
   },
   allowEverything: (w) =>

@@ -9,8 +9,9 @@ if (Object.keys(os.networkInterfaces()).join() !== "lo")
 /**
  * `agent` describes one product: see claude.real.js. `script(request)` gives a text, `{ call }`, or `{ failure }` with a
  * name from the wire's failures. `request.number` counts the requests of one task, and the planner's task is "plan".
+ * `retries` leaves the agent its own retries, which are slow.
  */
-export async function realAgent(agent, script, { tools, signedIn = true, env } = {}) {
+export async function realAgent(agent, script, { tools, signedIn = true, retries = false, env } = {}) {
   const { wire } = agent;
   const requests = [];
   let serial = 0;
@@ -33,7 +34,11 @@ export async function realAgent(agent, script, { tools, signedIn = true, env } =
   });
 
   const w = await world();
-  const runtime = { type: "acp", ...agent.program, env: { ...(signedIn && agent.signIn(w, url, KEY)), ...env } };
+  const runtime = {
+    type: "acp",
+    ...agent.program,
+    env: { ...(signedIn && agent.signIn(w, { url, key: KEY, retries })), ...env },
+  };
   const configure = (more) =>
     w.write(".muster/muster.json", { tools, agents: { defaults: { runtime: { ...runtime, ...more } } } });
   configure();

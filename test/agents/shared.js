@@ -124,9 +124,9 @@ export function testsFor(agent) {
     expect(w.requests.at(-1).text).toMatch(/began before you were started.*touch made/);
   });
 
-  test("a provider that cannot be reached is an outage", async () => {
-    const w = await realAgent(agent, inTurn());
-    w.server.close();
+  test.each(["refuses connections", "is down"])("its own retries do not hide a provider that %s", async (state) => {
+    const w = await realAgent(agent, () => ({ failure: "down" }), { retries: true });
+    if (state === "refuses connections") w.server.close();
     const running = w.run([task("a")], { retryLimit: 0 });
     await expect.poll(() => running.stderr).toContain("Trying again");
   });
@@ -145,7 +145,7 @@ export function testsFor(agent) {
     expect(await runtimeChecks(w, 0)).toMatchObject([{ status: "ok" }]);
     const signedOut = await realAgent(agent, inTurn(), { signedIn: false });
     expect(await runtimeChecks(signedOut, 1)).toMatchObject([{ text: expect.stringContaining("not signed in") }]);
-    const badKey = await realAgent(agent, () => ({ failure: "badKey" }));
+    const badKey = await realAgent(agent, () => ({ failure: "badKey" }), { retries: true });
     expect(await runtimeChecks(badKey, 1)).toMatchObject([{ text: expect.stringMatching(/not signed in|not valid/) }]);
   });
 }

@@ -88,7 +88,7 @@ async function takeTurn({ params, client }) {
       }
       if (step.failure) return failWith(client, manners.failures[step.failure] ?? step.failure);
       [calls, allCalls] = [calls + 1, allCalls + 1];
-      await update(client, context);
+      if (!manners.hidesContext) await update(client, context);
       if (step.mode) await changeMode(client, step.mode);
       if (step.text !== undefined) {
         await update(client, { sessionUpdate: "agent_message_chunk", content: { type: "text", text: step.text } });

@@ -91,6 +91,11 @@ const codex = {
   },
 };
 
+const retrying = (attempt) => ({
+  sessionUpdate: "agent_thought_chunk",
+  content: { type: "text", text: `[Retry ${attempt}/10] 503 Service unavailable. Retrying in 5s...` },
+});
+
 const gemini = {
   name: "gemini-cli",
   modes: ["autoEdit", "default", "yolo", "plan"],
@@ -116,7 +121,7 @@ const gemini = {
   failures: {
     signedOut: error(-32000, "Gemini API key is missing or not configured."),
     limited: error(429, "Resource has been exhausted (e.g. check quota)."),
-    down: error(503, "Service unavailable"),
+    down: { updates: [retrying(1), retrying(2)] },
     offline: error(500, "exception TypeError: fetch failed sending request"),
     badKey: error(400, '{"error":{"code":400,"message":"API key not valid. Please pass a valid API key."}}'),
     noQuota: error(429, "You have exhausted your daily quota on this model."),
@@ -133,6 +138,7 @@ export const MANNERS = {
   "signed-out": { isSignedOut: true },
   "no-servers": { refusesServers: true },
   "ignores-servers": { startsServers: () => false },
+  "counts-late": { cancelsWithoutUsage: true, hidesContext: true },
   touchy: { endsTurnAtRefusal: true },
   "never-asks": { asks: () => false },
   "starts-yolo": { modes: ["yolo", "ask"], asks: (mode) => mode === "ask" },

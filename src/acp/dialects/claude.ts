@@ -17,6 +17,8 @@ const callMeta = z.object({
 export const claude: Dialect = {
   names: /claude-(agent|code)-acp/,
   askingMode: "default",
+  // Its own ten retries take three minutes of the run's time, in silence, even for a bad key.
+  launch: (launch) => ({ ...launch, env: { CLAUDE_CODE_MAX_RETRIES: "4", ...launch.env } }),
   sessionMeta: (rights) => ({
     claudeCode: {
       options: {

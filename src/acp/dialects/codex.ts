@@ -2,15 +2,14 @@
 import * as z from "zod";
 import { Refusal } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
-import { type Dialect, forLacking, type Rights } from "./dialect.ts";
+import { realPath } from "../../tools/access.ts";
+import { serversOfFolder } from "./codex-folder.ts";
+import { type Dialect, forLacking, type Rights, SERVER_NAME } from "./dialect.ts";
 
 const SWITCHED_OFF: Partial<Record<keyof Rights, [key: string, value: unknown][]>> = {
   read: [["features.view_image", false]],
   // In its read-only sandbox it runs any command unasked.
-  exec: [
-    ["features.shell_tool", false],
-    ["features.hooks", false],
-  ],
+  exec: [["features.shell_tool", false]],
   web: [["web_search", "disabled"]],
 };
 
@@ -40,11 +39,13 @@ export const codex: Dialect = {
   // In `workspace-write` it edits files unasked.
   askingMode: "read-only",
   readsThroughShell: true,
-  launch(launch, rights) {
-    const settings = {
-      ...settingsIn(launch.env.CODEX_CONFIG),
-      ...Object.fromEntries(forLacking(rights, SWITCHED_OFF)),
-    };
+  launch(launch, rights, home) {
+    const servers = rights.exec ? [] : serversOfFolder(launch.cwd, realPath(home.user));
+    const settings = Object.fromEntries([
+      ...Object.entries(settingsIn(launch.env.CODEX_CONFIG)),
+      ...forLacking(rights, SWITCHED_OFF),
+      ...servers.filter((name) => name !== SERVER_NAME).map((name) => [`mcp_servers.${name}.enabled`, false]),
+    ]);
     // With the filter on, a server named "muster" in the user's config.toml would take the place of this run's.
     const env = { ...launch.env, CODEX_CONFIG: JSON.stringify(settings), DISABLE_MCP_CONFIG_FILTERING: "true" };
     return { ...launch, env };
@@ -53,6 +54,6 @@ export const codex: Dialect = {
   troubleIn({ _meta }) {
     if (systemError.safeParse(_meta).success) return { kind: "turn-failed" };
     const error = offline.safeParse(_meta).data?.codex.error;
-    return error && { kind: "offline", cause: error.additionalDetails ?? error.message };
+    return error && { kind: "retrying", cause: error.additionalDetails ?? error.message };
   },
 };

@@ -34,8 +34,8 @@ export interface Dialect {
   mcpToolOf(report: ToolCallUpdate, isFirstReport: boolean): McpTool | undefined;
   /** Puts an update into the protocol's own form. */
   translate?(update: SessionUpdate): SessionUpdate;
-  /** What an update says of its provider, for an agent that does not fail the prompt when the provider fails. */
-  troubleIn?(update: SessionUpdate): { kind: "turn-failed" } | { kind: "offline"; cause: string } | undefined;
+  /** What an update says of its provider, for an agent that keeps a failure from failing the prompt, for long or for good. */
+  troubleIn?(update: SessionUpdate): { kind: "turn-failed" } | { kind: "retrying"; cause: string } | undefined;
   /** What a person can do when it has not loaded Muster's tools. */
   whyNoTools?: Text;
 }

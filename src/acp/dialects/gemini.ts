@@ -6,6 +6,8 @@ import { trustVariables } from "./gemini-trust.ts";
 
 const POLICIES = { read: ["no-read"], write: ["no-write"], exec: ["no-exec"], web: ["no-web"] };
 
+const RETRY_NOTICE = /^\[Retry \d+\/\d+\] (.+)\. Retrying in /s;
+
 const permissionMeta = z.object({
   "gemini-cli": z.object({ mcp: z.object({ server_name: z.string(), tool_name: z.string() }) }),
 });
@@ -37,6 +39,12 @@ export const gemini: Dialect = {
     const content = update.sessionUpdate === "agent_message_chunk" && update.content;
     const currentModeId = content && content.type === "text" && /^\[MODE_UPDATE\] (\w+)$/.exec(content.text)?.[1];
     return currentModeId ? { sessionUpdate: "current_mode_update", currentModeId } : update;
+  },
+  // It retries for minutes, and says so as a thought.
+  troubleIn(update) {
+    const content = update.sessionUpdate === "agent_thought_chunk" && update.content;
+    const cause = content && content.type === "text" && RETRY_NOTICE.exec(content.text)?.[1];
+    return cause ? { kind: "retrying", cause } : undefined;
   },
   whyNoTools: (t) => t.outside.untrusted,
 };
