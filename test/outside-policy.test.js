@@ -69,11 +69,14 @@ test.each([
 
 test("one that leaves its asking mode is put back, and stopped if it keeps leaving", async () => {
   const agent = await outsideAgent(
-    cast({ a: [{ mode: "auto", ...own("edit", "out.txt") }], b: () => ({ mode: "auto", ...call("agents_list", {}) }) }),
+    cast({
+      a: ({ number, mode }) => (number === 1 ? { mode: "auto" } : mode === "default" ? "asks again" : {}),
+      b: () => ({ mode: "auto", ...call("agents_list", {}) }),
+    }),
     "claude",
   );
   const { tasks } = await (await teamOn(agent)).run([task("a"), task("b")], { retryLimit: 0 }).exits(1);
-  expect(tasks[0].result).toBe("finished");
+  expect(tasks[0].result).toBe("asks again");
   expect(tasks[1].error).toMatch(/kept going back into the mode "auto"/);
 });
 

@@ -58,6 +58,15 @@ export function testsFor(agent) {
     expect(w.has("dir/out.txt")).toBe(false);
   });
 
+  test("with reading, commands and the web denied it has no tool for them", async () => {
+    const script = inTurn(() => calls.read(w.at("dir/note.txt")));
+    const w = await realAgent(agent, script, { tools: { deny: ["read", "exec", "web_fetch"] } });
+    w.write("dir/note.txt", "what the note says");
+    expect((await w.attempt()).result).toBe("finished");
+    expect(w.requests.at(-1).text).not.toContain("what the note says");
+    expect(w.requests[0].text).not.toMatch(/"(web_fetch|google_web_search|web_search)"|\\nWeb(Fetch|Search)\\n/);
+  });
+
   test("another server's tool of the same name is refused", async () => {
     const w = await realAgent(agent, inTurn(calls.mcp("musterx", "task_fail", {})), NO_EXEC);
     agent.addServer(w, "musterx", [w.write("server.cjs", LOOK_ALIKE), w.at("called")]);
