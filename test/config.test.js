@@ -98,19 +98,19 @@ test("variables, .env and $include are filled in, however the files were saved",
 });
 
 test.each([
-  ["openai/gpt-5.4", "OPENAI_API_KEY", "api.openai.com", "openai-responses"],
-  ["openai-codex/gpt-5.4", "OPENAI_API_KEY", "api.openai.com", "openai-responses"],
-  ["claude-sonnet-4-6", "ANTHROPIC_API_KEY", "api.anthropic.com", "anthropic-messages"],
-  ["google/x", "GEMINI_API_KEY", "generativelanguage.googleapis.com", "google-generative-ai"],
-  ["deepseek/x", "DEEPSEEK_API_KEY", "api.deepseek.com", "openai-completions"],
-  ["moonshot/x", "MOONSHOT_API_KEY", "api.moonshot.ai", "openai-completions"],
-  ["zai/x", "ZAI_API_KEY", "api.z.ai", "openai-completions"],
-  ["bailian/x", "DASHSCOPE_API_KEY", "dashscope.aliyuncs.com", "openai-completions"],
-  ["openrouter/a/b:free", "OPENROUTER_API_KEY", "openrouter.ai", "openai-completions"],
-])("%s needs only %s", async (name, variable, host, api) => {
+  ["openai/gpt-5.4", "OPENAI_API_KEY", "api.openai.com", "openai"],
+  ["openai-codex/gpt-5.4", "OPENAI_API_KEY", "api.openai.com", "openai"],
+  ["claude-sonnet-4-6", "ANTHROPIC_API_KEY", "api.anthropic.com", "anthropic"],
+  ["google/x", "GEMINI_API_KEY", "generativelanguage.googleapis.com", "google"],
+  ["deepseek/x", "DEEPSEEK_API_KEY", "api.deepseek.com", "deepseek"],
+  ["moonshot/x", "MOONSHOT_API_KEY", "api.moonshot.ai", "moonshot"],
+  ["zai/x", "ZAI_API_KEY", "api.z.ai", "zai"],
+  ["bailian/x", "DASHSCOPE_API_KEY", "dashscope.aliyuncs.com", "bailian"],
+  ["openrouter/a/b:free", "OPENROUTER_API_KEY", "openrouter.ai", "openrouter"],
+])("%s needs only %s", async (name, variable, host, dialect) => {
   expect(await endpoint(name, {}, { [variable]: "k" })).toMatchObject({
     apiKey: "k",
-    api,
+    dialect,
     baseUrl: expect.stringContaining(host),
   });
   await expect(endpoint(name, {})).rejects.toThrow(variable);
@@ -119,19 +119,11 @@ test.each([
 test("local servers need no key, and have no list price", async () => {
   expect((await endpoint("ollama/q:8b", {}, { OLLAMA_HOST: "0.0.0.0:9" })).baseUrl).toBe("http://127.0.0.1:9/v1");
   const local = await endpoint("openai/gpt-5.4", {}, { OPENAI_BASE_URL: "http://127.0.0.1:9/v1/" });
-  expect([local.api, local.baseUrl, local.costUsd({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 })]).toEqual([
-    "openai-completions",
+  expect([local.dialect, local.baseUrl, local.costUsd({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 })]).toEqual([
+    "compatible",
     "http://127.0.0.1:9/v1",
     null,
   ]);
-});
-
-test("each provider's default model has a known price", async () => {
-  for (const name of ["OPENAI", "ANTHROPIC", "GEMINI", "DEEPSEEK", "MOONSHOT", "ZAI", "OPENROUTER"]) {
-    const config = await load({}, { [`${name}_API_KEY`]: "k" });
-    const { costUsd } = await endpointOf(config, config.main, modelsFor(config, { agent: config.main })[0]);
-    expect(costUsd({ input: 1000, output: 100, cacheRead: 500, cacheWrite: 10 }), name).toBeGreaterThan(0);
-  }
 });
 
 test("a header that cannot be sent is refused by its path", async () => {

@@ -409,8 +409,8 @@ test("a proxy that is added to .env is used without a restart", async () => {
   await g.logs(/reloaded/);
   await g.reconfigure({
     notifyPolicy: "all",
-    channels: { webhook: { url: `http://[::ffff:127.0.0.1]:${proxy.port}/` } },
+    channels: { webhook: { url: "http://hook.invalid/" } },
   });
   await g.post("/v1/projects/p/rerun", { task: "a" });
-  await expect.poll(() => [...tunnels, ...proxy.requests.map(({ url }) => url)].join()).toContain("[::ffff:");
+  await expect.poll(() => [...tunnels, ...proxy.requests.map(({ url }) => url)].join()).toContain("hook.invalid");
 });

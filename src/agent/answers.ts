@@ -3,7 +3,7 @@ import JSON5 from "json5";
 import { isMap } from "../input/fields.ts";
 import { type Answer, callsOf, textOf } from "../models/conversation.ts";
 
-export type Flaw = "empty" | "length" | "filtered" | "call-as-text" | "no-call";
+export type Flaw = "empty" | "length" | "filtered" | "malformed" | "call-as-text" | "no-call";
 
 export interface Offered {
   toolNames: string[];

@@ -29,7 +29,7 @@ const modelChoice = z
 export type ModelChoice = NonNullable<z.output<typeof modelChoice>>;
 
 const dollars = numeric(z.number().min(0));
-const api = oneOf(["openai-completions", "openai-responses", "anthropic-messages", "google-generative-ai"], {
+const api = oneOf(["openai-completions", "openai-responses", "anthropic-messages", "google-generative-ai", "ollama"], {
   openai: "openai-completions",
   anthropic: "anthropic-messages",
 });
@@ -46,6 +46,7 @@ const provider = z.object({
       id: textual(),
       contextWindow: count(1).optional(),
       maxTokens: count(1).optional(),
+      compat: z.object({ maxTokensField: z.enum(["max_tokens", "max_completion_tokens"]).optional() }).optional(),
       cost: z
         .object({ input: dollars, output: dollars, cacheRead: dollars.optional(), cacheWrite: dollars.optional() })
         .optional(),

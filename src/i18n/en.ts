@@ -107,6 +107,7 @@ export const en = {
       empty: "The model kept giving an empty answer.",
       length: "The model's answers kept being cut off at the length limit (its maxTokens).",
       filtered: "The provider's content filter kept stopping the answer.",
+      malformed: "The model kept writing tool calls that its server could not read.",
       "call-as-text": "The model kept writing a tool call as plain text. Check that its server supports tool calls.",
       "no-call": "The model kept answering in prose instead of calling its tool.",
     },

@@ -102,6 +102,7 @@ export const zh: typeof en = {
       empty: "模型一再给出空回答。",
       length: "模型的回答一再因长度上限（maxTokens）被截断。",
       filtered: "回答一再被服务商的内容过滤拦截。",
+      malformed: "模型反复写出服务端无法解析的工具调用。",
       "call-as-text": "模型一再把工具调用写成普通文本。请确认其服务端支持工具调用。",
       "no-call": "模型一再用文字作答，没有调用工具。",
     },

@@ -4,6 +4,7 @@ import { prompt } from "../assets.ts";
 import { compileSchema, conformed } from "../dispatch/output-schema.ts";
 import { Refusal } from "../i18n/messages.ts";
 import type { Tool as Given } from "../index.ts";
+import { coerceArguments } from "../tools/coerce-arguments.ts";
 import { failure, type Tool } from "../tools/tool.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
 
@@ -27,7 +28,7 @@ export async function customTool<Input>(given: Given<Input>): Promise<Tool> {
     effect: readOnly ? "reads" : "acts",
     prepare: (input) => ({
       async run({ access, signal }) {
-        const checked = await conformed(JSON.stringify(input), parameters);
+        const checked = await conformed(JSON.stringify(coerceArguments(parameters, input)), parameters);
         if ("errors" in checked)
           return failure(prompt("tool-bad-arguments", { name, problem: checked.errors.join("\n") }));
         const running = (async () => given.run(JSON.parse(checked.result), { dir: access.dir, signal }))();

@@ -17,9 +17,9 @@ export const outsideModelName = (runtime: Runtime): string => OUTSIDE_PREFIX + r
 export function offeredModels(config: Config): string[] {
   const ids = new Set([...Object.keys(config.models.providers), ...builtInProviders(config.env).keys()]);
   return [...ids].flatMap((id) => {
-    const { apiKey, settings, builtIn, isElsewhere } = providerOf(config, id);
+    const { apiKey, settings, builtIn, needsKey, isElsewhere } = providerOf(config, id);
     const modelId = settings?.models[0]?.id ?? builtIn?.defaultModel;
-    const isReady = apiKey ? !apiKey.includes("${") : isElsewhere;
+    const isReady = apiKey ? !apiKey.includes("${") : isElsewhere && !needsKey;
     return modelId && isReady ? [`${id}/${modelId}`] : [];
   });
 }

@@ -15,7 +15,8 @@ export interface Answer {
   role: "assistant";
   model: string;
   parts: Part[];
-  finish: "stop" | "length" | "filtered";
+  /** `malformed`: the model wrote a tool call that its server could not read. */
+  finish: "stop" | "length" | "filtered" | "malformed";
   usage: Usage;
 }
 
@@ -57,10 +58,17 @@ export const textOf = (answer: Pick<Answer, "parts">): string =>
     .join("")
     .trim();
 
+/** A reviver for `JSON.parse`. Half a surrogate pair is legal JSON, but providers and many tools refuse it. */
+export function wellFormed(_key: string, value: unknown): unknown {
+  if (typeof value === "string") return value.toWellFormed();
+  if (!isMap(value) || Object.keys(value).every((key) => key.isWellFormed())) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key.toWellFormed(), inner]));
+}
+
 /** The arguments of a call, or `undefined` if they are not a JSON object. */
 export function argumentsOf(call: ToolCall): Record<string, unknown> | undefined {
   try {
-    const value: unknown = JSON.parse(call.input.trim() || "{}");
+    const value: unknown = JSON.parse(call.input.trim() || "{}", wellFormed);
     return isMap(value) ? value : undefined;
   } catch {
     return undefined;

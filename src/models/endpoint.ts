@@ -5,24 +5,40 @@ import type { Api } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { likelyMeant } from "../input/parse.ts";
-import { type Rates, ratesOf } from "./prices.ts";
-import { builtInProviders, type Provider } from "./providers.ts";
+import { isLocal } from "./addresses.ts";
+import { costOf, factsOf, type ModelFacts, type Tokens } from "./catalog.ts";
+import { builtInProviders, type Dialect, type Provider, providerAt } from "./providers.ts";
 
-export interface Endpoint extends Rates {
+export interface Endpoint extends ModelFacts {
   /** `provider/model`. */
   name: string;
-  providerId: string;
   modelId: string;
-  api: Api;
+  dialect: Dialect;
   baseUrl: string;
   apiKey: string | undefined;
   headers: Record<string, string>;
   silenceMs: number;
+  /** The output limit of a call. `outputLimit` fits it to the window. */
   maxOutputTokens: number;
+  maxTokensField: string | undefined;
+  /** What the config says itself, which wins over anything that a server reports. */
+  configured: { contextWindow: boolean; maxTokens: boolean; cost: boolean };
+  costUsd(tokens: Tokens): number | null;
 }
 
-const DEFAULT_OUTPUT_TOKENS = 8192;
+/** Thinking counts as output, and can take tens of thousands of tokens. */
+const HOSTED_OUTPUT_TOKENS = 32_000;
+/** A small model may ramble up to its limit, at a few tokens a second. */
+const LOCAL_OUTPUT_TOKENS = 8192;
 const DEFAULT_SILENCE_SECONDS = 120;
+const OLLAMA_PORT = "11434";
+
+const DIALECT_OF_API: Partial<Record<Api, Dialect>> = {
+  "openai-responses": "openai",
+  "anthropic-messages": "anthropic",
+  "google-generative-ai": "google",
+  ollama: "ollama",
+};
 
 /** `provider/model` for a name that may be an alias or lack its provider. */
 function fullName(config: Config, typed: string): string {
@@ -45,8 +61,10 @@ export function providerOf(config: Config, id: string) {
   const builtInId = id === "openai-codex" ? "openai" : id;
   const builtIn: Provider | undefined = builtInProviders(config.env).get(builtInId);
   const settings = configured.get(id) ?? configured.get(builtInId);
-  const baseUrl = settings?.baseUrl ?? (builtInId === "openai" ? config.env.OPENAI_BASE_URL : undefined);
-  const isElsewhere = baseUrl !== undefined && !baseUrl.startsWith(URL.parse(builtIn?.baseUrl ?? "")?.origin ?? "\0");
+  const baseUrl = settings?.baseUrl ?? (config.env[builtIn?.urlVariable ?? ""]?.trim() || undefined);
+  const isElsewhere = baseUrl !== undefined && !builtIn?.hosts.includes(URL.parse(baseUrl)?.hostname ?? "");
+  // Anthropic's and Google's variables are often set for another program, which has a key of its own.
+  const isOwnServer = isElsewhere && (settings?.baseUrl !== undefined || builtInId === "openai");
   const usualApi = isElsewhere && builtInId === "openai" ? undefined : builtIn?.api;
   return {
     ids: [id, builtInId],
@@ -55,8 +73,9 @@ export function providerOf(config: Config, id: string) {
     api: settings?.api ?? usualApi ?? "openai-completions",
     baseUrl: baseUrl ?? builtIn?.baseUrl,
     apiKey: settings?.apiKey ?? builtIn?.keyVariables.map((name) => config.env[name]).find(Boolean),
-    /** A server of the user's own may need no key, and the list's prices are not its prices. */
     isElsewhere,
+    /** A server of the user's own may need no key. */
+    needsKey: !isOwnServer && Boolean(builtIn?.keyVariables.length),
   };
 }
 
@@ -65,7 +84,7 @@ export async function endpointOf(config: Config, agent: Agent, typedName: string
   const [typedProvider = "", ...rest] = fullName(config, typedName).split("/");
   const [providerId, modelId] = [typedProvider.toLowerCase(), rest.join("/")];
   const name = `${providerId}/${modelId}`;
-  const { ids, builtIn, settings, api, isElsewhere, ...provider } = providerOf(config, providerId);
+  const { ids, builtIn, settings, api, needsKey, ...provider } = providerOf(config, providerId);
   if (!modelId) throw new Refusal((t) => t.model.unknown);
   if (!builtIn && !settings) {
     const known = [...Object.keys(config.models.providers), ...builtInProviders(config.env).keys()];
@@ -73,34 +92,49 @@ export async function endpointOf(config: Config, agent: Agent, typedName: string
   }
 
   const baseUrl = filled(provider.baseUrl ?? "", config.env).replace(/\/+$/, "");
-  if (!/^https?:$/.test(URL.parse(baseUrl)?.protocol ?? "")) throw new Refusal((t) => t.model.badUrl(providerId));
+  const url = URL.parse(baseUrl);
+  if (!url || !/^https?:$/.test(url.protocol)) throw new Refusal((t) => t.model.badUrl(providerId));
   const own = config.agentKeys.find((held) => held.agentId === agent.id && ids.includes(held.provider));
   const key = own?.key ?? provider.apiKey;
   const [keyVariable] = builtIn?.keyVariables ?? [];
-  if (!key && keyVariable && !isElsewhere) throw new Refusal((t) => t.model.noKey(keyVariable, config.home.envFile));
+  if (!key && keyVariable && needsKey) throw new Refusal((t) => t.model.noKey(keyVariable, config.home.envFile));
   const apiKey = key && filled(key, config.env).trim();
   if (apiKey && /[^ -~]/.test(apiKey)) throw new Refusal((t) => t.model.badKey(providerId));
 
-  const listed = settings?.models.find(({ id }) => id === modelId);
-  const rates = await ratesOf(modelId, listed, isElsewhere ? undefined : builtIn?.pricedAs);
-  // Some servers refuse a request whose input and output limit together exceed the window.
-  const room = Math.ceil((rates.contextWindow ?? Number.POSITIVE_INFINITY) / (listed?.maxTokens ? 2 : 4));
   const headers = Object.entries(settings?.headers ?? {}).map(([header, value = ""]) => [
     header,
     filled(value, config.env),
   ]);
   const [badHeader] = headers.find(([header = "", value = ""]) => /[^\w-]/.test(header) || /[^ -~]/.test(value)) ?? [];
   if (badHeader) throw new Refusal((t) => t.model.badHeader(`models.providers.${providerId}.headers.${badHeader}`));
+
+  const operator = providerAt(url.hostname) ?? builtIn;
+  const dialect = DIALECT_OF_API[api] ?? operator?.dialect ?? (url.port === OLLAMA_PORT ? "ollama" : "compatible");
+  const facts =
+    dialect === "ollama" ? ollamaFacts(modelId, url) : factsOf(modelId, url.hostname, operator?.hosts ?? []);
+  const listed = settings?.models.find(({ id }) => id === modelId);
+  const prices = listed?.cost ? [listed.cost] : facts.prices;
+  const isHosted = facts.maxTokens !== undefined || !isLocal(url.hostname);
   return {
-    ...rates,
+    ...facts,
     name,
-    providerId,
     modelId,
-    api,
+    dialect,
     baseUrl,
     apiKey,
     headers: Object.fromEntries(headers),
     silenceMs: (settings?.timeoutSeconds ?? DEFAULT_SILENCE_SECONDS) * 1000,
-    maxOutputTokens: Math.min(listed?.maxTokens ?? DEFAULT_OUTPUT_TOKENS, room),
+    contextWindow: listed?.contextWindow ?? facts.contextWindow,
+    maxTokens: listed?.maxTokens ?? facts.maxTokens,
+    maxOutputTokens: listed?.maxTokens ?? (isHosted ? HOSTED_OUTPUT_TOKENS : LOCAL_OUTPUT_TOKENS),
+    // OpenAI's own reasoning models refuse `max_tokens`, which most other servers expect.
+    maxTokensField:
+      listed?.compat?.maxTokensField ?? (url.hostname === "api.openai.com" ? "max_completion_tokens" : undefined),
+    configured: { contextWindow: !!listed?.contextWindow, maxTokens: !!listed?.maxTokens, cost: !!listed?.cost },
+    costUsd: (tokens) => costOf(prices, tokens),
   };
 }
+
+/** Ollama's models cost nothing, except those that it runs in its cloud. */
+const ollamaFacts = (modelId: string, { hostname }: URL): ModelFacts =>
+  hostname === "ollama.com" || /[:-]cloud$/.test(modelId) ? {} : { prices: [{ input: 0, output: 0 }] };

@@ -1,7 +1,4 @@
 // Sorts what can go wrong in a call by what should be done about it.
-import { APICallError } from "@ai-sdk/provider";
-import * as z from "zod";
-import { isMap } from "../input/fields.ts";
 import type { Usage } from "./usage.ts";
 
 export interface Fault {
@@ -22,33 +19,67 @@ export interface Fault {
   usage?: Usage | undefined;
 }
 
+/** An error as a server gave it. One inside a stream may have no status. */
+export interface ErrorReply {
+  status: number | undefined;
+  /** The server's own words. */
+  message: string;
+  /** Its words, and the codes and details that came with them. */
+  details: string;
+  headers: Record<string, string>;
+}
+
 const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 
 const OVERFLOW = anyOf(
-  /context[ _-]?(length|window|size|limit)/, // OpenAI, DeepSeek, vLLM, llama.cpp, LM Studio, Ollama, OpenRouter
-  /(prompt|input|request)( is)?[ _]too[ _](long|large)/, // Anthropic, Bedrock
-  /input token count.*exceeds/, // Google
-  /(input|prompt) (length|tokens)|prompt exceeds/, // DashScope, Z.ai, xAI, Volcano Engine
+  /context[ _-]?(length|window|size|limit|overflow)/, // OpenAI, DeepSeek, vLLM, llama.cpp, LM Studio, OpenRouter
+  /(prompt|input|request|conversation|messages?)( is| was| are)?[ _]too[ _](long|large)/, // Anthropic, Bedrock
+  /(input|prompt) token count.*exceeds/, // Google, Copilot
+  /(input|prompt)[ _](length|tokens)|prompt exceeds/, // DashScope, Z.ai, xAI, Volcano Engine
   /token limit|too many tokens|reduce the length/, // Moonshot, Groq
+  /max(imum)?[ _](model|seq(uence)?|prompt)[ _]len|`inputs` tokens|string_above_max_length/, // vLLM, SGLang, TGI
   /(上下文|输入|prompt ?).{0,8}(超长|过长|超过|超出)/,
 );
+/** One request that is over a limit for a whole minute, which no wait will let through. */
+const OVER_RATE = /request too large.*limit:? \d+, requested:? \d+/i; // OpenAI, Groq
+const RATE_LIMIT = /rate.?limit|too many requests|throttl|per min|限流|频率|并发/i;
 const QUOTA = anyOf(
   /insufficient[ _](quota|balance|credits)|exceeded[ _](your[ _])?current[ _]quota/,
-  /credit balance|arrearage|billing_hard_limit|quota.{0,20}(exhausted|used up)|余额不足|欠费/,
+  /credit balance|arrearage|billing_hard_limit|quota.{0,20}(exhausted|used up)|余额不足|欠费|额度不足|额度已用/,
+  /usage limits?\b.{0,20}reached|reached your.{0,30}usage limit|spend(ing)? (cap|limit)|free-models-per-day|使用上限/,
 );
+/** Google words each rate limit as a quota and says when to come back, even if that is of no use. */
+const LASTING_QUOTA = /insufficient|limit: 0\b|PerDay/i;
 /** Rate limits that are worded as an empty account. */
 const THROTTLED = anyOf(
   /error-code#token-limit/, // DashScope
   /in_flight_budget_exhausted/, // OpenRouter
 );
-/** How an error inside a stream, which has no status, says that asking again is of no use. */
-const REJECTED = /invalid_request|authentication|permission|not_found/;
+/** A key, a model or a server that cannot do the work, whichever status that comes with. */
+const UNUSABLE = anyOf(
+  /api.?key (is )?(not valid|invalid|expired)|(invalid|incorrect)[ _](x-)?api.?key|authentication_error|令牌.{0,4}(无效|过期)/,
+  /model_not_found|unknown model|invalid model|not a valid model|model\b.{0,80}not (exist|found)|no such model|模型不存在/,
+  /no available channel|无可用渠道/, // one-api and its forks, with 503
+  /location is not supported|unexpected endpoint/, // Google, LM Studio
+  /not support tools|support tool use|--jinja|--enable-auto-tool-choice/, // Ollama, OpenRouter, llama.cpp, vLLM
+  /requires more system memory|unable to load model/, // Ollama, with 500
+);
+const FORCING =
+  /tool[_ ]choice|parallel_tool_calls|response_format|json_schema|grammar|forced tool|function calling mode/i;
+/** The request's own content, which some servers refuse with 403 or 500. */
+const THIS_REQUEST = anyOf(
+  /flagged|moderation|content.?(policy|filter)|data_?inspection|sensitive|敏感/,
+  /jinja|chat template|raise_exception|roles must alternate|json\.exception|schema conversion failed/,
+);
+/** How an error with no status says that it will pass. */
+const PASSING = anyOf(
+  /overload|capacity|busy|unavailable|temporar|try again|retry|time.?out|timed out|exhausted|繁忙|重试|超时|网络/,
+  /internal|server.error|api_error|upstream|provider|gateway|connection|disconnect|network|interrupt|terminated|\bEOF\b|unexpectedly/,
+);
 
-const MAX_CAUSE_CHARS = 400;
-
-function retryAfterMs(headers: Record<string, string> = {}, body: string): number | undefined {
+function retryAfterMs({ headers, details }: ErrorReply): number | undefined {
   const after = headers["retry-after"] ?? "";
-  const inBody = /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]; // Google
+  const inBody = /"retryDelay":\s*"([\d.]+)s"/.exec(details)?.[1]; // Google
   const readings = [
     Number.parseFloat(headers["retry-after-ms"] ?? ""),
     /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now(),
@@ -58,50 +89,24 @@ function retryAfterMs(headers: Record<string, string> = {}, body: string): numbe
   return ms === undefined ? undefined : Math.max(0, ms);
 }
 
-/** OpenRouter's own message says only that the provider behind it failed. */
-const relayed = z.object({ error: z.object({ metadata: z.object({ raw: z.string() }) }) });
-
-function messageOf({ data, message, responseBody = "" }: APICallError): string {
-  if (data === undefined) return responseBody || message;
-  try {
-    return `${message}: ${relayed.parse(JSON.parse(responseBody)).error.metadata.raw}`;
-  } catch {
-    return message;
-  }
+/** A caller may wait for an hour on `transient`, so nothing that the same request would meet again is that. */
+function kindOf({ status, details }: ErrorReply, hasWait: boolean): Fault["kind"] {
+  if (THROTTLED.test(details)) return "transient";
+  if (QUOTA.test(details) && (!hasWait || LASTING_QUOTA.test(details))) return "unusable";
+  if (status === 413 || OVER_RATE.test(details)) return "overflow";
+  if (status === 429 || (status !== 400 && RATE_LIMIT.test(details))) return "transient";
+  if (status === 407) return "unreachable";
+  if (OVERFLOW.test(details)) return "overflow";
+  if (UNUSABLE.test(details)) return "unusable";
+  if (FORCING.test(details)) return "forcing";
+  if (THIS_REQUEST.test(details)) return "rejected";
+  if (status === undefined) return PASSING.test(details) && !/invalid_request/.test(details) ? "transient" : "rejected";
+  if (status < 400 || [401, 402, 403, 404, 405, 410, 501, 505].includes(status)) return "unusable";
+  return status >= 500 || [408, 409, 425, 499].includes(status) ? "transient" : "rejected";
 }
 
-function detailsOf(error: unknown): { status?: number | undefined; message: string; body: string } {
-  if (APICallError.isInstance(error)) {
-    const body = error.responseBody ?? "";
-    // A status of 200 with an error is a connection that broke while it was being read.
-    const status = error.statusCode === 200 ? undefined : error.statusCode;
-    return { status, message: messageOf(error), body };
-  }
-  if (error instanceof Error) return { message: error.message, body: "" };
-  const body = JSON.stringify(error) ?? "";
-  if (!isMap(error)) return { message: body, body };
-  const inner = isMap(error.error) ? error.error : error;
-  const status = [inner.statusCode, inner.code].map(Number).find((code) => code >= 400 && code < 600);
-  return { status, message: String(inner.message ?? body), body };
-}
-
-export function faultOf(error: unknown, mask: (text: string) => string): Fault {
-  const { status, message, body } = detailsOf(error);
-  const words = `${message} ${body}`;
-  const cause = mask(`${status ?? ""} ${message}`)
-    .replace(/\s+/g, " ")
-    .trim()
-    .slice(0, MAX_CAUSE_CHARS);
-  const wait = retryAfterMs(APICallError.isInstance(error) ? error.responseHeaders : {}, body);
-
-  if (status === undefined && /ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(message)) return { kind: "unreachable", cause };
-  if (THROTTLED.test(words)) return { kind: "transient", cause, retryAfterMs: wait };
-  // Google words a rate limit as a quota, but then says when to come back.
-  if (QUOTA.test(words) && (wait === undefined || /insufficient/i.test(words))) return { kind: "unusable", cause };
-  if (status === 413 || (status !== 429 && OVERFLOW.test(words))) return { kind: "overflow", cause };
-  if (status === 400 && /tool[_ ]choice|parallel_tool_calls|response_format|json_schema|grammar/i.test(words))
-    return { kind: "forcing", cause };
-  const passes = status === undefined ? !REJECTED.test(body) : status >= 500 || [408, 409, 429].includes(status);
-  if (passes) return { kind: "transient", cause, retryAfterMs: wait };
-  return { kind: status && [401, 402, 403, 404].includes(status) ? "unusable" : "rejected", cause };
+export function classify(reply: ErrorReply): Pick<Fault, "kind" | "retryAfterMs"> {
+  const wait = retryAfterMs(reply);
+  const kind = kindOf(reply, wait !== undefined);
+  return kind === "transient" ? { kind, retryAfterMs: wait } : { kind };
 }

@@ -1,6 +1,11 @@
+import { lookup } from "node:dns/promises";
 import type { Readable } from "node:stream";
-import { EnvHttpProxyAgent, request } from "undici";
+import { Agent, buildConnector, type Dispatcher, ProxyAgent, request } from "undici";
 import type { Environment } from "../config/home.ts";
+import { proxyFor } from "./proxy.ts";
+
+const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
+const SOCKS_TIMEOUT_MS = 10_000;
 
 /** Not `Readable.toWeb`: on Node 20 that ends the process if a body which has data waiting is cancelled. */
 function webStreamOf(body: Readable): ReadableStream {
@@ -12,23 +17,77 @@ function webStreamOf(body: Readable): ReadableStream {
   });
 }
 
+const withoutBrackets = (host: string) => host.replace(/^\[|\]$/g, "");
+
+function socksConnector(proxy: URL): buildConnector.connector {
+  const secure = buildConnector({});
+  async function open({ hostname, port, protocol }: buildConnector.Options) {
+    const { SocksClient } = await import("socks");
+    // Only plain SOCKS4 cannot carry a name. A proxy's own look-up works where this machine's may not.
+    const host = proxy.protocol === "socks4:" ? (await lookup(hostname, 4)).address : withoutBrackets(hostname);
+    const { socket } = await SocksClient.createConnection({
+      command: "connect",
+      proxy: {
+        host: withoutBrackets(proxy.hostname),
+        port: Number(proxy.port),
+        type: proxy.protocol.startsWith("socks4") ? 4 : 5,
+        userId: decodeURIComponent(proxy.username),
+        password: decodeURIComponent(proxy.password),
+      },
+      destination: { host, port: Number(port || (protocol === "https:" ? 443 : 80)) },
+      timeout: SOCKS_TIMEOUT_MS,
+    });
+    return socket;
+  }
+  return (target, done) =>
+    void open(target).then(
+      (socket) => (target.protocol === "https:" ? secure({ ...target, httpSocket: socket }, done) : done(null, socket)),
+      // The package's own error holds the proxy's password.
+      (error: Error) => done(new Error(error.message), null),
+    );
+}
+
+function agentFor(proxy: URL | undefined): Dispatcher {
+  if (!proxy) return new Agent(NO_TIMEOUTS);
+  if (proxy.protocol.startsWith("socks")) return new Agent({ ...NO_TIMEOUTS, connect: socksConnector(proxy) });
+  // Many proxies allow a tunnel only to port 443, so plain HTTP is handed to them as it is.
+  return new ProxyAgent({ ...NO_TIMEOUTS, uri: proxy.href, proxyTunnel: false });
+}
+
+/** What this `fetch` rejects with when no response has come. */
+export interface FetchFailure extends TypeError {
+  wasConnected: boolean;
+}
+
+/** Sets `wasConnected` on the request's `opaque` when it is about to be written to a connection. */
+const notingConnection: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
+  const onRequestStart = handler.onRequestStart?.bind(handler);
+  handler.onRequestStart = (...given) => {
+    Object.assign((options as Dispatcher.RequestOptions<object>).opaque ?? {}, { wasConnected: true });
+    onRequestStart?.(...given);
+  };
+  return dispatch(options, handler);
+};
+
 /**
  * A `fetch` for providers, search engines, channels and MCP servers. Unlike Node's, it honours the proxy variables, and it does not give up
  * after five silent minutes: a slow local model may be allowed more.
  */
 export function createFetch(env: Environment): typeof fetch {
-  const dispatcher = new EnvHttpProxyAgent({
-    httpProxy: env.http_proxy ?? env.HTTP_PROXY,
-    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY,
-    noProxy: `localhost,127.0.0.1,[::1],${env.no_proxy ?? env.NO_PROXY ?? ""}`,
-    headersTimeout: 0,
-    bodyTimeout: 0,
-  });
-  return async (url, { method = "GET", headers, body, signal } = {}) => {
-    const sent = { method, headers: new Headers(headers), body: body?.toString(), signal, dispatcher };
-    // The provider packages take a failure to connect only in the shape that `fetch` gives it.
-    const response = await request(String(url), sent).catch((cause) => {
-      throw signal?.aborted ? cause : new TypeError("fetch failed", { cause });
+  const byProxy = new Map<string | undefined, Dispatcher>();
+  function dispatcherFor(url: URL): Dispatcher {
+    const proxy = proxyFor(url, env);
+    const dispatcher = byProxy.get(proxy?.href) ?? agentFor(proxy).compose(notingConnection);
+    byProxy.set(proxy?.href, dispatcher);
+    return dispatcher;
+  }
+  return async (address, { method = "GET", headers, body, signal } = {}) => {
+    const url = new URL(String(address));
+    const progress = { wasConnected: false };
+    const sent = { method, headers: new Headers(headers), body: body?.toString(), signal, opaque: progress };
+    const response = await request(url, { ...sent, dispatcher: dispatcherFor(url) }).catch((cause) => {
+      // Callers expect a failure in the shape that `fetch` gives it.
+      throw signal?.aborted ? cause : Object.assign(new TypeError("fetch failed", { cause }), progress);
     });
     const received = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
     const hasBody = ![204, 205, 304].includes(response.statusCode);

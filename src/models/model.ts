@@ -1,16 +1,15 @@
 // One model, ready to be called. Waiting for it and falling back to another are the chain's business.
-import type { LanguageModelV3 } from "@ai-sdk/provider";
 import type { Config } from "../config/config.ts";
 import type { Thinking } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
 import type { Messages } from "../i18n/messages.ts";
-import { APIS } from "./apis.ts";
 import type { Answer, ModelRequest } from "./conversation.ts";
 import { endpointOf } from "./endpoint.ts";
 import type { Fault } from "./faults.ts";
-import { type Meter, metered } from "./meter.ts";
+import type { Meter } from "./meter.ts";
 import { SCRIPTED_MODEL, scriptedAnswer } from "./scripted.ts";
-import { streamAnswer } from "./stream.ts";
+import { Client } from "./wire/client.ts";
+import { outputLimit } from "./wire/output-limit.ts";
 
 export interface CallContext {
   thinking: Thinking | undefined;
@@ -46,22 +45,20 @@ export async function openModel(config: Config, agent: Agent, name: string, send
     return { name, baseUrl: "", apiKey: undefined, ...limits, hasPrice: () => true, answer };
   }
   const endpoint = await endpointOf(config, agent, name);
-  const mask = (text: string) => config.secrets.mask(text);
-  let connecting: Promise<LanguageModelV3> | undefined;
-  async function answer(request: ModelRequest, context: CallContext): Promise<Answer | Fault> {
-    connecting ??= APIS[endpoint.api].connect(endpoint, send);
-    const options = { ...context, model: await connecting, mask };
-    const reply = await metered(endpoint, request, context, (limited) => streamAnswer(limited, request, options));
-    const isForcingRefused = "kind" in reply && reply.kind === "forcing" && request.force;
-    return isForcingRefused ? answer({ ...request, force: undefined }, context) : reply;
-  }
+  const client = new Client(endpoint, config, send);
   return {
     name: endpoint.name,
     baseUrl: endpoint.baseUrl,
     apiKey: endpoint.apiKey,
-    contextWindow: endpoint.contextWindow,
-    inputTokenLimit: endpoint.contextWindow && endpoint.contextWindow - endpoint.maxOutputTokens,
+    // A server may show its real window only once it has been called.
+    get contextWindow() {
+      return client.limits.contextWindow;
+    },
+    get inputTokenLimit() {
+      const { limits } = client;
+      return limits.contextWindow && limits.contextWindow - outputLimit(endpoint, limits);
+    },
     hasPrice: () => endpoint.costUsd({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }) !== null,
-    answer,
+    answer: (request, context) => client.answer(request, context),
   };
 }

@@ -2,81 +2,121 @@
 import type { Environment } from "../config/home.ts";
 import type { Api } from "../config/schema.ts";
 
+/** A wire format with one provider's own rules. `compatible` is OpenAI's chat completions, as others serve them. */
+export type Dialect =
+  | "openai"
+  | "anthropic"
+  | "google"
+  | "compatible"
+  | "deepseek"
+  | "moonshot"
+  | "zai"
+  | "bailian"
+  | "openrouter"
+  | "ollama";
+
 export interface Provider {
   api: Api;
+  /** Its rules for chat completions, if it has any. */
+  dialect?: Dialect;
   baseUrl: string;
+  /** The variable by which its own SDK is pointed at another server. */
+  urlVariable?: string;
+  /** The hosts of its regions, as the catalogue lists them. */
+  hosts: string[];
   /** The variables that may hold its key. With none, it needs no key. */
   keyVariables: string[];
   defaultModel?: string;
-  /** Its id in the price list. */
-  pricedAs?: string;
   /** What its model ids look like, for a config that names no provider. */
   modelIds?: RegExp;
 }
 
-const compatible = (baseUrl: string, keyVariables: string[], more: Partial<Provider> = {}): Provider => ({
-  api: "openai-completions",
-  baseUrl,
-  keyVariables,
-  ...more,
-});
-
-function ollamaUrl(host = "127.0.0.1"): string {
+function ollamaUrl(host: string): string {
   if (host.includes("://")) return `${host.replace(/(\/v1)?\/*$/, "")}/v1`;
   return `http://${host.replace(/^(0\.0\.0\.0|(?=:))/, "127.0.0.1")}${/:\d+$/.test(host) ? "" : ":11434"}/v1`;
 }
 
+const HOSTED: Record<string, Provider> = {
+  openai: {
+    api: "openai-responses",
+    baseUrl: "https://api.openai.com/v1",
+    urlVariable: "OPENAI_BASE_URL",
+    hosts: ["api.openai.com"],
+    keyVariables: ["OPENAI_API_KEY"],
+    defaultModel: "gpt-6.1-sol",
+    modelIds: /^(gpt-|o\d)/,
+  },
+  anthropic: {
+    api: "anthropic-messages",
+    baseUrl: "https://api.anthropic.com/v1",
+    urlVariable: "ANTHROPIC_BASE_URL",
+    hosts: ["api.anthropic.com"],
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    defaultModel: "claude-sonnet-5-5",
+    modelIds: /^claude-/,
+  },
+  google: {
+    api: "google-generative-ai",
+    baseUrl: "https://generativelanguage.googleapis.com/v1beta",
+    urlVariable: "GOOGLE_GEMINI_BASE_URL",
+    hosts: ["generativelanguage.googleapis.com"],
+    keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
+    defaultModel: "gemini-3.8-flash",
+    modelIds: /^gemini-/,
+  },
+  deepseek: {
+    api: "openai-completions",
+    dialect: "deepseek",
+    baseUrl: "https://api.deepseek.com",
+    hosts: ["api.deepseek.com"],
+    keyVariables: ["DEEPSEEK_API_KEY"],
+    defaultModel: "deepseek-v4-pro",
+    modelIds: /^deepseek-/,
+  },
+  moonshot: {
+    api: "openai-completions",
+    dialect: "moonshot",
+    baseUrl: "https://api.moonshot.ai/v1",
+    hosts: ["api.moonshot.ai", "api.moonshot.cn"],
+    keyVariables: ["MOONSHOT_API_KEY"],
+    defaultModel: "kimi-k2.7-code",
+    modelIds: /^(kimi|moonshot)-/,
+  },
+  zai: {
+    api: "openai-completions",
+    dialect: "zai",
+    baseUrl: "https://api.z.ai/api/paas/v4",
+    hosts: ["api.z.ai", "open.bigmodel.cn"],
+    keyVariables: ["ZAI_API_KEY", "Z_AI_API_KEY"],
+    defaultModel: "glm-5.3",
+    modelIds: /^glm-/,
+  },
+  bailian: {
+    api: "openai-completions",
+    dialect: "bailian",
+    baseUrl: "https://dashscope.aliyuncs.com/compatible-mode/v1",
+    hosts: ["dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com"],
+    keyVariables: ["DASHSCOPE_API_KEY"],
+    defaultModel: "qwen3.7-plus",
+    modelIds: /^qwen[^:]*$/,
+  },
+  openrouter: {
+    api: "openai-completions",
+    dialect: "openrouter",
+    baseUrl: "https://openrouter.ai/api/v1",
+    hosts: ["openrouter.ai"],
+    keyVariables: ["OPENROUTER_API_KEY"],
+    defaultModel: "anthropic/claude-sonnet-5.5",
+  },
+};
+
 /** In the order in which a default model is looked for. */
 export function builtInProviders(env: Environment): Map<string, Provider> {
-  const providers: Record<string, Provider> = {
-    openai: {
-      api: "openai-responses",
-      baseUrl: "https://api.openai.com/v1",
-      keyVariables: ["OPENAI_API_KEY"],
-      defaultModel: "gpt-5.4",
-      pricedAs: "openai",
-      modelIds: /^(gpt-|o\d)/,
-    },
-    anthropic: {
-      api: "anthropic-messages",
-      baseUrl: "https://api.anthropic.com/v1",
-      keyVariables: ["ANTHROPIC_API_KEY"],
-      defaultModel: "claude-sonnet-4-6",
-      pricedAs: "anthropic",
-      modelIds: /^claude-/,
-    },
-    google: {
-      api: "google-generative-ai",
-      baseUrl: "https://generativelanguage.googleapis.com/v1beta",
-      keyVariables: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
-      defaultModel: "gemini-3.5-flash",
-      pricedAs: "google",
-      modelIds: /^gemini-/,
-    },
-    deepseek: compatible("https://api.deepseek.com", ["DEEPSEEK_API_KEY"], {
-      defaultModel: "deepseek-v4-pro",
-      pricedAs: "deepseek",
-      modelIds: /^deepseek-/,
-    }),
-    moonshot: compatible("https://api.moonshot.ai/v1", ["MOONSHOT_API_KEY"], {
-      defaultModel: "kimi-k2.6",
-      pricedAs: "moonshotai",
-      modelIds: /^(kimi|moonshot)-/,
-    }),
-    zai: compatible("https://api.z.ai/api/paas/v4", ["ZAI_API_KEY", "Z_AI_API_KEY"], {
-      defaultModel: "glm-5.2",
-      pricedAs: "zai",
-      modelIds: /^glm-/,
-    }),
-    bailian: compatible("https://dashscope.aliyuncs.com/compatible-mode/v1", ["DASHSCOPE_API_KEY"], {
-      defaultModel: "qwen3.5-plus",
-      modelIds: /^qwen[^:]*$/,
-    }),
-    openrouter: compatible("https://openrouter.ai/api/v1", ["OPENROUTER_API_KEY"], {
-      defaultModel: "anthropic/claude-sonnet-4.6",
-      pricedAs: "openrouter",
-    }),
-    ollama: compatible(ollamaUrl(env.OLLAMA_HOST), []),
-  };
-  return new Map(Object.entries(providers));
+  const baseUrl = ollamaUrl(env.OLLAMA_HOST || "127.0.0.1");
+  const ollama: Provider = { api: "ollama", dialect: "ollama", baseUrl, hosts: [], keyVariables: [] };
+  return new Map(Object.entries({ ...HOSTED, ollama }));
 }
+
+/** The provider that runs this host, under whichever id a config has it. */
+export const providerAt = (host: string): Provider | undefined =>
+  Object.values(HOSTED).find(({ hosts }) => hosts.includes(host));

@@ -1,71 +1,71 @@
 // Each provider's own words for a thinking level. A model refuses a level that it lacks, so it gets the nearest that it has.
 import type { JSONObject } from "@ai-sdk/provider";
-import type { Thinking } from "../config/schema.ts";
+import { THINKING, type Thinking } from "../config/schema.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 const THINKING_BUDGETS = { off: 0, minimal: 1024, low: 2048, medium: 8192, high: 16_384 };
+/** For a model that is not in the catalogue. */
+const COMMON_LEVELS: Thinking[] = ["off", "low", "medium", "high"];
 
-const isAdaptive = (modelId: string) => /claude-[a-z]+-(4-[6-9]|[5-9])\b/.test(modelId);
+/** The level itself, or the next above it, or the highest. Gives nothing for a model that does not think. */
+export function nearestLevel({ levels = COMMON_LEVELS }: Endpoint, level: Thinking | undefined): Thinking | undefined {
+  return level && (levels.find((known) => THINKING.indexOf(known) >= THINKING.indexOf(level)) ?? levels.at(-1));
+}
+
+/** Such as 5.5, or 0 for another model. Relays spell Claude's ids in ways that the catalogue does not list. */
+function claudeVersion(modelId: string): number {
+  const [, major = 0, minor = 0] = /claude-[a-z]+-(\d)(?:[-.](\d)\b)?/.exec(modelId) ?? [];
+  return Number(`${major}.${minor}`);
+}
+
+const isAdaptive = ({ modelId }: Endpoint) => claudeVersion(modelId) >= 4.6;
 
 /** The tokens that a model may spend on thinking on top of its output limit. Most count them within it. */
-export function thinkingBeyondLimit({ api, providerId, modelId }: Endpoint, level: Thinking = "off"): number {
-  const isOnTop = api === "anthropic-messages" ? !isAdaptive(modelId) : providerId === "bailian";
-  return isOnTop ? THINKING_BUDGETS[level] : 0;
+export function thinkingBeyondLimit(endpoint: Endpoint, level: Thinking | undefined): number {
+  const isOnTop = endpoint.dialect === "anthropic" ? !isAdaptive(endpoint) : endpoint.dialect === "bailian";
+  return isOnTop ? THINKING_BUDGETS[nearestLevel(endpoint, level) ?? "off"] : 0;
 }
 
-const atLeastLow = (level: Thinking) => (level === "off" || level === "minimal" ? "low" : level);
-const lowOrHigh = (level: Thinking) => (atLeastLow(level) === "low" ? "low" : "high");
-const switched = (level: Thinking) => ({ thinking: { type: level === "off" ? "disabled" : "enabled" } });
+// The functions below take a level that the model has, or none for the provider's default.
 
-/**
- * From 5.1 on, Claude ties its reasoning to all that came before it. After a compaction, or with other tools or another
- * system prompt, it refuses the whole request unless it may drop that reasoning.
- */
-const bindingOf = (modelId: string) =>
-  /claude-[a-z]+-(5-[1-9]|[6-9])\b/.test(modelId) && { blockBinding: { prefixMismatchBehavior: "drop_block" } };
-
-export function anthropicThinking({ modelId }: Endpoint, level: Thinking | undefined): JSONObject {
-  const binding = bindingOf(modelId);
-  if (!level) return binding ? { thinking: binding } : {};
-  if (level === "off" && (!binding || modelId.includes("haiku"))) return switched(level);
-  if (isAdaptive(modelId)) return { thinking: { type: "adaptive", ...binding }, effort: atLeastLow(level) };
-  return { thinking: { type: "enabled", budgetTokens: THINKING_BUDGETS[level] } };
+export function anthropicThinking(endpoint: Endpoint, level: Thinking | undefined): JSONObject {
+  const version = claudeVersion(endpoint.modelId);
+  // Before Claude 5, a model thinks only when it is asked to.
+  if (!level && version < 5) return {};
+  const alwaysThinks = !endpoint.levels && version > 5 && !endpoint.modelId.includes("haiku");
+  if (level === "off" && !alwaysThinks) return { thinking: { type: "disabled" } };
+  if (level && !isAdaptive(endpoint)) return { thinking: { type: "enabled", budgetTokens: THINKING_BUDGETS[level] } };
+  // From 5.1 on, Claude ties its reasoning to all that came before it. After a compaction, or with other tools or
+  // another system prompt, it refuses the whole request unless it may drop that reasoning.
+  const blockBinding = version > 5 ? { prefixMismatchBehavior: "drop_block" } : undefined;
+  const effort = level === "off" || level === "minimal" ? "low" : level;
+  return { thinking: { type: "adaptive", display: "summarized", blockBinding }, effort };
 }
 
-export function googleThinking({ modelId }: Endpoint, level: Thinking): JSONObject {
-  if (/gemini-2/.test(modelId)) {
-    return {
-      thinkingConfig: { thinkingBudget: Math.max(THINKING_BUDGETS[level], modelId.includes("-pro") ? 128 : 0) },
-    };
-  }
-  const isMinimal = (level === "off" || level === "minimal") && /gemini-3(\.[1-6])?-flash/.test(modelId);
-  const nearest = modelId.includes("gemini-3-pro") ? lowOrHigh(level) : atLeastLow(level);
-  return { thinkingConfig: { thinkingLevel: isMinimal ? "minimal" : nearest } };
+export function googleThinking(endpoint: Endpoint, level: Thinking | undefined): JSONObject {
+  const { modelId, levels, maxOutputTokens } = endpoint;
+  if (levels?.length === 0 || !modelId.includes("gemini")) return {};
+  if (!level) return { thinkingConfig: { includeThoughts: true } };
+  if (!modelId.includes("gemini-2"))
+    return { thinkingConfig: { includeThoughts: true, thinkingLevel: level === "off" ? "low" : level } };
+  // The budget is part of the output limit, and Pro cannot do without one.
+  const wanted = Math.min(THINKING_BUDGETS[level], Math.max(512, Math.floor(maxOutputTokens / 2)));
+  const thinkingBudget = Math.max(wanted, modelId.includes("-pro") ? 128 : 0);
+  return { thinkingConfig: { includeThoughts: thinkingBudget > 0, thinkingBudget } };
 }
 
-/** Only GPT-5 itself has `minimal`, and it has no `none`. */
-export function openAiThinking(level: Thinking, modelId: string): JSONObject {
-  if (level !== "off" && level !== "minimal") return { reasoningEffort: level };
-  if (/^gpt-5(-mini|-nano)?(-[\d-]+)?$/.test(modelId)) return { reasoningEffort: "minimal" };
-  return { reasoningEffort: level === "off" && !/^o\d|-codex/.test(modelId) ? "none" : "low" };
+export const effortOf = (level: Thinking | undefined): string | undefined => (level === "off" ? "none" : level);
+
+/** DeepSeek, Kimi and GLM: a switch for a model that can stop thinking, and an effort for one that has levels. */
+export function switchedThinking({ levels, hasEffort }: Endpoint, level: Thinking | undefined): JSONObject {
+  if (!level) return {};
+  const canStop = levels?.includes("off") ?? true;
+  const lowOrHigh = level === "minimal" || level === "low" ? "low" : "high";
+  return {
+    thinking: canStop ? { type: level === "off" ? "disabled" : "enabled" } : undefined,
+    reasoningEffort: level !== "off" && (hasEffort || !levels) ? lowOrHigh : undefined,
+  };
 }
 
-export function compatibleThinking({ providerId, modelId }: Endpoint, level: Thinking): JSONObject {
-  const isOn = level !== "off";
-  const effort = { reasoningEffort: lowOrHigh(level) };
-  switch (providerId) {
-    case "deepseek":
-      return { ...switched(level), ...(isOn && effort) };
-    case "moonshot":
-      if (/^kimi-k[3-9]/.test(modelId)) return effort;
-      return /^kimi-k2\.[7-9]/.test(modelId) ? {} : switched(level);
-    case "zai":
-      return /^glm-(5\.[3-9]|[6-9])/.test(modelId) ? effort : switched(level);
-    case "bailian":
-      return isOn ? { enable_thinking: true, thinking_budget: THINKING_BUDGETS[level] } : { enable_thinking: false };
-    case "openrouter":
-      return { reasoning: { effort: isOn ? level : "none" } };
-    default:
-      return openAiThinking(level, modelId);
-  }
-}
+export const bailianThinking = (level: Thinking | undefined): JSONObject =>
+  level ? { enableThinking: level !== "off", thinkingBudget: THINKING_BUDGETS[level] || undefined } : {};

@@ -12,7 +12,7 @@ async function effectOf(env: Environment): Promise<string> {
     const config = await loadConfig(env);
     const { members, accounts, gatewayToken, paths, team, bindings, tools, mcp, storeUrl } = config;
     const endpoints = (await modelsInUse(config)).map(({ names, endpoint }) => [names, endpoint]);
-    const isPassedOn = (name: string) => /^(https?|no)_proxy$/i.test(name) || tools.exec.passEnv?.includes(name);
+    const isPassedOn = (name: string) => /^(https?|all|no)_proxy$/i.test(name) || tools.exec.passEnv?.includes(name);
     const passed = Object.entries(config.env).filter(([name]) => isPassedOn(name));
     const reach = [endpoints, searchBackend(config), passed.sort(), storeUrl];
     return JSON.stringify([[...members.values()], accounts, gatewayToken, paths, team, bindings, tools, mcp, reach]);

@@ -28,7 +28,10 @@ const PING_MS = 2000;
 
 /** Each tool is read by itself, and only for what is used of it, so that an odd one costs no other. */
 const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
-const listed = ToolSchema.pick({ name: true, description: true, annotations: true, execution: true }).extend({
+const listed = ToolSchema.pick({ name: true }).extend({
+  description: ToolSchema.shape.description.catch(undefined),
+  annotations: ToolSchema.shape.annotations.catch(undefined),
+  execution: ToolSchema.shape.execution.catch(undefined),
   inputSchema: z.looseObject({ type: z.literal("object").default("object") }).prefault({}),
 });
 export type Listed = z.output<typeof listed>;

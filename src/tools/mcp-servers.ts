@@ -4,7 +4,9 @@ import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config.ts";
 import type { McpServer } from "../config/peers-schema.ts";
 import { causeOf, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { coerceArguments } from "./coerce-arguments.ts";
 import type { Connection, Listed } from "./mcp-client.ts";
+import { portableSchema } from "./portable-schema.ts";
 import { failure, type Tool } from "./tool.ts";
 import { unlessAborted } from "./unless-aborted.ts";
 
@@ -69,19 +71,19 @@ class Server {
   }
 
   private toolFor({ name, description = "", inputSchema, annotations }: Listed): Tool {
-    const { $schema: _, ...parameters } = inputSchema;
+    const { parameters, restore } = portableSchema(inputSchema);
     const fullName = prefixOf(this.name) + name;
     return {
       name: offeredName(fullName),
       fullName,
       description,
-      parameters: { properties: {}, ...parameters },
+      parameters,
       group: "mcp",
       effect: annotations?.readOnlyHint ? "reads" : "acts",
       prepare: (input) => ({
         run: ({ signal }) =>
           unlessAborted(this.connection(), signal)
-            .then((connection) => connection.call(name, input, signal))
+            .then((connection) => connection.call(name, restore(coerceArguments(parameters, input)), signal))
             .catch((error) => failure(messagesIn().mcp.failed(this.name, causeOf(error)))),
       }),
     };

@@ -5,6 +5,7 @@ import type { Agent } from "../config/team.ts";
 import type { ToolOffer } from "../models/conversation.ts";
 import type { Tx } from "../store/store.ts";
 import type { Access } from "./access.ts";
+import { coerceArguments } from "./coerce-arguments.ts";
 import type { Shell } from "./shell.ts";
 
 /** How a run ended. It is never taken from what a model says of itself. */
@@ -72,12 +73,14 @@ interface Definition<Input extends z.ZodObject> extends Omit<Tool, "parameters" 
 }
 
 export function defineTool<Input extends z.ZodObject>({ input, run, ...tool }: Definition<Input>): Tool {
+  const parameters = parametersOf(input);
   return {
     ...tool,
-    parameters: parametersOf(input),
+    parameters,
     prepare(given) {
       // Models write null for an argument that they mean to leave out.
-      const parsed = input.safeParse(Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null)));
+      const meant = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
+      const parsed = input.safeParse(coerceArguments(parameters, meant));
       return parsed.success
         ? { run: (context) => run(parsed.data, context) }
         : { problem: z.prettifyError(parsed.error) };

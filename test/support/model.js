@@ -1,4 +1,5 @@
-// A scripted model that speaks OpenAI's chat completions.
+// A scripted model that speaks OpenAI's chat completions, and refuses what providers refuse.
+import { complaintAbout } from "./rules.js";
 import { sendEvents, serve } from "./server.js";
 
 export const call = (name, input, id) => ({ calls: [{ name, input, id }] });
@@ -93,17 +94,7 @@ function summarise(request, earlier) {
   };
 }
 
-/** What real providers insist on: the results that follow an answer are exactly those of its calls. */
-function isWellFormed(messages) {
-  const ids = messages.flatMap((message) => message.tool_calls ?? []).map(({ id }) => id);
-  const expected = messages
-    .filter(({ role }) => role !== "tool")
-    .flatMap(({ role, tool_calls = [] }) => [role, ...tool_calls.map(({ id }) => id)]);
-  const actual = messages.map(({ role, tool_call_id }) => tool_call_id ?? role);
-  return new Set(ids).size === ids.length && expected.join() === actual.join();
-}
-
-function chunksOf(
+export function chunksOf(
   { text, reasoning, calls = [], finish = calls.length > 0 ? "tool_calls" : "stop", usage = [100, 10] },
   serial,
 ) {
@@ -140,8 +131,9 @@ export async function scriptedModel(script) {
     response.on("close", () => {
       request.isClosed = true;
     });
-    request.isMalformed = !isWellFormed(request.body.messages);
-    const given = request.isMalformed ? { status: 400, message: "malformed history" } : await script(request);
+    const complaint = complaintAbout("chat", request.body);
+    request.isMalformed = complaint !== undefined;
+    const given = complaint ? { status: 400, message: complaint } : await script(request);
     const answer = typeof given === "string" ? { text: given } : given;
     if (answer.raw) return answer.raw(response);
     if (answer.status) {

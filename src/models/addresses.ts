@@ -1,0 +1,27 @@
+// Tells from a URL's host name, with no look-up, how near that host is.
+import { BlockList, isIP } from "node:net";
+
+const familyOf = (address: string) => (isIP(address) === 6 ? "ipv6" : "ipv4");
+
+/** Whether the host is an IP address in one of these ranges. Each is an address, with or without `/bits`. */
+export function isInRanges(host: string, ...ranges: string[]): boolean {
+  const address = host.replace(/^\[|\]$/g, "");
+  if (!isIP(address)) return false;
+  const list = new BlockList();
+  for (const range of ranges) {
+    const [start = "", bits] = range.split("/");
+    const allBits = isIP(start) === 6 ? 128 : 32;
+    if (isIP(start) && /^\d+$/.test(bits ?? "0") && Number(bits ?? 0) <= allBits)
+      list.addSubnet(start, Number(bits ?? allBits), familyOf(start));
+  }
+  return list.check(address, familyOf(address));
+}
+
+export const isLoopback = (host: string): boolean =>
+  /(^|\.)localhost\.?$/.test(host) || isInRanges(host, "127.0.0.0/8", "::1", "0.0.0.0", "::");
+
+/** On this machine or its own network. */
+export const isLocal = (host: string): boolean =>
+  isLoopback(host) ||
+  /^[\w-]+$|\.(local|lan|internal|home\.arpa)$/.test(host) ||
+  isInRanges(host, "10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7");

@@ -1,0 +1,39 @@
+// Reads the proxy variables as curl does.
+import { isIP } from "node:net";
+import type { Environment } from "../config/home.ts";
+import { Refusal } from "../i18n/messages.ts";
+import { isInRanges, isLoopback } from "./addresses.ts";
+
+/** curl's port for any proxy that has none, except an HTTPS one. */
+const DEFAULT_PORT = "1080";
+
+const variable = (env: Environment, name: string) => (env[name] || env[name.toUpperCase()])?.trim() || undefined;
+
+function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
+  const host = hostname.replace(/\.$/, "");
+  return noProxy
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .some((entry) => {
+      const [, name = entry, onlyPort] = /^(\[.*\]|[^:]+):(\d+)$/.exec(entry) ?? [];
+      if (onlyPort && onlyPort !== (port || (protocol === "https:" ? "443" : "80"))) return false;
+      const domain = name.replace(/^\*?\.|\.$|[[\]]/g, "");
+      const isName = domain !== "" && !isIP(host) && `.${host}`.endsWith(`.${domain}`);
+      return name === "*" || isName || isInRanges(host, domain);
+    });
+}
+
+/** The proxy for a request, if there is one. Throws if its variable cannot be read, so that nothing goes round it. */
+export function proxyFor(target: URL, env: Environment): URL | undefined {
+  // For HTTPS, curl never uses `http_proxy`. Many other programs do, so it comes last.
+  const names = target.protocol === "https:" ? ["https_proxy", "all_proxy", "http_proxy"] : ["http_proxy", "all_proxy"];
+  const name = names.find((one) => variable(env, one));
+  const given = name && variable(env, name);
+  if (!given || isLoopback(target.hostname) || isExempt(target, variable(env, "no_proxy") ?? "")) return undefined;
+  const proxy = URL.parse(given.includes("://") ? given : `http://${given}`);
+  // The value may hold a password, so the message names only the variable.
+  if (!proxy?.hostname || !/^(https?|socks(4a?|5h?)?):$/.test(proxy.protocol))
+    throw new Refusal((t) => t.model.badProxy(name.toUpperCase()));
+  if (!/:\d+\/?$/.test(given) && !proxy.port && proxy.protocol !== "https:") proxy.port = DEFAULT_PORT;
+  return proxy;
+}

@@ -1,0 +1,169 @@
+// How each provider is spoken to. Each one's package is loaded when it is first used.
+import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
+import { packageVersion } from "../../assets.ts";
+import type { Thinking } from "../../config/schema.ts";
+import type { Endpoint } from "../endpoint.ts";
+import type { Dialect } from "../providers.ts";
+import { anthropicThinking, bailianThinking, effortOf, googleThinking, switchedThinking } from "../thinking.ts";
+import { providerFetch } from "./transport.ts";
+
+interface Call {
+  /** A level that the model has. */
+  level: Thinking | undefined;
+  isForced: boolean;
+  cacheKey: string | undefined;
+}
+
+interface Rules {
+  /** What it gives is worth keeping: it builds and compiles the schemas of its answers. */
+  connect(endpoint: Endpoint, send: typeof fetch): Promise<LanguageModelV3>;
+  options(endpoint: Endpoint, call: Call): SharedV3ProviderOptions;
+  /** What marks the end of a prefix that is to be cached, for a model that caches nothing unasked. */
+  cacheMarker?(endpoint: Endpoint): SharedV3ProviderOptions | undefined;
+  /**
+   * Which answers go back with their reasoning, if not only those with tool calls. `required`: it refuses an answer
+   * that has none, even another model's, and takes a blank for it.
+   */
+  reasoning?: "all" | "required";
+}
+
+const EPHEMERAL = { type: "ephemeral" };
+
+/** `version` is given for the formats other than chat completions. OpenClaw's configs leave it out of some base URLs. */
+const access = ({ baseUrl, apiKey = "", headers }: Endpoint, send: typeof fetch, version?: string) => ({
+  baseURL: /\/v\d\w*$/.test(baseUrl) ? baseUrl : baseUrl + (version ?? ""),
+  // An absent key is sent as an empty one: left undefined, these packages would look in the environment.
+  apiKey,
+  headers: { "user-agent": `muster/${packageVersion()}`, ...headers },
+  fetch: providerFetch(send, version === undefined),
+});
+
+async function connectCompatible(endpoint: Endpoint, send: typeof fetch): Promise<LanguageModelV3> {
+  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+  const settings = { name: "compatible", includeUsage: true, supportsStructuredOutputs: true };
+  return createOpenAICompatible({ ...access(endpoint, send), ...settings }).chatModel(endpoint.modelId);
+}
+
+/** Made to call a tool and free to call it again, a small model does so until it runs out of tokens. */
+const oneCall = (isForced: boolean) => (isForced ? { parallel_tool_calls: false, strictJsonSchema: false } : {});
+
+const isClaude = ({ modelId }: Endpoint) => modelId.includes("claude");
+
+const compatible: Rules = {
+  connect: connectCompatible,
+  options: ({ modelId }, { level, isForced, cacheKey }) => ({
+    compatible: {
+      ...oneCall(isForced),
+      reasoningEffort: effortOf(level),
+      prompt_cache_key: /(^|\/)(gpt-\d|o\d)/.test(modelId) ? cacheKey : undefined,
+    },
+  }),
+  // Relays such as LiteLLM pass this on to Anthropic.
+  cacheMarker: (endpoint) => (isClaude(endpoint) ? { openaiCompatible: { cache_control: EPHEMERAL } } : undefined),
+};
+
+export const DIALECTS: Record<Dialect, Rules> = {
+  compatible,
+  /** Its requests are written as chat completions, and `ollama.ts` translates them. */
+  ollama: compatible,
+
+  openai: {
+    async connect(endpoint, send) {
+      const { createOpenAI } = await import("@ai-sdk/openai");
+      return createOpenAI(access(endpoint, send, "")).responses(endpoint.modelId);
+    },
+    // The store holds the conversation, so nothing may depend on what the provider has kept.
+    options: (_, { level, cacheKey }) => ({
+      openai: {
+        store: false,
+        promptCacheKey: cacheKey,
+        reasoningEffort: effortOf(level),
+        reasoningSummary: level === "off" ? undefined : "auto",
+      },
+    }),
+    reasoning: "all",
+  },
+
+  anthropic: {
+    async connect(endpoint, send) {
+      const { createAnthropic } = await import("@ai-sdk/anthropic");
+      return createAnthropic(access(endpoint, send, "/v1"))(endpoint.modelId);
+    },
+    options: (endpoint, { level }) => ({ anthropic: anthropicThinking(endpoint, level) }),
+    cacheMarker: () => ({ anthropic: { cacheControl: EPHEMERAL } }),
+    // A block that is left out makes all later ones invalid.
+    reasoning: "all",
+  },
+
+  google: {
+    async connect(endpoint, send) {
+      const { createGoogleGenerativeAI } = await import("@ai-sdk/google");
+      return createGoogleGenerativeAI(access(endpoint, send, "/v1beta"))(endpoint.modelId);
+    },
+    options: (endpoint, { level }) => ({ google: googleThinking(endpoint, level) }),
+  },
+
+  deepseek: {
+    async connect(endpoint, send) {
+      const { createDeepSeek } = await import("@ai-sdk/deepseek");
+      return createDeepSeek(access(endpoint, send))(endpoint.modelId);
+    },
+    options: (endpoint, { level }) => ({ deepseek: switchedThinking(endpoint, level) }),
+    reasoning: "required",
+  },
+
+  moonshot: {
+    async connect(endpoint, send) {
+      const { createMoonshotAI } = await import("@ai-sdk/moonshotai");
+      return createMoonshotAI(access(endpoint, send))(endpoint.modelId);
+    },
+    options: (endpoint, { level, cacheKey }) => ({
+      moonshotai: { ...switchedThinking(endpoint, level), promptCacheKey: cacheKey, strictJsonSchema: false },
+    }),
+    reasoning: "required",
+  },
+
+  zai: {
+    connect: connectCompatible,
+    // Without `tool_stream` the arguments are held back, and the idle connection is reset after 30 seconds.
+    options: (endpoint, { level }) => ({
+      compatible: { ...switchedThinking(endpoint, level), tool_stream: true, strictJsonSchema: false },
+    }),
+  },
+
+  bailian: {
+    async connect(endpoint, send) {
+      const { createAlibaba } = await import("@ai-sdk/alibaba");
+      return createAlibaba(access(endpoint, send))(endpoint.modelId);
+    },
+    options: (_, { level, isForced }) => ({
+      alibaba: { ...bailianThinking(level), parallelToolCalls: isForced ? false : undefined },
+    }),
+    cacheMarker: (endpoint) => (endpoint.hasCacheWrites ? { alibaba: { cacheControl: EPHEMERAL } } : undefined),
+    reasoning: "all",
+  },
+
+  openrouter: {
+    async connect(endpoint, send) {
+      const { createOpenRouter } = await import("@openrouter/ai-sdk-provider");
+      // The package would otherwise print its warnings in the middle of Muster's output.
+      Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: Reflect.get(globalThis, "AI_SDK_LOG_WARNINGS") ?? false });
+      const settings = { usage: { include: true }, structuredOutputs: { strict: false } };
+      return createOpenRouter(access(endpoint, send)).chat(endpoint.modelId, settings);
+    },
+    options: (endpoint, { level, isForced, cacheKey }) => ({
+      openrouter: {
+        parallel_tool_calls: isForced ? false : undefined,
+        reasoning: level && { effort: effortOf(level) },
+        // It keeps a conversation with the provider that has it in its cache.
+        session_id: cacheKey,
+        cache_control: isClaude(endpoint) ? EPHEMERAL : undefined,
+      },
+    }),
+    cacheMarker: (endpoint) =>
+      endpoint.modelId.startsWith("qwen/") && endpoint.hasCacheWrites
+        ? { openrouter: { cacheControl: EPHEMERAL } }
+        : undefined,
+    reasoning: "all",
+  },
+};

@@ -1,0 +1,98 @@
+// Reads a server's error, in whichever shape it comes, and words it as a fault.
+import { causeOf, type Messages, Refusal, type Text } from "../../i18n/messages.ts";
+import { isMap } from "../../input/fields.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { classify, type ErrorReply, type Fault } from "../faults.ts";
+
+const MAX_CAUSE_CHARS = 400;
+const MAX_DETAIL_CHARS = 8000;
+
+/** A failed call: an error that the server has sent, or a fault whose kind is plain without its words. */
+export class WireError extends Error {
+  constructor(readonly failure: ErrorReply | { kind: Fault["kind"]; text: Text }) {
+    super("the call to the provider failed");
+  }
+}
+
+export function parsedJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A web page's title, or else its text. Anything else stays as it is. */
+export function plainWords(body: string): string {
+  if (!/^\s*</.test(body)) return body;
+  const page = body.slice(0, MAX_DETAIL_CHARS);
+  return /<title[^>]*>([^<]+)/i.exec(page)?.[1] ?? page.replace(/<(script|style)[\s\S]*?(<\/\1>|$)|<[^>]*>/gi, " ");
+}
+
+/** The error in a JSON body or in a stream's event, if there is one. */
+export function errorIn(value: unknown): unknown {
+  if (!isMap(value)) return undefined;
+  const { error, response, choices, base_resp, type, object, code, success } = value;
+  const [choice] = Array.isArray(choices) ? choices : [];
+  const inner = error || (isMap(response) && response.error) || (isMap(choice) && choice.error);
+  if (typeof inner === "string") return { code, status: value.status, message: [inner, value.message].join(" ") };
+  if (isMap(inner) && Object.values(inner).some(Boolean)) return inner;
+  if (isMap(base_resp) && base_resp.status_code) return { message: base_resp.status_msg }; // MiniMax
+  const isBare = !choices && !type && code && (value.message ?? value.msg);
+  return type === "error" || object === "error" || success === false || isBare ? value : undefined;
+}
+
+function wordsOf(error: unknown): string | undefined {
+  if (!isMap(error)) return undefined;
+  const words = error.message ?? error.msg ?? error.detail;
+  // OpenRouter's own message says only that the provider behind it failed.
+  const relayed = isMap(error.metadata) ? error.metadata.raw : undefined;
+  const parts = [words, relayed]
+    .filter(Boolean)
+    .map((part) => (typeof part === "string" ? part : JSON.stringify(part)));
+  return parts.join(": ").trim() || undefined;
+}
+
+/** `status` is left out for an error that came under status 200, which may then name one itself. */
+export function errorReply(body: string, status?: number, headers: Record<string, string> = {}): ErrorReply {
+  const [value] = [parsedJson(body)].flat();
+  const error = errorIn(value) ?? value;
+  const named = isMap(error) ? [error.code, error.status, error.status_code, error.statusCode].map(Number) : [];
+  const message = wordsOf(error) ?? plainWords(body);
+  // A model's broken output is no part of what the server says about it.
+  const rest = isMap(error) ? JSON.stringify({ ...error, failed_generation: undefined }) : "";
+  return {
+    status: status ?? named.find((code) => code >= 400 && code < 600),
+    message,
+    details: `${message} ${rest}`.slice(0, MAX_DETAIL_CHARS),
+    headers,
+  };
+}
+
+/** The provider packages wrap what their `fetch` throws. */
+export function failureIn(error: unknown): WireError["failure"] {
+  for (let inner = error; inner instanceof Error; inner = inner.cause) {
+    if (inner instanceof WireError) return inner.failure;
+    if (inner instanceof Refusal) return { kind: "unreachable", text: inner.text };
+  }
+  // What is left is a package that cannot write this request or read its answer, and would fail again.
+  return error instanceof Error ? { kind: "rejected", text: () => causeOf(error) } : errorReply(JSON.stringify(error));
+}
+
+/** These are sold for use with certain coding agents, and refuse any other client. */
+function isCodingPlan({ baseUrl, apiKey = "" }: Endpoint, { status = 0, message }: ErrorReply): boolean {
+  const isPlan = /\/\/coding[.-]|\/coding(\/|$)/.test(baseUrl) || /^sk-(sp|kimi)-/.test(apiKey);
+  return /only available for coding agents/i.test(message) || (isPlan && [401, 403, 405].includes(status));
+}
+
+export function faultOf(
+  failure: WireError["failure"],
+  endpoint: Endpoint,
+  { t, mask }: { t: Messages; mask(text: string): string },
+): Fault {
+  const tidy = (text: string) => mask(text).replace(/\s+/g, " ").trim().slice(0, MAX_CAUSE_CHARS).toWellFormed();
+  if ("kind" in failure) return { kind: failure.kind, cause: tidy(failure.text(t)) };
+  const cause = tidy(`${failure.status ?? ""} ${failure.message}`);
+  if (isCodingPlan(endpoint, failure)) return { kind: "unusable", cause: t.model.codingPlan(cause) };
+  return { ...classify(failure), cause };
+}

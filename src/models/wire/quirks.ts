@@ -1,0 +1,115 @@
+// What a server has been found not to take. A refusal that names its reason is put right, and the request sent again.
+import { isMap } from "../../input/fields.ts";
+import type { ModelRequest } from "../conversation.ts";
+import type { ErrorReply, Fault } from "../faults.ts";
+import { parsedJson } from "./errors.ts";
+
+export interface Quirks {
+  /** Paths into a request's body, where `*` is any item of a list. */
+  refusedFields: string[];
+  refusedForces: ModelRequest["force"][];
+  /** By the names of their tools. */
+  refusedSchemas: string[];
+  /** The signatures in this conversation are not valid here, as after a change of account or relay. */
+  refusesSignatures?: boolean;
+  maxTokensField?: string | undefined;
+}
+
+export const NO_QUIRKS: Quirks = { refusedFields: [], refusedForces: [], refusedSchemas: [] };
+
+/** What a request can do without, and how an error names it. The narrower come first. */
+const OPTIONAL_FIELDS: [names: RegExp, ...paths: string[]][] = [
+  [/stream_options|include_usage/, "stream_options"],
+  [/parallel_tool_calls/, "parallel_tool_calls"],
+  [/prompt_cache_key/, "prompt_cache_key"],
+  [/session_id/, "session_id"],
+  [/tool_stream/, "tool_stream"],
+  [/eager_input_streaming/, "tools.*.eager_input_streaming"],
+  [
+    /cache_control/,
+    "cache_control",
+    "system.*.cache_control",
+    "messages.*.cache_control",
+    "messages.*.content.*.cache_control",
+  ],
+  [/reasoning[ .]summar/, "reasoning.summary"],
+  [/\bdisplay\b/, "thinking.display"],
+  [/block_binding/, "thinking.block_binding"],
+  [/include_?thoughts/i, "generationConfig.thinkingConfig.includeThoughts"],
+  [/reasoning_content(?!.*(missing|must be passed))/, "messages.*.reasoning_content"],
+  [/preserve_thinking/, "preserve_thinking"],
+  [/thinking_budget/, "thinking_budget"],
+  [/enable_thinking/, "enable_thinking", "thinking_budget"],
+  [
+    /effort|output_config|support thinking|reasoning is mandatory|'none'/i,
+    "reasoning_effort",
+    "reasoning.effort",
+    "output_config",
+  ],
+  [/thinking(?! (mode|is enabled))/i, "thinking", "generationConfig.thinkingConfig"],
+];
+const REFUSES =
+  /unknown|unrecogni[sz]ed|unexpected|unsupported|not (be )?(support|permit|allow)|n't support|extra|invalid|verified|restricted|mandatory|should be|不支持/i;
+const BAD_SIGNATURE =
+  /(invalid|corrupt).{0,30}signature|signature.{0,30}(invalid|not valid)|encrypted.content|thinking.{0,60}cannot be modified/i;
+const BAD_SCHEMA = /schema|parameters|function_?declarations|grammar/i;
+const LIMIT_FIELDS = ["max_tokens", "max_completion_tokens"];
+
+/** Removes what is at the path, and gives whether there was anything. */
+function remove(value: unknown, [key = "", ...rest]: string[]): boolean {
+  if (key === "*") return Array.isArray(value) && value.map((item) => remove(item, rest)).includes(true);
+  if (!isMap(value) || !(key in value)) return false;
+  return rest.length > 0 ? remove(value[key], rest) : delete value[key];
+}
+
+/** The body without what the server refuses. */
+export function rewritten(body: string, { refusedFields, maxTokensField }: Quirks): string {
+  if (refusedFields.length === 0 && !maxTokensField) return body;
+  const request = JSON.parse(body);
+  for (const path of refusedFields) remove(request, path.split("."));
+  const written = LIMIT_FIELDS.find((field) => field in request);
+  if (!maxTokensField || !written) return JSON.stringify(request);
+  return JSON.stringify({ ...request, [written]: undefined, [maxTokensField]: request[written] });
+}
+
+/** The other name for the output limit, if the error refuses the one that was sent. */
+function otherLimitField({ message }: ErrorReply, sent: unknown): string | undefined {
+  const used = LIMIT_FIELDS.find((field) => isMap(sent) && field in sent);
+  const other = LIMIT_FIELDS.find((field) => field !== used);
+  if (!used || !other || !message.includes(used)) return undefined;
+  const isUnknown = /unknown|unrecogni[sz]ed|unsupported param|not (support|permit)|extra/i.test(message);
+  return isUnknown || (message.includes(other) && !/\d\d\d/.test(message)) ? other : undefined;
+}
+
+/** The tool that the error names or counts to. If it does neither, all that come from MCP servers or programs. */
+function blamedTools({ message }: ErrorReply, { tools }: ModelRequest): string[] {
+  if (!BAD_SCHEMA.test(message)) return [];
+  const index = /function_?declarations\[(\d+)/i.exec(message) ?? /tools[.[](\d+)/.exec(message);
+  const quoted = new Set(message.match(/(?<=['"`])[\w-]+(?=['"`])/g));
+  const named = tools.filter(({ name }, at) => (index ? at === Number(index[1]) : quoted.has(name)));
+  return (named.length > 0 ? named : tools.filter(({ name }) => name.includes("__"))).map(({ name }) => name);
+}
+
+/** The quirks with one more, if the refusal shows one. None is added twice, so that trying again comes to an end. */
+export function withQuirk(
+  quirks: Quirks,
+  request: ModelRequest,
+  kind: Fault["kind"],
+  { error, body }: { error: ErrorReply; body: string },
+): Quirks | undefined {
+  if (kind !== "forcing" && kind !== "rejected") return undefined;
+  const { force } = request;
+  if (kind === "forcing" && force && !quirks.refusedForces.includes(force))
+    return { ...quirks, refusedForces: [...quirks.refusedForces, force] };
+  if (BAD_SIGNATURE.test(error.details) && !quirks.refusesSignatures) return { ...quirks, refusesSignatures: true };
+
+  const sent = parsedJson(body);
+  const maxTokensField = quirks.maxTokensField ? undefined : otherLimitField(error, sent);
+  if (maxTokensField) return { ...quirks, maxTokensField };
+  const named = REFUSES.test(error.details) ? OPTIONAL_FIELDS.filter(([names]) => names.test(error.message)) : [];
+  const [, ...paths] = named.find(([, ...all]) => all.some((path) => remove(sent, path.split(".")))) ?? [];
+  if (paths.length > 0) return { ...quirks, refusedFields: [...quirks.refusedFields, ...paths] };
+
+  const tools = blamedTools(error, request).filter((name) => !quirks.refusedSchemas.includes(name));
+  return tools.length > 0 ? { ...quirks, refusedSchemas: [...quirks.refusedSchemas, ...tools] } : undefined;
+}
