@@ -81,6 +81,14 @@ test("a long outage blocks the project, and resume goes on from the same step", 
   expect(w.read("dir/log")).toBe("x\n");
 });
 
+test("an outage counts from the failure, not from the start of the call that met it", async () => {
+  const w = await world(
+    inTurn(() => sleep(2000, DOWN)),
+    BRIEFLY,
+  );
+  expect((await w.attempt()).result).toBe("finished");
+});
+
 test("a request that alone makes the provider fail backs off, though others are answered", async () => {
   const w = await world(({ task, number }) => (task === "a" ? DOWN : number < 25 ? exec(`echo ${number}`) : "ok"), {
     models: { outageMinutes: 0.1 },

@@ -49,7 +49,7 @@ export interface TimedCall {
 export interface Caller extends CallContext {
   clock: {
     stoppedWhile<Result>(wait: () => Promise<Result>): Promise<Result>;
-    startCall(canStall: boolean): TimedCall;
+    startCall(kind: "model" | "agent"): TimedCall;
   };
   notice(text: string): Promise<void>;
   showWait(wait: ProviderWait | undefined): Promise<void>;
@@ -75,7 +75,10 @@ interface Failure {
 /** One request, over all its tries. The latest failure is last. */
 interface Asking {
   request: ModelRequest;
-  startedAt: number;
+  /** The start of the time that has been lost. A model's answer is lost whole, while an outside agent's work is kept. */
+  lostSince: number;
+  /** When it first had to wait. A call may have gone well for long before it failed, which is no part of an outage. */
+  waitingSince?: number | undefined;
   failures: Map<Model, Failure>;
 }
 
@@ -109,14 +112,14 @@ export class FallbackChain implements ModelChain {
 
   /** Throws `ModelsUnavailable` if it is not the request's fault that no model answers. */
   async ask(request: ModelRequest, { canShrink }: { canShrink: boolean }): Promise<Reply> {
-    const asking: Asking = { request, startedAt: Date.now(), failures: new Map() };
+    const asking: Asking = { request, lostSince: Date.now(), failures: new Map() };
     const { failures } = asking;
     const isWorthAsking = (model: Model) => (failures.get(model)?.fault.kind ?? "transient") === "transient";
     try {
       while (this.models.some(isWorthAsking)) {
         const choice = await this.waitForModel(this.models.filter(isWorthAsking), asking);
         await this.tellFallback(choice.model, asking);
-        const reply = await this.call(choice, request);
+        const reply = await this.call(choice, asking);
         if ("role" in reply || (reply.kind === "overflow" && canShrink)) {
           const index = this.models.indexOf(choice.model);
           this.models = [...this.models.slice(index), ...this.models.slice(0, index)];
@@ -153,16 +156,18 @@ export class FallbackChain implements ModelChain {
 
   private async waitForModel(candidates: Model[], asking: Asking): Promise<Choice> {
     const { clock, signal, notice, t } = this.caller;
-    const waitedMs = () => Date.now() - asking.startedAt - sleptSince(asking.startedAt);
     const first = await this.choose(candidates, asking, true);
     if (!Array.isArray(first)) return first;
+    const { waitingSince = Date.now() } = asking;
+    asking.waitingSince = waitingSince;
+    const waitedMs = () => Date.now() - waitingSince - sleptSince(waitingSince);
     return clock.stoppedWhile(async () => {
       let next: Choice | Down[] = first;
       while (Array.isArray(next) && waitedMs() < this.settings.outageMs) {
         const { model, cause, nextTryAt } = earliest(next);
         await this.show({
           models: next.map((one) => ({ model: one.model.name, cause: one.cause })),
-          since: new Date(asking.startedAt).toISOString(),
+          since: new Date(asking.lostSince).toISOString(),
           nextTryAt: new Date(nextTryAt).toISOString(),
         });
         if (next === first) await notice(t.outage.retrying(model.name, cause, nextTryAt - Date.now()));
@@ -176,12 +181,13 @@ export class FallbackChain implements ModelChain {
   }
 
   /** Makes one call, and records what it shows about the model for all other runs. */
-  private async call({ model, isProbe }: Choice, request: ModelRequest): Promise<Answer | Fault> {
+  private async call({ model, isProbe }: Choice, asking: Asking): Promise<Answer | Fault> {
     const { outages, caller } = this;
-    const timed = caller.clock.startCall(!model.isAgent);
+    const timed = caller.clock.startCall(model.isAgent ? "agent" : "model");
     let recordingProgress: Promise<unknown> | undefined;
     const onProgress = () => {
       timed.onProgress();
+      if (model.isAgent) Object.assign(asking, { lostSince: Date.now(), waitingSince: undefined });
       if (recordingProgress) return;
       // An answer may take minutes, which the other runs need not wait for.
       const release = isProbe && outages.releaseProbe(model);
@@ -189,7 +195,7 @@ export class FallbackChain implements ModelChain {
       // It is awaited below, unless the call throws.
       recordingProgress.catch(() => {});
     };
-    const reply = await model.answer(request, { ...caller, onProgress }).then(
+    const reply = await model.answer(asking.request, { ...caller, onProgress }).then(
       (given) => this.classify(model, given),
       async (error) => {
         await Promise.allSettled([timed.end(false), isProbe && outages.releaseProbe(model)]);

@@ -58,11 +58,11 @@ export class Clock {
     }
   }
 
-  /** `canStall`: a long silence in this call may be the provider's fault. */
-  startCall(canStall: boolean): TimedCall {
+  /** An outside agent may rightly be silent while its tools run, and the work that it has shown is not lost with its call. */
+  startCall(kind: "model" | "agent"): TimedCall {
     const leftMsBefore = this.left();
     const call: Clock["call"] = { leftMsAtProgress: leftMsBefore };
-    this.call = canStall ? call : undefined;
+    this.call = kind === "model" ? call : undefined;
     return {
       onProgress: () => {
         call.leftMsAtProgress = this.left();
@@ -70,7 +70,7 @@ export class Clock {
       },
       end: async (isRefunded) => {
         this.call = undefined;
-        if (isRefunded) this.setLeft(leftMsBefore);
+        if (isRefunded) this.setLeft(kind === "model" ? leftMsBefore : call.leftMsAtProgress);
         call.resume?.();
         if (isRefunded) await this.save();
       },
