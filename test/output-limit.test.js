@@ -46,6 +46,7 @@ test.each([
   ["it has a maxOutputTokens value of 32000 but the supported range is from 1 (inclusive) to 8193 (exclusive)", 8192],
   ["max_tokens参数非法：限制数值范围[1,4095]", 4095],
   ["max_tokens is too high", 16_000],
+  ["Context length exceeded", 8192],
   [
     "This model's maximum context length is 32768 tokens. However, you requested 35000 tokens (3000 in the messages, 32000 in the completion).",
     8192,

@@ -10,19 +10,19 @@ function watched(endpoint, start, everyHalfMinute = () => {}) {
   let minutes = 0;
   const watch = new StallWatch({ silenceMs: 2 * MINUTE, ...endpoint }, () => {});
   start(watch);
-  while (!watch.cause && minutes < 60) {
+  while (!watch.failure && minutes < 60) {
     vi.advanceTimersByTime(MINUTE / 2);
     minutes += 0.5;
     everyHalfMinute(watch);
   }
   watch.clear();
-  return [minutes, watch.cause?.(messagesIn("en"))];
+  return [minutes, watch.failure?.kind, watch.failure?.text(messagesIn("en"))];
 }
 
 const [nothing, thinking, writing] = [() => {}, (watch) => watch.onOutput(true), (watch) => watch.onOutput(false)];
 const ping = (watch) => watch.onBytes();
-const SILENT = [2, expect.stringContaining("no word for 120 s")];
-const THINKING = [30, expect.stringContaining("still thinking after 1800 s")];
+const SILENT = [2, "transient", expect.stringContaining("no word for 120 s")];
+const THINKING = [30, "rejected", expect.stringContaining("still thinking after 1800 s")];
 
 vi.useFakeTimers();
 
@@ -40,7 +40,7 @@ test.each([
     THINKING,
   ],
   ["but not for one that does not", { dialect: "openrouter", levels: [] }, nothing, ping, SILENT],
-  ["thinking that shows has no limit", { dialect: "anthropic" }, thinking, thinking, [60, undefined]],
+  ["thinking that shows has no limit", { dialect: "anthropic" }, thinking, thinking, [60, undefined, undefined]],
 ])("%s", (_, endpoint, start, everyHalfMinute, wanted) => {
   expect(watched(endpoint, start, everyHalfMinute)).toEqual(wanted);
 });

@@ -93,6 +93,7 @@ function retryAfterMs({ headers, details }: ErrorReply): number | undefined {
 function kindOf({ status, details }: ErrorReply, hasWait: boolean): Fault["kind"] {
   if (THROTTLED.test(details)) return "transient";
   if (QUOTA.test(details) && (!hasWait || LASTING_QUOTA.test(details))) return "unusable";
+  if (status === 401) return "unusable";
   if (status === 413 || OVER_RATE.test(details)) return "overflow";
   if (status === 429 || (status !== 400 && RATE_LIMIT.test(details))) return "transient";
   if (status === 407) return "unreachable";
@@ -101,7 +102,7 @@ function kindOf({ status, details }: ErrorReply, hasWait: boolean): Fault["kind"
   if (FORCING.test(details)) return "forcing";
   if (THIS_REQUEST.test(details)) return "rejected";
   if (status === undefined) return PASSING.test(details) && !/invalid_request/.test(details) ? "transient" : "rejected";
-  if (status < 400 || [401, 402, 403, 404, 405, 410, 501, 505].includes(status)) return "unusable";
+  if (status < 400 || [402, 403, 404, 405, 410, 501, 505].includes(status)) return "unusable";
   return status >= 500 || [408, 409, 425, 499].includes(status) ? "transient" : "rejected";
 }
 

@@ -54,7 +54,7 @@ export class Client {
         return reply;
       }
       if (refusal && tries < MAX_TRIES) {
-        const corrected = correctedLimits(limits, reply.kind, refusal.error, refusal.outputLimit);
+        const corrected = correctedLimits(limits, reply.kind, refusal);
         const isLower = limitUnder(corrected) < refusal.outputLimit;
         const mended = isLower ? quirks : withQuirk(quirks, request, reply.kind, refusal);
         if (isLower) limits = corrected;

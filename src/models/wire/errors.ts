@@ -14,6 +14,13 @@ export class WireError extends Error {
   }
 }
 
+/** A server's error and the request that it was about, which may show how to put that right. */
+export interface RefusedRequest {
+  error: ErrorReply;
+  body: string;
+  outputLimit: number;
+}
+
 export function parsedJson(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -1,11 +1,15 @@
 // How much output a call asks for: enough to think in, more after an answer was cut off, and less if that is refused.
 import type { Endpoint } from "../endpoint.ts";
-import type { ErrorReply, Fault } from "../faults.ts";
+import type { Fault } from "../faults.ts";
+import { BYTES_PER_TOKEN } from "../usage.ts";
+import type { RefusedRequest } from "./errors.ts";
 
 /** As far as the limit is raised for a model whose maximum is not known. */
 const HIGHEST_LIMIT = 128_000;
 /** With less room than this, it is the input that has to shrink. */
 const LOWEST_LIMIT = 1024;
+/** What nearly every server takes. */
+const MODEST_LIMIT = 8192;
 
 /** What holds for all calls to a model, and `room`, which holds for one request. */
 export interface Limits {
@@ -57,8 +61,12 @@ function limitsIn(message: string, kind: Fault["kind"], sent: number): Partial<L
 }
 
 /** The limits as the refusal shows them to be. They never go up. */
-export function correctedLimits(limits: Limits, kind: Fault["kind"], error: ErrorReply, sent: number): Limits {
+export function correctedLimits(limits: Limits, kind: Fault["kind"], refused: RefusedRequest): Limits {
+  const { error, body, outputLimit: sent } = refused;
   const stated = limitsIn(error.message.replace(/(?<=\d),(?=\d{3}\b)/g, ""), kind, sent);
+  // An overflow that gives no figures may be the limit's doing, if that is more than the whole input.
+  if (kind === "overflow" && !/\d{4}|\d,\d{3}/.test(error.message) && sent > body.length / BYTES_PER_TOKEN)
+    stated.maxTokens = MODEST_LIMIT;
   const lower = (key: keyof Limits) => {
     const value = stated[key];
     return value === undefined || value < LOWEST_LIMIT ? limits[key] : Math.min(value, limits[key] ?? value);

@@ -2,7 +2,7 @@
 import { isMap } from "../../input/fields.ts";
 import type { ModelRequest } from "../conversation.ts";
 import type { ErrorReply, Fault } from "../faults.ts";
-import { parsedJson } from "./errors.ts";
+import { parsedJson, type RefusedRequest } from "./errors.ts";
 
 export interface Quirks {
   /** Paths into a request's body, where `*` is any item of a list. */
@@ -95,7 +95,7 @@ export function withQuirk(
   quirks: Quirks,
   request: ModelRequest,
   kind: Fault["kind"],
-  { error, body }: { error: ErrorReply; body: string },
+  { error, body }: RefusedRequest,
 ): Quirks | undefined {
   if (kind !== "forcing" && kind !== "rejected") return undefined;
   const { force } = request;

@@ -1,7 +1,8 @@
 // Tells a model that thinks in silence from a call that has stalled.
 import { AwakeTimeout } from "../../awake-time.ts";
-import type { Messages } from "../../i18n/messages.ts";
+import type { Text } from "../../i18n/messages.ts";
 import type { Endpoint } from "../endpoint.ts";
+import type { Fault } from "../faults.ts";
 
 /** A model may think for this many times the provider's `timeoutSeconds` with nothing to show: 30 minutes by default. */
 const THINKING_FACTOR = 15;
@@ -9,7 +10,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export class StallWatch {
   /** Why the call was ended, once it has been. */
-  cause: ((t: Messages) => string) | undefined;
+  failure: { kind: Fault["kind"]; text: Text } | undefined;
   private isThinking: boolean;
   private sinceSignOfLife: AwakeTimeout;
   private readonly sinceOutput: AwakeTimeout;
@@ -23,7 +24,9 @@ export class StallWatch {
     this.isThinking = dialect === "openrouter" && Boolean(levels?.length);
     this.sinceSignOfLife = new AwakeTimeout(() => this.onSilence(), silenceMs);
     const thinkingMs = Math.min(silenceMs * THINKING_FACTOR, MAX_TIMER_MS);
-    this.sinceOutput = new AwakeTimeout(() => this.stall((t) => t.model.thoughtTooLong(thinkingMs / 1000)), thinkingMs);
+    // The same request would be thought about, and billed, for as long again.
+    const giveUp = () => this.stall("rejected", (t) => t.model.thoughtTooLong(thinkingMs / 1000));
+    this.sinceOutput = new AwakeTimeout(giveUp, thinkingMs);
   }
 
   /** A piece of the answer has come. `isThinking`: a reasoning block is open. */
@@ -49,11 +52,11 @@ export class StallWatch {
     // OpenAI promises no pings while a reasoning item is open.
     if (this.isThinking && dialect === "openai")
       this.sinceSignOfLife = new AwakeTimeout(() => this.onSilence(), silenceMs);
-    else this.stall((t) => t.model.silent(silenceMs / 1000));
+    else this.stall("transient", (t) => t.model.silent(silenceMs / 1000));
   }
 
-  private stall(cause: (t: Messages) => string): void {
-    this.cause ??= cause;
+  private stall(kind: Fault["kind"], text: Text): void {
+    this.failure ??= { kind, text };
     this.onStall();
   }
 }

@@ -4,13 +4,13 @@ import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provid
 import { isMap } from "../../input/fields.ts";
 import { type Answer, type ModelRequest, textOf } from "../conversation.ts";
 import type { Endpoint } from "../endpoint.ts";
-import type { ErrorReply, Fault } from "../faults.ts";
+import type { Fault } from "../faults.ts";
 import type { CallContext } from "../model.ts";
 import { nearestLevel } from "../thinking.ts";
 import type { Usage } from "../usage.ts";
 import { UNSTATED_FINISH } from "./chat-chunks.ts";
 import { DIALECTS } from "./dialects.ts";
-import { failureIn, faultOf } from "./errors.ts";
+import { failureIn, faultOf, type RefusedRequest } from "./errors.ts";
 import { promptFor } from "./history.ts";
 import { type Finish, Parts } from "./parts.ts";
 import { type Quirks, rewritten } from "./quirks.ts";
@@ -26,8 +26,7 @@ export interface CallOptions extends CallContext {
 
 export interface Try {
   reply: Answer | Fault;
-  /** The server's error and the body that it was about, which may show how to put the request right. */
-  refusal?: { error: ErrorReply; body: string; outputLimit: number };
+  refusal?: RefusedRequest;
 }
 
 /** The server could not read a tool call that the model wrote: Gemini, Groq, llama.cpp and Ollama. */
@@ -109,7 +108,8 @@ export async function streamAnswer(endpoint: Endpoint, request: ModelRequest, op
       body = rewritten(written, options.quirks);
       return body;
     },
-    onBytes: () => watch.onBytes() && options.onProgress?.(),
+    // Before any output, a keep-alive may still be followed by an error.
+    onBytes: () => watch.onBytes() && parts.hasOutput && options.onProgress?.(),
   });
   const answer = (finish: Answer["finish"]): Answer => {
     const usage = usageOf(parts.finish, endpoint);
@@ -138,7 +138,7 @@ export async function streamAnswer(endpoint: Endpoint, request: ModelRequest, op
     options.signal.throwIfAborted();
     abort();
     const hadOutput = parts.hasOutput;
-    const failure = watch.cause ? { kind: "transient" as const, text: watch.cause } : failureIn(error);
+    const failure = watch.failure ?? failureIn(error);
     if ("details" in failure && MALFORMED_CALL.test(failure.details)) return { reply: answer("malformed") };
     const reply = { ...faultOf(failure, endpoint, options), hadOutput };
     if ("kind" in failure || hadOutput) return { reply };
