@@ -13,6 +13,13 @@ const edgesOf = ({ tasks }) => {
   return tasks.flatMap(({ agentId, dependsOn }) => dependsOn.map((id) => `${agentOf(id)}>${agentId}`)).join(" ");
 };
 
+test("the planner is told how much of a folder it does not see", async () => {
+  const w = await world(planning(submit([task("a")])));
+  for (let i = 100; i < 200; i++) w.write(`dir/logs/${i}.txt`, "");
+  await w.muster("plan", "sum up the logs", "--dir", w.at("dir")).exits(0);
+  expect(w.model.requests[0].user).toContain("logs/158.txt\nlogs/… (41 more)");
+});
+
 test("the planner sees the team, the templates and the directory, is made to call its tool, and is paid for", async () => {
   const w = await world(
     planning(

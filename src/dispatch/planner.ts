@@ -58,9 +58,15 @@ function outlineOf(dir: string): string {
       return [];
     }
   };
-  const top = list("").slice(0, MAX_OUTLINE_ENTRIES);
-  const below = top.filter((name) => /^[^.].*\/$/.test(name)).flatMap((folder) => list(folder).slice(0, 8));
-  return [...top, ...below].slice(0, MAX_OUTLINE_ENTRIES).sort().join("\n");
+  // A list that is cut says so, or the planner would take it for all there is.
+  const cut = (folder: string, limit: number) => {
+    const names = list(folder);
+    return names.length > limit ? [...names.slice(0, limit), `${folder}… (${names.length - limit} more)`] : names;
+  };
+  const top = cut("", MAX_OUTLINE_ENTRIES);
+  const folders = top.filter((name) => /^[^.].*\/$/.test(name));
+  const share = Math.floor(Math.max(0, MAX_OUTLINE_ENTRIES - top.length) / folders.length);
+  return top.flatMap((name) => (folders.includes(name) && share > 0 ? [name, ...cut(name, share)] : name)).join("\n");
 }
 
 /** Checks that the planner can run. `queue` then starts it, in a new scope that this process owns. */
