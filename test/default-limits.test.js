@@ -86,11 +86,13 @@ test("old results give way to pointers in rare steps, which keeps the bill well 
   const [READS, BYTES] = [90, 16_000];
   const w = await world(({ number, results }) => {
     if (number <= READS) return read(`f${number}`);
-    return number === READS + 1 ? read(/read (\S+)]/.exec(results[0])[1]) : "ok";
+    return number === READS + 1 ? read(/read (\S+)</.exec(results[0])[1]) : "ok";
   });
   for (let i = 1; i <= READS; i++) w.write(`dir/f${i}`, `${`file ${i} `.padEnd(79, "x")}\n`.repeat(BYTES / 80));
   await w.attempt();
   expect(w.results().at(-1)).toContain("file 1 x");
+  const firstWith = (words) => w.model.requests.findIndex(({ results }) => results.join().includes(words));
+  expect(w.model.requests[firstWith("has been taken out") - 1].results.join()).toContain("will soon be replaced");
 
   // A provider bills a repeated prefix at a tenth, and the rest at 1.25.
   let [billed, rewrites, before] = [0, 0, []];

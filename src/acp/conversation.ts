@@ -3,8 +3,9 @@
 import { EventEmitter, on } from "node:events";
 import type { PromptResponse, StopReason } from "@agentclientprotocol/sdk";
 import { withRequiredCall } from "../agent/answers.ts";
+import { contextOf } from "../agent/context.ts";
 import { asNote } from "../agent/marking.ts";
-import { contextOf, messagesOf } from "../agent/transcript.ts";
+import { messagesOf } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import { AwakeTimeout } from "../awake-time.ts";
 import { runtimeName } from "../config/peers-schema.ts";

@@ -1,45 +1,72 @@
-// Replaces old tool results in a context with pointers to files. A provider caches a prompt's prefix, and each change to
-// an old message is billed as all new from there on. So results go in large and rare steps, and nothing else changes.
+// What a model is sent of a transcript. Old tool results give way to pointers to files. A provider caches a prompt's
+// prefix, and bills all that follows a changed message as new. So results go in large and rare steps.
 import { prompt } from "../assets.ts";
-import type { ToolMessage } from "../models/conversation.ts";
+import type { Message, ToolMessage } from "../models/conversation.ts";
 import { saveFullText } from "../tools/long-text.ts";
-import type { Entry } from "./transcript.ts";
+import { asData, asNote } from "./marking.ts";
+import { type Entry, lastCompaction, messagesOf } from "./transcript.ts";
 
-/** When the results that are whole come to more than the first, the oldest go until the second is left. */
-const [PRUNE_ABOVE_BYTES, KEEP_BYTES] = [260_000, 80_000];
+// These measure the results that are still whole.
+const WARN_ABOVE_BYTES = 200_000;
+const PRUNE_ABOVE_BYTES = 260_000;
+const KEEP_BYTES = 80_000;
 /** A pointer would save little on less. */
 const MIN_PRUNED_CHARS = 1000;
 
 const isPrunable = (entry: Entry): entry is ToolMessage =>
   entry.role === "tool" && entry.text.length >= MIN_PRUNED_CHARS;
 
-/** The position before which results are pruned. It follows from the entries alone, and never moves back as they grow. */
-function prunedBefore(entries: readonly Entry[]): number {
+/**
+ * Results before `boundary` are pruned, and those at `warnings` say that this is about to happen. The model always gets
+ * to answer such a warning first, so it can write down what it needs. Both follow from the entries alone, and more
+ * entries only add to them.
+ */
+function planPruning(entries: readonly Entry[]): { boundary: number; warnings: Set<number> } {
   const whole: { at: number; bytes: number }[] = [];
+  const warnings = new Set<number>();
   let [boundary, wholeBytes, lastAnswerAt] = [0, 0, 0];
+  let warnedAt: number | undefined;
   for (const [at, entry] of entries.entries()) {
     if (entry.role === "assistant") lastAnswerAt = at;
     if (!isPrunable(entry)) continue;
     const bytes = Buffer.byteLength(entry.text);
     whole.push({ at, bytes });
     wholeBytes += bytes;
-    if (wholeBytes <= PRUNE_ABOVE_BYTES) continue;
-    // The model has yet to see the results of its last answer.
-    for (let oldest = whole[0]; oldest && oldest.at < lastAnswerAt && wholeBytes > KEEP_BYTES; oldest = whole[0]) {
-      whole.shift();
-      wholeBytes -= oldest.bytes;
-      boundary = oldest.at + 1;
+    if (wholeBytes > PRUNE_ABOVE_BYTES && warnedAt !== undefined && warnedAt < lastAnswerAt) {
+      // The model has yet to see the results of its last answer.
+      for (let oldest = whole[0]; oldest && oldest.at < lastAnswerAt && wholeBytes > KEEP_BYTES; oldest = whole[0]) {
+        whole.shift();
+        wholeBytes -= oldest.bytes;
+        boundary = oldest.at + 1;
+      }
+      warnedAt = undefined;
+    }
+    if (wholeBytes > WARN_ABOVE_BYTES && warnedAt === undefined) {
+      warnedAt = at;
+      warnings.add(at);
     }
   }
-  return boundary;
+  return { boundary, warnings };
+}
+
+function prunedMessagesOf(entries: readonly Entry[], fullTexts: string): Message[] {
+  const { boundary, warnings } = planPruning(entries);
+  return entries.flatMap((entry, at): Message[] => {
+    if (!isPrunable(entry) || (at >= boundary && !warnings.has(at))) return messagesOf([entry]);
+    if (at >= boundary) return [{ ...entry, text: `${asData(entry.text)}\n${asNote(prompt("pruning-soon"))}` }];
+    const pointer = { length: entry.text.length, file: saveFullText(entry.text, fullTexts) };
+    return [{ ...entry, text: asNote(prompt("result-pruned", pointer)) }];
+  });
 }
 
 /** `fullTexts` is the folder that the pointers lead into. */
-export function withOldResultsPruned(entries: readonly Entry[], fullTexts: string): Entry[] {
-  const boundary = prunedBefore(entries);
-  return entries.map((entry, at) => {
-    if (at >= boundary || !isPrunable(entry)) return entry;
-    const pointer = { length: entry.text.length, file: saveFullText(entry.text, fullTexts) };
-    return { ...entry, text: prompt("result-pruned", pointer) };
-  });
+export function contextOf(entries: readonly Entry[], fullTexts: string): Message[] {
+  const compaction = lastCompaction(entries);
+  const kept = prunedMessagesOf(entries.slice(compaction?.keepFrom), fullTexts);
+  if (!compaction) return kept;
+  const { task, summary, reminder } = compaction;
+  const opening = [task, summary && prompt("compacted", { summary: asData(summary) }), reminder]
+    .filter(Boolean)
+    .join("\n\n");
+  return [{ role: "user", text: opening }, ...kept];
 }

@@ -8,10 +8,11 @@ import type { Offer } from "../tools/mcp-servers.ts";
 import { failure, type StoreEffect, type Tool, type ToolContext, type ToolResult } from "../tools/tool.ts";
 import { ignoredTools, withRequiredCall } from "./answers.ts";
 import { compact, estimateTokens, findCut } from "./compaction.ts";
+import { contextOf } from "./context.ts";
 import { END_AT_ROUND } from "./loop-detection.ts";
 import { asNote } from "./marking.ts";
 import { nextStep, type TurnEnd } from "./next-step.ts";
-import { contextOf, type Journal } from "./transcript.ts";
+import type { Journal } from "./transcript.ts";
 
 const MAX_RESULT_CHARS = 30_000;
 

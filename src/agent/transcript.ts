@@ -1,11 +1,9 @@
 // A transcript only grows. What a model is sent is derived from it.
-import { prompt } from "../assets.ts";
 import { type Answer, callsOf, type Message, type ToolCall, type ToolMessage } from "../models/conversation.ts";
 import type { Usage } from "../models/usage.ts";
 import type { Tx } from "../store/store.ts";
 import type { Outcome, Until } from "../tools/tool.ts";
 import { asData } from "./marking.ts";
-import { withOldResultsPruned } from "./pruning.ts";
 
 export interface Compaction {
   role: "compaction";
@@ -54,18 +52,6 @@ export function messagesOf(entries: readonly Entry[]): Message[] {
     if (entry.role === "tool") return [{ ...entry, text: asData(entry.text) }];
     return entry.role === "user" || entry.role === "assistant" ? [entry] : [];
   });
-}
-
-/** What a model is sent. `fullTexts` is the folder for the results that are left out. */
-export function contextOf(entries: readonly Entry[], fullTexts: string): Message[] {
-  const compaction = lastCompaction(entries);
-  const kept = messagesOf(withOldResultsPruned(entries.slice(compaction?.keepFrom), fullTexts));
-  if (!compaction) return kept;
-  const { task, summary, reminder } = compaction;
-  const opening = [task, summary && prompt("compacted", { summary: asData(summary) }), reminder]
-    .filter(Boolean)
-    .join("\n\n");
-  return [{ role: "user", text: opening }, ...kept];
 }
 
 /** The last answer, what has been stored since, and the first of its calls that has no result yet. */
