@@ -25,6 +25,7 @@ test.each([
   ["It ends with `</think>`.", "It ends with `</think>`."],
   ["Strip the </think> tag.", "Strip the </think> tag."],
   ["Like so:\n```\n</think>\n```", "Like so:\n```\n</think>\n```"],
+  ['{"tag":"a</think>b"}', '{"tag":"a</think>b"}'],
   ["It wrote <think>Hm.</think>", "It wrote <think>Hm.</think>"],
 ])("the text %j is the answer %j", async (text, wanted) => {
   expect(textOf(await answerTo(text))).toBe(wanted);

@@ -12,6 +12,7 @@ const API = "https://api.example.invalid/v1";
 test.each([
   [{ https_proxy: "proxy:3128" }, "http://proxy:3128/"],
   [{ HTTPS_PROXY: " http://me:secret@proxy:3128/ " }, "http://me:secret@proxy:3128/"],
+  [{ https_proxy: "me:100%@proxy:1" }, "http://me:100%25@proxy:1/"],
   [{ https_proxy: "proxy" }, "http://proxy:1080/"],
   [{ https_proxy: "http://proxy:80" }, "http://proxy/"],
   [{ https_proxy: "https://proxy" }, "https://proxy/"],

@@ -1,5 +1,6 @@
 // Reads the proxy variables as curl does.
 import { isIP } from "node:net";
+import querystring from "node:querystring";
 import type { Environment } from "../config/home.ts";
 import { Refusal } from "../i18n/messages.ts";
 import { isInRanges, isLoopback } from "./addresses.ts";
@@ -35,5 +36,8 @@ export function proxyFor(target: URL, env: Environment): URL | undefined {
   if (!proxy?.hostname || !/^(https?|socks(4a?|5h?)?):$/.test(proxy.protocol))
     throw new Refusal((t) => t.model.badProxy(name.toUpperCase()));
   if (!/:\d+\/?$/.test(given) && !proxy.port && proxy.protocol !== "https:") proxy.port = DEFAULT_PORT;
+  // A `%` that begins no escape stands for itself.
+  proxy.username = encodeURIComponent(querystring.unescape(proxy.username));
+  proxy.password = encodeURIComponent(querystring.unescape(proxy.password));
   return proxy;
 }

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import { callsOf, type ModelRequest, type Part } from "../conversation.ts";
 import { decodedOnce } from "./chat-chunks.ts";
+import { parsedJson } from "./errors.ts";
 
 export type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 
@@ -22,7 +23,7 @@ function splitReasoning(text: string, mayHoldReasoning: boolean): [reasoning: st
   const closing = text.includes("think>") ? [...text.matchAll(CODE_OR_CLOSING)].find(([, tag]) => tag) : undefined;
   if (!closing) return undefined;
   const before = text.slice(0, closing.index);
-  const isReasoning = before.trim() === "" || (mayHoldReasoning && !before.includes("<think>"));
+  const isReasoning = before.trim() === "" || (mayHoldReasoning && !before.includes("<think>") && !parsedJson(text));
   return isReasoning ? [before, text.slice(closing.index + closing[0].length)] : undefined;
 }
 

@@ -1,7 +1,7 @@
 // The `fetch` that the provider packages get. They see only a well-formed stream of events: whatever else a server
 // sends, under whichever status, is thrown as a `WireError`.
 import { createParser } from "eventsource-parser";
-import { causeOf, Refusal } from "../../i18n/messages.ts";
+import { causeOf } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import type { FetchFailure } from "../http.ts";
 import { ChatChunks } from "./chat-chunks.ts";
@@ -28,10 +28,11 @@ const dropped = (error: unknown) => new WireError({ kind: "transient", text: () 
 const unfinished = () => new WireError({ kind: "transient", text: (t) => t.model.unfinished(undefined) });
 
 function connectionError(error: unknown): unknown {
-  if (error instanceof Refusal || error instanceof WireError) return error;
-  const { cause = error, wasConnected } = error as FetchFailure;
+  const { cause, wasConnected } = error as Partial<FetchFailure>;
+  // The request was never made, or was aborted.
+  if (wasConnected === undefined) return error;
   const [first = cause] = cause instanceof AggregateError ? cause.errors : [];
-  return wasConnected === false ? new WireError({ kind: "unreachable", text: () => causeOf(first) }) : dropped(first);
+  return wasConnected ? dropped(first) : new WireError({ kind: "unreachable", text: () => causeOf(first) });
 }
 
 async function* textsOf(reader: Reader, onBytes: (() => void) | undefined): AsyncGenerator<string, void> {
