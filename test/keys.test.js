@@ -178,6 +178,8 @@ describe("each key changes what", () => {
       apiKey: ["changed", /Bearer changed/],
       headers: [{ "x-team": "blue" }, /x-team:blue/],
       "models[].maxTokens": [123, /undefined 123/],
+    }),
+    under("models.providers.test", {
       "models[].compat.maxTokensField": ["max_completion_tokens", /undefined undefined/],
     }),
   );

@@ -313,8 +313,13 @@ describe("the project file and the report", () => {
       models: { providers: { test: { models: [{ id: "first", cost: { input: 10, output: 30, cacheRead: 1 } }] } } },
     });
     const priced = await w.run([task("a"), task("b")]).exits(0);
-    expect(priced.usage).toEqual({ inputTokens: 2000, outputTokens: 200, costUsd: expect.closeTo(0.0188, 9) });
-    expect(priced.finalMessage).toMatch(/2,000 tokens in, 200 out · \$0\.0188\n.*could not search/);
+    expect(priced.usage).toEqual({
+      inputTokens: 2000,
+      cachedTokens: 800,
+      outputTokens: 200,
+      costUsd: expect.closeTo(0.0188, 9),
+    });
+    expect(priced.finalMessage).toMatch(/2,000 tokens in \(40% cached\), 200 out · \$0\.0188\n.*could not search/);
     const mixed = await w.run([task("a"), task("b", [], { model: "test/unlisted" })]).exits(0);
     expect([mixed.usage, ...mixed.tasks.map(({ usage }) => usage)].map(({ costUsd }) => costUsd)).toEqual([
       null,
