@@ -146,9 +146,7 @@ test("a project at its cap says so, and goes on with a higher one", async (conte
 
 test("a project says which provider is down, and is resumed once its key is mended", async (context) => {
   let fault = { status: 503, message: "overloaded" };
-  const { page, run } = await dashboard(context, ({ tools }) =>
-    tools.length === 0 ? { status: 401 } : (fault ?? "ok"),
-  );
+  const { page, run } = await dashboard(context, ({ task }) => (!task ? { status: 401 } : (fault ?? "ok")));
   await run([task("a"), task("b", ["a"])]);
   await page.shows(/waits for test\/first, next try at \d\d:\d\d:\d\d: 503 overloaded/, page.locator(".need"));
   fault = { status: 401, message: "bad key" };

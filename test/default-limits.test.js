@@ -1,6 +1,7 @@
 // What bounds the bill when nobody has given a cap.
 import { expect, test } from "vitest";
 import { call, calls, cast, spawn, YIELD } from "./support/model.js";
+import { sendEvents } from "./support/server.js";
 import { inStore } from "./support/store.js";
 import { task, world } from "./support/world.js";
 
@@ -39,6 +40,27 @@ test.for([
 test("a provider that reports no usage is charged an estimate", async () => {
   const w = await world(() => ({ text: "ok", usage: null }), costing(20_000));
   expect((await w.run(chain(8)).exits(1)).blockedReason).toContain("default cap");
+});
+
+test("an answer that breaks off is charged and reported by its size", async () => {
+  const raw = (response) => {
+    sendEvents(response, [{ choices: [{ delta: { content: "x".repeat(35_000) } }] }]);
+    response.write("", () => response.destroy());
+  };
+  const w = await world(() => ({ raw }), {
+    models: { providers: { test: { models: [{ id: "first", cost: { input: 0, output: 1500 } }] } } },
+  });
+  expect(await w.run(chain(1)).exits(1)).toMatchObject({
+    blockedReason: expect.stringContaining("$30.00 of $25"),
+    usage: { outputTokens: 20_000, costUsd: 30 },
+  });
+});
+
+test("ten like calls in one answer get the warning before the run ends", async () => {
+  const same = Array.from({ length: 10 }, (_, id) => ({ name: "read", input: { path: "." }, id: `c${id}` }));
+  const w = await world(cast({ a: [calls(...same)] }));
+  await w.attempt();
+  expect(w.model.last("a").latest).toContain("with the same results");
 });
 
 test("a message shares its budget with the project that it starts, and the next has its own", async () => {

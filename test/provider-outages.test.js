@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { oneMachine } from "./support/cluster.js";
 import { gateway } from "./support/gateway.js";
-import { call, calls, cast, exec, inTurn, never, spawn, YIELD } from "./support/model.js";
+import { call, calls, cast, exec, gate, inTurn, never, spawn, YIELD } from "./support/model.js";
 import { serve } from "./support/server.js";
 import { freeze, inStore } from "./support/store.js";
 import { statuses, task, world } from "./support/world.js";
@@ -98,9 +98,11 @@ test("a request that alone makes the provider fail backs off, though others are 
   expect(w.model.of("a").length).toBeLessThanOrEqual(5);
 });
 
-test("a rest that the provider has asked for holds for the next command too", async () => {
-  const w = await flaky({ status: 429, headers: { "retry-after": "600" } }, BRIEFLY);
-  await w.run([task("a")], ONCE).exits(1);
+test("a rest that the provider has asked for holds for the next command too, for an hour at most", async () => {
+  const w = await flaky({ status: 429, headers: { "retry-after": "1798000000" } }, BRIEFLY);
+  const running = w.run([task("a")], ONCE);
+  await running.exits(1);
+  expect(running.stderr).toMatch(/Trying again in (1h 0m|59m)/);
   await w.muster("resume", "p", "--json").exits(1);
   expect(w.model.requests.length).toBe(1);
 });
@@ -131,10 +133,51 @@ test.for([
   expect(resumed.tasks[0]).toMatchObject({ status: "done", error: "" });
 });
 
-test("a request that the provider rejects is the task's own failure", async () => {
-  const w = await flaky({ status: 400, message: "not this one" });
-  const { tasks } = await w.run([task("a", [], { onFailure: "skip" })], ONCE).exits(0);
-  expect(tasks[0]).toMatchObject({ status: "skipped", error: expect.stringContaining("not this one") });
+test("a rejected request is the task's own failure, unless the model rejects every request", async () => {
+  const rejection = { status: 400, message: "words that no list has" };
+  const w = await flaky(rejection, {}, ({ task }) => (task ? rejection : "ok"));
+  expect((await w.run([task("a", [], { onFailure: "skip" })], ONCE).exits(1)).status).toBe("blocked");
+  w.provider.fault = undefined;
+  const { tasks } = await w.muster("resume", "p", "--json").exits(0);
+  expect(tasks[0]).toMatchObject({ status: "skipped", error: expect.stringContaining(rejection.message) });
+});
+
+test("models that stall for longer than they back off block the project too", async () => {
+  const w = await world(never, {
+    models: { outageMinutes: 0.05, providers: { test: { timeoutSeconds: 1 } } },
+    agents: { defaults: { model: { primary: "test/first", fallbacks: ["test/second"] } } },
+  });
+  expect((await w.attempt(1)).error).toMatch(/test\/first: no word.*test\/second: no word/);
+});
+
+test("a parent gets back the time of each stalled call of its sub-agent", async () => {
+  const helper = [1, 2, 3].flatMap((step) => [never, call("read", { path: `${step}` })]);
+  const w = await world(cast({ a: [calls(spawn("helper"), YIELD.calls[0])], helper }), {
+    models: { providers: { test: { timeoutSeconds: 2 } } },
+    agents: { defaults: { subagents: { maxSpawnDepth: 2 } } },
+  });
+  expect((await w.attempt(0, { timeoutSeconds: 5.5 })).result).toBe("finished");
+});
+
+test("a parent does not time out while another project's outage holds the slots", async () => {
+  const held = gate();
+  const script = cast({ a: [() => held], q1: [DOWN, DOWN, DOWN, DOWN] });
+  const w = await world(script, { agents: { defaults: { subagents: { maxSpawnDepth: 2, maxConcurrent: 1 } } } });
+  const g = await gateway(w);
+  await g.post("/v1/projects", { plan: { project: "p", ...ONCE, tasks: [task("a", [], { timeoutSeconds: 5 })] } });
+  await w.asked(1);
+  await g.post("/v1/projects", { plan: { project: "q", tasks: [task("q1")] } });
+  held.open(calls(spawn("helper"), YIELD.calls[0]));
+  await g.reaches("p", "completed");
+});
+
+test("a gateway gives up on a run that fails while tiny calls are answered, and its job fires again", async () => {
+  const w = await world(({ task }) => (task ? DOWN : "ok"), { models: { outageMinutes: 0 } });
+  const g = await gateway(w);
+  await w.muster("cron", "add", "--name", "often", "--every", "1h", "--message", "do tick").exits(0);
+  await g.post("/v1/cron/often/run");
+  await expect.poll(() => inStore(w, "select outcome from firings")[0].outcome).toContain("503 overloaded");
+  expect(w.model.of("tick").length).toBe(4);
 });
 
 test("a conversation and a sub-agent end with the error of a bad key", async () => {

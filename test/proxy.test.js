@@ -137,6 +137,8 @@ test("whatever fails before the request is on a connection is unreachable", asyn
     /Proxy.*403/,
     /^HTTPS_PROXY is not/,
   ];
-  expect(faults).toMatchObject(causes.map((cause) => ({ kind: "unreachable", cause: expect.stringMatching(cause) })));
+  expect(faults).toMatchObject(causes.map((cause) => ({ cause: expect.stringMatching(cause) })));
+  // No wait mends the last, a variable that is no address.
+  expect(faults.map(({ kind }) => kind)).toEqual([...Array(causes.length - 1).fill("unreachable"), "unusable"]);
   expect((await askAt(`http://${resetting.host}`)).kind, "a reset after that passes").toBe("transient");
 });

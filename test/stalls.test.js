@@ -31,7 +31,13 @@ test.each([
   ["thinking with no pings is a stall", { dialect: "anthropic" }, thinking, nothing, SILENT],
   ["pings do not count while it writes", { dialect: "anthropic" }, writing, ping, SILENT],
   ["pings do not count before an answer", { dialect: "deepseek", levels: ["high"] }, nothing, ping, SILENT],
-  ["OpenAI may think with no pings", { dialect: "openai" }, thinking, nothing, THINKING],
+  [
+    "OpenAI may think with no pings, but the line may be dead",
+    { dialect: "openai" },
+    thinking,
+    nothing,
+    THINKING.with(1, "transient"),
+  ],
   [
     "OpenRouter's comments count for a model that thinks",
     { dialect: "openrouter", levels: ["high"] },

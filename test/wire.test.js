@@ -113,7 +113,8 @@ describe.each(MODELS)("%s", (name) => {
       { status: 200, body: sent.map((one) => `data: ${JSON.stringify(one)}\n\n`).join("") },
     ]);
     const fault = await ask();
-    expect([fault.kind, fault.hadOutput, fault.usage]).toEqual(["transient", true, undefined]);
+    expect([fault.kind, fault.hadOutput]).toEqual(["transient", true]);
+    expect(fault.usage.outputTokens, "an estimate of what has been written").toBeGreaterThan(0);
   });
 });
 

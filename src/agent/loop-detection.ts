@@ -11,6 +11,8 @@ export interface Loop {
   rounds: number;
   toolNames: string[];
   wasWarned: boolean;
+  /** It has gone on after the warning. */
+  ignoredWarning: boolean;
 }
 
 /** A call or an answer. `warnings` counts the loop warnings that have come after it. */
@@ -46,8 +48,13 @@ function loopIn(steps: Step[], period: number): Loop {
   let length = period;
   while (length < steps.length && steps[length]?.key === steps[length - period]?.key) length++;
   const toolNames = new Set(steps.slice(0, period).flatMap((step) => step.toolNames));
-  const wasWarned = (steps[length - 1]?.warnings ?? 0) > 0;
-  return { rounds: Math.floor(length / period), toolNames: [...toolNames].reverse(), wasWarned };
+  const [sinceFirst, sinceLast] = [steps[length - 1]?.warnings ?? 0, steps[0]?.warnings ?? 0];
+  return {
+    rounds: Math.floor(length / period),
+    toolNames: [...toolNames].reverse(),
+    wasWarned: sinceFirst > 0,
+    ignoredWarning: sinceFirst > sinceLast,
+  };
 }
 
 /** The loop of one to four calls, or of as many whole answers, that has gone on longest at the end of `entries`. */

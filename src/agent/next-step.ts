@@ -51,7 +51,7 @@ export function nextStep(entries: readonly Entry[], rules: Rules): Step {
     return { kind: "end", outcome: { status: "success", result: resultOf(answer) } };
 
   const loop = results.length > 0 ? findLoop(entries) : undefined;
-  if (loop && loop.rounds >= END_AT_ROUND) return fail(t.run.circles(loop.toolNames, END_AT_ROUND));
+  if (loop?.ignoredWarning && loop.rounds >= END_AT_ROUND) return fail(t.run.circles(loop.toolNames, END_AT_ROUND));
   if (answers.length < rules.maxSteps) return loop && !loop.wasWarned ? { kind: "warn", loop } : { kind: "ask" };
   return fail((rules.requiredTool && results.at(-1)?.text) || t.run.maxSteps(rules.maxSteps));
 }

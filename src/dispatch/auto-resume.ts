@@ -2,7 +2,7 @@
 import { type Log, Refusal } from "../i18n/messages.ts";
 import { isProviderBlocker, unblockRuns } from "../sessions/blocking.ts";
 import { conversationIn } from "../sessions/conversation.ts";
-import { type Run, unfinishedRuns, unfinishedRunsIn } from "../sessions/runs.ts";
+import { type Run, unfinishedRuns, unfinishedRunsIn, updateRun } from "../sessions/runs.ts";
 import { readScope } from "../sessions/scopes.ts";
 import { readSession } from "../sessions/sessions.ts";
 import { checkResume, resumeProject } from "./control.ts";
@@ -17,9 +17,13 @@ const FIRST_DELAY_MS = 1000;
  */
 const MAX_DELAY_MS = { outage: 10_000, unusable: 30 * 60_000 };
 
+/** If a model answers tiny calls but never this run's, the fault is in the request, and a person has to look. */
+const MAX_AUTO_RESUMES = 3;
+
 /** A request that fails on its key has no name yet by which to cancel it, so it starts only when a person resumes it. */
-export const resumesByItself = ({ blocker, reportTo }: Run): boolean =>
-  blocker?.reason === "outage" || (blocker?.reason === "unusable" && reportTo.kind !== "plan");
+export const resumesByItself = ({ blocker, reportTo, autoResumes }: Run): boolean =>
+  autoResumes < MAX_AUTO_RESUMES &&
+  (blocker?.reason === "outage" || (blocker?.reason === "unusable" && reportTo.kind !== "plan"));
 
 export class AutoResume {
   /** By scope. It is kept when the scope is resumed, so that work which is blocked again at once backs off further. */
@@ -58,17 +62,19 @@ export class AutoResume {
     const { settings: scope } = await readScope(store.db, scopeId);
     const isLive = await turns.hasLiveModel({ ...(await readSession(store.db, sessionKey)), scope }, worker.halting);
     // An outside agent can only be tried by its work.
-    if (isLive ?? Date.now() >= touchedAt + MAX_DELAY_MS.unusable) await this.resume(scopeId);
+    if (isLive ?? Date.now() >= touchedAt + MAX_DELAY_MS.unusable) await this.resume(scopeId, isLive === true);
   }
 
-  private async resume(scopeId: string): Promise<void> {
+  private async resume(scopeId: string, hasAnswered: boolean): Promise<void> {
     const { dispatch } = this;
     const { store } = dispatch;
     const project = await projectWithId(store.db, scopeId);
     if (project) await checkResume(dispatch, scopeId, {});
     const name = await store.transact(async (tx) => {
-      const run = (await unfinishedRunsIn(tx.db, scopeId)).find(resumesByItself);
+      const blocked = (await unfinishedRunsIn(tx.db, scopeId)).filter(resumesByItself);
+      const [run] = blocked;
       if (!run) return undefined;
+      for (const one of hasAnswered ? blocked : []) await updateRun(tx, one, { auto_resumes: one.autoResumes + 1 });
       const request = run.reportTo.kind === "plan" ? run.reportTo.about.text.slice(0, 60) : undefined;
       const label = project?.name ?? request ?? (await conversationIn(tx.db, scopeId))?.key ?? scopeId;
       await reportBack(dispatch, tx, scopeId, label);

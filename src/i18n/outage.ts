@@ -24,12 +24,12 @@ export const outageEn = {
   waiting: (wait: Wait) =>
     `waits for ${namesIn(wait).join(" or ")}, ${isAhead(wait.nextTryAt) ? `next try at ${clockText(wait.nextTryAt)}` : "trying again"}: ${causesIn(wait).join("; ")}`,
   resumed: (name: string) => `A model answers again, so ${name} goes on.`,
-  goesOnByItself: "Nothing is lost. It goes on by itself when a model answers.",
+  goesOnByItself: "Nothing is lost. Muster tries to go on when a model answers. You can also write again.",
   remedies: {
     cap: (resume: string) => `Nothing is lost. To go on, give a higher --max-tokens or --max-cost to: ${resume}`,
     "turn-limit": (resume: string) => `Nothing is lost. To go on, write again, or run: ${resume}`,
     outage: (resume: string) =>
-      `Nothing is lost. A gateway goes on by itself when a model answers. Without one, run: ${resume}`,
+      `Nothing is lost. A gateway tries to go on when a model answers. To go on yourself, run: ${resume}`,
     unusable: (resume: string) => `Nothing is lost. Mend the cause, or choose another --model, and run: ${resume}`,
   },
 };
@@ -46,11 +46,11 @@ export const outageZh: typeof outageEn = {
   waiting: (wait) =>
     `等待 ${namesIn(wait).join(" 或 ")}，${isAhead(wait.nextTryAt) ? `${clockText(wait.nextTryAt)} 重试` : "正在重试"}：${causesIn(wait).join("；")}`,
   resumed: (name) => `模型已恢复，${name} 继续进行。`,
-  goesOnByItself: "进度没有丢失。模型恢复后会自动继续。",
+  goesOnByItself: "进度没有丢失。模型恢复后会尝试自动继续，你也可以再发一条消息。",
   remedies: {
     cap: (resume) => `进度没有丢失。要继续，请给这条命令加上更高的 --max-tokens 或 --max-cost：${resume}`,
     "turn-limit": (resume) => `进度没有丢失。要继续，请再发一条消息，或运行：${resume}`,
-    outage: (resume) => `进度没有丢失。模型恢复后，网关会自动继续。没有网关时，请运行：${resume}`,
+    outage: (resume) => `进度没有丢失。模型恢复后，网关会尝试自动继续。要手动继续，请运行：${resume}`,
     unusable: (resume) => `进度没有丢失。请排除原因或用 --model 换一个模型，然后运行：${resume}`,
   },
 };

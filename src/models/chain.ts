@@ -5,6 +5,7 @@ import type { Answer, ModelRequest } from "./conversation.ts";
 import type { Fault } from "./faults.ts";
 import type { CallContext, Model } from "./model.ts";
 import { backoffMs, MAX_BACKOFF_MS, type Outages } from "./outages.ts";
+import { ping } from "./probe.ts";
 import type { Usage } from "./usage.ts";
 
 /** A fallback loses the provider's cache and may be a weaker model, so a brief fault is waited out first. */
@@ -53,7 +54,7 @@ export interface Caller extends CallContext {
   };
   notice(text: string): Promise<void>;
   showWait(wait: ProviderWait | undefined): Promise<void>;
-  /** Books what a failed call was billed. An answer's usage is booked with the answer. */
+  /** Books what a call was billed whose answer is not stored. Other usage is booked with its answer. */
   bookFailure(model: string, usage: Usage): Promise<void>;
 }
 
@@ -77,7 +78,7 @@ interface Asking {
   request: ModelRequest;
   /** The start of the time that has been lost. A model's answer is lost whole, while an outside agent's work is kept. */
   lostSince: number;
-  /** When it first had to wait. A call may have gone well for long before it failed, which is no part of an outage. */
+  /** When a model first failed it or was found to be down. A call may have gone well for long before it failed, which is no part of an outage. */
   waitingSince?: number | undefined;
   failures: Map<Model, Failure>;
 }
@@ -126,6 +127,7 @@ export class FallbackChain implements ModelChain {
           return "role" in reply ? reply : { role: "none", overflowed: true, error: reply.cause };
         }
         const count = (failures.get(choice.model)?.count ?? 0) + 1;
+        if (reply.kind === "transient") asking.waitingSince ??= Date.now();
         failures.delete(choice.model);
         failures.set(choice.model, { fault: reply, count, nextTryAt: Date.now() + backoffMs(count) });
       }
@@ -156,27 +158,36 @@ export class FallbackChain implements ModelChain {
 
   private async waitForModel(candidates: Model[], asking: Asking): Promise<Choice> {
     const { clock, signal, notice, t } = this.caller;
+    const waitedMs = () => {
+      const { waitingSince = Date.now() } = asking;
+      return Date.now() - waitingSince - sleptSince(waitingSince);
+    };
+    const isTooLong = () => waitedMs() >= this.settings.outageMs;
+    const giveUp = (down: Down[]) =>
+      new ModelsUnavailable("outage", t.outage.tooLong(waitedMs(), this.causesIn(asking, down)));
+
+    // Stalls outlast any backoff, so with two models that stall there is never anything to wait for.
+    const failed = candidates.flatMap((model): Down[] => {
+      const own = asking.failures.get(model);
+      return own ? [{ model, cause: own.fault.cause, nextTryAt: Date.now() }] : [];
+    });
+    if (failed.length === candidates.length && isTooLong()) throw giveUp(failed);
     const first = await this.choose(candidates, asking, true);
-    if (!Array.isArray(first)) return first;
-    const { waitingSince = Date.now() } = asking;
-    asking.waitingSince = waitingSince;
-    const waitedMs = () => Date.now() - waitingSince - sleptSince(waitingSince);
+    if (!Array.isArray(first)) return failed.length > 0 ? this.showDown(failed, asking).then(() => first) : first;
+
+    asking.waitingSince ??= Date.now();
     return clock.stoppedWhile(async () => {
       let next: Choice | Down[] = first;
-      while (Array.isArray(next) && waitedMs() < this.settings.outageMs) {
+      while (Array.isArray(next) && !isTooLong()) {
         const { model, cause, nextTryAt } = earliest(next);
-        await this.show({
-          models: next.map((one) => ({ model: one.model.name, cause: one.cause })),
-          since: new Date(asking.lostSince).toISOString(),
-          nextTryAt: new Date(nextTryAt).toISOString(),
-        });
+        await this.showDown(next, asking);
         if (next === first) await notice(t.outage.retrying(model.name, cause, nextTryAt - Date.now()));
         await sleep(Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, nextTryAt - Date.now())), undefined, { signal });
         next = await this.choose(candidates, asking, true);
       }
       const last = Array.isArray(next) ? await this.choose(candidates, asking, false) : next;
-      if (!Array.isArray(last)) return last;
-      throw new ModelsUnavailable("outage", t.outage.tooLong(waitedMs(), this.causesIn(asking, last)));
+      if (Array.isArray(last)) throw giveUp(last);
+      return last;
     });
   }
 
@@ -195,19 +206,31 @@ export class FallbackChain implements ModelChain {
       // It is awaited below, unless the call throws.
       recordingProgress.catch(() => {});
     };
-    const reply = await model.answer(asking.request, { ...caller, onProgress }).then(
-      (given) => this.classify(model, given),
-      async (error) => {
+    const reply = await model
+      .answer(asking.request, { ...caller, onProgress })
+      .then((given) => this.checkRejection(model, given))
+      .then((given) => this.classify(model, given))
+      .catch(async (error) => {
         await Promise.allSettled([timed.end(false), isProbe && outages.releaseProbe(model)]);
         throw error;
-      },
-    );
+      });
     const fault = "kind" in reply ? reply : undefined;
     await Promise.all([timed.end(fault?.kind === "transient"), recordingProgress]);
     if (fault?.usage) await caller.bookFailure(model.name, fault.usage);
     if (fault?.kind === "transient") await outages.recordFailure(model, fault, isProbe);
     else if (isProbe) await outages.recordAnswer(model);
     return reply;
+  }
+
+  /** No list has every server's words for a closed account. So a request is blamed only if a tiny one is answered. */
+  private async checkRejection(model: Model, reply: Answer | Fault): Promise<Answer | Fault> {
+    if ("role" in reply || reply.kind !== "rejected" || reply.usage || model.baseUrl === "") return reply;
+    const control = await ping(model, this.caller);
+    if (control.usage) await this.caller.bookFailure(model.name, control.usage);
+    if ("role" in control) return reply;
+    return ["transient", "unreachable"].includes(control.kind)
+      ? { ...control, usage: undefined }
+      : { ...reply, kind: "unusable" };
   }
 
   /** Decides what a failure to connect means: an outage at an address that has worked, and else a wrong address. */
@@ -234,6 +257,14 @@ export class FallbackChain implements ModelChain {
     const [model, failure] = [...failures].at(-1) ?? [];
     if (model && failure && !failures.has(next))
       await this.caller.notice(this.caller.t.outage.fallingBack(model.name, failure.fault.cause, next.name));
+  }
+
+  private showDown(down: Down[], { lostSince }: Asking): Promise<void> {
+    return this.show({
+      models: down.map(({ model, cause }) => ({ model: model.name, cause })),
+      since: new Date(lostSince).toISOString(),
+      nextTryAt: new Date(earliest(down).nextTryAt).toISOString(),
+    });
   }
 
   private async show(wait: ProviderWait | undefined): Promise<void> {

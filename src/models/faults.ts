@@ -15,6 +15,7 @@ export interface Fault {
   retryAfterMs?: number | undefined;
   /** The model had begun to write, so the call is presumably billed. */
   hadOutput?: boolean;
+  outputBytes?: number;
   /** What the provider says that it has billed for the failed call. */
   usage?: Usage | undefined;
 }
@@ -60,6 +61,7 @@ const UNUSABLE = anyOf(
   /api.?key (is )?(not valid|invalid|expired)|(invalid|incorrect)[ _](x-)?api.?key|authentication_error|令牌.{0,4}(无效|过期)/,
   /model_not_found|unknown model|invalid model|not a valid model|model\b.{0,80}not (exist|found)|no such model|模型不存在/,
   /no available channel|无可用渠道/, // one-api and its forks, with 503
+  /model_decommissioned|model_not_available|no models? loaded|organization has been disabled/,
   /location is not supported|unexpected endpoint/, // Google, LM Studio
   /not support tools|support tool use|--jinja|--enable-auto-tool-choice/, // Ollama, OpenRouter, llama.cpp, vLLM
   /requires more system memory|unable to load model/, // Ollama, with 500
@@ -92,6 +94,8 @@ function retryAfterMs({ headers, details }: ErrorReply): number | undefined {
 /** A caller may wait for an hour on `transient`, so nothing that the same request would meet again is that. */
 function kindOf({ status, details }: ErrorReply, hasWait: boolean): Fault["kind"] {
   if (THROTTLED.test(details)) return "transient";
+  if (status === 429 && /per.?min/i.test(details) && !LASTING_QUOTA.test(details) && !OVER_RATE.test(details))
+    return "transient";
   if (QUOTA.test(details) && (!hasWait || LASTING_QUOTA.test(details))) return "unusable";
   if (status === 401) return "unusable";
   if (status === 413 || OVER_RATE.test(details)) return "overflow";
@@ -100,7 +104,8 @@ function kindOf({ status, details }: ErrorReply, hasWait: boolean): Fault["kind"
   if (OVERFLOW.test(details)) return "overflow";
   if (UNUSABLE.test(details)) return "unusable";
   if (FORCING.test(details)) return "forcing";
-  if (THIS_REQUEST.test(details)) return "rejected";
+  const asksForRetry = (status ?? 0) >= 500 && /try again|retry|重试/i.test(details);
+  if (THIS_REQUEST.test(details) && !asksForRetry) return "rejected";
   if (status === undefined) return PASSING.test(details) && !/invalid_request/.test(details) ? "transient" : "rejected";
   if (status < 400 || [402, 403, 404, 405, 410, 501, 505].includes(status)) return "unusable";
   return status >= 500 || [408, 409, 425, 499].includes(status) ? "transient" : "rejected";

@@ -66,8 +66,8 @@ function knownUsage(reply: Answer | Fault | undefined): Usage | undefined {
 }
 
 function guessedUsage(endpoint: Endpoint, request: ModelRequest, reply: Answer | Fault | undefined): Usage {
-  const tokensIn = (value: unknown) => Math.ceil(bytesOf(value) / BYTES_PER_TOKEN);
-  return priced(endpoint, tokensIn(request), reply && "role" in reply ? tokensIn(reply.parts) : 0);
+  const outputBytes = reply && "role" in reply ? bytesOf(reply.parts) : (reply?.outputBytes ?? 0);
+  return priced(endpoint, Math.ceil(bytesOf(request) / BYTES_PER_TOKEN), Math.ceil(outputBytes / BYTES_PER_TOKEN));
 }
 
 export async function metered(
@@ -80,7 +80,8 @@ export async function metered(
   let reply: Answer | Fault | undefined;
   try {
     reply = await call({ ...endpoint, maxOutputTokens: hold.outputLimit });
-    return reply;
+    // So that a report does not leave out an answer that broke off.
+    return "kind" in reply && !knownUsage(reply) ? { ...reply, usage: guessedUsage(endpoint, request, reply) } : reply;
   } finally {
     const known = knownUsage(reply);
     await hold.settle(known ?? guessedUsage(endpoint, request, reply), !known);

@@ -26,6 +26,8 @@ declare module "../store/store.ts" {
 
 const FIRST_BACKOFF_MS = 500;
 export const MAX_BACKOFF_MS = 60_000;
+/** A longer rest would outlast a raised limit, and some servers send a date in seconds. */
+const MAX_RETRY_AFTER_MS = 3_600_000;
 /** Longer than a stalled call takes to fail by default. A frozen prober holds up the others for no longer. */
 const PROBE_LEASE_MS = 150_000;
 
@@ -110,7 +112,7 @@ export class Outages {
       const [known, [stored]] = [await this.of(model, db), await selectOutage(db, { key })];
       const counts = isProbe || !known;
       const failures = (known?.failures ?? 0) + Number(counts);
-      const retryAfterAt = Math.max(now + retryAfterMs, stored?.retry_after_at ?? 0);
+      const retryAfterAt = Math.max(now + Math.min(retryAfterMs, MAX_RETRY_AFTER_MS), stored?.retry_after_at ?? 0);
       const row = {
         owner: this.store.owners.self,
         cause,

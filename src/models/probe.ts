@@ -1,9 +1,9 @@
-// Small calls that find out whether a model works, with no retry and outside any budget.
+// Small calls that find out whether a model works, with no retry.
 import { prompt } from "../assets.ts";
 import type { Messages } from "../i18n/messages.ts";
 import { type Answer, callsOf, type Message, type ToolOffer } from "./conversation.ts";
 import type { Fault } from "./faults.ts";
-import { UNMETERED } from "./meter.ts";
+import { type Meter, UNMETERED } from "./meter.ts";
 import type { Model } from "./model.ts";
 
 const CHECK_TOOL: ToolOffer = {
@@ -15,18 +15,19 @@ const CHECK_TOOL: ToolOffer = {
 export interface ProbeContext {
   t: Messages;
   signal: AbortSignal;
+  /** Without it, the calls are outside any budget. */
+  meter?: Meter;
 }
 
 function ask(model: Model, messages: Message[], tools: ToolOffer[], context: ProbeContext): Promise<Answer | Fault> {
   const request = { system: prompt("probe-system"), messages, tools };
-  return model.answer(request, { ...context, thinking: undefined, meter: UNMETERED });
+  const { t, signal, meter = UNMETERED } = context;
+  return model.answer(request, { t, signal, meter, thinking: undefined });
 }
 
-/** One tiny call. Returns why the model did not answer, if it did not. */
-export async function ping(model: Model, context: ProbeContext): Promise<Fault | undefined> {
-  const reply = await ask(model, [{ role: "user", text: prompt("probe") }], [], context);
-  return "role" in reply ? undefined : reply;
-}
+/** One tiny call. It offers a tool, since a server may refuse just that. */
+export const ping = (model: Model, context: ProbeContext): Promise<Answer | Fault> =>
+  ask(model, [{ role: "user", text: prompt("probe") }], [CHECK_TOOL], context);
 
 /** Takes the path that work takes: a tool call, and then a second step with its result. */
 export async function proveModel(model: Model, context: ProbeContext): Promise<Fault | { callsTools: boolean }> {

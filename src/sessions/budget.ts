@@ -66,9 +66,13 @@ export function capsOf({ agents }: Config, { budgetId, ...scope }: ScopeSettings
 export const hasDefaultCap = ({ maxTokens, maxCostUsd }: Caps): boolean =>
   maxTokens === undefined && maxCostUsd === undefined;
 
+/** Also under a cost cap, which an outside agent that reports no cost would never reach. */
+const isOverUnpricedCap = ({ unpricedTokens }: Amount, { maxTokens, maxCostUsd }: Caps) =>
+  maxTokens === undefined && maxCostUsd !== 0 && unpricedTokens >= DEFAULT_CAP.unpricedTokens;
+
 function isUsedUp(charged: Amount, caps: Caps): boolean {
-  if (hasDefaultCap(caps))
-    return charged.costUsd >= DEFAULT_CAP.costUsd || charged.unpricedTokens >= DEFAULT_CAP.unpricedTokens;
+  if (isOverUnpricedCap(charged, caps)) return true;
+  if (hasDefaultCap(caps)) return charged.costUsd >= DEFAULT_CAP.costUsd;
   const reaches = (total: number, cap: number | undefined) => Boolean(cap && total >= cap);
   return reaches(charged.tokens, caps.maxTokens) || reaches(charged.costUsd, caps.maxCostUsd);
 }
@@ -138,17 +142,13 @@ function fittingLimit({ outputLimit, worstCase }: Quote, charged: Amount, caps: 
 export async function capReached(db: Db, config: Config, scopeId: string): Promise<Text> {
   const caps = capsOf(config, (await readScope(db, scopeId)).settings);
   const { maxTokens, maxCostUsd, budgetId = scopeId } = caps;
-  const { tokens, costUsd, unpricedTokens } = await chargedTo(db, budgetId);
+  const charged = await chargedTo(db, budgetId);
+  const { tokens, costUsd, unpricedTokens } = charged;
   const ofTokens = (t: Messages, used: number, cap: number) =>
     t.caps.tokens(Math.round(used).toLocaleString("en"), cap.toLocaleString("en"));
-  if (hasDefaultCap(caps)) {
-    return (t) =>
-      t.caps.defaultReached(
-        unpricedTokens >= DEFAULT_CAP.unpricedTokens
-          ? ofTokens(t, unpricedTokens, DEFAULT_CAP.unpricedTokens)
-          : t.caps.cost(costUsd.toFixed(2), DEFAULT_CAP.costUsd),
-      );
-  }
+  if (isOverUnpricedCap(charged, caps))
+    return (t) => t.caps.defaultReached(ofTokens(t, unpricedTokens, DEFAULT_CAP.unpricedTokens));
+  if (hasDefaultCap(caps)) return (t) => t.caps.defaultReached(t.caps.cost(costUsd.toFixed(2), DEFAULT_CAP.costUsd));
   return (t) =>
     t.caps.reached([
       ...(maxTokens ? [ofTokens(t, tokens, maxTokens)] : []),

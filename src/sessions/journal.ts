@@ -141,6 +141,7 @@ export async function openJournal(store: Store, run: Run): Promise<Journal> {
       await updateRun(tx, run, {
         activity: encode(activityOf([...entries.slice(runStart), ...added])),
         cut_offs: 0,
+        auto_resumes: 0,
         touched_at: tx.now,
       });
       for (const [index, entry] of added.entries()) await insertEntry(tx, run, entries.length + index, entry);

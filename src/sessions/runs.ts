@@ -74,6 +74,8 @@ interface RunsTable {
   job_id: string | null;
   /** How often its process has died since it last made progress. */
   cut_offs: number;
+  /** How often a gateway has resumed it since it last made progress. */
+  auto_resumes: Generated<number>;
   timeout_ms: number | null;
   deadline_at: number | null;
   /** It is waiting for something that is not its own doing, and its deadline will move by that much. */
@@ -107,6 +109,7 @@ const runOf = (row: Selectable<RunsTable>) => ({
   claim: row.claim,
   jobId: row.job_id,
   cutOffs: row.cut_offs,
+  autoResumes: row.auto_resumes,
   timeoutMs: row.timeout_ms,
   deadlineAt: row.deadline_at,
   isClockStopped: row.clock_stopped === 1,

@@ -140,9 +140,11 @@ export class Turns {
     for (const model of (await this.models.resolve(agent, modelNames)).usable) {
       const isResting = ((await this.outages.of(model))?.nextTryAt ?? 0) > Date.now();
       if (isResting) continue;
-      const fault = await ping(model, { t: messagesIn(this.config.language), signal });
-      if (!fault) return true;
-      if (fault.kind === "transient") await this.outages.recordFailure(model, fault, true);
+      const reply = await ping(model, { t: messagesIn(this.config.language), signal });
+      if ("role" in reply) return true;
+      const isDown =
+        reply.kind === "unreachable" ? await this.outages.wasEverReached(model) : reply.kind === "transient";
+      if (isDown) await this.outages.recordFailure(model, reply, true);
     }
     return false;
   }

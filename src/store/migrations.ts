@@ -235,6 +235,7 @@ const MIGRATIONS = [
    );
    create table reached_origins (origin text primary key);
    alter table runs add column blocker text;
+   alter table runs add column auto_resumes integer not null default 0;
    update runs set state = 'blocked', blocker = '{"reason":"cap"}' where state = 'capped';
    alter table calls add column cached_tokens bigint not null default 0;
    alter table budgets add column unpriced_tokens bigint not null default 0;

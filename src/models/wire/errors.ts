@@ -80,7 +80,7 @@ export function errorReply(body: string, status?: number, headers: Record<string
 export function failureIn(error: unknown): WireError["failure"] {
   for (let inner = error; inner instanceof Error; inner = inner.cause) {
     if (inner instanceof WireError) return inner.failure;
-    if (inner instanceof Refusal) return { kind: "unreachable", text: inner.text };
+    if (inner instanceof Refusal) return { kind: "unusable", text: inner.text };
   }
   // What is left is a package that cannot write this request or read its answer, and would fail again.
   return error instanceof Error ? { kind: "rejected", text: () => causeOf(error) } : errorReply(JSON.stringify(error));

@@ -30,6 +30,7 @@ function splitReasoning(text: string, mayHoldReasoning: boolean): [reasoning: st
 export class Parts {
   finish: Finish | undefined;
   hasOutput = false;
+  outputBytes = 0;
   isReasoning = false;
   private readonly parts: Part[] = [];
   private readonly open = new Map<string, Extract<Part, { text: string }>>();
@@ -37,6 +38,7 @@ export class Parts {
 
   /** Gives whether the event was a piece of the answer. */
   add(event: LanguageModelV3StreamPart): boolean {
+    if ("delta" in event) this.outputBytes += Buffer.byteLength(event.delta);
     switch (event.type) {
       case "text-start":
       case "reasoning-start": {

@@ -12,6 +12,7 @@ export class StallWatch {
   /** Why the call was ended, once it has been. */
   failure: { kind: Fault["kind"]; text: Text } | undefined;
   private isThinking: boolean;
+  private isSilent = false;
   private sinceSignOfLife: AwakeTimeout;
   private readonly sinceOutput: AwakeTimeout;
 
@@ -24,8 +25,9 @@ export class StallWatch {
     this.isThinking = dialect === "openrouter" && Boolean(levels?.length);
     this.sinceSignOfLife = new AwakeTimeout(() => this.onSilence(), silenceMs);
     const thinkingMs = Math.min(silenceMs * THINKING_FACTOR, MAX_TIMER_MS);
-    // The same request would be thought about, and billed, for as long again.
-    const giveUp = () => this.stall("rejected", (t) => t.model.thoughtTooLong(thinkingMs / 1000));
+    // After pings, the same request would be thought about, and billed, for as long again. Silence may be a dead line.
+    const giveUp = () =>
+      this.stall(this.isSilent ? "transient" : "rejected", (t) => t.model.thoughtTooLong(thinkingMs / 1000));
     this.sinceOutput = new AwakeTimeout(giveUp, thinkingMs);
   }
 
@@ -38,6 +40,7 @@ export class StallWatch {
 
   /** Anything at all has come. Gives whether that shows the model to be at work. */
   onBytes(): boolean {
+    this.isSilent = false;
     if (this.isThinking) this.sinceSignOfLife.refresh();
     return this.isThinking;
   }
@@ -49,6 +52,7 @@ export class StallWatch {
 
   private onSilence(): void {
     const { dialect, silenceMs } = this.endpoint;
+    this.isSilent = true;
     // OpenAI promises no pings while a reasoning item is open.
     if (this.isThinking && dialect === "openai")
       this.sinceSignOfLife = new AwakeTimeout(() => this.onSilence(), silenceMs);

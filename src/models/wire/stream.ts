@@ -133,14 +133,21 @@ export async function streamAnswer(endpoint: Endpoint, request: ModelRequest, op
     if (typeof ending === "string") return { reply: answer(ending) };
     // A stream that was cut has counted only its start.
     const isBilled = parts.finish?.finishReason.raw && usage.inputTokens > 0;
-    return { reply: { ...ending, hadOutput: parts.hasOutput, usage: isBilled ? usage : undefined } };
+    return {
+      reply: {
+        ...ending,
+        hadOutput: parts.hasOutput,
+        outputBytes: parts.outputBytes,
+        usage: isBilled ? usage : undefined,
+      },
+    };
   } catch (error) {
     options.signal.throwIfAborted();
     abort();
     const hadOutput = parts.hasOutput;
     const failure = watch.failure ?? failureIn(error);
     if ("details" in failure && MALFORMED_CALL.test(failure.details)) return { reply: answer("malformed") };
-    const reply = { ...faultOf(failure, endpoint, options), hadOutput };
+    const reply = { ...faultOf(failure, endpoint, options), hadOutput, outputBytes: parts.outputBytes };
     if ("kind" in failure || hadOutput) return { reply };
     return { reply, refusal: { error: failure, body, outputLimit: endpoint.maxOutputTokens } };
   } finally {
