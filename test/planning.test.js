@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { call, inTurn, writesItsOutputs } from "./support/model.js";
+import { call, dictation, inTurn, writesItsOutputs } from "./support/model.js";
 import { task, world } from "./support/world.js";
 
 const submit = (tasks, more) => call("submit_plan", { project: "made", level: "M", tasks, ...more });
@@ -71,6 +71,16 @@ test.each([
   const w = await world(planning(answer));
   expect((await w.muster("plan", "a haiku", "--json").exits(0)).tasks).toMatchObject([{ id: "a" }]);
   expect(w.model.requests).toHaveLength(1);
+});
+
+test("a planner that writes its plan as text, and then cannot stop, is cut short", async () => {
+  const endless = dictation();
+  const w = await world(() => endless);
+  const running = w.muster("plan", "a haiku", "--json");
+  const plan = JSON.stringify({ tasks: [task("a", [], { description: "Take care. ".repeat(300) })] });
+  for (const piece of ["```json\n", plan.slice(0, 2500), plan.slice(2500), "\n```\n", "And so on."])
+    await endless.say(piece);
+  expect((await running.exits(0)).tasks).toMatchObject([{ id: "a" }]);
 });
 
 test("a planner cannot make its only task optional", async () => {

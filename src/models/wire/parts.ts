@@ -30,6 +30,7 @@ function splitReasoning(text: string, mayHoldReasoning: boolean): [reasoning: st
 export class Parts {
   finish: Finish | undefined;
   hasOutput = false;
+  hasCall = false;
   outputBytes = 0;
   isReasoning = false;
   private readonly parts: Part[] = [];
@@ -39,6 +40,7 @@ export class Parts {
   /** Gives whether the event was a piece of the answer. */
   add(event: LanguageModelV3StreamPart): boolean {
     if ("delta" in event) this.outputBytes += Buffer.byteLength(event.delta);
+    this.hasCall ||= event.type.startsWith("tool-");
     switch (event.type) {
       case "text-start":
       case "reasoning-start": {

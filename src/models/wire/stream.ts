@@ -18,6 +18,8 @@ import { StallWatch } from "./stall.ts";
 import { toolsFor } from "./tools.ts";
 import { hooksBySignal } from "./transport.ts";
 
+const MAX_TEXT_BEFORE_CALL = 2000;
+
 export interface CallOptions extends CallContext {
   model: LanguageModelV3;
   quirks: Quirks;
@@ -95,6 +97,19 @@ function callOf(endpoint: Endpoint, given: ModelRequest, options: CallOptions): 
   };
 }
 
+/**
+ * Under a forced call, llama.cpp lets a model write any text but not stop before it has called. A small one that writes
+ * its arguments as text then goes on to the output limit. What it has written is read, or asked for again, as usual.
+ */
+function isRambling(parts: Parts, { force }: ModelRequest, { dialect }: Endpoint, { quirks }: CallOptions): boolean {
+  if (force !== "call" || dialect !== "compatible" || quirks.refusedForces.includes(force) || parts.hasCall)
+    return false;
+  const text = textOf({ parts: parts.soFar() });
+  // A server may ignore the force, so an object or a block of code that is still open may be the arguments.
+  const count = (mark: string) => text.split(mark).length - 1;
+  return text.length > MAX_TEXT_BEFORE_CALL && count("```") % 2 === 0 && count("{") > 0 && count("{") <= count("}");
+}
+
 export async function streamAnswer(endpoint: Endpoint, request: ModelRequest, options: CallOptions): Promise<Try> {
   options.signal.throwIfAborted();
   const call = new AbortController();
@@ -126,6 +141,9 @@ export async function streamAnswer(endpoint: Endpoint, request: ModelRequest, op
       watch.onOutput(parts.isReasoning);
       options.onProgress?.();
       request.onText?.(textOf({ parts: parts.soFar() }));
+      if (!isRambling(parts, request, endpoint, options)) continue;
+      abort();
+      return { reply: answer("stop") };
     }
     options.signal.throwIfAborted();
     const usage = usageOf(parts.finish, endpoint);
