@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { call, dictation, inTurn, writesItsOutputs } from "./support/model.js";
-import { task, world } from "./support/world.js";
+import { inStore } from "./support/store.js";
+import { KEY, task, world } from "./support/world.js";
 
 const submit = (tasks, more) => call("submit_plan", { project: "made", level: "M", tasks, ...more });
 const planning = (...answers) => {
@@ -181,4 +182,26 @@ test("a plan that is written out can be checked, drawn and run", async () => {
     project: "made",
     goal: "a thing",
   });
+});
+
+test("a known secret in a request reaches neither the model nor the store", async () => {
+  const w = await world(planning(submit([task("a")]), submit([task("a")])));
+  await w.muster("run", `deploy with ${KEY}`).exits(0);
+  await w.muster("plan", `deploy with ${KEY}`).exits(0);
+  await w.muster("run", `write about ${KEY}`, "--template", "content").ended;
+  const stored = ["runs", "entries", "projects", "tasks"].map((table) => inStore(w, `select * from ${table}`));
+  expect(w.model.requests.at(-1).user).toContain("write about");
+  expect(JSON.stringify([stored, w.model.requests.map(({ body }) => body)])).not.toContain(KEY);
+});
+
+test("a request that cannot go on does not hold up resume for the others", async () => {
+  const gone = { providers: { gone: { baseUrl: "${MODEL_URL}" } } };
+  const w = await world(planning({ status: 401 }, { status: 401 }, submit([task("a")])), { models: gone });
+  w.env.MODEL_URL = `${w.model.url}/v1`;
+  await w.muster("run", "the first", "--model", "gone/first").exits(1);
+  await w.muster("run", "the second").exits(1);
+  w.configure({});
+  const resumed = w.muster("resume", "--json");
+  expect(await resumed.exits(1)).toMatchObject([{ project: "made", status: "completed" }]);
+  expect(resumed.stderr).toContain('no provider "gone"');
 });

@@ -291,3 +291,11 @@ test("an attempt whose worktree was removed under it fails, instead of passing w
   await w.muster("cancel", "p").exits(0);
   w.expectTidy();
 });
+
+test("an error that Muster does not expect fails that run, and no other", async (context) => {
+  const w = await inRepository(context, { list: [JSON.stringify(["长".repeat(120)])] });
+  const each = task("each", ["list"], { forEach: "list", outputs: ["{{item}}.md"], onFailure: "skip" });
+  const { tasks } = await w.run([task("list"), each, task("other", ["each"])], ISOLATED).exits(0);
+  expect(tasks.find(({ itemOf }) => itemOf).error).toMatch(/unexpected error.*ENAMETOOLONG/);
+  expect(statuses({ tasks }).other).toBe("done");
+});

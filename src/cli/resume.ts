@@ -60,7 +60,9 @@ async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
   }
   let hasFailed = false;
   const model = options.model && { model: options.model };
-  for (const scopeId of (await adoptRequests(muster, { ...capsIn(flags), ...model }).catch(keepRefusal)) ?? []) {
+  const requests = await adoptRequests(muster, { ...capsIn(flags), ...model });
+  refusals.push(...requests.refusals);
+  for (const scopeId of requests.scopeIds) {
     const proposal = await progress.whilePlanning(scopeId, finishPlanning(muster, scopeId));
     if ("error" in proposal) {
       terminal.tell(await failPlanning(muster, scopeId, t.cli.noPlan(proposal.error)), "red");

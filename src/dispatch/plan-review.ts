@@ -24,7 +24,7 @@ export const idsUnderReview = async (db: Db): Promise<string[]> =>
 export async function submitForReview(dispatch: Dispatch, text: string, options: RunOptions): Promise<Submission> {
   const { config } = dispatch;
   prepareDir(config, options.dir);
-  const request = { text: config.secrets.mask(text), options, isApproved: false };
+  const request = { text, options, isApproved: false };
   const { scopeId, warnings, queue } = await preparePlanning(dispatch, request);
   return {
     warnings,

@@ -9,7 +9,7 @@ import { asData, disarm } from "../agent/marking.ts";
 import { lastExchange } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
-import { messagesIn, type Text } from "../i18n/messages.ts";
+import { messagesIn, Refusal, type Text } from "../i18n/messages.ts";
 import { post } from "../outbox/outbox.ts";
 import { blockerText, isProviderBlocker, unblockRuns } from "../sessions/blocking.ts";
 import { deliver } from "../sessions/inbox.ts";
@@ -72,8 +72,9 @@ function outlineOf(dir: string): string {
 /** Checks that the planner can run. `queue` then starts it, in a new scope that this process owns. */
 export async function preparePlanning(
   { config, worker, turns, lifecycle }: Dispatch,
-  request: Request,
+  given: Request,
 ): Promise<{ scopeId: string; warnings: Text[]; queue(tx: Tx): Promise<void> }> {
+  const request = { ...given, text: config.secrets.mask(given.text) };
   const { templates, warnings } = await allTemplates(config);
   const { dir, model, origin, replyTo, maxTokens, maxCostUsd, budgetId } = request.options;
   const scope = { model, origin, replyTo, maxTokens, maxCostUsd, budgetId };
@@ -192,7 +193,10 @@ export async function whyUnplanned(db: Db, scopeId: string): Promise<string | un
 }
 
 /** Takes over each request that was cut off or blocked before it was planned. One that nobody had said yes to is dropped. */
-export async function adoptRequests(dispatch: Dispatch, change: ScopeSettings): Promise<string[]> {
+export async function adoptRequests(
+  dispatch: Dispatch,
+  change: ScopeSettings,
+): Promise<{ scopeIds: string[]; refusals: Refusal[] }> {
   const { store, worker, turns } = dispatch;
   const blocked = store.db.selectFrom("runs").select("scope_id").where("state", "=", "blocked");
   const unstarted = store.db
@@ -206,6 +210,7 @@ export async function adoptRequests(dispatch: Dispatch, change: ScopeSettings): 
       scope.or([scope("owner", "is not", null), scope("paused", "=", 1), scope("scopes.id", "in", blocked)]),
     );
   const adopted: string[] = [];
+  const refusals: Refusal[] = [];
   for (const { id } of await unstarted.execute()) {
     const { owner, settings } = await readScope(store.db, id);
     const [run] = await runsOf(store.db, id, null);
@@ -217,7 +222,13 @@ export async function adoptRequests(dispatch: Dispatch, change: ScopeSettings): 
       if (!(await worker.owners.isAlive(askedBy))) await dropPlanning(dispatch, id);
       continue;
     }
-    await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: { ...settings, ...change } });
+    try {
+      await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: { ...settings, ...change } });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      refusals.push(error);
+      continue;
+    }
     const isStillUnstarted = (db: Db) => db.executeQuery(unstarted.where("scopes.id", "=", id));
     await store.transact(async (tx) => {
       if ((await isStillUnstarted(tx.db)).rows.length === 0 || !(await worker.adoptOrJoin(tx, id))) return;
@@ -226,5 +237,5 @@ export async function adoptRequests(dispatch: Dispatch, change: ScopeSettings): 
       adopted.push(id);
     });
   }
-  return adopted;
+  return { scopeIds: adopted, refusals };
 }

@@ -30,7 +30,8 @@ export async function readBilingual(file: string, config: Config): Promise<Plan>
   return { ...fields, goal: chosen(plan.goal, goalCN), tasks };
 }
 
-export async function planFromTemplate(config: Config, name: string, request: string): Promise<Plan> {
+export async function planFromTemplate(config: Config, name: string, typed: string): Promise<Plan> {
+  const request = config.secrets.mask(typed);
   const files = templateFiles(config);
   const file = files.get(name.toLowerCase());
   if (!file)

@@ -20,7 +20,7 @@ export interface Submission {
 export async function submitRequest(dispatch: Dispatch, text: string, options: RunOptions): Promise<Submission> {
   const { config } = dispatch;
   prepareDir(config, options.dir);
-  const request = { text: config.secrets.mask(text), options, isApproved: true };
+  const request = { text, options, isApproved: true };
   const { scopeId, warnings, queue } = await preparePlanning(dispatch, request);
   return { warnings, start: (tx) => queue(tx).then(() => ({ id: scopeId })) };
 }

@@ -3,10 +3,10 @@
 import { setImmediate } from "node:timers/promises";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
-import { type Messages, messagesIn, Refusal } from "../i18n/messages.ts";
+import { causeOf, type Messages, messagesIn, Refusal } from "../i18n/messages.ts";
 import { ModelsUnavailable } from "../models/chain.ts";
 import { recordEvent } from "../store/events.ts";
-import { lacksRoom } from "../store/faults.ts";
+import { isStoreFault, lacksRoom } from "../store/faults.ts";
 import type { Owners } from "../store/owners.ts";
 import type { Change, Db, Store, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
@@ -74,11 +74,17 @@ interface Active {
 
 const isConversation = ({ depth, settings }: Session) => depth === 0 && !settings.isClosed;
 
-/** How a turn ends that has thrown. Rethrows what is neither the run's fault nor its model's. */
-function endAfter(error: unknown, { reportTo }: Run, t: Messages): Outcome | { status: "blocked"; blocker: Blocker } {
+/** How a turn ends that has thrown. Only a fault of the store is passed on, to halt the process. */
+function endAfter(
+  error: unknown,
+  { reportTo }: Run,
+  t: Messages,
+  mask: (text: string) => string,
+): Outcome | { status: "blocked"; blocker: Blocker } {
   if (error instanceof OverBudget) return { status: "blocked", blocker: { reason: error.reason } };
   if (error instanceof Refusal) return { status: "error", error: error.text(t) };
-  if (!(error instanceof ModelsUnavailable)) throw error;
+  if (error instanceof Superseded || error instanceof Paused || isStoreFault(error)) throw error;
+  if (!(error instanceof ModelsUnavailable)) return { status: "error", error: mask(t.run.unexpected(causeOf(error))) };
   // Whoever talks to a session can mend a key and ask again. For a project's work, an error would use an attempt.
   const isTalk = ["chat", "requester", "sender"].includes(reportTo.kind);
   if (error.reason === "unusable" && isTalk) return { status: "error", error: error.message };
@@ -377,7 +383,13 @@ export abstract class Worker {
     };
 
     const end = await takeTurn()
-      .catch((error) => (signal.aborted ? (signal.reason === timeout ? timeout : undefined) : endAfter(error, run, t)))
+      .catch((error) =>
+        signal.aborted
+          ? signal.reason === timeout
+            ? timeout
+            : undefined
+          : endAfter(error, run, t, (text) => config.secrets.mask(text)),
+      )
       .finally(() => clock.stop());
     if (!end || end.status === "suspended") return;
     await this.conclude(run, async (tx) => {

@@ -29,6 +29,10 @@ export const isDamage = (error: unknown): boolean =>
 export const lacksRoom = (error: unknown): boolean =>
   error instanceof StoreFault ? error.kind !== "damaged" : /^(ENOSPC|EDQUOT|EFBIG)$/.test(String(codeOf(error)));
 
+/** Whether the fault is the store's or its disk's, and so no run's. The codes are PostgreSQL's for resources and damage. */
+export const isStoreFault = (error: unknown): boolean =>
+  error instanceof StoreFault || lacksRoom(error) || /^(ERR_SQLITE_ERROR|(53|58|XX)\w{3})$/.test(String(codeOf(error)));
+
 /** What this user may still write in a folder. There is no limit where the system does not tell. */
 export function freeBytesIn(folder: string): number {
   try {
