@@ -10,6 +10,7 @@ const modelsAsked = (w) => w.model.requests.map(({ model }) => model);
 test.each([
   ['<tool_call>\n{"name": "write", "arguments": {}}', "call-as-text"],
   ['```json\n{"name": "write", "parameters": {"path": "a"}}\n```', "call-as-text"],
+  ['{"name": "write", "arguments": {"path": "a"}}\n\nThe file is written.', "call-as-text"],
   ["I will now <function=write>", "call-as-text"],
   ['{"name": "write", "age": 3}', undefined],
   ['Qwen wraps a call as `<tool_call>{"name": "write"}`.', undefined],

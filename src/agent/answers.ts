@@ -34,10 +34,11 @@ function writtenCall(value: unknown): { name: unknown; input: unknown } | undefi
 
 function isCallAsText(text: string, toolNames: string[]): boolean {
   const unfenced = text.replace(/^```\w*([\s\S]*)```$/, "$1").trim();
-  const written = /^[[{]/.test(unfenced) ? writtenCall(parsed(unfenced)) : undefined;
-  if (toolNames.some((name) => name === written?.name)) return true;
   // Code in an answer may well be about tool calls.
   const prose = unfenced.replace(/```[\s\S]*?```|`[^`\n]*`/g, "");
+  const isCall = (part: string) =>
+    /^\s*[[{]/.test(part) && toolNames.some((name) => name === writtenCall(parsed(part))?.name);
+  if ([unfenced, ...prose.split("\n")].some(isCall)) return true;
   return [...prose.matchAll(CALL_MARKUP)].some(([, after = ""]) =>
     after.split(/\W+/).some((word) => toolNames.includes(word)),
   );
