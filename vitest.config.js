@@ -41,7 +41,7 @@ export default defineConfig(({ mode }) => ({
         test: {
           ...shared,
           name: "postgres",
-          include: postgresBin() && mode !== "soak" ? [`test/{${ENGINE}}.test.js`] : [],
+          include: postgresBin() && mode !== "soak" ? [`test/e2e/{${ENGINE}}.test.js`] : [],
           env: { MUSTER_TEST_STORE: "postgres" },
         },
       },

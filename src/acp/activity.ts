@@ -53,7 +53,7 @@ export class Activity {
     const reason = this.isBridged(call) ? undefined : objectionTo(call, this.toolNames, access);
     if (!reason) return true;
     const title = this.titleOf(call);
-    this.refusals.push(asNote(prompt("outside-refused", { title, reason })));
+    this.refusals.push(asNote(prompt("outside/refused", { title, reason })));
     await notice(t.outside.refused(runtimeName(runtime), title));
     await this.record({ ...call, status: "failed" }, reason);
     call.isOver = true;
@@ -67,7 +67,7 @@ export class Activity {
   }
 
   async recordUnfinished(): Promise<void> {
-    for (const call of this.calls.values()) await this.record(call, prompt("outside-unfinished"));
+    for (const call of this.calls.values()) await this.record(call, prompt("outside/unfinished"));
   }
 
   /** The loop checks and records the calls of Muster's tools itself. */

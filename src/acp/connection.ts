@@ -8,7 +8,7 @@ import { AwakeTimeout } from "../awake-time.ts";
 import type { Config } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import { type Runtime, runtimeName } from "../config/peers-schema.ts";
-import { causeOf, Refusal, type Text } from "../i18n/messages.ts";
+import { causeOf, type LocalizedText, UserError } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
 import { launchOf, type Peer, startPeer } from "../tools/peer.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
@@ -31,7 +31,7 @@ export type Happening =
   | { type: "update"; update: acp.SessionUpdate }
   | { type: "permission"; request: acp.RequestPermissionRequest; answer(outcome: acp.RequestPermissionOutcome): void }
   | { type: "stop"; response: acp.PromptResponse }
-  | { type: "failure"; refusal: Refusal };
+  | { type: "failure"; refusal: UserError };
 
 export interface Opening {
   config: Config;
@@ -61,7 +61,7 @@ const withObjectResults = () =>
   });
 
 function required<Value>(value: Value | undefined, field: string): Value {
-  if (value === undefined || value === null) throw new Refusal((t) => t.outside.lacks(field));
+  if (value === undefined || value === null) throw new UserError((t) => t.outside.lacks(field));
   return value;
 }
 
@@ -117,8 +117,8 @@ export class Connection {
         });
   }
 
-  failure(cause: Text): Refusal {
-    return new Refusal((t) => t.outside.failed(runtimeName(this.opening.runtime), this.peer.explain(cause(t), t)));
+  failure(cause: LocalizedText): UserError {
+    return new UserError((t) => t.outside.failed(runtimeName(this.opening.runtime), this.peer.explain(cause(t), t)));
   }
 
   /** Cancels a turn that is going on, and ends all the agent's processes. */
@@ -160,7 +160,7 @@ export class Connection {
       clientInfo: { name: "muster", version: packageVersion() },
     });
     if (required(protocolVersion, "protocolVersion") !== acp.PROTOCOL_VERSION)
-      throw new Refusal((t) => t.outside.version(protocolVersion));
+      throw new UserError((t) => t.outside.version(protocolVersion));
     return agentInfo?.name ?? "";
   }
 
@@ -200,7 +200,7 @@ export class Connection {
 
   private hear(update: acp.SessionUpdate, watch: TurnWatch, session: acp.ActiveSession): void {
     const { onHappening } = this.opening;
-    const fail = (refusal: Refusal) => onHappening({ type: "failure", refusal });
+    const fail = (refusal: UserError) => onHappening({ type: "failure", refusal });
     this.usage.hear(update);
     onHappening({ type: "update", update });
     const outage = watch.outageIn(update);
@@ -229,8 +229,8 @@ export class Connection {
     return { outcome };
   }
 
-  private async failureFor(error: unknown): Promise<Refusal> {
-    if (error instanceof Refusal) return this.failure(error.text);
+  private async failureFor(error: unknown): Promise<UserError> {
+    if (error instanceof UserError) return this.failure(error.text);
     if (error instanceof acp.RequestError)
       return this.failureIn({ code: error.code, data: error.data, words: detailsOf(error) });
     if (error instanceof acp.MessageTooLargeError || !this.link.signal.aborted)
@@ -239,7 +239,7 @@ export class Connection {
     return this.failure(await this.peer.ended);
   }
 
-  private failureIn(error: AgentError): Refusal {
+  private failureIn(error: AgentError): UserError {
     const kind = faultKindOf(error);
     return kind
       ? this.fault(kind, error.words, error.code === AUTH_REQUIRED)
@@ -249,7 +249,7 @@ export class Connection {
   /** The cause is known, so what the process has printed would only bury it. */
   private fault(kind: OutsideFault["fault"]["kind"], words: string, isSignedOut = false): OutsideFault {
     const said = this.shown(words);
-    const cause: Text = (t) => (isSignedOut ? `${t.outside.signedOut} (${said})` : said);
+    const cause: LocalizedText = (t) => (isSignedOut ? `${t.outside.signedOut} (${said})` : said);
     return new OutsideFault((t) => t.outside.failed(runtimeName(this.opening.runtime), cause(t)), { kind, cause });
   }
 

@@ -9,7 +9,7 @@ import { messagesOf } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import { AwakeTimeout } from "../awake-time.ts";
 import { runtimeName } from "../config/peers-schema.ts";
-import { causeOf, Refusal, type Text } from "../i18n/messages.ts";
+import { causeOf, type LocalizedText, UserError } from "../i18n/messages.ts";
 import { outsideModelName } from "../models/choice.ts";
 import { type Answer, callsOf, type ModelRequest, textOf } from "../models/conversation.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -78,7 +78,7 @@ export class Conversation {
     const { tools, access, runtime } = engagement;
     const happenings = new Happenings();
     const bridge = await McpBridge.open(happenings.push).catch((error) => {
-      throw new Refusal((t) => t.outside.failed(runtimeName(runtime), causeOf(error)));
+      throw new UserError((t) => t.outside.failed(runtimeName(runtime), causeOf(error)));
     });
     const connection = await Connection.open({
       ...engagement,
@@ -137,8 +137,8 @@ export class Conversation {
       throw connection.failure((t) => t.outside.needsTool(essential.name, declinedServers));
     if (declinedServers) await notice(t.outside.noTools(runtimeName(runtime)));
     const note = declinedServers
-      ? requiredTool && prompt("outside-no-tools", { tool: requiredTool })
-      : bridged.length > 0 && prompt("outside-tools", { tools: bridged.map(({ name }) => name).join(", ") });
+      ? requiredTool && prompt("outside/no-tools", { tool: requiredTool })
+      : bridged.length > 0 && prompt("outside/tools", { tools: bridged.map(({ name }) => name).join(", ") });
     // Not the request's messages: a process that failed on this request may have added to the transcript since.
     connection.prompt(
       firstPrompt([system, note ? asNote(note) : ""], contextOf(journal.entries, fullTexts), fullTexts),
@@ -202,7 +202,7 @@ export class Conversation {
     const { runtime, requiredTool, notice, t } = this.engagement;
     const { declinedServers, dialect } = this.connection;
     if (this.bridge.isLoaded || this.bridged.length === 0 || declinedServers) return;
-    const fix: Text = dialect.whyNoTools ?? ((t) => t.outside.checkServers);
+    const fix: LocalizedText = dialect.whyNoTools ?? ((t) => t.outside.checkServers);
     const isWrittenOut = callsOf(withRequiredCall(answer, requiredTool, "")).length > 0;
     const needed = this.bridged.find(({ isEssential }) => isEssential)?.name ?? (!isWrittenOut && requiredTool);
     if (needed) throw this.connection.failure((t) => `${t.outside.neverLoaded(needed)} ${fix(t)}`);

@@ -10,7 +10,7 @@ import type { McpServerStdio } from "@agentclientprotocol/sdk";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { assetPath } from "../assets.ts";
 import type { ToolOffer } from "../models/conversation.ts";
-import { mcpServerOf } from "../tools/mcp-server.ts";
+import { mcpServerOf } from "../tools/mcp/server.ts";
 import { type McpTool, SERVER_NAME } from "./dialects/dialect.ts";
 
 export interface BridgedCall {

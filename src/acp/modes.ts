@@ -1,6 +1,6 @@
 // The tool policy holds only while an agent asks, and most agents now start in a mode that approves by itself.
 import * as acp from "@agentclientprotocol/sdk";
-import { causeOf, Refusal } from "../i18n/messages.ts";
+import { causeOf, UserError } from "../i18n/messages.ts";
 import type { Dialect } from "./dialects/dialect.ts";
 
 /** The protocol gives modes no meaning, so those of an unknown agent are judged by their ids. */
@@ -37,13 +37,13 @@ export async function enterAskingMode(
   const current = now ?? first;
   if (askingMode ? current === askingMode : !APPROVING.test(current)) return;
   const wanted = available.find((id) => (askingMode ? id === askingMode : ASKING.test(id)));
-  if (!wanted) throw new Refusal((t) => t.outside.noAskingMode(available));
+  if (!wanted) throw new UserError((t) => t.outside.noAskingMode(available));
   const { sessionId } = session;
   const change = configId
     ? agent.request(acp.methods.agent.session.setConfigOption, { sessionId, configId, value: wanted })
     : agent.request(acp.methods.agent.session.setMode, { sessionId, modeId: wanted });
   await change.catch((error) => {
-    throw new Refusal((t) => t.outside.modeRefused(wanted, causeOf(error)));
+    throw new UserError((t) => t.outside.modeRefused(wanted, causeOf(error)));
   });
 }
 

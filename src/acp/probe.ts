@@ -42,7 +42,7 @@ export async function probe(config: Config, runtime: Runtime, signal: AbortSigna
     });
     const silent = connection.failure((t) => t.peer.silent(seconds));
     timeout = new AwakeTimeout(() => settle({ type: "failure", refusal: silent }), seconds * 1000);
-    connection.prompt(prompt("outside-probe"));
+    connection.prompt(prompt("outside/probe"));
     const end = await unlessAborted(ended, signal);
     if (end.type === "failure") throw end.refusal;
     return { loadsTools: bridge.isLoaded };

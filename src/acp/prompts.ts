@@ -20,7 +20,7 @@ export function firstPrompt(briefs: string[], messages: readonly Message[], full
   const history = messages.slice(0, known).map(recordOf).join("\n\n");
   return [
     ...briefs,
-    history && `${asNote(prompt("outside-history"))}\n\n${cutWithPointer(history, MAX_HISTORY_CHARS, fullTexts)}`,
+    history && `${asNote(prompt("outside/history"))}\n\n${cutWithPointer(history, MAX_HISTORY_CHARS, fullTexts)}`,
     ...messages
       .slice(known)
       .map((message) => (message.role === "user" ? `${history && "user:\n"}${message.text}` : "")),

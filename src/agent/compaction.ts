@@ -73,8 +73,8 @@ async function summarise(
   const fits = charsIn((chain.limits().inputTokenLimit ?? Number.POSITIVE_INFINITY) * 2, whole);
   for (let chars = Math.min(whole.length, fits); chars >= MIN_CHARS; chars /= 2) {
     const work = asData(chars < whole.length ? digest(chars) : whole);
-    const text = prompt("summarise-request", { task: headAndTail(task, MIN_CHARS), work, maxChars });
-    const request: ModelRequest = { system: prompt("summarise"), messages: [{ role: "user", text }], tools: [] };
+    const text = prompt("agent/summarise-request", { task: headAndTail(task, MIN_CHARS), work, maxChars });
+    const request: ModelRequest = { system: prompt("agent/summarise"), messages: [{ role: "user", text }], tools: [] };
     const reply = await chain.ask(request, { canShrink: true });
     if (reply.role === "assistant") {
       return {

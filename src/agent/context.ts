@@ -53,9 +53,9 @@ function prunedMessagesOf(entries: readonly Entry[], fullTexts: string): Message
   const { boundary, warnings } = planPruning(entries);
   return entries.flatMap((entry, at): Message[] => {
     if (!isPrunable(entry) || (at >= boundary && !warnings.has(at))) return messagesOf([entry]);
-    if (at >= boundary) return [{ ...entry, text: `${asData(entry.text)}\n${asNote(prompt("pruning-soon"))}` }];
+    if (at >= boundary) return [{ ...entry, text: `${asData(entry.text)}\n${asNote(prompt("agent/pruning-soon"))}` }];
     const pointer = { length: entry.text.length, file: saveFullText(entry.text, fullTexts) };
-    return [{ ...entry, text: asNote(prompt("result-pruned", pointer)) }];
+    return [{ ...entry, text: asNote(prompt("agent/result-pruned", pointer)) }];
   });
 }
 
@@ -65,7 +65,7 @@ export function contextOf(entries: readonly Entry[], fullTexts: string): Message
   const kept = prunedMessagesOf(entries.slice(compaction?.keepFrom), fullTexts);
   if (!compaction) return kept;
   const { task, summary, reminder } = compaction;
-  const opening = [task, summary && prompt("compacted", { summary: asData(summary) }), reminder]
+  const opening = [task, summary && prompt("agent/compacted", { summary: asData(summary) }), reminder]
     .filter(Boolean)
     .join("\n\n");
   return [{ role: "user", text: opening }, ...kept];

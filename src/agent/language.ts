@@ -11,4 +11,4 @@ function isChinese(text: string): boolean {
 
 /** Which language to write in. Under an English prompt, a small model keeps to Chinese only if told so in Chinese. */
 export const languageRule = (language: Language | undefined, request: string): string =>
-  prompt(`language-${language ?? (isChinese(request) ? "zh" : "unset")}`);
+  prompt(`language/${language ?? (isChinese(request) ? "zh" : "unset")}`);

@@ -4,7 +4,7 @@ import { causeOf, type Messages } from "../i18n/messages.ts";
 import type { ModelChain } from "../models/chain.ts";
 import { argumentsOf, type ModelRequest, type ToolCall } from "../models/conversation.ts";
 import { cutWithPointer } from "../tools/long-text.ts";
-import type { Offer } from "../tools/mcp-servers.ts";
+import type { Offer } from "../tools/mcp/servers.ts";
 import { failure, type StoreEffect, type Tool, type ToolContext, type ToolResult } from "../tools/tool.ts";
 import { ignoredTools, withRequiredCall } from "./answers.ts";
 import { compact, estimateTokens, findCut } from "./compaction.ts";
@@ -53,16 +53,16 @@ export async function runLoop(turn: Turn): Promise<TurnEnd | { status: "suspende
         if (!(await storeResult(turn, step.call, await callTool(turn, step.call)))) return { status: "suspended" };
         break;
       case "cut-off":
-        await storeResult(turn, step.call, failure(prompt("tool-cut-off")));
+        await storeResult(turn, step.call, failure(prompt("tool/cut-off")));
         break;
       case "warn": {
         const { toolNames, rounds } = step.loop;
-        const warning = prompt("loop-warning", { tools: toolNames.join(", "), rounds, limit: END_AT_ROUND });
+        const warning = prompt("agent/loop-warning", { tools: toolNames.join(", "), rounds, limit: END_AT_ROUND });
         await journal.append({ role: "user", text: asNote(warning), isLoopWarning: true });
         break;
       }
       case "correct": {
-        const correction = prompt(`correct-${turn.requiredTool ? "no-call" : step.flaw}`, {
+        const correction = prompt(`correct/${turn.requiredTool ? "no-call" : step.flaw}`, {
           tool: turn.requiredTool ?? "",
         });
         await journal.append({ role: "user", text: asNote(correction) });
@@ -106,12 +106,12 @@ async function callTool({ tools, journal, ...turn }: Turn, call: ToolCall): Prom
   if (!tool) {
     const server = turn.absent.find(({ prefix }) => call.name.startsWith(prefix));
     const offered = tools.map(({ name }) => name).join(", ");
-    return failure(server?.why(turn.t) ?? prompt("tool-unknown", { name: call.name, tools: offered }));
+    return failure(server?.why(turn.t) ?? prompt("tool/unknown", { name: call.name, tools: offered }));
   }
   const input = argumentsOf(call);
-  const prepared = input ? tool.prepare(input) : { problem: prompt("tool-not-json") };
+  const prepared = input ? tool.prepare(input) : { problem: prompt("tool/not-json") };
   if ("problem" in prepared)
-    return (tool.misuse ?? failure)(prompt("tool-bad-arguments", { name: tool.name, problem: prepared.problem }));
+    return (tool.misuse ?? failure)(prompt("tool/bad-arguments", { name: tool.name, problem: prepared.problem }));
 
   await tool.warmUp?.(context);
   context.signal.throwIfAborted();

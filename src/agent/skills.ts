@@ -3,7 +3,7 @@ import type { Config } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
 import type { Agent } from "../config/team.ts";
 import { fileIn } from "../config/workspace.ts";
-import { Refusal } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import { asTyped } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { parseText, readText } from "../input/files.ts";
@@ -28,7 +28,7 @@ export function skillsOf({ home, env }: Config, agent: Agent): Promise<Skill[]> 
         home.expand(filled(entry, env), base),
       );
       const file = folders.map((folder) => fileIn(folder, "SKILL.md")).find(Boolean);
-      if (!file) throw new Refusal((t) => t.config.missingSkill(agent.id, entry, [...new Set(folders)]));
+      if (!file) throw new UserError((t) => t.config.missingSkill(agent.id, entry, [...new Set(folders)]));
       const { name = path.basename(path.dirname(file)), description = "" } = await frontMatterOf(file);
       return { name: asTyped(name), description: asTyped(description).replace(/\s+/g, " ").trim(), file };
     }),

@@ -18,13 +18,13 @@ export function systemPrompt(config: Config, { agent, isSubagent, role, skills, 
   const { id, name, emoji, theme } = agent;
   const listed = skills.map((skill) => `- ${skill.name}: ${skill.description} (${skill.file})`);
   const sections = [
-    isSubagent ? prompt("subagent", { id }) : prompt("identity", { id, name, emoji, theme }),
-    prompt("marking"),
-    !isSubagent && prompt(config.language ? `language-${config.language}` : "language-of-user"),
-    maySpawn && prompt(agent.subagents.prefersDelegating ? "delegating-prefer" : "delegating"),
+    isSubagent ? prompt("agent/subagent", { id }) : prompt("agent/identity", { id, name, emoji, theme }),
+    prompt("agent/marking"),
+    !isSubagent && prompt(config.language ? `language/${config.language}` : "language/of-user"),
+    maySpawn && prompt(agent.subagents.prefersDelegating ? "agent/delegating-prefer" : "agent/delegating"),
     ...(isSubagent ? SUBAGENT_FILES : WORKSPACE_FILES).map((file) => workspaceFile(config, agent, file)),
-    role && prompt("role", { id: role.id, brief: workspaceFile(config, role, "AGENTS.md") }),
-    skills.length > 0 && prompt("skills", { skills: listed.join("\n") }),
+    role && prompt("agent/role", { id: role.id, brief: workspaceFile(config, role, "AGENTS.md") }),
+    skills.length > 0 && prompt("agent/skills", { skills: listed.join("\n") }),
   ];
   return sections.filter(Boolean).join("\n\n");
 }

@@ -1,12 +1,13 @@
 // The Approve and Reject buttons. They name the event with which a checkpoint began to wait, so a button under an older
 // version of the work cannot approve a newer one.
-import { stepIn } from "../dispatch/control.ts";
-import type { Dispatch } from "../dispatch/dispatch.ts";
-import { type Messages, Refusal } from "../i18n/messages.ts";
+
+import { type Messages, UserError } from "../i18n/messages.ts";
+import type { Dispatch } from "../projects/dispatch.ts";
+import { stepIn } from "../projects/service.ts";
 import { eventsAfter } from "../store/events.ts";
 import { decode } from "../store/json.ts";
 import type { Change, Db, Tx } from "../store/store.ts";
-import type { Button } from "./link.ts";
+import type { Button } from "./adapter.ts";
 
 /** How long a sender's next message counts as the note for their Reject. */
 const QUESTION_MS = 600_000;
@@ -35,7 +36,7 @@ async function checkpointOf({ projects }: Dispatch, db: Db, eventId: number) {
     );
     if (!hasMovedOn && graph.nodes.get(taskId)?.state.status === "waiting") return { id, name, taskId };
   }
-  throw new Refusal((t) => t.channel.staleButton);
+  throw new UserError((t) => t.channel.staleButton);
 }
 
 /** The change gives the answer for the one who decided. */

@@ -21,8 +21,8 @@ import {
   Routes,
 } from "discord.js";
 import * as z from "zod";
+import { type Arrival, type ChannelAdapter, type Credentials, type Ear, type Room, rootCause } from "./adapter.ts";
 import { StoppableShards } from "./discord-shards.ts";
-import { type Arrival, type Credentials, type Ear, type Link, type Room, rootCause } from "./link.ts";
 
 const MAX_THREAD_CHARS = 100;
 const MAX_NONCE_CHARS = 25;
@@ -144,7 +144,7 @@ async function listen(token: string, rest: Partial<RESTOptions>, ear: Ear, signa
   if (!signal.aborted) failure.signal.throwIfAborted();
 }
 
-export function discordLink({ token: typed, apiRoot }: Credentials): Link {
+export function discordLink({ token: typed, apiRoot }: Credentials): ChannelAdapter {
   const token = typed.replace(/^Bot /i, "");
   const options = { ...(apiRoot && { api: apiRoot.replace(/\/v\d+$/, "") }), retries: 0 };
   const rest = new REST(options);

@@ -1,11 +1,11 @@
 // Keeps a connection to each bot account that is switched on, as the config and the network come and go.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Account, findAccount } from "../config/accounts.ts";
-import { type Log, Refusal } from "../i18n/messages.ts";
-import type { Muster } from "../muster.ts";
-import { backoffMs } from "./link.ts";
-import { openLink } from "./links.ts";
-import { earFor } from "./reception.ts";
+import type { Engine } from "../engine.ts";
+import { type Log, UserError } from "../i18n/messages.ts";
+import { backoffMs } from "./adapter.ts";
+import { openAdapter } from "./adapters.ts";
+import { earFor } from "./inbound-handler.ts";
 
 /** A connection that has lasted this long was a good one. */
 const STEADY_MS = 120_000;
@@ -17,7 +17,7 @@ export class Listeners {
   private readonly running = new Map<string, { stop: AbortController; done: Promise<void> }>();
 
   constructor(
-    private readonly muster: Muster,
+    private readonly engine: Engine,
     private readonly log: Log,
   ) {}
 
@@ -36,25 +36,25 @@ export class Listeners {
       if (this.running.has(key)) continue;
       const stop = new AbortController();
       const done = this.listen(account, stop.signal).catch((error) => {
-        if (error instanceof Refusal)
+        if (error instanceof UserError)
           this.log.warn({ channel: account.channel }, (t) => `${account.key}: ${error.text(t)}`);
-        else this.muster.worker.halt(error);
+        else this.engine.worker.halt(error);
       });
       this.running.set(key, { stop, done });
     }
   }
 
   private async listen(account: Account, signal: AbortSignal): Promise<void> {
-    const { muster, log } = this;
+    const { engine, log } = this;
     const { channel, id } = account;
-    const link = await openLink(muster.config, account, muster.models.fetch);
-    const current = () => findAccount(muster.config.accounts, channel, id) ?? { ...account, allowFrom: [] };
-    const ear = earFor(muster, current, log, (bot) =>
+    const adapter = await openAdapter(engine.config, account, engine.models.fetch);
+    const current = () => findAccount(engine.config.accounts, channel, id) ?? { ...account, allowFrom: [] };
+    const ear = earFor(engine, current, log, (bot) =>
       log.info({ channel, account: id }, (t) => t.channel.connected(channel, bot)),
     );
     for (let failures = 0; !signal.aborted; failures++) {
       const began = Date.now();
-      const fault = await link.listen?.(ear, signal).catch(link.faultOf);
+      const fault = await adapter.listen?.(ear, signal).catch(adapter.faultOf);
       if (!fault || signal.aborted) return;
       if (Date.now() - began > STEADY_MS) failures = 0;
       const waitMs = fault.retryAfterMs ?? backoffMs(failures, LONGEST_REST_MS);

@@ -2,8 +2,8 @@
 
 import { DEFAULT_ACCOUNT } from "../config/accounts.ts";
 import type { Config } from "../config/config.ts";
-import type { AccountRef } from "./arrivals.ts";
-import type { Room } from "./link.ts";
+import type { Room } from "./adapter.ts";
+import type { AccountRef } from "./inbound-store.ts";
 
 type Match = Config["bindings"][number]["match"];
 

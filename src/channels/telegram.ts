@@ -2,7 +2,7 @@
 // has failed, and here one is confirmed only once it is stored.
 import { Api, GrammyError, HttpError } from "grammy";
 import type { Chat, Message, Update, UserFromGetMe } from "grammy/types";
-import { type Arrival, type Credentials, type Link, type Room, rootCause } from "./link.ts";
+import { type Arrival, type ChannelAdapter, type Credentials, type Room, rootCause } from "./adapter.ts";
 
 const POLL_SECONDS = 30;
 const MAX_TOPIC_CHARS = 128;
@@ -54,7 +54,7 @@ function arrivalOf({ message, callback_query: press }: Update, bot: UserFromGetM
   return MEDIA.some((kind) => message[kind]) ? { ...common, kind: "other" } : undefined;
 }
 
-export function telegramLink({ token, apiRoot, fetch }: Credentials): Link {
+export function telegramLink({ token, apiRoot, fetch }: Credentials): ChannelAdapter {
   const api = new Api(token, { ...(apiRoot && { apiRoot }), fetch, timeoutSeconds: 2 * POLL_SECONDS });
   return {
     maxLength: 4096,

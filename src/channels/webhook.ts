@@ -1,5 +1,5 @@
 // The outgoing webhook: one POST of JSON for each message.
-import { type Credentials, type Link, rootCause } from "./link.ts";
+import { type ChannelAdapter, type Credentials, rootCause } from "./adapter.ts";
 
 class Rejected extends Error {
   constructor(readonly response: Response) {
@@ -10,7 +10,7 @@ class Rejected extends Error {
 /** Only these speak of the message itself. Any other may pass, or be mended in the config. */
 const FINAL_STATUSES = [400, 413, 422];
 
-export const webhookLink = ({ token: url, headers, fetch }: Credentials): Link => ({
+export const webhookLink = ({ token: url, headers, fetch }: Credentials): ChannelAdapter => ({
   maxLength: Number.POSITIVE_INFINITY,
 
   async send(to, { id, text, about }, signal) {

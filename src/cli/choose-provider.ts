@@ -2,8 +2,8 @@
 import { type Config, loadConfig } from "../config/config.ts";
 import { providerOf } from "../models/endpoint.ts";
 import { builtInProviders } from "../models/providers.ts";
-import { type Setting, save, saveVariables, withSettings } from "../setup/edit-config.ts";
-import { modelSetting } from "../setup/furnish.ts";
+import { type SessionSetup, save, saveVariables, withSettings } from "../setup/edit-config.ts";
+import { modelSetting } from "../setup/init-home.ts";
 import { tryModel } from "../setup/probes.ts";
 import type { Front } from "./context.ts";
 
@@ -12,7 +12,7 @@ const OWN_SERVER = "custom";
 interface Choice {
   model: string;
   variables: Record<string, string>;
-  settings: Setting[];
+  settings: SessionSetup[];
 }
 
 async function askProvider({ terminal, t }: Front, config: Config): Promise<string | undefined> {

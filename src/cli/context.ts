@@ -1,8 +1,8 @@
-import { Sender } from "../channels/sender.ts";
-import type { ProjectFile } from "../dispatch/project-file.ts";
-import type { ProjectRef } from "../dispatch/project-store.ts";
-import { allOf, type Log, type Messages, type Text } from "../i18n/messages.ts";
-import type { Muster } from "../muster.ts";
+import { CommandSender } from "../channels/command-sender.ts";
+import type { Engine } from "../engine.ts";
+import { allOf, type LocalizedText, type Log, type Messages } from "../i18n/messages.ts";
+import type { ProjectRef } from "../projects/store.ts";
+import type { ProjectFile } from "../projects/views/project-file.ts";
 import type { Progress } from "./progress.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -20,9 +20,9 @@ export interface Front {
 
 /** What a command works with once the home is open. */
 export interface Context extends Front {
-  muster: Muster;
+  engine: Engine;
   progress: Pick<Progress, "drive" | "whilePlanning" | "whileTalking" | "tellTalk">;
-  sender: Sender;
+  sender: CommandSender;
 }
 
 export const plainLog = ({ terminal, t }: Front): Log => ({
@@ -30,17 +30,17 @@ export const plainLog = ({ terminal, t }: Front): Log => ({
   warn: (_, text) => terminal.tell(text(t), "yellow"),
 });
 
-export const senderFor = (muster: Muster, { signal, terminal, t }: Front): Sender =>
-  new Sender(muster, { signal, tell: (text) => terminal.tell(text(t), "yellow") });
+export const senderFor = (engine: Engine, { signal, terminal, t }: Front): CommandSender =>
+  new CommandSender(engine, { signal, tell: (text) => terminal.tell(text(t), "yellow") });
 
-export function tellOutages({ store }: Muster, log: Log): void {
+export function tellOutages({ store }: Engine, log: Log): void {
   store.outageWatchers.add((cause, over) => {
     log.warn({}, (t) => t.cluster.down(cause));
     over.then((isBack) => isBack && log.info({}, (t) => t.cluster.back));
   });
 }
 
-export function warn({ terminal, t }: Pick<Context, "terminal" | "t">, warnings: Text[]): void {
+export function warn({ terminal, t }: Pick<Context, "terminal" | "t">, warnings: LocalizedText[]): void {
   for (const text of allOf(warnings, t)) {
     if (!terminal.warned.has(text)) terminal.tell(t.cli.warning(text), "yellow");
     terminal.warned.add(text);

@@ -1,17 +1,17 @@
 // What is typed after a flag, as the value that it stands for.
 import type * as z from "zod";
 import { THINKING, type Thinking } from "../config/schema.ts";
-import { MAX_CONCURRENCY } from "../dispatch/options.ts";
-import { allOf, Refusal } from "../i18n/messages.ts";
+import { allOf, UserError } from "../i18n/messages.ts";
 import { durationMs, MAX_SECONDS, oneOf, seconds, type tokenCap } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
+import { MAX_CONCURRENCY } from "../projects/options.ts";
 
 /** Flags that are checked as a config's keys or a request's fields are. `prefix` is for those that are no flags. */
 export function checked<Schema extends z.ZodType>(schema: Schema, given: object, prefix = "--"): z.output<Schema> {
   const parsed = parse(schema, given);
   if ("value" in parsed) return parsed.value;
-  throw new Refusal((t) =>
+  throw new UserError((t) =>
     allOf(parsed.errors, t)
       .map((error) => prefix + error)
       .join("\n"),
@@ -20,45 +20,45 @@ export function checked<Schema extends z.ZodType>(schema: Schema, given: object,
 
 export function slots(typed: string): number {
   if (/^\d+$/.test(typed) && Number(typed) >= 1 && Number(typed) <= MAX_CONCURRENCY) return Number(typed);
-  throw new Refusal((t) => t.cli.badConcurrency(typed, MAX_CONCURRENCY));
+  throw new UserError((t) => t.cli.badConcurrency(typed, MAX_CONCURRENCY));
 }
 
 export function domains(typed: string, earlier: string[] | true = []): string[] {
   const listed = typed.split(/[,，]\s*/).filter(Boolean);
-  if (listed.some((domain) => /\s/.test(domain))) throw new Refusal((t) => t.cli.badDomain(typed));
+  if (listed.some((domain) => /\s/.test(domain))) throw new UserError((t) => t.cli.badDomain(typed));
   return [...(earlier === true ? [] : earlier), ...listed];
 }
 
 export function thinkingLevel(typed: string): Thinking {
   const { data } = oneOf(THINKING).safeParse(typed);
-  if (!data) throw new Refusal((t) => `--thinking: ${t.input.notOneOf(typed, THINKING.join(", "))}`);
+  if (!data) throw new UserError((t) => `--thinking: ${t.input.notOneOf(typed, THINKING.join(", "))}`);
   return data;
 }
 
 export function timeoutSeconds(typed: string): number {
   const { data } = seconds.safeParse(typed);
-  if (data === undefined) throw new Refusal((t) => t.cli.badTimeout(typed, MAX_SECONDS));
+  if (data === undefined) throw new UserError((t) => t.cli.badTimeout(typed, MAX_SECONDS));
   return data;
 }
 
 export function ageMs(typed: string): number {
   const ms = durationMs(typed);
-  if (ms === undefined) throw new Refusal((t) => t.store.prune.badAge(typed));
+  if (ms === undefined) throw new UserError((t) => t.store.prune.badAge(typed));
   return ms;
 }
 
 export const capOf = (flag: string, schema: typeof tokenCap) => (typed: string) => {
   const { data } = schema.safeParse(typed);
-  if (data === undefined) throw new Refusal((t) => `${flag}: ${t.caps.malformed(typed)}`);
+  if (data === undefined) throw new UserError((t) => `${flag}: ${t.caps.malformed(typed)}`);
   return data;
 };
 
 export function nonBlank(typed: string): string {
-  if (typed.trim() === "") throw new Refusal((t) => t.cli.blankValue);
+  if (typed.trim() === "") throw new UserError((t) => t.cli.blankValue);
   return typed;
 }
 
 export function resultOf({ result, file }: { result?: string; file?: string }): string {
-  if ((result === undefined) === (file === undefined)) throw new Refusal((t) => t.cli.resultOrFile);
+  if ((result === undefined) === (file === undefined)) throw new UserError((t) => t.cli.resultOrFile);
   return nonBlank(result ?? readText(file ?? "").replaceAll("\r\n", "\n"));
 }

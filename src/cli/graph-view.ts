@@ -1,9 +1,9 @@
 // A project as a table: each task's state, agent, time and cost, and what it is doing or waiting for.
 import type { Config } from "../config/config.ts";
-import type { ShownStatus } from "../dispatch/plan-schema.ts";
-import type { FileTask, Snapshot } from "../dispatch/project-file.ts";
 import { activityText, costText, durationText, usageText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
+import type { ShownStatus } from "../projects/plan/schema.ts";
+import type { FileTask, Snapshot } from "../projects/views/project-file.ts";
 import { type Cell, fitLine, table } from "./table.ts";
 import { oneLine, paint, type Style } from "./terminal.ts";
 

@@ -1,12 +1,12 @@
 // The life of one command: the config, the signals, and the exit code for whatever happens.
 import { CommanderError } from "commander";
 import { BrokenConfig, type Config, loadConfig } from "../config/config.ts";
-import { causeOf, type Messages, messagesIn, Refusal } from "../i18n/messages.ts";
-import { openMuster } from "../muster.ts";
-import { Paused } from "../sessions/worker.ts";
+import { openEngine } from "../engine.ts";
+import { causeOf, type Messages, messagesIn, UserError } from "../i18n/messages.ts";
+import { Paused } from "../runtime/executor.ts";
 import { lastEventId } from "../store/events.ts";
 import { lacksRoom, StoreFault } from "../store/faults.ts";
-import type { Perform } from "./commands.ts";
+import type { Perform } from "./command-builder.ts";
 import { type Context, EXIT, type ExitCode, type Front, plainLog, senderFor, tellOutages, warn } from "./context.ts";
 import { buildProgram } from "./program.ts";
 import { Progress } from "./progress.ts";
@@ -23,22 +23,22 @@ function onSignals(): AbortController {
   return interruption;
 }
 
-async function withMuster(config: Config, front: Front, work: (context: Context) => Promise<ExitCode>) {
+async function withEngine(config: Config, front: Front, work: (context: Context) => Promise<ExitCode>) {
   const { terminal, signal, t } = front;
-  const muster = await openMuster(config);
+  const engine = await openEngine(config);
   try {
     signal.throwIfAborted();
-    signal.addEventListener("abort", () => muster.worker.halt());
+    signal.addEventListener("abort", () => engine.worker.halt());
     if (terminal.canAsk)
-      muster.shells.askForHost = (host) => terminal.confirm(t.sandbox.ask(host), false).catch(() => false);
-    warn(front, muster.warnings());
-    tellOutages(muster, plainLog(front));
-    muster.worker.onUnserved = () => warn(front, [(t) => t.cluster.noWorkers]);
-    const progress = new Progress({ ...front, muster }, await lastEventId(muster.store.db));
-    const sender = senderFor(muster, front);
-    return await sender.during(() => work({ ...front, muster, progress, sender }));
+      engine.shells.askForHost = (host) => terminal.confirm(t.sandbox.ask(host), false).catch(() => false);
+    warn(front, engine.warnings());
+    tellOutages(engine, plainLog(front));
+    engine.worker.onUnserved = () => warn(front, [(t) => t.cluster.noWorkers]);
+    const progress = new Progress({ ...front, engine }, await lastEventId(engine.store.db));
+    const sender = senderFor(engine, front);
+    return await sender.during(() => work({ ...front, engine, progress, sender }));
   } finally {
-    await muster.close();
+    await engine.close();
   }
 }
 
@@ -49,7 +49,7 @@ function explain(error: unknown, terminal: Terminal, t: Messages, config?: Parti
     terminal.tell(config?.storeUrl ? t.cluster.goesOn : t.cli.paused);
     return EXIT.interrupted;
   }
-  if (error instanceof Refusal) {
+  if (error instanceof UserError) {
     terminal.tell(mask(error.text(t)), "red");
     return EXIT.refused;
   }
@@ -81,7 +81,7 @@ export async function main(args: string[]): Promise<never> {
   };
   const program = buildProgram(t, {
     bare,
-    inHome: (flags, work) => bare(flags, async (front) => withMuster(await loading, front, work)),
+    inHome: (flags, work) => bare(flags, async (front) => withEngine(await loading, front, work)),
   });
   await program.parseAsync(args, { from: "user" }).catch((error) => {
     code = explain(error, terminal, t, config);

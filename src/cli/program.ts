@@ -1,16 +1,16 @@
 // The commands and their flags. What only an unattended set-up needs is loaded when it is asked for.
 import { type Command, Option } from "commander";
 import type { Messages } from "../i18n/messages.ts";
-import { agent, agents, sessions } from "./agent.ts";
-import { chat } from "./chat.ts";
-import { type Commands, commandsIn, type Perform } from "./commands.ts";
-import { addJob, listRuns, runJob, showJobs, switchJob } from "./cron.ts";
-import { demo } from "./demo.ts";
+import { type Commands, commandsIn, type Perform } from "./command-builder.ts";
+import { agent, agents, sessions } from "./commands/agent.ts";
+import { chat } from "./commands/chat.ts";
+import { addJob, listRuns, runJob, showJobs, switchJob } from "./commands/cron.ts";
+import { demo } from "./commands/demo.ts";
+import { logs } from "./commands/logs.ts";
+import { cancel, decide, redo, resume } from "./commands/resume.ts";
+import { plan, run } from "./commands/run.ts";
+import { status } from "./commands/status.ts";
 import { ageMs, domains, nonBlank, resultOf, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
-import { logs } from "./logs.ts";
-import { cancel, decide, redo, resume } from "./resume.ts";
-import { plan, run } from "./run.ts";
-import { status } from "./status.ts";
 
 function addProjects({ command, flags, placed, running }: Commands, { inHome: perform }: Perform): void {
   running(command("run", "[request...]"))
@@ -113,7 +113,7 @@ function addCron({ command, flags, running }: Commands, { inHome: perform }: Per
 }
 
 function addOperations({ command, flags }: Commands, { bare, inHome }: Perform): void {
-  const [setup, service] = [() => import("./setup.ts"), () => import("./service.ts")];
+  const [setup, service] = [() => import("./commands/setup.ts"), () => import("./commands/service.ts")];
   command("setup")
     .option("--baseline-models", flags.baselineModels)
     .option("--runtime <name>", flags.runtime, nonBlank)
@@ -126,18 +126,18 @@ function addOperations({ command, flags }: Commands, { bare, inHome }: Perform):
   command("gateway")
     .option("--port <n>", flags.port)
     .option("--allow-approvals", flags.allowApprovals)
-    .action((given) => bare(given, async (front) => (await import("./gateway.ts")).gateway(front, given)));
+    .action((given) => bare(given, async (front) => (await import("./commands/gateway.ts")).gateway(front, given)));
   command("mcp")
     .option("--allow-approvals", flags.allowApprovals)
-    .action((given) => bare(given, async (front) => (await import("./mcp.ts")).mcp(front, given)));
+    .action((given) => bare(given, async (front) => (await import("./commands/mcp.ts")).mcp(front, given)));
   command("dashboard").action((given) =>
-    inHome(given, async (context) => (await import("./dashboard.ts")).dashboard(context)),
+    inHome(given, async (context) => (await import("./commands/dashboard.ts")).dashboard(context)),
   );
   command("watch")
     .option("--once", flags.once)
     // For the drivers that `muster mcp` starts.
     .addOption(new Option("--only <scope>").hideHelp())
-    .action((given) => bare(given, async (front) => (await import("./watch.ts")).watch(front, given)));
+    .action((given) => bare(given, async (front) => (await import("./commands/watch.ts")).watch(front, given)));
   command("service");
   command("service install")
     .option("--print", flags.print)
@@ -149,7 +149,7 @@ function addOperations({ command, flags }: Commands, { bare, inHome }: Perform):
 }
 
 function addCluster({ command, flags }: Commands, { bare }: Perform): void {
-  const cluster = () => import("./cluster.ts");
+  const cluster = () => import("./commands/worker.ts");
   command("worker")
     .option("--slots <n>", flags.slots)
     .option("--grace <seconds>", flags.grace)
@@ -157,7 +157,7 @@ function addCluster({ command, flags }: Commands, { bare }: Perform): void {
 }
 
 function addStore({ command, flags }: Commands, { bare }: Perform): void {
-  const store = () => import("./store.ts");
+  const store = () => import("./commands/store.ts");
   command("store");
   command("store backup", "[file]").action((file, given) =>
     bare(given, async (front) => (await store()).backup(front, file === undefined ? file : nonBlank(file))),

@@ -1,8 +1,9 @@
 // Shows work as it goes on: a live view on a terminal, and one plain line an event otherwise.
-import { drive, whileWatching } from "../dispatch/drive.ts";
-import { eventText } from "../dispatch/event-text.ts";
-import { type ProjectFile, snapshotOf } from "../dispatch/project-file.ts";
-import type { ProjectRef } from "../dispatch/project-store.ts";
+
+import { eventText } from "../projects/event-text.ts";
+import { drive, whileWatching } from "../projects/finalize.ts";
+import type { ProjectRef } from "../projects/store.ts";
+import { type ProjectFile, snapshotOf } from "../projects/views/project-file.ts";
 import { type Event, type EventKinds, eventsAfter } from "../store/events.ts";
 import type { Context } from "./context.ts";
 import { graphView } from "./graph-view.ts";
@@ -34,18 +35,18 @@ export class Progress {
 
   /** Drives the projects, side by side, until each has ended or needs a person. */
   async drive(projects: ProjectRef[]): Promise<ProjectFile[]> {
-    const { muster, terminal, t } = this.context;
+    const { engine, terminal, t } = this.context;
     if (terminal.canRedraw) terminal.live = (await import("log-update")).createLogUpdate(process.stderr);
     const look = async () => {
       for (const { id, name } of projects) await this.tellNews(id, `[${name}] `);
       if (!terminal.live) return;
       const maxRows = Math.max(1, Math.floor(((process.stderr.rows || 24) - 2) / projects.length) - 2);
-      const snapshots = await Promise.all(projects.map(({ id }) => snapshotOf(muster, id)));
+      const snapshots = await Promise.all(projects.map(({ id }) => snapshotOf(engine, id)));
       terminal.draw(
-        snapshots.map((snapshot) => graphView(snapshot, muster.config, t, process.stderr, maxRows)).join("\n"),
+        snapshots.map((snapshot) => graphView(snapshot, engine.config, t, process.stderr, maxRows)).join("\n"),
       );
     };
-    const driving = projects.map(({ id }) => drive(muster, id).then(({ file }) => file));
+    const driving = projects.map(({ id }) => drive(engine, id).then(({ file }) => file));
     try {
       // All have come to rest before a failure of one is passed on.
       await whileWatching(Promise.allSettled(driving), REFRESH_MS, look);
@@ -67,13 +68,13 @@ export class Progress {
   }
 
   async tellTalk(scopeIds: string[], onReply: (reply: Reply) => void): Promise<void> {
-    for (const scopeId of this.context.muster.errands.scopeIds) await this.tellNews(scopeId, "· ");
+    for (const scopeId of this.context.engine.errands.scopeIds) await this.tellNews(scopeId, "· ");
     for (const scopeId of scopeIds) await this.tellNews(scopeId, "· ", onReply);
   }
 
   private async tellNews(scopeId: string, prefix: string, onReply?: (reply: Reply) => void): Promise<void> {
-    const { muster, terminal, t } = this.context;
-    for (const event of await eventsAfter(muster.store.db, this.shown.get(scopeId) ?? this.lastEventId, scopeId)) {
+    const { engine, terminal, t } = this.context;
+    for (const event of await eventsAfter(engine.store.db, this.shown.get(scopeId) ?? this.lastEventId, scopeId)) {
       // Two looks may overlap.
       if (event.id <= (this.shown.get(scopeId) ?? 0)) continue;
       if (event.type === "unplanned") continue;

@@ -3,8 +3,8 @@
 import readline from "node:readline/promises";
 import { stripVTControlCharacters, styleText } from "node:util";
 import type logUpdate from "log-update";
-import { asJson } from "../dispatch/mirror.ts";
-import { Paused } from "../sessions/worker.ts";
+import { asJson } from "../projects/views/mirror.ts";
+import { Paused } from "../runtime/executor.ts";
 import type { PromptLine } from "./prompt-line.ts";
 
 export type Style = Parameters<typeof styleText>[0];

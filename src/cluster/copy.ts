@@ -1,8 +1,8 @@
 // `muster store copy`: a home's data into an empty cluster, in one transaction. The file stays as it is.
 import { type Kysely, sql } from "kysely";
-import { Refusal } from "../i18n/messages.ts";
-import type { Muster } from "../muster.ts";
-import { ownedScopeIds } from "../sessions/scopes.ts";
+import type { Engine } from "../engine.ts";
+import { UserError } from "../i18n/messages.ts";
+import { ownedScopeIds } from "../sessions/store/scopes.ts";
 import { livingAmong } from "../store/owners.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 
@@ -20,7 +20,7 @@ async function requireQuiet({ owners }: Store, db: Db): Promise<void> {
     owners,
     rows.map(({ owner }) => owner),
   );
-  if (living.size > 0) throw new Refusal((t) => t.cluster.inUse);
+  if (living.size > 0) throw new UserError((t) => t.cluster.inUse);
 }
 
 async function copyTable(from: Db, to: Kysely<Record<string, Row>>, table: string): Promise<number> {
@@ -53,7 +53,7 @@ async function continueNumbering({ db }: Tx): Promise<void> {
 }
 
 /** Gives the number of rows in each table. Work that a crash had left goes to the workers, and paused work stays paused. */
-export function copyStore(source: Store, { store, worker }: Muster): Promise<Record<string, number>> {
+export function copyStore(source: Store, { store, worker }: Engine): Promise<Record<string, number>> {
   return source.transact(async ({ db: from }) => {
     await requireQuiet(source, from);
     // In the order in which they were made, so a table comes after those that it refers to.
@@ -66,7 +66,7 @@ export function copyStore(source: Store, { store, worker }: Muster): Promise<Rec
       const counts: Record<string, number> = {};
       for (const table of tables) {
         const { rows } = await sql`select 1 from ${sql.table(table)} limit 1`.execute(tx.db);
-        if (rows.length > 0) throw new Refusal((t) => t.cluster.notEmpty(store.place));
+        if (rows.length > 0) throw new UserError((t) => t.cluster.notEmpty(store.place));
         counts[table] = await copyTable(from, to, table);
       }
       await continueNumbering(tx);

@@ -1,5 +1,5 @@
 // The bots and the webhook that are switched on. An entry under `accounts` is laid over its channel's own keys.
-import type { Messages, Text } from "../i18n/messages.ts";
+import type { LocalizedText, Messages } from "../i18n/messages.ts";
 import type { Environment } from "./home.ts";
 import type { Notify } from "./operations-schema.ts";
 import type { Settings } from "./schema.ts";
@@ -80,7 +80,7 @@ export function targetsIn({ telegram, discord }: Notify = {}): { channel: Channe
 }
 
 /** Settings that look as if they did something. */
-export function channelWarnings({ bindings, team }: Settings, accounts: readonly Account[]): Text[] {
+export function channelWarnings({ bindings, team }: Settings, accounts: readonly Account[]): LocalizedText[] {
   const targets = [team.main, ...Object.values(team.agents)].flatMap((member) => targetsIn(member?.notify));
   const off = new Set(targets.map(({ channel }) => channel).filter((channel) => !findAccount(accounts, channel)));
   const foreign = new Set(
@@ -90,9 +90,11 @@ export function channelWarnings({ bindings, team }: Settings, accounts: readonly
   return [
     ...(isSummaryLost ? [(t: Messages) => t.cron.summaryUnheard] : []),
     ...accounts.flatMap(({ key, allowFrom }) =>
-      allowFrom.filter((id) => !/^\d+$/.test(id)).map<Text>((id) => (t) => t.channel.notAnId(`${key}.allowFrom`, id)),
+      allowFrom
+        .filter((id) => !/^\d+$/.test(id))
+        .map<LocalizedText>((id) => (t) => t.channel.notAnId(`${key}.allowFrom`, id)),
     ),
-    ...[...off].map<Text>((channel) => (t) => t.channel.targetIsOff(channel)),
-    ...[...foreign].map<Text>((name) => (t) => t.channel.foreignBinding(name)),
+    ...[...off].map<LocalizedText>((channel) => (t) => t.channel.targetIsOff(channel)),
+    ...[...foreign].map<LocalizedText>((name) => (t) => t.channel.foreignBinding(name)),
   ];
 }

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { parseEnv } from "node:util";
-import { allOf, type Language, Refusal, type Text } from "../i18n/messages.ts";
+import { allOf, type Language, type LocalizedText, UserError } from "../i18n/messages.ts";
 import { ownValue } from "../input/data.ts";
 import { isMap, language } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
@@ -31,13 +31,13 @@ export interface Config extends Settings {
   gatewayToken: string | undefined;
   /** Of PostgreSQL, for a cluster. */
   storeUrl: string | undefined;
-  warnings: Text[];
+  warnings: LocalizedText[];
 }
 
 /** A config that cannot be used, with the language that it asks for if it can still be told. */
-export class BrokenConfig extends Refusal {
+export class BrokenConfig extends UserError {
   constructor(
-    text: Text,
+    text: LocalizedText,
     readonly language: Language | undefined,
   ) {
     super(text);
@@ -68,8 +68,8 @@ function configuredSecrets(
   ];
 }
 
-function parseSettings(document: unknown, file: string): { settings: Settings; warnings: Text[] } {
-  const refuse = (errors: Text[]) =>
+function parseSettings(document: unknown, file: string): { settings: Settings; warnings: LocalizedText[] } {
+  const refuse = (errors: LocalizedText[]) =>
     new BrokenConfig(
       (t) => t.config.invalid(file, allOf(errors, t)),
       language.safeParse(isMap(document) && document.language).data,
@@ -82,7 +82,7 @@ function parseSettings(document: unknown, file: string): { settings: Settings; w
   const repeated = ids.find((id, index) => ids.indexOf(id) !== index);
   if (repeated) throw refuse([(t) => t.config.repeatedAgent(repeated)]);
 
-  const warnings = parsed.unknownKeys.map<Text>((key) => (t) => t.config.unknownKey(key.path, key.nearest));
+  const warnings = parsed.unknownKeys.map<LocalizedText>((key) => (t) => t.config.unknownKey(key.path, key.nearest));
   return { settings, warnings };
 }
 
@@ -140,12 +140,12 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
 }
 
 export const unknownAgent =
-  (config: Pick<Config, "members">, id: string): Text =>
+  (config: Pick<Config, "members">, id: string): LocalizedText =>
   (t) =>
     t.config.unknownAgent(id, likelyMeant(id, [...config.members.keys()]), [...config.members.keys()]);
 
 export function findAgent(config: Config, id: string): Agent {
   const agent = config.members.get(id);
-  if (!agent) throw new Refusal(unknownAgent(config, id));
+  if (!agent) throw new UserError(unknownAgent(config, id));
   return agent;
 }

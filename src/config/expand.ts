@@ -1,6 +1,6 @@
 // What happens to the config before it is checked: `$include`, then `${VAR}`.
 import path from "node:path";
-import { Refusal } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import { asTyped, ownValue } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { parseText, readDocument } from "../input/files.ts";
@@ -27,7 +27,7 @@ export function fill(value: unknown, env: Environment): unknown {
 export function filled(text: string, env: Environment): string {
   const value = fillText(text, env);
   const unset = [...value.matchAll(VARIABLE)][0]?.[2];
-  if (unset) throw new Refusal((t) => t.config.unsetVariable(unset));
+  if (unset) throw new UserError((t) => t.config.unsetVariable(unset));
   return value;
 }
 
@@ -51,7 +51,7 @@ export async function readIncluding(
 
   async function read(file: string, includedBy: string[]): Promise<unknown> {
     const chain = [...includedBy, file];
-    if (includedBy.includes(file)) throw new Refusal((t) => t.config.includeCycle(chain.join(" → ")));
+    if (includedBy.includes(file)) throw new UserError((t) => t.config.includeCycle(chain.join(" → ")));
     files.push(file);
 
     async function resolve(value: unknown): Promise<unknown> {

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import { allOf, Refusal } from "../i18n/messages.ts";
+import { allOf, UserError } from "../i18n/messages.ts";
 import { readDocument } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
 import { fillText } from "./expand.ts";
@@ -31,7 +31,7 @@ export async function keysOf(agent: Agent, env: Environment): Promise<AgentKey[]
   const file = keyFileOf(agent);
   if (!fs.existsSync(file)) return [];
   const parsed = parse(authProfiles, (await readDocument(file)) ?? {});
-  if ("errors" in parsed) throw new Refusal((t) => t.config.invalid(file, allOf(parsed.errors, t)));
+  if ("errors" in parsed) throw new UserError((t) => t.config.invalid(file, allOf(parsed.errors, t)));
   return Object.entries(parsed.value.profiles).flatMap(([name, { provider = name.replace(/:.*/, ""), ...fields }]) => {
     const key = fields.key ?? fields.keyRef ?? fields.token;
     return key ? [{ agentId: agent.id, provider, key: fillText(key, env) }] : [];

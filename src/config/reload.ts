@@ -1,6 +1,6 @@
 // Notices a change to the config's files, and takes it over if it can be used.
 import fs from "node:fs";
-import { codeOf, type Log, Refusal } from "../i18n/messages.ts";
+import { codeOf, type Log, UserError } from "../i18n/messages.ts";
 import { type Config, loadConfig } from "./config.ts";
 import type { Environment } from "./home.ts";
 import { keyFileOf } from "./keys.ts";
@@ -47,7 +47,7 @@ export function configWatcher(
       taken = loaded;
       [seen, complaint] = [{ stamp: taken, dueAt: 0 }, undefined];
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof UserError)) throw error;
       // The fault may be in a file that only the new config includes, and that is not being looked at.
       seen.dueAt = Date.now() + RETRY_MS;
       if (complaint !== error.message) log.warn({}, (t) => t.gateway.keptOld(error.text(t)));

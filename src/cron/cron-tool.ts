@@ -1,21 +1,21 @@
 // `cron`: an agent schedules messages to itself. A job gets no more than the conversation that made it has.
 import * as z from "zod";
 import { prompt } from "../assets.ts";
-import type { Dispatch } from "../dispatch/dispatch.ts";
 import { allOf, messagesIn } from "../i18n/messages.ts";
 import { textual } from "../input/fields.ts";
 import { parse } from "../input/parse.ts";
-import { placeFrom } from "../outbox/places.ts";
-import { capsOf } from "../sessions/budget.ts";
-import { type Caller, defineSessionTool, forbidden, mistaken } from "../sessions/session-tool.ts";
+import { resolveAddress } from "../outbox/addresses.ts";
+import type { Dispatch } from "../projects/dispatch.ts";
+import { capsOf } from "../runtime/budget.ts";
+import { type Caller, defineSessionTool, forbidden, mistaken } from "../sessions/tools/define.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import type { Db } from "../store/store.ts";
 import type { Tool } from "../tools/tool.ts";
 import { defineJob, jobFields } from "./define.ts";
-import { firingsOf } from "./firings.ts";
+import { jobRunsOf } from "./job-runs.ts";
 import { changeJob, insertJob, jobNamed, listJobs } from "./jobs.ts";
 import { localZone, nextTime, type Schedule } from "./schedule.ts";
-import { shownFiring, shownJob } from "./shown.ts";
+import { jobRunView, jobView } from "./views.ts";
 
 const MAX_JOBS = 50;
 const MIN_GAP_MS = 60_000;
@@ -51,15 +51,15 @@ export function cronTool(dispatch: Dispatch): Tool {
     input,
     async run({ action, name = "", channel, to, ...given }, caller) {
       if (action === "list") {
-        const jobs = await Promise.all((await ownJobs(store.db, caller)).map((job) => shownJob(store.db, job)));
+        const jobs = await Promise.all((await ownJobs(store.db, caller)).map((job) => jobView(store.db, job)));
         return { status: "ok", now: new Date(), tz: localZone(), jobs: jobs.map(({ lastRun: _, ...job }) => job) };
       }
       if (action === "runs") {
         const { id } = jobNamed(await ownJobs(store.db, caller), name);
-        return { status: "ok", runs: (await firingsOf(store.db, id, RUNS_SHOWN)).map(shownFiring) };
+        return { status: "ok", runs: (await jobRunsOf(store.db, id, RUNS_SHOWN)).map(jobRunView) };
       }
       if (caller.settings.isScheduled && (action === "add" || action === "enable"))
-        return forbidden(prompt("cron-from-cron"));
+        return forbidden(prompt("cron/from-cron"));
       if (action !== "add")
         return async (tx) => {
           await changeJob(tx, jobNamed(await ownJobs(tx.db, caller), name), action);
@@ -69,14 +69,14 @@ export function cronTool(dispatch: Dispatch): Tool {
       const fields = parse(jobFields, { ...given, name, agent: caller.agentId });
       if ("errors" in fields) return mistaken(allOf(fields.errors, messagesIn()).join("; "));
       const here = caller.settings.chat?.place;
-      const place = channel || to ? placeFrom(config, channel ?? here?.channel ?? "", to ?? here?.to) : here;
+      const place = channel || to ? resolveAddress(config, channel ?? here?.channel ?? "", to ?? here?.to) : here;
       const { dir, allowNet, mustSandbox } = caller.scope;
       const { maxTokens, maxCostUsd } = capsOf(config, caller.scope);
       const job = defineJob(config, fields.value, { dir, allowNet, mustSandbox, maxTokens, maxCostUsd }, place);
       return async (tx) => {
         if (isTooOften(job.schedule) || (await ownJobs(tx.db, caller)).length >= MAX_JOBS)
-          return forbidden(prompt("cron-limits", { jobs: MAX_JOBS }));
-        const { nextRunAt } = await shownJob(tx.db, await insertJob(tx, job));
+          return forbidden(prompt("cron/limits", { jobs: MAX_JOBS }));
+        const { nextRunAt } = await jobView(tx.db, await insertJob(tx, job));
         const warning = (await gatewayUrl(tx.db, worker.owners)) ? undefined : messagesIn().cron.noGateway;
         return { status: "ok", nextRunAt, announces: place !== undefined, warning };
       };

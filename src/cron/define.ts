@@ -1,10 +1,10 @@
 // From a job as a person, a program or an agent describes it to its definition.
 import * as z from "zod";
 import { type Config, findAgent } from "../config/config.ts";
-import type { RunOptions } from "../dispatch/launch.ts";
-import { Refusal } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import { textual, timeZone } from "../input/fields.ts";
-import type { Place } from "../outbox/places.ts";
+import type { ChannelAddress } from "../outbox/addresses.ts";
+import type { RunOptions } from "../projects/launch.ts";
 import type { Definition, Work } from "./jobs.ts";
 import { scheduleOf } from "./schedule.ts";
 
@@ -35,10 +35,10 @@ export type JobFields = z.output<typeof jobFields>;
 
 function workOf(config: Config, { message, request, plan, agent }: JobFields): Work {
   const given = [message, request, plan].filter((one) => one !== undefined);
-  if (given.length !== 1) throw new Refusal((t) => t.cron.oneWork);
+  if (given.length !== 1) throw new UserError((t) => t.cron.oneWork);
   const text = config.secrets.mask(message ?? request ?? "");
   if (message) return { kind: "message", text, agentId: findAgent(config, agent ?? config.defaultAgentId).id };
-  if (agent) throw new Refusal((t) => t.cron.agentIsForMessage);
+  if (agent) throw new UserError((t) => t.cron.agentIsForMessage);
   return plan
     ? { kind: "plan", plan: JSON.parse(config.secrets.mask(JSON.stringify(plan))) }
     : { kind: "request", text };
@@ -48,9 +48,9 @@ export function defineJob(
   config: Config,
   fields: JobFields,
   options: RunOptions,
-  announceTo: Place | undefined,
+  announceTo: ChannelAddress | undefined,
 ): Definition {
   const { name } = fields;
-  if (name.toLowerCase() === SUMMARY_JOB) throw new Refusal((t) => t.cron.keptByConfig);
+  if (name.toLowerCase() === SUMMARY_JOB) throw new UserError((t) => t.cron.keptByConfig);
   return { name, schedule: scheduleOf(fields, Date.now()), work: workOf(config, fields), options, announceTo };
 }

@@ -1,13 +1,13 @@
 // Scheduled jobs in the store.
 import { randomUUID } from "node:crypto";
 import type { Selectable } from "kysely";
-import type { RunOptions } from "../dispatch/launch.ts";
-import { Refusal } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import { likelyMeant } from "../input/parse.ts";
-import type { Place } from "../outbox/places.ts";
+import type { ChannelAddress } from "../outbox/addresses.ts";
+import type { RunOptions } from "../projects/launch.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { isFiring } from "./firings.ts";
+import { isJobRunning } from "./job-runs.ts";
 import { nextTime, type Schedule } from "./schedule.ts";
 
 export type Work =
@@ -23,7 +23,7 @@ export interface Definition {
   schedule: Schedule;
   work: Work;
   options: RunOptions;
-  announceTo?: Place | undefined;
+  announceTo?: ChannelAddress | undefined;
 }
 
 interface JobsTable {
@@ -72,7 +72,7 @@ export function jobNamed(jobs: readonly Job[], name: string): Job {
   const job = jobs.find((one) => keyOf(one.name) === keyOf(name));
   if (job) return job;
   const names = jobs.map((one) => one.name);
-  throw new Refusal((t) => t.cron.unknown(name, likelyMeant(name, names)), "missing");
+  throw new UserError((t) => t.cron.unknown(name, likelyMeant(name, names)), "missing");
 }
 
 export const findJob = async (db: Db, name: string): Promise<Job> => jobNamed(await listJobs(db), name);
@@ -82,7 +82,7 @@ export const isNameTaken = async (db: Db, name: string): Promise<boolean> =>
 
 export async function insertJob(tx: Tx, definition: Definition, { isEnabled = true } = {}): Promise<Job> {
   const { name, schedule } = definition;
-  if (await isNameTaken(tx.db, name)) throw new Refusal((t) => t.cron.nameTaken(name), "untimely");
+  if (await isNameTaken(tx.db, name)) throw new UserError((t) => t.cron.nameTaken(name), "untimely");
   const next_at = isEnabled ? ("at" in schedule ? schedule.at : nextTime(schedule, tx.now)) : null;
   const named = { id: randomUUID(), name_key: keyOf(name), definition: encode(definition), created_at: tx.now };
   const row = { ...named, enabled: isEnabled ? 1 : 0, next_at } as const;
@@ -111,7 +111,7 @@ export async function advanceJob(tx: Tx, { id, schedule, nextAt }: Job): Promise
 
 /** Work that it has started goes on. */
 export async function deleteJob({ db }: Tx, id: string): Promise<void> {
-  if (await isFiring(db, id)) {
+  if (await isJobRunning(db, id)) {
     await db.updateTable("jobs").set({ name_key: id, enabled: 0, next_at: null }).where("id", "=", id).execute();
     return;
   }
@@ -123,10 +123,10 @@ export type JobChange = "enable" | "disable" | "remove";
 
 /** The times that pass while a job is off are not made up for. */
 export async function changeJob(tx: Tx, job: Job, change: JobChange): Promise<Job> {
-  if (job.work.kind === "summary") throw new Refusal((t) => t.cron.keptByConfig, "untimely");
+  if (job.work.kind === "summary") throw new UserError((t) => t.cron.keptByConfig, "untimely");
   const isEnabled = change === "enable";
   const nextAt = isEnabled ? (job.nextAt ?? nextTime(job.schedule, tx.now)) : null;
-  if (isEnabled && nextAt === null) throw new Refusal((t) => t.cron.hasPassed(job.name), "untimely");
+  if (isEnabled && nextAt === null) throw new UserError((t) => t.cron.hasPassed(job.name), "untimely");
   if (change === "remove") await deleteJob(tx, job.id);
   else
     await tx.db

@@ -2,7 +2,7 @@
 
 import { Cron } from "croner";
 import { intervalText, timeText } from "../i18n/figures.ts";
-import { type Messages, Refusal } from "../i18n/messages.ts";
+import { type Messages, UserError } from "../i18n/messages.ts";
 import { durationMs } from "../input/fields.ts";
 
 export type Schedule = { cron: string; tz: string } | { everyMs: number } | { at: number };
@@ -37,7 +37,7 @@ function momentOf(text: string, tz: string, now: number): number | null {
   return after(`${year}-${month}-${day}T${hours}:${minutes}${seconds}${offset.toUpperCase()}`, tz, now);
 }
 
-function orRefuse<Result>(read: () => Result, refusal: () => Refusal): Result {
+function orRefuse<Result>(read: () => Result, refusal: () => UserError): Result {
   try {
     return read();
   } catch {
@@ -48,27 +48,27 @@ function orRefuse<Result>(read: () => Result, refusal: () => Refusal): Result {
 /** Without `tz` it keeps this machine's zone, since a service may run under another. */
 export function scheduleOf({ cron, every, at, tz = localZone() }: Timing, now: number): Schedule {
   const [given, ...others] = [cron, every, at].filter((text) => text !== undefined);
-  if (given === undefined || others.length > 0) throw new Refusal((t) => t.cron.oneTiming);
+  if (given === undefined || others.length > 0) throw new UserError((t) => t.cron.oneTiming);
   const text = given.normalize("NFKC").trim().replace(/\s+/g, " ");
   if (every !== undefined) {
     const everyMs = durationMs(text) ?? 0;
-    if (everyMs < MIN_EVERY_MS) throw new Refusal((t) => t.cron.badEvery(given));
+    if (everyMs < MIN_EVERY_MS) throw new UserError((t) => t.cron.badEvery(given));
     return { everyMs };
   }
   if (at !== undefined) {
     const moment = orRefuse(
       () => momentOf(text, tz, now),
-      () => new Refusal((t) => t.cron.badAt(given)),
+      () => new UserError((t) => t.cron.badAt(given)),
     );
-    if (moment === null) throw new Refusal((t) => t.cron.never(given));
+    if (moment === null) throw new UserError((t) => t.cron.never(given));
     return { at: moment };
   }
   // Croner would take a date here too.
   const next = orRefuse(
     () => after(text.replaceAll(":", " : "), tz, now),
-    () => new Refusal((t) => t.cron.badCron(given)),
+    () => new UserError((t) => t.cron.badCron(given)),
   );
-  if (next === null) throw new Refusal((t) => t.cron.never(given));
+  if (next === null) throw new UserError((t) => t.cron.never(given));
   return { cron: text, tz };
 }
 

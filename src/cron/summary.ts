@@ -1,20 +1,20 @@
 // `team.dailySummary`: a job that the config keeps, and that code writes.
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config.ts";
-import type { Dispatch } from "../dispatch/dispatch.ts";
-import { notifyTargets } from "../dispatch/notifications.ts";
-import { snapshotOf } from "../dispatch/project-file.ts";
-import { listProjects } from "../dispatch/project-store.ts";
 import { some, usageText } from "../i18n/figures.ts";
-import { messagesIn, Refusal } from "../i18n/messages.ts";
+import { messagesIn, UserError } from "../i18n/messages.ts";
 import { addUsage, NO_USAGE } from "../models/usage.ts";
-import type { Place } from "../outbox/places.ts";
+import type { ChannelAddress } from "../outbox/addresses.ts";
+import type { Dispatch } from "../projects/dispatch.ts";
+import { notifyTargets } from "../projects/notifications.ts";
+import { listProjects } from "../projects/store.ts";
+import { snapshotOf } from "../projects/views/project-file.ts";
 import type { Tx } from "../store/store.ts";
 import { SUMMARY_JOB } from "./define.ts";
 import { type Definition, deleteJob, insertJob, listJobs, redefineJob } from "./jobs.ts";
 import { scheduleOf } from "./schedule.ts";
 
-export const summaryTargets = (config: Config): Place[] =>
+export const summaryTargets = (config: Config): ChannelAddress[] =>
   notifyTargets(config, ...Object.values(config.team.agents).map(({ notify }) => notify));
 
 /** Refuses a `cron` that cannot be read. */
@@ -24,7 +24,7 @@ export function summaryJobOf({ team: { dailySummary } }: Config): Definition | u
     const schedule = scheduleOf({ cron: dailySummary.cron, tz: dailySummary.timezone }, Date.now());
     return { name: SUMMARY_JOB, schedule, work: { kind: "summary" }, options: {} };
   } catch (error) {
-    throw error instanceof Refusal ? new Refusal((t) => `team.dailySummary.cron: ${error.text(t)}`) : error;
+    throw error instanceof UserError ? new UserError((t) => `team.dailySummary.cron: ${error.text(t)}`) : error;
   }
 }
 

@@ -2,27 +2,27 @@
 import { type Context, Hono } from "hono";
 import * as z from "zod";
 import { packageVersion } from "../assets.ts";
-import { causeOf, type Log, type Messages, messagesIn, Refusal } from "../i18n/messages.ts";
-import type { Muster } from "../muster.ts";
-import { Paused } from "../sessions/worker.ts";
+import type { Engine } from "../engine.ts";
+import { causeOf, type Log, type Messages, messagesIn, UserError } from "../i18n/messages.ts";
+import { Paused } from "../runtime/executor.ts";
 import { gatewayUrl } from "../store/gateways.ts";
-import { Lines } from "../store/lines.ts";
-import { boardRoutes } from "./board-routes.ts";
+import { KeyedMutex } from "../store/keyed-mutex.ts";
 import { bytesOf, parseBody } from "./body.ts";
-import { cronRoutes } from "./cron-routes.ts";
-import { eventRoutes } from "./event-routes.ts";
+import { isSignedIn, redeem } from "./dashboard-auth.ts";
 import { hasToken, refuseForeign } from "./guard.ts";
+import { idempotencyRecordFor } from "./idempotency.ts";
 import { openApiOf } from "./openapi.ts";
-import { outboxRoutes } from "./outbox-routes.ts";
 import { DATA_POLICY, isPage, PAGE_POLICY, servePages, signedOutPage } from "./pages.ts";
-import { isSignedIn, redeem } from "./passes.ts";
-import { projectRoutes } from "./project-routes.ts";
-import { receiptFor } from "./receipts.ts";
-import { requestRoutes } from "./request-routes.ts";
 import { NOTHING, Rejection, type Route, route } from "./route.ts";
-import { sessionRoutes } from "./session-routes.ts";
-import * as shapes from "./shapes.ts";
-import { transcriptRoute } from "./transcripts.ts";
+import { boardRoutes } from "./routes/board.ts";
+import { cronRoutes } from "./routes/cron.ts";
+import { eventRoutes } from "./routes/events.ts";
+import { outboxRoutes } from "./routes/outbox.ts";
+import { projectRoutes } from "./routes/projects.ts";
+import { requestRoutes } from "./routes/requests.ts";
+import { sessionRoutes } from "./routes/sessions.ts";
+import { transcriptRoute } from "./routes/transcripts.ts";
+import * as schemas from "./schemas.ts";
 
 const STATUSES = { invalid: 400, missing: 404, untimely: 409 } as const;
 
@@ -41,8 +41,8 @@ const HEADERS = {
   "cache-control": "no-store",
 };
 
-function allRoutes(muster: Muster): Route[] {
-  const { store } = muster;
+function allRoutes(engine: Engine): Route[] {
+  const { store } = engine;
   const get = { method: "get", input: NOTHING } as const;
   const routes: Route[] = [
     route(
@@ -53,33 +53,33 @@ function allRoutes(muster: Muster): Route[] {
       { ...get, path: "/openapi.json", summary: "This document", output: z.object({ openapi: z.string() }) },
       async () => openApiOf(routes),
     ),
-    route({ ...get, path: "/v1/info", summary: "About this home", output: shapes.info }, async () => ({
+    route({ ...get, path: "/v1/info", summary: "About this home", output: schemas.info }, async () => ({
       version: packageVersion(),
-      language: muster.config.language,
-      hasGateway: (await gatewayUrl(store.db, muster.worker.owners)) !== undefined,
+      language: engine.config.language,
+      hasGateway: (await gatewayUrl(store.db, engine.worker.owners)) !== undefined,
     })),
-    ...eventRoutes(muster),
-    ...requestRoutes(muster),
-    ...projectRoutes(muster),
-    ...boardRoutes(muster),
-    transcriptRoute(muster),
-    ...sessionRoutes(muster),
-    ...outboxRoutes(muster),
-    ...cronRoutes(muster),
+    ...eventRoutes(engine),
+    ...requestRoutes(engine),
+    ...projectRoutes(engine),
+    ...boardRoutes(engine),
+    transcriptRoute(engine),
+    ...sessionRoutes(engine),
+    ...outboxRoutes(engine),
+    ...cronRoutes(engine),
   ];
   return routes;
 }
 
 function failureOf(error: Error, t: Messages): { status: Rejection["status"]; text: string } {
   if (error instanceof Rejection) return { status: error.status, text: error.text(t) };
-  if (error instanceof Refusal) return { status: STATUSES[error.kind], text: error.text(t) };
+  if (error instanceof UserError) return { status: STATUSES[error.kind], text: error.text(t) };
   return error instanceof Paused ? { status: 503, text: t.gateway.stopping } : { status: 500, text: causeOf(error) };
 }
 
 /** `allowApprovals` is about the tools of `/mcp`. */
-export function apiOf(muster: Muster, log: Log, allowApprovals: boolean): Hono {
-  const { config, store } = muster;
-  const lines = new Lines();
+export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
+  const { config, store } = engine;
+  const lines = new KeyedMutex();
   /** Only a bare language is a choice. The list that every browser sends does not outrank the config. */
   const messagesFor = ({ req }: Context) =>
     messagesIn(z.enum(["en", "zh"]).safeParse(req.header("accept-language")).data ?? config.language);
@@ -93,10 +93,10 @@ export function apiOf(muster: Muster, log: Log, allowApprovals: boolean): Hono {
     const key = method !== "get" && req.header("idempotency-key");
     if (!key) return handle({ param, input, t, commit: (change) => store.transact(change) });
 
-    const receipt = receiptFor(key, [method, req.path, body.toString()]);
+    const record = idempotencyRecordFor(key, [method, req.path, body.toString()]);
     const leave = await lines.enter(key, req.raw.signal);
     try {
-      const earlier = await receipt.find(store.db);
+      const earlier = await record.find(store.db);
       if (earlier) return earlier.answer;
       return await handle({
         param,
@@ -105,7 +105,7 @@ export function apiOf(muster: Muster, log: Log, allowApprovals: boolean): Hono {
         commit: (change, answer) =>
           store.transact(async (tx) => {
             const result = await change(tx);
-            await receipt.save(tx, answer ?? result);
+            await record.save(tx, answer ?? result);
             return result;
           }),
       });
@@ -128,13 +128,13 @@ export function apiOf(muster: Muster, log: Log, allowApprovals: boolean): Hono {
     const { req } = context;
     const isRead = ["GET", "HEAD"].includes(req.method);
     const secret = req.method === "GET" && isPage(req.path) && req.query("signin");
-    if (secret) return redeem(muster, context, secret).then(() => context.redirect(new URL(req.url).pathname, 303));
+    if (secret) return redeem(engine, context, secret).then(() => context.redirect(new URL(req.url).pathname, 303));
     if ((isRead && req.path === "/healthz") || hasToken(config, req.header("authorization"))) return next();
-    if (await isSignedIn(muster, context)) return next();
+    if (await isSignedIn(engine, context)) return next();
     if (isRead && isPage(req.path)) return context.html(signedOutPage(messagesFor(context)), 401, ERROR_HEADERS[401]);
     throw new Rejection(401, (t) => t.gateway.unauthorised);
   });
-  for (const one of allRoutes(muster)) {
+  for (const one of allRoutes(engine)) {
     app.on(one.method, one.path.replace(/\{(\w+)\}/g, ":$1"), async (context) => {
       const answer = await answerOf(context, one);
       return answer instanceof Response ? answer : context.json(answer, one.status);
@@ -145,7 +145,7 @@ export function apiOf(muster: Muster, log: Log, allowApprovals: boolean): Hono {
     if (method !== "POST") throw new Rejection(405, (t) => t.mcp.postOnly);
     const body = await bytesOf(raw);
     const { answerMcp } = await import("../mcp/http.ts");
-    return answerMcp(muster, allowApprovals, new Request(url, { method, headers, body }), signal);
+    return answerMcp(engine, allowApprovals, new Request(url, { method, headers, body }), signal);
   });
   servePages(app);
   app.notFound(() => Promise.reject(new Rejection(404, (t) => t.gateway.notFound)));

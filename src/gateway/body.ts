@@ -1,6 +1,6 @@
 // A request's body. Hono's own limit cannot be used: it needs the server to replace the global `Request`.
 import * as z from "zod";
-import { causeOf, Refusal } from "../i18n/messages.ts";
+import { causeOf, UserError } from "../i18n/messages.ts";
 import { Rejection } from "./route.ts";
 
 const MAX_BODY_MB = 32;
@@ -25,6 +25,6 @@ export function parseBody(bytes: Buffer): unknown {
     return z.looseObject({}).parse(JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes).trim() || "{}"));
   } catch (error) {
     // Not the parser's words, which quote the body.
-    throw new Refusal((t) => t.gateway.notJson(/position (\d+)/.exec(causeOf(error))?.[1]));
+    throw new UserError((t) => t.gateway.notJson(/position (\d+)/.exec(causeOf(error))?.[1]));
   }
 }

@@ -1,28 +1,29 @@
 // The long-lived process. All that it does begins and ends in the store, so it can be killed at any moment.
-import { pruneArrivals } from "../channels/arrivals.ts";
-import { Courier } from "../channels/courier.ts";
+
+import { handleArrivals } from "../channels/inbound-handler.ts";
+import { pruneArrivals } from "../channels/inbound-store.ts";
 import { Listeners } from "../channels/listeners.ts";
-import { handleArrivals } from "../channels/reception.ts";
+import { OutboxSender } from "../channels/outbox-sender.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import { configWatcher } from "../config/reload.ts";
-import { endSettledFirings } from "../cron/endings.ts";
+import { endSettledJobRuns } from "../cron/job-outcomes.ts";
+import { fireDueJobs } from "../cron/scheduler.ts";
 import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
-import { fireDueJobs } from "../cron/timetable.ts";
-import { AutoResume } from "../dispatch/auto-resume.ts";
-import { eventPage } from "../dispatch/event-page.ts";
-import { eventText } from "../dispatch/event-text.ts";
-import { Keeper } from "../dispatch/keeper.ts";
-import { type Log, Refusal } from "../i18n/messages.ts";
-import type { Muster } from "../muster.ts";
+import type { Engine } from "../engine.ts";
+import { type Log, UserError } from "../i18n/messages.ts";
 import { pruneOutbox } from "../outbox/outbox.ts";
-import { Paused, Relieved } from "../sessions/worker.ts";
+import { eventPage } from "../projects/event-page.ts";
+import { eventText } from "../projects/event-text.ts";
+import { AutoResume } from "../runtime/auto-resume.ts";
+import { GracefulShutdown, Paused } from "../runtime/executor.ts";
+import { Keeper } from "../runtime/watcher.ts";
 import { lastEventId } from "../store/events.ts";
 import { enrol, gatewayUrl } from "../store/gateways.ts";
 import type { Db } from "../store/store.ts";
+import { pruneDashboardTokens, signInLink } from "./dashboard-auth.ts";
 import { ensureToken, requireToken, tokenOf } from "./guard.ts";
-import { prunePasses, signInLink } from "./passes.ts";
-import { pruneReceipts } from "./receipts.ts";
+import { pruneIdempotencyKeys } from "./idempotency.ts";
 import { listen } from "./server.ts";
 
 const PULSE_MS = 250;
@@ -39,14 +40,14 @@ export interface GatewayOptions {
 }
 
 /** A home on one machine has one gateway. A cluster may have several. */
-async function listenAlone(muster: Muster, port: number, log: Log, allowApprovals: boolean): ReturnType<typeof listen> {
-  const { store, worker } = muster;
+async function listenAlone(engine: Engine, port: number, log: Log, allowApprovals: boolean): ReturnType<typeof listen> {
+  const { store, worker } = engine;
   const refuseSecond = async (db: Db) => {
     const other = !store.isShared && (await gatewayUrl(db, worker.owners));
-    if (other) throw new Refusal((t) => t.gateway.isRunning(other));
+    if (other) throw new UserError((t) => t.gateway.isRunning(other));
   };
   await refuseSecond(store.db);
-  const { server, url } = await listen(muster, port, log, allowApprovals);
+  const { server, url } = await listen(engine, port, log, allowApprovals);
   await store.transact((tx) => refuseSecond(tx.db).then(() => enrol(tx, worker.owners, "gateways", url)));
   return { server, url };
 }
@@ -62,7 +63,7 @@ function atMost(everyMs: () => number, work: () => Promise<void>): () => Promise
 }
 
 /** Gives what to call to log the projects' news. What people and agents say to each other is not for a log. */
-async function newsLogger({ store }: Muster, log: Log): Promise<() => Promise<void>> {
+async function newsLogger({ store }: Engine, log: Log): Promise<() => Promise<void>> {
   let last = await lastEventId(store.db);
   return async () => {
     for (let page = await eventPage(store.db, last); page.length > 0; page = await eventPage(store.db, last)) {
@@ -76,21 +77,25 @@ async function newsLogger({ store }: Muster, log: Log): Promise<() => Promise<vo
 }
 
 /** Settles when the signal is aborted and all is stored. Rejects if the work cannot go on. */
-export async function runGateway(muster: Muster, options: GatewayOptions): Promise<void> {
+export async function runGateway(engine: Engine, options: GatewayOptions): Promise<void> {
   const { port, allowApprovals, env, log, signal, onReady } = options;
-  const { config, store, worker, shells, errands } = muster;
-  await requireToken(muster, env);
+  const { config, store, worker, shells, errands } = engine;
+  await requireToken(engine, env);
   const check = (candidate: Config) => {
     tokenOf(candidate);
     summaryJobOf(candidate);
   };
   check(config);
-  const { server, url } = await listenAlone(muster, port ?? config.gateway.port, log, allowApprovals);
+  const { server, url } = await listenAlone(engine, port ?? config.gateway.port, log, allowApprovals);
 
-  const [keeper, courier, listeners] = [new Keeper(muster, log), new Courier(muster, log), new Listeners(muster, log)];
-  const autoResume = new AutoResume(muster, log);
+  const [keeper, outboxSender, listeners] = [
+    new Keeper(engine, log),
+    new OutboxSender(engine, log),
+    new Listeners(engine, log),
+  ];
+  const autoResume = new AutoResume(engine, log);
   async function followConfig(): Promise<void> {
-    for (const warning of muster.warnings()) log.warn({}, warning);
+    for (const warning of engine.warnings()) log.warn({}, warning);
     await store.transact((tx) => keepSummaryJob(tx, summaryJobOf(config)));
     await listeners.match(config.accounts);
     autoResume.reset();
@@ -100,7 +105,7 @@ export async function runGateway(muster: Muster, options: GatewayOptions): Promi
     const next = ensureToken(given) ? await loadConfig(env) : given;
     check(next);
     if (port === undefined && next.gateway.port !== config.gateway.port) log.warn({}, (t) => t.gateway.portChanged);
-    muster.reconfigure(next);
+    engine.reconfigure(next);
     await followConfig();
     log.info({}, (t) => t.gateway.reloaded);
   });
@@ -113,32 +118,33 @@ export async function runGateway(muster: Muster, options: GatewayOptions): Promi
     async () => {
       await shells.close((scopeId) => worker.owns(scopeId));
       errands.scopeIds.clear();
-      for (const prune of [pruneArrivals, pruneOutbox, pruneReceipts, prunePasses]) await store.transact(prune);
+      for (const prune of [pruneArrivals, pruneOutbox, pruneIdempotencyKeys, pruneDashboardTokens])
+        await store.transact(prune);
     },
   );
-  const logNews = await newsLogger(muster, log);
+  const logNews = await newsLogger(engine, log);
 
-  signal.addEventListener("abort", () => worker.halt(new Relieved()));
+  signal.addEventListener("abort", () => worker.halt(new GracefulShutdown()));
   /** Side by side, so that a slow one delays no other. */
   async function keepUp(...duties: (() => Promise<unknown>)[]): Promise<void> {
     try {
-      for await (const _ of store.pulses(PULSE_MS, worker.halting)) for (const duty of duties) await duty();
+      for await (const _ of store.changes(PULSE_MS, worker.halting)) for (const duty of duties) await duty();
     } catch (error) {
       worker.halt(error);
     }
   }
   await followConfig()
-    .then(async () => onReady(url, await signInLink(muster, url)))
+    .then(async () => onReady(url, await signInLink(engine, url)))
     .catch((error) => worker.halt(error));
-  if (signal.aborted) worker.halt(new Relieved());
+  if (signal.aborted) worker.halt(new GracefulShutdown());
   await Promise.all([
     keepUp(() => keeper.look(), sweep, tidy, logNews),
     keepUp(
-      () => endSettledFirings(muster),
-      () => fireDueJobs(muster, log),
+      () => endSettledJobRuns(engine),
+      () => fireDueJobs(engine, log),
     ),
-    keepUp(() => handleArrivals(muster)),
-    keepUp(() => courier.look()),
+    keepUp(() => handleArrivals(engine)),
+    keepUp(() => outboxSender.look()),
     keepUp(reload),
     keepUp(
       atMost(
@@ -149,6 +155,6 @@ export async function runGateway(muster: Muster, options: GatewayOptions): Promi
   ]);
 
   server.close().closeAllConnections();
-  await Promise.all([listeners.match([]), courier.close(), worker.halt().then(() => keeper.close())]);
+  await Promise.all([listeners.match([]), outboxSender.close(), worker.halt().then(() => keeper.close())]);
   if (!(worker.halting.reason instanceof Paused)) throw worker.halting.reason;
 }

@@ -5,9 +5,9 @@ import type { MiddlewareHandler } from "hono";
 import { type Config, loadConfig } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
-import { Refusal } from "../i18n/messages.ts";
+import type { Engine } from "../engine.ts";
+import { UserError } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
-import type { Muster } from "../muster.ts";
 import { Rejection } from "./route.ts";
 
 const MIN_TOKEN_CHARS = 16;
@@ -25,13 +25,13 @@ export function ensureToken({ home, gatewayToken }: Config): boolean {
 export function tokenOf({ gatewayToken = "", env }: Config): string {
   const token = filled(gatewayToken, env);
   if (token.length < MIN_TOKEN_CHARS || /[^!-~]/.test(token))
-    throw new Refusal((t) => t.gateway.weakToken(MIN_TOKEN_CHARS));
+    throw new UserError((t) => t.gateway.weakToken(MIN_TOKEN_CHARS));
   return token;
 }
 
-export async function requireToken(muster: Muster, env: Environment): Promise<void> {
-  if (ensureToken(muster.config)) muster.reconfigure(await loadConfig(env));
-  tokenOf(muster.config);
+export async function requireToken(engine: Engine, env: Environment): Promise<void> {
+  if (ensureToken(engine.config)) engine.reconfigure(await loadConfig(env));
+  tokenOf(engine.config);
 }
 
 export const refuseForeign: MiddlewareHandler = async ({ req }, next) => {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { packageVersion } from "../assets.ts";
 import type { Route } from "./route.ts";
-import * as shapes from "./shapes.ts";
+import * as schemas from "./schemas.ts";
 
 function schemaOf(schema: z.ZodType) {
   const { $schema: _, ...rest } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
@@ -33,7 +33,7 @@ function operationOf({ method, path, summary, input, output, mediaType = "applic
         description: summary,
         content: { [mediaType]: { schema: schemaOf(output) } },
       },
-      default: { description: "The cause, and what to do about it", content: json(shapes.failure) },
+      default: { description: "The cause, and what to do about it", content: json(schemas.failure) },
     },
     security: path === "/healthz" ? [] : undefined,
   };

@@ -1,15 +1,15 @@
 // A route is data: its schemas both check a request and describe it in the OpenAPI document.
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as z from "zod";
-import { type Messages, Refusal, type Text } from "../i18n/messages.ts";
+import { type LocalizedText, type Messages, UserError } from "../i18n/messages.ts";
 import { strictly } from "../input/parse.ts";
 import type { Change } from "../store/store.ts";
 
 /** A refusal with a status that no other part of Muster has reason to know of. */
-export class Rejection extends Refusal {
+export class Rejection extends UserError {
   constructor(
     readonly status: ContentfulStatusCode,
-    text: Text,
+    text: LocalizedText,
   ) {
     super(text);
   }

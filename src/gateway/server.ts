@@ -1,22 +1,22 @@
 import { once } from "node:events";
 import http from "node:http";
 import { getRequestListener } from "@hono/node-server";
-import { causeOf, codeOf, type Log, Refusal } from "../i18n/messages.ts";
-import type { Muster } from "../muster.ts";
+import type { Engine } from "../engine.ts";
+import { causeOf, codeOf, type Log, UserError } from "../i18n/messages.ts";
 import { apiOf } from "./api.ts";
 
 export async function listen(
-  muster: Muster,
+  engine: Engine,
   port: number,
   log: Log,
   allowApprovals = false,
 ): Promise<{ server: http.Server; url: string }> {
   // The providers' packages have to find the real `Response`.
   const server = http.createServer(
-    getRequestListener(apiOf(muster, log, allowApprovals).fetch, { overrideGlobalObjects: false }),
+    getRequestListener(apiOf(engine, log, allowApprovals).fetch, { overrideGlobalObjects: false }),
   );
   await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
-    throw new Refusal((t) => t.gateway.cannotListen(port, String(codeOf(error) ?? causeOf(error))));
+    throw new UserError((t) => t.gateway.cannotListen(port, String(codeOf(error) ?? causeOf(error))));
   });
   const address = server.address();
   return { server, url: `http://127.0.0.1:${typeof address === "object" ? address?.port : port}` };

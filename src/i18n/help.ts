@@ -1,7 +1,7 @@
 // The part of the catalogue that `--help` prints.
 
 export const helpEn = {
-  muster: "Turns one request into finished work by a team of AI agents.",
+  engine: "Turns one request into finished work by a team of AI agents.",
   example: "Example:",
   titles: { "Usage:": "Usage:", "Options:": "Options:", "Commands:": "Commands:" },
   commands: {
@@ -141,7 +141,7 @@ export const helpEn = {
 };
 
 export const helpZh: typeof helpEn = {
-  muster: "一句需求，交给一支 AI 智能体团队完成。",
+  engine: "一句需求，交给一支 AI 智能体团队完成。",
   example: "示例：",
   titles: { "Usage:": "用法：", "Options:": "选项：", "Commands:": "命令：" },
   commands: {

@@ -9,17 +9,17 @@ export type Language = "en" | "zh";
 export const messagesIn = (language: Language = "en"): Messages => ({ en, zh })[language];
 
 /** Words for a person, put into a language only when they are shown. */
-export type Text = (t: Messages) => string;
+export type LocalizedText = (t: Messages) => string;
 
 /** For what happens while nobody is asking. `fields` are for a program that reads the log. */
-export type Log = Record<"info" | "warn", (fields: object, text: Text) => void>;
+export type Log = Record<"info" | "warn", (fields: object, text: LocalizedText) => void>;
 
-export const allOf = (texts: readonly Text[], t: Messages): string[] => texts.map((text) => text(t));
+export const allOf = (texts: readonly LocalizedText[], t: Messages): string[] => texts.map((text) => text(t));
 
 /** Bad usage, config or input. Nothing was started or changed, and the text names the cause and the fix. */
-export class Refusal extends Error {
+export class UserError extends Error {
   constructor(
-    readonly text: Text,
+    readonly text: LocalizedText,
     /** `missing`: what it names does not exist. `untimely`: it does, but not in a state that allows this. */
     readonly kind: "invalid" | "missing" | "untimely" = "invalid",
   ) {

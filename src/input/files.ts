@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import JSON5 from "json5";
-import { causeOf, codeOf, type Messages, Refusal } from "../i18n/messages.ts";
+import { causeOf, codeOf, type Messages, UserError } from "../i18n/messages.ts";
 import { isTooDeep, MAX_DEPTH } from "./data.ts";
 
 const MAX_FILE_MB = 32;
@@ -14,15 +14,15 @@ export function systemCause(error: unknown, t: Messages): string {
 
 export function readText(file: string, options: { keepByteOrderMark?: boolean } = {}): string {
   try {
-    if (fs.statSync(file).size > MAX_FILE_MB * 2 ** 20) throw new Refusal((t) => t.input.tooLarge(file, MAX_FILE_MB));
+    if (fs.statSync(file).size > MAX_FILE_MB * 2 ** 20) throw new UserError((t) => t.input.tooLarge(file, MAX_FILE_MB));
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: options.keepByteOrderMark }).decode(
       fs.readFileSync(file),
     );
   } catch (error) {
-    if (error instanceof Refusal) throw error;
-    if (codeOf(error) === "ENOENT") throw new Refusal((t) => t.input.missing(file));
-    if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") throw new Refusal((t) => t.input.notUtf8(file));
-    throw new Refusal((t) => t.input.unreadable(file, systemCause(error, t)));
+    if (error instanceof UserError) throw error;
+    if (codeOf(error) === "ENOENT") throw new UserError((t) => t.input.missing(file));
+    if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") throw new UserError((t) => t.input.notUtf8(file));
+    throw new UserError((t) => t.input.unreadable(file, systemCause(error, t)));
   }
 }
 
@@ -33,20 +33,20 @@ export async function parseText(text: string, format: "JSON" | "YAML", file: str
   const yaml = format === "YAML" && (await import("./yaml.ts"));
   try {
     const document: unknown = yaml ? yaml.parseYaml(text) : JSON5.parse(text);
-    if (isTooDeep(document)) throw new Refusal((t) => `${file}: ${t.input.tooDeep(MAX_DEPTH)}`);
+    if (isTooDeep(document)) throw new UserError((t) => `${file}: ${t.input.tooDeep(MAX_DEPTH)}`);
     return document;
   } catch (error) {
-    if (error instanceof Refusal) throw error;
+    if (error instanceof UserError) throw error;
     // Only the first line: the rest quotes the file, which may hold a key.
     const cause = causeOf(error).replace(/^JSON5: |:?\n[\s\S]*/g, "");
-    throw new Refusal((t) => t.input.syntax(file, format, cause));
+    throw new UserError((t) => t.input.syntax(file, format, cause));
   }
 }
 
 /** Reads YAML if the name says so, and otherwise JSON. A blank file gives `undefined`. */
 export async function readDocument(file: string): Promise<unknown> {
   const text = readText(file);
-  if (text.includes("\0")) throw new Refusal((t) => t.input.notUtf8(file));
+  if (text.includes("\0")) throw new UserError((t) => t.input.notUtf8(file));
   return text.trim() === "" ? undefined : parseText(text, isYaml(file) ? "YAML" : "JSON", file);
 }
 
@@ -62,6 +62,6 @@ export function ensureWritable(dir: string, mode?: number): void {
     fs.mkdirSync(dir, { recursive: true, mode });
     fs.accessSync(dir, fs.constants.W_OK);
   } catch (error) {
-    throw new Refusal((t) => t.input.unwritable(dir, systemCause(error, t)));
+    throw new UserError((t) => t.input.unwritable(dir, systemCause(error, t)));
   }
 }

@@ -1,7 +1,7 @@
 // Checks a user's document against a schema, and says what is wrong in the user's terms and language.
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
-import { allOf, Refusal, type Text } from "../i18n/messages.ts";
+import { allOf, type LocalizedText, UserError } from "../i18n/messages.ts";
 import { asTyped, isTooDeep, MAX_DEPTH } from "./data.ts";
 import { isMap } from "./fields.ts";
 
@@ -15,7 +15,7 @@ export interface UnknownKey {
   isLikelyTypo: boolean;
 }
 
-export type Parsed<Value> = { unknownKeys: UnknownKey[] } & ({ value: Value } | { errors: Text[] });
+export type Parsed<Value> = { unknownKeys: UnknownKey[] } & ({ value: Value } | { errors: LocalizedText[] });
 
 export const pathText = (path: Path): string => z.core.toDotPath([...path]);
 
@@ -61,7 +61,7 @@ interface Notes {
   /** The variables have not been filled in, so a key that is one may yet have a value. */
   isUnfilled?: boolean;
   unknownKeys: UnknownKey[];
-  errors: Text[];
+  errors: LocalizedText[];
 }
 
 function tidyObject(shape: z.core.$ZodShape, value: Record<string, unknown>, path: Path, notes: Notes): unknown {
@@ -88,7 +88,7 @@ function tidyObject(shape: z.core.$ZodShape, value: Record<string, unknown>, pat
   return Object.fromEntries(tidied);
 }
 
-function describe(issue: z.core.$ZodIssue): Text {
+function describe(issue: z.core.$ZodIssue): LocalizedText {
   return (t) => {
     const at = (what: string) => (issue.path.length > 0 ? `${pathText(issue.path)}: ${what}` : what);
     const unset = typeof issue.input === "string" && /\$\{(\w+)\}/.exec(issue.input)?.[1];
@@ -126,14 +126,14 @@ export function parse<Schema extends z.ZodType>(schema: Schema, document: unknow
 /** For what a program sends. A slip in a field's name could lose a cap, so an unknown one is refused. */
 export function strictly<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
   const parsed = parse(schema, given);
-  const unknown = parsed.unknownKeys.map<Text>(
+  const unknown = parsed.unknownKeys.map<LocalizedText>(
     ({ path, nearest }) =>
       (t) =>
         t.gateway.unknownField(path, nearest),
   );
   if ("value" in parsed && unknown.length === 0) return parsed.value;
   const errors = [...("errors" in parsed ? parsed.errors : []), ...unknown];
-  throw new Refusal((t) => allOf(errors, t).join("; "));
+  throw new UserError((t) => allOf(errors, t).join("; "));
 }
 
 /** The document with its keys as the schema spells them, the keys that it lacks, and where it is wrong. */

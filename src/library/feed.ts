@@ -1,9 +1,10 @@
 // Passes the home's events to a program's listeners: in order, once each, and from the moment that each was added.
-import { eventPage } from "../dispatch/event-page.ts";
-import { eventText } from "../dispatch/event-text.ts";
+
+import type { Engine } from "../engine.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import type { Event } from "../index.ts";
-import type { Muster } from "../muster.ts";
+import { eventPage } from "../projects/event-page.ts";
+import { eventText } from "../projects/event-text.ts";
 import { lastEventId } from "../store/events.ts";
 
 const POLL_MS = 200;
@@ -14,12 +15,12 @@ export class Feed {
   private following: AbortController | undefined;
   private passing: Promise<void> = Promise.resolve();
 
-  constructor(private readonly muster: Muster) {}
+  constructor(private readonly engine: Engine) {}
 
   add(hear: (event: Event) => void): () => void {
-    const listener = { hear, lastId: lastEventId(this.muster.store.db) };
+    const listener = { hear, lastId: lastEventId(this.engine.store.db) };
     this.listeners.add(listener);
-    if (!this.following) this.follow().catch((error) => this.muster.worker.halt(error));
+    if (!this.following) this.follow().catch((error) => this.engine.worker.halt(error));
     return () => {
       this.listeners.delete(listener);
       if (this.listeners.size === 0) this.stopFollowing();
@@ -44,11 +45,11 @@ export class Feed {
 
   private async follow(): Promise<void> {
     this.following = new AbortController();
-    for await (const _ of this.muster.store.pulses(POLL_MS, this.following.signal)) await this.catchUp();
+    for await (const _ of this.engine.store.changes(POLL_MS, this.following.signal)) await this.catchUp();
   }
 
   private async passOn(): Promise<void> {
-    const { store, config } = this.muster;
+    const { store, config } = this.engine;
     for (const listener of this.listeners) {
       const next = async () => eventPage(store.db, await listener.lastId);
       for (let page = await next(); page.length > 0; page = await next()) {

@@ -1,19 +1,19 @@
 // The library as a front: the same engine as the command's, with no terminal and no signal handlers.
 import { once } from "node:events";
 import * as z from "zod";
-import { Sender } from "../channels/sender.ts";
+import { CommandSender } from "../channels/command-sender.ts";
 import { type Config, loadConfig } from "../config/config.ts";
-import { cancelProject, checkResume, findProject, isUnfinished, resumeProject, stepIn } from "../dispatch/control.ts";
-import { drive } from "../dispatch/drive.ts";
-import { runOptionsOf } from "../dispatch/options.ts";
-import { order, runFields, submitOrder, words } from "../dispatch/orders.ts";
-import { type Snapshot, snapshotOf } from "../dispatch/project-file.ts";
-import { planAndDrive } from "../dispatch/unattended.ts";
-import { allOf, messagesIn, Refusal, type Text } from "../i18n/messages.ts";
+import { type Engine, openEngine } from "../engine.ts";
+import { allOf, type LocalizedText, messagesIn, UserError } from "../i18n/messages.ts";
 import type { Home, HomeOptions, Project } from "../index.ts";
 import { strictly } from "../input/parse.ts";
-import { type Muster, openMuster } from "../muster.ts";
-import { Paused } from "../sessions/worker.ts";
+import { drive } from "../projects/finalize.ts";
+import { runOptionsOf } from "../projects/options.ts";
+import { order, runFields, submitOrder, words } from "../projects/orders.ts";
+import { cancelProject, checkResume, findProject, isUnfinished, resumeProject, stepIn } from "../projects/service.ts";
+import { planAndDrive } from "../projects/unattended.ts";
+import { type Snapshot, snapshotOf } from "../projects/views/project-file.ts";
+import { Paused } from "../runtime/executor.ts";
 import { recordEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { customTool } from "./custom-tool.ts";
@@ -35,7 +35,9 @@ const withCode = (message: string, code: string) => Object.assign(new Error(mess
 function publicError(error: unknown, config?: Config): unknown {
   const t = messagesIn(config?.language);
   if (error instanceof Paused) return withCode(t.library.closed, "closed");
-  return error instanceof Refusal ? withCode(config?.secrets.mask(error.text(t)) ?? error.message, error.kind) : error;
+  return error instanceof UserError
+    ? withCode(config?.secrets.mask(error.text(t)) ?? error.message, error.kind)
+    : error;
 }
 
 function publicProject({ file: { project, status, dir, tasks, usage, finalMessage } }: Snapshot): Project {
@@ -43,14 +45,14 @@ function publicProject({ file: { project, status, dir, tasks, usage, finalMessag
   return { project, status, dir, tasks: shown, usage, finalMessage };
 }
 
-function homeOf(muster: Muster): Home {
-  const { config, store, worker } = muster;
+function homeOf(engine: Engine): Home {
+  const { config, store, worker } = engine;
   const t = messagesIn(config.language);
-  const feed = new Feed(muster);
+  const feed = new Feed(engine);
   const closing = new AbortController();
   const working = new Set<Promise<unknown>>();
   let toolsAdded: Promise<unknown> = Promise.resolve();
-  const sender = new Sender(muster, { signal: new AbortController().signal, tell() {} });
+  const sender = new CommandSender(engine, { signal: new AbortController().signal, tell() {} });
   const sending = sender.during(() => once(closing.signal, "abort").then(() => Promise.allSettled(working)));
   let closed: Promise<void> | undefined;
 
@@ -74,14 +76,14 @@ function homeOf(muster: Muster): Home {
       .finally(() => working.delete(done));
   }
 
-  async function tell(tx: Tx, id: string, warnings: Text[]): Promise<void> {
+  async function tell(tx: Tx, id: string, warnings: LocalizedText[]): Promise<void> {
     for (const text of allOf(warnings, t)) await recordEvent(tx, id, { type: "notice", taskId: null, text });
   }
 
   return {
-    warnings: () => allOf(muster.warnings(), t),
+    warnings: () => allOf(engine.warnings(), t),
     addTool(given) {
-      const adding = toolsAdded.then(async () => muster.addTool(await whileOpen(() => customTool(given))));
+      const adding = toolsAdded.then(async () => engine.addTool(await whileOpen(() => customTool(given))));
       toolsAdded = adding.catch(() => {});
       return adding.catch((error) => Promise.reject(publicError(error, config)));
     },
@@ -89,41 +91,41 @@ function homeOf(muster: Muster): Home {
     run: (work) =>
       seeThrough(async () => {
         const given = strictly(order.extend(anyDir), work);
-        const { start, warnings } = await submitOrder(muster, given, runOptionsOf(config, given));
+        const { start, warnings } = await submitOrder(engine, given, runOptionsOf(config, given));
         const id = await store.transact((tx) => start(tx).then(({ id }) => tell(tx, id, warnings).then(() => id)));
-        const reached = await planAndDrive(muster, id);
+        const reached = await planAndDrive(engine, id);
         if ("error" in reached) throw withCode(reached.error, "unplanned");
         return reached;
       }),
     resume: (name, flags = {}) =>
       seeThrough(async () => {
         const options = runOptionsOf(config, strictly(runFields.extend(anyDir), flags));
-        const project = await findProject(muster, String(name));
+        const project = await findProject(engine, String(name));
         sender.isNeeded = true;
-        if (!isUnfinished(project)) return snapshotOf(muster, project.id);
-        const warnings = await checkResume(muster, project.id, options);
+        if (!isUnfinished(project)) return snapshotOf(engine, project.id);
+        const warnings = await checkResume(engine, project.id, options);
         await store.transact((tx) =>
-          tell(tx, project.id, warnings).then(() => resumeProject(muster, tx, project.id, options)),
+          tell(tx, project.id, warnings).then(() => resumeProject(engine, tx, project.id, options)),
         );
-        return drive(muster, project.id);
+        return drive(engine, project.id);
       }),
     decide: (name, given) =>
       seeThrough(async () => {
-        const { id } = await findProject(muster, String(name));
-        await store.transact(await stepIn(muster, id, strictly(decision, given)));
-        return drive(muster, id);
+        const { id } = await findProject(engine, String(name));
+        await store.transact(await stepIn(engine, id, strictly(decision, given)));
+        return drive(engine, id);
       }),
     cancel: (name) =>
       seeThrough(async () => {
-        const project = await findProject(muster, String(name));
-        await store.transact((tx) => cancelProject(muster, tx, project));
-        return (isUnfinished(project) ? drive : snapshotOf)(muster, project.id);
+        const project = await findProject(engine, String(name));
+        await store.transact((tx) => cancelProject(engine, tx, project));
+        return (isUnfinished(project) ? drive : snapshotOf)(engine, project.id);
       }),
     close() {
       closing.abort(new Paused());
       closed ??= Promise.all([worker.halt(), sending])
         .then(() => feed.close())
-        .finally(muster.close);
+        .finally(engine.close);
       return closed;
     },
   };
@@ -131,6 +133,6 @@ function homeOf(muster: Muster): Home {
 
 export async function openLibrary({ home, env = process.env }: HomeOptions): Promise<Home> {
   return loadConfig({ ...env, ...(home && { MUSTER_HOME: home }) })
-    .then(openMuster)
+    .then(openEngine)
     .then(homeOf, (error) => Promise.reject(publicError(error)));
 }

@@ -1,18 +1,18 @@
 // `/mcp`. It keeps no sessions, so a restart of the gateway costs a client nothing. The gateway drives the work.
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import type { Muster } from "../muster.ts";
+import type { Engine } from "../engine.ts";
 import { serverAt } from "./server.ts";
 
 export async function answerMcp(
-  muster: Muster,
+  engine: Engine,
   allowApprovals: boolean,
   request: Request,
   signal: AbortSignal,
 ): Promise<Response> {
   const { server } = serverAt({
-    muster,
+    engine,
     allowApprovals,
-    commit: (change) => muster.store.transact(change),
+    commit: (change) => engine.store.transact(change),
     rescue: async () => {},
   });
   const transport = new WebStandardStreamableHTTPServerTransport();

@@ -1,14 +1,14 @@
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { prompt } from "../assets.ts";
-import { causeOf, messagesIn, Refusal } from "../i18n/messages.ts";
-import { mcpServerOf } from "../tools/mcp-server.ts";
-import type { Desk } from "./desk.ts";
+import { causeOf, messagesIn, UserError } from "../i18n/messages.ts";
+import { mcpServerOf } from "../tools/mcp/server.ts";
+import type { McpContext } from "./context.ts";
 import { toolsAt } from "./tools.ts";
 
 /** `prepare` comes before each call, and may refuse it. `finish` cuts all waiting short, and settles when no call is left. */
-export function serverAt(desk: Desk, prepare = async () => {}) {
-  const { config } = desk.muster;
-  const tools = toolsAt(desk);
+export function serverAt(context: McpContext, prepare = async () => {}) {
+  const { config } = context.engine;
+  const tools = toolsAt(context);
   const finishing = new AbortController();
   const calls = new Set<Promise<unknown>>();
 
@@ -16,12 +16,12 @@ export function serverAt(desk: Desk, prepare = async () => {}) {
   async function answer(name: string, input: unknown, signal: AbortSignal): Promise<CallToolResult> {
     try {
       const tool = tools.find((offered) => offered.name === name);
-      if (!tool) throw new Error(prompt("tool-unknown", { name, tools: tools.map((one) => one.name).join(", ") }));
+      if (!tool) throw new Error(prompt("tool/unknown", { name, tools: tools.map((one) => one.name).join(", ") }));
       await prepare();
       // Not as `structuredContent` too: OpenClaw would show its model both.
-      return { content: [{ type: "text", text: JSON.stringify(await tool.call(desk, input, signal)) }] };
+      return { content: [{ type: "text", text: JSON.stringify(await tool.call(context, input, signal)) }] };
     } catch (error) {
-      const text = error instanceof Refusal ? error.text(messagesIn(config.language)) : causeOf(error);
+      const text = error instanceof UserError ? error.text(messagesIn(config.language)) : causeOf(error);
       return { content: [{ type: "text", text: config.secrets.mask(text) }], isError: true };
     }
   }

@@ -7,10 +7,10 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 import { assetPath, packagePath } from "../assets.ts";
 import { loadConfig } from "../config/config.ts";
 import type { Home } from "../config/home.ts";
-import { checkResume } from "../dispatch/control.ts";
-import { projectExists } from "../dispatch/project-store.ts";
-import type { Muster } from "../muster.ts";
-import type { Desk } from "./desk.ts";
+import type { Engine } from "../engine.ts";
+import { checkResume } from "../projects/service.ts";
+import { projectExists } from "../projects/store.ts";
+import type { McpContext } from "./context.ts";
 import { serverAt } from "./server.ts";
 
 /** How long a driver has to take its work, before another is started. */
@@ -25,15 +25,15 @@ async function startDriver(home: Home, scopeId: string): Promise<void> {
   await once(starter, "exit");
 }
 
-function deskOf(muster: Muster, allowApprovals: boolean): Desk {
-  const { config, store, worker } = muster;
+function deskOf(engine: Engine, allowApprovals: boolean): McpContext {
+  const { config, store, worker } = engine;
   const startedAt = new Map<string, number>();
   const drive = (scopeId: string) => {
     startedAt.set(scopeId, Date.now());
     return startDriver(config.home, scopeId);
   };
   return {
-    muster,
+    engine,
     allowApprovals,
     async commit(change) {
       const [result, scopeIds] = await store.transact(
@@ -44,16 +44,16 @@ function deskOf(muster: Muster, allowApprovals: boolean): Desk {
     },
     async rescue(scopeId) {
       if (Date.now() - (startedAt.get(scopeId) ?? 0) < DRIVER_START_MS) return;
-      if (await projectExists(store.db, scopeId)) await checkResume(muster, scopeId, {});
+      if (await projectExists(store.db, scopeId)) await checkResume(engine, scopeId, {});
       await drive(scopeId);
     },
   };
 }
 
 /** Settles when the client has gone or the signal is aborted, and no work is left without a driver. */
-export async function serveStdio(muster: Muster, allowApprovals: boolean, signal: AbortSignal): Promise<void> {
-  const { server, finish } = serverAt(deskOf(muster, allowApprovals), async () =>
-    muster.reconfigure(await loadConfig(process.env)),
+export async function serveStdio(engine: Engine, allowApprovals: boolean, signal: AbortSignal): Promise<void> {
+  const { server, finish } = serverAt(deskOf(engine, allowApprovals), async () =>
+    engine.reconfigure(await loadConfig(process.env)),
   );
   const gone = once(process.stdin, "end", { signal }).catch(() => {});
   await server.connect(new StdioServerTransport());

@@ -1,20 +1,20 @@
 // The tools with which another agent hands work to the team. Their caller is a model, so they offer no way to widen
 // what the config allows: no network, no higher cap, and no message to a place of its choice.
 import * as z from "zod";
-import { cancelProject, findProject, stepIn } from "../dispatch/control.ts";
-import { runOptionsOf } from "../dispatch/options.ts";
-import { order, submitOrder, words } from "../dispatch/orders.ts";
-import { listProjects, projectWithId } from "../dispatch/project-store.ts";
-import type { PersonEvent } from "../dispatch/scheduler.ts";
 import { allOf, messagesIn } from "../i18n/messages.ts";
 import { numeric } from "../input/fields.ts";
 import { fold, strictly } from "../input/parse.ts";
 import type { ToolOffer } from "../models/conversation.ts";
-import { runsOf, unfinishedRuns } from "../sessions/runs.ts";
+import { runOptionsOf } from "../projects/options.ts";
+import { order, submitOrder, words } from "../projects/orders.ts";
+import type { PersonEvent } from "../projects/scheduler/scheduler.ts";
+import { cancelProject, findProject, stepIn } from "../projects/service.ts";
+import { listProjects, projectWithId } from "../projects/store.ts";
+import { runsOf, unfinishedRuns } from "../sessions/store/runs.ts";
 import { recordEvent } from "../store/events.ts";
 import { parametersOf } from "../tools/tool.ts";
-import { type Desk, waitUntil } from "./desk.ts";
-import { scopeNamed, standingOf } from "./standing.ts";
+import { type McpContext, waitUntil } from "./context.ts";
+import { scopeNamed, standingOf } from "./status.ts";
 
 /** Clients give a call up after 60 s. */
 const MAX_WAIT_SECONDS = 50;
@@ -23,19 +23,19 @@ const CANCEL_SECONDS = 10;
 const MAX_LISTED = 30;
 const MAX_REQUEST_CHARS = 200;
 
-export interface DeskTool extends ToolOffer {
+export interface McpTool extends ToolOffer {
   isReadOnly?: boolean;
-  call(desk: Desk, input: unknown, signal: AbortSignal): Promise<Record<string, unknown>>;
+  call(context: McpContext, input: unknown, signal: AbortSignal): Promise<Record<string, unknown>>;
 }
 
 function tool<Input extends z.ZodObject>(
-  { input, ...offer }: Pick<DeskTool, "name" | "description" | "isReadOnly"> & { input: Input },
-  call: (desk: Desk, input: z.output<Input>, signal: AbortSignal) => Promise<Record<string, unknown>>,
-): DeskTool {
+  { input, ...offer }: Pick<McpTool, "name" | "description" | "isReadOnly"> & { input: Input },
+  call: (context: McpContext, input: z.output<Input>, signal: AbortSignal) => Promise<Record<string, unknown>>,
+): McpTool {
   return {
     ...offer,
     parameters: parametersOf(input),
-    call: (desk, given, signal) => call(desk, strictly(input, given), signal),
+    call: (context, given, signal) => call(context, strictly(input, given), signal),
   };
 }
 
@@ -59,17 +59,17 @@ const start = tool(
       maxCost: order.shape.maxCost.describe("A hard cap, in US dollars"),
     }),
   },
-  async (desk, { dir, maxTokens, maxCost, ...work }, signal) => {
-    const { muster } = desk;
-    const { config } = muster;
+  async (context, { dir, maxTokens, maxCost, ...work }, signal) => {
+    const { engine } = context;
+    const { config } = engine;
     const { caps } = config.agents.defaults;
     const flags = { dir, maxTokens: lowerOf(maxTokens, caps.maxTokens), maxCost: lowerOf(maxCost, caps.maxCost) };
     const plan = work.plan && Object.fromEntries(Object.entries(work.plan).filter(([key]) => fold(key) !== "notify"));
-    const { start, warnings } = await submitOrder(muster, { ...work, plan }, runOptionsOf(config, flags));
-    const { id } = await desk.commit(start);
-    await waitUntil("planned", desk, id, PLANNING_SECONDS, signal);
+    const { start, warnings } = await submitOrder(engine, { ...work, plan }, runOptionsOf(config, flags));
+    const { id } = await context.commit(start);
+    await waitUntil("planned", context, id, PLANNING_SECONDS, signal);
     const worded = allOf(warnings, messagesIn(config.language));
-    return { ...(await standingOf(muster, id, desk)), warnings: worded.length > 0 ? worded : undefined };
+    return { ...(await standingOf(engine, id, context)), warnings: worded.length > 0 ? worded : undefined };
   },
 );
 
@@ -80,10 +80,10 @@ const status = tool(
     isReadOnly: true,
     input: z.object({ project: project.optional() }),
   },
-  async ({ muster, allowApprovals }, { project }) => {
-    if (project) return standingOf(muster, await scopeNamed(muster, project), { allTasks: true, allowApprovals });
+  async ({ engine, allowApprovals }, { project }) => {
+    if (project) return standingOf(engine, await scopeNamed(engine, project), { allTasks: true, allowApprovals });
     const projects = [];
-    for (const { scopeId, reportTo } of await unfinishedRuns(muster.store.db)) {
+    for (const { scopeId, reportTo } of await unfinishedRuns(engine.store.db)) {
       if (reportTo.kind === "plan" && reportTo.about.isApproved)
         projects.push({
           project: scopeId,
@@ -91,8 +91,8 @@ const status = tool(
           request: reportTo.about.text.slice(0, MAX_REQUEST_CHARS),
         });
     }
-    for (const { id } of (await listProjects(muster.store.db)).slice(-MAX_LISTED).reverse()) {
-      const { project, status } = await standingOf(muster, id);
+    for (const { id } of (await listProjects(engine.store.db)).slice(-MAX_LISTED).reverse()) {
+      const { project, status } = await standingOf(engine, id);
       projects.push({ project, status });
     }
     return { projects };
@@ -106,10 +106,10 @@ const wait = tool(
     isReadOnly: true,
     input: z.object({ project, timeoutSeconds: numeric(z.number().min(0)).optional() }),
   },
-  async (desk, { project, timeoutSeconds = MAX_WAIT_SECONDS }, signal) => {
-    const id = await scopeNamed(desk.muster, project);
-    await waitUntil("at-rest", desk, id, Math.min(timeoutSeconds, MAX_WAIT_SECONDS), signal);
-    return standingOf(desk.muster, id, desk);
+  async (context, { project, timeoutSeconds = MAX_WAIT_SECONDS }, signal) => {
+    const id = await scopeNamed(context.engine, project);
+    await waitUntil("at-rest", context, id, Math.min(timeoutSeconds, MAX_WAIT_SECONDS), signal);
+    return standingOf(context.engine, id, context);
   },
 );
 
@@ -119,31 +119,31 @@ const cancel = tool(
     description: "Stops a project for good. The files that it has made stay.",
     input: z.object({ project }),
   },
-  async (desk, { project }, signal) => {
-    const { muster } = desk;
-    const id = await scopeNamed(muster, project);
-    await desk.commit(async (tx) => {
+  async (context, { project }, signal) => {
+    const { engine } = context;
+    const id = await scopeNamed(engine, project);
+    await context.commit(async (tx) => {
       const [planner] = await runsOf(tx.db, id, null);
       if (planner?.reportTo.kind !== "plan" || planner.outcome) return;
-      await muster.lifecycle.kill(tx, planner.sessionKey);
+      await engine.lifecycle.kill(tx, planner.sessionKey);
       await recordEvent(tx, id, { type: "project", status: "cancelled" });
     });
     // A planner that had just finished still gives a project.
-    await waitUntil("planned", desk, id, CANCEL_SECONDS, signal);
-    await desk.commit(async (tx) => {
+    await waitUntil("planned", context, id, CANCEL_SECONDS, signal);
+    await context.commit(async (tx) => {
       const found = await projectWithId(tx.db, id);
-      if (found) await cancelProject(muster, tx, found);
+      if (found) await cancelProject(engine, tx, found);
     });
-    await waitUntil("at-rest", desk, id, CANCEL_SECONDS, signal);
-    return standingOf(muster, id, desk);
+    await waitUntil("at-rest", context, id, CANCEL_SECONDS, signal);
+    return standingOf(engine, id, context);
   },
 );
 
-async function decide(desk: Desk, project: string, event: PersonEvent) {
-  const { muster } = desk;
-  const { id } = (await projectWithId(muster.store.db, project)) ?? (await findProject(muster, project));
-  await desk.commit(await stepIn(muster, id, event));
-  return standingOf(muster, id, desk);
+async function decide(context: McpContext, project: string, event: PersonEvent) {
+  const { engine } = context;
+  const { id } = (await projectWithId(engine.store.db, project)) ?? (await findProject(engine, project));
+  await context.commit(await stepIn(engine, id, event));
+  return standingOf(engine, id, context);
 }
 
 const aboutTask = z.object({ project, task: words });
@@ -155,7 +155,7 @@ const DECISIONS = [
       description: "Passes a checkpoint. Only when the user has said so.",
       input: aboutTask.extend({ note: z.string().optional() }),
     },
-    (desk, { project, task, note }) => decide(desk, project, { type: "approve", taskId: task, note }),
+    (context, { project, task, note }) => decide(context, project, { type: "approve", taskId: task, note }),
   ),
   tool(
     {
@@ -163,7 +163,7 @@ const DECISIONS = [
       description: "Sends the work before a checkpoint back, with what the user wants changed.",
       input: aboutTask.extend({ note: words }),
     },
-    (desk, { project, task, note }) => decide(desk, project, { type: "reject", taskId: task, note }),
+    (context, { project, task, note }) => decide(context, project, { type: "reject", taskId: task, note }),
   ),
   tool(
     {
@@ -171,11 +171,11 @@ const DECISIONS = [
       description: "Gives the result of a task that waits for one or has failed. No check is run on it.",
       input: aboutTask.extend({ result: words }),
     },
-    (desk, { project, task, result }) => decide(desk, project, { type: "provide", taskId: task, result }),
+    (context, { project, task, result }) => decide(context, project, { type: "provide", taskId: task, result }),
   ),
 ];
 
-export const toolsAt = ({ allowApprovals }: Desk): DeskTool[] => [
+export const toolsAt = ({ allowApprovals }: McpContext): McpTool[] => [
   ...[start, status, wait, cancel],
   ...(allowApprovals ? DECISIONS : []),
 ];

@@ -5,7 +5,7 @@ import { KNOWN_RUNTIMES } from "../config/known-runtimes.ts";
 import { type Runtime, runtimeName } from "../config/peers-schema.ts";
 import type { ModelChoice } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
-import { Refusal } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import { providerOf } from "./endpoint.ts";
 import { builtInProviders } from "./providers.ts";
 
@@ -52,11 +52,11 @@ export function modelsFor(config: Config, { agent, named, requester, inherited }
   return primary ? [...new Set([primary, ...(fallbacks ?? config.agents.defaults.model?.fallbacks ?? [])])] : [];
 }
 
-export function noModel(config: Config): Refusal {
+export function noModel(config: Config): UserError {
   const found = [...KNOWN_RUNTIMES.keys()].filter((name) =>
     which.sync(name, { path: config.env.PATH ?? "", nothrow: true }),
   );
-  return new Refusal((t) => t.model.none(config.home.envFile, config.home.configFile, found));
+  return new UserError((t) => t.model.none(config.home.envFile, config.home.configFile, found));
 }
 
 /** The team as people and programs see it. */

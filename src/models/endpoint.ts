@@ -3,7 +3,7 @@ import type { Config } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
 import type { Api } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
-import { Refusal } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import { likelyMeant } from "../input/parse.ts";
 import { isLocal } from "./addresses.ts";
 import { costOf, factsOf, type ModelFacts, type Tokens } from "./catalog.ts";
@@ -51,7 +51,7 @@ function fullName(config: Config, typed: string): string {
     Object.entries(config.models.providers).find(([, { models }]) => models.some(({ id }) => id === name)) ??
     [...builtInProviders(config.env)].find(([, { modelIds }]) => modelIds?.test(name)) ??
     [];
-  if (!providerId) throw new Refusal((t) => t.model.unknown);
+  if (!providerId) throw new UserError((t) => t.model.unknown);
   return `${providerId}/${name}`;
 }
 
@@ -85,28 +85,28 @@ export async function endpointOf(config: Config, agent: Agent, typedName: string
   const [providerId, modelId] = [typedProvider.toLowerCase(), rest.join("/")];
   const name = `${providerId}/${modelId}`;
   const { ids, builtIn, settings, api, needsKey, ...provider } = providerOf(config, providerId);
-  if (!modelId) throw new Refusal((t) => t.model.unknown);
+  if (!modelId) throw new UserError((t) => t.model.unknown);
   if (!builtIn && !settings) {
     const known = [...Object.keys(config.models.providers), ...builtInProviders(config.env).keys()];
-    throw new Refusal((t) => t.model.unknownProvider(providerId, likelyMeant(providerId, known), known));
+    throw new UserError((t) => t.model.unknownProvider(providerId, likelyMeant(providerId, known), known));
   }
 
   const baseUrl = filled(provider.baseUrl ?? "", config.env).replace(/\/+$/, "");
   const url = URL.parse(baseUrl);
-  if (!url || !/^https?:$/.test(url.protocol)) throw new Refusal((t) => t.model.badUrl(providerId));
+  if (!url || !/^https?:$/.test(url.protocol)) throw new UserError((t) => t.model.badUrl(providerId));
   const own = config.agentKeys.find((held) => held.agentId === agent.id && ids.includes(held.provider));
   const key = own?.key ?? provider.apiKey;
   const [keyVariable] = builtIn?.keyVariables ?? [];
-  if (!key && keyVariable && needsKey) throw new Refusal((t) => t.model.noKey(keyVariable, config.home.envFile));
+  if (!key && keyVariable && needsKey) throw new UserError((t) => t.model.noKey(keyVariable, config.home.envFile));
   const apiKey = key && filled(key, config.env).trim();
-  if (apiKey && /[^ -~]/.test(apiKey)) throw new Refusal((t) => t.model.badKey(providerId));
+  if (apiKey && /[^ -~]/.test(apiKey)) throw new UserError((t) => t.model.badKey(providerId));
 
   const headers = Object.entries(settings?.headers ?? {}).map(([header, value = ""]) => [
     header,
     filled(value, config.env),
   ]);
   const [badHeader] = headers.find(([header = "", value = ""]) => /[^\w-]/.test(header) || /[^ -~]/.test(value)) ?? [];
-  if (badHeader) throw new Refusal((t) => t.model.badHeader(`models.providers.${providerId}.headers.${badHeader}`));
+  if (badHeader) throw new UserError((t) => t.model.badHeader(`models.providers.${providerId}.headers.${badHeader}`));
 
   const operator = providerAt(url.hostname) ?? builtIn;
   const dialect = DIALECT_OF_API[api] ?? operator?.dialect ?? (url.port === OLLAMA_PORT ? "ollama" : "compatible");

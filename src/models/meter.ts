@@ -17,7 +17,7 @@ export interface Quote {
   worstCase(outputLimit: number): Usage;
 }
 
-export interface Hold {
+export interface Reservation {
   outputLimit: number;
   /** `isGuess`: the provider has not said what it billed, so a cap that reserves charges all that it reserved. */
   settle(usage: Usage, isGuess: boolean): Promise<void>;
@@ -25,7 +25,7 @@ export interface Hold {
 
 export interface Meter {
   /** Throws if a cap leaves no room for the call. */
-  reserve(quote: Quote): Promise<Hold>;
+  reserve(quote: Quote): Promise<Reservation>;
   /** These two are for an outside agent, whose calls cannot be quoted. `check` throws once a cap is reached. */
   check(): Promise<void>;
   charge(usage: Usage): Promise<void>;

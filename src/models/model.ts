@@ -37,7 +37,7 @@ export interface Model {
   answer(request: ModelRequest, context: CallContext): Promise<Answer | Fault>;
 }
 
-/** Throws a `Refusal` if the model cannot be called under this config. */
+/** Throws a `UserError` if the model cannot be called under this config. */
 export async function openModel(config: Config, agent: Agent, name: string, send: typeof fetch): Promise<Model> {
   if (name === SCRIPTED_MODEL) {
     const answer: Model["answer"] = (request, { signal }) => scriptedAnswer(request, signal);

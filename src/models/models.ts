@@ -1,7 +1,7 @@
 // The models that this process can call under its config.
 import type { Config } from "../config/config.ts";
 import type { Agent } from "../config/team.ts";
-import { allOf, Refusal, type Text } from "../i18n/messages.ts";
+import { allOf, type LocalizedText, UserError } from "../i18n/messages.ts";
 import { noModel } from "./choice.ts";
 import { type Model, openModel } from "./model.ts";
 
@@ -22,19 +22,19 @@ export class Models {
   };
 
   /** The models that can be called, and why each other one cannot. Refuses when none can. */
-  async resolve(agent: Agent, names: string[]): Promise<{ usable: Model[]; unusable: Text[] }> {
+  async resolve(agent: Agent, names: string[]): Promise<{ usable: Model[]; unusable: LocalizedText[] }> {
     if (names.length === 0) throw noModel(this.config);
     const usable: Model[] = [];
-    const unusable: Text[] = [];
+    const unusable: LocalizedText[] = [];
     for (const name of names) {
       try {
         usable.push(await this.open(agent, name));
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (!(error instanceof UserError)) throw error;
         unusable.push((t) => t.model.unusable(name, error.text(t)));
       }
     }
-    if (usable.length === 0) throw new Refusal((t) => allOf(unusable, t).join("\n"));
+    if (usable.length === 0) throw new UserError((t) => allOf(unusable, t).join("\n"));
     return { usable, unusable };
   }
 

@@ -20,18 +20,18 @@ export interface ProbeContext {
 }
 
 function ask(model: Model, messages: Message[], tools: ToolOffer[], context: ProbeContext): Promise<Answer | Fault> {
-  const request = { system: prompt("probe-system"), messages, tools };
+  const request = { system: prompt("probe/system"), messages, tools };
   const { t, signal, meter = UNMETERED } = context;
   return model.answer(request, { t, signal, meter, thinking: undefined });
 }
 
 /** One tiny call. It offers a tool, since a server may refuse just that. */
 export const ping = (model: Model, context: ProbeContext): Promise<Answer | Fault> =>
-  ask(model, [{ role: "user", text: prompt("probe") }], [CHECK_TOOL], context);
+  ask(model, [{ role: "user", text: prompt("probe/request") }], [CHECK_TOOL], context);
 
 /** Takes the path that work takes: a tool call, and then a second step with its result. */
 export async function proveModel(model: Model, context: ProbeContext): Promise<Fault | { callsTools: boolean }> {
-  const task: Message = { role: "user", text: prompt("probe-tool", { tool: CHECK_TOOL.name }) };
+  const task: Message = { role: "user", text: prompt("probe/tool", { tool: CHECK_TOOL.name }) };
   const first = await ask(model, [task], [CHECK_TOOL], context);
   if ("kind" in first) return first;
   const results = callsOf(first).map(({ id }): Message => ({ role: "tool", callId: id, text: "ok", isError: false }));

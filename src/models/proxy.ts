@@ -2,7 +2,7 @@
 import { isIP } from "node:net";
 import querystring from "node:querystring";
 import type { Environment } from "../config/home.ts";
-import { Refusal } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import { isInRanges, isLoopback } from "./addresses.ts";
 
 /** curl's port for any proxy that has none, except an HTTPS one. */
@@ -34,7 +34,7 @@ export function proxyFor(target: URL, env: Environment): URL | undefined {
   const proxy = URL.parse(given.includes("://") ? given : `http://${given}`);
   // The value may hold a password, so the message names only the variable.
   if (!proxy?.hostname || !/^(https?|socks(4a?|5h?)?):$/.test(proxy.protocol))
-    throw new Refusal((t) => t.model.badProxy(name.toUpperCase()));
+    throw new UserError((t) => t.model.badProxy(name.toUpperCase()));
   if (!/:\d+\/?$/.test(given) && !proxy.port && proxy.protocol !== "https:") proxy.port = DEFAULT_PORT;
   // A `%` that begins no escape stands for itself.
   proxy.username = encodeURIComponent(querystring.unescape(proxy.username));

@@ -44,6 +44,6 @@ export async function scriptedAnswer({ messages }: ModelRequest, signal: AbortSi
   const inputText = JSON.stringify(input, (_, value) => (typeof value === "string" ? said(value) : value));
   const part: Part = name
     ? { type: "call", id: `call_${step}`, name, input: inputText }
-    : { type: "text", text: said(task.includes(prompt("language-zh")) ? scene.answerCN : scene.answer) };
+    : { type: "text", text: said(task.includes(prompt("language/zh")) ? scene.answerCN : scene.answer) };
   return { role: "assistant", model: SCRIPTED_MODEL, parts: [part], finish: "stop", usage: NO_USAGE };
 }

@@ -1,10 +1,10 @@
 // Messages on their way to a channel. Each is stored with the change that it tells of, and stays until it has been sent.
 import { randomUUID } from "node:crypto";
 import type { Generated, Selectable, Updateable } from "kysely";
-import type { Text } from "../i18n/messages.ts";
+import type { LocalizedText } from "../i18n/messages.ts";
 import { decode, encode, type Json } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { type Place, placeKey, placeText } from "./places.ts";
+import { addressKey, addressText, type ChannelAddress } from "./addresses.ts";
 
 export interface Message {
   text: string;
@@ -14,7 +14,7 @@ export interface Message {
   about?: Record<string, string> | undefined;
 }
 
-export type Parcel = Message | { threadName: string };
+export type Payload = Message | { threadName: string };
 
 interface OutboxTable {
   position: Generated<number>;
@@ -22,8 +22,8 @@ interface OutboxTable {
   scope_id: string | null;
   /** The parcels of one lane leave in order. */
   lane: string;
-  place: Json<Place>;
-  parcel: Json<Parcel>;
+  place: Json<ChannelAddress>;
+  parcel: Json<Payload>;
   /** One that is `overdue` is still being tried. One that the channel has `refused` is not, and holds up no other. */
   state: "due" | "overdue" | "refused";
   parts_sent: number;
@@ -59,14 +59,19 @@ const deliveryOf = (row: Selectable<OutboxTable>) => ({
 export type Delivery = ReturnType<typeof deliveryOf>;
 
 export const troubleWith =
-  ({ state, place, error = "…" }: Pick<Delivery, "state" | "place" | "error">): Text =>
+  ({ state, place, error = "…" }: Pick<Delivery, "state" | "place" | "error">): LocalizedText =>
   (t) =>
-    t.channel.undelivered[state === "refused" ? state : "overdue"](placeText(place), error);
+    t.channel.undelivered[state === "refused" ? state : "overdue"](addressText(place), error);
 
 /** Gives the delivery's id. Trouble with it is told to whoever follows the scope. */
-export async function post(tx: Tx, place: Place, parcel: Parcel, scopeId: string | null = null): Promise<string> {
+export async function post(
+  tx: Tx,
+  place: ChannelAddress,
+  parcel: Payload,
+  scopeId: string | null = null,
+): Promise<string> {
   const id = randomUUID();
-  const addressed = { id, scope_id: scopeId, lane: placeKey(place), place: encode(place), parcel: encode(parcel) };
+  const addressed = { id, scope_id: scopeId, lane: addressKey(place), place: encode(place), parcel: encode(parcel) };
   await tx.db
     .insertInto("outbox")
     .values({ ...addressed, state: "due", parts_sent: 0, tries: 0, next_at: tx.now, created_at: tx.now })
@@ -103,13 +108,13 @@ export async function removeDelivery(tx: Tx, id: string): Promise<void> {
   tx.wake();
 }
 
-export async function readdress(tx: Tx, from: Place, to: Place): Promise<void> {
-  const change = { lane: placeKey(to), place: encode(to) };
-  await tx.db.updateTable("outbox").set(change).where("lane", "=", placeKey(from)).execute();
+export async function readdress(tx: Tx, from: ChannelAddress, to: ChannelAddress): Promise<void> {
+  const change = { lane: addressKey(to), place: encode(to) };
+  await tx.db.updateTable("outbox").set(change).where("lane", "=", addressKey(from)).execute();
 }
 
-export async function dropLane(tx: Tx, place: Place): Promise<void> {
-  await tx.db.deleteFrom("outbox").where("lane", "=", placeKey(place)).execute();
+export async function dropLane(tx: Tx, place: ChannelAddress): Promise<void> {
+  await tx.db.deleteFrom("outbox").where("lane", "=", addressKey(place)).execute();
 }
 
 /** What a channel has refused is shown for a week. */

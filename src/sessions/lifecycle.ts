@@ -13,18 +13,17 @@ import type { Db, Tx } from "../store/store.ts";
 import { cutWithPointer } from "../tools/long-text.ts";
 import type { Outcome, Until } from "../tools/tool.ts";
 import { announceOf, type Ending, entriesFor } from "./announce.ts";
+import { isSilent, postToListeners, recordReply, spoken } from "./replies.ts";
 import {
   deliver,
   hasWorkInHand,
+  type InboxMessage,
   isFromChild,
-  type Letter,
   nextMessage,
   readInbox,
-  removeLetters,
+  removeFromInbox,
   shouldWake,
-} from "./inbox.ts";
-import { appendEntries, exportTranscript, readTranscript } from "./journal.ts";
-import { isSilent, postToListeners, recordReply, spoken } from "./replies.ts";
+} from "./store/inbox.ts";
 import {
   type Aside,
   awaitedRuns,
@@ -37,9 +36,10 @@ import {
   requeueRun,
   suspendRun,
   updateRun,
-} from "./runs.ts";
-import { closeSends, markRead, openSend, repliesIn, type Send } from "./sends.ts";
-import { descendantsOf, readSession, type Session, updateSession } from "./sessions.ts";
+} from "./store/runs.ts";
+import { closeSends, markRead, openSend, repliesIn, type Send } from "./store/sends.ts";
+import { descendantsOf, readSession, type Session, updateSession } from "./store/sessions.ts";
+import { appendEntries, exportTranscript, readTranscript } from "./store/transcripts.ts";
 
 const MAX_REPLY_CHARS = 24_000;
 
@@ -70,7 +70,7 @@ export class Lifecycle {
   }
 
   /** Why a session cannot be written to just now, if it cannot. */
-  async obstacleTo(
+  async whyNotWritable(
     db: Db,
     { key, parentKey, isArchived, settings }: Session,
   ): Promise<"archived" | "closed" | "full" | undefined> {
@@ -78,7 +78,7 @@ export class Lifecycle {
     return parentKey === null || (await openRunOf(db, key)) || (await this.hasRoom(db, parentKey)) ? undefined : "full";
   }
 
-  async post(tx: Tx, sessionKey: string, letter: Letter): Promise<void> {
+  async post(tx: Tx, sessionKey: string, letter: InboxMessage): Promise<void> {
     await deliver(tx, sessionKey, letter);
     await this.stir(tx, sessionKey);
   }
@@ -97,7 +97,7 @@ export class Lifecycle {
     const message = turn.isFirst || !hasWorkInHand(inbox, session.awaits, unfinished) ? nextMessage(inbox) : undefined;
     const letters = inbox.filter((letter) => letter === message || letter.kind === "steer" || isFromChild(letter));
     const hasNews = letters.some(({ kind }) => kind === "announce");
-    await removeLetters(tx, letters);
+    await removeFromInbox(tx, letters);
     await appendEntries(
       tx,
       run,
@@ -159,7 +159,7 @@ export class Lifecycle {
   /** Ends a session's run, and drops what it has not read and the replies that it is owed. Gives whether there was a run. */
   async kill(tx: Tx, sessionKey: string, { isUnheard = false } = {}): Promise<boolean> {
     const letters = await readInbox(tx.db, sessionKey);
-    await removeLetters(tx, letters);
+    await removeFromInbox(tx, letters);
     await updateSession(tx, sessionKey, { awaits: null });
     await closeSends(tx, "from_key", sessionKey);
     const run = await openRunOf(tx.db, sessionKey);
@@ -220,7 +220,7 @@ export class Lifecycle {
       for (const descendant of await descendantsOf(tx.db, key))
         await this.kill(tx, descendant.key, { isUnheard: true });
     }
-    await removeLetters(tx, (await readInbox(tx.db, key)).filter(isFromChild));
+    await removeFromInbox(tx, (await readInbox(tx.db, key)).filter(isFromChild));
     await updateSession(tx, key, {
       awaits: null,
       archive_at: settings.keepMs === undefined ? null : tx.now + settings.keepMs,
@@ -240,10 +240,10 @@ export class Lifecycle {
           : { status: "error", error: text };
       return this.resolveSend(tx, run, run.wait.callId, result);
     }
-    if (isSilent(text) || (await this.obstacleTo(tx.db, sender))) return;
+    if (isSilent(text) || (await this.whyNotWritable(tx.db, sender))) return;
     if (outcome.status !== "success") {
       // Only the agent that chose to send is told of a failure, and not one whose reply was passed on for it.
-      const notice = `${asNote(prompt("send-failed", { to: send.to_key }))}\n${asData(text)}`;
+      const notice = `${asNote(prompt("send/failed", { to: send.to_key }))}\n${asData(text)}`;
       if (send.id === send.chain_id && outcome.status !== "killed")
         await this.post(tx, sender.key, { kind: "message", text: notice });
     } else if ((await repliesIn(tx.db, send.chain_id)) < this.config.session.agentToAgent.maxPingPongTurns) {

@@ -3,9 +3,9 @@
 import { post } from "../outbox/outbox.ts";
 import { recordEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
-import { placesBoundTo } from "./bindings.ts";
-import type { Run } from "./runs.ts";
-import { readSession } from "./sessions.ts";
+import { addressesBoundTo } from "./store/bindings.ts";
+import type { Run } from "./store/runs.ts";
+import { readSession } from "./store/sessions.ts";
 
 declare module "../store/events.ts" {
   interface EventKinds {
@@ -43,6 +43,6 @@ export async function postToListeners(
 ): Promise<void> {
   const { chat, isScheduled } = (await readSession(tx.db, sessionKey)).settings;
   if (text === "" || isScheduled) return;
-  for (const place of chat ? [chat.place] : await placesBoundTo(tx, sessionKey))
+  for (const place of chat ? [chat.place] : await addressesBoundTo(tx, sessionKey))
     await post(tx, place, { text }, scopeId);
 }

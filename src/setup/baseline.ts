@@ -2,11 +2,11 @@
 import { type Config, loadConfig } from "../config/config.ts";
 import { fillText } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
-import type { Messages, Text } from "../i18n/messages.ts";
+import type { LocalizedText, Messages } from "../i18n/messages.ts";
 import { isYaml, readText } from "../input/files.ts";
 import { defaultModel, noModel, offeredModels } from "../models/choice.ts";
 import { save, withoutModels, withSettings } from "./edit-config.ts";
-import type { Item } from "./furnish.ts";
+import type { Item } from "./init-home.ts";
 import { modelsInUse, nameOf, probeAll } from "./probes.ts";
 
 export async function baselineModels(
@@ -44,7 +44,8 @@ export async function baselineModels(
   return probes.flatMap((probe): Item[] => {
     const [subject, cause] = [nameOf(probe), probe.cause];
     const isIn = (used: string[]) => probe.names.some((name) => used.includes(name));
-    const answers: Text = (t) => cause ?? (probe.callsTools ? t.doctor.answers : t.outage.callsNoTools(subject));
+    const answers: LocalizedText = (t) =>
+      cause ?? (probe.callsTools ? t.doctor.answers : t.outage.callsNoTools(subject));
     if (!cause || probe.isBusy) return isIn(usedNow) ? [{ status: "kept", subject, text: answers }] : [];
     if (isIn(usedNow)) return [{ status: "failed", subject, text: (t) => t.setup.stillUsed(cause, standIn) }];
     return isIn(usedBefore) ? [{ status: "changed", subject, text: (t) => t.setup.replaced(cause) }] : [];

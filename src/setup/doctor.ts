@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { skillsOf } from "../agent/skills.ts";
-import { openLink } from "../channels/links.ts";
+import { openAdapter } from "../channels/adapters.ts";
 import type { Account } from "../config/accounts.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
@@ -10,13 +10,13 @@ import type { Environment } from "../config/home.ts";
 import type { Agent } from "../config/team.ts";
 import { WORKSPACE_FILES, workspaceFile } from "../config/workspace.ts";
 import { summaryJobOf } from "../cron/summary.ts";
-import { Git } from "../dispatch/git.ts";
-import { projectsRoot } from "../dispatch/launch.ts";
 import { tokenOf } from "../gateway/guard.ts";
-import { type Messages, Refusal } from "../i18n/messages.ts";
+import { type Messages, UserError } from "../i18n/messages.ts";
 import { systemCause } from "../input/files.ts";
 import { noModel } from "../models/choice.ts";
 import { Models } from "../models/models.ts";
+import { Git } from "../projects/git/git.ts";
+import { projectsRoot } from "../projects/launch.ts";
 import { openSandbox } from "../tools/sandbox.ts";
 import { type Check, checking, failed, ok, warning } from "./check.ts";
 import { checkRuntimes, checkServers } from "./peer-checks.ts";
@@ -78,7 +78,7 @@ async function checkModels(config: Config, t: Messages, signal: AbortSignal): Pr
   if (uses.length === 0 && [...config.members.values()].some(({ runtime }) => !runtime)) throw noModel(config);
   const probes = await probeAll(config, uses, t, signal);
   const keys = checkKeys(config);
-  const hasAllKeys = keys.length === 0 && uses.every(({ endpoint }) => !(endpoint instanceof Refusal));
+  const hasAllKeys = keys.length === 0 && uses.every(({ endpoint }) => !(endpoint instanceof UserError));
   return [
     ...(hasAllKeys ? [ok("keys")] : keys),
     ...probes.map((probe) => {
@@ -86,7 +86,7 @@ async function checkModels(config: Config, t: Messages, signal: AbortSignal): Pr
       const [name, ids] = [nameOf(probe), agents.map(({ id }) => id)];
       if (!cause && !probe.callsTools) return warning("model", (t) => t.outage.callsNoTools(name));
       if (!cause) return ok("model", (t) => `${name} ${t.doctor.answers}`);
-      return failed("model", (t) => t.doctor[endpoint instanceof Refusal ? "unusable" : "silent"](name, cause, ids));
+      return failed("model", (t) => t.doctor[endpoint instanceof UserError ? "unusable" : "silent"](name, cause, ids));
     }),
   ];
 }
@@ -97,7 +97,7 @@ async function checkSandbox({ members, commandEnv }: Config): Promise<Check[]> {
   const sandbox = await openSandbox(commandEnv, async () => false);
   if ("close" in sandbox) return sandbox.close().then(() => [ok("sandbox")]);
   const mode = modes.find(Boolean);
-  if (mode) throw new Refusal((t) => t.sandbox.required(mode, sandbox.cause));
+  if (mode) throw new UserError((t) => t.sandbox.required(mode, sandbox.cause));
   return [warning("sandbox", (t) => t.sandbox.missing(sandbox.cause))];
 }
 
@@ -108,7 +108,7 @@ async function checkGit({ commandEnv }: Config): Promise<Check[]> {
 
 async function checkChannel(config: Config, account: Account, signal: AbortSignal): Promise<Check[]> {
   const { key, allowFrom } = account;
-  const link = await openLink(config, account, new Models(config).fetch);
+  const link = await openAdapter(config, account, new Models(config).fetch);
   if (!link.identify) return [ok("channel", (t) => t.doctor.notCalled(key))];
   try {
     const bot = await link.identify(AbortSignal.any([signal, AbortSignal.timeout(CHANNEL_TIMEOUT_MS)]));

@@ -6,7 +6,7 @@ import { JsonArrayNode, JsonObjectNode, JsonParser, type JsonValueNode } from "@
 import JSON5 from "json5";
 import { assetPath } from "../assets.ts";
 import type { Home } from "../config/home.ts";
-import { causeOf, Refusal } from "../i18n/messages.ts";
+import { causeOf, UserError } from "../i18n/messages.ts";
 import { ensureWritable, readText, systemCause } from "../input/files.ts";
 import { fold } from "../input/parse.ts";
 import { writeFile } from "../input/write.ts";
@@ -24,7 +24,7 @@ const LAYOUT = {
   array: { commaSpacing: true },
 } as const;
 
-export interface Setting {
+export interface SessionSetup {
   keys: string[];
   value: unknown;
 }
@@ -58,12 +58,12 @@ function edited(file: string, text: string, change: (root: JsonValueNode) => voi
     JSON5.parse(result);
     return result;
   } catch (error) {
-    throw new Refusal((t) => t.setup.cannotEdit(file, causeOf(error).slice(0, 40)));
+    throw new UserError((t) => t.setup.cannotEdit(file, causeOf(error).slice(0, 40)));
   }
 }
 
 /** The config's text with these settings. A list is added to the one that is there. */
-export const withSettings = (home: Home, settings: Setting[], text = configText(home)): string =>
+export const withSettings = (home: Home, settings: SessionSetup[], text = configText(home)): string =>
   edited(home.configFile, text, (root) => {
     for (const { keys, value } of settings) put(root.cast(JsonObjectNode), keys, value);
   });
@@ -100,7 +100,7 @@ export function withoutModels(file: string, text: string, isDead: (name: string)
 export async function save(file: string, text: string): Promise<void> {
   ensureWritable(path.dirname(file), 0o700);
   await writeFile(file, text, fs.existsSync(file) ? {} : { mode: 0o600 }).catch((error) => {
-    throw new Refusal((t) => t.input.unwritable(file, systemCause(error, t)));
+    throw new UserError((t) => t.input.unwritable(file, systemCause(error, t)));
   });
 }
 
@@ -109,7 +109,7 @@ export async function saveVariables({ envFile }: Home, variables: Record<string,
   const lines = Object.entries(variables).map(([name, value]) => {
     const forms = ["", "'", "`", '"'].map((quote) => `${name}=${quote}${value}${quote}\n`);
     const line = forms.find((form) => parseEnv(form)[name] === value);
-    if (!line) throw new Refusal((t) => t.model.badKey(name));
+    if (!line) throw new UserError((t) => t.model.badKey(name));
     return line;
   });
   const before = fs.existsSync(envFile) ? readText(envFile).replace(/(?<=[^\n])$/, "\n") : "";

@@ -1,8 +1,8 @@
-import type { Text } from "../i18n/messages.ts";
+import type { LocalizedText } from "../i18n/messages.ts";
 
 /** One line of what `setup`, `doctor` or `import` reports. */
 export interface Finding<Status extends string> {
   status: Status;
   subject: string;
-  text?: Text;
+  text?: LocalizedText;
 }

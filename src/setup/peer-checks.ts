@@ -3,7 +3,7 @@ import { probe } from "../acp/probe.ts";
 import type { Config } from "../config/config.ts";
 import { runtimeName } from "../config/peers-schema.ts";
 import { Models } from "../models/models.ts";
-import { enabledServers, McpServers } from "../tools/mcp-servers.ts";
+import { enabledServers, McpServers } from "../tools/mcp/servers.ts";
 import { serversOf } from "../tools/policy.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
 import { type Check, checking, failed, ok, warning } from "./check.ts";

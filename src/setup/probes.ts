@@ -1,7 +1,7 @@
 // Which of the team's models answer.
 import type { Config } from "../config/config.ts";
 import type { Agent } from "../config/team.ts";
-import { type Messages, Refusal } from "../i18n/messages.ts";
+import { type Messages, UserError } from "../i18n/messages.ts";
 import { modelsFor } from "../models/choice.ts";
 import { type Endpoint, endpointOf } from "../models/endpoint.ts";
 import type { Fault } from "../models/faults.ts";
@@ -13,7 +13,7 @@ export interface ModelUse {
   names: string[];
   agents: [Agent, ...Agent[]];
   /** Or why it cannot be called. */
-  endpoint: Endpoint | Refusal;
+  endpoint: Endpoint | UserError;
 }
 
 /** Each model that an agent or its sub-agents would use, once for each key that it is called with. */
@@ -25,9 +25,9 @@ export async function modelsInUse(config: Config, alsoForMain: string[] = []): P
       : [...modelsFor(config, { agent }), ...modelsFor(config, { agent, requester: agent })];
     for (const name of new Set([...names, ...(agent.id === "main" ? alsoForMain : [])])) {
       const endpoint = await endpointOf(config, agent, name).catch((error) =>
-        error instanceof Refusal ? error : Promise.reject(error),
+        error instanceof UserError ? error : Promise.reject(error),
       );
-      const key = endpoint instanceof Refusal ? name : `${endpoint.name} ${endpoint.apiKey}`;
+      const key = endpoint instanceof UserError ? name : `${endpoint.name} ${endpoint.apiKey}`;
       const use = uses.get(key) ?? { names: [], agents: [agent], endpoint };
       if (!use.names.includes(name)) use.names.push(name);
       if (!use.agents.includes(agent)) use.agents.push(agent);
@@ -38,7 +38,7 @@ export async function modelsInUse(config: Config, alsoForMain: string[] = []): P
 }
 
 export const nameOf = ({ endpoint, names: [typed = ""] }: ModelUse): string =>
-  endpoint instanceof Refusal ? typed : endpoint.name;
+  endpoint instanceof UserError ? typed : endpoint.name;
 
 export interface Proof {
   /** Why it did not answer. */
@@ -53,7 +53,7 @@ export async function tryModel(config: Config, agent: Agent, name: string, conte
   const proved = await new Models(config).open(agent, name).then(
     (model) => proveModel(model, context),
     (error): Fault => {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof UserError)) throw error;
       return { kind: "unusable", cause: error.text(context.t) };
     },
   );

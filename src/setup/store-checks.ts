@@ -1,18 +1,18 @@
 // The checks of `doctor` that read the store.
 import fs from "node:fs";
+import type { Queues } from "../cluster/jobs.ts";
 import type { Config } from "../config/config.ts";
 import { listJobs } from "../cron/jobs.ts";
-import { listProjects } from "../dispatch/project-store.ts";
 import { workerText } from "../i18n/figures.ts";
 import { listDeliveries, troubleWith } from "../outbox/outbox.ts";
-import { conversationIn } from "../sessions/conversation.ts";
-import { loadsOf, unfinishedRuns } from "../sessions/runs.ts";
-import { readScope } from "../sessions/scopes.ts";
+import { listProjects } from "../projects/store.ts";
+import { conversationIn } from "../sessions/service.ts";
+import { loadsOf, unfinishedRuns } from "../sessions/store/runs.ts";
+import { readScope } from "../sessions/store/scopes.ts";
 import { fullDisk, isOnFullDisk } from "../store/faults.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import { hasStore, openStore } from "../store/open.ts";
 import type { Owners } from "../store/owners.ts";
-import type { Queues } from "../store/queues.ts";
 import type { Db } from "../store/store.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { serviceOf } from "./service.ts";

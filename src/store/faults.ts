@@ -1,8 +1,8 @@
-// What can go wrong under the store, in words for a person. A fault is no `Refusal`, which would fail a run and use up its
+// What can go wrong under the store, in words for a person. A fault is no `UserError`, which would fail a run and use up its
 // attempt: it stops the worker, and the work stays as a crash would leave it.
 import fs from "node:fs";
 import path from "node:path";
-import { causeOf, codeOf, type Language, messagesIn, type Text } from "../i18n/messages.ts";
+import { causeOf, codeOf, type Language, type LocalizedText, messagesIn } from "../i18n/messages.ts";
 
 /** With less than this free, a disk counts as full. */
 const RESERVE_BYTES = 2 ** 20;
@@ -11,7 +11,7 @@ export class StoreFault extends Error {
   /** The message is in the home's language, for the fronts that show it as it is. */
   constructor(
     readonly kind: "full" | "failing" | "damaged",
-    readonly text: Text,
+    readonly text: LocalizedText,
     language?: Language,
   ) {
     super(text(messagesIn(language)));

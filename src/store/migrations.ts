@@ -1,6 +1,6 @@
 // The schema. A released migration never changes: a change is one more entry at the end.
 import { sql } from "kysely";
-import { Refusal } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import type { Db, Store } from "./store.ts";
 
 const MIGRATIONS = [
@@ -257,7 +257,7 @@ export async function migrate(store: Store, translate = (statement: string) => s
   await store.transact(async ({ db }) => {
     await sql`create table if not exists migrations (version integer primary key)`.execute(db);
     const version = await versionOf(db);
-    if (version > MIGRATIONS.length) throw new Refusal((t) => t.store.newer(store.place, version, MIGRATIONS.length));
+    if (version > MIGRATIONS.length) throw new UserError((t) => t.store.newer(store.place, version, MIGRATIONS.length));
     for (const [index, migration] of [...MIGRATIONS.entries()].slice(version)) {
       for (const statement of migration.split(";")) await sql.raw(translate(statement)).execute(db);
       await sql`insert into migrations values (${index + 1})`.execute(db);

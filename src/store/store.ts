@@ -1,9 +1,9 @@
 // The only truth. A change of state and all that it owes are one transaction.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
-import { Lines } from "./lines.ts";
+import type { Queues } from "../cluster/jobs.ts";
+import { KeyedMutex } from "./keyed-mutex.ts";
 import type { Owners } from "./owners.ts";
-import type { Queues } from "./queues.ts";
 
 /** Each module adds the rows that it owns to this interface, beside its queries. */
 // biome-ignore lint/suspicious/noEmptyInterface: it is filled by declaration merging
@@ -45,7 +45,7 @@ export abstract class Store {
   /** Called when the database cannot be reached. All that needs it waits until `over` tells whether it is back. */
   readonly outageWatchers = new Set<(cause: string, over: Promise<boolean>) => void>();
   private readonly watchers = new Set<() => void>();
-  private readonly lines = new Lines();
+  private readonly lines = new KeyedMutex();
 
   /** `place` is how a person knows it. */
   protected constructor(
@@ -116,7 +116,7 @@ export abstract class Store {
   }
 
   /** Yields at once, then whenever there may be work and at least every `maxMs`, until the signal is aborted. */
-  async *pulses(maxMs: number, signal: AbortSignal): AsyncGenerator<void> {
+  async *changes(maxMs: number, signal: AbortSignal): AsyncGenerator<void> {
     let wake = () => {};
     const unwatch = this.watch(() => wake());
     const onAbort = () => wake();

@@ -6,7 +6,7 @@ import { defaultResource, type Resource, resourceFromAttributes } from "@opentel
 import type { SpanExporter } from "@opentelemetry/sdk-trace";
 import { packageVersion } from "../assets.ts";
 import type { Environment } from "../config/home.ts";
-import type { Messages, Text } from "../i18n/messages.ts";
+import type { LocalizedText, Messages } from "../i18n/messages.ts";
 
 /** With its retries. A command that is done waits no longer than this for a collector that is down. */
 const EXPORT_MS = 3000;
@@ -16,7 +16,7 @@ const PROTOCOLS = new Map<string, typeof ProtobufExporter>([
   ["http/json", JsonExporter],
 ]);
 
-export function exporterFor(env: Environment): SpanExporter | { problem: Text } {
+export function exporterFor(env: Environment): SpanExporter | { problem: LocalizedText } {
   const read = (name: string) => env[`OTEL_EXPORTER_OTLP_TRACES_${name}`] || env[`OTEL_EXPORTER_OTLP_${name}`] || "";
   const unusable = (name: string, wanted: string[]) => ({
     problem: (t: Messages) => t.telemetry.unusable(`OTEL_EXPORTER_OTLP_${name}`, wanted),

@@ -10,9 +10,9 @@ import {
 } from "@opentelemetry/api";
 import { ModelsUnavailable } from "../models/chain.ts";
 import type { Answer } from "../models/conversation.ts";
-import { OverBudget } from "../sessions/budget.ts";
+import { OverBudget } from "../runtime/budget.ts";
+import type { TurnInput } from "../sessions/turn.ts";
 import type { TurnObserver } from "../sessions/turn-observer.ts";
-import type { TurnInput } from "../sessions/turns.ts";
 
 /** The providers that the conventions know by another name. */
 const PROVIDERS = new Map([

@@ -3,10 +3,10 @@ import { randomBytes } from "node:crypto";
 import { ROOT_CONTEXT, type Span } from "@opentelemetry/api";
 import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
 import { packageVersion } from "../assets.ts";
-import type { Dispatch } from "../dispatch/dispatch.ts";
-import { projectWithId } from "../dispatch/project-store.ts";
-import type { Text } from "../i18n/messages.ts";
-import type { TurnInput } from "../sessions/turns.ts";
+import type { LocalizedText } from "../i18n/messages.ts";
+import type { Dispatch } from "../projects/dispatch.ts";
+import { projectWithId } from "../projects/store.ts";
+import type { TurnInput } from "../sessions/turn.ts";
 import type { Db } from "../store/store.ts";
 import { exporterFor, resourceFor } from "./exporter.ts";
 import { markFailed, observerOf, spanning, turnSpan } from "./spans.ts";
@@ -15,7 +15,7 @@ import { markFailed, observerOf, spanning, turnSpan } from "./spans.ts";
 const MAX_QUEUED_SPANS = 50_000;
 
 export interface Tracing {
-  warnings: Text[];
+  warnings: LocalizedText[];
   /** To call once the worker has halted. It never fails. */
   close(): Promise<void>;
 }

@@ -15,7 +15,7 @@ export const printedBy = (job: Job): string => stripVTControlCharacters(job.outp
 
 /** What it printed, and what the sandbox kept it from. */
 export function accountOf(job: Job): string {
-  const refused = job.refusedHosts.length > 0 && prompt("network-refused", { hosts: job.refusedHosts.join(" ") });
+  const refused = job.refusedHosts.length > 0 && prompt("tool/network-refused", { hosts: job.refusedHosts.join(" ") });
   return [printedBy(job), refused].filter(Boolean).join("\n");
 }
 
@@ -51,7 +51,7 @@ export const exec = defineTool({
     if (background) {
       const isIsolated = job.isSandboxed && process.platform === "linux";
       return {
-        text: `Started with id ${shell.background.push(job)}. ${isIsolated ? prompt("background-isolated") : ""}`.trim(),
+        text: `Started with id ${shell.background.push(job)}. ${isIsolated ? prompt("tool/background-isolated") : ""}`.trim(),
       };
     }
 

@@ -45,7 +45,7 @@ const write = defineTool({
   description: "Create or replace a file, and any folders that it needs.",
   input: z.object({ path: filePath, content: z.string() }),
   async run({ path, content }, { access }) {
-    if (content.includes(MASK)) return failure(prompt("mask-written", { mask: MASK }));
+    if (content.includes(MASK)) return failure(prompt("tool/mask-written", { mask: MASK }));
     await writeFile(permitted(access, path, "write"), content);
     return { text: `Wrote ${path} (${Buffer.byteLength(content)} bytes).` };
   },
@@ -58,7 +58,7 @@ const edit = defineTool({
   description: "Replace oldText, which must occur exactly once in the file, with newText.",
   input: z.object({ path: filePath, oldText: z.string().min(1), newText: z.string() }),
   async run({ path, oldText, newText }, { access }) {
-    if ((oldText + newText).includes(MASK)) return failure(prompt("mask-written", { mask: MASK }));
+    if ((oldText + newText).includes(MASK)) return failure(prompt("tool/mask-written", { mask: MASK }));
     const file = permitted(access, path, "write");
     const content = contentOf(file, { keepByteOrderMark: true });
     // Models write plain line ends whatever the file has.

@@ -27,6 +27,6 @@ export function saveFullText(text: string, folder: string): string {
 
 export function cutWithPointer(text: string, maxChars: number, folder: string): string {
   if (text.length <= maxChars) return text;
-  const gap = prompt("cut-text", { length: text.length, file: saveFullText(text, folder) });
+  const gap = prompt("agent/cut-text", { length: text.length, file: saveFullText(text, folder) });
   return headAndTail(text, maxChars, `\n${gap}\n`);
 }

@@ -10,7 +10,7 @@ import type { Config } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import type { Program } from "../config/peers-schema.ts";
-import { type Messages, Refusal, type Text } from "../i18n/messages.ts";
+import { type LocalizedText, type Messages, UserError } from "../i18n/messages.ts";
 import { type Launch, launchTree } from "./command.ts";
 
 const KEPT_CHARS = 20_000;
@@ -24,7 +24,7 @@ export interface Peer {
   input: Writable;
   output: Readable;
   /** Gives how it ended, once none of its processes is left. */
-  ended: Promise<Text>;
+  ended: Promise<LocalizedText>;
   /** The cause of a failure, with what the program has printed that may explain it. */
   explain(cause: string, t: Messages): string;
   end(): Promise<void>;
@@ -37,13 +37,13 @@ export function launchOf(config: Config, { command, args, env }: Program, cwd: s
   const typed = filled(command, config.env);
   const wanted = path.basename(typed) === typed ? typed : config.home.expand(typed);
   const program = which.sync(wanted, { path: variables.PATH, nothrow: true });
-  if (!program) throw new Refusal((t) => t.peer.notFound(typed));
+  if (!program) throw new UserError((t) => t.peer.notFound(typed));
   const word = (arg: string) => filled(arg, config.env).replace(/^~(?=$|\/)/, () => config.home.user);
   return { program, args: args.map(word), cwd, env: variables };
 }
 
 export async function startPeer({ secrets }: Config, launch: Launch): Promise<Peer> {
-  if (!fs.existsSync(launch.cwd)) throw new Refusal((t) => t.input.missing(launch.cwd));
+  if (!fs.existsSync(launch.cwd)) throw new UserError((t) => t.input.missing(launch.cwd));
   const { child, done, end } = launchTree(launch, "apart");
   await once(child, "spawn");
   const { stdin, stdout, stderr } = child;

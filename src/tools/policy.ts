@@ -2,8 +2,8 @@
 import type { Config } from "../config/config.ts";
 import type { Profile, ToolRules } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
-import type { Text } from "../i18n/messages.ts";
-import { enabledServers, prefixOf } from "./mcp-servers.ts";
+import type { LocalizedText } from "../i18n/messages.ts";
+import { enabledServers, prefixOf } from "./mcp/servers.ts";
 import type { Tool } from "./tool.ts";
 
 const PROFILES: Record<Profile, string[]> = {
@@ -67,7 +67,7 @@ export function serversOf(config: Config, agent: Agent, depth: number, narrowing
   );
 }
 
-export function policyWarnings(registered: readonly Tool[], config: Config): Text[] {
+export function policyWarnings(registered: readonly Tool[], config: Config): LocalizedText[] {
   const rules: ToolRules[] = [
     config.tools,
     config.tools.subagents.tools,

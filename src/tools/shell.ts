@@ -5,7 +5,7 @@ import which from "which";
 import type { Config } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import type { Agent } from "../config/team.ts";
-import { Refusal, type Text } from "../i18n/messages.ts";
+import { type LocalizedText, UserError } from "../i18n/messages.ts";
 import type { Access } from "./access.ts";
 import { type Command, startCommand } from "./command.ts";
 import { listsHost } from "./hosts.ts";
@@ -50,7 +50,7 @@ export interface Shell {
   warmUp(): Promise<unknown>;
   start(command: string): Promise<Job>;
   background: Job[];
-  notice(text: Text): Promise<void>;
+  notice(text: LocalizedText): Promise<void>;
   /** Ends every command that still runs. */
   close(): Promise<void>;
 }
@@ -82,7 +82,7 @@ export class Shells {
     const opening = this.sandboxes.get(key)?.opening ?? openSandbox(this.config.commandEnv, mayReach);
     this.sandboxes.set(key, { scopeId, opening });
     const sandbox = await opening;
-    if ("cause" in sandbox && mode) throw new Refusal((t) => t.sandbox.required(mode, sandbox.cause));
+    if ("cause" in sandbox && mode) throw new UserError((t) => t.sandbox.required(mode, sandbox.cause));
     return sandbox;
   }
 

@@ -1,7 +1,7 @@
 // Seeded generators of what people and models type, and the one rule that every parser keeps.
 import fc from "fast-check";
 import { expect } from "vitest";
-import { messagesIn, Refusal } from "../../src/i18n/messages.ts";
+import { messagesIn, UserError } from "../../src/i18n/messages.ts";
 
 const { FUZZ_RUNS, FUZZ_SEED = 1 } = process.env;
 
@@ -26,7 +26,7 @@ export async function outcomeOf(read) {
   try {
     return { value: await read() };
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UserError)) throw error;
     expectReadable(error.text);
     return { refusal: error.message };
   }

@@ -2,10 +2,10 @@
 // decision against what it has seen itself.
 import fc from "fast-check";
 import { expect } from "vitest";
-import { Graph, isSettled } from "../../src/dispatch/graph.ts";
-import { taskSchema } from "../../src/dispatch/plan-schema.ts";
-import { accepts, decide } from "../../src/dispatch/scheduler.ts";
 import { messagesIn } from "../../src/i18n/messages.ts";
+import { taskSchema } from "../../src/projects/plan/schema.ts";
+import { Graph, isSettled } from "../../src/projects/scheduler/graph.ts";
+import { accepts, decide } from "../../src/projects/scheduler/scheduler.ts";
 
 export const CONDITIONS = { now: 1, slots: 9, retryLimit: 1, maxReviewRounds: 2, t: messagesIn("en") };
 export const graphOf = (tasks) => Graph.of(tasks.map((task) => taskSchema.parse(task)));

@@ -1,6 +1,6 @@
 import { messagesIn } from "../../src/i18n/messages.ts";
 import { language } from "./preferences.ts";
-import type { Failure } from "./shapes.ts";
+import type { Failure } from "./schemas.ts";
 import { signal } from "./signal.ts";
 
 export const isSignedOut = signal(false);

@@ -3,7 +3,7 @@
 import { QueryClient, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { read } from "./api.ts";
-import type { Agent, Info } from "./shapes.ts";
+import type { Agent, Info } from "./schemas.ts";
 import { signal } from "./signal.ts";
 
 export const PACE_MS = { streaming: 250, busy: 1000, calm: 5000 };

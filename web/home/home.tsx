@@ -5,7 +5,7 @@ import { Link } from "../data/address.tsx";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { Submission, Summary } from "../data/shapes.ts";
+import type { Submission, Summary } from "../data/schemas.ts";
 import { Empty, Loaded, usePage } from "../parts/states.tsx";
 import { Badge, ProjectBadge, standingOf } from "../parts/status.tsx";
 import { When } from "../parts/words.tsx";

@@ -4,7 +4,7 @@ import { url } from "../data/api.ts";
 import { fieldsOf, useChange } from "../data/change.ts";
 import { draftOf, keepDraft, useDraft } from "../data/draft.ts";
 import { useT } from "../data/preferences.ts";
-import type { Submission } from "../data/shapes.ts";
+import type { Submission } from "../data/schemas.ts";
 import { CapFields } from "../parts/cap-fields.tsx";
 import { Field, Form, sendOnEnter } from "../parts/form.tsx";
 import { Problem } from "../parts/states.tsx";

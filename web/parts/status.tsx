@@ -1,7 +1,7 @@
 // Every kind of status comes down to six tones. Each has a shape as well as a colour.
 
 import { useT } from "../data/preferences.ts";
-import type { Session, Summary, Task } from "../data/shapes.ts";
+import type { Session, Summary, Task } from "../data/schemas.ts";
 import { Icon } from "./icon.tsx";
 
 export type Tone = "idle" | "busy" | "good" | "bad" | "attention" | "off";

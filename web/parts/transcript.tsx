@@ -4,7 +4,7 @@ import { memo, type ReactNode, useEffect, useRef, useState } from "react";
 import { read, url } from "../data/api.ts";
 import { cache, PACE_MS } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { Line, Transcript } from "../data/shapes.ts";
+import type { Line, Transcript } from "../data/schemas.ts";
 import { Markdown } from "./markdown.tsx";
 import { Loaded, Problem, usePage, Working } from "./states.tsx";
 

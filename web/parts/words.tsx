@@ -3,7 +3,7 @@ import { useEffect, useState } from "react";
 import type { Messages } from "../../src/i18n/messages.ts";
 import { isOffline, useAgents } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { Agent, Task } from "../data/shapes.ts";
+import type { Agent, Task } from "../data/schemas.ts";
 
 type Doer = Pick<Task, "agentId"> & Partial<Pick<Task, "type">>;
 

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link, useParam } from "../data/address.tsx";
 import { request, url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
-import type { Board } from "../data/shapes.ts";
+import type { Board } from "../data/schemas.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { Empty, Loaded, usePage } from "../parts/states.tsx";

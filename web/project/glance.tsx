@@ -2,7 +2,7 @@
 import { Link } from "../data/address.tsx";
 import { url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
-import type { Board, Task } from "../data/shapes.ts";
+import type { Board, Task } from "../data/schemas.ts";
 import { Action, AskingAction } from "../parts/action.tsx";
 import { CapFields } from "../parts/cap-fields.tsx";
 import { Icon } from "../parts/icon.tsx";

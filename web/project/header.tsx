@@ -1,7 +1,7 @@
 import { cachedPercent, costText, durationText } from "../../src/i18n/figures.ts";
 import { url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
-import type { Board } from "../data/shapes.ts";
+import type { Board } from "../data/schemas.ts";
 import { AskingAction } from "../parts/action.tsx";
 import { ProjectBadge } from "../parts/status.tsx";
 import { Goal, useNow } from "../parts/words.tsx";

@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
-import { eventText } from "../../src/dispatch/event-text.ts";
+import { eventText } from "../../src/projects/event-text.ts";
 import { read, url } from "../data/api.ts";
 import { cache } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { Board, Event } from "../data/shapes.ts";
+import type { Board, Event } from "../data/schemas.ts";
 import { Empty, Loaded, usePage } from "../parts/states.tsx";
 import { When } from "../parts/words.tsx";
 

@@ -3,7 +3,7 @@ import { go, Link, useParam } from "../data/address.tsx";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { Board } from "../data/shapes.ts";
+import type { Board } from "../data/schemas.ts";
 import { Graph } from "../graph/graph.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { Empty, Loaded, Problem } from "../parts/states.tsx";

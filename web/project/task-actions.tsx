@@ -1,7 +1,7 @@
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { TaskDetail } from "../data/shapes.ts";
+import type { TaskDetail } from "../data/schemas.ts";
 import { Action, AskingAction } from "../parts/action.tsx";
 
 export const useTaskDetail = (project: string, id: string) =>

@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from "react";
-import { reachedFrom } from "../../src/dispatch/reach.ts";
 import { durationText, usageText } from "../../src/i18n/figures.ts";
+import { reachedFrom } from "../../src/projects/scheduler/reachable.ts";
 import { Link } from "../data/address.tsx";
 import { useT } from "../data/preferences.ts";
-import type { Board, Task, TaskDetail } from "../data/shapes.ts";
+import type { Board, Task, TaskDetail } from "../data/schemas.ts";
 import { Drawer } from "../parts/drawer.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Markdown } from "../parts/markdown.tsx";

@@ -2,7 +2,7 @@ import { useState } from "react";
 import { costText } from "../../src/i18n/figures.ts";
 import { go, Link, useParam } from "../data/address.tsx";
 import { useT } from "../data/preferences.ts";
-import type { Board, Task } from "../data/shapes.ts";
+import type { Board, Task } from "../data/schemas.ts";
 import { Empty, usePage } from "../parts/states.tsx";
 import { TaskBadge } from "../parts/status.tsx";
 import { useDoerText } from "../parts/words.tsx";

@@ -1,6 +1,6 @@
 import { activityText, some } from "../../src/i18n/figures.ts";
 import type { Messages } from "../../src/i18n/messages.ts";
-import type { Task } from "../data/shapes.ts";
+import type { Task } from "../data/schemas.ts";
 
 /** What a task is doing, or why it is not moving. Empty once it has ended well. */
 export function stateText({ activity, waitingOn, status, error }: Task, t: Messages): string {

@@ -2,7 +2,7 @@ import { memo } from "react";
 import { durationText } from "../../src/i18n/figures.ts";
 import { Link } from "../data/address.tsx";
 import { useT } from "../data/preferences.ts";
-import type { Attempt, Board } from "../data/shapes.ts";
+import type { Attempt, Board } from "../data/schemas.ts";
 import { Empty } from "../parts/states.tsx";
 import { RUN_TONES, RunBadge } from "../parts/status.tsx";
 import { useNow } from "../parts/words.tsx";

@@ -1,6 +1,6 @@
 // Changes to a plan that leave it whole.
-import { reachedFrom } from "../../src/dispatch/reach.ts";
-import type { Plan, PlannedTask } from "../data/shapes.ts";
+import { reachedFrom } from "../../src/projects/scheduler/reachable.ts";
+import type { Plan, PlannedTask } from "../data/schemas.ts";
 
 export const withTask = (plan: Plan, task: PlannedTask): Plan => ({
   ...plan,

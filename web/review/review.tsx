@@ -7,7 +7,7 @@ import { useChange } from "../data/change.ts";
 import { useDraft } from "../data/draft.ts";
 import { useLive } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { Plan, Submission } from "../data/shapes.ts";
+import type { Plan, Submission } from "../data/schemas.ts";
 import { Graph } from "../graph/graph.tsx";
 import { takeBack } from "../home/request-box.tsx";
 import { Action, AskingAction } from "../parts/action.tsx";

@@ -1,5 +1,5 @@
 import { useT } from "../data/preferences.ts";
-import type { Plan, PlannedTask } from "../data/shapes.ts";
+import type { Plan, PlannedTask } from "../data/schemas.ts";
 import { Field } from "../parts/form.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { AgentOptions } from "../parts/words.tsx";

@@ -6,7 +6,7 @@ import { url } from "../data/api.ts";
 import { useChange } from "../data/change.ts";
 import { useInfo, useLive } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { Firing, Job } from "../data/shapes.ts";
+import type { Firing, Job } from "../data/schemas.ts";
 import { Action, AskingAction } from "../parts/action.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { Empty, Loaded, Problem } from "../parts/states.tsx";

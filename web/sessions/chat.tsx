@@ -3,7 +3,7 @@ import { go, Link } from "../data/address.tsx";
 import { url } from "../data/api.ts";
 import { useAgents, useLive } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { Family, Sent, Session } from "../data/shapes.ts";
+import type { Family, Sent, Session } from "../data/schemas.ts";
 import { signal } from "../data/signal.ts";
 import { Action } from "../parts/action.tsx";
 import { Icon } from "../parts/icon.tsx";

@@ -3,7 +3,7 @@ import { url } from "../data/api.ts";
 import { useChange } from "../data/change.ts";
 import { keepDraft, useDraft } from "../data/draft.ts";
 import { useT } from "../data/preferences.ts";
-import type { Sent } from "../data/shapes.ts";
+import type { Sent } from "../data/schemas.ts";
 import { Form, sendOnEnter } from "../parts/form.tsx";
 import { Problem } from "../parts/states.tsx";
 

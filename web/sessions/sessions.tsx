@@ -3,7 +3,7 @@ import { Link } from "../data/address.tsx";
 import { url } from "../data/api.ts";
 import { useLive } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
-import type { Session } from "../data/shapes.ts";
+import type { Session } from "../data/schemas.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Loaded, usePage } from "../parts/states.tsx";
 import { RunBadge } from "../parts/status.tsx";

@@ -3,7 +3,7 @@ import { activityText, durationText } from "../../src/i18n/figures.ts";
 import { Link, useParam } from "../data/address.tsx";
 import { url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
-import type { Descendant, Session } from "../data/shapes.ts";
+import type { Descendant, Session } from "../data/schemas.ts";
 import { Action, AskingAction } from "../parts/action.tsx";
 import { Drawer } from "../parts/drawer.tsx";
 import { usePage } from "../parts/states.tsx";

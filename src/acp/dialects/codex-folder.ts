@@ -1,7 +1,7 @@
 // `codex-acp` trusts every folder that it is started in, and so starts the MCP servers that the folder's settings name.
 import fs from "node:fs";
 import path from "node:path";
-import { Refusal } from "../../i18n/messages.ts";
+import { UserError } from "../../i18n/messages.ts";
 
 /** A table's header as Codex itself writes it, such as `[mcp_servers.docs]` or `[mcp_servers.docs.env]`. */
 const SERVER_TABLE = /^\s*\[mcp_servers\.("?)([\w-]+)\1(\.[\w.-]+)?\]/gm;
@@ -23,7 +23,7 @@ export function serversOfFolder(dir: string, userHome: string): string[] {
     .filter((file) => fs.existsSync(file) && fs.statSync(file).isFile());
   return files.flatMap((file) => {
     const text = fs.readFileSync(file, "utf8");
-    if (ANY_OTHER_FORM.test(text.replace(SERVER_TABLE, ""))) throw new Refusal((t) => t.outside.folderServers(file));
+    if (ANY_OTHER_FORM.test(text.replace(SERVER_TABLE, ""))) throw new UserError((t) => t.outside.folderServers(file));
     return [...text.matchAll(SERVER_TABLE)].map(([, , name = ""]) => name);
   });
 }

@@ -1,6 +1,6 @@
 // Codex, through `codex-acp`.
 import * as z from "zod";
-import { Refusal } from "../../i18n/messages.ts";
+import { UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import { realPath } from "../../tools/access.ts";
 import { serversOfFolder } from "./codex-folder.ts";
@@ -31,7 +31,7 @@ function settingsIn(text: string | undefined): Record<string, unknown> {
     const settings: unknown = JSON.parse(text || "{}");
     if (isMap(settings)) return settings;
   } catch {}
-  throw new Refusal((t) => t.outside.notJson("CODEX_CONFIG"));
+  throw new UserError((t) => t.outside.notJson("CODEX_CONFIG"));
 }
 
 export const codex: Dialect = {

@@ -1,7 +1,7 @@
 // What the protocol leaves to each agent: how it is held to the tool policy, and how it words what it reports.
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Home } from "../../config/home.ts";
-import type { Text } from "../../i18n/messages.ts";
+import type { LocalizedText } from "../../i18n/messages.ts";
 import type { Launch } from "../../tools/command.ts";
 
 /** The name under which Muster offers its tools. */
@@ -37,7 +37,7 @@ export interface Dialect {
   /** What an update says of its provider, for an agent that keeps a failure from failing the prompt, for long or for good. */
   troubleIn?(update: SessionUpdate): { kind: "turn-failed" } | { kind: "retrying"; cause: string } | undefined;
   /** What a person can do when it has not loaded Muster's tools. */
-  whyNoTools?: Text;
+  whyNoTools?: LocalizedText;
 }
 
 /** What the first report calls the tool, where the agent has no better way to say: OpenCode's form, then Qwen Code's. */

@@ -1,5 +1,5 @@
 // Reads a server's error, in whichever shape it comes, and words it as a fault.
-import { causeOf, type Messages, Refusal, type Text } from "../../i18n/messages.ts";
+import { causeOf, type LocalizedText, type Messages, UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { classify, type ErrorReply, type Fault } from "../faults.ts";
@@ -9,7 +9,7 @@ const MAX_DETAIL_CHARS = 8000;
 
 /** A failed call: an error that the server has sent, or a fault whose kind is plain without its words. */
 export class WireError extends Error {
-  constructor(readonly failure: ErrorReply | { kind: Fault["kind"]; text: Text }) {
+  constructor(readonly failure: ErrorReply | { kind: Fault["kind"]; text: LocalizedText }) {
     super("the call to the provider failed");
   }
 }
@@ -80,7 +80,7 @@ export function errorReply(body: string, status?: number, headers: Record<string
 export function failureIn(error: unknown): WireError["failure"] {
   for (let inner = error; inner instanceof Error; inner = inner.cause) {
     if (inner instanceof WireError) return inner.failure;
-    if (inner instanceof Refusal) return { kind: "unusable", text: inner.text };
+    if (inner instanceof UserError) return { kind: "unusable", text: inner.text };
   }
   // What is left is a package that cannot write this request or read its answer, and would fail again.
   return error instanceof Error ? { kind: "rejected", text: () => causeOf(error) } : errorReply(JSON.stringify(error));

@@ -17,7 +17,7 @@ import { DIALECTS } from "./dialects.ts";
 
 type AssistantMessage = Extract<LanguageModelV3Message, { role: "assistant" }>;
 
-const orBlank = (text: string) => (text.trim() ? text.toWellFormed() : prompt("empty-message"));
+const orBlank = (text: string) => (text.trim() ? text.toWellFormed() : prompt("agent/empty-message"));
 
 /** The package for compatible servers gives Gemini's signature under one name, and looks for it under another. */
 const signatureOf = ({ metadata }: Part) =>
@@ -53,7 +53,7 @@ function exchange(
   });
   // Anthropic refuses a message that ends in thinking.
   if (calls.length === 0 && content.at(-1)?.type !== "text")
-    content.push({ type: "text", text: prompt("empty-answer") });
+    content.push({ type: "text", text: prompt("agent/empty-answer") });
   const isBare = !content.some((part) => part.type === "reasoning" && part.text);
   if (isBare && DIALECTS[endpoint.dialect].reasoning === "required") content.unshift({ type: "reasoning", text: " " });
   const assistant: AssistantMessage = { role: "assistant", content };
@@ -62,7 +62,7 @@ function exchange(
   const tool: LanguageModelV3Message = {
     role: "tool",
     content: calls.map((call) => {
-      const { text, isError } = results.get(call.id) ?? { text: prompt("tool-not-run"), isError: true };
+      const { text, isError } = results.get(call.id) ?? { text: prompt("tool/not-run"), isError: true };
       const output = { type: isError ? "error-text" : "text", value: orBlank(text) } as const;
       return { type: "tool-result", ...naming(call), output };
     }),

@@ -1,6 +1,6 @@
 // Tells a model that thinks in silence from a call that has stalled.
 import { AwakeTimeout } from "../../awake-time.ts";
-import type { Text } from "../../i18n/messages.ts";
+import type { LocalizedText } from "../../i18n/messages.ts";
 import type { Endpoint } from "../endpoint.ts";
 import type { Fault } from "../faults.ts";
 
@@ -10,7 +10,7 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export class StallWatch {
   /** Why the call was ended, once it has been. */
-  failure: { kind: Fault["kind"]; text: Text } | undefined;
+  failure: { kind: Fault["kind"]; text: LocalizedText } | undefined;
   private isThinking: boolean;
   private isSilent = false;
   private sinceSignOfLife: AwakeTimeout;
@@ -59,7 +59,7 @@ export class StallWatch {
     else this.stall("transient", (t) => t.model.silent(silenceMs / 1000));
   }
 
-  private stall(kind: Fault["kind"], text: Text): void {
+  private stall(kind: Fault["kind"], text: LocalizedText): void {
     this.failure ??= { kind, text };
     this.onStall();
   }

@@ -1,0 +1,67 @@
+// Empties the outbox for a command or a program that has put something into it, unless a gateway does.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Engine } from "../engine.ts";
+import { type LocalizedText, messagesIn } from "../i18n/messages.ts";
+import type { ChannelAddress } from "../outbox/addresses.ts";
+import { findDelivery, listDeliveries, post, troubleWith } from "../outbox/outbox.ts";
+import { whileWatching } from "../projects/finalize.ts";
+import { gatewayUrl } from "../store/gateways.ts";
+import { OutboxSender } from "./outbox-sender.ts";
+
+const LOOK_MS = 100;
+
+export class CommandSender {
+  /** For a command that sends without having run anything: what it posts, or what a crash has left. */
+  isNeeded = false;
+  private readonly outboxSender: OutboxSender;
+  private readonly told = new Set<string>();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly front: { signal: AbortSignal; tell(trouble: LocalizedText): void },
+  ) {
+    // What goes wrong meanwhile is among the events that the command shows.
+    this.outboxSender = new OutboxSender(engine, { info() {}, warn() {} });
+  }
+
+  /** Sends while the work goes on, and for a moment after. Tells what is left. */
+  async during<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { engine, front, outboxSender } = this;
+    if (engine.config.accounts.length === 0) return work();
+    const began = Date.now();
+    try {
+      const result = await whileWatching(work(), LOOK_MS, async () => {
+        if (await this.isOnDuty()) await outboxSender.look();
+      });
+      if (!(await this.isOnDuty())) return result;
+      await outboxSender.flush(front.signal);
+      const left = (await listDeliveries(engine.store.db)).filter(
+        ({ id, createdAt, error }) => createdAt >= began && error && !this.told.has(id),
+      );
+      const troubles = new Map(left.map(troubleWith).map((text) => [text(messagesIn()), text]));
+      for (const text of troubles.values()) front.tell(text);
+      return result;
+    } finally {
+      await outboxSender.close();
+    }
+  }
+
+  /** Gives what is wrong, if the channel refuses the message or has not taken it within `announceTimeoutMs`. */
+  async deliver(place: ChannelAddress, text: string): Promise<LocalizedText | undefined> {
+    const { store, config } = this.engine;
+    this.isNeeded = true;
+    const id = await store.transact((tx) => post(tx, place, { text }));
+    this.told.add(id);
+    for (const until = Date.now() + config.agents.defaults.subagents.announceTimeoutMs; ; await sleep(LOOK_MS / 4)) {
+      this.front.signal.throwIfAborted();
+      const delivery = await findDelivery(store.db, id);
+      if (!delivery) return undefined;
+      if (delivery.state !== "due" || Date.now() > until) return troubleWith(delivery);
+    }
+  }
+
+  private async isOnDuty(): Promise<boolean> {
+    const { worker, store } = this.engine;
+    return (this.isNeeded || worker.hasWorked) && !(await gatewayUrl(store.db, worker.owners));
+  }
+}

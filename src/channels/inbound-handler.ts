@@ -1,0 +1,138 @@
+// Handles what has come in from channels, in order. What a message does and the record that it has been handled are one
+// transaction, so it is handled once whenever the process dies.
+import type { Account } from "../config/accounts.ts";
+import type { Engine } from "../engine.ts";
+import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
+import { addressKey, type ChannelAddress } from "../outbox/addresses.ts";
+import { post } from "../outbox/outbox.ts";
+import { isSlashCommand } from "../sessions/commands/slash.ts";
+import { attend, reach, say } from "../sessions/service.ts";
+import { bindingOf } from "../sessions/store/bindings.ts";
+import { amendSession, type Session } from "../sessions/store/sessions.ts";
+import type { Change, Tx } from "../store/store.ts";
+import type { Arrival, Ear } from "./adapter.ts";
+import { decision, dropQuestion, press, questionTo } from "./buttons.ts";
+import { cursorsOf, markHandled, moveCursor, nextArrival, type Received, storeArrival } from "./inbound-store.ts";
+import { keyAround, routeOf } from "./routing.ts";
+
+const MAX_STRANGERS_LOGGED = 100;
+
+/** Another gateway of the cluster was first. */
+class HandledElsewhere extends Error {}
+
+const placeOf = ({ account, arrival }: Received): ChannelAddress => ({
+  channel: account.channel,
+  accountId: account.id,
+  to: arrival.room.to,
+});
+
+/** A question is put to one sender in one place. */
+const askedOf = (received: Received) => `${addressKey(placeOf(received))} ${received.arrival.senderId}`;
+
+/** In a room that asks for a mention, a bound thread and an owed note need none. */
+async function isForBot({ store }: Engine, account: Account, arrival: Arrival): Promise<boolean> {
+  const { room } = arrival;
+  if (arrival.kind === "press" || arrival.mentionsBot || room.kind === "direct") return true;
+  if (!(account.rooms[room.guildId ?? room.id]?.requireMention ?? account.rooms["*"]?.requireMention)) return true;
+  const received = { account, arrival };
+  const binding = await bindingOf(store.db, addressKey(placeOf(received)));
+  return Boolean(binding ?? (await questionTo(store.db, askedOf(received))));
+}
+
+/** `current` gives the account as the config has it now, so that a change of `allowFrom` holds at once. */
+export function earFor(engine: Engine, current: () => Account, log: Log, connected: Ear["connected"]): Ear {
+  const { config, store } = engine;
+  const strangers = new Set<string>();
+  return {
+    connected,
+    cursors: () => cursorsOf(store.db, current()),
+    async hear(arrival) {
+      const account = current();
+      const { senderId, room } = arrival;
+      const isListed = account.allowFrom.includes(senderId);
+      if (!isListed && !strangers.has(senderId)) {
+        if (strangers.size >= MAX_STRANGERS_LOGGED) strangers.clear();
+        strangers.add(senderId);
+        log.warn({ channel: account.channel, senderId }, (t) =>
+          t.channel.stranger(senderId, `${account.key}.allowFrom`),
+        );
+      }
+      const isHeard = isListed && (await isForBot(engine, account, arrival));
+      const masked = arrival.kind === "text" ? { ...arrival, text: config.secrets.mask(arrival.text) } : arrival;
+      const record = async (tx: Tx) => {
+        if (arrival.kind !== "press") await moveCursor(tx, account, room.to, arrival.id, isHeard);
+        if (isHeard) await storeArrival(tx, account, masked);
+      };
+      await store.transact(record, { synced: isHeard });
+    },
+  };
+}
+
+async function sessionFor(engine: Engine, tx: Tx, received: Received): Promise<Session> {
+  const {
+    account,
+    arrival: { room },
+  } = received;
+  const { agentId, key } = routeOf(engine.config, account, room);
+  const chat = { place: placeOf(received), threadsAt: room.threadsAt, around: keyAround(engine.config, account, room) };
+  return amendSession(tx, await reach(engine, tx, agentId, key), { chat });
+}
+
+async function handle(engine: Engine, received: Received & { position: number }): Promise<void> {
+  const { config, store } = engine;
+  const { arrival, position } = received;
+  const t = messagesIn(config.language);
+  const place = placeOf(received);
+  const asked = askedOf(received);
+  let isOurs = false;
+  const commit = <Result>(change: Change<Result>) =>
+    store
+      .transact(async (tx) => {
+        if (!isOurs && !(await markHandled(tx, position))) throw new HandledElsewhere();
+        return change(tx);
+      })
+      .then((result) => {
+        isOurs = true;
+        return result;
+      });
+  const answer = (change: Change<string>) =>
+    commit(async (tx) => void (await post(tx, place, { text: await change(tx) })));
+
+  const settleQuestion = (change: Change<string>) => answer((tx) => dropQuestion(tx, asked).then(() => change(tx)));
+
+  try {
+    if (arrival.kind === "press") return await settleQuestion(await press(engine, asked, arrival.data, t));
+    if (arrival.kind === "other") return await answer(async () => t.channel.textOnly);
+    const { text } = arrival;
+    const question = await questionTo(store.db, asked);
+    const word = text.normalize("NFKC").toLowerCase();
+    if (question && word === "/cancel") return await settleQuestion(async () => t.channel.noteDropped);
+    // Telegram sends the first when a chat is opened.
+    if (word === "/start" || word === "/help") return await answer(async () => t.channel.welcome);
+    if (isSlashCommand(text)) {
+      const { key } = await store.transact((tx) => sessionFor(engine, tx, received));
+      const reply = await engine.slash(key, text, commit);
+      return await answer(async () => reply);
+    }
+    if (question) {
+      const refused = (error: unknown): Change<string> => {
+        if (!(error instanceof UserError)) throw error;
+        return async () => error.text(t);
+      };
+      return await settleQuestion(await decision(engine, question, text, t).catch(refused));
+    }
+    await commit(async (tx) => {
+      const session = await sessionFor(engine, tx, received);
+      await attend(engine, tx, session, {});
+      await say(engine, tx, session, text);
+    });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    await answer(async () => error.text(t));
+  }
+}
+
+export async function handleArrivals(engine: Engine): Promise<void> {
+  for (let next = await nextArrival(engine.store.db); next; next = await nextArrival(engine.store.db))
+    await handle(engine, next).catch((error) => error instanceof HandledElsewhere || Promise.reject(error));
+}

@@ -1,0 +1,91 @@
+// What has come in from a channel. It is stored before the channel is told that it has arrived, and its key is kept after
+// it has been handled, so that a repeat is known.
+import type { Generated } from "kysely";
+import type { Account } from "../config/accounts.ts";
+import { decode, encode, type Json } from "../store/json.ts";
+import type { Db, Tx } from "../store/store.ts";
+import type { Arrival } from "./adapter.ts";
+
+const DAY_MS = 86_400_000;
+/** Telegram keeps an update for a day. */
+const KEYS_KEPT_MS = 7 * DAY_MS;
+const CHATS_KEPT_MS = 30 * DAY_MS;
+
+export type AccountRef = Pick<Account, "channel" | "id">;
+
+export interface Received {
+  account: AccountRef;
+  arrival: Arrival;
+}
+
+declare module "../store/store.ts" {
+  interface Tables {
+    arrivals: { position: Generated<number>; key: string; arrival: Json<Received> | null; at: number };
+    cursors: { account: string; chat: string; message_id: string; at: number };
+  }
+}
+
+const keyOf = ({ channel, id }: AccountRef) => `${channel} ${id}`;
+
+export async function storeArrival(tx: Tx, { channel, id }: AccountRef, arrival: Arrival): Promise<void> {
+  const account = { channel, id };
+  await tx.db
+    .insertInto("arrivals")
+    .values({ key: `${keyOf(account)} ${arrival.id}`, arrival: encode({ account, arrival }), at: tx.now })
+    .onConflict((conflict) => conflict.column("key").doNothing())
+    .execute();
+  tx.wake();
+}
+
+export async function nextArrival(db: Db): Promise<(Received & { position: number }) | undefined> {
+  const open = db.selectFrom("arrivals").selectAll().where("arrival", "is not", null);
+  const row = await open.orderBy("position").limit(1).executeTakeFirst();
+  return row?.arrival ? { position: row.position, ...decode(row.arrival) } : undefined;
+}
+
+/** Gives false if it has been already. */
+export async function markHandled({ db }: Tx, position: number): Promise<boolean> {
+  const open = db.updateTable("arrivals").where("position", "=", position).where("arrival", "is not", null);
+  return (await open.set({ arrival: null }).returning("position").executeTakeFirst()) !== undefined;
+}
+
+export async function cursorsOf(db: Db, account: AccountRef): Promise<Map<string, string>> {
+  const rows = await db.selectFrom("cursors").selectAll().where("account", "=", keyOf(account)).execute();
+  return new Map(rows.map((row) => [row.chat, row.message_id]));
+}
+
+/** A chat becomes known only through what `isHeard`, so strangers cannot add to the chats that are caught up on. */
+export async function moveCursor(
+  tx: Tx,
+  account: AccountRef,
+  chat: string,
+  message_id: string,
+  isHeard: boolean,
+): Promise<void> {
+  const row = { account: keyOf(account), chat, message_id, at: tx.now };
+  if (isHeard) {
+    await tx.db
+      .insertInto("cursors")
+      .values(row)
+      .onConflict((known) => known.columns(["account", "chat"]).doUpdateSet(row))
+      .execute();
+  } else
+    await tx.db
+      .updateTable("cursors")
+      .set({ message_id })
+      .where("account", "=", row.account)
+      .where("chat", "=", chat)
+      .execute();
+}
+
+export async function pruneArrivals({ db, now }: Tx): Promise<void> {
+  await db
+    .deleteFrom("arrivals")
+    .where("arrival", "is", null)
+    .where("at", "<", now - KEYS_KEPT_MS)
+    .execute();
+  await db
+    .deleteFrom("cursors")
+    .where("at", "<", now - CHATS_KEPT_MS)
+    .execute();
+}

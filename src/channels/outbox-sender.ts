@@ -1,0 +1,182 @@
+// Empties the outbox. A message leaves it only once its channel has taken it, so one whose fate is unknown is sent again.
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { findAccount } from "../config/accounts.ts";
+import type { Engine } from "../engine.ts";
+import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
+import { addressKey } from "../outbox/addresses.ts";
+import {
+  type Delivery,
+  dropLane,
+  findDelivery,
+  laneHeads,
+  type Message,
+  post,
+  readdress,
+  removeDelivery,
+  troubleWith,
+  updateDelivery,
+} from "../outbox/outbox.ts";
+import { moveBinding, unbind } from "../sessions/store/bindings.ts";
+import { recordEvent } from "../store/events.ts";
+import { encode } from "../store/json.ts";
+import { livingAmong } from "../store/owners.ts";
+import type { Tx } from "../store/store.ts";
+import { backoffMs, type ChannelAdapter, type Fault } from "./adapter.ts";
+import { openAdapter } from "./adapters.ts";
+import { buttonsFor } from "./buttons.ts";
+import { moveCursor } from "./inbound-store.ts";
+import { split } from "./split.ts";
+
+const MAX_AT_ONCE = 8;
+const LONGEST_REST_MS = 30_000;
+const SEND_TIMEOUT_MS = 60_000;
+/** How long a command that is done waits for its messages. */
+const FLUSH_MS = 5000;
+
+export class OutboxSender {
+  private readonly sending = new Map<string, Promise<void>>();
+  /** By the account's settings, which a reload may change. */
+  private readonly links = new Map<string, Promise<ChannelAdapter>>();
+  private readonly stop = new AbortController();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly log: Log,
+  ) {}
+
+  /** Starts on each message whose turn it is. Gives when the next one that is waiting will be due. */
+  async look(): Promise<number> {
+    const { store, worker } = this.engine;
+    const all = await laneHeads(store.db);
+    const senders = await livingAmong(
+      worker.owners,
+      all.map(({ owner }) => owner),
+    );
+    const heads = all.filter(({ id, owner }) => !this.sending.has(id) && !senders.has(owner));
+    for (const { id, nextAt } of heads) {
+      if (nextAt > Date.now() || this.sending.size >= MAX_AT_ONCE || this.stop.signal.aborted) continue;
+      const done = this.carry(id)
+        .catch((error) => void worker.halt(error))
+        .finally(() => this.sending.delete(id));
+      this.sending.set(id, done);
+    }
+    return Math.min(...heads.map(({ nextAt }) => nextAt));
+  }
+
+  /** Sends what can be sent within a few seconds. */
+  async flush(signal: AbortSignal): Promise<void> {
+    for (const until = Date.now() + FLUSH_MS; !signal.aborted; await sleep(20)) {
+      const isOver = Date.now() > until + (this.sending.size > 0 ? FLUSH_MS : 0);
+      if (isOver || (this.sending.size === 0 && (await this.look()) > until)) return;
+    }
+  }
+
+  async close(): Promise<void> {
+    // A send that is cut off may have to be repeated, so those under way get a moment.
+    await Promise.race([Promise.all(this.sending.values()), sleep(1000, undefined, { ref: false })]);
+    this.stop.abort();
+    await Promise.all(this.sending.values());
+  }
+
+  private async carry(id: string): Promise<void> {
+    const { config, store, worker } = this.engine;
+    const delivery = await store.transact(async (tx) => {
+      const found = await findDelivery(tx.db, id);
+      if (!found || found.state === "refused" || found.nextAt > tx.now || (await worker.owners.isAlive(found.owner)))
+        return undefined;
+      worker.owners.enter();
+      await updateDelivery(tx, id, { owner: worker.owners.self });
+      return found;
+    });
+    if (!delivery) return;
+    let adapter: ChannelAdapter | undefined;
+    try {
+      adapter = await this.linkTo(delivery);
+      const { parcel } = delivery;
+      await ("text" in parcel
+        ? this.send(adapter, delivery, parcel)
+        : this.openThread(adapter, delivery, parcel.threadName));
+    } catch (error) {
+      if (this.stop.signal.aborted) return;
+      const fault =
+        error instanceof UserError ? { cause: error.text(messagesIn(config.language)) } : adapter?.faultOf(error);
+      if (!fault) throw error;
+      await store.transact((tx) => this.fail(tx, delivery, { ...fault, cause: config.secrets.mask(fault.cause) }));
+    }
+  }
+
+  private linkTo({ place: { channel, accountId } }: Delivery): Promise<ChannelAdapter> {
+    const { config, models } = this.engine;
+    const account = findAccount(config.accounts, channel, accountId);
+    if (!account) throw new UserError((t) => t.channel.isOff(channel, accountId));
+    const key = JSON.stringify(account);
+    const adapter = this.links.get(key) ?? openAdapter(config, account, models.fetch);
+    this.links.set(key, adapter);
+    return adapter;
+  }
+
+  /** Not every client gives up at once when it is told to: one may be sleeping out a rate limit. */
+  private async call<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    const call = new AbortController();
+    const abort = () => call.abort();
+    const limit = setTimeout(() => call.abort(new Error(`no answer in ${SEND_TIMEOUT_MS / 1000} s`)), SEND_TIMEOUT_MS);
+    this.stop.signal.addEventListener("abort", abort);
+    const aborted = once(call.signal, "abort").then(() => Promise.reject(call.signal.reason));
+    return Promise.race([work(call.signal), aborted]).finally(() => {
+      clearTimeout(limit);
+      this.stop.signal.removeEventListener("abort", abort);
+    });
+  }
+
+  private async send(
+    adapter: ChannelAdapter,
+    { id, place, partsSent }: Delivery,
+    { text, asks, about }: Message,
+  ): Promise<void> {
+    const { config, store } = this.engine;
+    const parts = split(config.secrets.mask(text), adapter.maxLength);
+    for (const [index, part] of parts.entries()) {
+      if (index < partsSent) continue;
+      const isLast = index === parts.length - 1;
+      const buttons = asks && isLast ? buttonsFor(asks, messagesIn(config.language)) : [];
+      await this.call((signal) => adapter.send(place.to, { id: `${id}-${index}`, text: part, buttons, about }, signal));
+      if (!isLast) await store.transact((tx) => updateDelivery(tx, id, { parts_sent: index + 1 }));
+    }
+    await store.transact((tx) => removeDelivery(tx, id));
+  }
+
+  private async openThread(adapter: ChannelAdapter, { id, place }: Delivery, name: string): Promise<void> {
+    const { channel, accountId = "" } = place;
+    const to = (await this.call(async (signal) => adapter.openThread?.(place.to, name, signal))) ?? place.to;
+    const thread = { channel, accountId, to };
+    await this.engine.store.transact(async (tx) => {
+      await removeDelivery(tx, id);
+      await readdress(tx, place, thread);
+      await moveBinding(tx, place, thread);
+      // A Discord thread's id is older than any message in it.
+      await moveCursor(tx, { channel, id: accountId }, to, to, true);
+    });
+  }
+
+  private async fail(tx: Tx, delivery: Delivery, { cause, isFinal, retryAfterMs }: Fault): Promise<void> {
+    const { config } = this.engine;
+    const { id, place, parcel, tries, scopeId, createdAt } = delivery;
+    const t = messagesIn(config.language);
+    const overdueAt = createdAt + config.agents.defaults.subagents.announceTimeoutMs;
+    const state = isFinal ? "refused" : tx.now >= overdueAt ? "overdue" : "due";
+    const rest = tx.now + backoffMs(tries, LONGEST_REST_MS);
+    const next_at = retryAfterMs ? tx.now + retryAfterMs : Math.min(rest, state === "due" ? overdueAt : rest);
+    await updateDelivery(tx, id, { state, tries: tries + 1, next_at, owner: null, error: encode(cause) });
+    if (state === delivery.state || state === "due") return;
+
+    const text = troubleWith({ state, place, error: cause });
+    this.log.warn({ delivery: id }, text);
+    if (scopeId) await recordEvent(tx, scopeId, { type: "notice", taskId: null, text: text(t) });
+    if (!isFinal || "text" in parcel) return;
+    // What was meant for a thread that cannot be had is dropped: the child's requester gets it as an announce.
+    await dropLane(tx, place);
+    await unbind(tx, addressKey(place));
+    await post(tx, { ...place, threadFor: undefined }, { text: t.channel.noThread(parcel.threadName, cause) }, scopeId);
+  }
+}

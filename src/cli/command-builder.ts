@@ -1,0 +1,82 @@
+// What all commands share: their help, the wording of bad usage, and the groups of flags.
+import { Command, type CommanderError, type Option } from "commander";
+import { packageVersion } from "../assets.ts";
+import { type Messages, UserError } from "../i18n/messages.ts";
+import { costCap, tokenCap } from "../input/fields.ts";
+import type { Context, ExitCode, Front } from "./context.ts";
+import { capOf, domains, nonBlank, slots } from "./flag-values.ts";
+
+/** The ways to carry a command out. */
+export interface Perform {
+  inHome(flags: { json?: boolean }, work: (context: Context) => Promise<ExitCode>): Promise<void>;
+  bare(flags: { json?: boolean }, work: (front: Front) => Promise<ExitCode>): Promise<void>;
+}
+
+type Name = keyof Messages["help"]["commands"];
+
+/** These have nothing to report. */
+const WITHOUT_JSON: Name[] = ["chat", "gateway", "mcp", "watch", "cron", "service", "worker", "store"];
+
+const pathOf = (command: Command): string => (command.parent ? `${pathOf(command.parent)} ` : "") + command.name();
+
+/** Commander's complaints, which it words only in English. */
+function usageError({ code, message }: CommanderError, command: Command): UserError {
+  const [, subject = ""] = /'([^\n]*?)'(?=[\s.]|$)/.exec(message) ?? [];
+  const [, meant] = /Did you mean (?:one of )?(.*)\?/.exec(message) ?? [];
+  const help = `${pathOf(command)} --help`;
+  return new UserError((t) => {
+    const problems: Record<string, string> = {
+      "commander.unknownCommand": t.usage.unknownCommand(subject),
+      "commander.unknownOption": t.usage.unknownOption(subject),
+      "commander.missingArgument": t.usage.missing(subject.toUpperCase()),
+      "commander.missingMandatoryOptionValue": t.usage.missing(subject),
+      "commander.optionMissingArgument": t.usage.needsValue(subject),
+      "commander.excessArguments": t.usage.tooMany,
+    };
+    return t.usage.see(problems[code] ?? message, meant, help);
+  });
+}
+
+const refuseUsage = (command: Command) =>
+  command.exitOverride((error) => {
+    throw /help|version/.test(error.code) ? error : usageError(error, command);
+  });
+
+export function commandsIn(t: Messages) {
+  const { flags } = t.help;
+  const titles: Record<string, string> = t.help.titles;
+  const program = new Command("muster")
+    .description(t.help.engine)
+    .version(packageVersion(), "-V, --version", flags.version)
+    .helpOption("-h, --help", flags.help)
+    .helpCommand("help [command]", flags.help)
+    .configureOutput({ outputError: () => {} })
+    .configureHelp({
+      styleTitle: (title) => titles[title] ?? title,
+      optionDescription: (option: Option) => option.description,
+    })
+    .addHelpText("after", `\n${t.help.example}\n  ${t.help.commands.run.example}`);
+
+  /** A name of two words is a command under one that has been added. */
+  function command(name: Name, operands = ""): Command {
+    const { summary, example } = t.help.commands[name];
+    const [first, own = first] = name.split(" ");
+    const parent = program.commands.find((group) => group.name() === first)?.helpCommand(false) ?? program;
+    const added = parent.command(`${own} ${operands}`.trim()).description(summary);
+    if (!WITHOUT_JSON.includes(name)) added.option("--json", flags.json);
+    return refuseUsage(added).addHelpText("after", `\n${t.help.example}\n  ${example}`);
+  }
+  const placed = (added: Command) =>
+    added
+      .option("--dir <dir>", flags.dir, nonBlank)
+      .option("--model <model>", flags.model, nonBlank)
+      .option("--max-tokens <n>", flags.maxTokens, capOf("--max-tokens", tokenCap))
+      .option("--max-cost <dollars>", flags.maxCost, capOf("--max-cost", costCap));
+  const running = (added: Command) =>
+    placed(added)
+      .option("--concurrency <n>", flags.concurrency, slots)
+      .option("--allow-net [domain...]", flags.allowNet, domains);
+  return { program: refuseUsage(program), flags, command, placed, running };
+}
+
+export type Commands = ReturnType<typeof commandsIn>;

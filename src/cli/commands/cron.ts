@@ -1,0 +1,132 @@
+// `muster cron`.
+
+import { defineJob, jobFields } from "../../cron/define.ts";
+import { endSettledJobRuns } from "../../cron/job-outcomes.ts";
+import { jobRunsOf } from "../../cron/job-runs.ts";
+import { changeJob, insertJob, type Job, type JobChange, jobNamed, listJobs } from "../../cron/jobs.ts";
+import { scheduleText } from "../../cron/schedule.ts";
+import { prepareJobRun, prepareWork } from "../../cron/scheduler.ts";
+import { keepSummaryJob, summaryJobOf } from "../../cron/summary.ts";
+import { jobRunView, jobView } from "../../cron/views.ts";
+import { timeText } from "../../i18n/figures.ts";
+import { type Messages, UserError } from "../../i18n/messages.ts";
+import { resolveAddress } from "../../outbox/addresses.ts";
+import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
+import { Keeper } from "../../runtime/watcher.ts";
+import { gatewayUrl } from "../../store/gateways.ts";
+import { type Context, EXIT, type ExitCode, plainLog, warn } from "../context.ts";
+import { checked } from "../flag-values.ts";
+import { table } from "../table.ts";
+
+const LOOK_MS = 100;
+
+interface JobFlags extends RunFlags {
+  plan?: string;
+  announce?: boolean;
+  channel?: string;
+  to?: string;
+}
+
+const nextText = ({ nextAt }: Job, t: Messages) => (nextAt === null ? t.cron.off : t.cron.next(timeText(nextAt)));
+
+async function mentionNoGateway(context: Context, jobs: Job[]): Promise<void> {
+  const { store, worker } = context.engine;
+  if (jobs.some(({ isEnabled }) => isEnabled) && !(await gatewayUrl(store.db, worker.owners)))
+    warn(context, [(t) => t.cron.noGateway]);
+}
+
+/** Does first what a gateway would have done, in case none is running. */
+async function currentJobs({ engine }: Context): Promise<Job[]> {
+  const { store, worker, config } = engine;
+  if (!(await gatewayUrl(store.db, worker.owners))) {
+    await store.transact((tx) => keepSummaryJob(tx, summaryJobOf(config)));
+    await endSettledJobRuns(engine);
+  }
+  return listJobs(store.db);
+}
+
+async function report(context: Context, job: Job, change: JobChange | "add"): Promise<ExitCode> {
+  const { engine, terminal, json, t } = context;
+  if (json) terminal.printJson(await jobView(engine.store.db, job));
+  else terminal.print(t.cron.changed[change](job.name));
+  if (!json && job.isEnabled) terminal.print(`${scheduleText(job.schedule, t)} · ${nextText(job, t)}`);
+  await mentionNoGateway(context, [job]);
+  return EXIT.done;
+}
+
+export async function addJob(context: Context, flags: JobFlags): Promise<ExitCode> {
+  const { engine } = context;
+  const { config, store } = engine;
+  const { announce, channel, to, plan } = flags;
+  if (announce ? channel === undefined : (channel ?? to) !== undefined)
+    throw new UserError((t) => t.cron.needsAnnounce);
+  const fields = checked(jobFields, { ...flags, plan: plan && config.home.expand(plan, process.cwd()) });
+  const place = channel === undefined ? undefined : resolveAddress(config, channel, to);
+  const definition = defineJob(config, fields, runOptionsOf(config, flags), place);
+  await prepareWork(engine, definition);
+  return report(context, await store.transact((tx) => insertJob(tx, definition)), "add");
+}
+
+export async function switchJob(context: Context, name: string, change: JobChange): Promise<ExitCode> {
+  const job = jobNamed(await currentJobs(context), name);
+  return report(context, await context.engine.store.transact((tx) => changeJob(tx, job, change)), change);
+}
+
+export async function showJobs(context: Context): Promise<ExitCode> {
+  const { engine, terminal, json, t } = context;
+  const jobs = await currentJobs(context);
+  const shown = await Promise.all(jobs.map((job) => jobView(engine.store.db, job)));
+  const rows = jobs.map((job, index) => {
+    const last = shown[index]?.lastRun;
+    return [job.name, nextText(job, t), last ? t.cron.outcome[last.status] : "", scheduleText(job.schedule, t)];
+  });
+  if (json) terminal.printJson(shown);
+  else terminal.printPainted(table(rows, process.stdout).join("\n") || t.cron.noJobs);
+  await mentionNoGateway(context, jobs);
+  return EXIT.done;
+}
+
+export async function listRuns(context: Context, name: string): Promise<ExitCode> {
+  const { engine, terminal, json, t } = context;
+  const job = jobNamed(await currentJobs(context), name);
+  const runs = (await jobRunsOf(engine.store.db, job.id)).map(jobRunView);
+  const rows = runs.map(({ startedAt, status, text }) => [
+    timeText(Date.parse(startedAt)),
+    t.cron.outcome[status],
+    text,
+  ]);
+  if (json) terminal.printJson(runs);
+  else if (runs.length === 0) terminal.print(t.cron.noRuns(job.name));
+  else terminal.printPainted(table(rows, process.stdout).join("\n"));
+  return EXIT.done;
+}
+
+export async function runJob(context: Context, name: string): Promise<ExitCode> {
+  const { engine, terminal, progress, sender, json, signal } = context;
+  const { store, worker } = engine;
+  const job = jobNamed(await currentJobs(context), name);
+  sender.isNeeded = true;
+  let jobRun = await store.transact(await prepareJobRun(engine, job));
+
+  const keeper = new Keeper(engine, plainLog(context), () => false);
+  async function seeThrough(): Promise<void> {
+    for await (const _ of store.changes(LOOK_MS, worker.halting)) {
+      await keeper.look();
+      const ended = await endSettledJobRuns(engine);
+      const found = [...ended, ...(await jobRunsOf(store.db, job.id))].find(({ id }) => id === jobRun.id);
+      jobRun = found ?? jobRun;
+      if ((!found || found.outcome) && keeper.isIdle) return;
+    }
+    await keeper.close();
+    throw worker.halting.reason;
+  }
+  signal.throwIfAborted();
+  await progress.whileTalking(jobRun.scopeId ? [jobRun.scopeId] : [], seeThrough());
+
+  const run = jobRunView(jobRun);
+  if (json) terminal.printJson(run);
+  const code = run.status === "success" ? EXIT.done : run.status === "unknown" ? EXIT.needsPerson : EXIT.failed;
+  if (code === EXIT.failed) terminal.tell(run.text, "red");
+  else if (!json && run.text) terminal.print(run.text);
+  return code;
+}

@@ -1,0 +1,43 @@
+import { assetPath } from "../../assets.ts";
+import { findAgent } from "../../config/config.ts";
+import { writeFile } from "../../input/write.ts";
+import { modelsFor } from "../../models/choice.ts";
+import { SCRIPTED_MODEL } from "../../models/scripted.ts";
+import { freeName } from "../../projects/launch.ts";
+import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
+import { readBilingual } from "../../projects/plan/templates.ts";
+import { asJson, mirrorPaths } from "../../projects/views/mirror.ts";
+import { commandLine } from "../../projects/views/report.ts";
+import { type Context, EXIT, type ExitCode } from "../context.ts";
+import { follow, launch } from "./run.ts";
+
+export async function demo(
+  context: Context,
+  flags: RunFlags & { planOnly?: boolean; ui?: boolean },
+): Promise<ExitCode> {
+  const { engine, terminal, json, t } = context;
+  const { config } = engine;
+  const options = runOptionsOf(config, flags);
+  const given = await readBilingual(assetPath("demo/plan.yaml"), config);
+  const isScripted = given.tasks.some(({ agentId = "main" }) => {
+    const asking = { agent: findAgent(config, agentId), requester: config.main, named: options.model };
+    return !asking.agent.runtime && modelsFor(config, asking).length === 0;
+  });
+  const tasks = given.tasks.map((task) => ({ ...task, model: isScripted ? SCRIPTED_MODEL : options.model }));
+  const proposal = { plan: { ...given, tasks }, name: "demo", origin: "made-up", options } as const;
+  if (isScripted) terminal.tell(`${t.demo.scripted}\n`, "yellow");
+
+  if (flags.planOnly) {
+    const project = await freeName(engine.store.db, config, proposal);
+    const [file, plan] = [mirrorPaths(config.home, project).active, { project, ...proposal.plan }];
+    await writeFile(file, asJson(plan));
+    if (json) terminal.printJson(plan);
+    else terminal.print(t.demo.written(file, commandLine("muster", "resume", project)));
+    return EXIT.done;
+  }
+
+  const project = await launch(context, proposal, false);
+  const code = project ? await follow(context, project, flags) : EXIT.failed;
+  if (isScripted) terminal[json ? "tell" : "print"](`\n${t.demo.setModel}`);
+  return code;
+}

@@ -1,0 +1,30 @@
+// `muster gateway`.
+import * as z from "zod";
+import { loadConfig } from "../../config/config.ts";
+import { port } from "../../config/operations-schema.ts";
+import { openEngine } from "../../engine.ts";
+import { runGateway } from "../../gateway/gateway.ts";
+import { structuredLog } from "../../gateway/log.ts";
+import { EXIT, type ExitCode, type Front, tellOutages } from "../context.ts";
+import { checked } from "../flag-values.ts";
+
+export async function gateway(
+  { terminal, t, signal }: Front,
+  flags: { port?: string; allowApprovals?: boolean },
+): Promise<ExitCode> {
+  const given = checked(z.object({ port: port.optional() }), flags);
+  const engine = await openEngine(await loadConfig(process.env));
+  const { config } = engine;
+  const log = structuredLog(config, process.stderr);
+  tellOutages(engine, log);
+  function onReady(url: string, link: string): void {
+    terminal.print(t.gateway.listening(url));
+    terminal.print(t.gateway.signIn(link));
+    terminal.print(t.gateway.tokenIn(config.gateway.auth.token ? "gateway.auth.token" : config.home.tokenFile));
+  }
+  const { allowApprovals = false } = flags;
+  await runGateway(engine, { port: given.port, allowApprovals, env: process.env, log, signal, onReady }).finally(
+    engine.close,
+  );
+  return EXIT.done;
+}

@@ -1,0 +1,92 @@
+// `muster setup`, `muster doctor` and `muster import`.
+import fs from "node:fs";
+import { type Config, loadConfig } from "../../config/config.ts";
+import { defaultModel, noModel } from "../../models/choice.ts";
+import { baselineModels } from "../../setup/baseline.ts";
+import { examine } from "../../setup/doctor.ts";
+import { furnish, type Item } from "../../setup/init-home.ts";
+import { planImport } from "../../setup/openclaw/import.ts";
+import { linkSkill, mcpEntry, openClawConfigFile } from "../../setup/openclaw/skill.ts";
+import { knownRuntime, putTeamOn } from "../../setup/runtime.ts";
+import { variablesMissedByService } from "../../setup/service-keys.ts";
+import { chooseProvider } from "../choose-provider.ts";
+import { EXIT, type ExitCode, type Front, warn } from "../context.ts";
+import { printFindings, shownFindings } from "../findings.ts";
+
+const countOf = (findings: { status: string }[], wanted: string) =>
+  findings.filter(({ status }) => status === wanted).length;
+
+async function showMcpEntry(front: Front, config: Config): Promise<void> {
+  const { terminal, t, json } = front;
+  const text = `\n${t.openclaw.addEntry(openClawConfigFile(config))}\n${JSON.stringify(mcpEntry(config), null, 2)}\n`;
+  if (json) terminal.tell(text);
+  else terminal.print(text);
+  const missed = await variablesMissedByService(config, process.env);
+  if (missed.length > 0) warn(front, [(t) => t.openclaw.wouldMiss(missed, config.home.envFile)]);
+}
+
+export async function setup(
+  front: Front,
+  flags: { baselineModels?: boolean; runtime?: string; openclaw?: boolean },
+): Promise<ExitCode> {
+  const { terminal, t, json, signal } = front;
+  const runtime = flags.runtime && knownRuntime(flags.runtime);
+  const before = await loadConfig(process.env);
+  const { configFile } = before.home;
+  const isNew = !fs.existsSync(configFile);
+  warn(front, before.warnings);
+  const hasChosen =
+    terminal.canAsk &&
+    !runtime &&
+    !before.main.runtime &&
+    (isNew || !defaultModel(before)) &&
+    (await chooseProvider(front, before));
+
+  const items = furnish(await loadConfig(process.env)).map(
+    (item): Item => (hasChosen && item.subject === configFile ? { ...item, status: isNew ? "made" : "changed" } : item),
+  );
+  const moved = runtime ? await putTeamOn(runtime, await loadConfig(process.env), process.env) : undefined;
+  if (moved) items.push(moved.item);
+  const config = await loadConfig(process.env);
+  const needsModel = [...config.members.values()].some((agent) => !agent.runtime);
+  if (needsModel && flags.baselineModels) items.push(...(await baselineModels(config, process.env, t, signal)));
+  else if (needsModel && !defaultModel(config)) warn(front, [noModel(config).text]);
+  if (flags.openclaw) items.push(linkSkill(config));
+
+  if (json) terminal.printJson(shownFindings(items, t));
+  else printFindings(front, items);
+  warn(front, moved?.warnings ?? []);
+  if (flags.openclaw) await showMcpEntry(front, config);
+  terminal.tell(t.setup.tally(countOf(items, "made") + countOf(items, "changed"), countOf(items, "kept")));
+  return countOf(items, "failed") > 0 ? EXIT.failed : EXIT.done;
+}
+
+export async function doctor(front: Front): Promise<ExitCode> {
+  const { terminal, t, json, signal } = front;
+  terminal.tell(t.doctor.checking, "dim");
+  const checks = await examine(process.env, t, signal);
+  signal.throwIfAborted();
+  const failures = countOf(checks, "failed");
+  if (json) terminal.printJson(shownFindings(checks, t));
+  else
+    printFindings(
+      front,
+      checks.map((check) => ({ ...check, subject: t.doctor.subjects[check.subject] })),
+    );
+  terminal.tell(t.doctor.tally(failures, countOf(checks, "warning")), failures > 0 ? "red" : "green");
+  return failures > 0 ? EXIT.failed : EXIT.done;
+}
+
+export async function importFrom(
+  front: Front,
+  dir: string | undefined,
+  flags: { dryRun?: boolean },
+): Promise<ExitCode> {
+  const { terminal, t, json } = front;
+  const { findings, carryOut } = await planImport(process.env, dir ?? "~/.openclaw");
+  if (!flags.dryRun) await carryOut();
+  if (json) terminal.printJson(shownFindings(findings, t));
+  else printFindings(front, findings);
+  terminal.tell(flags.dryRun ? t.imported.dryRun : t.imported.next);
+  return EXIT.done;
+}

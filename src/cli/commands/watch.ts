@@ -1,0 +1,52 @@
+// `muster watch`: the watcher by itself.
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { loadConfig } from "../../config/config.ts";
+import { sweepInterval } from "../../config/operations-schema.ts";
+import { openEngine } from "../../engine.ts";
+import type { Log } from "../../i18n/messages.ts";
+import { seconds } from "../../input/fields.ts";
+import { GracefulShutdown } from "../../runtime/executor.ts";
+import { Keeper } from "../../runtime/watcher.ts";
+import { EXIT, type ExitCode, type Front, plainLog, senderFor, warn } from "../context.ts";
+import { checked } from "../flag-values.ts";
+
+const variables = z.object({ INTERVAL: sweepInterval.optional(), GRACE: seconds.optional() });
+
+export async function watch(front: Front, { once, only }: { once?: boolean; only?: string }): Promise<ExitCode> {
+  const { terminal, t, signal } = front;
+  const config = await loadConfig(process.env);
+  const { INTERVAL, GRACE } = config.env;
+  const { INTERVAL: interval = config.team.watcher.interval, GRACE: grace = config.team.watcher.grace } = checked(
+    variables,
+    { INTERVAL, GRACE },
+    "",
+  );
+  const engine = await openEngine(config);
+  const { worker } = engine;
+  warn(front, engine.warnings());
+
+  let hasNews = false;
+  const tell: Log["info"] = (fields, text) => {
+    hasNews = true;
+    plainLog(front).info(fields, text);
+  };
+  const keeper = new Keeper(engine, { info: tell, warn: tell }, (scopeId) => !only || scopeId === only);
+  signal.addEventListener("abort", () => worker.halt(new GracefulShutdown()));
+  const sender = senderFor(engine, front);
+  sender.isNeeded = true;
+
+  async function keepWatch(): Promise<void> {
+    if (!once) terminal.tell(t.gateway.watching(interval, grace));
+    while (!worker.halting.aborted && !signal.aborted) {
+      await keeper.sweep(grace);
+      if (once) break;
+      await sleep(interval * 1000, undefined, { signal: worker.halting }).catch(() => {});
+    }
+    await keeper.close();
+    if (worker.halting.aborted && !(worker.halting.reason instanceof GracefulShutdown)) throw worker.halting.reason;
+  }
+  await sender.during(keepWatch).finally(engine.close);
+  if (once && !hasNews) terminal.tell(t.gateway.allQuiet);
+  return EXIT.done;
+}

@@ -1,0 +1,271 @@
+// What the API answers with. The compiler holds each route to these.
+import * as z from "zod";
+import { CHANNELS } from "../config/accounts.ts";
+import { TASK_EVENTS } from "../projects/events.ts";
+import { LEVELS, STATUSES } from "../projects/plan/schema.ts";
+
+const time = z.iso.datetime();
+const outcome = ["success", "error", "timeout", "killed", "unknown"] as const;
+const names = z.array(z.string());
+
+export const failure = z.object({ error: z.string() });
+
+const usage = z.object({
+  inputTokens: z.number(),
+  cachedTokens: z.number().optional().describe("The part of the input that was read from a cache"),
+  outputTokens: z.number(),
+  costUsd: z.number().nullable(),
+});
+
+const projectFacts = z.object({
+  project: z.string(),
+  goal: z.string().optional(),
+  level: z.enum(LEVELS).optional(),
+  status: z.enum(["active", "completed", "blocked", "cancelled"]),
+  dir: z.string(),
+  created: time,
+  updated: time,
+  usage,
+  blockedReason: z.string().optional(),
+});
+
+export const projectSummary = projectFacts.extend({
+  isDriven: z.boolean().describe("Whether a live process has it"),
+  tasksDone: z.number(),
+  tasksRunning: z.number(),
+  tasksWaiting: z.number().describe("For a person"),
+  tasksTotal: z.number(),
+});
+
+const providerWait = z.object({
+  models: z.array(z.object({ model: z.string(), cause: z.string() })).describe("Those that are down"),
+  since: time,
+  nextTryAt: time,
+});
+
+const activity = z.object({
+  step: z.number(),
+  tool: z.object({ name: z.string(), subject: z.string() }).optional(),
+  provider: providerWait.optional(),
+});
+
+const reasons = [
+  "dependencies",
+  "slot",
+  "blocked",
+  "approval",
+  "result",
+  "failure",
+  "resume",
+  "cap",
+  "provider",
+  "planner",
+] as const;
+
+const task = z.object({
+  id: z.string(),
+  type: z.enum(["agent", "checkpoint", "command"]),
+  agentId: z.string().nullable(),
+  description: z.string(),
+  dependsOn: names,
+  status: z.enum(STATUSES),
+  result: z.string(),
+  error: z.string(),
+  retries: z.number(),
+  run: z.string().optional(),
+  outputs: names.optional(),
+  verify: names.optional(),
+  checked: z.array(z.enum(["run", "outputs", "verify", "outputSchema", "review"])).optional(),
+  startedAt: time.nullable(),
+  completedAt: time.nullable(),
+  sessionKey: z.string().nullable(),
+  usage,
+  waitingOn: providerWait
+    .partial()
+    .extend({ reason: z.enum(reasons), tasks: names.optional() })
+    .optional(),
+});
+
+export const projectFile = projectFacts
+  .extend({ tasks: z.array(task), branch: z.string().optional(), summary: z.string(), finalMessage: z.string() })
+  .describe("The project file, which also has every other field of its plan");
+
+const attempt = z.object({
+  taskId: z.string(),
+  status: z.enum(["running", ...outcome]),
+  startedAt: time.nullable(),
+  endedAt: time.nullable(),
+});
+
+export const board = projectSummary.extend({
+  branch: z.string().optional(),
+  report: z.string().describe("Empty while work goes on"),
+  files: names,
+  criticalPath: names,
+  attempts: z.array(attempt),
+  tasks: z.array(
+    task
+      .pick({
+        id: true,
+        type: true,
+        agentId: true,
+        dependsOn: true,
+        status: true,
+        error: true,
+        usage: true,
+        waitingOn: true,
+      })
+      .extend({ title: z.string(), activity: activity.optional() }),
+  ),
+});
+
+export const ACTIONS = ["approve", "reject", "retry", "provide", "skip", "rerun"] as const;
+
+export const taskDetail = task.extend({
+  actions: z.array(z.enum(ACTIONS)),
+  attempts: z.array(attempt.extend({ sessionKey: z.string(), error: z.string().optional() })),
+});
+
+const plannedTask = task
+  .pick({ id: true, type: true, description: true, dependsOn: true, run: true, outputs: true, verify: true })
+  .extend({ agentId: z.string().optional(), reviews: names.optional(), forEach: z.string().optional() });
+
+const proposedPlan = z
+  .object({ project: z.string().optional(), setup: names.optional(), tasks: z.array(plannedTask) })
+  .describe("A project file, which may have more fields");
+
+export const info = z.object({
+  version: z.string(),
+  language: z.enum(["en", "zh"]).optional(),
+  hasGateway: z.boolean().describe("Without one, no job fires"),
+});
+
+export const recorded = z.object({ project: z.string(), warnings: names });
+
+export const submission = z.object({
+  id: z.string(),
+  status: z.enum(["planning", "review", "started", "blocked", "failed"]),
+  request: z.string().optional(),
+  plan: proposedPlan.optional(),
+  notes: names.optional().describe("Where the plan would work, and what the team cannot do"),
+  project: z.string().optional(),
+  error: z.string().optional(),
+  warnings: names.optional(),
+});
+
+const eventOf = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({
+    id: z.number(),
+    at: time,
+    type: z.literal(type),
+    scopeId: z.string().describe("The id of the request or project, or of the conversation"),
+    project: z.string().optional(),
+    ...shape,
+  });
+
+export const event = z.union([
+  eventOf("task", {
+    taskId: z.string(),
+    news: z.enum(TASK_EVENTS),
+    agentId: z.string().nullable(),
+    detail: z.string().optional(),
+  }),
+  eventOf("progress", { finished: z.number(), total: z.number() }),
+  eventOf("project", { status: projectFacts.shape.status }),
+  eventOf("planned", {}),
+  eventOf("unplanned", { text: z.string() }),
+  eventOf("notice", { taskId: z.string().nullable(), text: z.string() }),
+  eventOf("reply", { sessionKey: z.string(), text: z.string(), isError: z.boolean() }),
+  eventOf("announce", { sessionKey: z.string(), label: z.string(), status: z.enum(outcome), text: z.string() }),
+]);
+
+export const agent = z.object({
+  id: z.string(),
+  name: z.string(),
+  emoji: z.string(),
+  theme: z.string(),
+  model: z.string().nullable(),
+  fallbacks: names,
+  profile: z.string(),
+  workspace: z.string(),
+  default: z.boolean(),
+});
+
+export const session = z.object({
+  sessionKey: z.string(),
+  agentId: z.string(),
+  label: z.string(),
+  taskName: z.string().optional(),
+  runId: z.string().optional(),
+  state: z.enum(["idle", "queued", "running", "waiting", "capped", "blocked", ...outcome]),
+  runTimeMs: z.number(),
+  activity: activity.optional(),
+  updatedAt: time,
+});
+
+export const descendant = session.extend({
+  level: z.number().describe("1 for a child"),
+  project: z.string().optional().describe("The running project that it stands for"),
+});
+
+export const family = session.extend({ children: z.array(session), descendants: z.array(descendant) });
+
+export const line = z.object({
+  kind: z.enum(["message", "notice", "answer", "call", "result"]).describe("A notice is from Muster or another agent"),
+  text: z.string(),
+  tool: z.string().optional(),
+  callId: z.string().optional().describe("A result has that of its call"),
+  isError: z.boolean().optional(),
+});
+
+export const transcript = z.object({
+  id: z.string().describe("It changes with /new, and the positions then start again"),
+  state: session.shape.state,
+  lines: z.array(line),
+  next: z.number(),
+  unread: names.describe("Messages that it has yet to read"),
+  draft: z.string(),
+  error: z.string().optional().describe("Why its last run failed"),
+});
+
+export const sent = z.object({ sessionKey: z.string(), reply: z.string().optional().describe("To a slash command") });
+
+export const said = z.object({ role: z.enum(["user", "assistant", "tool"]), text: z.string() });
+
+const place = z.object({ channel: z.enum(CHANNELS), accountId: z.string().optional(), to: z.string() });
+
+export const jobRun = z.object({
+  status: z.enum(["running", ...outcome]),
+  text: z.string(),
+  sessionKey: z.string().nullable(),
+  startedAt: time,
+  endedAt: time.nullable(),
+});
+
+export const job = z.object({
+  name: z.string(),
+  enabled: z.boolean(),
+  schedule: z.union([
+    z.object({ cron: z.string(), tz: z.string() }),
+    z.object({ everyMs: z.number() }),
+    z.object({ at: time }),
+  ]),
+  work: z.object({
+    kind: z.enum(["message", "request", "plan", "summary"]),
+    text: z.string().optional(),
+    agentId: z.string().optional(),
+  }),
+  dir: z.string().optional(),
+  announceTo: place.optional(),
+  nextRunAt: time.nullable(),
+  lastRun: jobRun.nullable(),
+});
+
+export const delivery = place.extend({
+  id: z.string(),
+  text: z.string(),
+  state: z.enum(["due", "overdue", "refused"]),
+  tries: z.number(),
+  error: z.string().optional(),
+  createdAt: time,
+});

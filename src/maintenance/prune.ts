@@ -1,0 +1,173 @@
+// `muster store prune`. It works in short transactions, each of which looks again at what it removes and leaves a whole
+// store. What a crash leaves of a scope is out of sight, and the next prune removes it.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Config } from "../config/config.ts";
+import { messagesIn } from "../i18n/messages.ts";
+import { saveScope } from "../sessions/store/scopes.ts";
+import { recordEvent } from "../store/events.ts";
+import type { Change, Store } from "../store/store.ts";
+import { prunableScopes, prunableSessions, prunableTranscripts } from "./prunable.ts";
+import { liveReferences } from "./references.ts";
+import {
+  condemnedScopeIds,
+  condemnScopes,
+  removeCallsOf,
+  removeFiles,
+  removeOrphanedBudgets,
+  removeRest,
+  removeSessions,
+  removeTranscript,
+  sessionKeysIn,
+  transcriptsOf,
+} from "./removal.ts";
+
+const ITEMS_AT_ONCE = 100;
+/** A project's tasks go in one step, so large projects do not share one. */
+const ROWS_PER_ITEM = 50;
+const OWN_SCOPE_ID = "store";
+
+export interface Pruned {
+  /** Their names. */
+  projects: string[];
+  /** Those outside projects. */
+  sessions: number;
+  transcripts: number;
+}
+
+type Scopes = Awaited<ReturnType<typeof prunableScopes>>;
+
+function* batchesOf<Item>(items: Item[], weightOf = (_item: Item) => 1): Generator<Item[]> {
+  let [batch, weight]: [Item[], number] = [[], 0];
+  for (const item of items) {
+    if (batch.length > 0 && weight + weightOf(item) > ITEMS_AT_ONCE) {
+      yield batch;
+      [batch, weight] = [[], 0];
+    }
+    batch.push(item);
+    weight += weightOf(item);
+  }
+  if (batch.length > 0) yield batch;
+}
+
+const tallyOf = (scopes: Scopes, sessions: number, transcripts: number): Pruned => ({
+  projects: scopes.flatMap(({ name }) => name ?? []),
+  sessions: scopes.reduce((sum, scope) => sum + (scope.name === null ? (scope.sessions ?? 0) : 0), sessions),
+  transcripts,
+});
+
+/** What a prune would remove now. */
+export function survey(store: Store, before: number): Promise<Pruned> {
+  return store.read(async (db) => {
+    const scopes = await prunableScopes(db, before);
+    const leaving = new Set(scopes.map(({ id }) => id));
+    const countOf = (rows: { scopeId: string }[]) => rows.filter(({ scopeId }) => !leaving.has(scopeId)).length;
+    return tallyOf(scopes, countOf(await prunableSessions(db, before)), countOf(await prunableTranscripts(db, before)));
+  });
+}
+
+export class Pruning {
+  private hasBegun = false;
+
+  constructor(
+    private readonly config: Config,
+    private readonly store: Store,
+    private readonly before: number,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async carryOut(): Promise<Pruned> {
+    const scopes = await this.condemn();
+    await this.clearCondemned();
+    const pruned = tallyOf(scopes, await this.pruneSessions(), await this.pruneTranscripts());
+    await this.pruneBudgets();
+    return pruned;
+  }
+
+  /** They hold nothing that a person wrote, so they are neither counted nor worth the notice of a step. */
+  private async pruneBudgets(): Promise<void> {
+    const step: Change<boolean> = async (tx) =>
+      removeOrphanedBudgets(tx, new Set((await liveReferences(tx.db)).claims.map(({ budgetId }) => budgetId)));
+    while (!(await this.store.transact(step)));
+  }
+
+  private async condemn(): Promise<Scopes> {
+    const { store, before } = this;
+    const found = await store.read((db) => prunableScopes(db, before));
+    const condemned: Scopes = [];
+    for (const batch of batchesOf(
+      found,
+      ({ tasks, sessions }) => 1 + ((tasks ?? 0) + (sessions ?? 0)) / ROWS_PER_ITEM,
+    )) {
+      const idsOf = (scopes: Scopes) => scopes.map(({ id }) => id);
+      const gone = await this.step(async (tx) => {
+        const spent = await prunableScopes(tx.db, before, idsOf(batch));
+        if (spent.length > 0) await condemnScopes(tx, idsOf(spent));
+        return spent;
+      });
+      condemned.push(...gone);
+    }
+    return condemned;
+  }
+
+  private async clearCondemned(): Promise<void> {
+    const { db } = this.store;
+    for (const ids of batchesOf(await condemnedScopeIds(db))) {
+      for (const keys of batchesOf(await sessionKeysIn(db, ids))) {
+        removeFiles(this.config.home, await transcriptsOf(db, keys));
+        await this.step((tx) => removeSessions(tx, keys));
+      }
+      while (!(await this.step((tx) => removeRest(tx, ids))));
+    }
+  }
+
+  private async pruneSessions(): Promise<number> {
+    const { store, before } = this;
+    const keysOf = (sessions: { key: string }[]) => sessions.map(({ key }) => key);
+    let count = 0;
+    for (const keys of batchesOf(keysOf(await store.read((db) => prunableSessions(db, before))))) {
+      count += await this.step(async (tx) => {
+        const spent = await prunableSessions(tx.db, before, keys);
+        if (spent.length === 0) return 0;
+        removeFiles(this.config.home, await transcriptsOf(tx.db, keysOf(spent)));
+        await removeCallsOf(tx, spent);
+        await removeSessions(tx, keysOf(spent));
+        return spent.length;
+      });
+    }
+    return count;
+  }
+
+  private async pruneTranscripts(): Promise<number> {
+    const { store, before } = this;
+    let count = 0;
+    // A chat's transcript may be far longer than a task's.
+    for (const batch of batchesOf(await store.read((db) => prunableTranscripts(db, before)), () => 10)) {
+      const ids = batch.map(({ id }) => id);
+      count += await this.step(async (tx) => {
+        const spent = await prunableTranscripts(tx.db, before, ids);
+        removeFiles(this.config.home, spent);
+        for (const transcript of spent) await removeTranscript(tx, transcript);
+        return spent.length;
+      });
+    }
+    return count;
+  }
+
+  /** Then rests for as long as it took, since a process that waits for the store only tries now and then. */
+  private async step<Result>(change: Change<Result>): Promise<Result> {
+    this.signal.throwIfAborted();
+    if (!this.hasBegun) await this.store.transact(this.leaveNotice);
+    this.hasBegun = true;
+    const began = performance.now();
+    const result = await this.store.transact(change);
+    await sleep(performance.now() - began);
+    return result;
+  }
+
+  /** It is newer than every event that goes, so the highest id never falls, and a copy of the store numbers on from it. */
+  private readonly leaveNotice: Change = async (tx) => {
+    const text = messagesIn(this.config.language).store.prune.notice;
+    await saveScope(tx, OWN_SCOPE_ID, {});
+    await recordEvent(tx, OWN_SCOPE_ID, { type: "notice", taskId: null, text });
+  };
+}

@@ -1,0 +1,63 @@
+// What other rows of the store still count on, and pruning has to leave however old it is.
+import { bindingOf } from "../sessions/store/bindings.ts";
+import { unfinishedRuns } from "../sessions/store/runs.ts";
+import { decode } from "../store/json.ts";
+import type { Db } from "../store/store.ts";
+
+export interface References {
+  /** Nothing in these may go. */
+  scopeIds: Set<string | null>;
+  sessionKeys: Set<string>;
+  /** What a scope needs for as long as it stays: the session that it reports to, and the budget that it spends from. */
+  claims: { by: string; sessionKey: string | undefined; budgetId: string | undefined }[];
+}
+
+async function busyScopeIds(db: Db): Promise<Set<string | null>> {
+  const rows = await db
+    .selectFrom("firings")
+    .select("scope_id")
+    .where("ended_at", "is", null)
+    .union(db.selectFrom("outbox").select("scope_id"))
+    .union(db.selectFrom("reviews").select("scope_id"))
+    .union(
+      db
+        .selectFrom("scopes")
+        .select("id as scope_id")
+        .where((row) => row.or([row("owner", "is not", null), row("paused", "=", 1)])),
+    )
+    .execute();
+  const atWork = (await unfinishedRuns(db)).flatMap(({ scopeId, wait }) =>
+    wait?.for === "scope" ? [scopeId, wait.scopeId] : [scopeId],
+  );
+  return new Set([...rows.map((row) => row.scope_id), ...atWork]);
+}
+
+/** A chain's length is bounded by counting its sends, so all of them stay while one is open. */
+async function keysInOpenChains(db: Db): Promise<string[]> {
+  const open = db.selectFrom("sends").select("chain_id").where("is_open", "=", 1);
+  const sends = await db.selectFrom("sends").select(["from_key", "to_key"]).where("chain_id", "in", open).execute();
+  return sends.flatMap((send) => [send.from_key, send.to_key]);
+}
+
+async function boundKeys(db: Db): Promise<string[]> {
+  const keys: string[] = [];
+  for (const { thread, session_key: key } of await db.selectFrom("bindings").selectAll().execute())
+    if (await bindingOf(db, thread)) keys.push(key);
+  return keys;
+}
+
+export async function liveReferences(db: Db): Promise<References> {
+  const scopes = await db
+    .selectFrom("scopes")
+    .select(["id", "settings"])
+    .where((row) => row.or([row("settings", "like", '%"origin"%'), row("settings", "like", '%"budgetId"%')]))
+    .execute();
+  return {
+    scopeIds: await busyScopeIds(db),
+    sessionKeys: new Set([...(await keysInOpenChains(db)), ...(await boundKeys(db))]),
+    claims: scopes.map(({ id, settings }) => {
+      const { origin, budgetId } = decode(settings);
+      return { by: id, sessionKey: origin, budgetId };
+    }),
+  };
+}

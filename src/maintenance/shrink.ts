@@ -1,0 +1,41 @@
+// Gives the free pages of a SQLite store back to the disk. That is one transaction, which writes the whole file again.
+import path from "node:path";
+import { sql } from "kysely";
+import { freeBytesIn, lacksRoom } from "../store/faults.ts";
+import { livingAmong } from "../store/owners.ts";
+import { journalOf, sizeOf } from "../store/sqlite/integrity-check.ts";
+import type { Store } from "../store/store.ts";
+
+export const bytesOf = ({ place }: Store): number => sizeOf(place) + sizeOf(journalOf(place));
+
+async function isInUse({ db, owners }: Store): Promise<boolean> {
+  const rows = await db
+    .selectFrom("scopes")
+    .select("owner")
+    .union(db.selectFrom("gateways").select("owner"))
+    .union(db.selectFrom("dashboards").select("owner"))
+    .execute();
+  const names = rows.map(({ owner }) => owner);
+  return (await livingAmong(owners, names)).size > 0;
+}
+
+/** Gives what has kept it from that, if there was anything to give back. */
+export async function shrink(store: Store): Promise<"in-use" | "no-room" | undefined> {
+  const { rows } = await sql<{ free: number; usedBytes: number }>`
+    select freelist_count as free, (page_count - freelist_count) * page_size as usedBytes
+    from pragma_freelist_count, pragma_page_count, pragma_page_size`.execute(store.db);
+  const [{ free, usedBytes } = { free: 0, usedBytes: 0 }] = rows;
+  if (free === 0) return undefined;
+  if (await isInUse(store)) return "in-use";
+  try {
+    await sql`pragma wal_checkpoint(truncate)`.execute(store.db);
+    // Once for a temporary copy, and once for the journal.
+    if (freeBytesIn(path.dirname(store.place)) < 2 * usedBytes) return "no-room";
+    await sql`vacuum`.execute(store.db);
+    await sql`pragma wal_checkpoint(truncate)`.execute(store.db);
+    return undefined;
+  } catch (error) {
+    if (lacksRoom(error)) return "no-room";
+    throw error;
+  }
+}

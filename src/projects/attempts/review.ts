@@ -1,0 +1,70 @@
+// `request_changes`. A request is read from the reviewer's stored answer, so that it survives a crash, and so that the
+// request of a second reviewer is not lost when the first one's stops it.
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { lastExchange } from "../../agent/transcript.ts";
+import { prompt } from "../../assets.ts";
+import { textual } from "../../input/fields.ts";
+import { argumentsOf, callsOf } from "../../models/conversation.ts";
+import { openRunOf, type Run, unfinishedRunsIn } from "../../sessions/store/runs.ts";
+import { readTranscript } from "../../sessions/store/transcripts.ts";
+import type { Db, Store } from "../../store/store.ts";
+import { defineTool, failure, type Tool } from "../../tools/tool.ts";
+import type { Graph } from "../scheduler/graph.ts";
+import type { ChangeRequest } from "../scheduler/scheduler.ts";
+import type { ProjectStore } from "../store.ts";
+
+export const REQUEST_CHANGES = "request_changes";
+
+/** How long a request waits for those of other reviewers who are at work. */
+const JOIN_MS = 250;
+
+const input = z.object({
+  taskId: textual(z.string().trim().normalize("NFC")),
+  feedback: z.string().trim().min(1).describe("All that has to change, with how to see it. It must stand alone"),
+});
+
+const reviewsOf = (graph: Graph, { reportTo }: Run): string[] =>
+  (reportTo.kind === "task" && graph.nodes.get(reportTo.about.taskId)?.task.reviews) || [];
+
+async function requestsOf(db: Db, graph: Graph, run: Run): Promise<ChangeRequest[]> {
+  const reviews = reviewsOf(graph, run);
+  if (reviews.length === 0 || run.reportTo.kind !== "task") return [];
+  const by = run.reportTo.about;
+  const { answer } = lastExchange((await readTranscript(db, run.sessionId)).map(({ entry }) => entry));
+  return (answer?.finish === "stop" ? callsOf(answer) : []).flatMap((call) => {
+    const { data } = input.safeParse(call.name === REQUEST_CHANGES && argumentsOf(call));
+    return data && reviews.includes(data.taskId) ? [{ by, ...data }] : [];
+  });
+}
+
+/** What a run that has just ended asked for and, if it did ask, what the reviewers still at work have asked for too. */
+export async function requestsWith(db: Db, graph: Graph, ended: Run): Promise<ChangeRequest[]> {
+  const requests = await requestsOf(db, graph, ended);
+  if (requests.length === 0) return [];
+  for (const other of await unfinishedRunsIn(db, ended.scopeId)) requests.push(...(await requestsOf(db, graph, other)));
+  return requests;
+}
+
+export const requestChanges = ({ store, projects }: { store: Store; projects: ProjectStore }): Tool =>
+  defineTool({
+    name: REQUEST_CHANGES,
+    effect: "reads",
+    isEssential: true,
+    description:
+      "Send a task that you review back to its agent. This ends your attempt, and you review it again after.",
+    input,
+    async run({ taskId }, { sessionKey, signal }) {
+      const { reviews, hasCompany } = await store.read(async (db) => {
+        const run = await openRunOf(db, sessionKey);
+        if (!run) return { reviews: [], hasCompany: false };
+        const { graph } = await projects.load(db, run.scopeId);
+        const reviewers = (await unfinishedRunsIn(db, run.scopeId)).filter((one) => reviewsOf(graph, one).length > 0);
+        return { reviews: reviewsOf(graph, run), hasCompany: reviewers.length > 1 };
+      });
+      if (!reviews.includes(taskId)) return failure(prompt("review/not-yours", { ids: reviews.join(", ") }));
+      if (hasCompany) await sleep(JOIN_MS, undefined, { signal });
+      const text = prompt("review/sent", { id: taskId });
+      return { text, ends: { status: "killed", error: text } };
+    },
+  });

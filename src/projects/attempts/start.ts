@@ -1,0 +1,144 @@
+// An attempt at a task is an ordinary sub-agent run, whose outcome goes to the scheduler.
+
+import * as z from "zod";
+import type { Config } from "../../config/config.ts";
+import { maySpawn } from "../../config/team.ts";
+import { MAX_SECONDS } from "../../input/fields.ts";
+import type { SessionSetup } from "../../sessions/agent-setup.ts";
+import type { Lifecycle } from "../../sessions/lifecycle.ts";
+import { deliver } from "../../sessions/store/inbox.ts";
+import { createRun, type Run, runsOf } from "../../sessions/store/runs.ts";
+import type { ScopeSettings } from "../../sessions/store/scopes.ts";
+import { createSession, keepMsIn } from "../../sessions/store/sessions.ts";
+import type { Turns } from "../../sessions/turn.ts";
+import type { Db, Tx } from "../../store/store.ts";
+import { defineTool } from "../../tools/tool.ts";
+import type { PlannedTask } from "../plan/schema.ts";
+import type { Node } from "../scheduler/graph.ts";
+import type { Attempt } from "../scheduler/scheduler.ts";
+import type { Project } from "../store.ts";
+import { REQUEST_CHANGES } from "./review.ts";
+import { attemptSettings, commandOf } from "./spec.ts";
+import { agentIdOf, taskPrompt } from "./task-prompt.ts";
+
+declare module "../../sessions/store/runs.ts" {
+  interface Recipients {
+    task: Attempt;
+  }
+}
+
+const DEFAULT_TIMEOUT_SECONDS = 900;
+const TIMEOUT_GROWTH = 1.5;
+
+export const taskFail = defineTool({
+  name: "task_fail",
+  effect: "reads",
+  description: "Give up, if the task cannot be done. The next attempt is told your reason.",
+  input: z.object({ reason: z.string().trim().min(1) }),
+  run: async ({ reason }) => ({ text: "The attempt has ended.", ends: { status: "error", error: reason } }),
+});
+
+/** If `main` may not spawn the agent, `main` plays its role. */
+function settingFor(
+  config: Config,
+  scopeId: string,
+  scope: ScopeSettings,
+  agentId: string,
+  model?: string,
+): SessionSetup {
+  const isPlayed = agentId !== "main" && !maySpawn(config.main, agentId);
+  const settings = {
+    label: "",
+    requesterId: "main",
+    model,
+    roleId: isPlayed ? agentId : undefined,
+  };
+  return { scopeId, scope, agentId: isPlayed ? "main" : agentId, depth: 1, settings };
+}
+
+/** Each distinct setting that an attempt at one of these tasks may run in. A task's `model` is not its fallback agent's. */
+export function settingsFor(
+  config: Config,
+  scopeId: string,
+  scope: ScopeSettings,
+  tasks: readonly PlannedTask[],
+): SessionSetup[] {
+  const distinct = new Map<string, SessionSetup>();
+  for (const { type, agentId = "main", fallbackAgentId = "main", model, onFailure } of tasks) {
+    if (type === "checkpoint") continue;
+    if (type === "agent") distinct.set(`${agentId} ${model}`, settingFor(config, scopeId, scope, agentId, model));
+    if (onFailure === "fallback")
+      distinct.set(`${fallbackAgentId} ${undefined}`, settingFor(config, scopeId, scope, fallbackAgentId));
+  }
+  return [...distinct.values()];
+}
+
+/** Each distinct setting in which a command of the plan may run. */
+export function commandSettingsFor(
+  config: Config,
+  scopeId: string,
+  scope: ScopeSettings,
+  tasks: readonly PlannedTask[],
+  setup: readonly string[],
+): SessionSetup[] {
+  const agentIds = tasks.flatMap(
+    ({ type, agentId = "main", fallbackAgentId = "main", onFailure, run, verify = [] }) => {
+      const hasCommands = type !== "checkpoint" && verify.length + setup.length > 0;
+      return [
+        ...(hasCommands || run ? [agentId] : []),
+        ...(hasCommands && onFailure === "fallback" ? [fallbackAgentId] : []),
+      ];
+    },
+  );
+  return [...new Set(agentIds)].map((agentId) => settingFor(config, scopeId, scope, agentId));
+}
+
+export async function startAttempt(tx: Tx, config: Config, turns: Turns, project: Project, node: Node): Promise<void> {
+  const { task, state } = node;
+  const setting = settingFor(
+    config,
+    project.id,
+    project.settings,
+    agentIdOf(node),
+    state.onFallback ? undefined : task.model,
+  );
+  const { runTimeoutSeconds } = config.agents.defaults.subagents;
+  const seconds = task.timeoutSeconds || runTimeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
+  const settings = {
+    ...setting.settings,
+    label: `${project.name}:${task.id}`,
+    timeoutMs: Math.ceil(Math.min(seconds * TIMEOUT_GROWTH ** state.timeouts, MAX_SECONDS) * 1000),
+    keepMs: keepMsIn(config),
+    isClosed: true,
+    extraTools: [taskFail.name, ...(task.reviews?.length ? [REQUEST_CHANGES] : [])],
+    ...attemptSettings(config, project, node),
+  };
+  const session = await createSession(tx, { prefix: `agent:${setting.agentId}:subagent` }, { ...setting, settings });
+  const hasInputs = (node.parent ?? node).dependencies.length > 0 || state.reopened || state.error;
+  const text =
+    commandOf(node) ??
+    taskPrompt(node, {
+      isIsolated: project.settings.isolation !== undefined,
+      goal: project.fields.goal,
+      language: project.fields.language ?? config.language,
+      contextWindow: hasInputs ? await turns.contextWindowOf(setting) : undefined,
+      fullTexts: config.home.fullTextsOf(session.id),
+      now: tx.now,
+    });
+  await deliver(tx, session.key, { kind: "message", text });
+  await createRun(tx, session, {
+    account: task.id,
+    reportTo: { kind: "task", about: { taskId: task.id, generation: state.generation } },
+  });
+}
+
+/** A task's attempts, without the runs of the sub-agents that they spawned. Without a task, those of all. */
+export const attemptsOf = async (db: Db, projectId: string, taskId?: string): Promise<Run[]> =>
+  (await runsOf(db, projectId, taskId)).filter(({ reportTo }) => reportTo.kind === "task");
+
+/** Or the planner that is at work on its failure. */
+export async function stopAttempt(tx: Tx, lifecycle: Lifecycle, project: Project, node: Node): Promise<void> {
+  const runs = await runsOf(tx.db, project.id, node.task.id);
+  const last = runs.findLast(({ reportTo }) => reportTo.kind === "task" || reportTo.kind === "replan");
+  if (last) await lifecycle.kill(tx, last.sessionKey, { isUnheard: true });
+}

@@ -1,0 +1,137 @@
+// The first message of an attempt: the task, the goal, what the tasks before it found, how it will be checked, and
+// why it runs again.
+
+import { contextBudgetBytes, shareOf } from "../../agent/context-budget.ts";
+import { languageRule } from "../../agent/language.ts";
+import { asData, asNote, disarm } from "../../agent/marking.ts";
+import { prompt } from "../../assets.ts";
+import { dateText } from "../../i18n/figures.ts";
+import type { Language } from "../../i18n/messages.ts";
+import { charsIn, cutWithPointer, saveFullText } from "../../tools/long-text.ts";
+import { itemText, sourceFor } from "../scheduler/for-each.ts";
+import { type Node, type Note, throughCheckpoints } from "../scheduler/graph.ts";
+import { commandOf, listsOwedBy } from "./spec.ts";
+
+/** With less than this for each, the results that are left over go into one file. */
+const MIN_SHARE_BYTES = 600;
+const TAG_BYTES = 100;
+
+export interface PromptContext {
+  goal: string | undefined;
+  isIsolated: boolean;
+  language: Language | undefined;
+  contextWindow: number | undefined;
+  /** The folder for texts that are too long to send. */
+  fullTexts: string;
+  now: number;
+}
+
+interface Input {
+  text: string;
+  attributes: Record<string, string>;
+}
+
+/** Whose task it is just now. */
+export const agentIdOf = ({ task, state }: Node): string =>
+  (state.onFallback ? task.fallbackAgentId : task.agentId) ?? "main";
+
+function inputOf(node: Node): Input {
+  const { task, state } = node;
+  const isCheckpoint = task.type === "checkpoint";
+  const attributes = {
+    task: task.id,
+    agent: isCheckpoint ? "the user" : commandOf(node) ? "a command" : agentIdOf(node),
+  };
+  if (state.status === "skipped")
+    return { attributes, text: prompt("task/input-skipped", { reason: state.error ?? "the user chose to" }) };
+  return {
+    attributes,
+    text: isCheckpoint ? `${prompt("task/input-approved")} ${state.result ?? ""}`.trim() : (state.result ?? ""),
+  };
+}
+
+const shareAmong = (inputs: Input[], totalBytes: number) =>
+  shareOf(
+    inputs.map(({ text }) => text),
+    totalBytes - inputs.length * TAG_BYTES,
+  );
+
+function fitted(inputs: Input[], totalBytes: number, fullTexts: string): string {
+  const fitsAll = inputs.length * TAG_BYTES <= totalBytes && shareAmong(inputs, totalBytes) >= MIN_SHARE_BYTES;
+  const shown = fitsAll ? inputs : inputs.slice(0, Math.max(1, totalBytes / (MIN_SHARE_BYTES + TAG_BYTES)));
+  const share = Math.max(MIN_SHARE_BYTES, shareAmong(shown, totalBytes));
+  const blocks = shown.map(({ text, attributes }) =>
+    asData(cutWithPointer(text, charsIn(share, text), fullTexts), attributes),
+  );
+  const rest = inputs
+    .slice(shown.length)
+    .map(({ text, attributes }) => `## ${attributes.task} (${attributes.agent})\n${text}`);
+  if (rest.length > 0)
+    blocks.push(
+      asNote(prompt("task/more-inputs", { count: rest.length, file: saveFullText(rest.join("\n\n"), fullTexts) })),
+    );
+  return blocks.join("\n");
+}
+
+/** Of the result that its list came from, an item gets only its own part. */
+function inputsOf({ task, parent, dependencies }: Node): Input[] {
+  const sourceId = parent && sourceFor(parent.task)?.taskId;
+  return throughCheckpoints(parent?.dependencies ?? dependencies).map((node) =>
+    node.task.id === sourceId ? { ...inputOf(node), text: itemText(task.itemOf?.value) } : inputOf(node),
+  );
+}
+
+/** An agent that knows how it will be checked seldom has to be sent back. */
+function termsOf(node: Node, isIsolated: boolean): string[] {
+  const { outputs = [], verify = [], outputSchema, reviews = [] } = node.task;
+  const terms = [
+    isIsolated && prompt("term/worktree"),
+    outputs.length > 0 && prompt("term/outputs", { files: outputs.join(", ") }),
+    verify.length > 0 && prompt("term/verify", { commands: verify.join("\n") }),
+    outputSchema !== undefined && prompt("term/schema", { schema: JSON.stringify(outputSchema) }),
+    ...listsOwedBy(node).map(({ fields }) =>
+      fields.length > 0 ? prompt("term/list-field", { field: fields.join(".") }) : prompt("term/list"),
+    ),
+    reviews.length > 0 && prompt("term/reviews", { ids: reviews.join(", ") }),
+    reviews.length > 0 && isIsolated && prompt("term/reviews-apart"),
+  ];
+  return [...new Set(terms.filter((term) => term !== false))];
+}
+
+/** Only a person's note is an order. What a reviewer or a failed task has said is another agent's text. */
+function noteText({ from, about, text }: Note, aside: (text: string) => string): string {
+  const ids = about.join(", ");
+  if (from === "person") return asNote(text ? prompt("note/person", { ids, text }) : prompt("note/changed", { ids }));
+  const head = from === "planner" ? prompt("note/planner") : prompt("note/review", { ids, reviewer: from.reviewer });
+  return `${asNote(head)}\n${aside(text)}`;
+}
+
+/** Notes on the work that a task reviews were for that work's agent, who has acted on them by now. */
+function reopening({ task: { reviews = [] } }: Node, notes: readonly Note[]): string {
+  const ids = notes.flatMap(({ about }) => about);
+  const isReviewAgain = ids.length > 0 && ids.every((id) => reviews.includes(id));
+  return prompt(isReviewAgain ? "review/reopened" : "task/reopened");
+}
+
+export function taskPrompt(node: Node, promptContext: PromptContext): string {
+  const { goal, language, contextWindow, fullTexts, now, isIsolated } = promptContext;
+  const { description, run } = node.task;
+  const { error, reopened } = node.state;
+  const totalBytes = contextBudgetBytes(contextWindow);
+  const inputs = inputsOf(node);
+  const terms = termsOf(node, isIsolated);
+  const aside = (text: string) => fitted([{ text, attributes: {} }], totalBytes / 4, fullTexts);
+  const sections = [
+    disarm(description),
+    run && prompt("task/for-command", { command: asData(run) }),
+    goal && prompt("task/goal", { goal: disarm(goal) }),
+    inputs.length > 0 && prompt("task/inputs", { inputs: fitted(inputs, totalBytes, fullTexts) }),
+    terms.length > 0 && asNote(terms.join("\n")),
+    reopened?.lastResult && prompt("task/last-result", { result: aside(reopened.lastResult) }),
+    reopened &&
+      [asNote(reopening(node, reopened.notes)), ...reopened.notes.map((note) => noteText(note, aside))].join("\n"),
+    error !== undefined && prompt("task/retry", { error: aside(error) }),
+    asNote(`${prompt("agent/today", { date: dateText(now) })} ${languageRule(language, goal ?? description)}`),
+  ];
+  return sections.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,74 @@
+// Runs the commands that a plan gives for one attempt: `setup`, `run` and `verify`.
+import type { Config } from "../../config/config.ts";
+import { causeOf, UserError } from "../../i18n/messages.ts";
+import type { OpenTurn } from "../../sessions/turn.ts";
+import { accountOf, printedBy, waitFor } from "../../tools/exec.ts";
+import type { Job, Shell } from "../../tools/shell.ts";
+import { permittedActors } from "./permission.ts";
+
+/** A reason why a task is not done, for its agent and for people. */
+export interface Problem {
+  text: string;
+  output?: string;
+  /** For the agent alone. */
+  advice?: string;
+}
+
+type Field = "setup" | "run" | "verify";
+
+export class PlanCommands {
+  private shell: Shell | undefined;
+  private running: Job | undefined;
+
+  constructor(
+    private readonly config: Config,
+    private readonly turn: OpenTurn,
+  ) {}
+
+  /** What was going on, if the attempt was stopped in the middle of a command. */
+  get interrupted(): Problem | undefined {
+    const { running, turn, config } = this;
+    const seconds = (turn.run.timeoutMs ?? 0) / 1000;
+    return (
+      running && { text: turn.t.checks.hung(running.command, seconds), output: config.secrets.mask(accountOf(running)) }
+    );
+  }
+
+  /** All that can be refused or takes time before a command starts. */
+  async warmUp(): Promise<Shell> {
+    const { session, scope, openShell } = this.turn;
+    this.shell ??= openShell(permittedActors(this.config, { ...session, scope }));
+    await this.shell.warmUp();
+    return this.shell;
+  }
+
+  async run(field: Field, command: string): Promise<{ printed: string } | Problem> {
+    const { journal, signal, t } = this.turn;
+    const { secrets } = this.config;
+    const shell = await this.warmUp();
+    await journal.show(field, command);
+    signal.throwIfAborted();
+    const job = await shell.start(command).catch((error) => {
+      throw error instanceof UserError ? error : new UserError((t) => t.checks.notStarted(command, causeOf(error)));
+    });
+    this.running = job;
+    await waitFor(job, shell, signal);
+    signal.throwIfAborted();
+    this.running = undefined;
+    if (job.exitCode === 0) return { printed: secrets.mask(printedBy(job)) };
+    return { text: secrets.mask(t.checks.exited(command, job.exitCode ?? 1)), output: secrets.mask(accountOf(job)) };
+  }
+
+  /** Stops at the first that fails. */
+  async runAll(field: Field, commands: readonly string[]): Promise<Problem[]> {
+    for (const command of commands) {
+      const ran = await this.run(field, command);
+      if ("text" in ran) return [ran];
+    }
+    return [];
+  }
+
+  async close(): Promise<void> {
+    await this.shell?.close();
+  }
+}

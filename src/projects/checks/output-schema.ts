@@ -1,0 +1,52 @@
+// `outputSchema`. The validator is loaded only for a plan that has one.
+import type { ValidateFunction } from "ajv";
+import { causeOf } from "../../i18n/messages.ts";
+import { asTyped } from "../../input/data.ts";
+import { isMap } from "../../input/fields.ts";
+import { extractJson } from "./extract-json.ts";
+
+const MAX_ERRORS = 10;
+const MAX_KEPT = 100;
+
+type Compiled = { validate: ValidateFunction; oddities: string[] } | { error: string };
+
+const compiled = new Map<string, Promise<Compiled>>();
+
+async function compile(given: unknown): Promise<Compiled> {
+  if (!isMap(given)) return { error: 'it must be an object, such as { "type": "array" }' };
+  const { $schema, $async: _, ...schema } = given;
+  const isOld = /draft-0\d/.test(asTyped($schema));
+  const Validator = isOld ? (await import("ajv")).default.Ajv : (await import("ajv/dist/2020.js")).default.Ajv2020;
+  const oddities: string[] = [];
+  const note = (text: unknown) => void oddities.push(String(text).replace(/^strict mode: /, ""));
+  const logger = { log: note, warn: note, error: note };
+  const validator = new Validator({ strict: false, strictSchema: "log", allErrors: true, logger });
+  (await import("ajv-formats")).default.default(validator);
+  try {
+    return { validate: validator.compile(schema), oddities };
+  } catch (error) {
+    return { error: causeOf(error) };
+  }
+}
+
+/** `oddities` are the keywords that will check nothing. */
+export function compileSchema(schema: unknown): Promise<Compiled> {
+  const key = JSON.stringify(schema);
+  const known = compiled.get(key) ?? compile(schema);
+  if (compiled.size > MAX_KEPT) compiled.clear();
+  compiled.set(key, known);
+  return known;
+}
+
+/** The result as bare JSON if it meets the schema. `errors` is empty if it is not JSON at all. */
+export async function conformed(result: string, schema: unknown): Promise<{ result: string } | { errors: string[] }> {
+  const checker = await compileSchema(schema);
+  if ("error" in checker) return { errors: [checker.error] };
+  const { validate } = checker;
+  const found = extractJson(result);
+  if (found && validate(found.value)) return { result: found.text };
+  const errors = (found ? (validate.errors ?? []) : [])
+    .slice(0, MAX_ERRORS)
+    .map(({ instancePath, message, params }) => `${instancePath || "/"} ${message} ${JSON.stringify(params)}`);
+  return isMap(schema) && schema.type === "string" && validate(result) ? { result } : { errors };
+}

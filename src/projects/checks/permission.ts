@@ -1,0 +1,27 @@
+// `verify`, `run` and `setup` are commands that no agent types. They may do only what the task's agent and all who
+// submitted the plan could do with `exec`, so a plan is no way around a policy.
+import { type Config, findAgent } from "../../config/config.ts";
+import { UserError } from "../../i18n/messages.ts";
+import type { SessionSetup } from "../../sessions/agent-setup.ts";
+import type { ScopeSettings } from "../../sessions/store/scopes.ts";
+import { exec } from "../../tools/exec.ts";
+import { toolsOf } from "../../tools/policy.ts";
+import type { Actor } from "../../tools/shell.ts";
+
+/** All whose sandbox binds a task's commands. Refuses if one of them may not run any. */
+export function permittedActors(config: Config, { agentId, settings, scope }: SessionSetup): Actor[] {
+  const actorOf = (depth: number) => (id: string) => ({ agent: findAgent(config, id), depth, isNonMain: depth > 0 });
+  const actors = [
+    ...[agentId, settings.roleId ?? agentId].map(actorOf(1)),
+    ...(scope.submitterIds ?? []).map(actorOf(0)),
+  ];
+  const barred = actors.find(({ agent, depth }) => toolsOf([exec], config, agent, depth).length === 0);
+  if (barred) throw new UserError((t) => t.checks.mayNotExec(barred.agent.id));
+  return actors;
+}
+
+/** The planner is `main`, so what it has had a hand in is bound by `main`'s policy too. */
+export const plannedByMain = <Settings extends ScopeSettings>(settings: Settings): Settings => ({
+  ...settings,
+  submitterIds: [...new Set([...(settings.submitterIds ?? []), "main"])],
+});

@@ -1,0 +1,76 @@
+// Runs git for Muster itself, outside any sandbox and on files that agents have written. So nothing in a worktree may
+// decide what runs: hooks are off, and the repository is named, never found from the directory.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import os from "node:os";
+import { buffer, text } from "node:stream/consumers";
+import type { Environment } from "../../config/home.ts";
+import { causeOf, UserError } from "../../i18n/messages.ts";
+import { exitOf, startCommand } from "../../tools/command.ts";
+
+const SETTINGS = [
+  `core.hooksPath=${os.devNull}`,
+  ...["core.fsmonitor", "core.safecrlf", "rerere.enabled", "submodule.recurse", "maintenance.auto"].map(
+    (key) => `${key}=false`,
+  ),
+  "gc.auto=0",
+].flatMap((setting) => ["-c", setting]);
+
+const IDENTITY = {
+  ...{ GIT_AUTHOR_NAME: "Muster", GIT_AUTHOR_EMAIL: "muster@localhost" },
+  ...{ GIT_COMMITTER_NAME: "Muster", GIT_COMMITTER_EMAIL: "muster@localhost" },
+};
+
+const failure = (args: string[], cause: string) =>
+  new UserError((t) => t.worktree.gitFailed(args[0] ?? "", cause.trim().slice(-500)));
+
+export class Git {
+  private readonly env: Environment;
+  private readonly flags: string[];
+
+  constructor(
+    env: Environment,
+    private readonly cwd: string,
+    location: string[] = [],
+  ) {
+    // Started from a git hook, Muster finds the user's index and repository in its environment.
+    const kept = Object.entries(env).filter(
+      ([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|EXEC_PATH$)/.test(name),
+    );
+    this.env = { ...Object.fromEntries(kept), ...IDENTITY, GIT_TERMINAL_PROMPT: "0" };
+    this.flags = ["--no-optional-locks", ...SETTINGS, ...location];
+  }
+
+  /** For what touches no worktree. It is left to finish whatever happens to Muster, so it leaves no lock behind. */
+  async tryTo(...args: string[]): Promise<{ isOk: boolean; output: string; bytes: Buffer; complaint: string }> {
+    const { cwd, env } = this;
+    const options = { cwd, env, detached: process.platform !== "win32", windowsHide: true };
+    const child = spawn("git", [...this.flags, ...args], { ...options, stdio: ["ignore", "pipe", "pipe"] });
+    const [[code], bytes, complaint] = await Promise.all([
+      once(child, "close"),
+      buffer(child.stdout),
+      text(child.stderr),
+    ]).catch((error) => Promise.reject(failure(args, causeOf(error))));
+    return { isOk: code === 0, output: bytes.toString().replace(/\n$/, ""), bytes, complaint };
+  }
+
+  async run(...args: string[]): Promise<string> {
+    const { isOk, output, complaint } = await this.tryTo(...args);
+    if (!isOk) throw failure(args, complaint);
+    return output;
+  }
+
+  /** For a command that was given `-z`. */
+  async list(...args: string[]): Promise<string[]> {
+    return (await this.run(...args)).split("\0").filter(Boolean);
+  }
+
+  /** For what writes a worktree or its index. It dies with Muster, so it cannot cross the process that takes over. */
+  async change(signal: AbortSignal, ...args: string[]): Promise<void> {
+    const { cwd, env } = this;
+    const command = await startCommand({ program: "git", args: [...this.flags, ...args], cwd, env });
+    const code = await exitOf(command, signal);
+    signal.throwIfAborted();
+    if (code !== 0) throw failure(args, command.output());
+  }
+}

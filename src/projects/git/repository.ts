@@ -1,0 +1,137 @@
+// The user's repository. All that Muster writes there is objects, its own worktrees' records, and one branch.
+import fs from "node:fs";
+import path from "node:path";
+import type { Environment } from "../../config/home.ts";
+import { UserError } from "../../i18n/messages.ts";
+import { fileNameOf } from "../names.ts";
+import { Git } from "./git.ts";
+
+export interface Isolation {
+  branch: string;
+  /** The branch that it starts from, if not `HEAD`. */
+  from?: string | undefined;
+  /** The way from the repository's top to the project's directory. */
+  prefix: string;
+  /** For workers with a clone each: the remote that has the branch, and the commit that it starts from. */
+  remote?: { name: string; start: string } | undefined;
+}
+
+declare module "../../sessions/store/scopes.ts" {
+  interface ScopeSettings {
+    isolation?: Isolation | undefined;
+  }
+}
+
+const HEADS = "refs/heads/";
+
+/** The last line of a commit's message, by which a project finds its own commits. */
+export const trailerOf = (projectId: string): string => `Muster-Project: ${projectId}`;
+
+export class Repository {
+  private constructor(
+    readonly git: Git,
+    readonly gitDir: string,
+    readonly prefix: string,
+  ) {}
+
+  static async around(env: Environment, dir: string): Promise<Repository> {
+    if (!fs.existsSync(dir)) throw new UserError((t) => t.worktree.noRepository(dir, ""));
+    const git = new Git(env, dir);
+    const found = await git.tryTo("rev-parse", "--is-inside-work-tree", "--git-common-dir", "--show-prefix");
+    const [isInside, gitDir = "", prefix = ""] = found.output.split("\n");
+    if (isInside !== "true")
+      throw new UserError((t) => t.worktree.noRepository(dir, found.complaint.split("\n")[0] ?? ""));
+    return new Repository(git, path.resolve(fs.realpathSync(dir), gitDir), prefix);
+  }
+
+  /** Settles where a new project's work will go. `earlier` is the branch that holds the work of a half-done file. */
+  async isolate(name: string, earlier: unknown, alsoTaken: string[] = []): Promise<Isolation> {
+    const { git, prefix } = this;
+    if (!(await this.commitOf("HEAD"))) throw new UserError((t) => t.worktree.noCommit);
+    if (prefix && (await git.tryTo("check-ignore", "-q", ".")).isOk)
+      throw new UserError((t) => t.worktree.ignored(prefix));
+    const taken = (await git.run("for-each-ref", "--format=%(refname:strip=2)", `${HEADS}muster`)).split("\n");
+    taken.push(...alsoTaken);
+    if (taken.includes("muster")) throw new UserError((t) => t.worktree.branchInTheWay);
+    const stem = fileNameOf(name).replace(/[^\p{L}\p{M}\p{N}_.-]+|\.(?=\.|lock$|$)/gu, "-");
+    for (let number = 1; ; number++) {
+      const branch = `muster/${stem}${number === 1 ? "" : `-${number}`}`;
+      const isTaken = taken.some((other) => `${other}/`.toLowerCase().startsWith(`${branch}/`.toLowerCase()));
+      if (!isTaken) return { branch, prefix, from: taken.find((other) => other && other === earlier) };
+    }
+  }
+
+  /** Refuses unless the remote has the commit that the work would start from. */
+  async isolateOn(name: string, project: string, earlier: unknown): Promise<Isolation> {
+    const { git } = this;
+    await git.run("fetch", "--quiet", "--", name);
+    const listed = await git.run("ls-remote", "--heads", "--", name, `${HEADS}muster/*`);
+    const isolation = await this.isolate(project, earlier, listed.match(/(?<=\trefs\/heads\/).*/g) ?? []);
+    const start =
+      (isolation.from && (await this.commitOf(HEADS + isolation.from))) || (await git.run("rev-parse", "HEAD"));
+    if (!(await git.run("for-each-ref", "--count=1", "--contains", start, `refs/remotes/${name}`)))
+      throw new UserError((t) => t.cluster.notPushed(name));
+    return { ...isolation, remote: { name, start } };
+  }
+
+  /** Makes this clone's branch what the remote's is. Gives false if there is no remote, or it has no such branch. */
+  async fetch({ branch, remote }: Isolation): Promise<boolean> {
+    const ref = HEADS + branch;
+    if (!remote || !(await this.git.run("ls-remote", "--", remote.name, ref))) return false;
+    await this.git.run("fetch", "--quiet", "--no-tags", "--", remote.name, `+${ref}:${ref}`);
+    return true;
+  }
+
+  async hasUncommittedWork(): Promise<boolean> {
+    return (await this.git.run("status", "--porcelain")) !== "";
+  }
+
+  /** The branch is made when it is first needed, and again if the user has merged and deleted it. */
+  async tipOf(isolation: Isolation): Promise<string> {
+    const { branch, from, remote } = isolation;
+    if (remote && !(await this.fetch(isolation))) {
+      await this.git.run("fetch", "--quiet", "--", remote.name);
+      await this.move(isolation, "", remote.start);
+    }
+    const tip = await this.commitOf(HEADS + branch);
+    if (tip) return tip;
+    const start = (from && (await this.commitOf(HEADS + from))) || (await this.git.run("rev-parse", "HEAD"));
+    await this.move(isolation, "", start);
+    return start;
+  }
+
+  async isCheckedOut(branch: string): Promise<boolean> {
+    const lines = (await this.git.run("worktree", "list", "--porcelain")).split("\n");
+    return lines.includes(`branch ${HEADS}${branch}`);
+  }
+
+  /** Fails unless the branch is still at `from`. */
+  async move(isolation: Isolation, from: string, to: string): Promise<void> {
+    const { branch, remote } = isolation;
+    if (remote) {
+      const ref = HEADS + branch;
+      await this.git.run("push", "--quiet", `--force-with-lease=${ref}:${from}`, "--", remote.name, `${to}:${ref}`);
+      return void (await this.fetch(isolation));
+    }
+    // Only one at a time writes this branch, so a lock on it was left by a crash.
+    fs.rmSync(path.join(this.gitDir, `${HEADS}${branch}.lock`), { force: true });
+    await this.git.run("update-ref", "-m", "muster", HEADS + branch, to, from);
+  }
+
+  /** The files that a project's commits made or changed, and that its branch still has. */
+  async filesOf(projectId: string, { branch }: Isolation): Promise<string[]> {
+    const { git } = this;
+    const tip = await this.commitOf(HEADS + branch);
+    if (!tip) return [];
+    const own = ["--fixed-strings", `--grep=${trailerOf(projectId)}`, "--no-show-signature", "--format="];
+    const changed = new Set(
+      await git.list("log", "-z", "--name-only", "--no-renames", "--relative", ...own, tip, "--"),
+    );
+    return (await git.list("ls-tree", "-z", "-r", "--name-only", tip)).filter((file) => changed.has(file));
+  }
+
+  private async commitOf(name: string): Promise<string | undefined> {
+    const { isOk, output } = await this.git.tryTo("rev-parse", "--quiet", "--verify", `${name}^{commit}`);
+    return isOk ? output : undefined;
+  }
+}

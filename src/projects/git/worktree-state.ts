@@ -1,0 +1,33 @@
+// What Muster has to remember of a worktree. It is kept beside it, out of the agent's reach, and written last: so a
+// worktree without one is not whole.
+import fs from "node:fs";
+import * as z from "zod";
+import { writeFile } from "../../input/write.ts";
+
+const worktreeStateSchema = z.object({
+  runId: z.string(),
+  /** The commit that the task's changes are on top of. */
+  base: z.string(),
+  /** What `setup` or a check made or changed, with its time. Unless the task changes it again, it is not its work. */
+  byproducts: z.record(z.string(), z.number()),
+  /** `at` is the point in the conversation at which it arose, and `own` holds the task's files as they were before. */
+  conflict: z.object({ files: z.array(z.string()), own: z.string(), at: z.string() }).optional(),
+  stage: z.discriminatedUnion("is", [
+    z.object({ is: z.literal("working") }),
+    /** A merge or a check may be changing the files. The task's own are safe in this commit. */
+    z.object({ is: z.literal("landing"), commit: z.string() }),
+    z.object({ is: z.literal("landed") }),
+  ]),
+});
+
+export type WorktreeState = z.output<typeof worktreeStateSchema>;
+
+export const stateFileOf = (root: string): string => `${root}.json`;
+
+export function readWorktreeState(root: string): WorktreeState | undefined {
+  const file = stateFileOf(root);
+  return fs.existsSync(file) ? worktreeStateSchema.parse(JSON.parse(fs.readFileSync(file, "utf8"))) : undefined;
+}
+
+export const writeWorktreeState = (root: string, state: WorktreeState): Promise<void> =>
+  writeFile(stateFileOf(root), JSON.stringify(state));

@@ -1,0 +1,71 @@
+// The worktrees of projects: where they are, whose turn it is to merge, and when they go.
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import type { Config } from "../../config/config.ts";
+import type { Home } from "../../config/home.ts";
+import type { OpenTurn } from "../../sessions/turn.ts";
+import type { Store } from "../../store/store.ts";
+import { isSettled } from "../scheduler/graph.ts";
+import type { Project } from "../store.ts";
+import { removeCheckout } from "./checkout.ts";
+import { Repository } from "./repository.ts";
+import { type Assignment, Worktree } from "./worktree.ts";
+
+/** Git names its record of a worktree after the folder, so that is unique among all projects. */
+export function worktreeOf(home: Home, projectId: string, taskId: string): string {
+  const digest = createHash("sha256").update(`${projectId} ${taskId}`).digest("hex").slice(0, 16);
+  return path.join(home.worktreesOf(projectId), `muster-${digest}`);
+}
+
+export class Worktrees {
+  constructor(
+    private readonly config: Config,
+    private readonly store: Store,
+  ) {}
+
+  async of(turn: OpenTurn, assignment: Assignment): Promise<Worktree> {
+    const { scope, run, clock, signal } = turn;
+    const { dir, isolation } = scope;
+    if (!dir || !isolation) throw new Error(`Project ${run.scopeId} has no worktrees`);
+    const env = this.config.commandEnv;
+    return new Worktree(turn, assignment, {
+      repository: await Repository.around(env, dir),
+      isolation,
+      env,
+      alone: (work) => this.alone(work, signal),
+      queueToMerge: () => clock.stoppedWhile(() => this.store.lock(run.scopeId, signal)),
+    });
+  }
+
+  /** Removes all but those of unfinished tasks, whose next attempts go on from them. `load` reads the project afresh. */
+  async tidy(projectId: string, load: () => Promise<Project>): Promise<void> {
+    const { home, commandEnv } = this.config;
+    const folder = home.worktreesOf(projectId);
+    if (!fs.existsSync(folder)) return;
+    await this.alone(async () => {
+      const { graph, settings } = await load();
+      const unfinished = graph.listed.filter(({ state }) => !isSettled(state.status) && state.status !== "cancelled");
+      const wanted = new Set(unfinished.map(({ task }) => worktreeOf(home, projectId, task.id)));
+      // The repository may be gone.
+      const repository = await Repository.around(commandEnv, settings.dir ?? "").catch(() => undefined);
+      // Another process may have been first.
+      if (!fs.existsSync(folder)) return;
+      for (const name of fs.readdirSync(folder)) {
+        const root = path.join(folder, name.replace(/\..*/, ""));
+        if (wanted.has(root)) continue;
+        await removeCheckout(repository?.gitDir, root);
+        fs.rmSync(path.join(folder, name), { force: true });
+      }
+      if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+    });
+  }
+
+  async alone<Result>(
+    work: () => Promise<Result>,
+    signal: AbortSignal = new AbortController().signal,
+  ): Promise<Result> {
+    const leave = await this.store.lock("worktrees", signal);
+    return work().finally(leave);
+  }
+}

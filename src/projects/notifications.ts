@@ -1,0 +1,103 @@
+// Who on a channel hears what of a project. The place that it came from always hears; the `notify` targets as the policy says.
+import { findAccount, targetsIn } from "../config/accounts.ts";
+import type { Config } from "../config/config.ts";
+import type { Notify } from "../config/operations-schema.ts";
+import { messagesIn } from "../i18n/messages.ts";
+import { addressKey, type ChannelAddress } from "../outbox/addresses.ts";
+import { type Message, post } from "../outbox/outbox.ts";
+import { type Event, lastEventId } from "../store/events.ts";
+import type { Tx } from "../store/store.ts";
+import { headAndTail } from "../tools/long-text.ts";
+import { eventText } from "./event-text.ts";
+import type { TaskEventName } from "./events.ts";
+import { throughCheckpoints } from "./scheduler/graph.ts";
+import type { Project } from "./store.ts";
+import type { ProjectFile } from "./views/project-file.ts";
+
+const MAX_RESULTS = 5;
+const MAX_RESULT_CHARS = 600;
+
+type Policy = Config["notifyPolicy"];
+type Topic = "needs-you" | "failure" | "task-end" | "step" | "progress" | "blocked" | "end";
+
+const HEARD: Record<Policy | "origin", Topic[]> = {
+  none: [],
+  "failures-only": ["needs-you", "failure", "blocked"],
+  "project-complete": ["needs-you", "blocked", "end"],
+  "all-tasks": ["needs-you", "failure", "task-end", "blocked", "end"],
+  all: ["needs-you", "failure", "task-end", "step", "progress", "blocked", "end"],
+  origin: ["needs-you", "progress"],
+};
+
+const TOPICS: Partial<Record<TaskEventName, Topic>> = {
+  "awaits-approval": "needs-you",
+  "awaits-result": "needs-you",
+  failed: "failure",
+  skipped: "failure",
+  done: "task-end",
+};
+
+/** The webhook, the main agent's targets and these, as far as their channels are on. */
+export function notifyTargets({ accounts, team }: Config, ...more: (Notify | undefined)[]): ChannelAddress[] {
+  const named = [team.main?.notify, team.agents.main?.notify, ...more].flatMap((notify) => targetsIn(notify));
+  return [{ channel: "webhook", to: "" } as const, ...named].flatMap((place) => {
+    const account = findAccount(accounts, place.channel);
+    return account ? [{ ...place, accountId: account.id }] : [];
+  });
+}
+
+export async function postToEach(
+  tx: Tx,
+  places: (ChannelAddress | undefined)[],
+  message: Message,
+  scopeId?: string,
+): Promise<void> {
+  const distinct = new Map(places.flatMap((place) => (place ? [[addressKey(place), place]] : [])));
+  for (const place of distinct.values()) await post(tx, place, message, scopeId);
+}
+
+function topicOf(event: Event): Topic | undefined {
+  if (event.type === "task") return TOPICS[event.news] ?? "step";
+  if (event.type !== "progress") return undefined;
+  // Ten reports at most, however many tasks there are.
+  const tenthOf = (finished: number) => Math.floor((finished * 10) / event.total);
+  return tenthOf(event.finished) > tenthOf(event.finished - 1) ? "progress" : undefined;
+}
+
+/** For the event that has just been recorded. */
+export async function notifyOfEvent(tx: Tx, config: Config, project: Project, event: Event): Promise<void> {
+  const { id, name, fields, settings, graph } = project;
+  const topic = topicOf(event);
+  if (!topic || (config.accounts.length === 0 && !settings.replyTo)) return;
+  const task = event.type === "task" ? event : undefined;
+  const own = task?.agentId ? config.team.agents[task.agentId]?.notify : undefined;
+  const places = [
+    ...(HEARD.origin.includes(topic) ? [settings.replyTo] : []),
+    ...(HEARD[config.notifyPolicy].includes(topic) ? notifyTargets(config, fields.notify, own) : []),
+  ];
+  const asks = task?.news === "awaits-approval" ? await lastEventId(tx.db) : undefined;
+  const toJudge = task && asks ? throughCheckpoints(graph.node(task.taskId).dependencies).slice(0, MAX_RESULTS) : [];
+  const results = toJudge.flatMap(({ task, state }) =>
+    state.result ? [`${task.id}: ${headAndTail(state.result, MAX_RESULT_CHARS)}`] : [],
+  );
+  const text = [`[${name}] ${eventText(event, messagesIn(fields.language ?? config.language))}`, ...results].join(
+    "\n\n",
+  );
+  const about = { event: task?.news ?? event.type, project: name, ...(task && { taskId: task.taskId }) };
+  await postToEach(tx, places, { text, asks, about }, id);
+}
+
+/** For a project that has come to rest. If it only waits for a person, the targets have heard that already. */
+export function postReport(
+  tx: Tx,
+  config: Config,
+  { id, fields, settings }: Project,
+  file: ProjectFile,
+): Promise<void> {
+  const { project, status, finalMessage } = file;
+  const { notifyPolicy } = config;
+  const byPolicy = status !== "active" && HEARD[notifyPolicy].includes(status === "blocked" ? "blocked" : "end");
+  const isHeard = status === "completed" && notifyPolicy !== "none" ? (fields.notifyOnComplete ?? byPolicy) : byPolicy;
+  const places = [settings.replyTo, ...(isHeard ? notifyTargets(config, fields.notify) : [])];
+  return postToEach(tx, places, { text: finalMessage, about: { event: "report", project, status } }, id);
+}

@@ -1,0 +1,32 @@
+// What a person chooses for a piece of work, and a plan cannot: on the command line, or in a request to the API.
+import type { Config } from "../config/config.ts";
+import type { Caps } from "../sessions/store/scopes.ts";
+import type { RunOptions } from "./launch.ts";
+
+export const MAX_CONCURRENCY = 1000;
+
+export interface RunFlags {
+  dir?: string;
+  model?: string;
+  concurrency?: number;
+  allowNet?: string[] | true;
+  maxTokens?: number;
+  maxCost?: number;
+}
+
+export const capsIn = ({ maxTokens, maxCost }: RunFlags): Caps => ({
+  ...(maxTokens !== undefined && { maxTokens }),
+  ...(maxCost !== undefined && { maxCostUsd: maxCost }),
+});
+
+/** Only the flags that were given, so that a project keeps what it remembers of the others. */
+export function runOptionsOf({ home }: Config, flags: RunFlags, base = process.cwd()): RunOptions {
+  const { dir, model, concurrency, allowNet } = flags;
+  return {
+    ...capsIn(flags),
+    ...(dir && { dir: home.expand(dir, base) }),
+    ...(model && { model }),
+    ...(concurrency && { concurrency }),
+    ...(allowNet && { allowNet: allowNet === true ? ["*"] : allowNet }),
+  };
+}

@@ -1,0 +1,31 @@
+import type { Messages } from "../../i18n/messages.ts";
+import { type Level, type Plan, taskSchema } from "./schema.ts";
+
+/** The level that a graph of this size has. Only a planner or a person can call work XL. */
+export function levelOf({ tasks }: Plan): Level {
+  const count = tasks.filter(({ type }) => type === "agent").length;
+  return tasks.length === 1 ? "S" : count <= 3 ? "M" : "L";
+}
+
+/** XL work is delivered in phases. A fresh plan with no checkpoint gets one between its first tasks and all the rest. */
+export function withPhases(plan: Plan, t: Messages): Plan {
+  const { level, tasks } = plan;
+  if (level !== "XL" || tasks.some(({ type, status }) => type === "checkpoint" || status === "done")) return plan;
+  const first = tasks.filter(({ dependsOn }) => dependsOn.length === 0);
+  const firstIds = new Set(first.map(({ id }) => id));
+  let id = "checkpoint";
+  while (tasks.some((task) => task.id === id)) id += "-1";
+
+  const checkpoint = taskSchema.parse({
+    id,
+    type: "checkpoint",
+    description: t.plan.phaseCheckpoint,
+    dependsOn: [...firstIds],
+  });
+  const rest = tasks
+    .filter((task) => !firstIds.has(task.id))
+    .map((task) =>
+      task.dependsOn.some((other) => firstIds.has(other)) ? { ...task, dependsOn: [...task.dependsOn, id] } : task,
+    );
+  return { ...plan, tasks: [...first, checkpoint, ...rest] };
+}

@@ -1,0 +1,113 @@
+// The project file as people write it: Team Dispatch's format, with more fields. Unknown fields are kept.
+import * as z from "zod";
+import { notify } from "../../config/operations-schema.ts";
+import { agentId } from "../../config/values.ts";
+import { flag, language, listOf, MAX_SECONDS, numeric, oneOf, textual } from "../../input/fields.ts";
+
+export const LEVELS = ["S", "M", "L", "XL"] as const;
+export type Level = (typeof LEVELS)[number];
+
+export const STATUSES = [
+  "pending",
+  "queued",
+  "in-progress",
+  "waiting",
+  "done",
+  "failed",
+  "skipped",
+  "cancelled",
+] as const;
+export type ShownStatus = (typeof STATUSES)[number];
+
+const name = textual(
+  z
+    .string()
+    .trim()
+    .normalize("NFC")
+    .min(1)
+    .max(200)
+    .regex(/^[^\p{Cc}\p{Cs}]*$/u),
+);
+const retryLimit = numeric(z.int().min(0).max(100));
+const commands = listOf(z.string().trim().min(1)).optional();
+/** Muster writes it, so whatever a file says is dropped. */
+const written = z.unknown().optional();
+
+export const taskFields = z.looseObject({
+  id: name,
+  type: oneOf(["agent", "checkpoint", "command"]).optional(),
+  agentId: agentId.nullable().optional(),
+  description: textual().default(""),
+  descriptionCN: z.string().optional(),
+  dependsOn: listOf(name).default([]),
+  onFailure: oneOf(["block", "skip", "fallback", "manual", "replan"]).default("block"),
+  fallbackAgentId: agentId.optional(),
+  retryLimit: retryLimit.optional(),
+  timeoutSeconds: numeric(z.number().min(0).max(MAX_SECONDS)).optional(),
+  estimateSeconds: numeric(z.number().min(0)).optional(),
+  model: z.string().trim().optional(),
+  outputs: listOf(textual(z.string().trim().min(1))).optional(),
+  verify: commands,
+  outputSchema: z.unknown().optional(),
+  reviews: listOf(name).optional(),
+  forEach: textual(z.string().trim().normalize("NFC").max(1000)).optional(),
+  run: z.string().trim().optional(),
+  /** A command that was cut off may simply be run again. */
+  repeatable: flag.optional(),
+  /** Marks a task that `forEach` made. */
+  itemOf: z.object({ task: name, value: z.unknown().nullable().optional() }).optional(),
+  status: oneOf(STATUSES, { completed: "done", canceled: "cancelled", inprogress: "in-progress" }).optional(),
+  result: z.unknown().optional(),
+  error: written,
+  retries: written,
+  startedAt: written,
+  completedAt: written,
+  sessionKey: written,
+  usage: written,
+  waitingOn: written,
+  doneBy: written,
+  checked: written,
+});
+
+/** A task with `run` is a command, and one whose agent is `null` is a person's, whether or not it says so. */
+export const taskSchema = taskFields.transform(({ id, type, agentId, ...task }) => ({
+  id,
+  type: type ?? (task.run ? "command" : agentId === null ? "checkpoint" : "agent"),
+  agentId: agentId ?? undefined,
+  ...task,
+}));
+
+const deliverableSchema = z.looseObject({
+  id: textual().optional(),
+  type: z.string().optional(),
+  path: z.string().optional(),
+});
+
+export const planSchema = z.looseObject({
+  project: name.optional(),
+  goal: textual().optional(),
+  language: language.optional(),
+  level: oneOf(LEVELS).optional(),
+  retryLimit: retryLimit.default(1),
+  maxReviewRounds: retryLimit.optional(),
+  isolation: oneOf(["worktree", "none"], { worktrees: "worktree" }).optional(),
+  setup: commands,
+  notifyOnComplete: flag.optional(),
+  notify: notify.optional(),
+  deliverables: listOf(
+    z.preprocess((item) => (typeof item === "string" ? { path: item } : item), deliverableSchema),
+  ).optional(),
+  tasks: z.array(taskSchema).min(1),
+  created: written,
+  updated: written,
+  status: written,
+  summary: written,
+  finalMessage: written,
+  dir: written,
+  usage: written,
+  blockedReason: written,
+  branch: written,
+});
+
+export type Plan = z.output<typeof planSchema>;
+export type PlannedTask = z.output<typeof taskSchema>;

@@ -1,0 +1,145 @@
+// Checks a plan whole, and lists all that is wrong with it.
+import { type Config, unknownAgent } from "../../config/config.ts";
+import { allOf, type LocalizedText, UserError } from "../../i18n/messages.ts";
+import { isMap } from "../../input/fields.ts";
+import { readDocument } from "../../input/files.ts";
+import { parse, type UnknownKey } from "../../input/parse.ts";
+import { compileSchema } from "../checks/output-schema.ts";
+import { staysInside } from "../names.ts";
+import { ITEM, sourceOf } from "../scheduler/for-each.ts";
+import { type Plan, type PlannedTask, planSchema, taskFields, taskSchema } from "./schema.ts";
+import { graphErrors, type Links, referenceErrors } from "./validate-graph.ts";
+
+const MAX_TASKS = 50_000;
+
+/** What other tools call a task's fields. */
+const OTHER_NAMES: [RegExp, string][] = [
+  [/\.(dependencies|depends|deps|needs|requires|after)$/i, "dependsOn"],
+  [/\.timeout$/i, "timeoutSeconds"],
+  [/\.(agent|role)$/i, "agentId"],
+  [/\.(command|cmd|script)$/i, "run"],
+  [/\.schema$/i, "outputSchema"],
+  [/\.(checks?|tests?|validate)$/i, "verify"],
+];
+
+/** Fields that would protect the user, were they in their own place. */
+const OTHER_PLACES: [RegExp, "task" | "project" | "flag"][] = [
+  [/^(verify|outputs|output_?schema|reviews|on_?failure|timeout_?seconds)$/i, "task"],
+  [/\.(isolation|setup|max_?review_?rounds)$/i, "project"],
+  [/(^|\.)(max_?cost|max_?tokens|caps|budget)$/i, "flag"],
+];
+
+/** The fields that promise what a task of this type cannot do. To pass over them would mislead. */
+const MISPLACED = {
+  agent: ["run"],
+  command: ["reviews"],
+  checkpoint: ["run", "outputs", "verify", "outputSchema", "reviews", "forEach"],
+} as const;
+
+const ITEM_FIELD = /\{\{\s*item[.[][^}]*\}\}/i;
+
+const isOwn = ({ itemOf }: Links) => itemOf === undefined;
+
+const isSet = (value: unknown) => value !== undefined && !(Array.isArray(value) && value.length === 0);
+
+async function remarksOn(
+  task: PlannedTask,
+  config: Config,
+): Promise<{ errors: LocalizedText[]; warnings: LocalizedText[] }> {
+  const { type, agentId, fallbackAgentId, description, run, outputs = [], verify = [], outputSchema } = task;
+  const [errors, warnings]: [LocalizedText[], LocalizedText[]] = [[], []];
+  for (const id of type === "checkpoint" ? [] : [agentId, fallbackAgentId])
+    if (id !== undefined && !config.members.has(id)) errors.push(unknownAgent(config, id));
+  for (const field of MISPLACED[type]) if (isSet(task[field])) errors.push((t) => t.plan.misplaced(field, type));
+  if (type === "agent" && description.trim() === "") errors.push((t) => t.plan.noDescription);
+  if (type === "command" && !run) errors.push((t) => t.plan.noRun);
+  for (const path of outputs) if (!staysInside(path)) errors.push((t) => t.plan.outputOutside(path));
+  if ([run ?? "", ...verify].some((command) => command.match(ITEM))) warnings.push((t) => t.plan.itemInCommand);
+  const unfilled = [description, ...outputs].join(" ").match(task.forEach ? ITEM_FIELD : ITEM)?.[0];
+  if (unfilled) warnings.push((t) => t.plan.unfilled(unfilled));
+  for (const path of outputs)
+    if (/[*?]|[,，、]\s*[^\s,，、]+\./.test(path)) warnings.push((t) => t.plan.oddOutput(path));
+  if (outputSchema !== undefined) {
+    const schema = await compileSchema(outputSchema);
+    if ("error" in schema) errors.push((t) => t.plan.badSchema(schema.error));
+    else if (schema.oddities.length > 0) warnings.push((t) => t.plan.oddSchema(schema.oddities));
+  }
+  const named = (texts: LocalizedText[]) => texts.map<LocalizedText>((text) => (t) => t.plan.inTask(task.id, text(t)));
+  return { errors: named(errors), warnings: named(warnings) };
+}
+
+/** One warning for each kind of slip, however many tasks have it. */
+function slipsAmong(unknownKeys: UnknownKey[]): LocalizedText[] {
+  const slips = new Map<string, LocalizedText>();
+  for (const { path, nearest, isLikelyTypo } of unknownKeys) {
+    const place = OTHER_PLACES.find(([pattern]) => pattern.test(path))?.[1];
+    const meant = OTHER_NAMES.find(([pattern]) => pattern.test(path))?.[1] ?? (isLikelyTypo && nearest);
+    if (place) slips.set(path.replace(/.*\./, ""), (t) => t.plan.otherPlace(path, t.plan.places[place]));
+    else if (meant) slips.set(`meant ${meant}`, (t) => t.plan.likelyTypo(path, meant));
+  }
+  return [...slips.values()];
+}
+
+/** A task reads its `forEach` source, so it depends on it directly, even where the plan says so only through others. */
+function withSources(tasks: PlannedTask[]): PlannedTask[] {
+  const ids = new Set(tasks.map(({ id }) => id));
+  return tasks.map((task) => {
+    const source = task.forEach && sourceOf(task.forEach, (id) => ids.has(id))?.taskId;
+    return source && !task.dependsOn.includes(source) ? { ...task, dependsOn: [...task.dependsOn, source] } : task;
+  });
+}
+
+/** What can still be read of the tasks in a plan that misses its schema, so that its other errors are listed too. */
+function readableTasks(listed: unknown[]): { whole: PlannedTask[]; links: Links[] } {
+  const valuesOf = <Value>(results: ({ value: Value } | object)[]) =>
+    results.flatMap((one) => ("value" in one ? [one.value] : []));
+  const linksSchema = taskFields.pick({ id: true, dependsOn: true, itemOf: true });
+  return {
+    whole: valuesOf<PlannedTask>(listed.map((task) => parse(taskSchema, task))).filter(isOwn),
+    links: valuesOf<Links>(listed.map((task) => parse(linksSchema, task))).filter(isOwn),
+  };
+}
+
+export interface AcceptedPlan {
+  plan: Plan;
+  /** What `forEach` had made, in the file of a project that has run. */
+  items: PlannedTask[];
+  warnings: LocalizedText[];
+}
+
+export async function checkPlan(
+  document: unknown,
+  config: Config,
+): Promise<AcceptedPlan | { errors: LocalizedText[] }> {
+  if (!isMap(document)) return { errors: [(t) => t.plan.notAPlan] };
+  const listed = [Object.entries(document).find(([key]) => key.toLowerCase() === "tasks")?.[1] ?? []].flat();
+  if (listed.length > MAX_TASKS) return { errors: [(t) => t.plan.tooManyTasks(listed.length, MAX_TASKS)] };
+
+  const parsed = parse(planSchema, document);
+  const plan = "value" in parsed ? parsed.value : undefined;
+  const own = plan?.tasks.filter(isOwn);
+  const { whole, links } = own ? { whole: own, links: own } : readableTasks(listed);
+  const remarks = await Promise.all(whole.map((task) => remarksOn(task, config)));
+  const errors = [
+    ...("errors" in parsed ? parsed.errors : []),
+    ...graphErrors(links),
+    ...referenceErrors(whole, links),
+    ...remarks.flatMap((remark) => remark.errors),
+  ];
+  const name = plan?.project ?? document.project;
+  if (typeof name === "string" && /[\\/]/.test(name)) errors.push((t) => t.plan.badName(name));
+  if (own?.length === 0) errors.push((t) => t.plan.notAPlan);
+  if (!plan || errors.length > 0) return { errors };
+
+  const warnings = [...slipsAmong(parsed.unknownKeys), ...remarks.flatMap((remark) => remark.warnings)];
+  if (isSet(plan.setup) && plan.isolation !== "worktree") warnings.push((t) => t.plan.setupUnused);
+  return { plan: { ...plan, tasks: withSources(whole) }, items: plan.tasks.filter((task) => !isOwn(task)), warnings };
+}
+
+export async function acceptPlan(document: unknown, config: Config, source: string): Promise<AcceptedPlan> {
+  const checked = await checkPlan(document, config);
+  if ("errors" in checked) throw new UserError((t) => t.plan.invalid(source, allOf(checked.errors, t)));
+  return checked;
+}
+
+export const readPlan = async (file: string, config: Config) => acceptPlan(await readDocument(file), config, file);

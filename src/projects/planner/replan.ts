@@ -1,0 +1,116 @@
+// `onFailure: "replan"`. The planner sees the failure, and may replace what is unfinished.
+
+import { languageRule } from "../../agent/language.ts";
+import { asData, disarm } from "../../agent/marking.ts";
+import { prompt } from "../../assets.ts";
+import type { Config } from "../../config/config.ts";
+import type { LocalizedText } from "../../i18n/messages.ts";
+import { asTyped } from "../../input/data.ts";
+import { isMap } from "../../input/fields.ts";
+import { deliver } from "../../sessions/store/inbox.ts";
+import { createRun } from "../../sessions/store/runs.ts";
+import { createSession } from "../../sessions/store/sessions.ts";
+import type { Tx } from "../../store/store.ts";
+import { headAndTail } from "../../tools/long-text.ts";
+import { withReviews } from "../plan/reviewers.ts";
+import type { PlannedTask } from "../plan/schema.ts";
+import { checkPlan } from "../plan/validate.ts";
+import { itemText } from "../scheduler/for-each.ts";
+import { type Graph, isSettled, type Node, shownAs, upstreamOf } from "../scheduler/graph.ts";
+import type { Attempt } from "../scheduler/scheduler.ts";
+import type { Project } from "../store.ts";
+import { plannerSetting } from "./setup.ts";
+
+declare module "../../sessions/store/runs.ts" {
+  interface Recipients {
+    replan: Attempt;
+  }
+}
+
+const MAX_RESULT_CHARS = 600;
+const MAX_ERROR_CHARS = 4000;
+const MAX_GRAPH_CHARS = 40_000;
+
+function outlineOf({ task, state }: Node): string {
+  const { id, type, agentId, description, dependsOn, run, outputs, verify, reviews, forEach } = task;
+  const result = state.result && headAndTail(state.result, MAX_RESULT_CHARS);
+  const status = state.status === "replanning" ? "failed" : shownAs(state.status);
+  return JSON.stringify({
+    id,
+    status,
+    type,
+    agentId,
+    description,
+    dependsOn,
+    run,
+    outputs,
+    verify,
+    reviews,
+    forEach,
+    result,
+  });
+}
+
+export async function startReplan(tx: Tx, config: Config, project: Project, node: Node): Promise<void> {
+  const { task, state, parent } = node;
+  const item = task.itemOf
+    ? prompt("planner/replan-item", { item: headAndTail(itemText(task.itemOf.value), MAX_RESULT_CHARS) })
+    : "";
+  const { goal = "", language = config.language } = project.fields;
+  const setting = plannerSetting(config, project.id, project.settings, undefined);
+  const session = await createSession(tx, { prefix: "agent:main:planner" }, setting);
+  const text = prompt("planner/replan-request", {
+    goal: disarm(goal),
+    id: disarm((parent ?? node).task.id),
+    error: asData(`${item}\n${headAndTail(state.error ?? "", MAX_ERROR_CHARS)}`.trim()),
+    tasks: asData(headAndTail(project.graph.planned.map(outlineOf).join("\n"), MAX_GRAPH_CHARS)),
+    language: languageRule(language, goal || task.description),
+  });
+  await deliver(tx, session.key, { kind: "message", text });
+  const about = { taskId: task.id, generation: state.generation };
+  await createRun(tx, session, { account: task.id, reportTo: { kind: "replan", about } });
+}
+
+/**
+ * A task that keeps its id and its type keeps the fields that are not given anew. A person's checkpoint stays one, and
+ * what had to wait for it still does.
+ */
+function replacement(node: Node, given: Record<string, unknown> | undefined): unknown {
+  const { task, state } = node;
+  if (!given || isSettled(state.status)) return task;
+  const gates = upstreamOf(node).filter((one) => one.task.type === "checkpoint" && !isSettled(one.state.status));
+  const dependsOn = [...new Set([given.dependsOn ?? task.dependsOn, gates.map((gate) => gate.task.id)].flat())];
+  if (task.type === "checkpoint") return { ...task, dependsOn };
+  const isSameType = task.type === (given.type ?? (given.run ? "command" : "agent"));
+  // Models fill in the lists that they have nothing to say about, which must not take a check away.
+  const meant = Object.entries(given).filter(([, value]) => !(Array.isArray(value) && value.length === 0));
+  return { ...(isSameType && task), ...Object.fromEntries(meant), dependsOn };
+}
+
+/** The whole plan that the planner's tasks make. If the failed task is left out, so is all that still needs it. */
+export async function checkReplan(
+  config: Config,
+  graph: Graph,
+  failedId: string,
+  submitted: unknown,
+): Promise<{ tasks: PlannedTask[] } | { errors: LocalizedText[] }> {
+  const listed: unknown[] = [submitted].flat();
+  const given = new Map(
+    listed.filter(isMap).map(({ model: _, itemOf: __, ...task }) => [asTyped(task.id).trim(), task]),
+  );
+  const item = [...given.keys()].map((id) => graph.nodes.get(id)?.task).find((task) => task?.itemOf);
+  if (item) return { errors: [(t) => t.plan.itemId(item.id, item.itemOf?.task ?? "")] };
+  const failed = graph.nodes.get(failedId);
+  const mayGo = ({ task, state }: Node) =>
+    !given.has(task.id) && !isSettled(state.status) && task.type !== "checkpoint";
+  const dropped = new Set(failed ? [failed.parent ?? failed].filter(mayGo) : []);
+  for (const node of dropped) for (const dependant of node.dependants.filter(mayGo)) dropped.add(dependant);
+  const kept = graph.planned.filter((node) => !dropped.has(node));
+  const keptIds = new Set(kept.map(({ task }) => task.id));
+  const tasks = [
+    ...kept.map((node) => replacement(node, given.get(node.task.id))),
+    ...[...given].flatMap(([id, task]) => (keptIds.has(id) ? [] : [task])),
+  ];
+  const checked = await checkPlan({ tasks: given.size > 0 ? tasks : listed }, config);
+  return "errors" in checked ? checked : { tasks: withReviews(checked.plan.tasks, (id) => !graph.nodes.has(id)) };
+}

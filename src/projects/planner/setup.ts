@@ -1,0 +1,36 @@
+// How the planner is set up, for a request and for a replan alike.
+import { prompt } from "../../assets.ts";
+import type { Config } from "../../config/config.ts";
+import type { SessionSetup } from "../../sessions/agent-setup.ts";
+import type { ScopeSettings } from "../../sessions/store/scopes.ts";
+import { teamMaySearch } from "../../tools/web/search.ts";
+import type { Plan } from "../plan/schema.ts";
+
+export const SUBMIT_PLAN = "submit_plan";
+
+const TRIES = 3;
+
+const stepsOf = ({ tasks }: Plan) =>
+  tasks.map(
+    ({ id, type, agentId = "main", dependsOn }) =>
+      `${id} (${type === "agent" ? agentId : type})${dependsOn.length > 0 ? ` after ${dependsOn.join(" and ")}` : ""}`,
+  );
+
+/** A replan has no use for templates. */
+export function plannerSetting(
+  config: Config,
+  scopeId: string,
+  scope: ScopeSettings,
+  templates: Map<string, Plan> | undefined,
+): SessionSetup {
+  const listed = [...(templates ?? [])].map(
+    ([name, plan]) => `- ${name}: ${plan.goal ?? ""} ${stepsOf(plan).join(", ")}`,
+  );
+  const system = prompt("planner/system", {
+    team: [...config.members.values()].map(({ id, theme }) => `- ${id}: ${theme}`).join("\n"),
+    templates: templates ? prompt("planner/templates", { templates: listed.join("\n") }) : "",
+    search: prompt(teamMaySearch(config) ? "planner/search" : "planner/no-search"),
+  });
+  const form = { system, tool: SUBMIT_PLAN, tries: TRIES };
+  return { scopeId, scope, agentId: "main", depth: 0, settings: { label: "planner", form, isClosed: true, keepMs: 0 } };
+}

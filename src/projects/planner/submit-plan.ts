@@ -1,0 +1,152 @@
+// The tool with which the planner answers. What it offers is strict, so that a server can hold a weak model to it;
+// what it takes is any plan that a person could have written.
+import * as z from "zod";
+import { prompt } from "../../assets.ts";
+import type { Config } from "../../config/config.ts";
+import { allOf, type LocalizedText, messagesIn, UserError } from "../../i18n/messages.ts";
+import { isTooDeep } from "../../input/data.ts";
+import { isMap } from "../../input/fields.ts";
+import { openRunOf } from "../../sessions/store/runs.ts";
+import type { ScopeSettings } from "../../sessions/store/scopes.ts";
+import { parametersOf, type Tool, type ToolResult } from "../../tools/tool.ts";
+import { commandSettingsFor } from "../attempts/start.ts";
+import { permittedActors, plannedByMain } from "../checks/permission.ts";
+import type { Dispatch } from "../dispatch.ts";
+import { nameFrom } from "../names.ts";
+import { levelOf } from "../plan/levels.ts";
+import { withReviews } from "../plan/reviewers.ts";
+import { LEVELS, type PlannedTask } from "../plan/schema.ts";
+import { checkPlan } from "../plan/validate.ts";
+import { ITEM } from "../scheduler/for-each.ts";
+import { isSettled } from "../scheduler/graph.ts";
+import { checkReplan } from "./replan.ts";
+import { SUBMIT_PLAN } from "./setup.ts";
+
+type Verdict = { accepted: unknown } | { errors: LocalizedText[] };
+
+/** Left unbounded, a small model may never close the list. */
+const MAX_PLANNED_TASKS = 24;
+
+/** A model does not get to say that a task is done already, or to choose what the user pays for. */
+const withoutState = (task: PlannedTask) => ({ ...task, status: undefined, result: undefined, model: undefined });
+
+/** Were its only task skipped, a project would count as completed with nothing done. */
+const needed = (task: PlannedTask): PlannedTask => (task.onFailure === "skip" ? { ...task, onFailure: "block" } : task);
+
+/** Told now, the planner can still do without a command that could not be run. */
+function commandErrors(config: Config, scope: ScopeSettings, tasks: PlannedTask[]): LocalizedText[] {
+  try {
+    for (const setting of commandSettingsFor(config, "", plannedByMain(scope), tasks, []))
+      permittedActors(config, setting);
+    return [];
+  } catch (error) {
+    if (error instanceof UserError) return [error.text];
+    throw error;
+  }
+}
+
+async function judgePlan(config: Config, scope: ScopeSettings, input: Record<string, unknown>): Promise<Verdict> {
+  const { project, level, template, setup, tasks } = input;
+  const name = typeof project === "string" && /[\p{L}\p{N}]/u.test(project) ? nameFrom(project) : undefined;
+  const checked = await checkPlan({ project: name, level, template, setup, tasks }, config);
+  if ("errors" in checked) return checked;
+  const { plan } = checked;
+  const errors = commandErrors(config, scope, plan.tasks);
+  if (errors.length > 0) return { errors };
+  // The graph is what will run, so it outranks a grade that contradicts it.
+  const contradicts = plan.level === undefined || (plan.level === "S" && plan.tasks.length > 1);
+  const graded = { ...plan, level: contradicts ? levelOf(plan) : plan.level };
+  const planned = plan.tasks.map(withoutState);
+  return { accepted: { ...graded, tasks: withReviews(planned.length === 1 ? planned.map(needed) : planned) } };
+}
+
+/** The graph may move on before the run has ended, so what is accepted is the submission, which is then merged again. */
+async function judgeReplan(
+  { config, store, projects }: Dispatch,
+  id: string,
+  failedId: string,
+  tasks: unknown,
+): Promise<Verdict> {
+  const { graph, settings } = await store.read((db) => projects.load(db, id));
+  const checked = await checkReplan(config, graph, failedId, tasks);
+  if ("errors" in checked) return checked;
+  const left = checked.tasks.filter((task) => !isSettled(graph.nodes.get(task.id)?.state.status ?? "pending"));
+  const errors = commandErrors(config, settings, left);
+  return errors.length > 0 ? { errors } : { accepted: tasks };
+}
+
+async function judge(dispatch: Dispatch, sessionKey: string, input: Record<string, unknown>): Promise<ToolResult> {
+  const { config, store } = dispatch;
+  const { scopeId = "", reportTo } = (await openRunOf(store.db, sessionKey)) ?? {};
+  const tasks = meantBy(unwrapped(input.tasks));
+  const verdict =
+    reportTo?.kind === "replan"
+      ? await judgeReplan(dispatch, scopeId, reportTo.about.taskId, tasks)
+      : await judgePlan(config, reportTo?.kind === "plan" ? reportTo.about.options : {}, { ...input, tasks });
+  const t = messagesIn(config.language);
+  if ("errors" in verdict) return { text: t.plan.rejected(allOf(verdict.errors, t)), isError: true };
+  return {
+    text: prompt("planner/plan-accepted"),
+    ends: { status: "success", result: JSON.stringify(verdict.accepted) },
+  };
+}
+
+/** Some models send a nested argument as a string of JSON. */
+export function unwrapped(given: unknown): unknown {
+  try {
+    return typeof given === "string" ? JSON.parse(given) : given;
+  } catch {
+    return given;
+  }
+}
+
+/** A small model fills in every field that it is offered. What can have no meaning for this task is left out. */
+function withoutFiller(task: unknown): unknown {
+  if (!isMap(task)) return task;
+  const { id, type, description, outputs, forEach, reviews } = task;
+  const usesItem = JSON.stringify([description, outputs]).match(ITEM);
+  return {
+    ...task,
+    ...(type === "agent" && { run: undefined }),
+    ...(forEach === id && !usesItem && { forEach: undefined }),
+    ...(Array.isArray(reviews) && { reviews: reviews.filter((other) => other !== id) }),
+  };
+}
+
+/** A small model may list a task twice, word for word, and keeps doing so when told. That can only mean one task. */
+function meantBy(given: unknown): unknown {
+  const tasks = isMap(given) ? [given] : given;
+  if (!Array.isArray(tasks) || isTooDeep(tasks)) return tasks;
+  return [...new Map(tasks.map((task) => [JSON.stringify(task), withoutFiller(task)])).values()];
+}
+
+export function submitPlan(dispatch: Dispatch): Tool {
+  const list = z.array(z.string()).optional();
+  const task = z.object({
+    id: z.string(),
+    agentId: z.enum([...dispatch.config.members.keys()]),
+    description: z.string(),
+    dependsOn: z.array(z.string()),
+    outputs: list,
+    verify: list,
+    reviews: list,
+    forEach: z.string().optional(),
+    type: z.enum(["agent", "checkpoint", "command"]).optional(),
+    run: z.string().optional(),
+    onFailure: z.enum(["block", "skip", "fallback", "manual", "replan"]).optional(),
+  });
+  const plan = z.object({
+    project: z.string(),
+    level: z.enum(LEVELS),
+    template: z.string().optional(),
+    setup: list,
+    tasks: z.array(task).min(1).max(MAX_PLANNED_TASKS),
+  });
+  return {
+    name: SUBMIT_PLAN,
+    description: "Submit the plan for the request.",
+    effect: "reads",
+    parameters: parametersOf(plan),
+    prepare: (input) => ({ run: ({ sessionKey }) => judge(dispatch, sessionKey, input) }),
+  };
+}

@@ -1,0 +1,233 @@
+// A project's tasks and their states, with the indexes that keep the cost of a change to that task's own edges.
+import Queue from "tinyqueue";
+import type { PlannedTask, ShownStatus } from "../plan/schema.ts";
+import { reachedFrom } from "./reachable.ts";
+
+/**
+ * `starting` has an attempt, which waits for one of the home's slots. `expanded` waits for the items that its `forEach`
+ * has made. `replanning` has failed, and waits for the planner.
+ */
+export type Status = ShownStatus | "starting" | "expanded" | "replanning";
+
+export function shownAs(status: Status): ShownStatus {
+  if (status === "starting") return "queued";
+  return status === "expanded" || status === "replanning" ? "in-progress" : status;
+}
+
+/** Why tasks were sent back. */
+export interface Note {
+  from: "person" | "planner" | { reviewer: string };
+  /** The tasks that it was meant for. Those downstream of them see it too. */
+  about: string[];
+  text: string;
+}
+
+export interface TaskState {
+  status: Status;
+  /** The number of its last attempt. An outcome with any other is refused. */
+  generation: number;
+  /** Failed attempts of the present set, which `retryLimit` bounds. */
+  failures: number;
+  retries: number;
+  timeouts: number;
+  onFallback: boolean;
+  /** How often it has sent work back since a person last stepped in. */
+  reviewRounds?: number | undefined;
+  result?: string | undefined;
+  /** Absent if the task came from a file as done. */
+  doneBy?: "attempt" | "person" | undefined;
+  error?: string | undefined;
+  /** Why the task was sent back, and what it had delivered. */
+  reopened?: { notes: Note[]; lastResult: string | undefined } | undefined;
+  startedAt?: number | undefined;
+  completedAt?: number | undefined;
+}
+
+export interface Row {
+  task: PlannedTask;
+  state: TaskState;
+}
+
+/** What is counted for the whole project. */
+export interface Counters {
+  /** Attempts are numbered across the graph, since an id can be dropped and come back. */
+  generation: number;
+  replans: number;
+  /** The tasks that replans have taken out. */
+  dropped?: string[];
+}
+
+export const FRESH: TaskState = {
+  status: "pending",
+  generation: 0,
+  failures: 0,
+  retries: 0,
+  timeouts: 0,
+  onFallback: false,
+};
+
+export type ProjectStatus = "active" | "completed" | "blocked" | "cancelled";
+
+export interface Node {
+  readonly task: PlannedTask;
+  /** For an item, among the items of its parent. */
+  readonly position: number;
+  readonly parent: Node | undefined;
+  items: Node[];
+  /** How many of its items are not yet done or skipped. */
+  itemsLeft: number;
+  readonly dependencies: Node[];
+  readonly dependants: Node[];
+  state: TaskState;
+  /** How many of its dependencies are not yet done or skipped. */
+  unmet: number;
+  /** The longest path from here to the end, in estimated seconds and in tasks. */
+  pathSeconds: number;
+  pathTasks: number;
+}
+
+export const isSettled = (status: Status): boolean => status === "done" || status === "skipped";
+
+function byUrgency(first: Node, second: Node): number {
+  const [a, b] = [first.parent ?? first, second.parent ?? second];
+  return (
+    b.pathSeconds - a.pathSeconds ||
+    b.pathTasks - a.pathTasks ||
+    a.position - b.position ||
+    first.position - second.position
+  );
+}
+
+export class Graph {
+  readonly nodes = new Map<string, Node>();
+  private readonly counts = new Map<Status, number>();
+  /** It may also hold tasks that have left `queued` since. */
+  private queue = new Queue<Node>([], byUrgency);
+
+  constructor(
+    rows: readonly Row[],
+    public tally: Counters = { generation: 0, replans: 0 },
+  ) {
+    this.define(rows);
+  }
+
+  /** Before anything has run. */
+  static of(tasks: readonly PlannedTask[]): Graph {
+    return new Graph(tasks.map((task) => ({ task, state: FRESH })));
+  }
+
+  /** Replaces every node. The tasks have been checked: every dependency exists, and there is no cycle. */
+  define(rows: readonly Row[]): void {
+    this.nodes.clear();
+    this.counts.clear();
+    this.queue = new Queue<Node>([], byUrgency);
+    const own = rows.filter(({ task }) => !task.itemOf);
+    for (const [position, { task }] of own.entries()) this.add(task, position);
+    for (const node of this.nodes.values()) {
+      for (const id of new Set(node.task.dependsOn)) {
+        node.unmet = node.dependencies.push(this.node(id));
+        this.node(id).dependants.push(node);
+      }
+    }
+    this.measurePaths();
+    for (const { task, state } of own) this.set(this.node(task.id), state);
+    for (const row of rows) if (row.task.itemOf) this.addItem(this.node(row.task.itemOf.task), row);
+  }
+
+  addItem(parent: Node, { task, state }: Row): Node {
+    const item = this.add(task, parent.items.length, parent);
+    parent.items.push(item);
+    parent.itemsLeft += 1;
+    this.set(item, state);
+    return item;
+  }
+
+  /** None of them may be queued or have an attempt. */
+  dropItems(parent: Node): void {
+    for (const { task, state } of parent.items) {
+      this.nodes.delete(task.id);
+      this.counts.set(state.status, this.count(state.status) - 1);
+    }
+    Object.assign(parent, { items: [], itemsLeft: 0 });
+  }
+
+  /** The plan's own tasks, in the order of its file. */
+  get planned(): Node[] {
+    return [...this.nodes.values()].filter(({ parent }) => !parent);
+  }
+
+  /** Each task, followed by its items. */
+  get listed(): Node[] {
+    return this.planned.flatMap((node) => [node, ...node.items]);
+  }
+
+  node(id: string): Node {
+    const node = this.nodes.get(id);
+    if (!node) throw new Error(`The graph has no task ${id}`);
+    return node;
+  }
+
+  count(...statuses: Status[]): number {
+    return statuses.reduce((sum, status) => sum + (this.counts.get(status) ?? 0), 0);
+  }
+
+  get status(): ProjectStatus {
+    if (this.count("cancelled") > 0) return "cancelled";
+    if (this.count("failed") > 0) return "blocked";
+    return this.count("done", "skipped") === this.nodes.size ? "completed" : "active";
+  }
+
+  /** The only way in which a state changes, so that the indexes always agree with the states. */
+  set(node: Node, state: TaskState): void {
+    const [from, to] = [node.state.status, state.status];
+    node.state = state;
+    this.counts.set(from, this.count(from) - 1);
+    this.counts.set(to, this.count(to) + 1);
+    if (to === "queued") this.queue.push(node);
+    if (isSettled(from) === isSettled(to)) return;
+    const change = isSettled(to) ? -1 : 1;
+    for (const dependant of node.dependants) dependant.unmet += change;
+    if (node.parent) node.parent.itemsLeft += change;
+  }
+
+  /** The queued task that should start first. */
+  mostUrgent(): Node | undefined {
+    while (this.queue.length > 0 && this.queue.peek()?.state.status !== "queued") this.queue.pop();
+    return this.queue.peek();
+  }
+
+  private add(task: PlannedTask, position: number, parent?: Node): Node {
+    const edges = { dependencies: [], dependants: [], items: [], unmet: 0, itemsLeft: 0 };
+    const node = { task, position, parent, state: FRESH, pathSeconds: 0, pathTasks: 0, ...edges };
+    this.nodes.set(task.id, node);
+    this.counts.set("pending", this.count("pending") + 1);
+    return node;
+  }
+
+  /** Walks from the last tasks to the first. */
+  private measurePaths(): void {
+    const unmeasured = new Map([...this.nodes.values()].map((node) => [node, node.dependants.length]));
+    const ready = [...this.nodes.values()].filter((node) => node.dependants.length === 0);
+    for (const node of ready) {
+      node.pathSeconds += node.task.estimateSeconds ?? 1;
+      node.pathTasks += 1;
+      for (const dependency of node.dependencies) {
+        dependency.pathSeconds = Math.max(dependency.pathSeconds, node.pathSeconds);
+        dependency.pathTasks = Math.max(dependency.pathTasks, node.pathTasks);
+        const left = (unmeasured.get(dependency) ?? 0) - 1;
+        unmeasured.set(dependency, left);
+        if (left === 0) ready.push(dependency);
+      }
+    }
+  }
+}
+
+/** All that comes before it, however far. */
+export function upstreamOf({ dependencies }: Node): Node[] {
+  return reachedFrom(dependencies, (node) => node.dependencies);
+}
+
+/** These tasks and, in place of or behind each checkpoint among them, the tasks that it looked at. */
+export function throughCheckpoints(nodes: readonly Node[]): Node[] {
+  return reachedFrom(nodes, ({ task, dependencies }) => (task.type === "checkpoint" ? dependencies : []));
+}

@@ -1,0 +1,159 @@
+// The moves that one scheduling decision is made of, and the only place where a task's state changes.
+import type { Messages } from "../../i18n/messages.ts";
+import { gathered, itemTask, type Source, sourceFor, valuesIn } from "./for-each.ts";
+import { FRESH, type Graph, type Node, type Status, type TaskState } from "./graph.ts";
+
+const MAX_REPLANS = 2;
+
+export interface Conditions {
+  now: number;
+  slots: number;
+  retryLimit: number;
+  maxReviewRounds: number;
+  t: Messages;
+}
+
+export interface Decision {
+  changes: { node: Node; from: Status; to: TaskState }[];
+  /** In order: an attempt that is stopped comes before the one that replaces it. */
+  commands: { type: "start" | "replan" | "stop"; node: Node }[];
+  /** The ids of the tasks that were added, replaced or dropped. */
+  reshaped: Set<string>;
+}
+
+const GIVEN_UP: Status[] = ["failed", "skipped", "waiting", "replanning"];
+
+const TRANSITIONS: Record<Status, Status[]> = {
+  pending: ["queued", "waiting", "expanded", "cancelled"],
+  queued: ["starting", "pending", "cancelled"],
+  starting: ["in-progress", "queued", "pending", "cancelled"],
+  "in-progress": ["done", "queued", ...GIVEN_UP, "pending", "cancelled"],
+  expanded: ["done", ...GIVEN_UP, "pending", "cancelled"],
+  replanning: ["queued", "failed", "pending", "cancelled"],
+  waiting: ["done", "queued", "skipped", "pending", "cancelled"],
+  failed: ["done", "queued", "skipped", "pending", "cancelled"],
+  done: ["pending", "expanded"],
+  skipped: ["pending"],
+  cancelled: [],
+};
+
+const hasRun = ({ state }: Node) => ["starting", "in-progress", "replanning"].includes(state.status);
+
+export class Transition {
+  readonly decision: Decision = { changes: [], commands: [], reshaped: new Set() };
+  /** The tasks that may be able to move on. A list, since a chain of them may be longer than the call stack allows. */
+  private readonly due: Node[] = [];
+
+  constructor(
+    readonly graph: Graph,
+    readonly conditions: Conditions,
+  ) {}
+
+  /** Moves on every task that can, and fills the free slots. */
+  finish(): Decision {
+    const { graph } = this;
+    for (const node of this.due) if (graph.nodes.get(node.task.id) === node) this.promote(node);
+    while (graph.status === "active" && graph.count("starting", "in-progress") < this.conditions.slots) {
+      const node = graph.mostUrgent();
+      if (!node) break;
+      this.begin("start", node, { status: "starting" });
+    }
+    return this.decision;
+  }
+
+  lookAt(nodes: Iterable<Node>): void {
+    for (const node of nodes) this.due.push(node);
+  }
+
+  settle(node: Node, change: Partial<TaskState>): void {
+    this.move(node, { ...change, completedAt: this.conditions.now });
+    this.lookAt(node.parent ? [node.parent] : node.dependants);
+  }
+
+  /** Gives a task that has failed a fresh set of attempts. */
+  renew(node: Node, change: Partial<TaskState> = {}): void {
+    const status = node.task.forEach ? "pending" : "queued";
+    const fresh = { failures: 0, retries: node.state.retries + 1, onFallback: false, completedAt: undefined };
+    this.move(node, { status, ...fresh, ...change });
+    this.lookAt([node]);
+  }
+
+  /** What follows when a task's attempts are used up. */
+  giveUp(node: Node, failed: Partial<TaskState>): void {
+    const { onFailure, forEach } = node.task;
+    const { tally } = this.graph;
+    if (onFailure === "fallback" && !node.state.onFallback && !forEach)
+      this.renew(node, { ...failed, failures: 0, onFallback: true });
+    else if (onFailure === "skip") this.settle(node, { ...failed, status: "skipped" });
+    else if (onFailure === "manual") this.move(node, { ...failed, status: "waiting" });
+    else if (onFailure === "replan" && tally.replans < MAX_REPLANS) {
+      tally.replans += 1;
+      this.begin("replan", node, { ...failed, status: "replanning" });
+    } else this.block(node, failed);
+  }
+
+  block(node: Node, failed: Partial<TaskState>): void {
+    this.move(node, { ...failed, status: "failed", completedAt: this.conditions.now });
+    // A blocked project starts nothing, not even an attempt that was already waiting for a slot.
+    if (this.graph.count("starting") === 0) return;
+    for (const other of this.graph.nodes.values())
+      if (other.state.status === "starting") this.withdraw(other, { status: "queued" });
+  }
+
+  withdraw(node: Node, change: Partial<TaskState>): void {
+    if (hasRun(node)) this.decision.commands.push({ type: "stop", node });
+    this.move(node, change);
+  }
+
+  move(node: Node, change: Partial<TaskState>): void {
+    const [from, to] = [node.state.status, { ...node.state, ...change }];
+    if (from !== to.status && !TRANSITIONS[from].includes(to.status)) {
+      throw new Error(`Task ${node.task.id} cannot go from ${from} to ${to.status}`);
+    }
+    this.graph.set(node, to);
+    this.decision.changes.push({ node, from, to });
+  }
+
+  private begin(type: "start" | "replan", node: Node, change: Partial<TaskState>): void {
+    this.move(node, { ...change, generation: ++this.graph.tally.generation });
+    this.decision.commands.push({ type, node });
+  }
+
+  private promote(node: Node): void {
+    const { task, state, parent } = node;
+    if (state.status === "expanded" && node.itemsLeft === 0) {
+      const results = node.items.map((item) => item.state.result);
+      this.settle(node, { status: "done", result: gathered(task, results), doneBy: "attempt", error: undefined });
+    }
+    if (state.status !== "pending" || (parent ? parent.state.status !== "expanded" : node.unmet > 0)) return;
+    const source = sourceFor(task);
+    if (source) this.expand(node, source);
+    else this.move(node, { status: task.type === "checkpoint" ? "waiting" : "queued" });
+  }
+
+  /** An item that was there before takes over its state: its notes and last result, or a result from a half-done file. */
+  private expand(node: Node, source: Source): void {
+    const { graph, conditions, decision } = this;
+    const earlier = new Map<string, TaskState[]>();
+    for (const { task, state } of node.items) {
+      const key = JSON.stringify(task.itemOf?.value);
+      earlier.set(key, [...(earlier.get(key) ?? []), state]);
+      decision.reshaped.add(task.id);
+    }
+    graph.dropItems(node);
+    this.move(node, { status: "expanded", startedAt: conditions.now, error: undefined });
+
+    const { status, result = "" } = graph.node(source.taskId).state;
+    const values = status === "skipped" ? undefined : valuesIn(result, source, conditions.t);
+    if (!values) this.settle(node, { status: "skipped", error: conditions.t.forEach.skipped(source.taskId) });
+    else if (!Array.isArray(values)) this.giveUp(node, values);
+    else {
+      const reopened = node.state.reopened && { ...node.state.reopened, lastResult: undefined };
+      for (const [index, value] of values.entries()) {
+        const state = earlier.get(JSON.stringify(value))?.shift() ?? { ...FRESH, reopened };
+        decision.reshaped.add(graph.addItem(node, { task: itemTask(node.task, value, index), state }).task.id);
+      }
+      this.lookAt([...node.items, node]);
+    }
+  }
+}

@@ -1,0 +1,78 @@
+// A project at a glance: small enough to be asked for over and over while a thousand tasks run.
+import type { Run } from "../../sessions/store/runs.ts";
+import { type FileTask, type Snapshot, summaryOf } from "./project-file.ts";
+
+const MAX_LINE_CHARS = 200;
+
+export function standingOf({ file, isDriven }: Snapshot) {
+  const count = (status: FileTask["status"]) => file.tasks.filter((task) => task.status === status).length;
+  return { ...summaryOf(file), isDriven, tasksRunning: count("in-progress"), tasksWaiting: count("waiting") };
+}
+
+type Timed = Pick<FileTask, "id" | "dependsOn" | "itemOf" | "type" | "startedAt" | "completedAt" | "estimateSeconds">;
+
+/** The longest chain. A task counts with the time that it took, else its estimate, else that of the others on average. */
+function criticalPathOf(tasks: readonly Timed[]): string[] {
+  const took = ({ startedAt, completedAt }: Timed) =>
+    startedAt && completedAt ? (Date.parse(completedAt) - Date.parse(startedAt)) / 1000 : undefined;
+  const known = tasks.flatMap((task) => (task.type === "checkpoint" ? [] : (took(task) ?? [])));
+  const usual = known.reduce((sum, seconds) => sum + seconds, 0) / known.length || 1;
+  const parents = new Set(tasks.map(({ itemOf }) => itemOf?.task));
+  // More than nothing, so that a chain runs on to its last task.
+  const secondsOf = (task: Timed) =>
+    0.001 + (task.type === "checkpoint" || parents.has(task.id) ? 0 : (took(task) ?? task.estimateSeconds ?? usual));
+
+  const nodes = new Map(tasks.map((task) => [task.id, { task, unmet: task.dependsOn.length, before: 0, via: "" }]));
+  const dependents = new Map<string, string[]>(tasks.map(({ id }) => [id, []]));
+  for (const { id, dependsOn } of tasks) for (const other of dependsOn) dependents.get(other)?.push(id);
+  const ready = [...nodes.values()].filter(({ unmet }) => unmet === 0);
+  let last = { id: "", seconds: 0 };
+  for (const { task, before } of ready) {
+    const seconds = before + secondsOf(task);
+    if (seconds > last.seconds) last = { id: task.id, seconds };
+    for (const next of (dependents.get(task.id) ?? []).flatMap((id) => nodes.get(id) ?? [])) {
+      if (seconds > next.before) Object.assign(next, { before: seconds, via: task.id });
+      if (--next.unmet === 0) ready.push(next);
+    }
+  }
+  const path: string[] = [];
+  for (let node = nodes.get(last.id); node; node = nodes.get(node.via)) path.push(node.task.id);
+  return path.reverse();
+}
+
+/** The items of a `forEach` stand between its dependencies and itself, as they do in time. */
+function withItemsLinked(tasks: FileTask[]): FileTask[] {
+  const byId = new Map(tasks.map((task) => [task.id, task]));
+  const items = new Map<string, string[]>(tasks.map(({ id }) => [id, []]));
+  for (const { id, itemOf } of tasks) items.get(itemOf?.task ?? "")?.push(id);
+  return tasks.map((task) => {
+    const own = items.get(task.id) ?? [];
+    return { ...task, dependsOn: own.length > 0 ? own : (byId.get(task.itemOf?.task ?? "") ?? task).dependsOn };
+  });
+}
+
+export const attemptOf = ({ account, state, outcome, startedAt, touchedAt }: Run) => ({
+  taskId: account ?? "",
+  status: outcome?.status ?? ("running" as const),
+  startedAt: startedAt === null ? null : new Date(startedAt).toISOString(),
+  endedAt: state === "ended" ? new Date(touchedAt).toISOString() : null,
+});
+
+export function projectBoardOf(snapshot: Snapshot, attempts: Run[]) {
+  const { file, activities } = snapshot;
+  const tasks = withItemsLinked(file.tasks);
+  return {
+    ...standingOf(snapshot),
+    branch: file.branch,
+    report: file.finalMessage,
+    files: (file.deliverables ?? []).flatMap(({ path }) => path ?? []),
+    criticalPath: criticalPathOf(tasks),
+    attempts: attempts.map(attemptOf),
+    tasks: tasks.map(({ id, type, agentId, description, run, dependsOn, status, error, usage, waitingOn }) => ({
+      ...{ id, type, agentId, dependsOn, status, usage, waitingOn },
+      title: (description || run || "").slice(0, MAX_LINE_CHARS),
+      error: error.slice(0, MAX_LINE_CHARS),
+      activity: activities.get(id),
+    })),
+  };
+}

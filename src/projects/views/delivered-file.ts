@@ -1,0 +1,45 @@
+// Reads one of a project's files for a person. An agent chose its name and may have made it a link.
+import fs from "node:fs";
+import type { Config } from "../../config/config.ts";
+import { UserError } from "../../i18n/messages.ts";
+import type { ScopeSettings } from "../../sessions/store/scopes.ts";
+import { accessFor, guardedPaths, permitted } from "../../tools/access.ts";
+import { Git } from "../git/git.ts";
+import { staysInside } from "../names.ts";
+
+const MAX_FILE_MB = 32;
+
+function requireSmall(name: string, size: number): void {
+  if (size > MAX_FILE_MB * 2 ** 20) throw new UserError((t) => t.input.tooLarge(name, MAX_FILE_MB));
+}
+
+async function fromBranch(git: Git, branch: string, name: string): Promise<Buffer> {
+  const blob = `refs/heads/${branch}:./${name}`;
+  const size = Number((await git.tryTo("cat-file", "-s", blob)).output);
+  requireSmall(name, size);
+  const { isOk, bytes } = await git.tryTo("cat-file", "blob", blob);
+  if (!isOk) throw new Error("no such blob");
+  return bytes;
+}
+
+async function fromDisk(config: Config, dir: string, name: string): Promise<Buffer> {
+  const file = permitted(accessFor(guardedPaths(config), { dir, alsoReadable: [], isSubagent: true }), name, "read");
+  const stats = await fs.promises.stat(file);
+  if (!stats.isFile()) throw new Error("not a file");
+  requireSmall(name, stats.size);
+  return fs.promises.readFile(file);
+}
+
+/** With worktrees, it is the file on the project's branch. */
+export async function readDelivered(
+  config: Config,
+  { dir = "", isolation }: ScopeSettings,
+  name: string,
+): Promise<Buffer> {
+  const missing = new UserError((t) => t.gateway.noSuchFile(name), "missing");
+  if (!staysInside(name) || !fs.existsSync(dir)) throw missing;
+  const reading = isolation
+    ? fromBranch(new Git(config.commandEnv, dir), isolation.branch, name)
+    : fromDisk(config, dir, name);
+  return reading.catch((error) => Promise.reject(error instanceof UserError ? error : missing));
+}

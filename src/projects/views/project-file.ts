@@ -1,0 +1,260 @@
+// A project as people and programs see it: the project file, written from the store.
+
+import { messagesIn } from "../../i18n/messages.ts";
+import { asTyped } from "../../input/data.ts";
+import type { ProviderWait } from "../../models/chain.ts";
+import { SCRIPTED_MODEL } from "../../models/scripted.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../models/usage.ts";
+import { blockageOf, isProviderBlocker } from "../../runtime/blocking.ts";
+import { type Activity, type Run, unfinishedRunsIn } from "../../sessions/store/runs.ts";
+import { readScope } from "../../sessions/store/scopes.ts";
+import { usageByAccount } from "../../sessions/store/transcripts.ts";
+import { teamMaySearch } from "../../tools/web/search.ts";
+import { commandOf } from "../attempts/spec.ts";
+import { attemptsOf } from "../attempts/start.ts";
+import type { Deliverable } from "../deliverables.ts";
+import type { Dispatch } from "../dispatch.ts";
+import type { PlannedTask, ShownStatus } from "../plan/schema.ts";
+import { isSettled, type Node, type ProjectStatus, shownAs, type TaskState } from "../scheduler/graph.ts";
+import { type ProjectFields, readProgress } from "../store.ts";
+import { reportOf } from "./report.ts";
+
+/** With the reason `provider` it says who is down and when the next try is, unless the project has been blocked. */
+export interface WaitingOn extends Partial<ProviderWait> {
+  reason:
+    | "dependencies"
+    | "slot"
+    | "blocked"
+    | "approval"
+    | "result"
+    | "failure"
+    | "resume"
+    | "cap"
+    | "provider"
+    | "planner";
+  /** The dependencies that are not done. */
+  tasks?: string[];
+}
+
+export type Check = "run" | "outputs" | "verify" | "outputSchema" | "review";
+
+type Defining =
+  | "id"
+  | "type"
+  | "description"
+  | "dependsOn"
+  | "model"
+  | "run"
+  | "outputs"
+  | "verify"
+  | "reviews"
+  | "forEach"
+  | "estimateSeconds"
+  | "itemOf";
+
+export interface FileTask extends Pick<PlannedTask, Defining> {
+  agentId: string | null;
+  status: ShownStatus;
+  result: string;
+  doneBy: TaskState["doneBy"];
+  /** For a task that is done: the checks that its result has passed. */
+  checked: Check[] | undefined;
+  error: string;
+  retries: number;
+  startedAt: string | null;
+  completedAt: string | null;
+  sessionKey: string | null;
+  usage: Usage;
+  waitingOn: WaitingOn | undefined;
+}
+
+export interface ProjectFile extends Pick<ProjectFields, "goal" | "language" | "level"> {
+  project: string;
+  status: ProjectStatus;
+  created: string;
+  updated: string;
+  dir: string;
+  /** With worktrees, where the work is. */
+  branch: string | undefined;
+  tasks: FileTask[];
+  deliverables: Deliverable[] | ProjectFields["deliverables"];
+  usage: Usage;
+  blockedReason: string | undefined;
+  summary: string;
+  finalMessage: string;
+}
+
+export interface Snapshot {
+  file: ProjectFile;
+  /** What each running task is doing. */
+  activities: Map<string, Activity>;
+  /** Whether a live process owns it. */
+  isDriven: boolean;
+  version: number;
+}
+
+const iso = (time: number | undefined) => (time === undefined ? null : new Date(time).toISOString());
+
+const after = (nodes: Node[]): WaitingOn => ({
+  reason: "dependencies",
+  tasks: nodes.filter(({ state }) => !isSettled(state.status)).map(({ task }) => task.id),
+});
+
+/** No check has seen a result that a person gave, or that came in a file. */
+function checksPassed(node: Node, reviewed: Set<string>): Check[] | undefined {
+  const { task, state, parent, items } = node;
+  if (state.status !== "done") return undefined;
+  const passed: Check[] = [];
+  if (task.forEach) {
+    const [first = [], ...others] = items.map((item) => checksPassed(item, new Set()) ?? []);
+    passed.push(...first.filter((check) => others.every((checks) => checks.includes(check))));
+  } else if (state.doneBy === "attempt") {
+    if (commandOf(node)) passed.push("run");
+    if (task.outputs?.length) passed.push("outputs");
+    if (task.verify?.length) passed.push("verify");
+    if (task.outputSchema !== undefined) passed.push("outputSchema");
+  }
+  return reviewed.has((parent ?? node).task.id) ? [...passed, "review"] : passed;
+}
+
+function waitingOn(
+  { task, state, dependencies, parent, items }: Node,
+  isBlocked: boolean,
+  isDriven: boolean,
+  run?: Run,
+): WaitingOn | undefined {
+  switch (state.status) {
+    case "pending":
+      return after(parent?.dependencies ?? dependencies);
+    case "expanded":
+      return after(items);
+    case "replanning":
+      return { reason: isDriven ? "planner" : "resume" };
+    case "waiting":
+      return { reason: task.type === "checkpoint" ? "approval" : "result" };
+    case "failed":
+      return { reason: "failure" };
+    case "queued":
+    case "starting":
+      return { reason: isBlocked ? "blocked" : isDriven ? "slot" : "resume" };
+    case "in-progress":
+      return isDriven && run?.state !== "queued" ? undefined : { reason: isDriven ? "slot" : "resume" };
+    default:
+      return undefined;
+  }
+}
+
+function fileTask(
+  node: Node,
+  run: Run | undefined,
+  derived: Pick<FileTask, "usage" | "waitingOn" | "checked" | "error">,
+): FileTask {
+  const { task, state } = node;
+  return {
+    ...task,
+    agentId: task.type === "checkpoint" ? null : (task.agentId ?? "main"),
+    status: shownAs(state.status),
+    result: state.result ?? "",
+    retries: state.retries,
+    startedAt: iso(state.startedAt),
+    completedAt: iso(state.completedAt),
+    sessionKey:
+      run?.sessionKey ?? (isSettled(state.status) && typeof task.sessionKey === "string" ? task.sessionKey : null),
+    doneBy: state.doneBy,
+    ...derived,
+  };
+}
+
+export function summaryOf(file: ProjectFile) {
+  const { project, goal, level, status, dir, created, updated, usage, blockedReason, tasks } = file;
+  const tasksDone = tasks.filter((task) => task.status === "done").length;
+  return {
+    project,
+    goal,
+    level,
+    status,
+    dir,
+    created,
+    updated,
+    usage,
+    blockedReason,
+    tasksDone,
+    tasksTotal: tasks.length,
+  };
+}
+
+export function snapshotOf({ config, store, projects, worker }: Dispatch, id: string): Promise<Snapshot> {
+  return store.read(async (db) => {
+    const { name, fields, graph, settings, version } = await projects.load(db, id);
+    const progress = await readProgress(db, id);
+    const isDriven = await worker.owners.isAlive((await readScope(db, id)).owner);
+    const lastRuns = new Map((await attemptsOf(db, id)).map((run) => [run.account, run]));
+    const usages = await usageByAccount(db, id);
+    const t = messagesIn(fields.language ?? config.language);
+
+    const open = await unfinishedRunsIn(db, id);
+    // By task. The run may be that of a sub-agent.
+    const blockers = new Map(open.flatMap(({ account, blocker }) => (blocker ? [[account, blocker]] : [])));
+    const outages = new Map(
+      open.flatMap(({ account, state, activity }) =>
+        isDriven && state === "running" && activity?.provider ? [[account, activity.provider]] : [],
+      ),
+    );
+    const blockage = await blockageOf(db, config, id);
+    const status = blockage ? "blocked" : graph.status;
+
+    const activities = new Map<string, Activity>();
+    const { listed } = graph;
+    const reviewed = new Set(
+      listed.flatMap(({ task, state }) => (state.doneBy === "attempt" && !task.forEach && task.reviews) || []),
+    );
+    const tasks = listed.map((node) => {
+      const taskId = node.task.id;
+      const run = lastRuns.get(taskId);
+      const [blocker, provider] = [blockers.get(taskId), outages.get(taskId)];
+      if (isDriven && !blocker && (run?.state === "running" || run?.state === "waiting"))
+        activities.set(taskId, { step: 1, ...run.activity, provider });
+      const lacksModel = provider !== undefined || isProviderBlocker(blocker);
+      const held: WaitingOn | undefined = lacksModel
+        ? { reason: "provider", ...provider }
+        : blocker && { reason: "cap" };
+      return fileTask(node, run, {
+        usage: usages.get(taskId) ?? NO_USAGE,
+        error: isProviderBlocker(blocker) ? blocker.error : (node.state.error ?? ""),
+        waitingOn: held ?? waitingOn(node, status === "blocked", isDriven, run),
+        checked: checksPassed(node, reviewed),
+      });
+    });
+    const failed = tasks.filter(({ status }) => status === "failed");
+    const file: ProjectFile = {
+      ...fields,
+      project: name,
+      status,
+      created: new Date(Date.parse(asTyped(fields.created)) || progress.createdAt).toISOString(),
+      updated: new Date(progress.updatedAt).toISOString(),
+      dir: settings.dir ?? "",
+      branch: settings.isolation?.branch,
+      usage: [...usages.values()].reduce(addUsage, NO_USAGE),
+      blockedReason:
+        [...failed.map((task) => t.report.blockedBy(task.id, task.error)), blockage?.text(t)]
+          .filter(Boolean)
+          .join("\n") || undefined,
+      deliverables: progress.deliverables ?? fields.deliverables ?? [],
+      tasks,
+      summary: "",
+      finalMessage: "",
+    };
+    if (progress.workingSince === null && progress.deliverables) {
+      const facts = {
+        blockage,
+        dropped: graph.tally.dropped ?? [],
+        files: progress.deliverables,
+        elapsedMs: Math.max(progress.updatedAt, ...open.map(({ touchedAt }) => touchedAt)) - progress.createdAt,
+        couldSearch: teamMaySearch(config),
+        wasScripted: tasks.some(({ model }) => model === SCRIPTED_MODEL),
+      };
+      Object.assign(file, reportOf(file, facts, t));
+    }
+    return { file, activities, isDriven, version };
+  });
+}

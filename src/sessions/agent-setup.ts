@@ -1,0 +1,67 @@
+// What a session has under the present config: who does its work, under which prompt, and with which tools.
+import { skillsOf } from "../agent/skills.ts";
+import { systemPrompt } from "../agent/system-prompt.ts";
+import { type Config, findAgent } from "../config/config.ts";
+import { modelsFor, outsideModelName } from "../models/choice.ts";
+import { SCRIPTED_MODEL } from "../models/scripted.ts";
+import { serversOf, toolsOf } from "../tools/policy.ts";
+import type { ShellUser } from "../tools/shell.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { ScopeSettings } from "./store/scopes.ts";
+import type { Session } from "./store/sessions.ts";
+
+/** All that decides how a session works. It need not exist yet. */
+export type SessionSetup = Pick<Session, "scopeId" | "agentId" | "depth" | "settings"> & { scope: ScopeSettings };
+
+/** With a `runtime` no model is called, and `modelNames` are only what its children inherit. */
+export function resolveAgent(config: Config, { agentId, depth, settings, scope }: SessionSetup) {
+  const agent = findAgent(config, agentId);
+  const requester = settings.requesterId ? findAgent(config, settings.requesterId) : undefined;
+  const chat = depth === 0 ? scope : {};
+  const named = settings.model ?? scope.model ?? chat.chatModel;
+  const asked = settings.thinking ?? chat.chatThinking ?? requester?.subagents.thinking;
+  const runtime = named === SCRIPTED_MODEL ? undefined : agent.runtime;
+  const modelNames = modelsFor(config, { agent, requester, named, inherited: settings.inherited?.model });
+  return {
+    agent,
+    runtime,
+    modelNames,
+    shownModel: runtime ? outsideModelName(runtime) : modelNames[0],
+    thinking: asked ?? settings.inherited?.thinking ?? config.agents.defaults.thinkingDefault,
+  };
+}
+
+export const shellUserOf = (config: Config, { scopeId, agentId, depth, settings, scope }: SessionSetup): ShellUser => ({
+  agent: findAgent(config, agentId),
+  isNonMain: depth > 0 || settings.chat !== undefined || settings.isScheduled === true,
+  scopeId,
+  env: settings.place?.env,
+  allowNet: scope.allowNet ?? [],
+  mustSandbox: scope.mustSandbox ?? false,
+});
+
+/** Those of the `registered` tools that it has. */
+export function toolsFor(
+  config: Config,
+  registered: readonly Tool[],
+  { agentId, depth, settings }: SessionSetup,
+): Tool[] {
+  const { form, extraTools = [], narrowing } = settings;
+  const given = registered.filter(({ name }) => name === form?.tool || extraTools.includes(name));
+  return form ? given : [...toolsOf(registered, config, findAgent(config, agentId), depth, narrowing), ...given];
+}
+
+export const serversFor = (config: Config, { agentId, depth, settings }: SessionSetup) =>
+  settings.form ? [] : serversOf(config, findAgent(config, agentId), depth, settings.narrowing);
+
+export async function briefFor(config: Config, registered: readonly Tool[], setting: SessionSetup) {
+  const { agentId, depth, settings } = setting;
+  const { form, roleId } = settings;
+  if (form) return { system: form.system, skills: [] };
+  const agent = findAgent(config, agentId);
+  const skills = await skillsOf(config, agent);
+  const role = roleId ? findAgent(config, roleId) : undefined;
+  const spawning = registered.filter(({ name }) => name === "sessions_spawn");
+  const maySpawn = toolsFor(config, spawning, setting).length > 0;
+  return { system: systemPrompt(config, { agent, isSubagent: depth > 0, role, skills, maySpawn }), skills };
+}

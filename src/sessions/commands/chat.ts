@@ -1,0 +1,105 @@
+// The slash commands about the chat itself: where it is bound, its tools, and stopping or starting afresh.
+import { randomUUID } from "node:crypto";
+import { durationText } from "../../i18n/figures.ts";
+import { UserError } from "../../i18n/messages.ts";
+import { durationMs } from "../../input/fields.ts";
+import type { Db, Tx } from "../../store/store.ts";
+import type { SessionDeps } from "../engine.ts";
+import { bind, bindingOf, saveBinding, threadOf, unbind } from "../store/bindings.ts";
+import { deliver, readInbox, removeFromInbox } from "../store/inbox.ts";
+import { openRunOf } from "../store/runs.ts";
+import { readSession, type Session, updateSession } from "../store/sessions.ts";
+import { childSummaries } from "../summary.ts";
+import { findChild, runSlash, type SlashCommand, type SlashCommands, summariesText } from "./slash.ts";
+import { killChildren, subagentsCommand } from "./subagents.ts";
+
+/** A bare number is hours, and `off` is no limit. */
+function limitMs(typed: string): number {
+  const ms = durationMs(typed.replace(/^off$/i, "0").replace(/^[\d.]+$/, "$&h"));
+  if (ms === undefined) throw new UserError((t) => t.slash.badDuration(typed));
+  return ms;
+}
+
+/** A thread has no sub-agents of its own at first, and then those of the chat around it are meant. */
+async function requesterKeyOf(db: Db, { key, settings }: Session): Promise<string> {
+  return (await childSummaries(db, key)).length > 0 ? key : (settings.chat?.around ?? key);
+}
+
+/** Ends the turn and the children. News that is already in the inbox is kept for the next turn, and starts none. */
+export async function stopSession(engine: SessionDeps, tx: Tx, { key, depth }: Session): Promise<number> {
+  // A sub-agent's requester may be waiting for it, and has to hear.
+  if (depth > 0) return Number(await engine.lifecycle.kill(tx, key));
+  const news = (await readInbox(tx.db, key)).filter(({ kind }) => kind === "announce");
+  const stopped =
+    Number(await engine.lifecycle.kill(tx, key, { isUnheard: true })) +
+    (await killChildren(engine, tx, key, { isUnheard: true }));
+  await removeFromInbox(tx, await readInbox(tx.db, key));
+  for (const letter of news) await deliver(tx, key, letter);
+  return stopped;
+}
+
+export function chatCommands(engine: SessionDeps): SlashCommands {
+  const { config, store, turns, lifecycle } = engine;
+  const boundTo = async (db: Db, caller: Session) => {
+    const binding = await bindingOf(db, threadOf(caller));
+    return binding && readSession(db, binding.session_key);
+  };
+
+  const limit =
+    (column: "idle_ms" | "max_age_ms"): SlashCommand =>
+    (text, { caller, t, commit }) =>
+      commit(async (tx) => {
+        const binding = await bindingOf(tx.db, threadOf(caller), tx.now);
+        if (!binding) throw new UserError((t) => t.slash.notFocused);
+        const ms = text ? limitMs(text) : binding[column];
+        await saveBinding(tx, { ...binding, [column]: ms, active_at: tx.now });
+        return t.slash.lapses[column](ms > 0 ? durationText(ms) : undefined);
+      });
+
+  return {
+    subagents: subagentsCommand(engine),
+
+    focus: (text, { caller, t, commit }) =>
+      commit(async (tx) => {
+        if (!config.session.threadBindings.enabled) throw new UserError((t) => t.slash.bindingsOff);
+        const { key, isArchived, settings } = await findChild(tx.db, await requesterKeyOf(tx.db, caller), text);
+        if (isArchived || settings.isClosed)
+          throw new UserError((t) => t.session[isArchived ? "archived" : "closed"](settings.label));
+        await bind(tx, config, threadOf(caller), caller.settings.chat?.place, key);
+        return t.slash.focused(settings.label);
+      }),
+
+    async unfocus(_, { caller, t, commit }) {
+      await commit((tx) => unbind(tx, threadOf(caller)));
+      return t.slash.focused(caller.key);
+    },
+
+    async agents(_, { caller, t }) {
+      const bound = await boundTo(store.db, caller);
+      const board = await childSummaries(store.db, await requesterKeyOf(store.db, caller));
+      return `${summariesText(board, t)}\n${t.slash.focused(bound?.settings.label ?? caller.key)}`;
+    },
+
+    session: (text, context) =>
+      runSlash({ idle: limit("idle_ms"), "max-age": limit("max_age_ms") }, "/session ", text, context),
+
+    tools: async (_, { caller, t }) => (await turns.toolNamesOf(caller)).join(", ") || t.slash.noTools,
+
+    stop: (_, { caller, t, commit }) =>
+      commit(async (tx) => {
+        const stopped = await stopSession(engine, tx, caller);
+        const bound = await boundTo(tx.db, caller);
+        return t.slash.stopped(stopped + (bound ? await stopSession(engine, tx, bound) : 0));
+      }),
+
+    // The children go on, and their announces arrive in the new transcript.
+    new: (_, { caller, t, commit }) =>
+      commit(async (tx) => {
+        if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+        const run = await openRunOf(tx.db, caller.key);
+        await updateSession(tx, caller.key, { id: randomUUID() });
+        if (run) await lifecycle.finish(tx, run, lifecycle.killed, { isUnheard: true });
+        return t.slash.fresh;
+      }),
+  };
+}

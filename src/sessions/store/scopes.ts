@@ -1,0 +1,87 @@
+// A scope is the work that one process owns as a whole, such as a project and all its runs, with what those share.
+import type { Thinking } from "../../config/schema.ts";
+import type { Language } from "../../i18n/messages.ts";
+import type { ChannelAddress } from "../../outbox/addresses.ts";
+import { decode, encode, type Json } from "../../store/json.ts";
+import { only, prepared } from "../../store/prepared.ts";
+import type { Db, Tx } from "../../store/store.ts";
+
+export interface Caps {
+  /** 0 is no cap, whatever the config's default says. */
+  maxTokens?: number | undefined;
+  maxCostUsd?: number | undefined;
+  /** What the spending is counted under, if not the scope's own id. */
+  budgetId?: string | undefined;
+}
+
+export interface ScopeSettings extends Caps {
+  /** Without it, each agent works in its own workspace. */
+  dir?: string | undefined;
+  model?: string | undefined;
+  /** These two are for the top-level session alone. */
+  chatModel?: string | undefined;
+  chatThinking?: Thinking | undefined;
+  /** The session that a project came from, and reports to. */
+  origin?: string | undefined;
+  /** The place on a channel that it came from. */
+  replyTo?: ChannelAddress | undefined;
+  mustSandbox?: boolean | undefined;
+  /** The agents that wrote a project's plan. Its commands may do no more than each of these may. */
+  submitterIds?: string[] | undefined;
+  allowNet?: string[] | undefined;
+  language?: Language | undefined;
+  /** Slots of its own. Without them, its runs share `maxConcurrent` with the whole home. */
+  concurrency?: number | undefined;
+}
+
+export interface Scope {
+  id: string;
+  owner: string | null;
+  isPaused: boolean;
+  settings: ScopeSettings;
+}
+
+declare module "../../store/store.ts" {
+  interface Tables {
+    scopes: {
+      id: string;
+      owner: string | null;
+      paused: 0 | 1;
+      own_slots: number | null;
+      settings: Json<ScopeSettings>;
+    };
+  }
+}
+
+/** Makes the scope, or changes its settings. */
+export async function saveScope(tx: Tx, id: string, settings: ScopeSettings): Promise<void> {
+  const columns = { own_slots: settings.concurrency ?? null, settings: encode(settings) };
+  await tx.db
+    .insertInto("scopes")
+    .values({ id, owner: null, paused: 0, ...columns })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(columns))
+    .execute();
+}
+
+export async function amendScope(tx: Tx, id: string, change: ScopeSettings): Promise<void> {
+  await saveScope(tx, id, { ...(await readScope(tx.db, id)).settings, ...change });
+}
+
+const selectScope = prepared((db, { id }: { id: string }) => db.selectFrom("scopes").selectAll().where("id", "=", id));
+
+export async function readScope(db: Db, id: string): Promise<Scope> {
+  const row = only(await selectScope(db, { id }));
+  return { id, owner: row.owner, isPaused: row.paused === 1, settings: decode(row.settings) };
+}
+
+export async function setOwner(tx: Tx, id: string, owner: string | null, { paused = false } = {}): Promise<void> {
+  await tx.db
+    .updateTable("scopes")
+    .set({ owner, paused: paused ? 1 : 0 })
+    .where("id", "=", id)
+    .execute();
+}
+
+export async function ownedScopeIds(db: Db): Promise<string[]> {
+  return (await db.selectFrom("scopes").select("id").where("owner", "is not", null).execute()).map(({ id }) => id);
+}

@@ -1,0 +1,93 @@
+// A message from one session to another is open until it is answered. A reply that is passed on is one more such
+// message, and all that follow from one `sessions_send` are a chain, whose length is bounded.
+import { randomUUID } from "node:crypto";
+import { asData, asNote } from "../../agent/marking.ts";
+import { prompt } from "../../assets.ts";
+import { prepared } from "../../store/prepared.ts";
+import type { Db, Tx } from "../../store/store.ts";
+import type { InboxMessage } from "./inbox.ts";
+
+interface Send {
+  id: string;
+  /** The id of the send that began the chain. */
+  chain_id: string;
+  from_key: string;
+  to_key: string;
+  /** The run that has read it. */
+  run_id: string | null;
+  is_open: 0 | 1;
+}
+
+declare module "../../store/store.ts" {
+  interface Tables {
+    sends: Send;
+  }
+}
+
+export type { Send };
+
+interface Sending {
+  from: string;
+  to: string;
+  text: string;
+  chainId?: string | undefined;
+  isReply?: boolean;
+}
+
+/** Records the send, and gives the letter to post. */
+export async function openSend(
+  tx: Tx,
+  { from, to, text, chainId, isReply }: Sending,
+): Promise<Extract<InboxMessage, { kind: "send" }>> {
+  const id = randomUUID();
+  await tx.db
+    .insertInto("sends")
+    .values({ id, chain_id: chainId ?? id, from_key: from, to_key: to, is_open: 1 })
+    .execute();
+  return {
+    kind: "send",
+    sendId: id,
+    text: `${asNote(prompt(isReply ? "send/reply" : "send/message", { from }))}\n${asData(text)}`,
+  };
+}
+
+export async function markRead(tx: Tx, sendId: string, runId: string): Promise<void> {
+  await tx.db.updateTable("sends").set({ run_id: runId }).where("id", "=", sendId).execute();
+}
+
+type Column = "id" | "run_id" | "from_key";
+
+const selectOpen = (column: Column) =>
+  prepared((db, { value }: { value: string }) =>
+    db.selectFrom("sends").selectAll().where(column, "=", value).where("is_open", "=", 1),
+  );
+const OPEN = { id: selectOpen("id"), run_id: selectOpen("run_id"), from_key: selectOpen("from_key") };
+
+export const openSendsBy = (db: Db, column: Column, value: string): Promise<Send[]> => OPEN[column](db, { value });
+
+/** Gives those that were open. */
+export async function closeSends({ db }: Tx, column: Column, value: string): Promise<Send[]> {
+  const open = await openSendsBy(db, column, value);
+  if (open.length > 0) await db.updateTable("sends").set({ is_open: 0 }).where(column, "=", value).execute();
+  return open;
+}
+
+/** The chain that a run is part of, if a send or a reply started one of its turns. */
+export async function chainOf(db: Db, runId: string): Promise<string | undefined> {
+  return (await db.selectFrom("sends").select("chain_id").where("run_id", "=", runId).executeTakeFirst())?.chain_id;
+}
+
+export async function repliesIn(db: Db, chainId: string): Promise<number> {
+  return (await db.selectFrom("sends").select("id").where("chain_id", "=", chainId).execute()).length - 1;
+}
+
+/** Which scopes owe an answer to which. */
+export function openSends(db: Db): Promise<{ from: string; to: string }[]> {
+  return db
+    .selectFrom("sends")
+    .innerJoin("sessions as sender", "sender.key", "from_key")
+    .innerJoin("sessions as receiver", "receiver.key", "to_key")
+    .select(["sender.scope_id as from", "receiver.scope_id as to"])
+    .where("is_open", "=", 1)
+    .execute();
+}

@@ -1,0 +1,187 @@
+// A session is one conversation of an agent.
+import { randomUUID } from "node:crypto";
+import type { Generated, Selectable, Updateable } from "kysely";
+import type { Config } from "../../config/config.ts";
+import type { ModelChoice, Thinking, ToolRules } from "../../config/schema.ts";
+import type { ChannelAddress } from "../../outbox/addresses.ts";
+import { decode, encode, type Json } from "../../store/json.ts";
+import { inserter, only, prepared } from "../../store/prepared.ts";
+import type { Db, Tx } from "../../store/store.ts";
+import type { Until } from "../../tools/tool.ts";
+import { saveScope } from "./scopes.ts";
+
+export interface SessionSettings {
+  label: string;
+  /** A handle for commands. */
+  taskName?: string | undefined;
+  /** The agent that it is a sub-agent of, and what that ran on. */
+  requesterId?: string | undefined;
+  inherited?: { model: ModelChoice; thinking: Thinking | undefined };
+  model?: string | undefined;
+  thinking?: Thinking | undefined;
+  timeoutMs?: number | undefined;
+  /** How long it stays in the lists after a run. Without this it is never archived. */
+  keepMs?: number | undefined;
+  /** The agent whose role it plays. */
+  roleId?: string | undefined;
+  /** Tools that it has whatever the policy says. */
+  extraTools?: string[];
+  /** What its requester, and those above that, took from its tools. */
+  narrowing?: ToolRules[];
+  /** Makes it a session that only fills in one tool's arguments, under a prompt of its own. */
+  form?: { system: string; tool: string; tries: number };
+  /** Where it and its children work, if not in the scope's directory, and what their commands find in the environment. */
+  place?: { dir?: string; alsoReadable?: string; env?: Record<string, string> | undefined } | undefined;
+  /** It does one piece of work for a project, and nobody else can write to it. */
+  isClosed?: boolean | undefined;
+  chat?: Chat | undefined;
+  /** A schedule has started it. Only its last answer goes to its chat, and the schedule sees to that. */
+  isScheduled?: boolean | undefined;
+}
+
+export const keepMsIn = ({ agents }: Config): number =>
+  Math.round(agents.defaults.subagents.archiveAfterMinutes * 60_000);
+
+/** The place on a channel that a top-level session talks in. */
+export interface Chat {
+  place: ChannelAddress;
+  /** Where threads can be opened, if they can. */
+  threadsAt?: string | undefined;
+  /** For a thread, the session of the chat that it is in. */
+  around?: string | undefined;
+}
+
+interface SessionsTable {
+  position: Generated<number>;
+  key: string;
+  /** Names its transcript. `/new` gives it another. */
+  id: string;
+  scope_id: string;
+  agent_id: string;
+  parent_key: string | null;
+  depth: number;
+  settings: Json<SessionSettings>;
+  /** Set by a yield. It holds, across turns, until the children have given what it asks for. */
+  awaits: Until | null;
+  archive_at: number | null;
+  created_at: number;
+}
+
+declare module "../../store/store.ts" {
+  interface Tables {
+    sessions: SessionsTable;
+  }
+}
+
+const sessionOf = (row: Omit<Selectable<SessionsTable>, "position">) => ({
+  key: row.key,
+  id: row.id,
+  scopeId: row.scope_id,
+  agentId: row.agent_id,
+  parentKey: row.parent_key,
+  depth: row.depth,
+  settings: decode(row.settings),
+  awaits: row.awaits,
+  isArchived: row.archive_at !== null && row.archive_at <= Date.now(),
+  createdAt: row.created_at,
+});
+
+export type Session = ReturnType<typeof sessionOf>;
+
+export type NewSession = Pick<Session, "scopeId" | "agentId" | "depth" | "settings"> & { parentKey?: string };
+
+const insertSession = inserter("sessions");
+const selectSession = prepared((db, { key }: { key: string }) =>
+  db.selectFrom("sessions").selectAll().where("key", "=", key),
+);
+const changeSession = prepared((db, { key, ...change }: Updateable<SessionsTable> & { key: string }) =>
+  db.updateTable("sessions").set(change).where("key", "=", key),
+);
+
+/** The key is `prefix` and the session's id, unless a whole key is given. */
+export async function createSession(
+  tx: Tx,
+  naming: { prefix: string } | { key: string },
+  fields: NewSession,
+): Promise<Session> {
+  const { scopeId, agentId, depth, settings, parentKey = null } = fields;
+  const id = randomUUID();
+  const key = "key" in naming ? naming.key : `${naming.prefix}:${id}`;
+  const row = {
+    key,
+    id,
+    scope_id: scopeId,
+    agent_id: agentId,
+    parent_key: parentKey,
+    depth,
+    settings: encode(settings),
+    created_at: tx.now,
+    awaits: null,
+    archive_at: null,
+  };
+  await insertSession(tx.db, row);
+  return sessionOf(row);
+}
+
+export const mainKeyOf = (agentId: string): string => `agent:${agentId}:main`;
+
+/** A top-level session, which is made with a scope of its own when it is first spoken to. */
+export async function topSession(tx: Tx, agentId: string, key: string): Promise<Session> {
+  const existing = await findSession(tx.db, key);
+  if (existing) return existing;
+  const scopeId = randomUUID();
+  await saveScope(tx, scopeId, {});
+  return createSession(
+    tx,
+    { key },
+    { scopeId, agentId, depth: 0, settings: { label: key.split(":").slice(2).join(":") } },
+  );
+}
+
+export async function findSession(db: Db, key: string): Promise<Session | undefined> {
+  const [row] = await selectSession(db, { key });
+  return row && sessionOf(row);
+}
+
+export async function readSession(db: Db, key: string): Promise<Session> {
+  return sessionOf(only(await selectSession(db, { key })));
+}
+
+export async function amendSession(tx: Tx, session: Session, change: Partial<SessionSettings>): Promise<Session> {
+  const settings = { ...session.settings, ...change };
+  await updateSession(tx, session.key, { settings: encode(settings) });
+  return { ...session, settings };
+}
+
+export async function updateSession(tx: Tx, key: string, change: Updateable<SessionsTable>): Promise<void> {
+  await changeSession(tx.db, { ...change, key });
+}
+
+/** Oldest first, the archived ones too. */
+export async function childSessions(db: Db, parentKey: string): Promise<Session[]> {
+  const rows = await db
+    .selectFrom("sessions")
+    .selectAll()
+    .where("parent_key", "=", parentKey)
+    .orderBy("position")
+    .execute();
+  return rows.map(sessionOf);
+}
+
+/** Each comes before its own children. */
+export async function descendantsOf(db: Db, key: string): Promise<Session[]> {
+  const found = await childSessions(db, key);
+  for (const session of found) found.push(...(await childSessions(db, session.key)));
+  return found;
+}
+
+/** The sessions that are not archived, newest first. */
+export async function listSessions(db: Db): Promise<Session[]> {
+  const rows = await db
+    .selectFrom("sessions")
+    .selectAll()
+    .where((row) => row.or([row("archive_at", "is", null), row("archive_at", ">", Date.now())]))
+    .orderBy("position", "desc")
+    .execute();
+  return rows.map(sessionOf);
+}

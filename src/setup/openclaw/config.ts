@@ -1,0 +1,113 @@
+// From the settings of OpenClaw and Team Dispatch to those of them that Muster has.
+
+import { TOKEN_VARIABLES } from "../../config/accounts.ts";
+import { fillText } from "../../config/expand.ts";
+import type { Environment } from "../../config/home.ts";
+import { settingsSchema } from "../../config/schema.ts";
+import type { LocalizedText } from "../../i18n/messages.ts";
+import { asTyped } from "../../input/data.ts";
+import { isMap } from "../../input/fields.ts";
+import { inspect, isComment, type Path, pathText } from "../../input/parse.ts";
+import { type Document, mapAt, mapsAt, mapTexts, removeAt, valueAt } from "../document.ts";
+import type { Finding } from "../finding.ts";
+
+export type Outcome = Finding<"imported" | "off" | "kept" | "left-out" | "warning">;
+
+/** The entries of `agents.list`, and those of the map `agents.entries` in the same form. */
+export const agentsIn = (settings: Document): Document[] => [
+  ...mapsAt(settings, "agents", "list"),
+  ...Object.entries(mapAt(settings, "agents", "entries")).map(([id, entry]) => ({ id, ...mapAt(entry) })),
+];
+
+export const agentsById = (settings: Document, env: Environment): Map<string, Document> =>
+  new Map(agentsIn(settings).map((entry) => [fillText(asTyped(entry.id), env).trim().toLowerCase(), entry]));
+
+/** Only what Muster knows and can use. Each variable stays as it is written. */
+export function usableIn(given: unknown, file: string, env: Environment): { settings: Document; findings: Outcome[] } {
+  const findings: Outcome[] = [];
+  const settings = mapAt(inspect(settingsSchema, given).tidied);
+  const leaveOut = (keys: Path, text: LocalizedText) => {
+    findings.push({ status: "left-out", subject: pathText(keys), text });
+    removeAt(settings, keys);
+  };
+
+  delete settings.$schema;
+  if (settings.gateway) leaveOut(["gateway"], (t) => t.imported.ownGateway);
+  const agents = mapAt(settings, "agents");
+  if (agents.entries) agents.list = agentsIn(settings);
+  delete agents.entries;
+  const discord = mapAt(settings, "channels", "discord");
+  for (const account of [discord, ...Object.values(mapAt(discord, "accounts")).filter(isMap)]) {
+    const listed = valueAt(account, ["dm", "allowFrom"]);
+    if (listed) account.allowFrom ??= listed;
+  }
+  for (const [name, server] of Object.entries(mapAt(settings, "mcp", "servers"))) {
+    if (name === "muster") leaveOut(["mcp", "servers", name], (t) => t.openclaw.ownServer);
+    else if (isMap(server) && server.toolFilter) {
+      server.enabled = false;
+      findings.push({
+        status: "off",
+        subject: pathText(["mcp", "servers", name]),
+        text: (t) => t.openclaw.filtered(name),
+      });
+    }
+  }
+  // `relocate` reads it from the original.
+  delete mapAt(agents, "defaults").workspace;
+
+  const { unknownKeys } = inspect(settingsSchema, settings);
+  // A binding that lost a condition would take messages that were not meant for it.
+  const narrower = unknownKeys.filter(({ keys }) => keys[0] === "bindings" && keys.includes("match"));
+  const unfit = mapsAt(settings, "bindings").filter(
+    (binding, index) =>
+      !Object.hasOwn(TOKEN_VARIABLES, asTyped(valueAt(binding, ["match", "channel"])).toLowerCase()) ||
+      narrower.some(({ keys }) => keys[1] === index || keys[1] === "match"),
+  );
+  const unknown = unknownKeys.filter(({ keys }) => !unfit.includes(mapAt(settings, ...keys.slice(0, 2))));
+  for (const { keys } of unknown) removeAt(settings, keys);
+  const names = [...new Set(unknown.map(({ path }) => path.replace(/\[\d+\]/g, "[]")))];
+  if (names.length > 0) findings.push({ status: "left-out", subject: file, text: (t) => t.imported.noSuchKeys(names) });
+  if (unfit.length > 0) {
+    const ids = [...new Set(unfit.map(({ agentId }) => asTyped(agentId)))];
+    findings.push({ status: "left-out", subject: "bindings", text: (t) => t.imported.unfitBindings(ids) });
+    settings.bindings = mapsAt(settings, "bindings").filter((binding) => !unfit.includes(binding));
+  }
+
+  for (;;) {
+    const fault = inspect(
+      settingsSchema,
+      mapTexts(settings, (text) => fillText(text, env)),
+    ).faults.at(-1);
+    if (!fault) return { settings, findings };
+    findings.push({ status: "left-out", subject: file, text: fault.text });
+    removeAt(settings, fault.keys[0] === "bindings" ? fault.keys.slice(0, 2) : fault.keys);
+  }
+}
+
+/** So that no bot answers twice, and nothing runs twice, while OpenClaw is still on. */
+export function switchOff(settings: Document): void {
+  const summary = valueAt(settings, ["team", "dailySummary"]);
+  for (const [key, part] of [...Object.entries(mapAt(settings, "channels")), ["", summary] as const])
+    if (isMap(part) && !isComment(key)) part.enabled = false;
+}
+
+/** Keeps what OpenClaw restricts without saying so, or says in a key that would count for less here. */
+export function keepLimits(settings: Document): Outcome[] {
+  const findings: Outcome[] = [];
+  for (const [channel, key] of Object.entries({ telegram: "groups", discord: "guilds" })) {
+    const shared = valueAt(settings, ["channels", channel]);
+    if (!isMap(shared)) continue;
+    const withOwn = Object.values(mapAt(shared, "accounts"))
+      .filter(isMap)
+      .filter((account) => account[key]);
+    for (const account of [shared, ...withOwn])
+      account[key] = { ...mapAt(account, key), "*": { requireMention: true, ...mapAt(account, key, "*") } };
+    findings.push({ status: "warning", subject: `channels.${channel}.${key}`, text: (t) => t.imported.roomsAreOpen });
+  }
+  const cards = [mapAt(settings, "team", "main"), ...Object.values(mapAt(settings, "team", "agents")).filter(isMap)];
+  if (valueAt(settings, ["tools", "profile"]) && cards.some((card) => card.toolsProfile)) {
+    for (const card of cards) delete card.toolsProfile;
+    findings.push({ status: "left-out", subject: "team.….toolsProfile", text: (t) => t.imported.profileWins });
+  }
+  return findings;
+}

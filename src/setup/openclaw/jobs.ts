@@ -1,0 +1,97 @@
+// OpenClaw's `cron/jobs.json`, as jobs that are switched off.
+
+import fs from "node:fs";
+import * as z from "zod";
+import type { Config } from "../../config/config.ts";
+import { defineJob, jobFields } from "../../cron/define.ts";
+import { type Definition, listJobs } from "../../cron/jobs.ts";
+import { allOf, type LocalizedText, UserError } from "../../i18n/messages.ts";
+import { asTyped } from "../../input/data.ts";
+import { textual } from "../../input/fields.ts";
+import { readDocument } from "../../input/files.ts";
+import { parse } from "../../input/parse.ts";
+import { parseAddress } from "../../outbox/addresses.ts";
+import { hasStore, openStore } from "../../store/open.ts";
+import { mapAt, mapsAt } from "../document.ts";
+import type { Outcome } from "./config.ts";
+
+const text = z.string().optional();
+const openClawJob = z.object({
+  name: z.string(),
+  agentId: text,
+  schedule: z.object({
+    expr: text,
+    tz: text,
+    everyMs: z.number().optional(),
+    at: text,
+    atMs: z.number().max(1e15).optional(),
+  }),
+  payload: z.object({ message: text, text, model: text }),
+  delivery: z.object({ mode: text, channel: text, to: textual().optional(), accountId: text }).optional(),
+});
+
+/** Its watcher and its summary are a model's work there, and code's here. */
+const TEAM_DISPATCH_JOB = /^team[- ]dispatch[. ](watcher|daily-summary)$/i;
+
+function valid<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+  const parsed = parse(schema, given);
+  if ("errors" in parsed) throw new UserError((t) => allOf(parsed.errors, t).join("; "));
+  return parsed.value;
+}
+
+function definitionOf(config: Config, given: unknown): { job: Definition; text: LocalizedText } {
+  const { name, agentId, schedule, payload, delivery } = valid(openClawJob, given);
+  if (TEAM_DISPATCH_JOB.test(name)) throw new UserError((t) => t.imported.builtInJob);
+  const { expr, tz, everyMs, at, atMs } = schedule;
+  const timing = {
+    cron: expr,
+    tz,
+    every: everyMs && `${everyMs / 1000}s`,
+    at: atMs ? new Date(atMs).toISOString() : at,
+  };
+  const fields = valid(jobFields, { name, agent: agentId, message: payload.message ?? payload.text, ...timing });
+  const { mode = "none", channel = "", to, accountId } = delivery ?? {};
+  const dropped = Object.keys(mapAt(given, "payload")).filter((key) => key !== "kind" && !Object.hasOwn(payload, key));
+  const isKnown = mode === "announce" && to !== undefined && /^(discord|telegram)$/i.test(channel);
+  return {
+    job: defineJob(
+      config,
+      fields,
+      { model: payload.model },
+      isKnown ? parseAddress(channel, to, accountId) : undefined,
+    ),
+    text: (t) => t.imported.jobIsOff(isKnown || mode === "none", dropped),
+  };
+}
+
+async function namesInUse(config: Config): Promise<string[]> {
+  if (!hasStore(config)) return [];
+  const store = await openStore(config);
+  return (await listJobs(store.db).finally(() => store.close())).map(({ name }) => name);
+}
+
+export async function jobsIn(file: string, config: Config): Promise<{ jobs: Definition[]; findings: Outcome[] }> {
+  const jobs: Definition[] = [];
+  const findings: Outcome[] = [];
+  const leaveOut = (subject: string, error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    findings.push({ status: "left-out", subject, text: error.text });
+  };
+  const listed = fs.existsSync(file)
+    ? mapsAt(await readDocument(file).catch((error) => leaveOut(file, error)), "jobs")
+    : [];
+  const taken = listed.length > 0 ? await namesInUse(config) : [];
+  for (const given of listed) {
+    const subject = `cron ${asTyped(given.name ?? given.id)}`;
+    try {
+      const { job, text } = definitionOf(config, given);
+      if ([...taken, ...jobs.map(({ name }) => name)].some((name) => name.toLowerCase() === job.name.toLowerCase()))
+        throw new UserError((t) => t.cron.nameTaken(job.name));
+      jobs.push(job);
+      findings.push({ status: "off", subject, text });
+    } catch (error) {
+      leaveOut(subject, error);
+    }
+  }
+  return { jobs, findings };
+}

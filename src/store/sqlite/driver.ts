@@ -1,0 +1,64 @@
+// Kysely on embedded SQLite.
+import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { CompiledQuery, type DatabaseConnection, type Dialect, SqliteDialect, SqliteDriver } from "kysely";
+import { causeOf } from "../../i18n/messages.ts";
+
+export const BUSY_TIMEOUT_MS = 30_000;
+const CACHED_STATEMENTS = 200;
+
+export const isLocked = (error: unknown): boolean => /database is locked/.test(causeOf(error));
+
+class ImmediateDriver extends SqliteDriver {
+  /** A transaction takes the write lock before it reads, so what it has read still holds when it commits. */
+  override async beginTransaction(connection: DatabaseConnection): Promise<void> {
+    await connection.executeQuery(CompiledQuery.raw("begin immediate"));
+  }
+
+  /** SQLite rolls back by itself on a full disk. The error to report is that one, not this. */
+  override async rollbackTransaction(connection: DatabaseConnection): Promise<void> {
+    await super.rollbackTransaction(connection).catch(() => {});
+  }
+}
+
+export async function openSqlite(file: string): Promise<DatabaseSyncInstance> {
+  // It holds every transcript, and its journal gets the same mode.
+  if (!fs.existsSync(file)) fs.writeFileSync(file, "", { flag: "a", mode: 0o600 });
+  const database = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
+  // When two processes open a new store together, the switch to WAL fails at once instead of waiting.
+  for (let tries = 1; ; tries++) {
+    try {
+      database.exec("pragma journal_mode = wal; pragma synchronous = normal");
+      return database;
+    } catch (error) {
+      if (!isLocked(error) || tries === 100) throw error;
+      await sleep(20);
+    }
+  }
+}
+
+/** `explain` gives what to throw for an error of SQLite's. */
+export function sqliteDialect(database: DatabaseSyncInstance, explain: (error: unknown) => unknown): Dialect {
+  const explained = <Result>(call: () => Result): Result => {
+    try {
+      return call();
+    } catch (error) {
+      throw explain(error);
+    }
+  };
+  const statements = new Map<string, StatementSyncInstance>();
+  const prepare = (sql: string) => {
+    if (statements.size > CACHED_STATEMENTS) statements.clear();
+    const statement = statements.get(sql) ?? explained(() => database.prepare(sql));
+    statements.set(sql, statement);
+    return {
+      reader: /^\s*(select|pragma)|\breturning\b/.test(sql),
+      all: (values: readonly unknown[]) => explained(() => statement.all(...values)),
+      run: (values: readonly unknown[]) => explained(() => statement.run(...values)),
+      iterate: (values: readonly unknown[]) => statement.iterate(...values),
+    };
+  };
+  const config = { database: { prepare, close: () => database.close() } };
+  return Object.assign(new SqliteDialect(config), { createDriver: () => new ImmediateDriver(config) });
+}

@@ -1,0 +1,60 @@
+// A process proves that it lives by a lock that the system drops when it dies. A process id could be reused.
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import type { Language } from "../../i18n/messages.ts";
+import { faultOf, isDamage } from "../faults.ts";
+import type { Owners } from "../owners.ts";
+import { isLocked } from "./driver.ts";
+
+export class LockFiles implements Owners {
+  readonly self: string = randomUUID();
+  private lock: DatabaseSyncInstance | undefined;
+
+  constructor(
+    private readonly folder: string,
+    private readonly language?: Language,
+  ) {}
+
+  enter(): void {
+    if (this.lock) return;
+    fs.mkdirSync(this.folder, { recursive: true });
+    const file = path.join(this.folder, this.self);
+    try {
+      const lock = new DatabaseSync(file);
+      lock.exec("pragma journal_mode = memory; begin exclusive");
+      this.lock = lock;
+    } catch (error) {
+      throw faultOf(error, file, this.language) ?? error;
+    }
+  }
+
+  leave(): void {
+    this.lock?.close();
+    this.lock = undefined;
+    this.forget(this.self);
+  }
+
+  async isAlive(owner: string | null): Promise<boolean> {
+    if (owner === null || owner === this.self) return owner !== null;
+    let probe: DatabaseSyncInstance | undefined;
+    try {
+      // A read, so that two processes which probe together do not take each other for the owner.
+      probe = new DatabaseSync(path.join(this.folder, owner), { readOnly: true, timeout: 0 });
+      probe.exec("select 1 from sqlite_master");
+      return false;
+    } catch (error) {
+      if (isLocked(error)) return true;
+      // What could be read, whatever it holds, is not locked.
+      if (!isDamage(error) && fs.existsSync(path.join(this.folder, owner))) throw error;
+      return false;
+    } finally {
+      probe?.close();
+    }
+  }
+
+  forget(deadOwner: string): void {
+    fs.rmSync(path.join(this.folder, deadOwner), { force: true });
+  }
+}

@@ -1,0 +1,166 @@
+// One connection to one MCP server. It is loaded only when an agent may use such a server.
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
+import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import {
+  CallToolResultSchema,
+  type ContentBlock,
+  ErrorCode,
+  McpError,
+  ToolSchema,
+} from "@modelcontextprotocol/sdk/types.js";
+import * as z from "zod";
+import { packageVersion, prompt } from "../../assets.ts";
+import type { Config } from "../../config/config.ts";
+import { filled } from "../../config/expand.ts";
+import type { McpServer } from "../../config/peers-schema.ts";
+import { causeOf, UserError } from "../../i18n/messages.ts";
+import { isMap } from "../../input/fields.ts";
+import { launchOf, type Peer, startPeer } from "../peer.ts";
+import type { ToolResult } from "../tool.ts";
+import { unlessAborted } from "../unless-aborted.ts";
+
+const MAX_PAGES = 100;
+const MAX_CAUSE_CHARS = 400;
+const PING_MS = 2000;
+
+/** Each tool is read by itself, and only for what is used of it, so that an odd one costs no other. */
+const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
+const listed = ToolSchema.pick({ name: true }).extend({
+  description: ToolSchema.shape.description.catch(undefined),
+  annotations: ToolSchema.shape.annotations.catch(undefined),
+  execution: ToolSchema.shape.execution.catch(undefined),
+  inputSchema: z.looseObject({ type: z.literal("object").default("object") }).prefault({}),
+});
+export type Listed = z.output<typeof listed>;
+
+export interface Connection {
+  tools: Listed[];
+  isOpen(): boolean;
+  /** Refuses, with the reason, if the server gives no result. */
+  call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult>;
+  close(): Promise<void>;
+}
+
+function textOf(block: ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
+  if (block.type === "resource" && "text" in block.resource) return block.resource.text;
+  return prompt("mcp/not-text", { type: (block.type === "resource" ? block.resource : block).mimeType ?? "" });
+}
+
+/** The streamable transport, and then the older one, which a server asks for by turning the first away. */
+function transportsTo({ env }: Config, { url = "", headers }: McpServer, send: typeof fetch): Transport[] {
+  const address = URL.parse(filled(url, env));
+  if (!address || !/^https?:$/.test(address.protocol)) throw new UserError((t) => t.mcp.badUrl);
+  const sent = Object.entries(headers).map(([name, value = ""]) => [name, filled(value, env)]);
+  const options = { fetch: send, requestInit: { headers: Object.fromEntries(sent) } };
+  return [new StreamableHTTPClientTransport(address, options), new SSEClientTransport(address, options)];
+}
+
+async function listTools(client: Client, options: { timeout: number }): Promise<Listed[]> {
+  const tools: Listed[] = [];
+  let cursor: string | undefined;
+  for (let pages = 0; pages < MAX_PAGES && (pages === 0 ? client.getServerCapabilities()?.tools : cursor); pages++) {
+    const page = await client.request({ method: "tools/list", params: { cursor } }, toolPage, options);
+    tools.push(...page.tools.flatMap((tool) => listed.safeParse(tool).data ?? []));
+    cursor = page.nextCursor ?? undefined;
+  }
+  const byName = new Map(tools.map((tool) => [tool.name, tool]));
+  // These can be called only as the protocol's background tasks.
+  return [...byName.values()].filter(({ execution }) => execution?.taskSupport !== "required");
+}
+
+/** A server may answer with the same code, but not with this data. */
+const isTimeout = (error: unknown) =>
+  error instanceof McpError && error.code === ErrorCode.RequestTimeout && isMap(error.data) && "timeout" in error.data;
+
+/** Refuses, with the reason, if the server does not give its tools in time. An abort of `closing` gives up at once. */
+export async function connect(
+  config: Config,
+  server: McpServer,
+  send: typeof fetch,
+  closing: AbortSignal,
+): Promise<Connection> {
+  const { command, cwd = ".", connectionTimeoutMs, requestTimeoutMs } = server;
+  const dir = config.home.expand(filled(cwd, config.env));
+  const peer: Peer | undefined = command
+    ? await startPeer(config, launchOf(config, { ...server, command }, dir))
+    : undefined;
+  const client = new Client({ name: "muster", version: packageVersion() });
+  let isOpen = true;
+  async function close(): Promise<void> {
+    isOpen = false;
+    await Promise.all([client.close(), peer?.end()]);
+  }
+  peer?.ended.then(close);
+
+  async function refusalFor(error: unknown, timeoutMs: number): Promise<UserError> {
+    const ended = isOpen ? undefined : await peer?.ended;
+    const root = error instanceof TypeError && error.cause ? error.cause : error;
+    const status = root instanceof StreamableHTTPError ? `${root.code} ` : "";
+    return new UserError((t) => {
+      const cause = isTimeout(error)
+        ? t.peer.silent(timeoutMs / 1000)
+        : (ended?.(t) ?? status + config.secrets.mask(causeOf(root)).slice(0, MAX_CAUSE_CHARS));
+      return peer?.explain(cause, t) ?? cause;
+    });
+  }
+
+  async function shakeHands(): Promise<Listed[]> {
+    const options = { timeout: connectionTimeoutMs };
+    // The server's transport is lines of JSON on any two streams. The client's own would start a process that can outlive Muster.
+    const [first, older] = peer
+      ? [new StdioServerTransport(peer.output, peer.input)]
+      : transportsTo(config, server, send);
+    const connecting = first && client.connect(first, options);
+    peer?.output.resume();
+    await connecting?.catch(async (error) => {
+      if (!older || !(error instanceof StreamableHTTPError && [400, 404, 405].includes(error.code ?? 0))) throw error;
+      await client.close();
+      await client.connect(older, options).catch(() => Promise.reject(error));
+    });
+    return listTools(client, options);
+  }
+
+  const patience = AbortSignal.any([closing, AbortSignal.timeout(connectionTimeoutMs)]);
+  const tools = await unlessAborted(shakeHands(), patience).catch(async (error) => {
+    const reason = patience.aborted
+      ? new McpError(ErrorCode.RequestTimeout, "", { timeout: connectionTimeoutMs })
+      : error;
+    const refusal = error instanceof UserError ? error : await refusalFor(reason, connectionTimeoutMs);
+    await close();
+    throw refusal;
+  });
+
+  return {
+    tools,
+    isOpen: () => isOpen,
+    close,
+    async call(name, input, signal) {
+      // The SDK leaves its listener on a signal, and this one lasts a whole turn.
+      const options = { signal: AbortSignal.any([signal]), timeout: requestTimeoutMs };
+      const { content, structuredContent, isError } = await client
+        .request({ method: "tools/call", params: { name, arguments: input } }, CallToolResultSchema, {
+          ...options,
+          onprogress() {},
+          resetTimeoutOnProgress: true,
+        })
+        .catch(async (error) => {
+          signal.throwIfAborted();
+          const refusal = await refusalFor(error, requestTimeoutMs);
+          // A server that has only refused this call is kept. So is a slow one, for the sake of other calls.
+          const isWell =
+            error instanceof McpError &&
+            (!isTimeout(error) ||
+              (await client.ping({ timeout: Math.min(PING_MS, requestTimeoutMs) }).catch(() => false)));
+          if (!isWell) await close();
+          throw refusal;
+        });
+      const text = content.map(textOf).join("\n") || JSON.stringify(structuredContent ?? {});
+      return { text, isError: isError === true };
+    },
+  };
+}

@@ -1,0 +1,294 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { split } from "../../src/channels/split.ts";
+import { gateway } from "../support/gateway.js";
+import { call, calls, cast, gate, reacting, spawn, YIELD } from "../support/model.js";
+import { inStore } from "../support/store.js";
+import { FORUM, GROUP, OWNER, telegramServer, tooMany } from "../support/telegram.js";
+import { checkpoint, KEY, task, world } from "../support/world.js";
+
+async function withTelegram(script = reacting(), config = {}, account = {}) {
+  const telegram = await telegramServer();
+  const w = await world(script, { ...config, channels: { telegram: { ...telegram.config, ...account } } });
+  return { w, telegram };
+}
+
+const deliver = (w, text, to = OWNER) =>
+  w.say(text, "--deliver", "--reply-channel", "telegram", "--reply-to", String(to));
+
+test("a listed sender is answered, and a stranger gets nothing done while the log says how to admit them", async () => {
+  const { w, telegram } = await withTelegram();
+  const g = await gateway(w);
+  telegram.say("let me in", { from: 43 });
+  telegram.say("/stop", { from: 43, chat: GROUP });
+  telegram.say("你好");
+  await telegram.gets(/你好/);
+  await g.logs(/add "43" to channels.telegram.allowFrom/);
+  expect(telegram.texts()).toEqual(["echo 你好"]);
+  expect(w.model.requests).toHaveLength(1);
+  expect(g.stderr).not.toMatch(/let me in|你好/);
+
+  await g.reconfigure({ channels: { telegram: { ...telegram.config, allowFrom: [] } } });
+  await g.logs(/allowFrom is empty, so nobody is heard/);
+  telegram.say("and now?");
+  await g.logs(/from 42 is ignored/);
+  expect(w.model.requests).toHaveLength(1);
+});
+
+test("an update is confirmed only once it is stored, and one that comes twice is handled once", async () => {
+  const { w, telegram } = await withTelegram();
+  const storedAtConfirmation = [];
+  telegram.interfere = (method, { offset }) => {
+    if (method !== "getUpdates" || !offset) return undefined;
+    storedAtConfirmation.push(inStore(w, "select * from arrivals").length);
+    return storedAtConfirmation.length === 1 ? "down" : undefined;
+  };
+  const update = telegram.say("once");
+  const first = await gateway(w);
+  await telegram.gets(/once/);
+  await expect.poll(() => inStore(w, "select * from outbox")).toEqual([]);
+  await first.kill();
+  telegram.deliver(update);
+  telegram.say("last");
+  await gateway(w);
+  await telegram.gets(/last/);
+  expect(storedAtConfirmation[0]).toBe(1);
+  expect(telegram.texts()).toEqual(["echo once", "echo last"]);
+});
+
+test("the most specific binding wins, and each chat and topic has a session of its own", async () => {
+  const peer = (id) => ({ channel: "telegram", peer: { kind: "group", id } });
+  const bindings = [
+    { agentId: "writer", match: { channel: "telegram", accountId: "default" } },
+    { agentId: "coder", match: peer(FORUM.id) },
+    { agentId: "tester", match: peer(`${FORUM.id}:topic:5`) },
+  ];
+  const { w, telegram } = await withTelegram(
+    undefined,
+    { bindings },
+    { groups: { [GROUP.id]: { requireMention: true } } },
+  );
+  telegram.topics.push({ id: 5 }, { id: 6 });
+  const g = await gateway(w);
+  telegram.say("among ourselves", { chat: GROUP });
+  telegram.say("@Muster_Bot a", { chat: GROUP });
+  telegram.say("b");
+  for (const topic of [5, 6]) telegram.say(`in ${topic}`, { chat: FORUM, topic });
+  await expect.poll(() => telegram.texts().sort()).toEqual(["echo a", "echo b", "echo in 5", "echo in 6"]);
+  expect(await telegram.gets(/in 5/)).toMatchObject({ chat: FORUM, message_thread_id: 5 });
+  expect((await g.get("/v1/sessions")).map(({ sessionKey }) => sessionKey).sort()).toEqual([
+    "agent:coder:telegram:group:-1002:topic:6",
+    "agent:tester:telegram:group:-1002:topic:5",
+    "agent:writer:telegram:direct:42",
+    "agent:writer:telegram:group:-1001",
+  ]);
+});
+
+test("thread: true opens a topic, and is refused where there can be none", async () => {
+  const { w, telegram } = await withTelegram(
+    reacting({
+      "do helper": "the helper is here",
+      "get help": calls(spawn("helper", { thread: true, context: "isolated" })),
+      accepted: "NO_REPLY",
+    }),
+  );
+  await gateway(w);
+  telegram.say("get help", { chat: FORUM });
+  const { message_thread_id: topic } = await telegram.gets(/^the helper is here/);
+  expect(telegram.topics).toEqual([{ id: topic, name: "helper" }]);
+  telegram.say("more", { chat: FORUM, topic });
+  expect(await telegram.gets(/^echo more/)).toMatchObject({ message_thread_id: topic });
+  expect(w.model.last("helper").latest).toBe("more");
+
+  telegram.say("get help");
+  await telegram.gets(/"status":"error".*thread/);
+  expect(telegram.topics).toHaveLength(1);
+});
+
+test("a cron job fans out, yields, and posts only the final answer", async () => {
+  const { w, telegram } = await withTelegram(
+    cast({
+      triage: [{ text: "Let me look.", ...calls(spawn("mail"), spawn("issues")) }, YIELD, "Two things need you."],
+    }),
+  );
+  const g = await gateway(w);
+  const announce = ["--announce", "--channel", "telegram", "--to", String(GROUP.id)];
+  await w.muster("cron", "add", "--name", "triage", "--at", "2s", "--message", "do triage", ...announce).exits(0);
+  await telegram.gets(/Two things/);
+  expect(w.model.last("triage").user).toMatch(/mail is done[\s\S]*issues is done|issues is done[\s\S]*mail is done/);
+  expect(await g.get("/v1/cron/triage/runs")).toMatchObject([{ status: "success", text: "Two things need you." }]);
+  expect(telegram.sent).toMatchObject([{ text: "Two things need you.", chat: GROUP }]);
+});
+
+test("a checkpoint is rejected with a note and then approved by its buttons, in Chinese, and old buttons are refused", async () => {
+  const notify = { telegram: { chatId: `tg:${OWNER}` } };
+  const { w, telegram } = await withTelegram(cast({}), { language: "zh", team: { main: { notify } } });
+  const g = await gateway(w);
+  await g.post("/v1/projects", {
+    plan: { project: "p", tasks: [task("a"), checkpoint("look", ["a"]), task("b", ["look"])] },
+  });
+  const first = await telegram.gets(/look 等待/);
+  expect(first.text).toContain("a is done");
+
+  telegram.press(first, "批准", 43);
+  telegram.press(first, "驳回");
+  await telegram.gets(/需要修改什么/);
+  telegram.say("", { voice: {} });
+  telegram.say("／help");
+  await telegram.gets(/\/dispatch/);
+  telegram.say("换个标题");
+  await expect.poll(() => telegram.sent.filter(({ buttons }) => buttons.length > 0)).toHaveLength(2);
+  expect(w.model.last("a").user).toContain("换个标题");
+  telegram.press(first, "批准");
+  await telegram.gets(/已不再等待/);
+  expect(w.model.of("b")).toEqual([]);
+
+  telegram.press(await telegram.gets(/look 等待/), "批准");
+  await g.reaches("p", "completed");
+  await expect.poll(() => telegram.answered).toHaveLength(4);
+});
+
+test("the chat that a project came from gets its progress and its report, whatever the policy", async () => {
+  const tasks = ["a", "b", "c", "d", "e", "f"].map((id) => task(id));
+  const script = (request) =>
+    request.tools.includes("submit_plan")
+      ? call("submit_plan", { project: "big", level: "L", tasks })
+      : request.task
+        ? "done"
+        : reacting({
+            "build it": call("team_dispatch", { request: "a big thing" }),
+            status: "NO_REPLY",
+            big: "NO_REPLY",
+          })(request);
+  const { w, telegram } = await withTelegram(script, { notifyPolicy: "none" });
+  await gateway(w);
+  telegram.say("build it");
+  await telegram.gets(/big is completed: 6 of 6/);
+  expect(telegram.texts()).toContainEqual(expect.stringMatching(/Progress: 3 of 6/));
+  expect(telegram.texts().filter((text) => /is completed/.test(text))).toHaveLength(1);
+});
+
+test("a long reply is split in order, waits out a 429, and stays plain text with no secret", async () => {
+  const long = Array.from({ length: 900 }, (_, line) => `第 ${line} 行 <b>*x*</b>`).join("\n");
+  const { w, telegram } = await withTelegram(() => `${long} ${KEY}`);
+  let refusedAt;
+  telegram.interfere = () => {
+    if (telegram.sent.length !== 1 || refusedAt) return undefined;
+    refusedAt = Date.now();
+    return tooMany(1);
+  };
+  await deliver(w, "go").exits(0);
+  expect(telegram.sent.length).toBeGreaterThan(3);
+  expect(telegram.texts().join("")).toBe(`${long} [secret hidden by Muster]`);
+  expect(telegram.sent[1].at).toBeGreaterThanOrEqual(refusedAt + 1000);
+  expect(telegram.sent.map(({ parse_mode }) => parse_mode).filter(Boolean)).toEqual([]);
+});
+
+test("any text is split into parts that fit, with nothing lost and no character cut", () => {
+  const piece = fc.constantFrom("word ", "汉字", "。", "\n", "\n\n", "👩‍👩‍👧", "x".repeat(70), "é");
+  const visible = (text) => text.replace(/\s/g, "");
+  fc.assert(
+    fc.property(
+      fc.array(piece, { maxLength: 200, size: "max" }),
+      fc.integer({ min: 60, max: 300 }),
+      (pieces, limit) => {
+        const parts = split(pieces.join(""), limit);
+        expect(parts.filter((part) => part.length > limit || /^\u200d|\u200d$/.test(part))).toEqual([]);
+        expect(visible(parts.join(""))).toBe(visible(pieces.join("")));
+      },
+    ),
+    { seed: 5 },
+  );
+  for (const part of split(`\`\`\`js\n${"let a = 1;\n".repeat(30)}\`\`\``, 100))
+    expect(part).toMatch(/^```js\n[^`]*```$/);
+});
+
+test("a channel that is down delays messages and loses none, through a crash too", async () => {
+  const held = gate();
+  const { w, telegram } = await withTelegram(reacting({ one: () => held }), {
+    agents: { defaults: { subagents: { announceTimeoutMs: 300 } } },
+  });
+  const first = await gateway(w);
+  telegram.say("one");
+  await w.asked(1);
+  telegram.interfere = () => "down";
+  held.open("first answer");
+  await first.logs(/to telegram 42 has not gone out yet/);
+  expect((await deliver(w, "two").exits(1)).error).toMatch(/has not gone out yet/);
+  expect(await first.get("/v1/outbox")).toMatchObject([
+    { state: "overdue", text: "first answer" },
+    { text: "echo two" },
+  ]);
+  await first.kill();
+
+  telegram.interfere = () => undefined;
+  const second = await gateway(w);
+  await expect.poll(telegram.texts).toEqual(["first answer", "echo two"]);
+  expect(first.stderr + second.stderr).not.toContain(telegram.config.botToken);
+});
+
+test("a chat that refuses a message is named, and holds up no other", async () => {
+  const { w, telegram } = await withTelegram();
+  expect(await deliver(w, "a", 999).exits(1)).toMatchObject({
+    reply: "echo a",
+    error: expect.stringMatching(/999 was refused.*chat not found/),
+  });
+  await deliver(w, "b").exits(0);
+  expect(telegram.texts()).toEqual(["echo b"]);
+  expect((await w.say("c", "--deliver").exits(2)).stderr).toMatch(/go together/);
+  expect((await deliver(w, "c", "my chat").exits(2)).stderr).toMatch(/not a place to send to/);
+  expect((await w.say("c", "--deliver", "--reply-channel", "discord", "--reply-to", "1").exits(2)).stderr).toMatch(
+    /not switched on/,
+  );
+  expect(w.model.requests).toHaveLength(2);
+});
+
+test("the message tool sends to another chat, and a sub-agent does not have it", async () => {
+  const { w, telegram } = await withTelegram(
+    cast({
+      tell: [
+        calls({ name: "message", input: { channel: "telegram", to: GROUP.id, message: "heads up" } }, spawn("child")),
+        YIELD,
+      ],
+    }),
+    { tools: { alsoAllow: ["message"] } },
+  );
+  await w.say("do tell").exits(0);
+  expect(telegram.sent).toMatchObject([{ chat: GROUP, text: "heads up" }]);
+  expect(w.model.last("child").tools).not.toContain("message");
+});
+
+test("a wrong token is logged without the token, and a mended one is taken up", async () => {
+  const { w, telegram } = await withTelegram(undefined, {}, { botToken: "1:a-wrong-token-0123456789" });
+  const g = await gateway(w);
+  await g.logs(/No connection to telegram \(401 Unauthorized\)/);
+  await g.reconfigure({ channels: { telegram: telegram.config } });
+  telegram.say("", { voice: {} });
+  await telegram.gets(/only text/);
+  telegram.say("/start");
+  await telegram.gets(/Write what you need/);
+  expect(g.stderr).not.toContain("a-wrong-token");
+});
+
+test("a new bot's messages are not taken for repeats of the old one's, and --deliver to a session's own chat sends once", async () => {
+  const { w, telegram } = await withTelegram();
+  const g = await gateway(w);
+  telegram.say("old");
+  await telegram.gets(/old/);
+  const next = await telegramServer("654321:another-token-0123456789");
+  await g.reconfigure({ channels: { telegram: next.config } });
+  next.say("new");
+  await next.gets(/new/);
+  const own = [
+    "--session-key",
+    "agent:main:telegram:direct:42",
+    "--deliver",
+    "--reply-channel",
+    "telegram",
+    "--reply-to",
+    "42",
+  ];
+  await w.say("once", ...own).exits(0);
+  await deliver(w, "last").exits(0);
+  expect(next.texts()).toEqual(["echo new", "echo once", "echo last"]);
+});
