@@ -39,7 +39,7 @@ export function linkSkill(config: Config): Item {
 export const mcpEntry = ({ home }: Config) => ({
   mcp: {
     servers: {
-      engine: {
+      muster: {
         command: process.execPath,
         args: [packagePath("bin/muster.js"), "mcp"],
         env: { MUSTER_HOME: home.root },
