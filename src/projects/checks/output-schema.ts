@@ -1,16 +1,16 @@
 // `outputSchema`. The validator is loaded only for a plan that has one.
 import type { ValidateFunction } from "ajv";
+import { LRUCache } from "lru-cache";
 import { causeOf } from "../../i18n/messages.ts";
 import { asTyped } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { extractJson } from "./extract-json.ts";
 
 const MAX_ERRORS = 10;
-const MAX_KEPT = 100;
 
 type Compiled = { validate: ValidateFunction; oddities: string[] } | { error: string };
 
-const compiled = new Map<string, Promise<Compiled>>();
+const compiled = new LRUCache<string, Promise<Compiled>>({ max: 100 });
 
 async function compile(given: unknown): Promise<Compiled> {
   if (!isMap(given)) return { error: 'it must be an object, such as { "type": "array" }' };
@@ -33,7 +33,6 @@ async function compile(given: unknown): Promise<Compiled> {
 export function compileSchema(schema: unknown): Promise<Compiled> {
   const key = JSON.stringify(schema);
   const known = compiled.get(key) ?? compile(schema);
-  if (compiled.size > MAX_KEPT) compiled.clear();
   compiled.set(key, known);
   return known;
 }

@@ -15,8 +15,10 @@ function stateOf({ status, result, error, retries, startedAt, completedAt }: Pla
 
 /** A `forEach` task is not done while one of its items is not. */
 export function importTaskStates(tasks: readonly PlannedTask[], items: readonly PlannedTask[]): Row[] {
+  const itemsOf = new Map(tasks.map(({ id }) => [id, [] as PlannedTask[]]));
+  for (const item of items) itemsOf.get(item.itemOf?.task ?? "")?.push(item);
   return tasks.flatMap((task) => {
-    const own = task.forEach && task.status !== "skipped" ? items.filter(({ itemOf }) => itemOf?.task === task.id) : [];
+    const own = task.forEach && task.status !== "skipped" ? (itemsOf.get(task.id) ?? []) : [];
     const rows = own.map((item, index) => ({ task: itemTask(task, item.itemOf?.value, index), state: stateOf(item) }));
     return [{ task, state: rows.every(({ state }) => isSettled(state.status)) ? stateOf(task) : FRESH }, ...rows];
   });

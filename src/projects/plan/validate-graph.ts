@@ -2,38 +2,51 @@
 import type { LocalizedText } from "../../i18n/messages.ts";
 import { likelyMeant } from "../../input/parse.ts";
 import { sourceOf } from "../scheduler/for-each.ts";
+import { topologicalOrder } from "../scheduler/reachable.ts";
 import type { PlannedTask } from "./schema.ts";
 
 /** Past this, looking for the id that was meant would make a refusal slow. */
 const MAX_TASKS_FOR_HINTS = 500;
 
+const MAX_IDS_IN_CYCLE = 20;
+/** The width of a bit set. A plan of the largest size takes 13 passes at most. */
+const TASKS_PER_PASS = 4096;
+
 export type Links = Pick<PlannedTask, "id" | "dependsOn" | "itemOf">;
 
-/** One cycle of each knot, as a path in the order in which its tasks would run. */
+/** Returns cycles that share no task, each in the order in which its tasks would run. */
 function cyclesOf(tasks: Links[]): string[][] {
   const dependencies = new Map(tasks.map(({ id, dependsOn }) => [id, dependsOn]));
-  const visits = new Map<string, "open" | "closed">();
+  // A task's index in `path`, or -1 once it has left it.
+  const depths = new Map<string, number>();
   const cycles: string[][] = [];
-  const reported = new Set<string>();
   for (const { id: root } of tasks) {
-    // A stack of our own, since a chain may be longer than the call stack allows.
-    const path = visits.has(root) ? [] : [{ id: root, next: 0 }];
+    // An explicit stack, since a chain may be longer than the call stack allows.
+    const path = depths.has(root) ? [] : [{ id: root, next: 0 }];
+    let reportedDepth = -1;
     for (let top = path.at(-1); top; top = path.at(-1)) {
-      visits.set(top.id, "open");
+      depths.set(top.id, path.length - 1);
       const dependency = dependencies.get(top.id)?.[top.next++];
       if (dependency === undefined) {
-        visits.set(top.id, "closed");
+        depths.set(top.id, -1);
         path.pop();
-      } else if (!visits.has(dependency)) path.push({ id: dependency, next: 0 });
-      else if (visits.get(dependency) === "open" && !reported.has(dependency) && !reported.has(top.id)) {
-        const cycle = path.slice(path.findLastIndex(({ id }) => id === dependency)).map(({ id }) => id);
-        for (const id of cycle) reported.add(id);
+        reportedDepth = Math.min(reportedDepth, path.length - 1);
+        continue;
+      }
+      const depth = depths.get(dependency);
+      if (depth === undefined) path.push({ id: dependency, next: 0 });
+      else if (depth > reportedDepth) {
+        const cycle = path.slice(depth).map(({ id }) => id);
         cycles.push([dependency, ...cycle.reverse()]);
+        reportedDepth = path.length - 1;
       }
     }
   }
   return cycles;
 }
+
+const cycleText = (ids: string[]) =>
+  (ids.length > MAX_IDS_IN_CYCLE ? [...ids.slice(0, MAX_IDS_IN_CYCLE - 2), "…", ...ids.slice(-2)] : ids).join(" → ");
 
 export function graphErrors(tasks: Links[]): LocalizedText[] {
   const ids = new Set<string>();
@@ -48,55 +61,64 @@ export function graphErrors(tasks: Links[]): LocalizedText[] {
         .map<LocalizedText>((other) => (t) => t.plan.unknownDependency(id, other, likelyMeant(other, hints))),
     ),
     ...cyclesOf(tasks).map<LocalizedText>(
-      (cycle) => (t) => (cycle.length > 2 ? t.plan.cycle : t.plan.ownDependency)(cycle.join(" → ")),
+      (cycle) => (t) => (cycle.length > 2 ? t.plan.cycle : t.plan.ownDependency)(cycleText(cycle)),
     ),
   ];
 }
 
-/** Which of `wanted` come after the task, however far. The search ends when it has found them all. */
-function downstreamOf(id: string, wanted: string[], dependants: Map<string, string[]>): Set<string> {
-  const missing = new Set(wanted);
-  const reached = new Set(dependants.get(id));
-  for (const next of reached) {
-    if (missing.delete(next) && missing.size === 0) break;
-    for (const dependant of dependants.get(next) ?? []) reached.add(dependant);
+interface Reference {
+  id: string;
+  field: "reviews" | "forEach";
+  target: string;
+}
+
+/**
+ * Returns the references whose target is not upstream of their task. One pass over the graph answers for many tasks at
+ * once, each as a bit that flows to its dependencies. A task on or after a cycle is not judged.
+ */
+function notUpstream(references: Reference[], links: Links[]): Set<Reference> {
+  const dependencies = new Map(links.map(({ id }) => [id, [] as string[]]));
+  for (const { id, dependsOn } of links)
+    for (const other of dependsOn) if (dependencies.has(other)) dependencies.get(id)?.push(other);
+  const lastFirst = topologicalOrder([...dependencies.keys()], (id) => dependencies.get(id) ?? []).reverse();
+  const referrers = new Set(references.map(({ id }) => id));
+  const judged = lastFirst.filter((id) => referrers.has(id));
+  const wrong = new Set<Reference>();
+  while (judged.length > 0) {
+    const bits = new Map(judged.splice(0, TASKS_PER_PASS).map((id, index) => [id, 1n << BigInt(index)]));
+    const downstream = new Map(bits);
+    for (const id of lastFirst) {
+      const set = downstream.get(id);
+      if (!set) continue;
+      for (const other of dependencies.get(id) ?? []) downstream.set(other, set | (downstream.get(other) ?? 0n));
+    }
+    for (const reference of references) {
+      const bit = bits.get(reference.id);
+      if (bit && !(bit & (downstream.get(reference.target) ?? 0n))) wrong.add(reference);
+    }
   }
-  return new Set(wanted.filter((one) => !missing.has(one)));
+  return wrong;
 }
 
-function grouped<Item>(pairs: [string, Item][]): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const [key, item] of pairs) if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  return groups;
-}
-
-/** `reviews` and `forEach` must name a task that comes before, and no task may have the id of an item. */
+/** `reviews` and `forEach` must name an upstream task, and no task may have the id of an item. */
 export function referenceErrors(tasks: PlannedTask[], links: Links[]): LocalizedText[] {
   const ids = new Set(links.map(({ id }) => id));
   const byId = new Map(tasks.map((task) => [task.id, task]));
-  const dependants = grouped(links.flatMap(({ id, dependsOn }) => dependsOn.map<[string, string]>((on) => [on, id])));
-  const references = grouped(
-    tasks.flatMap(({ id, reviews = [], forEach }) => {
-      const sources = forEach ? [sourceOf(forEach, (other) => ids.has(other))?.taskId ?? forEach] : [];
-      const by = (field: string) => (target: string) => [target, { id, field }] satisfies [string, unknown];
-      return [...reviews.map(by("reviews")), ...sources.map(by("forEach"))];
-    }),
-  );
+  const references = tasks.flatMap(({ id, reviews = [], forEach }): Reference[] => {
+    const reviewed = reviews.map((target) => ({ id, field: "reviews", target }) as const);
+    const target = forEach && (sourceOf(forEach, (other) => ids.has(other))?.taskId ?? forEach);
+    return target ? [...reviewed, { id, field: "forEach", target }] : reviewed;
+  });
+  const misdirected = references.length > 0 ? notUpstream(references, links) : undefined;
   const hints = ids.size <= MAX_TASKS_FOR_HINTS ? [...ids] : [];
   const errors: LocalizedText[] = [];
-  for (const [target, askers] of references) {
-    const after = downstreamOf(
-      target,
-      askers.map(({ id }) => id),
-      dependants,
-    );
-    for (const { id, field } of askers) {
-      const add = (error: LocalizedText) => errors.push((t) => t.plan.inTask(id, error(t)));
-      if (!ids.has(target)) add((t) => t.plan.unknownReference(field, target, likelyMeant(target, hints)));
-      else if (target === id) add((t) => t.plan.ownReference(field));
-      else if (!after.has(id)) add((t) => t.plan.notUpstream(field, target));
-      else if (field === "reviews" && byId.get(target)?.type === "checkpoint") add((t) => t.plan.reviewsPerson(target));
-    }
+  for (const reference of references) {
+    const { id, field, target } = reference;
+    const add = (error: LocalizedText) => errors.push((t) => t.plan.inTask(id, error(t)));
+    if (!ids.has(target)) add((t) => t.plan.unknownReference(field, target, likelyMeant(target, hints)));
+    else if (target === id) add((t) => t.plan.ownReference(field));
+    else if (misdirected?.has(reference)) add((t) => t.plan.notUpstream(field, target));
+    else if (field === "reviews" && byId.get(target)?.type === "checkpoint") add((t) => t.plan.reviewsPerson(target));
   }
   for (const id of ids) {
     const [, parent = ""] = /^(.*)\.[1-9]\d*$/.exec(id) ?? [];

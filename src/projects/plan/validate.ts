@@ -1,6 +1,6 @@
 // Checks a plan whole, and lists all that is wrong with it.
 import { type Config, unknownAgent } from "../../config/config.ts";
-import { allOf, type LocalizedText, UserError } from "../../i18n/messages.ts";
+import { allOf, cutShort, type LocalizedText, UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import { readDocument } from "../../input/files.ts";
 import { parse, type UnknownKey } from "../../input/parse.ts";
@@ -11,6 +11,8 @@ import { type Plan, type PlannedTask, planSchema, taskFields, taskSchema } from 
 import { graphErrors, type Links, referenceErrors } from "./validate-graph.ts";
 
 const MAX_TASKS = 50_000;
+/** Leaves room in a list of warnings for those that are added at launch. */
+const MAX_WARNINGS = 20;
 
 /** What other tools call a task's fields. */
 const OTHER_NAMES: [RegExp, string][] = [
@@ -119,7 +121,9 @@ export async function checkPlan(
   const plan = "value" in parsed ? parsed.value : undefined;
   const own = plan?.tasks.filter(isOwn);
   const { whole, links } = own ? { whole: own, links: own } : readableTasks(listed);
-  const remarks = await Promise.all(whole.map((task) => remarksOn(task, config)));
+  const remarks = [];
+  // One at a time: each distinct `outputSchema` holds a validator in memory while it compiles.
+  for (const task of whole) remarks.push(await remarksOn(task, config));
   const errors = [
     ...("errors" in parsed ? parsed.errors : []),
     ...graphErrors(links),
@@ -133,7 +137,8 @@ export async function checkPlan(
 
   const warnings = [...slipsAmong(parsed.unknownKeys), ...remarks.flatMap((remark) => remark.warnings)];
   if (isSet(plan.setup) && plan.isolation !== "worktree") warnings.push((t) => t.plan.setupUnused);
-  return { plan: { ...plan, tasks: withSources(whole) }, items: plan.tasks.filter((task) => !isOwn(task)), warnings };
+  const items = plan.tasks.filter((task) => !isOwn(task));
+  return { plan: { ...plan, tasks: withSources(whole) }, items, warnings: cutShort(warnings, MAX_WARNINGS) };
 }
 
 export async function acceptPlan(document: unknown, config: Config, source: string): Promise<AcceptedPlan> {

@@ -1,7 +1,7 @@
 // A project's tasks and their states, with the indexes that keep the cost of a change to that task's own edges.
 import Queue from "tinyqueue";
 import type { PlannedTask, ShownStatus } from "../plan/schema.ts";
-import { reachedFrom } from "./reachable.ts";
+import { reachedFrom, topologicalOrder } from "./reachable.ts";
 
 /**
  * `starting` has an attempt, which waits for one of the home's slots. `expanded` waits for the items that its `forEach`
@@ -204,19 +204,13 @@ export class Graph {
     return node;
   }
 
-  /** Walks from the last tasks to the first. */
   private measurePaths(): void {
-    const unmeasured = new Map([...this.nodes.values()].map((node) => [node, node.dependants.length]));
-    const ready = [...this.nodes.values()].filter((node) => node.dependants.length === 0);
-    for (const node of ready) {
+    for (const node of topologicalOrder([...this.nodes.values()], ({ dependants }) => dependants)) {
       node.pathSeconds += node.task.estimateSeconds ?? 1;
       node.pathTasks += 1;
       for (const dependency of node.dependencies) {
         dependency.pathSeconds = Math.max(dependency.pathSeconds, node.pathSeconds);
         dependency.pathTasks = Math.max(dependency.pathTasks, node.pathTasks);
-        const left = (unmeasured.get(dependency) ?? 0) - 1;
-        unmeasured.set(dependency, left);
-        if (left === 0) ready.push(dependency);
       }
     }
   }
