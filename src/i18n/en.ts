@@ -54,6 +54,10 @@ export const en = {
       ENOTDIR: "a part of the path is a file",
     },
     tooLarge: (file: string, megabytes: number) => `${file} is over the limit of ${megabytes} MB. Split it up.`,
+    yamlTooLarge: (file: string) =>
+      `${file} is too large to read as YAML: the limit is about 50,000 tasks of 7 fields. Split it up, or write it as JSON.`,
+    more: (count: number) => `… and ${count} more`,
+    tooManyErrors: "Too many values are wrong to count them all",
     tooDeep: (levels: number) => `Lists and objects are nested more than ${levels} deep. Flatten them.`,
     notUtf8: (file: string) => `${file} is not UTF-8 text. Save it again as UTF-8.`,
     syntax: (file: string, format: string, cause: string) => `${file} is not valid ${format}: ${cause}. Mend it there.`,

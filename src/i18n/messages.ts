@@ -14,7 +14,11 @@ export type LocalizedText = (t: Messages) => string;
 /** For what happens while nobody is asking. `fields` are for a program that reads the log. */
 export type Log = Record<"info" | "warn", (fields: object, text: LocalizedText) => void>;
 
-export const allOf = (texts: readonly LocalizedText[], t: Messages): string[] => texts.map((text) => text(t));
+export const cutShort = (texts: readonly LocalizedText[], limit = 50): LocalizedText[] =>
+  texts.length > limit ? [...texts.slice(0, limit), (t) => t.input.more(texts.length - limit)] : [...texts];
+
+/** Every list of errors or warnings is rendered here, so that no input can make one fill a screen or a prompt. */
+export const allOf = (texts: readonly LocalizedText[], t: Messages): string[] => cutShort(texts).map((text) => text(t));
 
 /** Bad usage, config or input. Nothing was started or changed, and the text names the cause and the fix. */
 export class UserError extends Error {

@@ -54,6 +54,10 @@ export const zh: typeof en = {
       ENOTDIR: "路径中有一段是文件",
     },
     tooLarge: (file, megabytes) => `${file} 超过了 ${megabytes} MB 的上限，请拆分。`,
+    yamlTooLarge: (file) =>
+      `${file} 太大，无法按 YAML 读取：上限约为 50,000 个任务，每个 7 个字段。请拆分，或改用 JSON。`,
+    more: (count) => `……另有 ${count} 条`,
+    tooManyErrors: "有误的值太多，无法全部计数",
     tooDeep: (levels) => `列表和对象的嵌套超过了 ${levels} 层，请减少层数。`,
     notUtf8: (file) => `${file} 不是 UTF-8 文本，请用 UTF-8 编码重新保存。`,
     syntax: (file, format, cause) => `${file} 不是有效的 ${format}：${cause}。请修改该处。`,

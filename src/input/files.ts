@@ -37,6 +37,7 @@ export async function parseText(text: string, format: "JSON" | "YAML", file: str
     return document;
   } catch (error) {
     if (error instanceof UserError) throw error;
+    if (yaml && error instanceof yaml.YamlTooLarge) throw new UserError((t) => t.input.yamlTooLarge(file));
     // Only the first line: the rest quotes the file, which may hold a key.
     const cause = causeOf(error).replace(/^JSON5: |:?\n[\s\S]*/g, "");
     throw new UserError((t) => t.input.syntax(file, format, cause));

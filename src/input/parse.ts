@@ -115,12 +115,30 @@ function describe(issue: z.core.$ZodIssue): LocalizedText {
   };
 }
 
+function validate<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  isSample = false,
+): { value: z.output<Schema> } | { errors: LocalizedText[] } {
+  try {
+    const { success, data, error } = schema.safeParse(value, { reportInput: true });
+    return success ? { value: data } : { errors: error.issues.map(describe) };
+  } catch (error) {
+    // Zod overflows the stack at about 120,000 issues. The first items of each list then serve as examples.
+    if (!(error instanceof RangeError)) throw error;
+    if (isSample) return { errors: [] };
+    const head = JSON.stringify(value, (_, item) => (Array.isArray(item) ? item.slice(0, 3) : item));
+    const sample = validate(schema, JSON.parse(head), true);
+    return { errors: [...("errors" in sample ? sample.errors : []), (t) => t.input.tooManyErrors] };
+  }
+}
+
 export function parse<Schema extends z.ZodType>(schema: Schema, document: unknown): Parsed<z.output<Schema>> {
   if (isTooDeep(document)) return { errors: [(t) => t.input.tooDeep(MAX_DEPTH)], unknownKeys: [] };
   const notes: Notes = { unknownKeys: [], errors: [] };
-  const parsed = schema.safeParse(tidy(schema, document, [], notes), { reportInput: true });
-  if (parsed.success && notes.errors.length === 0) return { value: parsed.data, unknownKeys: notes.unknownKeys };
-  return { errors: [...notes.errors, ...(parsed.error?.issues.map(describe) ?? [])], unknownKeys: notes.unknownKeys };
+  const parsed = validate(schema, tidy(schema, document, [], notes));
+  if ("value" in parsed && notes.errors.length === 0) return { ...parsed, unknownKeys: notes.unknownKeys };
+  return { errors: [...notes.errors, ...("errors" in parsed ? parsed.errors : [])], unknownKeys: notes.unknownKeys };
 }
 
 /** For what a program sends. A slip in a field's name could lose a cap, so an unknown one is refused. */

@@ -11,7 +11,7 @@ import type { Agent } from "../config/team.ts";
 import { WORKSPACE_FILES, workspaceFile } from "../config/workspace.ts";
 import { summaryJobOf } from "../cron/summary.ts";
 import { tokenOf } from "../gateway/guard.ts";
-import { type Messages, UserError } from "../i18n/messages.ts";
+import { cutShort, type Messages, UserError } from "../i18n/messages.ts";
 import { systemCause } from "../input/files.ts";
 import { noModel } from "../models/choice.ts";
 import { Models } from "../models/models.ts";
@@ -31,7 +31,7 @@ function checkConfig(config: Config): Check[] {
   if (config.gatewayToken) tokenOf(config);
   return [
     ok("config", (t) => (files.length > 0 ? home.configFile : t.doctor.noConfig)),
-    ...warnings.map((text) => warning("config", text)),
+    ...cutShort(warnings).map((text) => warning("config", text)),
   ];
 }
 
