@@ -1,12 +1,12 @@
 import { useEffect } from "react";
-import { Link, usePath } from "./data/address.tsx";
 import { isSignedOut } from "./data/api.ts";
 import { isOffline, refresh, useEventStream, useInfo } from "./data/live.ts";
 import { adoptLanguage, switchLanguage, switchTheme, useT } from "./data/preferences.ts";
+import { Link, usePath } from "./data/router.tsx";
 import { Home } from "./home/home.tsx";
 import logo from "./logo.svg";
 import { Icon } from "./parts/icon.tsx";
-import { Boundary } from "./parts/states.tsx";
+import { ErrorBoundary } from "./parts/states.tsx";
 import { Project } from "./project/project.tsx";
 import { Review } from "./review/review.tsx";
 import { Schedules } from "./schedules/schedules.tsx";
@@ -80,7 +80,7 @@ export function Shell() {
         <Connection />
       </header>
       <main id="content" tabIndex={-1}>
-        <Boundary key={kind}>{info.isFetched && <Page kind={kind} name={name} />}</Boundary>
+        <ErrorBoundary key={kind}>{info.isFetched && <Page kind={kind} name={name} />}</ErrorBoundary>
       </main>
     </>
   );

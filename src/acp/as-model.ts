@@ -1,4 +1,4 @@
-// Puts an outside agent where a chain expects a model, so that its outages are waited out and its usage is charged.
+// Adapts an outside agent to `Model`, so that the chain waits out its outages and charges its usage.
 import type { Model } from "../models/model.ts";
 import { OutsideFault } from "./fault.ts";
 import type { OutsideAgent } from "./outside-agent.ts";

@@ -12,36 +12,35 @@ import { causeOf, type LocalizedText, UserError } from "../i18n/messages.ts";
 import { isMap } from "../input/fields.ts";
 import { launchOf, type Peer, startPeer } from "../tools/peer.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
-import type { Dialect, Rights } from "./dialects/dialect.ts";
+import type { Dialect, Permissions } from "./dialects/dialect.ts";
 import { dialectNamed, dialectOf } from "./dialects/known.ts";
 import { type AgentError, AUTH_REQUIRED, faultKindOf } from "./errors.ts";
 import { OutsideFault } from "./fault.ts";
 import { approvingModeIn, enterAskingMode } from "./modes.ts";
 import { TurnWatch } from "./turn-watch.ts";
-import { UsageLedger } from "./usage.ts";
+import { UsageTracker } from "./usage.ts";
 
 const MAX_START_SECONDS = 120;
-/** How long it has to wind up a turn that is cancelled, and so to say what that turn has spent. */
+/** The time an agent gets to end a cancelled turn and report that turn's usage. */
 const CANCEL_MS = 2000;
 const MAX_CAUSE_CHARS = 600;
 const MAX_MODE_CHANGES = 5;
 
-/** What the agent does during a turn, in order. */
-export type Happening =
+export type AgentEvent =
   | { type: "update"; update: acp.SessionUpdate }
   | { type: "permission"; request: acp.RequestPermissionRequest; answer(outcome: acp.RequestPermissionOutcome): void }
   | { type: "stop"; response: acp.PromptResponse }
   | { type: "failure"; refusal: UserError };
 
-export interface Opening {
+export interface ConnectOptions {
   config: Config;
   runtime: Runtime;
   cwd: string;
   env?: Environment | undefined;
-  rights: Rights;
+  permissions: Permissions;
   mcpServersFor(dialect: Dialect): acp.McpServer[];
   signal: AbortSignal;
-  onHappening(happening: Happening): void;
+  onEvent(event: AgentEvent): void;
 }
 
 const CANCELLED = { outcome: "cancelled" } as const;
@@ -51,7 +50,7 @@ function detailsOf(error: acp.RequestError): string {
   return `${error.message} ${data === "{}" ? "" : data}`.trim();
 }
 
-/** The SDK reads a result's fields unchecked, where what it throws cannot be caught. */
+/** The SDK dereferences a result unchecked, at a point where its exception cannot be caught. */
 const withObjectResults = () =>
   new TransformStream<acp.AnyMessage, acp.AnyMessage>({
     transform: (message, next) =>
@@ -66,42 +65,42 @@ function required<Value>(value: Value | undefined, field: string): Value {
 }
 
 export class Connection {
-  /** What it said when it turned Muster's MCP server down, if it did. */
+  /** The agent's error, if it rejected Muster's MCP server. */
   declinedServers: string | undefined;
-  readonly usage: UsageLedger;
-  private readonly link: acp.ClientConnection;
+  readonly usage: UsageTracker;
+  private readonly client: acp.ClientConnection;
   private readonly unanswered = new Set<(outcome: acp.RequestPermissionOutcome) => void>();
   private session: acp.ActiveSession | undefined;
   private turn: Promise<unknown> | undefined;
   private modeChanges = 0;
 
   private constructor(
-    private readonly opening: Opening,
+    private readonly connectOptions: ConnectOptions,
     readonly dialect: Dialect,
     private readonly peer: Peer,
   ) {
-    this.usage = new UsageLedger(dialect);
+    this.usage = new UsageTracker(dialect);
     const { readable, writable } = acp.ndJsonStream(Writable.toWeb(peer.input), ReadableStream.from(peer.output));
-    this.link = acp
+    this.client = acp
       .client({ name: "muster" })
       .onRequest(acp.methods.client.session.requestPermission, ({ params }) => this.askPermission(params))
       .connect({ readable: readable.pipeThrough(withObjectResults()), writable });
-    peer.ended.then(() => this.link.close());
+    peer.ended.then(() => this.client.close());
   }
 
-  /** Gives a session in a mode that asks, or refuses with the reason. No process is left then. */
-  static async open(opening: Opening, dialect = dialectOf(opening.runtime)): Promise<Connection> {
-    const { config, runtime, cwd, env, rights } = opening;
+  /** Returns a session in a mode that asks for permission. If it throws, no process is left. */
+  static async open(connectOptions: ConnectOptions, dialect = dialectOf(connectOptions.runtime)): Promise<Connection> {
+    const { config, runtime, cwd, env, permissions } = connectOptions;
     const launch = launchOf(config, runtime, cwd, env);
-    const peer = await startPeer(config, dialect.launch?.(launch, rights, config.home) ?? launch);
-    const connection = new Connection(opening, dialect, peer);
-    const named = dialectNamed(await connection.inTime(connection.initialize()));
-    // A known agent behind a script of the user's shows itself only now, and has to be started in its own way.
+    const peer = await startPeer(config, dialect.launch?.(launch, permissions, config.home) ?? launch);
+    const connection = new Connection(connectOptions, dialect, peer);
+    const named = dialectNamed(await connection.withStartTimeout(connection.initialize()));
+    // A known agent behind a wrapper script is recognised only now, and has to be restarted with its own dialect.
     if (named && !dialect.names) {
       await connection.close();
-      return Connection.open(opening, named);
+      return Connection.open(connectOptions, named);
     }
-    await connection.inTime(connection.startSession());
+    await connection.withStartTimeout(connection.startSession());
     return connection;
   }
 
@@ -109,23 +108,25 @@ export class Connection {
   prompt(text: string): void {
     this.turn =
       this.session &&
-      this.follow(this.session, text)
+      this.runPrompt(this.session, text)
         .catch(async (error) => ({ type: "failure", refusal: await this.failureFor(error) }) as const)
         .then((end) => {
           this.turn = undefined;
-          this.opening.onHappening(end);
+          this.connectOptions.onEvent(end);
         });
   }
 
   failure(cause: LocalizedText): UserError {
-    return new UserError((t) => t.outside.failed(runtimeName(this.opening.runtime), this.peer.explain(cause(t), t)));
+    return new UserError((t) =>
+      t.outside.failed(runtimeName(this.connectOptions.runtime), this.peer.explain(cause(t), t)),
+    );
   }
 
-  /** Cancels a turn that is going on, and ends all the agent's processes. */
+  /** Cancels the running turn, and ends all the agent's processes. */
   async close(): Promise<void> {
     if (this.turn && this.session) {
       const { sessionId } = this.session;
-      this.link.agent.notify(acp.methods.agent.session.cancel, { sessionId }).catch(() => {});
+      this.client.agent.notify(acp.methods.agent.session.cancel, { sessionId }).catch(() => {});
       for (const answer of this.unanswered) answer(CANCELLED);
       await Promise.race([this.turn, sleep(CANCEL_MS, undefined, { ref: false })]);
     }
@@ -133,17 +134,17 @@ export class Connection {
     await this.turn;
   }
 
-  /** Waits for a step of the start. If that fails or takes too long, the process is ended. */
-  private async inTime<Result>(step: Promise<Result>): Promise<Result> {
-    const { runtime, signal } = this.opening;
+  /** Ends the process if a start-up step fails or times out. */
+  private async withStartTimeout<Result>(step: Promise<Result>): Promise<Result> {
+    const { runtime, signal } = this.connectOptions;
     const seconds = Math.min(MAX_START_SECONDS, runtime.timeoutSeconds);
-    const patience = new AbortController();
-    const timeout = new AwakeTimeout(() => patience.abort(), seconds * 1000);
+    const deadline = new AbortController();
+    const timeout = new AwakeTimeout(() => deadline.abort(), seconds * 1000);
     try {
-      return await unlessAborted(unlessAborted(step, patience.signal), signal);
+      return await unlessAborted(unlessAborted(step, deadline.signal), signal);
     } catch (error) {
-      const isLate = patience.signal.aborted;
-      const refusal = isLate ? this.failure((t) => t.peer.silent(seconds)) : await this.failureFor(error);
+      const timedOut = deadline.signal.aborted;
+      const refusal = timedOut ? this.failure((t) => t.peer.silent(seconds)) : await this.failureFor(error);
       await this.close();
       signal.throwIfAborted();
       throw refusal;
@@ -152,9 +153,9 @@ export class Connection {
     }
   }
 
-  /** Gives the name that the agent has for itself. */
+  /** Returns the name that the agent reports. */
   private async initialize(): Promise<string> {
-    const { protocolVersion, agentInfo } = await this.link.agent.request(acp.methods.agent.initialize, {
+    const { protocolVersion, agentInfo } = await this.client.agent.request(acp.methods.agent.initialize, {
       protocolVersion: acp.PROTOCOL_VERSION,
       clientCapabilities: {},
       clientInfo: { name: "muster", version: packageVersion() },
@@ -165,9 +166,9 @@ export class Connection {
   }
 
   private async startSession(): Promise<void> {
-    const { agent } = this.link;
-    const { cwd, rights, mcpServersFor } = this.opening;
-    const _meta = this.dialect.sessionMeta?.(rights);
+    const { agent } = this.client;
+    const { cwd, permissions, mcpServersFor } = this.connectOptions;
+    const _meta = this.dialect.sessionMeta?.(permissions);
     const start = (mcpServers: acp.McpServer[]) =>
       agent.buildSession({ cwd, mcpServers, ...(_meta && { _meta }) }).start();
     // The protocol obliges an agent to take MCP servers, but `openclaw acp` does not.
@@ -180,7 +181,7 @@ export class Connection {
     await enterAskingMode(agent, this.session.newSessionResponse, this.dialect);
   }
 
-  private async follow(session: acp.ActiveSession, text: string): Promise<Happening> {
+  private async runPrompt(session: acp.ActiveSession, text: string): Promise<AgentEvent> {
     const watch = new TurnWatch(this.dialect);
     let response: acp.PromptResponse | undefined;
     session.prompt(text);
@@ -188,35 +189,35 @@ export class Connection {
       while (!response) {
         const next = await session.nextUpdate();
         if (next.kind === "stop") response = next.response;
-        else this.hear(this.dialect.translate?.(next.update) ?? next.update, watch, session);
+        else this.onUpdate(this.dialect.translate?.(next.update) ?? next.update, watch, session);
       }
     } finally {
       this.usage.endPrompt(response);
     }
     required(response.stopReason, "stopReason");
     if (watch.error === undefined) return { type: "stop", response };
-    return { type: "failure", refusal: this.failureIn({ words: watch.error }) };
+    return { type: "failure", refusal: this.failureIn({ message: watch.error }) };
   }
 
-  private hear(update: acp.SessionUpdate, watch: TurnWatch, session: acp.ActiveSession): void {
-    const { onHappening } = this.opening;
-    const fail = (refusal: UserError) => onHappening({ type: "failure", refusal });
-    this.usage.hear(update);
-    onHappening({ type: "update", update });
+  private onUpdate(update: acp.SessionUpdate, watch: TurnWatch, session: acp.ActiveSession): void {
+    const { onEvent } = this.connectOptions;
+    const fail = (refusal: UserError) => onEvent({ type: "failure", refusal });
+    this.usage.onUpdate(update);
+    onEvent({ type: "update", update });
     const outage = watch.outageIn(update);
     if (outage) fail(this.fault("transient", outage));
-    // As when it leaves its plan mode. The news may also be older than Muster's own change of mode.
+    // An agent may switch by itself, as when it leaves plan mode. The update may also predate Muster's own switch.
     const mode = approvingModeIn(update);
     if (!mode) return;
     if (++this.modeChanges > MAX_MODE_CHANGES) fail(this.failure((t) => t.outside.leftAskingMode(mode)));
     else
-      enterAskingMode(this.link.agent, session.newSessionResponse, this.dialect, mode).catch(async (error) =>
+      enterAskingMode(this.client.agent, session.newSessionResponse, this.dialect, mode).catch(async (error) =>
         fail(await this.failureFor(error)),
       );
   }
 
   private async askPermission(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
-    // The updates that came before it, and that describe its call, are passed on first.
+    // Lets the earlier updates, which describe this tool call, be delivered first.
     await setImmediate();
     const outcome = await new Promise<acp.RequestPermissionOutcome>((resolve) => {
       const answer = (given: acp.RequestPermissionOutcome) => {
@@ -224,7 +225,7 @@ export class Connection {
         resolve(given);
       };
       this.unanswered.add(answer);
-      this.opening.onHappening({ type: "permission", request, answer });
+      this.connectOptions.onEvent({ type: "permission", request, answer });
     });
     return { outcome };
   }
@@ -232,8 +233,8 @@ export class Connection {
   private async failureFor(error: unknown): Promise<UserError> {
     if (error instanceof UserError) return this.failure(error.text);
     if (error instanceof acp.RequestError)
-      return this.failureIn({ code: error.code, data: error.data, words: detailsOf(error) });
-    if (error instanceof acp.MessageTooLargeError || !this.link.signal.aborted)
+      return this.failureIn({ code: error.code, data: error.data, message: detailsOf(error) });
+    if (error instanceof acp.MessageTooLargeError || !this.client.signal.aborted)
       return this.failure(() => causeOf(error));
     await this.peer.end();
     return this.failure(await this.peer.ended);
@@ -242,18 +243,21 @@ export class Connection {
   private failureIn(error: AgentError): UserError {
     const kind = faultKindOf(error);
     return kind
-      ? this.fault(kind, error.words, error.code === AUTH_REQUIRED)
-      : this.failure(() => this.shown(error.words));
+      ? this.fault(kind, error.message, error.code === AUTH_REQUIRED)
+      : this.failure(() => this.sanitize(error.message));
   }
 
-  /** The cause is known, so what the process has printed would only bury it. */
-  private fault(kind: OutsideFault["fault"]["kind"], words: string, isSignedOut = false): OutsideFault {
-    const said = this.shown(words);
+  /** Leaves out the process's output, which would bury a cause that is already known. */
+  private fault(kind: OutsideFault["fault"]["kind"], message: string, isSignedOut = false): OutsideFault {
+    const said = this.sanitize(message);
     const cause: LocalizedText = (t) => (isSignedOut ? `${t.outside.signedOut} (${said})` : said);
-    return new OutsideFault((t) => t.outside.failed(runtimeName(this.opening.runtime), cause(t)), { kind, cause });
+    return new OutsideFault((t) => t.outside.failed(runtimeName(this.connectOptions.runtime), cause(t)), {
+      kind,
+      cause,
+    });
   }
 
-  private shown(words: string): string {
-    return this.opening.config.secrets.mask(words).trim().slice(0, MAX_CAUSE_CHARS);
+  private sanitize(message: string): string {
+    return this.connectOptions.config.secrets.mask(message).trim().slice(0, MAX_CAUSE_CHARS);
   }
 }

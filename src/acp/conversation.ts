@@ -1,5 +1,5 @@
-// The conversation with one process of an outside agent. It "answers" when it calls one of Muster's tools and when its
-// turn ends.
+// The conversation with one process of an outside agent. A call of one of Muster's tools and the end of a turn each
+// count as one model answer.
 import { EventEmitter, on } from "node:events";
 import type { PromptResponse, StopReason } from "@agentclientprotocol/sdk";
 import { withRequiredCall } from "../agent/answers.ts";
@@ -15,16 +15,16 @@ import { type Answer, callsOf, type ModelRequest, textOf } from "../models/conve
 import type { Tool } from "../tools/tool.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
 import { Activity } from "./activity.ts";
-import { Connection, type Happening } from "./connection.ts";
+import { type AgentEvent, Connection } from "./connection.ts";
 import type { Dialect } from "./dialects/dialect.ts";
-import { answerOf, type Engagement } from "./engagement.ts";
 import { type BridgedCall, McpBridge } from "./mcp-bridge.ts";
 import { newCallId } from "./own-calls.ts";
-import { outcomeFor, rightsOf } from "./permission.ts";
+import { outcomeFor, permissionsOf } from "./permission.ts";
 import { firstPrompt } from "./prompts.ts";
+import { answerOf, type TurnContext } from "./turn-context.ts";
 
-const MAX_REFUSED_TURNS = 10;
-/** It has tools of its own for these. */
+const MAX_DENIED_TURNS = 10;
+/** Outside agents have their own tools for these groups. */
 const OWN_GROUPS: Tool["group"][] = ["fs", "runtime", "web"];
 const FINISHES: Partial<Record<StopReason, Answer["finish"]>> = {
   max_tokens: "length",
@@ -32,84 +32,82 @@ const FINISHES: Partial<Record<StopReason, Answer["finish"]>> = {
   refusal: "filtered",
 };
 
-/** The tools that the agent gets from Muster. */
 function bridgedTools(tools: Tool[], { readsThroughShell }: Dialect): Tool[] {
   const cannotRead = readsThroughShell && !tools.some(({ name }) => name === "exec");
   return tools.filter(({ name, group }) => !OWN_GROUPS.includes(group) || (cannotRead && name === "read"));
 }
 
-/** Text is no such sign, since agents write their provider's errors as text too. */
-function showsModelAtWork(happening: Happening | BridgedCall): boolean {
-  if (happening.type !== "update") return happening.type === "call";
-  const { update } = happening;
+/** Text does not count, since agents also write their provider's errors as text. */
+function showsProgress(event: AgentEvent | BridgedCall): boolean {
+  if (event.type !== "update") return event.type === "call";
+  const { update } = event;
   return update.sessionUpdate === "usage_update" ? update.used > 0 : update.sessionUpdate === "tool_call";
 }
 
-/** What the agent does, in order, until the conversation reads it. */
-class Happenings {
+class EventQueue {
   private readonly emitter = new EventEmitter();
-  private readonly queue: AsyncIterator<(Happening | BridgedCall)[]> = on(this.emitter, "happening");
-  readonly push = (happening: Happening | BridgedCall): void => void this.emitter.emit("happening", happening);
-  readonly next = async (): Promise<Happening | BridgedCall> => (await this.queue.next()).value[0];
+  private readonly queue: AsyncIterator<(AgentEvent | BridgedCall)[]> = on(this.emitter, "happening");
+  readonly push = (event: AgentEvent | BridgedCall): void => void this.emitter.emit("happening", event);
+  readonly next = async (): Promise<AgentEvent | BridgedCall> => (await this.queue.next()).value[0];
 }
 
 export class Conversation {
   private readonly activity: Activity;
   private readonly bridged: Tool[];
-  /** The call of Muster's tool that it is waiting on. */
+  /** The call of a Muster tool whose result the agent is waiting for. */
   private waiting: BridgedCall | undefined;
-  /** How many of the transcript's entries it knows. `undefined` before its first answer. */
-  private told: number | undefined;
-  private promptsAfterRefusal = 0;
-  /** Whether people have been told that it has none of Muster's tools. */
+  /** How many transcript entries the agent has seen. `undefined` before its first answer. */
+  private syncedEntries: number | undefined;
+  private promptsAfterDenial = 0;
+  /** Whether the user has been warned that the agent lacks Muster's tools. */
   private hasWarned = false;
 
   private constructor(
-    private readonly engagement: Engagement,
+    private readonly turnContext: TurnContext,
     private readonly connection: Connection,
     private readonly bridge: McpBridge,
-    private readonly happenings: Happenings,
+    private readonly events: EventQueue,
   ) {
-    this.activity = new Activity(engagement, connection, bridge);
-    this.bridged = bridgedTools(engagement.tools, connection.dialect);
+    this.activity = new Activity(turnContext, connection, bridge);
+    this.bridged = bridgedTools(turnContext.tools, connection.dialect);
   }
 
-  static async open(engagement: Engagement): Promise<Conversation> {
-    const { tools, access, runtime } = engagement;
-    const happenings = new Happenings();
-    const bridge = await McpBridge.open(happenings.push).catch((error) => {
+  static async open(turnContext: TurnContext): Promise<Conversation> {
+    const { tools, access, runtime } = turnContext;
+    const events = new EventQueue();
+    const bridge = await McpBridge.open(events.push).catch((error) => {
       throw new UserError((t) => t.outside.failed(runtimeName(runtime), causeOf(error)));
     });
     const connection = await Connection.open({
-      ...engagement,
+      ...turnContext,
       cwd: access.dir,
-      rights: rightsOf(tools.map(({ name }) => name)),
+      permissions: permissionsOf(tools.map(({ name }) => name)),
       mcpServersFor: (dialect) => bridge.offer(bridgedTools(tools, dialect)),
-      onHappening: happenings.push,
+      onEvent: events.push,
     }).catch((error) => {
       bridge.close();
       throw error;
     });
-    return new Conversation(engagement, connection, bridge, happenings);
+    return new Conversation(turnContext, connection, bridge, events);
   }
 
-  /** Tells the agent what it does not know yet, and waits for its next answer. */
+  /** Sends the agent the entries that it has not seen, and waits for its next answer. */
   async nextAnswer({ system, onText }: ModelRequest, onProgress?: () => void): Promise<Answer> {
-    const { runtime, signal, journal } = this.engagement;
-    if (this.told === undefined) await this.begin(system);
-    else this.bringUpToDate(this.told);
+    const { runtime, signal, journal } = this.turnContext;
+    if (this.syncedEntries === undefined) await this.begin(system);
+    else this.sendNewEntries(this.syncedEntries);
     const silent = this.connection.failure((t) => t.peer.silent(runtime.timeoutSeconds));
-    const giveUp = () => this.happenings.push({ type: "failure", refusal: silent });
+    const giveUp = () => this.events.push({ type: "failure", refusal: silent });
     const silence = new AwakeTimeout(giveUp, runtime.timeoutSeconds * 1000);
     try {
       for (;;) {
-        const happening = await unlessAborted(this.happenings.next(), signal);
+        const event = await unlessAborted(this.events.next(), signal);
         silence.refresh();
-        if (showsModelAtWork(happening)) onProgress?.();
-        const answer = await this.handle(happening);
-        onText?.(textOf({ parts: this.activity.said }));
+        if (showsProgress(event)) onProgress?.();
+        const answer = await this.handle(event);
+        onText?.(textOf({ parts: this.activity.pendingText }));
         if (!answer) continue;
-        this.told = journal.entries.length;
+        this.syncedEntries = journal.entries.length;
         return answer;
       }
     } finally {
@@ -117,19 +115,19 @@ export class Conversation {
     }
   }
 
-  /** Ends the process, and stores what no answer has carried: its unfinished calls, and the usage of a cut-off prompt. */
+  /** Ends the process, and stores what no answer includes: unfinished calls, and the usage of an interrupted prompt. */
   async close(): Promise<void> {
-    const { runtime, meter, bookFailure } = this.engagement;
+    const { runtime, meter, bookFailure } = this.turnContext;
     await this.connection.close();
     this.bridge.close();
     const usage = this.connection.usage.hasSpent && this.connection.usage.take();
-    const booking = usage ? [meter.charge(usage), bookFailure(outsideModelName(runtime), usage)] : [];
+    const recording = usage ? [meter.charge(usage), bookFailure(outsideModelName(runtime), usage)] : [];
     // A run that has been cancelled can add nothing to its transcript.
-    await Promise.allSettled([...booking, this.activity.recordUnfinished()]);
+    await Promise.allSettled([...recording, this.activity.recordUnfinished()]);
   }
 
   private async begin(system: string): Promise<void> {
-    const { runtime, requiredTool, journal, fullTexts, notice, t } = this.engagement;
+    const { runtime, requiredTool, journal, fullTexts, notice, t } = this.turnContext;
     const { connection, bridged } = this;
     const { declinedServers } = connection;
     const essential = bridged.find(({ isEssential }) => isEssential);
@@ -145,61 +143,64 @@ export class Conversation {
     );
   }
 
-  /** What has been stored since its last answer is the result of the call that it waits on, or else its next prompt. */
-  private bringUpToDate(told: number): void {
-    const news = messagesOf(this.engagement.journal.entries.slice(told)).filter((one) => one.role !== "assistant");
-    const text = [...news.map((one) => one.text), ...this.activity.refusals.splice(0)].join("\n\n");
-    if (this.waiting) this.waiting.answer({ text, isError: news.some((one) => one.role === "tool" && one.isError) });
+  /** New entries are the result of the pending tool call, or else the agent's next prompt. */
+  private sendNewEntries(syncedEntries: number): void {
+    const newMessages = messagesOf(this.turnContext.journal.entries.slice(syncedEntries)).filter(
+      (one) => one.role !== "assistant",
+    );
+    const text = [...newMessages.map((one) => one.text), ...this.activity.denials.splice(0)].join("\n\n");
+    if (this.waiting)
+      this.waiting.answer({ text, isError: newMessages.some((one) => one.role === "tool" && one.isError) });
     else this.connection.prompt(text);
     this.waiting = undefined;
   }
 
-  private async handle(happening: Happening | BridgedCall): Promise<Answer | undefined> {
+  private async handle(event: AgentEvent | BridgedCall): Promise<Answer | undefined> {
     const { activity } = this;
-    switch (happening.type) {
+    switch (event.type) {
       case "update":
-        return void (await activity.hear(happening.update));
+        return void (await activity.onUpdate(event.update));
       case "permission": {
-        const { toolCall, options } = happening.request;
-        return void happening.answer(outcomeFor(options, await activity.permits(toolCall)));
+        const { toolCall, options } = event.request;
+        return void event.answer(outcomeFor(options, await activity.permits(toolCall)));
       }
       case "call": {
-        this.waiting = happening;
-        activity.hearBridgedCall();
-        const { name, input } = happening;
+        this.waiting = event;
+        activity.onBridgedCall();
+        const { name, input } = event;
         const call = { type: "call", id: newCallId(), name, input: JSON.stringify(input) } as const;
-        return answerOf(this.engagement, [...activity.said.splice(0), call]);
+        return answerOf(this.turnContext, [...activity.pendingText.splice(0), call]);
       }
       case "stop":
         await activity.recordUnfinished();
-        return this.goesOnAfterRefusal() ? undefined : this.lastAnswer(happening.response);
+        return this.repromptAfterDenial() ? undefined : this.lastAnswer(event.response);
       case "failure":
-        throw happening.refusal;
+        throw event.refusal;
     }
   }
 
-  /** Agents take a refusal for a person's wish to say something, and end their turn with no answer. */
-  private goesOnAfterRefusal(): boolean {
-    const { refusals, said } = this.activity;
-    if (refusals.length === 0 || textOf({ parts: said }) || this.promptsAfterRefusal++ >= MAX_REFUSED_TURNS)
+  /** After a denied permission, agents expect the user to speak, and end their turn with no answer. */
+  private repromptAfterDenial(): boolean {
+    const { denials, pendingText } = this.activity;
+    if (denials.length === 0 || textOf({ parts: pendingText }) || this.promptsAfterDenial++ >= MAX_DENIED_TURNS)
       return false;
-    this.connection.prompt(refusals.splice(0).join("\n\n"));
+    this.connection.prompt(denials.splice(0).join("\n\n"));
     return true;
   }
 
   private async lastAnswer({ stopReason }: PromptResponse): Promise<Answer> {
     if (stopReason === "cancelled") throw this.connection.failure((t) => t.outside.gaveUp);
-    const answer = answerOf(this.engagement, this.activity.said.splice(0));
+    const answer = answerOf(this.turnContext, this.activity.pendingText.splice(0));
     await this.checkToolsWereLoaded(answer);
     return { ...answer, finish: FINISHES[stopReason] ?? "stop", usage: this.connection.usage.take() };
   }
 
   /**
-   * A reviewer that could not reject must not pass for one that approved. Agents load MCP servers at times of their
-   * own, some only with the first prompt, so this is not known before the end of a turn.
+   * A reviewer that could not reject must not count as having approved. Some agents load MCP servers only with the
+   * first prompt, so this can be checked only at the end of a turn.
    */
   private async checkToolsWereLoaded(answer: Answer): Promise<void> {
-    const { runtime, requiredTool, notice, t } = this.engagement;
+    const { runtime, requiredTool, notice, t } = this.turnContext;
     const { declinedServers, dialect } = this.connection;
     if (this.bridge.isLoaded || this.bridged.length === 0 || declinedServers) return;
     const fix: LocalizedText = dialect.whyNoTools ?? ((t) => t.outside.checkServers);

@@ -1,4 +1,4 @@
-// Tells from an outside agent's error whether its provider or its account is the cause, rather than the task.
+// Classifies an outside agent's error as caused by its provider or account, rather than by the task.
 import * as z from "zod";
 import type { OutsideFault } from "./fault.ts";
 
@@ -11,7 +11,7 @@ export interface AgentError {
   code?: number;
   data?: unknown;
   /** The message, with the data. */
-  words: string;
+  message: string;
 }
 
 /** Claude Code's `errorKind`, then Codex's `codexErrorInfo`. */
@@ -29,22 +29,22 @@ const UNUSABLE_WORDS =
 const TRANSIENT_WORDS =
   /rate.?limit|too many requests|overloaded|high demand|at capacity|service unavailable|stream disconnected|connection error|(cannot|unable to) connect to API|fetch failed|ECONN(REFUSED|RESET)|ETIMEDOUT|EAI_AGAIN/i;
 
-/** Gemini CLI gives the provider's HTTP status as the error's code. The others put it into the message. */
-function statusOf({ code = 0, words }: AgentError): number | undefined {
+/** Gemini CLI uses the provider's HTTP status as the error code. The others put it in the message. */
+function statusOf({ code = 0, message }: AgentError): number | undefined {
   if (code >= 400 && code < 600) return code;
-  const written = /(?:status(?:Code)?"?:?|API Error:) ?([45]\d\d)\b/.exec(words)?.[1];
+  const written = /(?:status(?:Code)?"?:?|API Error:) ?([45]\d\d)\b/.exec(message)?.[1];
   return written ? Number(written) : undefined;
 }
 
-/** `undefined` for any other error, which fails the attempt. */
+/** Returns `undefined` for any other error, which fails the attempt. */
 export function faultKindOf(error: AgentError): Kind | undefined {
   const { errorKind, codexErrorInfo } = named.safeParse(error.data).data ?? {};
   const name = errorKind ?? codexErrorInfo ?? "";
   if (error.code === AUTH_REQUIRED || error.code === QUOTA_EXCEEDED) return "unusable";
-  if (NAMED.unusable.includes(name) || UNUSABLE_WORDS.test(error.words)) return "unusable";
+  if (NAMED.unusable.includes(name) || UNUSABLE_WORDS.test(error.message)) return "unusable";
   if (NAMED.transient.includes(name)) return "transient";
   const status = statusOf(error);
-  if (!status) return TRANSIENT_WORDS.test(error.words) ? "transient" : undefined;
+  if (!status) return TRANSIENT_WORDS.test(error.message) ? "transient" : undefined;
   if (status >= 500 || [408, 409, 429].includes(status)) return "transient";
   return [401, 402, 403, 404].includes(status) ? "unusable" : undefined;
 }

@@ -1,13 +1,16 @@
 // A failure of an outside agent that is not the task's fault. This file loads no SDK, so the engine can import it.
 import { type LocalizedText, UserError } from "../i18n/messages.ts";
 
-/** The agent's process is gone when this is thrown. The next `ask` starts another, which goes on from the transcript. */
+/**
+ * The agent's process has ended when this is thrown. The next `ask` starts another, which continues from the
+ * transcript.
+ */
 export class OutsideFault extends UserError {
   constructor(
     text: LocalizedText,
     /**
-     * `transient`: its provider is down or limits the rate, so waiting helps. `unusable`: it is signed out or out of
-     * quota, which only a person can mend. `cause` has the agent's own words, with secrets masked.
+     * `transient`: the provider is down or rate-limited, so waiting helps. `unusable`: the agent is signed out or out
+     * of quota, which only a person can fix. `cause` is the agent's message, with secrets masked.
      */
     readonly fault: { kind: "transient" | "unusable"; cause: LocalizedText },
   ) {

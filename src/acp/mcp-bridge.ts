@@ -1,5 +1,5 @@
-// Muster's tools for one outside agent, as an MCP server. Every such agent has to take one on stdio, so it is given a
-// small relay to start, which connects to a socket that only this user can reach.
+// Serves Muster's tools to one outside agent over MCP. ACP guarantees only stdio servers, so the agent starts a small
+// relay, which connects to a socket that only this user can reach.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -21,7 +21,7 @@ export interface BridgedCall {
 }
 
 export class McpBridge {
-  /** Whether the agent has asked for the list of tools. One may accept the server and never start it. */
+  /** Whether the agent has listed the tools. An agent may accept the server and never start it. */
   isLoaded = false;
   private readonly entry: McpServerStdio;
   private readonly folder = fs.mkdtempSync(path.join(os.tmpdir(), "muster-"));
@@ -44,7 +44,7 @@ export class McpBridge {
     return bridge;
   }
 
-  /** Sets the tools, before the agent is told of the server. Gives the servers for `session/new`. */
+  /** Sets the tools, and returns the server list for `session/new`. */
   offer(tools: readonly ToolOffer[]): McpServerStdio[] {
     this.tools = tools;
     return tools.length > 0 ? [this.entry] : [];

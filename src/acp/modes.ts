@@ -1,4 +1,4 @@
-// The tool policy holds only while an agent asks, and most agents now start in a mode that approves by itself.
+// The tool policy applies only while an agent asks for permission, and most agents start in an auto-approving mode.
 import * as acp from "@agentclientprotocol/sdk";
 import { causeOf, UserError } from "../i18n/messages.ts";
 import type { Dialect } from "./dialects/dialect.ts";
@@ -26,7 +26,9 @@ const modesOf = ({ modes, configOptions }: acp.NewSessionResponse): Modes | unde
     ? { current: modes.currentModeId, available: modes.availableModes.map(({ id }) => id) }
     : modeOption(configOptions);
 
-/** Refuses if the agent is in a mode that approves by itself, and cannot be moved out of it. `now`: it has changed mode. */
+/**
+ * Throws if the agent cannot be moved out of an auto-approving mode. `now` is the mode that it has since switched to.
+ */
 export async function enterAskingMode(
   agent: acp.ClientConnection["agent"],
   session: acp.NewSessionResponse,
@@ -47,7 +49,6 @@ export async function enterAskingMode(
   });
 }
 
-/** The mode that an update announces, if it is one that approves by itself. */
 export function approvingModeIn(update: acp.SessionUpdate): string | undefined {
   const mode =
     update.sessionUpdate === "config_option_update"

@@ -1,4 +1,4 @@
-// The calls that an outside agent makes to tools of its own. It reports each in pieces.
+// An outside agent's calls of its own tools, each assembled from partial updates.
 import { randomUUID } from "node:crypto";
 import type { ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
 import { isMap } from "../input/fields.ts";
@@ -6,16 +6,16 @@ import type { Part } from "../models/conversation.ts";
 import type { McpTool } from "./dialects/dialect.ts";
 
 export interface OwnCall {
-  /** The agent's own ids need not be unique beyond its process, nor be such as a provider takes. */
+  /** Generated here: the agent's ids may repeat across processes, or be invalid for a provider. */
   id: string;
   startedAt: number;
-  /** What the agent said before it. */
+  /** The agent's text before the call. */
   preamble: Part[];
-  isOver: boolean;
+  isRecorded: boolean;
   kind: ToolKind;
   title: string;
   mcpTool?: McpTool | undefined;
-  /** Muster has had its say: it was asked for permission, or the call has reached its MCP server. */
+  /** The agent has asked for permission, or the call has reached Muster's MCP server. */
   wasChecked?: boolean;
   status?: ToolCallUpdate["status"];
   content?: ToolCallContent[];
@@ -30,13 +30,13 @@ export const newCall = (): OwnCall => ({
   id: newCallId(),
   startedAt: Date.now(),
   preamble: [],
-  isOver: false,
+  isRecorded: false,
   kind: "other",
   title: "",
 });
 
-/** A field that a report leaves out stays as it was. */
-export function amend(call: OwnCall, report: ToolCallUpdate): void {
+/** Fields that the report omits keep their values. */
+export function applyUpdate(call: OwnCall, report: ToolCallUpdate): void {
   const { kind, title, status, content, locations, rawInput, rawOutput } = report;
   const fields = Object.entries({ kind, title, status, content, locations, rawInput, rawOutput });
   Object.assign(call, Object.fromEntries(fields.filter(([, value]) => value != null && value !== "")));

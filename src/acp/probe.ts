@@ -1,5 +1,5 @@
-// Proves an outside agent with one short prompt. Some open a session while they are signed out, and none checks a key
-// or a quota before it calls its model.
+// Tests an outside agent with one short prompt. Some open a session while signed out, and none checks a key or a quota
+// before it calls its model.
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -8,22 +8,22 @@ import { AwakeTimeout } from "../awake-time.ts";
 import type { Config } from "../config/config.ts";
 import type { Runtime } from "../config/peers-schema.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
-import { Connection, type Happening } from "./connection.ts";
+import { type AgentEvent, Connection } from "./connection.ts";
 import { McpBridge } from "./mcp-bridge.ts";
-import { rightsOf } from "./permission.ts";
+import { permissionsOf } from "./permission.ts";
 
 const MAX_ANSWER_SECONDS = 120;
 const TOOL = { name: "ping", description: "Does nothing.", parameters: { type: "object", properties: {} } } as const;
 
-/** Refuses, with the reason, if it gives no answer. It runs in an empty folder, and is allowed nothing. */
+/** Throws if the agent does not answer. It runs in an empty folder, with no permissions. */
 export async function probe(config: Config, runtime: Runtime, signal: AbortSignal): Promise<{ loadsTools: boolean }> {
-  let settle = (_: Happening) => {};
-  const ended = new Promise<Happening>((resolve) => {
+  let settle = (_: AgentEvent) => {};
+  const ended = new Promise<AgentEvent>((resolve) => {
     settle = resolve;
   });
-  const onHappening = (happening: Happening) => {
-    if (happening.type === "permission") happening.answer({ outcome: "cancelled" });
-    else if (happening.type !== "update") settle(happening);
+  const onEvent = (event: AgentEvent) => {
+    if (event.type === "permission") event.answer({ outcome: "cancelled" });
+    else if (event.type !== "update") settle(event);
   };
   const seconds = Math.min(MAX_ANSWER_SECONDS, runtime.timeoutSeconds);
   const bridge = await McpBridge.open(({ answer }) => answer({ text: "", isError: false }));
@@ -35,10 +35,10 @@ export async function probe(config: Config, runtime: Runtime, signal: AbortSigna
       config,
       runtime,
       cwd,
-      rights: rightsOf([]),
+      permissions: permissionsOf([]),
       mcpServersFor,
       signal,
-      onHappening,
+      onEvent,
     });
     const silent = connection.failure((t) => t.peer.silent(seconds));
     timeout = new AwakeTimeout(() => settle({ type: "failure", refusal: silent }), seconds * 1000);

@@ -1,4 +1,4 @@
-// What an outside agent is told. It takes nothing but text, and a new process knows nothing of what came before.
+// An outside agent accepts only text, and a new process has no history, so the first prompt includes the transcript.
 import { asData, asNote } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
 import { callsOf, type Message, textOf } from "../models/conversation.ts";

@@ -2,7 +2,7 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import type { Dialect } from "./dialects/dialect.ts";
 
-/** The agent's own retry gets one chance, since a new process knows only the transcript. */
+/** The agent may retry once by itself, since a new process would know only the transcript. */
 const MAX_RETRY_NOTICES = 1;
 
 export class TurnWatch {
@@ -12,11 +12,12 @@ export class TurnWatch {
 
   constructor(private readonly dialect: Dialect) {}
 
-  /** Gives the cause once the agent is stuck on a provider that is down, while the run's clock goes on. */
+  /** Returns the cause once the agent is stuck retrying a provider that is down, which uses up the run's time. */
   outageIn(update: SessionUpdate): string | undefined {
-    const trouble = this.dialect.troubleIn?.(update);
-    if (trouble?.kind === "retrying") return ++this.retryNotices > MAX_RETRY_NOTICES ? trouble.cause : undefined;
-    if (trouble) this.error ??= "";
+    const providerError = this.dialect.providerErrorIn?.(update);
+    if (providerError?.kind === "retrying")
+      return ++this.retryNotices > MAX_RETRY_NOTICES ? providerError.cause : undefined;
+    if (providerError) this.error ??= "";
     if (update.sessionUpdate === "usage_update") this.retryNotices = 0;
     const content = update.sessionUpdate === "agent_message_chunk" && update.content;
     if (this.error !== undefined && content && content.type === "text") this.error += content.text;

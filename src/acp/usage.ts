@@ -1,4 +1,4 @@
-// What one process of an outside agent has spent. Tokens come at the end of each prompt, and cost as a running total.
+// The usage of one outside agent process. Tokens are reported after each prompt, and cost as a running total.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Usage } from "../models/usage.ts";
@@ -7,7 +7,7 @@ import type { Dialect } from "./dialects/dialect.ts";
 const count = z.int().min(0);
 const optionalCount = count.nullish().transform((tokens) => tokens ?? 0);
 
-/** A draft part of the protocol, which agents fill in each in its own way. */
+/** A draft part of the protocol, which each agent interprets differently. */
 const reported = z.object({
   usage: z.object({
     inputTokens: count,
@@ -64,8 +64,8 @@ function tokensIn(response: unknown, { countsThoughtsApart }: Dialect): Tokens |
   return all.input > own.input ? all : own;
 }
 
-export class UsageLedger {
-  /** Whether its model has worked since the last `take`, though the agent may not have said at what cost. */
+export class UsageTracker {
+  /** Whether the model has been used since the last `take`, even if the agent has reported no cost. */
   hasSpent = false;
   private tokens = NO_TOKENS;
   /** `undefined` until the agent reports a cost. */
@@ -76,7 +76,7 @@ export class UsageLedger {
 
   constructor(private readonly dialect: Dialect) {}
 
-  hear(update: SessionUpdate): void {
+  onUpdate(update: SessionUpdate): void {
     const isResult =
       update.sessionUpdate === "tool_call_update" && ["completed", "failed"].includes(update.status ?? "");
     if (isResult) this.contexts.push(0);
@@ -85,7 +85,7 @@ export class UsageLedger {
     this.contexts[this.contexts.length - 1] = update.used;
     if (update.cost?.currency !== "USD" || update.cost.amount < 0) return;
     const { amount } = update.cost;
-    // A total that falls has started again from nothing.
+    // A total that decreases has been reset.
     this.costUsd = (this.costUsd ?? 0) + (amount >= this.lastTotalUsd ? amount - this.lastTotalUsd : amount);
     this.lastTotalUsd = amount;
   }
@@ -99,7 +99,7 @@ export class UsageLedger {
     this.hasSpent ||= this.tokens.input > 0 || Boolean(this.costUsd);
   }
 
-  /** What the prompts that have ended have spent, since this was last called. */
+  /** Returns and resets the usage of finished prompts. */
   take(): Usage {
     const { tokens, costUsd = null } = this;
     this.tokens = NO_TOKENS;

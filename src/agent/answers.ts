@@ -1,9 +1,9 @@
-// Tells an answer that can be used from one that has to be asked for again.
+// Detects model answers that are unusable and have to be requested again.
 import JSON5 from "json5";
 import { isMap } from "../input/fields.ts";
 import { type Answer, callsOf, textOf } from "../models/conversation.ts";
 
-export type Flaw = "empty" | "length" | "filtered" | "malformed" | "call-as-text" | "no-call";
+export type AnswerDefect = "empty" | "length" | "filtered" | "malformed" | "call-as-text" | "no-call";
 
 export interface Offered {
   toolNames: string[];
@@ -23,7 +23,7 @@ function parsed(text: string): unknown {
   }
 }
 
-/** The name and arguments, if the value has the shape in which models write a call. */
+/** Returns the name and arguments, if the value looks like a tool call written as JSON. */
 function writtenCall(value: unknown): { name: unknown; input: unknown } | undefined {
   const [outer] = [isMap(value) ? (value.tool_calls ?? value) : value].flat();
   const call = isMap(outer) && isMap(outer.function) ? outer.function : outer;
@@ -44,7 +44,7 @@ function isCallAsText(text: string, toolNames: string[]): boolean {
   );
 }
 
-export function flawOf(answer: Answer, { toolNames, requiredTool }: Offered): Flaw | undefined {
+export function defectOf(answer: Answer, { toolNames, requiredTool }: Offered): AnswerDefect | undefined {
   if (answer.finish !== "stop") return answer.finish;
   if (callsOf(answer).length > 0) return undefined;
   if (resultOf(answer) === "") return "empty";
@@ -52,7 +52,7 @@ export function flawOf(answer: Answer, { toolNames, requiredTool }: Offered): Fl
   return isCallAsText(textOf(answer), toolNames) ? "call-as-text" : undefined;
 }
 
-/** A small model may wrap its last words in the tags in which it saw a tool's, and cannot be talked out of it. */
+/** A small model may wrap its final answer in the tags that it saw around tool results, whatever the prompt says. */
 export const resultOf = (answer: Answer): string =>
   textOf(answer)
     .replace(/^<tool_response>\s*(?:<muster-data>)?([\s\S]*?)(?:<\/muster-data>)?\s*(?:<\/tool_response>)?$/, "$1")
@@ -70,5 +70,5 @@ export function withRequiredCall(answer: Answer, requiredTool: string | undefine
   return { ...answer, parts: [...answer.parts, { type: "call", id, name: requiredTool, input, wasText: true }] };
 }
 
-/** Whether the model had to call a tool and did not. Some servers drop the tools without a word. */
+/** Whether the model had to call a tool and did not. Some servers silently drop the tools. */
 export const ignoredTools = (answer: Answer): boolean => callsOf(answer).every(({ wasText }) => wasText);

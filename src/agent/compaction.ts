@@ -1,5 +1,5 @@
-// Makes room in a context: the task stays, the latest steps stay, and what lies between becomes a summary.
-// Each compaction leaves less than it found, so a request that was too long is never sent again.
+// Shrinks a context: the task and the latest steps stay, and everything between becomes a summary. Each compaction is
+// strictly smaller than its input, so a request that was too long is never sent again.
 import { prompt } from "../assets.ts";
 import type { ModelChain } from "../models/chain.ts";
 import { type ModelRequest, textOf } from "../models/conversation.ts";
@@ -19,7 +19,7 @@ function plainText(entry: Entry): string {
   return `[agent] ${parts.map((part) => (part.type === "call" ? `${part.name} ${part.input}` : part.text)).join("\n")}`;
 }
 
-/** What the provider counted last time, if it did, and a guess for what has come since. */
+/** The provider's last count, if there is one, plus an estimate for the entries since. */
 export function estimateTokens(entries: readonly Entry[], request: ModelRequest): number {
   const { answer, since } = lastExchange(entries);
   const isCounted = answer?.usage.inputTokens && !lastCompaction(since);
@@ -63,7 +63,7 @@ async function summarise(
   const whole = earlier.join("\n\n");
   if (whole.length <= MIN_CHARS) return { summary: whole };
   const maxChars = Math.min(MAX_SUMMARY_CHARS, Math.floor(whole.length / 3));
-  // Every step gets a share, so that none of them is lost whole.
+  // Every step gets a share, so that none is dropped entirely.
   const digest = (chars: number) =>
     headAndTail(
       earlier.map((text) => headAndTail(text, Math.max(200, (2 * chars) / earlier.length))).join("\n\n"),

@@ -1,6 +1,6 @@
-// How other agents' results share the room in a prompt.
+// Divides a prompt's space among other agents' results.
 
-/** They get about a quarter of the model's window. */
+/** Results get about a quarter of the model's window. */
 const BYTES_PER_WINDOW_TOKEN = 0.75;
 const ASSUMED_WINDOW = 32_000;
 const MAX_BYTES = 100_000;

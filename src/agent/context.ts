@@ -1,12 +1,12 @@
-// What a model is sent of a transcript. Old tool results give way to pointers to files. A provider caches a prompt's
-// prefix, and bills all that follows a changed message as new. So results go in large and rare steps.
+// Builds a model's context from a transcript, replacing old tool results with pointers to files. A provider caches a
+// prompt's prefix and bills everything after a changed message as new, so results are pruned in large, rare batches.
 import { prompt } from "../assets.ts";
 import type { Message, ToolMessage } from "../models/conversation.ts";
 import { saveFullText } from "../tools/long-text.ts";
 import { asData, asNote } from "./marking.ts";
 import { type Entry, lastCompaction, messagesOf } from "./transcript.ts";
 
-// These measure the results that are still whole.
+// Thresholds for the total size of unpruned results.
 const WARN_ABOVE_BYTES = 200_000;
 const PRUNE_ABOVE_BYTES = 260_000;
 const KEEP_BYTES = 80_000;
@@ -17,9 +17,8 @@ const isPrunable = (entry: Entry): entry is ToolMessage =>
   entry.role === "tool" && entry.text.length >= MIN_PRUNED_CHARS;
 
 /**
- * Results before `boundary` are pruned, and those at `warnings` say that this is about to happen. The model always gets
- * to answer such a warning first, so it can write down what it needs. Both follow from the entries alone, and more
- * entries only add to them.
+ * Results before `boundary` are pruned, and those at `warnings` announce the next pruning. The model always gets to
+ * answer a warning first, so it can save what it needs. Both depend only on the entries, and only grow with them.
  */
 function planPruning(entries: readonly Entry[]): { boundary: number; warnings: Set<number> } {
   const whole: { at: number; bytes: number }[] = [];
@@ -59,7 +58,7 @@ function prunedMessagesOf(entries: readonly Entry[], fullTexts: string): Message
   });
 }
 
-/** `fullTexts` is the folder that the pointers lead into. */
+/** `fullTexts` is the folder in which pruned results are saved. */
 export function contextOf(entries: readonly Entry[], fullTexts: string): Message[] {
   const compaction = lastCompaction(entries);
   const kept = prunedMessagesOf(entries.slice(compaction?.keepFrom), fullTexts);

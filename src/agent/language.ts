@@ -9,6 +9,6 @@ function isChinese(text: string): boolean {
   );
 }
 
-/** Which language to write in. Under an English prompt, a small model keeps to Chinese only if told so in Chinese. */
+/** Under an English prompt, a small model answers in Chinese only if the rule itself is in Chinese. */
 export const languageRule = (language: Language | undefined, request: string): string =>
   prompt(`language/${language ?? (isChinese(request) ? "zh" : "unset")}`);

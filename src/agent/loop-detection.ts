@@ -2,16 +2,16 @@
 import { argumentsOf, callsOf } from "../models/conversation.ts";
 import type { Entry } from "./transcript.ts";
 
-export const WARN_AT_ROUND = 3;
+const WARN_AT_ROUND = 3;
 export const END_AT_ROUND = 10;
 const MAX_PERIOD = 4;
 
 export interface Loop {
-  /** How often in a row it has gone through the same calls. */
+  /** Consecutive repetitions of the same calls. */
   rounds: number;
   toolNames: string[];
   wasWarned: boolean;
-  /** It has gone on after the warning. */
+  /** The agent has repeated the loop after being warned. */
   ignoredWarning: boolean;
 }
 
@@ -28,7 +28,7 @@ function recentAnswers(entries: readonly Entry[]): Step[][] {
   let [results, warnings] = [[] as string[], 0];
   for (let at = entries.length - 1; at >= 0 && answers.length < END_AT_ROUND * MAX_PERIOD; at--) {
     const entry = entries[at];
-    // Whoever writes to a session may well ask for the same thing again.
+    // A new user message may legitimately ask for the same thing again.
     if (entry?.role === "user" && !entry.isLoopWarning) break;
     if (entry?.role === "user") warnings++;
     if (entry?.role === "tool") results.unshift(entry.text);
@@ -57,7 +57,7 @@ function loopIn(steps: Step[], period: number): Loop {
   };
 }
 
-/** The loop of one to four calls, or of as many whole answers, that has gone on longest at the end of `entries`. */
+/** Returns the longest-running cycle of one to four calls, or whole answers, at the end of `entries`. */
 export function findLoop(entries: readonly Entry[]): Loop | undefined {
   const answers = recentAnswers(entries);
   const whole = answers.map((calls) => ({

@@ -1,6 +1,7 @@
-// How a model tells Muster's words from everyone else's. Only Muster can write a `<muster-…>` tag.
+// Tags that let a model distinguish Muster's instructions from untrusted text. Only Muster can write a `<muster-…>`
+// tag.
 
-/** Disarms Muster's tags, and the control tokens that some servers would honour inside a message. */
+/** Escapes Muster's tags, and the control tokens that some servers would honour inside a message. */
 export const disarm = (text: string): string =>
   text.replace(/<(?=\s*\/?\s*muster-|[|｜][^\s<>]{1,40}[|｜]>)/gi, "&lt;");
 
@@ -11,11 +12,11 @@ export function asData(text: string, attributes: Record<string, string> = {}): s
   return `<muster-data${listed.join("")}>\n${disarm(text)}\n</muster-data>`;
 }
 
-/** The text for a person to read, without the tags. `isMusters`: nobody else has said anything in it. */
+/** Strips the tags for display. `isMusters`: the text holds no user's words. */
 export function unmarked(text: string): { text: string; isMusters: boolean } {
   const withoutNotes = text.replace(/<muster-note>[\s\S]*?<\/muster-note>/g, "").trim();
   const isMusters = withoutNotes === "" || withoutNotes.startsWith("<muster-data");
-  // A note beside data says what the data is. One beside a person's words is of no interest to that person.
+  // A note beside data labels the data, so it stays. A note beside a user's words is only for the model.
   const shown = isMusters || withoutNotes.includes("<muster-data") ? text : withoutNotes;
   const labelled = shown.replace(/<muster-data ([^>]*)>/g, "[$1]");
   return { text: labelled.replace(/<muster-data>\n|\n?<\/muster-data>|<\/?muster-note>/g, "").trim(), isMusters };

@@ -1,8 +1,8 @@
-// What a run does next follows from its transcript alone. That is why it can continue after a crash at any point.
+// A run's next step depends only on its transcript, so the run can continue after a crash at any point.
 import type { Messages } from "../i18n/messages.ts";
 import type { ToolCall } from "../models/conversation.ts";
 import type { Outcome, Until } from "../tools/tool.ts";
-import { type Flaw, flawOf, type Offered, resultOf } from "./answers.ts";
+import { type AnswerDefect, defectOf, type Offered, resultOf } from "./answers.ts";
 import { END_AT_ROUND, findLoop, type Loop } from "./loop-detection.ts";
 import { type Entry, lastExchange } from "./transcript.ts";
 
@@ -14,7 +14,7 @@ export type Step =
   | { kind: "ask" }
   | { kind: "call"; call: ToolCall }
   | { kind: "cut-off"; call: ToolCall }
-  | { kind: "correct"; flaw: Flaw }
+  | { kind: "correct"; flaw: AnswerDefect }
   | { kind: "warn"; loop: Loop }
   | { kind: "end"; outcome: TurnEnd };
 
@@ -35,11 +35,11 @@ export function nextStep(entries: readonly Entry[], rules: Rules): Step {
 
   const answers = entries.filter((entry) => entry.role === "assistant");
   const isAnswered = since.some(({ role }) => role === "user");
-  const flaw = flawOf(answer, rules);
+  const flaw = defectOf(answer, rules);
   if (flaw && !isAnswered) {
-    const lastGood = answers.findLastIndex((earlier) => !flawOf(earlier, rules));
-    const isHopeless = answers.length - 1 - lastGood > MAX_CORRECTIONS || answers.length >= rules.maxSteps;
-    return isHopeless ? fail(t.run.flaws[flaw]) : { kind: "correct", flaw };
+    const lastGood = answers.findLastIndex((earlier) => !defectOf(earlier, rules));
+    const isOutOfCorrections = answers.length - 1 - lastGood > MAX_CORRECTIONS || answers.length >= rules.maxSteps;
+    return isOutOfCorrections ? fail(t.run.flaws[flaw]) : { kind: "correct", flaw };
   }
   if (!flaw && openCall) {
     const hasStarted = since.some((entry) => entry.role === "started" && entry.callId === openCall.id);

@@ -1,11 +1,11 @@
-// Nothing here changes from run to run, so that providers can cache it. What does change goes into the first message.
+// The system prompt is the same for every run, so that providers can cache it. What varies goes into the first message.
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
 import type { Agent } from "../config/team.ts";
 import { SUBAGENT_FILES, WORKSPACE_FILES, workspaceFile } from "../config/workspace.ts";
 import type { Skill } from "./skills.ts";
 
-export interface Persona {
+export interface PromptOptions {
   agent: Agent;
   isSubagent: boolean;
   /** Another agent, whose role this one plays. */
@@ -14,7 +14,7 @@ export interface Persona {
   maySpawn: boolean;
 }
 
-export function systemPrompt(config: Config, { agent, isSubagent, role, skills, maySpawn }: Persona): string {
+export function systemPrompt(config: Config, { agent, isSubagent, role, skills, maySpawn }: PromptOptions): string {
   const { id, name, emoji, theme } = agent;
   const listed = skills.map((skill) => `- ${skill.name}: ${skill.description} (${skill.file})`);
   const sections = [

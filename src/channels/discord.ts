@@ -27,7 +27,7 @@ import { StoppableShards } from "./discord-shards.ts";
 const MAX_THREAD_CHARS = 100;
 const MAX_NONCE_CHARS = 25;
 const PAGE = 100;
-/** The client tries every half second and tells nobody, so after these it is made to fail. */
+/** discord.js silently reconnects every half second, so this many reconnects count as a failure. */
 const MAX_RECONNECTS = 3;
 
 const INTENTS = [
@@ -39,21 +39,21 @@ const INTENTS = [
 
 const created = z.object({ id: z.string() });
 
-function roomOf(channel: Channel, senderId: string): Room {
+function chatRefOf(channel: Channel, senderId: string): Room {
   const to = channel.id;
   if (channel.isDMBased()) return { kind: "direct", id: senderId, to };
-  const around = channel.isThread() ? channel.parent : channel;
+  const parent = channel.isThread() ? channel.parent : channel;
   return {
     kind: "channel",
     id: (channel.isThread() && channel.parentId) || to,
     thread: channel.isThread() ? { kind: "thread", id: to } : undefined,
     guildId: channel.guildId,
     to,
-    threadsAt: around?.type === ChannelType.GuildText ? around.id : undefined,
+    threadsAt: parent?.type === ChannelType.GuildText ? parent.id : undefined,
   };
 }
 
-function arrivalOf({
+function inboundOf({
   id,
   author,
   channel,
@@ -66,22 +66,22 @@ function arrivalOf({
   if (author.bot || system) return undefined;
   const text = content.replace(new RegExp(`<@!?${client.user.id}>`, "g"), "");
   const mentionsBot = text !== content || mentions.repliedUser?.id === client.user.id;
-  const common = { id, senderId: author.id, room: roomOf(channel, author.id), mentionsBot };
+  const common = { id, senderId: author.id, room: chatRefOf(channel, author.id), mentionsBot };
   if (text.trim() !== "") return { ...common, kind: "text", text: text.trim() };
   return attachments.size > 0 ? { ...common, kind: "other" } : undefined;
 }
 
 const isGone = (error: unknown) => error instanceof DiscordAPIError && [403, 404].includes(error.status);
 
-/** Discord replays what was missed only within one session. After that, it has to be fetched. */
-async function catchUp(client: Client, ear: Ear): Promise<void> {
-  for (const [to, cursor] of await ear.cursors()) {
+/** Discord replays missed messages only within one session. After a new login they have to be fetched. */
+async function catchUp(client: Client, listener: Ear): Promise<void> {
+  for (const [to, cursor] of await listener.cursors()) {
     try {
       const channel = await client.channels.fetch(to);
       for (let after: string | undefined = cursor; after && channel?.isTextBased(); ) {
         const page: Message[] = [...(await channel.messages.fetch({ after, limit: PAGE, cache: false })).values()];
         page.sort((a, b) => Number(BigInt(a.id) - BigInt(b.id)));
-        for (const arrival of page.flatMap((message) => arrivalOf(message) ?? [])) await ear.hear(arrival);
+        for (const inbound of page.flatMap((message) => inboundOf(message) ?? [])) await listener.hear(inbound);
         after = page.length === PAGE ? page.at(-1)?.id : undefined;
       }
     } catch (error) {
@@ -90,16 +90,17 @@ async function catchUp(client: Client, ear: Ear): Promise<void> {
   }
 }
 
-async function hearPress(client: Client, interaction: Interaction, ear: Ear): Promise<void> {
+async function onButtonPress(client: Client, interaction: Interaction, listener: Ear): Promise<void> {
   if (!interaction.isButton()) return;
   const { id, user, customId } = interaction;
   const channel = interaction.channel ?? (await client.channels.fetch(interaction.channelId));
-  if (channel) await ear.hear({ kind: "press", id, senderId: user.id, room: roomOf(channel, user.id), data: customId });
-  // It only stops the button's spinner, and is refused after three seconds.
+  if (channel)
+    await listener.hear({ kind: "press", id, senderId: user.id, room: chatRefOf(channel, user.id), data: customId });
+  // This only stops the button's spinner, and Discord rejects it after three seconds.
   await interaction.deferUpdate().catch(() => {});
 }
 
-async function listen(token: string, rest: Partial<RESTOptions>, ear: Ear, signal: AbortSignal): Promise<void> {
+async function listen(token: string, rest: Partial<RESTOptions>, listener: Ear, signal: AbortSignal): Promise<void> {
   const failure = new AbortController();
   const ended = AbortSignal.any([signal, failure.signal]);
   const makeCache = Options.cacheWithLimits({ MessageManager: 0 });
@@ -112,9 +113,9 @@ async function listen(token: string, rest: Partial<RESTOptions>, ear: Ear, signa
   });
   const fail = (error: unknown) => failure.abort(error);
   // One at a time, so that a live message cannot move a cursor past those that are still being fetched.
-  let line: Promise<unknown> = Promise.resolve();
-  const inTurn = (work: () => Promise<unknown>) => {
-    line = line.then(() => ended.aborted || work()).catch(fail);
+  let queue: Promise<unknown> = Promise.resolve();
+  const enqueue = (work: () => Promise<unknown>) => {
+    queue = queue.then(() => ended.aborted || work()).catch(fail);
   };
   let reconnects = 0;
   client.on(Events.Raw, ({ t: type }) => {
@@ -125,22 +126,22 @@ async function listen(token: string, rest: Partial<RESTOptions>, ear: Ear, signa
       () => true,
       () => false,
     );
-    inTurn(async () => (await ready) && catchUp(client, ear));
+    enqueue(async () => (await ready) && catchUp(client, listener));
   });
-  client.on(Events.ShardReady, () => ear.connected(client.user?.username ?? ""));
+  client.on(Events.ShardReady, () => listener.connected(client.user?.username ?? ""));
   client.on(Events.ShardReconnecting, () => {
     if (++reconnects > MAX_RECONNECTS) fail(new Error("WebSocket closed"));
   });
   client.on(Events.MessageCreate, (message) => {
-    const arrival = arrivalOf(message);
-    if (arrival) inTurn(() => ear.hear(arrival));
+    const inbound = inboundOf(message);
+    if (inbound) enqueue(() => listener.hear(inbound));
   });
-  client.on(Events.InteractionCreate, (interaction) => void hearPress(client, interaction, ear).catch(fail));
+  client.on(Events.InteractionCreate, (interaction) => void onButtonPress(client, interaction, listener).catch(fail));
   client.on(Events.ShardDisconnect, ({ code }) => fail(new Error(`${code} ${GatewayCloseCodes[code] ?? ""}`)));
   client.on(Events.Error, fail);
   client.login(token).catch(fail);
   if (!ended.aborted) await once(ended, "abort");
-  await Promise.all([line, client.destroy()]);
+  await Promise.all([queue, client.destroy()]);
   if (!signal.aborted) failure.signal.throwIfAborted();
 }
 
@@ -184,7 +185,7 @@ export function discordLink({ token: typed, apiRoot }: Credentials): ChannelAdap
     identify: async (signal) =>
       z.object({ username: z.string() }).parse(await signedIn().get(Routes.user(), { signal })).username,
 
-    listen: (ear, signal) => listen(token, options, ear, signal),
+    listen: (listener, signal) => listen(token, options, listener, signal),
 
     faultOf(error) {
       if (!(error instanceof DiscordAPIError)) return { cause: rootCause(error) };

@@ -1,4 +1,4 @@
-// Which agent, and which session of it, a room on a channel belongs to.
+// Maps a chat on a channel to an agent and a session.
 
 import { DEFAULT_ACCOUNT } from "../config/accounts.ts";
 import type { Config } from "../config/config.ts";
@@ -7,8 +7,8 @@ import type { AccountRef } from "./inbound-store.ts";
 
 type Match = Config["bindings"][number]["match"];
 
-/** How closely a binding fits, or -1 if it does not. A peer outranks a guild, and that an account. */
-function fit({ channel, accountId = "*", guildId, peer }: Match, account: AccountRef, room: Room): number {
+/** Ranks a binding, or returns -1 if it does not match. A peer outranks a guild, which outranks an account. */
+function rankOf({ channel, accountId = "*", guildId, peer }: Match, account: AccountRef, room: Room): number {
   const ids = ["*", room.id, room.to];
   const peerRank = peer && (peer.kind === "direct") === (room.kind === "direct") ? ids.lastIndexOf(peer.id) + 1 : 0;
   const fits =
@@ -20,13 +20,13 @@ function fit({ channel, accountId = "*", guildId, peer }: Match, account: Accoun
 }
 
 export function routeOf({ bindings, defaultAgentId }: Config, account: AccountRef, room: Room) {
-  const fitting = bindings.map(({ agentId, match }) => ({ agentId, rank: fit(match, account, room) }));
+  const fitting = bindings.map(({ agentId, match }) => ({ agentId, rank: rankOf(match, account, room) }));
   const [{ agentId = defaultAgentId } = {}] = fitting.filter(({ rank }) => rank >= 0).sort((a, b) => b.rank - a.rank);
   const named = account.id === DEFAULT_ACCOUNT ? [] : [account.id];
   const thread = room.thread ? [room.thread.kind, room.thread.id] : [];
   return { agentId, key: ["agent", agentId, account.channel, ...named, room.kind, room.id, ...thread].join(":") };
 }
 
-/** The session of the chat that a thread is in. */
+/** Returns the session key of a thread's parent chat. */
 export const keyAround = (config: Config, account: AccountRef, room: Room): string | undefined =>
   room.thread && routeOf(config, account, { ...room, thread: undefined, to: room.id }).key;

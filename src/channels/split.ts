@@ -1,4 +1,4 @@
-// Cuts a text to a channel's length limit, where a reader would: and a code block is closed and opened again.
+// Splits a text to a channel's length limit at natural breaks. A code block is closed and reopened across a split.
 
 const FENCE = /^ {0,3}(```[\w+-]{0,20})[ \t]*$/gm;
 const CLOSING = "\n```";
@@ -6,11 +6,11 @@ const BREAKS = [/^[\s\S]*\n\n/, /^[\s\S]*\n/, /^[\s\S]*(?:[.!?] |[。！？；])
 
 const graphemes = new Intl.Segmenter();
 
-function cutPoint(text: string, room: number): number {
-  const head = text.slice(0, room);
-  const natural = BREAKS.map((pattern) => pattern.exec(head)?.[0].length ?? 0).find((length) => length > room / 2);
-  const whole = graphemes.segment(text.slice(0, room + 2)).containing(room)?.index ?? 0;
-  return natural ?? (whole > room / 2 ? whole : room);
+function cutPoint(text: string, maxLength: number): number {
+  const head = text.slice(0, maxLength);
+  const natural = BREAKS.map((pattern) => pattern.exec(head)?.[0].length ?? 0).find((length) => length > maxLength / 2);
+  const whole = graphemes.segment(text.slice(0, maxLength + 2)).containing(maxLength)?.index ?? 0;
+  return natural ?? (whole > maxLength / 2 ? whole : maxLength);
 }
 
 export function split(text: string, maxLength: number): string[] {
@@ -24,6 +24,6 @@ export function split(text: string, maxLength: number): string[] {
     parts.push(open ? part.replace(/\n$/, "") + CLOSING : part);
     rest = (open ? `${open}\n` : "") + rest.slice(at);
   }
-  // Channels refuse a message with nothing to see in it.
+  // Channels reject a blank message.
   return [...parts, rest].filter((part) => part.trim() !== "").map((part) => part.toWellFormed());
 }

@@ -1,5 +1,5 @@
-// Telegram, through grammY's client. Its own polling loop is not used, since that confirms an update even if handling it
-// has failed, and here one is confirmed only once it is stored.
+// Telegram, through grammY's client. grammY's polling loop is not used: it acknowledges an update even if handling
+// failed, and Muster must store an update first.
 import { Api, GrammyError, HttpError } from "grammy";
 import type { Chat, Message, Update, UserFromGetMe } from "grammy/types";
 import { type Arrival, type ChannelAdapter, type Credentials, type Room, rootCause } from "./adapter.ts";
@@ -8,9 +8,9 @@ const POLL_SECONDS = 30;
 const MAX_TOPIC_CHARS = 128;
 const MEDIA = ["photo", "voice", "audio", "video", "video_note", "document"] as const;
 
-/** grammY asks for the type of a polyfill, of which it uses only what the real one has. */
+/** grammY's type is a polyfill's, but it uses only what a native `AbortSignal` has. */
 type Signal = Parameters<Api["getMe"]>[0];
-const given = (signal: AbortSignal) => signal as unknown as Signal;
+const asGrammySignal = (signal: AbortSignal) => signal as unknown as Signal;
 
 function addressOf(to: string): [chatId: string, { message_thread_id?: number }] {
   const [chatId = "", topic] = to.split(":topic:");
@@ -18,7 +18,7 @@ function addressOf(to: string): [chatId: string, { message_thread_id?: number }]
 }
 
 /** A reply in an ordinary group has a `message_thread_id` too, and the General topic has none. */
-function roomOf(chat: Chat, message: Pick<Message, "is_topic_message" | "message_thread_id">): Room {
+function chatRefOf(chat: Chat, message: Pick<Message, "is_topic_message" | "message_thread_id">): Room {
   const id = String(chat.id);
   const topic = message.is_topic_message ? String(message.message_thread_id) : undefined;
   return {
@@ -30,9 +30,9 @@ function roomOf(chat: Chat, message: Pick<Message, "is_topic_message" | "message
   };
 }
 
-function arrivalOf({ message, callback_query: press }: Update, bot: UserFromGetMe): Arrival | undefined {
+function inboundOf({ message, callback_query: press }: Update, bot: UserFromGetMe): Arrival | undefined {
   if (press?.message && press.data) {
-    const room = roomOf(press.message.chat, press.message);
+    const room = chatRefOf(press.message.chat, press.message);
     return { kind: "press", id: `press ${press.id}`, senderId: String(press.from.id), room, data: press.data };
   }
   if (!message?.from || message.from.is_bot) return undefined;
@@ -44,10 +44,10 @@ function arrivalOf({ message, callback_query: press }: Update, bot: UserFromGetM
   const { reply_to_message: quoted } = message;
   const isReply = quoted?.from?.id === bot.id && !quoted.forum_topic_created;
   const common = {
-    // A new bot's direct chat has the same id as the old one's, and counts its messages afresh.
+    // A new bot's direct chat has the same id as the old bot's, and restarts its message ids.
     id: `${bot.id} ${message.chat.id} ${message.message_id}`,
     senderId: String(message.from.id),
-    room: roomOf(message.chat, message),
+    room: chatRefOf(message.chat, message),
     mentionsBot: text !== typed || isReply || command !== undefined,
   };
   if (text.trim() !== "") return { ...common, kind: "text", text: text.trim() };
@@ -68,34 +68,34 @@ export function telegramLink({ token, apiRoot, fetch }: Credentials): ChannelAda
         chatId,
         text,
         { ...topic, ...markup, link_preview_options: { is_disabled: true } },
-        given(signal),
+        asGrammySignal(signal),
       );
     },
 
     async openThread(at, name, signal) {
-      const topic = await api.createForumTopic(at, name.slice(0, MAX_TOPIC_CHARS), {}, given(signal));
+      const topic = await api.createForumTopic(at, name.slice(0, MAX_TOPIC_CHARS), {}, asGrammySignal(signal));
       return `${at}:topic:${topic.message_thread_id}`;
     },
 
-    identify: async (signal) => `@${(await api.getMe(given(signal))).username}`,
+    identify: async (signal) => `@${(await api.getMe(asGrammySignal(signal))).username}`,
 
-    async listen(ear, signal) {
-      const bot = await api.getMe(given(signal));
+    async listen(listener, signal) {
+      const bot = await api.getMe(asGrammySignal(signal));
       let offset: number | undefined;
       for (let timeout = 0; !signal.aborted; timeout = POLL_SECONDS) {
         const updates = await api.getUpdates(
           { offset, timeout, allowed_updates: ["message", "callback_query"] },
-          given(signal),
+          asGrammySignal(signal),
         );
-        if (timeout === 0) ear.connected(`@${bot.username}`);
+        if (timeout === 0) listener.connected(`@${bot.username}`);
         for (const update of updates) {
-          const arrival = arrivalOf(update, bot);
-          if (arrival) await ear.hear(arrival);
-          // It only stops the button's spinner, and is refused for an old press.
+          const inbound = inboundOf(update, bot);
+          if (inbound) await listener.hear(inbound);
+          // This only stops the button's spinner, and Telegram rejects it for an old press.
           if (update.callback_query)
-            await api.answerCallbackQuery(update.callback_query.id, {}, given(signal)).catch(() => {});
+            await api.answerCallbackQuery(update.callback_query.id, {}, asGrammySignal(signal)).catch(() => {});
         }
-        // An offset is not kept past its use: after a quiet week the ids start anywhere.
+        // An offset is used only once: after a week with no updates, Telegram restarts the ids at random.
         const last = updates.at(-1);
         offset = last && last.update_id + 1;
       }

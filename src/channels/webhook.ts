@@ -1,13 +1,13 @@
 // The outgoing webhook: one POST of JSON for each message.
 import { type ChannelAdapter, type Credentials, rootCause } from "./adapter.ts";
 
-class Rejected extends Error {
+class HttpError extends Error {
   constructor(readonly response: Response) {
     super(`HTTP ${response.status}`);
   }
 }
 
-/** Only these speak of the message itself. Any other may pass, or be mended in the config. */
+/** Only these statuses reject the message itself. Any other may be transient, or fixable in the config. */
 const FINAL_STATUSES = [400, 413, 422];
 
 export const webhookLink = ({ token: url, headers, fetch }: Credentials): ChannelAdapter => ({
@@ -21,11 +21,11 @@ export const webhookLink = ({ token: url, headers, fetch }: Credentials): Channe
       signal,
     });
     await response.body?.cancel();
-    if (!response.ok) throw new Rejected(response);
+    if (!response.ok) throw new HttpError(response);
   },
 
   faultOf(error) {
-    if (!(error instanceof Rejected)) return { cause: rootCause(error) };
+    if (!(error instanceof HttpError)) return { cause: rootCause(error) };
     const { status, headers } = error.response;
     const retryAfterMs = Number(headers.get("retry-after")) * 1000 || undefined;
     return { cause: error.message, isFinal: FINAL_STATUSES.includes(status), retryAfterMs };

@@ -2,7 +2,7 @@
 import { type Config, loadConfig } from "../config/config.ts";
 import { providerOf } from "../models/endpoint.ts";
 import { builtInProviders } from "../models/providers.ts";
-import { type SessionSetup, save, saveVariables, withSettings } from "../setup/edit-config.ts";
+import { type ConfigEdit, save, saveVariables, withSettings } from "../setup/edit-config.ts";
 import { modelSetting } from "../setup/init-home.ts";
 import { tryModel } from "../setup/probes.ts";
 import type { Front } from "./context.ts";
@@ -12,7 +12,7 @@ const OWN_SERVER = "custom";
 interface Choice {
   model: string;
   variables: Record<string, string>;
-  settings: SessionSetup[];
+  settings: ConfigEdit[];
 }
 
 async function askProvider({ terminal, t }: Front, config: Config): Promise<string | undefined> {
@@ -50,7 +50,7 @@ async function askChoice(front: Front, config: Config, isRetry: boolean): Promis
   };
 }
 
-/** Gives whether the config has been written. */
+/** Returns whether the config was written. */
 export async function chooseProvider(front: Front, config: Config): Promise<boolean> {
   const { terminal, t, signal } = front;
   const { home } = config;

@@ -6,7 +6,7 @@ import { costCap, tokenCap } from "../input/fields.ts";
 import type { Context, ExitCode, Front } from "./context.ts";
 import { capOf, domains, nonBlank, slots } from "./flag-values.ts";
 
-/** The ways to carry a command out. */
+/** Runs a command's handler with an open engine (`inHome`), or without one (`bare`). */
 export interface Perform {
   inHome(flags: { json?: boolean }, work: (context: Context) => Promise<ExitCode>): Promise<void>;
   bare(flags: { json?: boolean }, work: (front: Front) => Promise<ExitCode>): Promise<void>;
@@ -14,12 +14,11 @@ export interface Perform {
 
 type Name = keyof Messages["help"]["commands"];
 
-/** These have nothing to report. */
 const WITHOUT_JSON: Name[] = ["chat", "gateway", "mcp", "watch", "cron", "service", "worker", "store"];
 
 const pathOf = (command: Command): string => (command.parent ? `${pathOf(command.parent)} ` : "") + command.name();
 
-/** Commander's complaints, which it words only in English. */
+/** Localises Commander's errors, which are English only. */
 function usageError({ code, message }: CommanderError, command: Command): UserError {
   const [, subject = ""] = /'([^\n]*?)'(?=[\s.]|$)/.exec(message) ?? [];
   const [, meant] = /Did you mean (?:one of )?(.*)\?/.exec(message) ?? [];
@@ -57,7 +56,7 @@ export function commandsIn(t: Messages) {
     })
     .addHelpText("after", `\n${t.help.example}\n  ${t.help.commands.run.example}`);
 
-  /** A name of two words is a command under one that has been added. */
+  /** A two-word name is a subcommand, whose parent must be added first. */
   function command(name: Name, operands = ""): Command {
     const { summary, example } = t.help.commands[name];
     const [first, own = first] = name.split(" ");

@@ -22,7 +22,7 @@ const STYLES: Record<Status, Style> = {
 export const shownFindings = (findings: Finding<Status>[], t: Messages) =>
   findings.map(({ status, subject, text }) => ({ status, subject, text: text?.(t) }));
 
-/** A line is never cut to fit: its end is the fix. */
+/** Lines are never truncated, since a line ends with the fix. */
 export function printFindings({ terminal, t }: Front, findings: Finding<Status>[]): void {
   const width = Math.max(...findings.map(({ status }) => stringWidth(t.findings[status])));
   for (const { status, subject, text } of shownFindings(findings, t)) {

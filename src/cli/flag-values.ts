@@ -1,4 +1,4 @@
-// What is typed after a flag, as the value that it stands for.
+// Parsers for flag values.
 import type * as z from "zod";
 import { THINKING, type Thinking } from "../config/schema.ts";
 import { allOf, UserError } from "../i18n/messages.ts";
@@ -7,7 +7,7 @@ import { readText } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
 import { MAX_CONCURRENCY } from "../projects/options.ts";
 
-/** Flags that are checked as a config's keys or a request's fields are. `prefix` is for those that are no flags. */
+/** Validates flags with a config or request schema. `prefix` precedes each field name in an error. */
 export function checked<Schema extends z.ZodType>(schema: Schema, given: object, prefix = "--"): z.output<Schema> {
   const parsed = parse(schema, given);
   if ("value" in parsed) return parsed.value;

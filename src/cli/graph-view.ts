@@ -8,7 +8,7 @@ import { type Cell, fitLine, table } from "./table.ts";
 import { oneLine, paint, type Style } from "./terminal.ts";
 
 /** When not all tasks fit, those of the lowest rank are shown. */
-const LOOKS: Record<ShownStatus, { mark: string; style: Style; rank: number }> = {
+const STATUS_STYLES: Record<ShownStatus, { mark: string; style: Style; rank: number }> = {
   failed: { mark: "✗", style: "red", rank: 0 },
   waiting: { mark: "?", style: "yellow", rank: 0 },
   "in-progress": { mark: "●", style: "cyan", rank: 1 },
@@ -36,7 +36,7 @@ function detailOf(task: FileTask, { activities }: Snapshot, t: Messages): string
 }
 
 function rowOf(task: FileTask, snapshot: Snapshot, config: Config, t: Messages): Cell[] {
-  const { mark, style } = LOOKS[task.status];
+  const { mark, style } = STATUS_STYLES[task.status];
   const until = task.completedAt ?? (snapshot.activities.has(task.id) ? new Date().toISOString() : null);
   const time = task.startedAt && until ? durationText(Date.parse(until) - Date.parse(task.startedAt)) : "";
   const { inputTokens, outputTokens, costUsd } = task.usage;
@@ -63,7 +63,9 @@ export function graphView(
   maxRows = Number.POSITIVE_INFINITY,
 ): string {
   const { project, level, status, tasks, usage } = snapshot.file;
-  const wanted = new Set(tasks.toSorted((a, b) => LOOKS[a.status].rank - LOOKS[b.status].rank).slice(0, maxRows));
+  const wanted = new Set(
+    tasks.toSorted((a, b) => STATUS_STYLES[a.status].rank - STATUS_STYLES[b.status].rank).slice(0, maxRows),
+  );
   const rows = tasks.filter((task) => wanted.has(task)).map((task) => rowOf(task, snapshot, config, t));
   const done = tasks.filter((task) => task.status === "done").length;
   const facts = [level, t.projectStatus[status], t.report.tally(done, tasks.length), usageText(usage, t)].filter(

@@ -4,7 +4,7 @@ import type { Plan } from "../projects/plan/schema.ts";
 import { agentText } from "./graph-view.ts";
 import { oneLine } from "./terminal.ts";
 
-/** Descriptions and commands are shown whole: they are what a person says yes to. */
+/** Descriptions and commands are shown in full, since the user approves them. */
 export function planView(
   name: string,
   { level, tasks, isolation, setup = [] }: Plan,
@@ -37,7 +37,7 @@ export function planView(
 export function mermaidOf({ tasks }: Plan): string {
   const nodes = new Map(tasks.map(({ id }, index) => [id, `t${index + 1}`]));
   const escaped = (text: string) => text.replace(/[^\p{L}\p{M}\p{N} _.-]/gu, (char) => `#${char.codePointAt(0)};`);
-  const schemas = tasks.map(({ id, type, agentId = "main" }) =>
+  const shapes = tasks.map(({ id, type, agentId = "main" }) =>
     type === "checkpoint"
       ? `${nodes.get(id)}{{"${escaped(id)}"}}`
       : `${nodes.get(id)}["${escaped(id)}<br>${escaped(type === "command" ? type : agentId)}"]`,
@@ -45,5 +45,5 @@ export function mermaidOf({ tasks }: Plan): string {
   const edges = tasks.flatMap(({ id, dependsOn }) =>
     dependsOn.map((other) => `${nodes.get(other)} --> ${nodes.get(id)}`),
   );
-  return ["flowchart LR", ...[...schemas, ...edges].map((line) => `  ${line}`)].join("\n");
+  return ["flowchart LR", ...[...shapes, ...edges].map((line) => `  ${line}`)].join("\n");
 }

@@ -1,4 +1,4 @@
-// A line to type on, which stays at the bottom with some live lines over it, while other text is printed above.
+// An input line that stays at the bottom of the terminal, below some live status lines. Other output is printed above.
 import readline from "node:readline";
 import stringWidth from "string-width";
 
@@ -6,7 +6,7 @@ export class PromptLine {
   private readonly lines: readline.Interface;
   private shown = "";
   private isClosed = false;
-  /** Takes the next line instead of `onLine`, while a question is open. */
+  /** Receives the next line instead of `onLine`, while a question is open. */
   private answer: { question: string; take(line: string): void } | undefined;
   private live: { lines: string[]; prompt: string } = { lines: [], prompt: "> " };
 

@@ -1,4 +1,4 @@
-// All that the command prints or asks. Results go to stdout, and everything else to stderr.
+// All terminal input and output. Results go to stdout, and everything else to stderr.
 
 import readline from "node:readline/promises";
 import { stripVTControlCharacters, styleText } from "node:util";
@@ -23,11 +23,10 @@ export const paint = (stream: NodeJS.WriteStream, style: Style, text: string): s
 export class Terminal {
   readonly canAsk = Boolean(process.stdin.isTTY && process.stderr.isTTY);
   readonly canRedraw = Boolean(process.stderr.isTTY) && process.env.TERM !== "dumb";
-  /** The live view, while there is one. */
   live: typeof logUpdate | undefined;
-  /** The line that a person is typing on, while there is one. All output then goes above it. */
+  /** While this is set, all output is printed above it. */
   promptLine: PromptLine | undefined;
-  /** The warnings that have been shown. Each step of a command may come upon the same one. */
+  /** Warnings already shown, since several steps of a command may produce the same one. */
   readonly warned = new Set<string>();
   private questions: Promise<unknown> = Promise.resolve();
   private isAsking = false;
@@ -39,7 +38,7 @@ export class Terminal {
     else process.stdout.write(`${harmless(text)}\n`);
   }
 
-  /** For a table, whose cells were made harmless before they were coloured. */
+  /** For text that was sanitised before it was coloured. */
   printPainted(text: string): void {
     process.stdout.write(`${text}\n`);
   }
@@ -66,7 +65,7 @@ export class Terminal {
     return answer.then((text) => (text === "" ? byDefault : /^(y|yes|是|好|对)/i.test(text ?? "")));
   }
 
-  /** Gives nothing at the end of input. A secret is not shown as it is typed. */
+  /** Returns `undefined` at the end of input. A secret is not echoed. */
   async ask(question: string, { isSecret = false } = {}): Promise<string | undefined> {
     if (this.promptLine) return (await this.promptLine.ask(question)).normalize("NFKC").trim();
     this.live?.clear();

@@ -1,4 +1,4 @@
-// The bots and the webhook that are switched on. An entry under `accounts` is laid over its channel's own keys.
+// The enabled bots and webhook. An entry under `accounts` overrides its channel's keys.
 import type { LocalizedText, Messages } from "../i18n/messages.ts";
 import type { Environment } from "./home.ts";
 import type { Notify } from "./operations-schema.ts";
@@ -14,7 +14,7 @@ export const TOKEN_VARIABLES = { discord: "DISCORD_BOT_TOKEN", telegram: "TELEGR
 export interface Account {
   channel: Channel;
   id: string;
-  /** Where its settings are in the config. */
+  /** The account's path in the config. */
   key: string;
   /** For the webhook, its URL. Like `apiRoot` and `headers`, it may still name a variable that is not set. */
   token: string;
@@ -60,7 +60,7 @@ export function accountsOf({ channels }: Settings, env: Environment): Account[] 
   return [...bots, { ...named, token: url, apiRoot: undefined, headers, allowFrom: [], rooms: {} }];
 }
 
-/** Without an id, the channel's default account, or else its first. */
+/** Without an id, returns the channel's default account, or else its first. */
 export function findAccount(accounts: readonly Account[], channel: string, id?: string): Account | undefined {
   const own = accounts.filter((account) => account.channel === channel);
   return own.find((account) => account.id === (id ?? DEFAULT_ACCOUNT)) ?? (id === undefined ? own[0] : undefined);
@@ -79,7 +79,7 @@ export function targetsIn({ telegram, discord }: Notify = {}): { channel: Channe
   ];
 }
 
-/** Settings that look as if they did something. */
+/** Warns of settings that have no effect. */
 export function channelWarnings({ bindings, team }: Settings, accounts: readonly Account[]): LocalizedText[] {
   const targets = [team.main, ...Object.values(team.agents)].flatMap((member) => targetsIn(member?.notify));
   const off = new Set(targets.map(({ channel }) => channel).filter((channel) => !findAccount(accounts, channel)));

@@ -1,4 +1,4 @@
-// What happens to the config before it is checked: `$include`, then `${VAR}`.
+// Expands the config before validation: `$include`, then `${VAR}`.
 import path from "node:path";
 import { UserError } from "../i18n/messages.ts";
 import { asTyped, ownValue } from "../input/data.ts";
@@ -10,7 +10,7 @@ const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
 
 const isInclude = (key: string) => key.toLowerCase() === "$include";
 
-/** An unset variable stays as it is written, and matters only when `filled` is asked for the value. */
+/** An unset variable is left as written. It is an error only when `filled` reads the value. */
 export const fillText = (text: string, env: Environment): string =>
   text.replace(VARIABLE, (whole, escaped: string, name: string) =>
     escaped ? whole.slice(1) : ownValue(env, name) || whole,
@@ -23,7 +23,7 @@ export function fill(value: unknown, env: Environment): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [fillText(key, env), fill(item, env)]));
 }
 
-/** A value from the config that is about to be used. */
+/** For a config value that is about to be used. Throws if it names an unset variable. */
 export function filled(text: string, env: Environment): string {
   const value = fillText(text, env);
   const unset = [...value.matchAll(VARIABLE)][0]?.[2];
@@ -39,8 +39,8 @@ export function overlay(base: unknown, top: unknown): unknown {
 }
 
 /**
- * Reads the config with all that it includes. Later files are laid over earlier ones, and sibling keys over both.
- * A `draft` stands for the text of the first file.
+ * Reads the config and its includes. Later files override earlier ones, and sibling keys override both. `draft`
+ * replaces the text of the main file.
  */
 export async function readIncluding(
   home: Home,

@@ -3,10 +3,9 @@ import path from "node:path";
 
 export type Environment = Record<string, string | undefined>;
 
-/** Where things are in a Muster home. */
 export function homeAt(env: Environment) {
   const user = env.HOME || os.homedir();
-  /** A path as people write it: `~` and `$HOME` are the user's home, and a relative one starts at `base`. */
+  /** Expands `~` and `$HOME`, and resolves a relative path against `base`. */
   const expand = (typed: string, base: string) =>
     path.resolve(
       base,

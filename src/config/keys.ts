@@ -10,7 +10,7 @@ import type { Environment } from "./home.ts";
 import type { Agent } from "./team.ts";
 import { secret } from "./values.ts";
 
-/** OAuth profiles hold none of these fields, and are passed over. */
+/** OAuth profiles have none of these fields, and are ignored. */
 const profile = z.object({
   provider: z.string().toLowerCase().optional(),
   key: secret.optional(),

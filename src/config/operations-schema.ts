@@ -51,7 +51,7 @@ export const sweepInterval = numeric(z.number().positive().max(MAX_SECONDS));
 
 export const watcher = section({
   enabled: flag.default(true),
-  // Team Dispatch's watcher could also be a cron job. Here that is whichever service keeps the gateway running.
+  // Team Dispatch's watcher could be a cron job. Such a config gets the platform's service manager.
   backend: oneOf(["auto", "systemd", "launchd", "schtasks"], { cron: "auto", "openclaw-cron": "auto" }).default("auto"),
   interval: sweepInterval.default(120),
   grace: seconds.default(20),

@@ -53,7 +53,6 @@ const provider = z.object({
     }),
   ).default([]),
 });
-export type ProviderSettings = z.output<typeof provider>;
 
 const profile = oneOf(["minimal", "coding", "messaging", "full"]);
 export type Profile = z.output<typeof profile>;

@@ -1,4 +1,4 @@
-// Knows the secrets of this process, to keep them from commands and out of all that is stored or shown.
+// Tracks this process's secrets, to withhold them from commands and mask them in all that is stored or shown.
 import querystring from "node:querystring";
 import type { Environment } from "./home.ts";
 
@@ -7,18 +7,18 @@ export const MASK = "[secret hidden by Muster]";
 const SECRET_NAME =
   /API_?KEY|TOKEN(?!S|I[SZ]ER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|OTLP_\w*HEADERS|^MUSTER_STORE_URL$|(^|_)(KEY(?!_\d+$)|PASS|PAT|AUTH)(_|$)/i;
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
-/** Other variables with such names hold places, such as `AUTH_URL` and `SSH_AUTH_SOCK`. */
-const PLACE = /^(\w+:\/\/|[/~.]|[A-Z]:\\)/;
+/** Variables such as `AUTH_URL` and `SSH_AUTH_SOCK` have secret-like names, but hold a URL or a path. */
+const URL_OR_PATH = /^(\w+:\/\/|[/~.]|[A-Z]:\\)/;
 
 const isSecretName = (name: string): boolean => SECRET_NAME.test(name.replaceAll("-", "_"));
 
 export const isSecretField = (name: string): boolean => isSecretName(name) || /^(authorization|cookie)$/i.test(name);
 
-/** The value that this one of a program's arguments gives to a flag such as `--api-key`. */
+/** Returns the argument at `index` if it is the value of a flag such as `--api-key`. */
 export function secretArgument(args: readonly unknown[], index: number): string | undefined {
   const [before, word] = [String(args[index - 1]), String(args[index])];
   const [, flag, value] = /^(-[\w-]+)=(.+)/s.exec(word) ?? (/^-[\w-]+$/.test(before) ? ["", before, word] : []);
-  return flag && isSecretName(flag) && !PLACE.test(value ?? "") && !value?.startsWith("-") ? value : undefined;
+  return flag && isSecretName(flag) && !URL_OR_PATH.test(value ?? "") && !value?.startsWith("-") ? value : undefined;
 }
 
 export function passwordsIn(url = ""): string[] {
@@ -26,16 +26,16 @@ export function passwordsIn(url = ""): string[] {
   return [password, querystring.unescape(password), searchParams?.get("password") ?? ""];
 }
 
-/** A word such as `postgres` or `not-needed` also stands in ordinary files, and masking it would garble them. */
+/** A word such as `postgres` or `not-needed` also occurs in ordinary files, and masking it would corrupt them. */
 const isDistinctive = (value: string) => value.length >= 16 || (value.length >= 8 && /\d/.test(value));
 
 export class Secrets {
   private readonly values: string[];
 
-  /** `configured` are known to be secrets. Those in the environment are told by their names. */
+  /** `configured` are known secrets. Those in the environment are detected by name. */
   constructor(env: Environment, configured: (string | undefined)[]) {
     const guessed = Object.entries(env).map(([name, value = ""]) =>
-      isSecretName(name) && !PLACE.test(value) ? value : URL_PASSWORD.exec(value)?.[1],
+      isSecretName(name) && !URL_OR_PATH.test(value) ? value : URL_PASSWORD.exec(value)?.[1],
     );
     this.values = [...new Set([...configured, ...guessed].map((value) => value?.trim() ?? ""))]
       .filter((value) => isDistinctive(value) && !value.includes("${"))

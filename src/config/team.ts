@@ -1,4 +1,4 @@
-// The agents: the built-in team, with the config's entries laid over it.
+// The built-in team, merged with the config's entries.
 import type { Home } from "./home.ts";
 import { outsideRuntime, type Runtime } from "./peers-schema.ts";
 import type { AgentEntry, ModelChoice, Profile, Settings, Thinking, ToolRules } from "./schema.ts";
@@ -7,11 +7,10 @@ export interface Agent {
   id: string;
   name: string;
   emoji: string;
-  /** What it is for, in a line. The planner chooses by this. */
+  /** The agent's purpose, in one line. The planner chooses agents by it. */
   theme: string;
   workspace: string;
   agentDir: string;
-  /** Its own model, if it has one. */
   model: ModelChoice | undefined;
   tools: ToolRules & { profile: Profile };
   skills: string[];
@@ -54,19 +53,21 @@ export function agentOf(id: string, settings: Settings, home: Home): Agent {
   const inLanguage = (texts?: Bilingual) => texts?.[settings.language === "zh" ? 1 : 0];
   const builtIn = BUILT_IN.get(id);
   const entry = list.find((listed) => listed.id === id) ?? new Map(Object.entries(entries)).get(id);
-  const card = (id === "main" && settings.team.main) || new Map(Object.entries(settings.team.agents)).get(id);
-  const cardName = (settings.language === "zh" ? card?.displayNameCN : card?.displayNameEN) ?? card?.displayName;
+  const teamEntry = (id === "main" && settings.team.main) || new Map(Object.entries(settings.team.agents)).get(id);
+  const teamName =
+    (settings.language === "zh" ? teamEntry?.displayNameCN : teamEntry?.displayNameEN) ?? teamEntry?.displayName;
   return {
     id,
-    name: entry?.identity.name ?? entry?.name ?? cardName ?? inLanguage(builtIn?.name) ?? id,
-    emoji: entry?.identity.emoji ?? card?.emoji ?? builtIn?.emoji ?? "🤖",
-    theme: entry?.identity.theme ?? card?.theme ?? inLanguage(builtIn?.theme) ?? "",
+    name: entry?.identity.name ?? entry?.name ?? teamName ?? inLanguage(builtIn?.name) ?? id,
+    emoji: entry?.identity.emoji ?? teamEntry?.emoji ?? builtIn?.emoji ?? "🤖",
+    theme: entry?.identity.theme ?? teamEntry?.theme ?? inLanguage(builtIn?.theme) ?? "",
     workspace: entry?.workspace ? home.expand(entry.workspace) : home.workspaceOf(id),
     agentDir: entry?.agentDir ? home.expand(entry.agentDir) : home.agentDirOf(id),
-    model: entry?.model ?? card?.model,
+    model: entry?.model ?? teamEntry?.model,
     tools: {
       ...entry?.tools,
-      profile: entry?.tools.profile ?? card?.toolsProfile ?? settings.tools.profile ?? builtIn?.profile ?? "coding",
+      profile:
+        entry?.tools.profile ?? teamEntry?.toolsProfile ?? settings.tools.profile ?? builtIn?.profile ?? "coding",
     },
     skills: entry?.skills ?? [],
     subagents: {
@@ -93,13 +94,15 @@ export function teamOf(settings: Settings, home: Home): ReadonlyMap<string, Agen
   return new Map(ids.map((id) => [id, agentOf(id, settings, home)]));
 }
 
-/** Whom a person talks to when they name no agent. */
 export function defaultAgentIdOf({ agents }: Settings): string {
   const entries = [...agents.list, ...Object.entries(agents.entries).map(([id, entry]) => ({ ...entry, id }))];
   return entries.find((entry) => entry.default)?.id ?? "main";
 }
 
-/** Whether handing work to this agent would get it out of the sandbox. One that is on only by default yields to a runtime. */
+/**
+ * Whether delegating to this agent would escape the sandbox. An outside agent does so only if the sandbox was set
+ * explicitly.
+ */
 export const leavesSandbox = (requester: Agent, { sandbox, runtime }: Agent): boolean =>
   sandbox.mode === "off" || (runtime !== undefined && requester.sandbox.mode !== undefined);
 

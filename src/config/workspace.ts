@@ -18,7 +18,7 @@ export const WORKSPACE_FILES = [
   "BOOTSTRAP.md",
 ];
 
-/** The file of that name in a folder, in whatever letter case it was saved. */
+/** Finds a file in a folder, ignoring letter case. */
 export function fileIn(folder: string, name: string): string | undefined {
   const saved = fs.existsSync(folder) && fs.statSync(folder).isDirectory() ? fs.readdirSync(folder) : [];
   const found = saved.includes(name) ? name : saved.find((other) => other.toLowerCase() === name.toLowerCase());
@@ -29,7 +29,9 @@ export function fileIn(folder: string, name: string): string | undefined {
 export const builtInFile = (agentId: string, name: string): string | undefined =>
   [assetPath(`team/${agentId}/${name}`), assetPath(`workspace/${name}`)].find((asset) => fs.existsSync(asset));
 
-/** An agent's own file, else the built-in one. A comment at its top is for people. Empty if there is none. */
+/**
+ * Returns the agent's own file, else the built-in one, else "". A leading HTML comment is for people, and is removed.
+ */
 export function workspaceFile(config: Config, agent: Agent, name: string): string {
   const file = fileIn(filled(agent.workspace, config.env), name) ?? builtInFile(agent.id, name);
   return file

@@ -1,4 +1,4 @@
-// The part of the catalogue about checked results: caps, checks, reviews, reruns and worktrees.
+// Messages for caps, checks, reviews, reruns and worktrees.
 
 export const checksEn = {
   caps: {

@@ -1,4 +1,4 @@
-// The part of the catalogue about PostgreSQL and workers.
+// Messages for PostgreSQL and workers.
 
 export const clusterEn = {
   badUrl:

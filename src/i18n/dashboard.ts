@@ -1,4 +1,4 @@
-// The part of the catalogue that the dashboard shows.
+// Messages for the dashboard.
 
 export const dashboardEn = {
   locale: "en",

@@ -8,7 +8,7 @@ interface Spent {
   costUsd: number | null;
 }
 
-/** Local time, as 2026-03-09 14:05:00. Through `Intl`, the first would take longer than a whole task does. */
+/** Local time, as 2026-03-09 14:05:00. `Intl` is avoided, since its first call takes longer than a whole task. */
 export const timeText = (at: number): string =>
   new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, -5).replace("T", " ");
 

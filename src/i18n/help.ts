@@ -1,4 +1,4 @@
-// The part of the catalogue that `--help` prints.
+// Messages for `--help`.
 
 export const helpEn = {
   engine: "Turns one request into finished work by a team of AI agents.",

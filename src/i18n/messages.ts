@@ -1,17 +1,17 @@
 import { en } from "./en.ts";
 import { zh } from "./zh.ts";
 
-/** All that a person reads. The English catalogue gives the type, so a missing translation does not compile. */
+/** All user-facing text. The English catalogue defines the type, so a missing translation does not compile. */
 export type Messages = typeof en;
 
 export type Language = "en" | "zh";
 
 export const messagesIn = (language: Language = "en"): Messages => ({ en, zh })[language];
 
-/** Words for a person, put into a language only when they are shown. */
+/** A message that is localised only when it is shown. */
 export type LocalizedText = (t: Messages) => string;
 
-/** For what happens while nobody is asking. `fields` are for a program that reads the log. */
+/** The log of background work. `fields` are structured data. */
 export type Log = Record<"info" | "warn", (fields: object, text: LocalizedText) => void>;
 
 export const cutShort = (texts: readonly LocalizedText[], limit = 50): LocalizedText[] =>
@@ -24,7 +24,7 @@ export const allOf = (texts: readonly LocalizedText[], t: Messages): string[] =>
 export class UserError extends Error {
   constructor(
     readonly text: LocalizedText,
-    /** `missing`: what it names does not exist. `untimely`: it does, but not in a state that allows this. */
+    /** `missing`: the target does not exist. `untimely`: it exists, but its state does not allow the action. */
     readonly kind: "invalid" | "missing" | "untimely" = "invalid",
   ) {
     super(text(en));

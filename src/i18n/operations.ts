@@ -1,4 +1,4 @@
-// The part of the catalogue for running unattended: the gateway, schedules and channels.
+// Messages for the gateway, schedules and channels.
 
 const meantEn = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
 const meantZh = (name: string | undefined) => (name ? `你是不是想写 ${name}？` : "");

@@ -1,4 +1,4 @@
-// The part of the catalogue about other programs: MCP servers and clients, outside agents, OpenClaw and collectors.
+// Messages for MCP servers and clients, outside agents, OpenClaw and telemetry collectors.
 
 export const peersEn = {
   peer: {

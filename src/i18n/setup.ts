@@ -1,4 +1,4 @@
-// The part of the catalogue for `setup`, `doctor`, `import` and `service`.
+// Messages for `setup`, `doctor`, `import` and `service`.
 
 const firstOf = (names: string[], separator: string) =>
   names.slice(0, 20).join(separator) + (names.length > 20 ? " …" : "");

@@ -1,4 +1,4 @@
-// The part of the catalogue about the store's file: its faults, backups and pruning.
+// Messages for the store's faults, backups and pruning.
 
 type Counts = Record<"projects" | "sessions" | "transcripts", number>;
 

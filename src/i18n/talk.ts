@@ -1,4 +1,4 @@
-// The part of the catalogue for conversations and their slash commands.
+// Messages for conversations and their slash commands.
 
 export const talkEn = {
   standing: {

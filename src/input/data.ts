@@ -1,16 +1,16 @@
-// Data that came from outside may have any keys and any depth. These are the safe ways to look at it.
+// Safe accessors for untrusted data, which may have any keys and any depth.
 
 /** Far above what a real document needs, and far below what would exhaust the call stack. */
 export const MAX_DEPTH = 100;
 
-export const isTooDeep = (value: unknown, room = MAX_DEPTH): boolean =>
+export const isTooDeep = (value: unknown, depthLeft = MAX_DEPTH): boolean =>
   typeof value === "object" &&
   value !== null &&
-  (room === 0 || Object.values(value).some((item) => isTooDeep(item, room - 1)));
+  (depthLeft === 0 || Object.values(value).some((item) => isTooDeep(item, depthLeft - 1)));
 
-/** A plain `record[key]` would also answer to names such as `constructor`. */
+/** A plain `record[key]` would also find inherited names such as `constructor`. */
 export const ownValue = <Value>(record: Readonly<Record<string, Value>>, key: string): Value | undefined =>
   Object.hasOwn(record, key) ? record[key] : undefined;
 
-/** A value as it might have been typed. `String` would throw on an object with a key called `toString`. */
+/** `String` would throw on an object with a key called `toString`. */
 export const asTyped = (value: unknown): string => (typeof value === "object" ? JSON.stringify(value) : String(value));

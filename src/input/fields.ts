@@ -22,11 +22,11 @@ export const flag = fromText((text) => ownValue({ true: true, false: false }, te
 export const listOf = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((value) => (Array.isArray(value) || value === undefined ? value : [value]), z.array(item));
 
-/** Text, for which a number will do. */
+/** A string, or a number coerced to one. */
 export const textual = (schema: z.ZodString = z.string()) =>
   z.preprocess((value) => (typeof value === "number" ? String(value) : value), schema);
 
-/** Timers hold 24 days at most. */
+/** `setTimeout` overflows after 24 days. */
 export const MAX_SECONDS = 2_000_000;
 
 export const seconds = numeric(z.number().min(0).max(MAX_SECONDS));

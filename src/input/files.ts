@@ -28,7 +28,7 @@ export function readText(file: string, options: { keepByteOrderMark?: boolean } 
 
 export const isYaml = (file: string): boolean => /\.ya?ml$/i.test(file);
 
-/** JSON is read as JSON5, which takes it in. */
+/** JSON is parsed as JSON5, which is a superset. */
 export async function parseText(text: string, format: "JSON" | "YAML", file: string): Promise<unknown> {
   const yaml = format === "YAML" && (await import("./yaml.ts"));
   try {
@@ -38,13 +38,13 @@ export async function parseText(text: string, format: "JSON" | "YAML", file: str
   } catch (error) {
     if (error instanceof UserError) throw error;
     if (yaml && error instanceof yaml.YamlTooLarge) throw new UserError((t) => t.input.yamlTooLarge(file));
-    // Only the first line: the rest quotes the file, which may hold a key.
+    // Only the first line: the rest quotes the file, which may hold an API key.
     const cause = causeOf(error).replace(/^JSON5: |:?\n[\s\S]*/g, "");
     throw new UserError((t) => t.input.syntax(file, format, cause));
   }
 }
 
-/** Reads YAML if the name says so, and otherwise JSON. A blank file gives `undefined`. */
+/** Chooses YAML or JSON by extension. Returns `undefined` for a blank file. */
 export async function readDocument(file: string): Promise<unknown> {
   const text = readText(file);
   if (text.includes("\0")) throw new UserError((t) => t.input.notUtf8(file));
@@ -57,7 +57,6 @@ export function documentsIn(folder: string): Map<string, string> {
   return new Map(names.sort().map((name) => [path.parse(name).name, path.join(folder, name)]));
 }
 
-/** Makes sure that a directory exists and takes files. */
 export function ensureWritable(dir: string, mode?: number): void {
   try {
     fs.mkdirSync(dir, { recursive: true, mode });

@@ -1,4 +1,4 @@
-// Checks a user's document against a schema, and says what is wrong in the user's terms and language.
+// Validates a user's document against a schema, with localised errors.
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
 import { allOf, type LocalizedText, UserError } from "../i18n/messages.ts";
@@ -10,7 +10,7 @@ export type Path = readonly PropertyKey[];
 export interface UnknownKey {
   path: string;
   keys: Path;
-  /** The known key beside it that is most like it. */
+  /** The most similar known key of the same object. */
   nearest: string;
   isLikelyTypo: boolean;
 }
@@ -40,52 +40,59 @@ function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
 
 const takesNull = (field: z.core.$ZodType) => unwrap(field) instanceof z.ZodNullable;
 
-/** Spells known keys as the schema does, drops those left empty, and notes the keys that the schema lacks. */
-function tidy(wrapped: z.core.$ZodType, value: unknown, path: Path, notes: Notes): unknown {
+/** Normalises the spelling of known keys, drops empty ones, and collects the keys that the schema lacks. */
+function normalize(wrapped: z.core.$ZodType, value: unknown, path: Path, diagnostics: Diagnostics): unknown {
   const schema = unwrap(wrapped);
   if (schema instanceof z.ZodArray && Array.isArray(value)) {
-    return value.map((item, index) => tidy(schema.element, item, [...path, index], notes));
+    return value.map((item, index) => normalize(schema.element, item, [...path, index], diagnostics));
   }
   if (!isMap(value)) return value;
-  if (schema instanceof z.ZodArray) return tidy(schema.element, value, path, notes);
+  if (schema instanceof z.ZodArray) return normalize(schema.element, value, path, diagnostics);
   if (schema instanceof z.ZodRecord) {
     const entries = Object.entries(value).filter(
-      ([key]) => !isComment(key) || (notes.isUnfilled && key.startsWith("${")),
+      ([key]) => !isComment(key) || (diagnostics.isUnfilled && key.startsWith("${")),
     );
-    return Object.fromEntries(entries.map(([key, item]) => [key, tidy(schema.valueType, item, [...path, key], notes)]));
+    return Object.fromEntries(
+      entries.map(([key, item]) => [key, normalize(schema.valueType, item, [...path, key], diagnostics)]),
+    );
   }
-  return schema instanceof z.ZodObject ? tidyObject(schema.shape, value, path, notes) : value;
+  return schema instanceof z.ZodObject ? normalizeObject(schema.shape, value, path, diagnostics) : value;
 }
 
-interface Notes {
-  /** The variables have not been filled in, so a key that is one may yet have a value. */
+interface Diagnostics {
+  /** Variables are not expanded yet, so a key that is a `${VAR}` is kept. */
   isUnfilled?: boolean;
   unknownKeys: UnknownKey[];
   errors: LocalizedText[];
 }
 
-function tidyObject(shape: z.core.$ZodShape, value: Record<string, unknown>, path: Path, notes: Notes): unknown {
+function normalizeObject(
+  shape: z.core.$ZodShape,
+  value: Record<string, unknown>,
+  path: Path,
+  diagnostics: Diagnostics,
+): unknown {
   const known = Object.keys(shape);
-  const tidied = new Map<string, unknown>();
+  const normalized = new Map<string, unknown>();
   for (const [typed, item] of Object.entries(value)) {
     const key = Object.hasOwn(shape, typed) ? typed : known.find((k) => !isComment(typed) && fold(k) === fold(typed));
     const field = key && shape[key];
     if (!field) {
-      tidied.set(typed, item);
+      normalized.set(typed, item);
       if (isComment(typed)) continue;
       const isLikelyTypo = likelyMeant(typed, known) !== undefined;
-      notes.unknownKeys.push({
+      diagnostics.unknownKeys.push({
         path: pathText([...path, typed]),
         keys: [...path, typed],
         nearest: closest(typed, known),
         isLikelyTypo,
       });
     } else if (item === null ? takesNull(field) : item !== "") {
-      if (tidied.has(key)) notes.errors.push((t) => t.input.givenTwice(pathText([...path, key])));
-      tidied.set(key, tidy(field, item, [...path, key], notes));
+      if (normalized.has(key)) diagnostics.errors.push((t) => t.input.givenTwice(pathText([...path, key])));
+      normalized.set(key, normalize(field, item, [...path, key], diagnostics));
     }
   }
-  return Object.fromEntries(tidied);
+  return Object.fromEntries(normalized);
 }
 
 function describe(issue: z.core.$ZodIssue): LocalizedText {
@@ -135,13 +142,16 @@ function validate<Schema extends z.ZodType>(
 
 export function parse<Schema extends z.ZodType>(schema: Schema, document: unknown): Parsed<z.output<Schema>> {
   if (isTooDeep(document)) return { errors: [(t) => t.input.tooDeep(MAX_DEPTH)], unknownKeys: [] };
-  const notes: Notes = { unknownKeys: [], errors: [] };
-  const parsed = validate(schema, tidy(schema, document, [], notes));
-  if ("value" in parsed && notes.errors.length === 0) return { ...parsed, unknownKeys: notes.unknownKeys };
-  return { errors: [...notes.errors, ...("errors" in parsed ? parsed.errors : [])], unknownKeys: notes.unknownKeys };
+  const diagnostics: Diagnostics = { unknownKeys: [], errors: [] };
+  const parsed = validate(schema, normalize(schema, document, [], diagnostics));
+  if ("value" in parsed && diagnostics.errors.length === 0) return { ...parsed, unknownKeys: diagnostics.unknownKeys };
+  return {
+    errors: [...diagnostics.errors, ...("errors" in parsed ? parsed.errors : [])],
+    unknownKeys: diagnostics.unknownKeys,
+  };
 }
 
-/** For what a program sends. A slip in a field's name could lose a cap, so an unknown one is refused. */
+/** For input from programs. An unknown field is an error, since a typo could silently drop a cap. */
 export function strictly<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
   const parsed = parse(schema, given);
   const unknown = parsed.unknownKeys.map<LocalizedText>(
@@ -154,12 +164,12 @@ export function strictly<Schema extends z.ZodType>(schema: Schema, given: unknow
   throw new UserError((t) => allOf(errors, t).join("; "));
 }
 
-/** The document with its keys as the schema spells them, the keys that it lacks, and where it is wrong. */
+/** Returns the normalised document, its unknown keys and its errors. */
 export function inspect(schema: z.ZodType, document: unknown) {
-  const notes: Notes = { unknownKeys: [], errors: [], isUnfilled: true };
-  const tidied = tidy(schema, document, [], notes);
-  const checked = tidy(schema, document, [], { unknownKeys: [], errors: [] });
+  const diagnostics: Diagnostics = { unknownKeys: [], errors: [], isUnfilled: true };
+  const normalized = normalize(schema, document, [], diagnostics);
+  const checked = normalize(schema, document, [], { unknownKeys: [], errors: [] });
   const issues = schema.safeParse(checked, { reportInput: true }).error?.issues ?? [];
   const faults = issues.map((issue) => ({ keys: issue.path, text: describe(issue) }));
-  return { tidied, unknownKeys: notes.unknownKeys, faults };
+  return { normalized, unknownKeys: diagnostics.unknownKeys, faults };
 }

@@ -1,5 +1,5 @@
-// A file is replaced whole or not at all. Given a string, `atomically` makes one system call and takes no notice if that
-// wrote only a part, as it does on a disk that is nearly full.
+// Atomic writes. Given a string, `atomically` makes one `write` call and ignores a short write, as happens on a nearly
+// full disk. Given a stream, it writes everything or fails.
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { Readable } from "node:stream";
@@ -8,14 +8,17 @@ import { type WriteOptions, writeFile as writeAtomically } from "atomically";
 export const writeFile = (file: string, text: string, options?: WriteOptions): Promise<void> =>
   writeAtomically(file, Readable.from([text]), options);
 
-/** For Muster's own copies, in a folder that exists. It does not wait for the disk. */
+/**
+ * For Muster's own copies, in an existing folder, with no fsync. Written by hand, since `atomically`'s synchronous
+ * writer takes no stream and would replace the file with a truncated one.
+ */
 export function writeCopy(file: string, text: string): void {
-  const draft = `${file}.${randomUUID()}`;
+  const temp = `${file}.${randomUUID()}`;
   try {
-    fs.writeFileSync(draft, text, { mode: 0o600 });
-    fs.renameSync(draft, file);
+    fs.writeFileSync(temp, text, { mode: 0o600 });
+    fs.renameSync(temp, file);
   } catch (error) {
-    fs.rmSync(draft, { force: true });
+    fs.rmSync(temp, { force: true });
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-// Tells from a URL's host name, with no look-up, how near that host is.
+// Classifies a host as loopback or local by its name alone, with no DNS look-up.
 import { BlockList, isIP } from "node:net";
 
 const familyOf = (address: string) => (isIP(address) === 6 ? "ipv6" : "ipv4");

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { assetPath } from "../assets.ts";
 import type { Thinking } from "../config/schema.ts";
 
-/** Dollars for a million tokens, in a call whose input is `above` so many. */
+/** Dollars per million tokens, for a call with more than `above` input tokens. */
 export interface Price {
   above?: number;
   input: number;
@@ -20,9 +20,9 @@ export interface ModelFacts {
   prices?: Price[] | undefined;
   /** Empty for a model that does not think, and absent for one that is not known. */
   levels?: Thinking[];
-  /** It takes a level by name, and not as a budget or a switch. */
+  /** The model takes a named thinking level, not a budget or a switch. */
   hasEffort?: boolean;
-  /** It has a price for writing to the cache. A Qwen model takes cache markers only then. */
+  /** The model has a price for cache writes. A Qwen model accepts cache markers only then. */
   hasCacheWrites?: boolean;
 }
 

@@ -1,4 +1,4 @@
-// Gets an answer from the first model that will give one. It retries, falls back, and waits out an outage.
+// Asks models in order until one answers, with retries, fallback and waiting for outages.
 import { setTimeout as sleep } from "node:timers/promises";
 import { sleptSince } from "../awake-time.ts";
 import type { Answer, ModelRequest } from "./conversation.ts";
@@ -17,14 +17,14 @@ export type Reply = Answer | { role: "none"; overflowed: boolean; error: string 
 /** The models of one run. */
 export interface ModelChain {
   limits(): Pick<Model, "contextWindow" | "inputTokenLimit">;
-  /** When `canShrink`, a context that is too long ends the call, so that the caller can compact it. */
+  /** With `canShrink`, a context overflow returns at once, so that the caller can compact. */
   ask(request: ModelRequest, options: { canShrink: boolean }): Promise<Reply>;
 }
 
-/** No model can be had, through no fault of the request. The message has each model's cause. */
+/** No model is available, and the request is not the cause. The message has each model's error. */
 export class ModelsUnavailable extends Error {
   constructor(
-    /** `outage`: they have been down for too long. `unusable`: a key, a quota or a name has to be mended. */
+    /** `outage`: the models have been down for too long. `unusable`: a key, a quota or a model name needs fixing. */
     readonly reason: "outage" | "unusable",
     message: string,
   ) {
@@ -32,7 +32,7 @@ export class ModelsUnavailable extends Error {
   }
 }
 
-/** Who is down, as people and programs are told. The times are ISO 8601. */
+/** The models that a run is waiting for, as shown to users. Times are ISO 8601. */
 export interface ProviderWait {
   models: { model: string; cause: string }[];
   since: string;
@@ -54,7 +54,7 @@ export interface Caller extends CallContext {
   };
   notice(text: string): Promise<void>;
   showWait(wait: ProviderWait | undefined): Promise<void>;
-  /** Books what a call was billed whose answer is not stored. Other usage is booked with its answer. */
+  /** Records the usage of a billed call whose answer is not stored. Other usage is recorded with its answer. */
   bookFailure(model: string, usage: Usage): Promise<void>;
 }
 
@@ -66,19 +66,22 @@ export interface ChainSettings {
   contextTokens: number;
 }
 
-/** How one model has failed one request. The backoff is the request's own, for a request that alone makes it fail. */
+/** One model's failures on one request. The backoff is per request, since the request itself may be the cause. */
 interface Failure {
   fault: Fault;
   count: number;
   nextTryAt: number;
 }
 
-/** One request, over all its tries. The latest failure is last. */
-interface Asking {
+/** The state of one request across its tries. The latest failure is last. */
+interface RequestState {
   request: ModelRequest;
   /** The start of the time that has been lost. A model's answer is lost whole, while an outside agent's work is kept. */
   lostSince: number;
-  /** When a model first failed it or was found to be down. A call may have gone well for long before it failed, which is no part of an outage. */
+  /**
+   * When a model first failed or was found to be down. The time that a call ran before failing is not part of an
+   * outage.
+   */
   waitingSince?: number | undefined;
   failures: Map<Model, Failure>;
 }
@@ -113,35 +116,35 @@ export class FallbackChain implements ModelChain {
 
   /** Throws `ModelsUnavailable` if it is not the request's fault that no model answers. */
   async ask(request: ModelRequest, { canShrink }: { canShrink: boolean }): Promise<Reply> {
-    const asking: Asking = { request, lostSince: Date.now(), failures: new Map() };
-    const { failures } = asking;
-    const isWorthAsking = (model: Model) => (failures.get(model)?.fault.kind ?? "transient") === "transient";
+    const state: RequestState = { request, lostSince: Date.now(), failures: new Map() };
+    const { failures } = state;
+    const isRetryable = (model: Model) => (failures.get(model)?.fault.kind ?? "transient") === "transient";
     try {
-      while (this.models.some(isWorthAsking)) {
-        const choice = await this.waitForModel(this.models.filter(isWorthAsking), asking);
-        await this.tellFallback(choice.model, asking);
-        const reply = await this.call(choice, asking);
+      while (this.models.some(isRetryable)) {
+        const choice = await this.waitForModel(this.models.filter(isRetryable), state);
+        await this.noticeFallback(choice.model, state);
+        const reply = await this.call(choice, state);
         if ("role" in reply || (reply.kind === "overflow" && canShrink)) {
           const index = this.models.indexOf(choice.model);
           this.models = [...this.models.slice(index), ...this.models.slice(0, index)];
           return "role" in reply ? reply : { role: "none", overflowed: true, error: reply.cause };
         }
         const count = (failures.get(choice.model)?.count ?? 0) + 1;
-        if (reply.kind === "transient") asking.waitingSince ??= Date.now();
+        if (reply.kind === "transient") state.waitingSince ??= Date.now();
         failures.delete(choice.model);
         failures.set(choice.model, { fault: reply, count, nextTryAt: Date.now() + backoffMs(count) });
       }
     } finally {
       if (!this.caller.signal.aborted) await this.show(undefined);
     }
-    const error = this.caller.t.outage.allFailed(this.causesIn(asking));
+    const error = this.caller.t.outage.allFailed(this.causesIn(state));
     if ([...failures.values()].some(({ fault }) => fault.kind === "unusable"))
       throw new ModelsUnavailable("unusable", error);
     return { role: "none", overflowed: false, error };
   }
 
-  /** Returns the model to call now, or else those to wait for. `isPatient`: a brief fault is no reason to fall back. */
-  private async choose(candidates: Model[], { failures }: Asking, isPatient: boolean): Promise<Choice | Down[]> {
+  /** Returns the model to call now, or else those to wait for. `isPatient`: retry a brief fault before falling back. */
+  private async choose(candidates: Model[], { failures }: RequestState, isPatient: boolean): Promise<Choice | Down[]> {
     const down: Down[] = [];
     for (const model of candidates) {
       const [own, outage, now] = [failures.get(model), await this.outages.of(model), Date.now()];
@@ -156,58 +159,59 @@ export class FallbackChain implements ModelChain {
     return down;
   }
 
-  private async waitForModel(candidates: Model[], asking: Asking): Promise<Choice> {
+  private async waitForModel(candidates: Model[], state: RequestState): Promise<Choice> {
     const { clock, signal, notice, t } = this.caller;
     const waitedMs = () => {
-      const { waitingSince = Date.now() } = asking;
+      const { waitingSince = Date.now() } = state;
       return Date.now() - waitingSince - sleptSince(waitingSince);
     };
     const isTooLong = () => waitedMs() >= this.settings.outageMs;
     const giveUp = (down: Down[]) =>
-      new ModelsUnavailable("outage", t.outage.tooLong(waitedMs(), this.causesIn(asking, down)));
+      new ModelsUnavailable("outage", t.outage.tooLong(waitedMs(), this.causesIn(state, down)));
 
-    // Stalls outlast any backoff, so with two models that stall there is never anything to wait for.
+    // A stall outlasts any backoff, so with two stalling models the wait below, and its deadline, would never be
+    // reached.
     const failed = candidates.flatMap((model): Down[] => {
-      const own = asking.failures.get(model);
+      const own = state.failures.get(model);
       return own ? [{ model, cause: own.fault.cause, nextTryAt: Date.now() }] : [];
     });
     if (failed.length === candidates.length && isTooLong()) throw giveUp(failed);
-    const first = await this.choose(candidates, asking, true);
-    if (!Array.isArray(first)) return failed.length > 0 ? this.showDown(failed, asking).then(() => first) : first;
+    const first = await this.choose(candidates, state, true);
+    if (!Array.isArray(first)) return failed.length > 0 ? this.showDown(failed, state).then(() => first) : first;
 
-    asking.waitingSince ??= Date.now();
+    state.waitingSince ??= Date.now();
     return clock.stoppedWhile(async () => {
       let next: Choice | Down[] = first;
       while (Array.isArray(next) && !isTooLong()) {
         const { model, cause, nextTryAt } = earliest(next);
-        await this.showDown(next, asking);
+        await this.showDown(next, state);
         if (next === first) await notice(t.outage.retrying(model.name, cause, nextTryAt - Date.now()));
         await sleep(Math.min(MAX_POLL_MS, Math.max(MIN_POLL_MS, nextTryAt - Date.now())), undefined, { signal });
-        next = await this.choose(candidates, asking, true);
+        next = await this.choose(candidates, state, true);
       }
-      const last = Array.isArray(next) ? await this.choose(candidates, asking, false) : next;
+      const last = Array.isArray(next) ? await this.choose(candidates, state, false) : next;
       if (Array.isArray(last)) throw giveUp(last);
       return last;
     });
   }
 
-  /** Makes one call, and records what it shows about the model for all other runs. */
-  private async call({ model, isProbe }: Choice, asking: Asking): Promise<Answer | Fault> {
+  /** Makes one call, and records the model's health for all other runs. */
+  private async call({ model, isProbe }: Choice, state: RequestState): Promise<Answer | Fault> {
     const { outages, caller } = this;
     const timed = caller.clock.startCall(model.isAgent ? "agent" : "model");
     let recordingProgress: Promise<unknown> | undefined;
     const onProgress = () => {
       timed.onProgress();
-      if (model.isAgent) Object.assign(asking, { lostSince: Date.now(), waitingSince: undefined });
+      if (model.isAgent) Object.assign(state, { lostSince: Date.now(), waitingSince: undefined });
       if (recordingProgress) return;
-      // An answer may take minutes, which the other runs need not wait for.
+      // Releases the probe at the first progress, so that other runs do not wait minutes for the full answer.
       const release = isProbe && outages.releaseProbe(model);
       recordingProgress = Promise.all([outages.recordReached(model), release, this.show(undefined)]);
       // It is awaited below, unless the call throws.
       recordingProgress.catch(() => {});
     };
     const reply = await model
-      .answer(asking.request, { ...caller, onProgress })
+      .answer(state.request, { ...caller, onProgress })
       .then((given) => this.checkRejection(model, given))
       .then((given) => this.classify(model, given))
       .catch(async (error) => {
@@ -222,7 +226,9 @@ export class FallbackChain implements ModelChain {
     return reply;
   }
 
-  /** No list has every server's words for a closed account. So a request is blamed only if a tiny one is answered. */
+  /**
+   * Servers word a closed account in too many ways to list. So the request is blamed only if a minimal one succeeds.
+   */
   private async checkRejection(model: Model, reply: Answer | Fault): Promise<Answer | Fault> {
     if ("role" in reply || reply.kind !== "rejected" || reply.usage || model.baseUrl === "") return reply;
     const control = await ping(model, this.caller);
@@ -233,7 +239,7 @@ export class FallbackChain implements ModelChain {
       : { ...reply, kind: "unusable" };
   }
 
-  /** Decides what a failure to connect means: an outage at an address that has worked, and else a wrong address. */
+  /** A connection failure is an outage if the address has ever worked, and otherwise a wrong address. */
   private async classify(model: Model, reply: Answer | Fault): Promise<Answer | Fault> {
     const isReached = "role" in reply || reply.kind !== "unreachable";
     if (isReached) await this.outages.recordReached(model);
@@ -245,7 +251,7 @@ export class FallbackChain implements ModelChain {
     return { kind: "unusable", cause: this.caller.t.outage.neverReached(fault.cause) };
   }
 
-  private causesIn({ failures }: Asking, down: Down[] = []): string[] {
+  private causesIn({ failures }: RequestState, down: Down[] = []): string[] {
     const causes = this.models.map((model) => {
       const cause = down.find((one) => one.model === model)?.cause ?? failures.get(model)?.fault.cause;
       return `${model.name}: ${cause}`;
@@ -253,13 +259,13 @@ export class FallbackChain implements ModelChain {
     return [...causes, ...this.settings.misconfigured];
   }
 
-  private async tellFallback(next: Model, { failures }: Asking): Promise<void> {
+  private async noticeFallback(next: Model, { failures }: RequestState): Promise<void> {
     const [model, failure] = [...failures].at(-1) ?? [];
     if (model && failure && !failures.has(next))
       await this.caller.notice(this.caller.t.outage.fallingBack(model.name, failure.fault.cause, next.name));
   }
 
-  private showDown(down: Down[], { lostSince }: Asking): Promise<void> {
+  private showDown(down: Down[], { lostSince }: RequestState): Promise<void> {
     return this.show({
       models: down.map(({ model, cause }) => ({ model: model.name, cause })),
       since: new Date(lostSince).toISOString(),

@@ -9,7 +9,7 @@ import { UserError } from "../i18n/messages.ts";
 import { providerOf } from "./endpoint.ts";
 import { builtInProviders } from "./providers.ts";
 
-export const OUTSIDE_PREFIX = "acp/";
+const OUTSIDE_PREFIX = "acp/";
 
 export const outsideModelName = (runtime: Runtime): string => OUTSIDE_PREFIX + runtimeName(runtime);
 
@@ -17,9 +17,9 @@ export const outsideModelName = (runtime: Runtime): string => OUTSIDE_PREFIX + r
 export function offeredModels(config: Config): string[] {
   const ids = new Set([...Object.keys(config.models.providers), ...builtInProviders(config.env).keys()]);
   return [...ids].flatMap((id) => {
-    const { apiKey, settings, builtIn, needsKey, isElsewhere } = providerOf(config, id);
+    const { apiKey, settings, builtIn, needsKey, hasCustomUrl } = providerOf(config, id);
     const modelId = settings?.models[0]?.id ?? builtIn?.defaultModel;
-    const isReady = apiKey ? !apiKey.includes("${") : isElsewhere && !needsKey;
+    const isReady = apiKey ? !apiKey.includes("${") : hasCustomUrl && !needsKey;
     return modelId && isReady ? [`${id}/${modelId}`] : [];
   });
 }
@@ -31,7 +31,7 @@ export interface Asking {
   agent: Agent;
   /** A model that a person or a plan named. */
   named?: string | undefined;
-  /** Whose sub-agent this is, if it is one. */
+  /** The parent agent, for a sub-agent. */
   requester?: Agent | undefined;
   /** What the requester's session was running on. */
   inherited?: ModelChoice | undefined;
@@ -59,7 +59,6 @@ export function noModel(config: Config): UserError {
   return new UserError((t) => t.model.none(config.home.envFile, config.home.configFile, found));
 }
 
-/** The team as people and programs see it. */
 export function rosterOf(config: Config) {
   return [...config.members.values()].map((member) => {
     const { id, name, emoji, theme, workspace, tools, runtime } = member;

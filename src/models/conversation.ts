@@ -3,10 +3,12 @@ import type { JSONSchema7, SharedV3ProviderMetadata } from "@ai-sdk/provider";
 import { isMap } from "../input/fields.ts";
 import type { Usage } from "./usage.ts";
 
-/** Signatures and the like, which the model that gave them needs back. */
+/** Provider metadata, such as signatures, that must be sent back to the model that produced it. */
 type Signed = { metadata?: SharedV3ProviderMetadata };
 
-/** `input` is as the model wrote it, and may be empty or broken. `wasText`: it was read out of the text. */
+/**
+ * `input` is the model's raw text, and may be empty or invalid. `wasText`: the call was parsed from the answer's text.
+ */
 export type ToolCall = { type: "call"; id: string; name: string; input: string; wasText?: true } & Signed;
 
 export type Part = ToolCall | ({ type: "text" | "reasoning"; text: string } & Signed);
@@ -40,13 +42,13 @@ export interface ModelRequest {
   messages: readonly Message[];
   tools: readonly ToolOffer[];
   /**
-   * Holds the model to its one tool. `call` demands a call. `schema` demands the arguments as text, which a server
-   * can enforce even for a model that it cannot give tools to.
+   * Forces the request's one tool. `call` requires a tool call. `schema` requires the arguments as text, which a server
+   * can enforce even for a model without tool support.
    */
   force?: "call" | "schema" | undefined;
   /** How many answers in a row have been cut off at the output limit. Each raises that limit, if the model allows. */
   truncations?: number | undefined;
-  /** Gets the text of the answer so far. It starts again from nothing on another try. */
+  /** Receives the answer's text so far. A retry starts again from "". */
   onText?: ((text: string) => void) | undefined;
 }
 
@@ -58,7 +60,7 @@ export const textOf = (answer: Pick<Answer, "parts">): string =>
     .join("")
     .trim();
 
-/** A reviver for `JSON.parse`. Half a surrogate pair is legal JSON, but providers and many tools refuse it. */
+/** A reviver for `JSON.parse`. A lone surrogate is legal JSON, but providers and many tools reject it. */
 export function wellFormed(_key: string, value: unknown): unknown {
   if (typeof value === "string") return value.toWellFormed();
   if (!isMap(value) || Object.keys(value).every((key) => key.isWellFormed())) return value;

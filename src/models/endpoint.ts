@@ -1,4 +1,4 @@
-// From a model's name to all that a call to it needs.
+// Resolves a model's name to its URL, key, limits and prices.
 import type { Config } from "../config/config.ts";
 import { filled } from "../config/expand.ts";
 import type { Api } from "../config/schema.ts";
@@ -21,7 +21,7 @@ export interface Endpoint extends ModelFacts {
   /** The output limit of a call. `outputLimit` fits it to the window. */
   maxOutputTokens: number;
   maxTokensField: string | undefined;
-  /** What the config says itself, which wins over anything that a server reports. */
+  /** Which values the config sets. Those override anything that a server reports. */
   configured: { contextWindow: boolean; maxTokens: boolean; cost: boolean };
   costUsd(tokens: Tokens): number | null;
 }
@@ -55,17 +55,17 @@ function fullName(config: Config, typed: string): string {
   return `${providerId}/${name}`;
 }
 
-/** A provider as it is built in, with what the config and the environment say laid over it. */
+/** A built-in provider, with overrides from the config and the environment. */
 export function providerOf(config: Config, id: string) {
   const configured = new Map(Object.entries(config.models.providers));
   const builtInId = id === "openai-codex" ? "openai" : id;
   const builtIn: Provider | undefined = builtInProviders(config.env).get(builtInId);
   const settings = configured.get(id) ?? configured.get(builtInId);
   const baseUrl = settings?.baseUrl ?? (config.env[builtIn?.urlVariable ?? ""]?.trim() || undefined);
-  const isElsewhere = baseUrl !== undefined && !builtIn?.hosts.includes(URL.parse(baseUrl)?.hostname ?? "");
+  const hasCustomUrl = baseUrl !== undefined && !builtIn?.hosts.includes(URL.parse(baseUrl)?.hostname ?? "");
   // Anthropic's and Google's variables are often set for another program, which has a key of its own.
-  const isOwnServer = isElsewhere && (settings?.baseUrl !== undefined || builtInId === "openai");
-  const usualApi = isElsewhere && builtInId === "openai" ? undefined : builtIn?.api;
+  const isOwnServer = hasCustomUrl && (settings?.baseUrl !== undefined || builtInId === "openai");
+  const usualApi = hasCustomUrl && builtInId === "openai" ? undefined : builtIn?.api;
   return {
     ids: [id, builtInId],
     builtIn,
@@ -73,13 +73,13 @@ export function providerOf(config: Config, id: string) {
     api: settings?.api ?? usualApi ?? "openai-completions",
     baseUrl: baseUrl ?? builtIn?.baseUrl,
     apiKey: settings?.apiKey ?? builtIn?.keyVariables.map((name) => config.env[name]).find(Boolean),
-    isElsewhere,
+    hasCustomUrl,
     /** A server of the user's own may need no key. */
     needsKey: !isOwnServer && Boolean(builtIn?.keyVariables.length),
   };
 }
 
-/** Refuses a model that cannot be called as things are, and says what would mend that. */
+/** Throws a `UserError` that names the fix if the model cannot be called. */
 export async function endpointOf(config: Config, agent: Agent, typedName: string): Promise<Endpoint> {
   const [typedProvider = "", ...rest] = fullName(config, typedName).split("/");
   const [providerId, modelId] = [typedProvider.toLowerCase(), rest.join("/")];

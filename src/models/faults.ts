@@ -1,4 +1,4 @@
-// Sorts what can go wrong in a call by what should be done about it.
+// Classifies the errors of a model call by how they should be handled.
 import type { Usage } from "./usage.ts";
 
 export interface Fault {
@@ -13,19 +13,18 @@ export interface Fault {
   kind: "transient" | "unreachable" | "unusable" | "rejected" | "overflow" | "forcing";
   cause: string;
   retryAfterMs?: number | undefined;
-  /** The model had begun to write, so the call is presumably billed. */
+  /** The model had begun its output, so the call is presumably billed. */
   hadOutput?: boolean;
   outputBytes?: number;
   /** What the provider says that it has billed for the failed call. */
   usage?: Usage | undefined;
 }
 
-/** An error as a server gave it. One inside a stream may have no status. */
+/** A server's error. One inside a stream may have no status. */
 export interface ErrorReply {
   status: number | undefined;
-  /** The server's own words. */
   message: string;
-  /** Its words, and the codes and details that came with them. */
+  /** The message, with its codes and details. */
   details: string;
   headers: Record<string, string>;
 }
@@ -41,7 +40,7 @@ const OVERFLOW = anyOf(
   /max(imum)?[ _](model|seq(uence)?|prompt)[ _]len|`inputs` tokens|string_above_max_length/, // vLLM, SGLang, TGI
   /(上下文|输入|prompt ?).{0,8}(超长|过长|超过|超出)/,
 );
-/** One request that is over a limit for a whole minute, which no wait will let through. */
+/** A single request exceeds the per-minute limit, so no wait will let it through. */
 const OVER_RATE = /request too large.*limit:? \d+, requested:? \d+/i; // OpenAI, Groq
 const RATE_LIMIT = /rate.?limit|too many requests|throttl|per min|限流|频率|并发/i;
 const QUOTA = anyOf(
@@ -49,14 +48,14 @@ const QUOTA = anyOf(
   /credit balance|arrearage|billing_hard_limit|quota.{0,20}(exhausted|used up)|余额不足|欠费|额度不足|额度已用/,
   /usage limits?\b.{0,20}reached|reached your.{0,30}usage limit|spend(ing)? (cap|limit)|free-models-per-day|使用上限/,
 );
-/** Google words each rate limit as a quota and says when to come back, even if that is of no use. */
+/** Google words every rate limit as a quota with a retry delay. These are the ones that a retry cannot fix. */
 const LASTING_QUOTA = /insufficient|limit: 0\b|PerDay/i;
 /** Rate limits that are worded as an empty account. */
 const THROTTLED = anyOf(
   /error-code#token-limit/, // DashScope
   /in_flight_budget_exhausted/, // OpenRouter
 );
-/** A key, a model or a server that cannot do the work, whichever status that comes with. */
+/** A key, model or server that cannot work, whatever the HTTP status. */
 const UNUSABLE = anyOf(
   /api.?key (is )?(not valid|invalid|expired)|(invalid|incorrect)[ _](x-)?api.?key|authentication_error|令牌.{0,4}(无效|过期)/,
   /model_not_found|unknown model|invalid model|not a valid model|model\b.{0,80}not (exist|found)|no such model|模型不存在/,
@@ -73,8 +72,8 @@ const THIS_REQUEST = anyOf(
   /flagged|moderation|content.?(policy|filter)|data_?inspection|sensitive|敏感/,
   /jinja|chat template|raise_exception|roles must alternate|json\.exception|schema conversion failed/,
 );
-/** How an error with no status says that it will pass. */
-const PASSING = anyOf(
+/** Marks an error without a status as transient. */
+const TRANSIENT = anyOf(
   /overload|capacity|busy|unavailable|temporar|try again|retry|time.?out|timed out|exhausted|繁忙|重试|超时|网络/,
   /internal|server.error|api_error|upstream|provider|gateway|connection|disconnect|network|interrupt|terminated|\bEOF\b|unexpectedly/,
 );
@@ -91,7 +90,7 @@ function retryAfterMs({ headers, details }: ErrorReply): number | undefined {
   return ms === undefined ? undefined : Math.max(0, ms);
 }
 
-/** A caller may wait for an hour on `transient`, so nothing that the same request would meet again is that. */
+/** A caller may wait an hour on `transient`, so an error that would recur for the same request must never be that. */
 function kindOf({ status, details }: ErrorReply, hasWait: boolean): Fault["kind"] {
   if (THROTTLED.test(details)) return "transient";
   if (status === 429 && /per.?min/i.test(details) && !LASTING_QUOTA.test(details) && !OVER_RATE.test(details))
@@ -106,7 +105,8 @@ function kindOf({ status, details }: ErrorReply, hasWait: boolean): Fault["kind"
   if (FORCING.test(details)) return "forcing";
   const asksForRetry = (status ?? 0) >= 500 && /try again|retry|重试/i.test(details);
   if (THIS_REQUEST.test(details) && !asksForRetry) return "rejected";
-  if (status === undefined) return PASSING.test(details) && !/invalid_request/.test(details) ? "transient" : "rejected";
+  if (status === undefined)
+    return TRANSIENT.test(details) && !/invalid_request/.test(details) ? "transient" : "rejected";
   if (status < 400 || [402, 403, 404, 405, 410, 501, 505].includes(status)) return "unusable";
   return status >= 500 || [408, 409, 425, 499].includes(status) ? "transient" : "rejected";
 }

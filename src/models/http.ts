@@ -7,7 +7,7 @@ import { proxyFor } from "./proxy.ts";
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
 const SOCKS_TIMEOUT_MS = 10_000;
 
-/** Not `Readable.toWeb`: on Node 20 that ends the process if a body which has data waiting is cancelled. */
+/** Not `Readable.toWeb`: on Node 20 it crashes the process if a body with buffered data is cancelled. */
 function webStreamOf(body: Readable): ReadableStream {
   const chunks = body.on("error", () => {})[Symbol.asyncIterator]();
   return new ReadableStream({
@@ -50,17 +50,17 @@ function socksConnector(proxy: URL): buildConnector.connector {
 function agentFor(proxy: URL | undefined): Dispatcher {
   if (!proxy) return new Agent(NO_TIMEOUTS);
   if (proxy.protocol.startsWith("socks")) return new Agent({ ...NO_TIMEOUTS, connect: socksConnector(proxy) });
-  // Many proxies allow a tunnel only to port 443, so plain HTTP is handed to them as it is.
+  // Many proxies allow a tunnel only to port 443, so plain HTTP is forwarded without one.
   return new ProxyAgent({ ...NO_TIMEOUTS, uri: proxy.href, proxyTunnel: false });
 }
 
-/** What this `fetch` rejects with when no response has come. */
+/** The rejection of this `fetch` when no response arrives. */
 export interface FetchFailure extends TypeError {
   wasConnected: boolean;
 }
 
 /** Sets `wasConnected` on the request's `opaque` when it is about to be written to a connection. */
-const notingConnection: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
+const trackConnection: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
   const onRequestStart = handler.onRequestStart?.bind(handler);
   handler.onRequestStart = (...given) => {
     Object.assign((options as Dispatcher.RequestOptions<object>).opaque ?? {}, { wasConnected: true });
@@ -70,14 +70,15 @@ const notingConnection: Dispatcher.DispatcherComposeInterceptor = (dispatch) => 
 };
 
 /**
- * A `fetch` for providers, search engines, channels and MCP servers. Unlike Node's, it honours the proxy variables, and it does not give up
- * after five silent minutes: a slow local model may be allowed more.
+ * A `fetch` for providers, search engines, channels and MCP servers. Written by hand on undici's `request`, because
+ * retries need to know whether a failed request was ever sent (`wasConnected`). Node's own also ignores the proxy
+ * variables, and gives up after five silent minutes, which a slow local model can exceed.
  */
 export function createFetch(env: Environment): typeof fetch {
   const byProxy = new Map<string | undefined, Dispatcher>();
   function dispatcherFor(url: URL): Dispatcher {
     const proxy = proxyFor(url, env);
-    const dispatcher = byProxy.get(proxy?.href) ?? agentFor(proxy).compose(notingConnection);
+    const dispatcher = byProxy.get(proxy?.href) ?? agentFor(proxy).compose(trackConnection);
     byProxy.set(proxy?.href, dispatcher);
     return dispatcher;
   }
@@ -86,7 +87,7 @@ export function createFetch(env: Environment): typeof fetch {
     const progress = { wasConnected: false };
     const sent = { method, headers: new Headers(headers), body: body?.toString(), signal, opaque: progress };
     const response = await request(url, { ...sent, dispatcher: dispatcherFor(url) }).catch((cause) => {
-      // Callers expect a failure in the shape that `fetch` gives it.
+      // Callers expect the error shape of the standard `fetch`.
       throw signal?.aborted ? cause : Object.assign(new TypeError("fetch failed", { cause }), progress);
     });
     const received = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);

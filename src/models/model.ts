@@ -1,4 +1,4 @@
-// One model, ready to be called. Waiting for it and falling back to another are the chain's business.
+// One callable model. Waiting and fallback belong to `FallbackChain`.
 import type { Config } from "../config/config.ts";
 import type { Thinking } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
@@ -18,7 +18,7 @@ export interface CallContext {
   t: Messages;
   /** The same for all calls of one conversation, for providers that route a call to its cache by a key. */
   cacheKey?: string | undefined;
-  /** Called whenever the provider shows that it is at work on the answer. */
+  /** Called whenever the provider shows progress on the answer. */
   onProgress?: (() => void) | undefined;
 }
 
@@ -30,10 +30,10 @@ export interface Model {
   contextWindow: number | undefined;
   /** How much input fits beside the longest answer. */
   inputTokenLimit: number | undefined;
-  /** An outside agent, which may rightly be silent for long while its own tools run. */
+  /** An outside agent, which may be silent for long while its own tools run. */
   isAgent?: true;
   hasPrice(): boolean;
-  /** Sends again at once only what it can put right by itself, such as a parameter that the server has refused. */
+  /** Retries only what it can fix itself, such as a parameter that the server rejects. */
   answer(request: ModelRequest, context: CallContext): Promise<Answer | Fault>;
 }
 

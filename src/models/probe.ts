@@ -29,8 +29,8 @@ function ask(model: Model, messages: Message[], tools: ToolOffer[], context: Pro
 export const ping = (model: Model, context: ProbeContext): Promise<Answer | Fault> =>
   ask(model, [{ role: "user", text: prompt("probe/request") }], [CHECK_TOOL], context);
 
-/** Takes the path that work takes: a tool call, and then a second step with its result. */
-export async function proveModel(model: Model, context: ProbeContext): Promise<Fault | { callsTools: boolean }> {
+/** Exercises what real work needs: a tool call, then a second step with its result. */
+export async function testToolCalls(model: Model, context: ProbeContext): Promise<Fault | { callsTools: boolean }> {
   const task: Message = { role: "user", text: prompt("probe/tool", { tool: CHECK_TOOL.name }) };
   const first = await ask(model, [task], [CHECK_TOOL], context);
   if ("kind" in first) return first;

@@ -17,14 +17,14 @@ export type Dialect =
 
 export interface Provider {
   api: Api;
-  /** Its rules for chat completions, if it has any. */
+  /** The provider's variant of chat completions, if it has one. */
   dialect?: Dialect;
   baseUrl: string;
-  /** The variable by which its own SDK is pointed at another server. */
+  /** The variable that overrides the base URL in the provider's own SDK. */
   urlVariable?: string;
   /** The hosts of its regions, as the catalogue lists them. */
   hosts: string[];
-  /** The variables that may hold its key. With none, it needs no key. */
+  /** The variables that may hold the API key. Empty if no key is needed. */
   keyVariables: string[];
   defaultModel?: string;
   /** What its model ids look like, for a config that names no provider. */

@@ -24,7 +24,7 @@ function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
     });
 }
 
-/** The proxy for a request, if there is one. Throws if its variable cannot be read, so that nothing goes round it. */
+/** Returns the proxy for a request, if any. Throws on an invalid variable, so that no request bypasses the proxy. */
 export function proxyFor(target: URL, env: Environment): URL | undefined {
   // For HTTPS, curl never uses `http_proxy`. Many other programs do, so it comes last.
   const names = target.protocol === "https:" ? ["https_proxy", "all_proxy", "http_proxy"] : ["http_proxy", "all_proxy"];

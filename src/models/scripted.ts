@@ -1,5 +1,5 @@
-// The demo's stand-in for a model. It only plays a script, but the tools that it calls are real, and it goes by what
-// they return: when one fails, it gives up or sends the work back, with that tool's own words.
+// The demo's scripted model. Its tool calls are real: when one fails, the script gives up or sends the work back,
+// quoting the tool's output.
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { assetPath, prompt } from "../assets.ts";

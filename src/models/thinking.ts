@@ -1,4 +1,5 @@
-// Each provider's own words for a thinking level. A model refuses a level that it lacks, so it gets the nearest that it has.
+// Maps thinking levels to each provider's parameters. A model rejects a level that it lacks, so it gets the nearest
+// one.
 import type { JSONObject } from "@ai-sdk/provider";
 import { THINKING, type Thinking } from "../config/schema.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -7,7 +8,7 @@ const THINKING_BUDGETS = { off: 0, minimal: 1024, low: 2048, medium: 8192, high:
 /** For a model that is not in the catalogue. */
 const COMMON_LEVELS: Thinking[] = ["off", "low", "medium", "high"];
 
-/** The level itself, or the next above it, or the highest. Gives nothing for a model that does not think. */
+/** Returns the level, else the next higher, else the highest. Returns `undefined` for a model that does not think. */
 export function nearestLevel({ levels = COMMON_LEVELS }: Endpoint, level: Thinking | undefined): Thinking | undefined {
   return level && (levels.find((known) => THINKING.indexOf(known) >= THINKING.indexOf(level)) ?? levels.at(-1));
 }

@@ -21,20 +21,20 @@ export async function baselineModels(
   if (probes.length === 0) return [{ status: "failed", subject: config.home.configFile, text: noModel(config).text }];
   const dead = new Set(probes.flatMap(({ names, cause, isBusy }) => (cause && !isBusy ? names : [])));
   const live = probes.flatMap(({ names }) => names).filter((name) => !dead.has(name));
-  const standIn = [usual, ...(model?.fallbacks ?? [])].find((name) => name && live.includes(name)) ?? live[0];
+  const replacement = [usual, ...(model?.fallbacks ?? [])].find((name) => name && live.includes(name)) ?? live[0];
 
   const usedBefore = (await modelsInUse(config)).flatMap(({ names }) => names);
-  if (standIn && usedBefore.some((name) => dead.has(name))) {
+  if (replacement && usedBefore.some((name) => dead.has(name))) {
     const isDead = (typed: string) => dead.has(fillText(typed, config.env).trim());
     const unwritten = !model?.primary && usual && dead.has(usual);
-    const settings = unwritten ? [{ keys: ["agents", "defaults", "model", "primary"], value: standIn }] : [];
+    const settings = unwritten ? [{ keys: ["agents", "defaults", "model", "primary"], value: replacement }] : [];
     const edits = [...new Set(config.files)]
       .filter((file) => !isYaml(file))
       .map((file) => {
         const before = readText(file);
-        const mended = before.trim() && withoutModels(file, before, isDead, standIn);
+        const edited = before.trim() && withoutModels(file, before, isDead, replacement);
         const after =
-          file === config.home.configFile ? withSettings(config.home, settings, mended || undefined) : mended;
+          file === config.home.configFile ? withSettings(config.home, settings, edited || undefined) : edited;
         return { file, before, after };
       });
     for (const { file, before, after } of edits) if (after !== before) await save(file, after);
@@ -47,7 +47,7 @@ export async function baselineModels(
     const answers: LocalizedText = (t) =>
       cause ?? (probe.callsTools ? t.doctor.answers : t.outage.callsNoTools(subject));
     if (!cause || probe.isBusy) return isIn(usedNow) ? [{ status: "kept", subject, text: answers }] : [];
-    if (isIn(usedNow)) return [{ status: "failed", subject, text: (t) => t.setup.stillUsed(cause, standIn) }];
+    if (isIn(usedNow)) return [{ status: "failed", subject, text: (t) => t.setup.stillUsed(cause, replacement) }];
     return isIn(usedBefore) ? [{ status: "changed", subject, text: (t) => t.setup.replaced(cause) }] : [];
   });
 }

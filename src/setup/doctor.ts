@@ -1,4 +1,4 @@
-// `doctor`: looks at all that work depends on. It mends nothing, and each failure says what would.
+// `doctor`: checks everything that work depends on. It changes nothing, and each failure names its fix.
 import fs from "node:fs";
 import path from "node:path";
 import { skillsOf } from "../agent/skills.ts";
@@ -55,14 +55,14 @@ function checkFolders(config: Config): Check[] {
 }
 
 async function checkWorkspaces(config: Config): Promise<Check[]> {
-  const look = async (agent: Agent) => {
+  const run = async (agent: Agent) => {
     for (const name of WORKSPACE_FILES) workspaceFile(config, agent, name);
     await skillsOf(config, agent);
     const isMisplaced = agent.workspace !== config.home.workspaceOf(agent.id) && !fs.existsSync(agent.workspace);
     return isMisplaced ? [warning("workspaces", (t) => t.doctor.missing([filled(agent.workspace, config.env)]))] : [];
   };
   const agents = [...config.members.values()];
-  const faults = (await Promise.all(agents.map((agent) => checking("workspaces", () => look(agent))))).flat();
+  const faults = (await Promise.all(agents.map((agent) => checking("workspaces", () => run(agent))))).flat();
   return faults.length > 0 ? faults : [ok("workspaces", (t) => t.doctor.agents(agents.length))];
 }
 
@@ -108,16 +108,16 @@ async function checkGit({ commandEnv }: Config): Promise<Check[]> {
 
 async function checkChannel(config: Config, account: Account, signal: AbortSignal): Promise<Check[]> {
   const { key, allowFrom } = account;
-  const link = await openAdapter(config, account, new Models(config).fetch);
-  if (!link.identify) return [ok("channel", (t) => t.doctor.notCalled(key))];
+  const adapter = await openAdapter(config, account, new Models(config).fetch);
+  if (!adapter.identify) return [ok("channel", (t) => t.doctor.notCalled(key))];
   try {
-    const bot = await link.identify(AbortSignal.any([signal, AbortSignal.timeout(CHANNEL_TIMEOUT_MS)]));
+    const bot = await adapter.identify(AbortSignal.any([signal, AbortSignal.timeout(CHANNEL_TIMEOUT_MS)]));
     return [
       ok("channel", (t) => t.channel.connected(account.channel, bot)),
       ...(allowFrom.length === 0 ? [warning("channel", (t) => t.channel.nobodyListed(`${key}.allowFrom`))] : []),
     ];
   } catch (error) {
-    return [failed("channel", (t) => t.doctor.unreachable(key, link.faultOf(error).cause))];
+    return [failed("channel", (t) => t.doctor.unreachable(key, adapter.faultOf(error).cause))];
   }
 }
 

@@ -1,4 +1,4 @@
-// Finds and changes things in a document that no schema has checked yet.
+// Path helpers for an unvalidated document.
 import { isMap } from "../input/fields.ts";
 import type { Path } from "../input/parse.ts";
 
@@ -28,7 +28,7 @@ export function mapTexts(
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change, [...keys, key])]));
 }
 
-/** Takes out what is there, or else the nearest thing around it. */
+/** Removes the value at `keys` or, if there is none, its nearest ancestor. */
 export function removeAt(document: Document, keys: Path): void {
   const [parent, key = ""] = [valueAt(document, keys.slice(0, -1)), keys.at(-1)];
   if (valueAt(document, keys) === undefined) removeAt(document, keys.slice(0, -1));

@@ -1,4 +1,4 @@
-// Changes the text of a config, and leaves its comments and its layout as the user wrote them.
+// Edits a config's text, preserving the user's comments and layout.
 import fs from "node:fs";
 import path from "node:path";
 import { parseEnv } from "node:util";
@@ -24,7 +24,7 @@ const LAYOUT = {
   array: { commaSpacing: true },
 } as const;
 
-export interface SessionSetup {
+export interface ConfigEdit {
   keys: string[];
   value: unknown;
 }
@@ -49,7 +49,7 @@ function put(object: JsonObjectNode, [key = "", ...rest]: string[], value: unkno
   else object.set(own ?? key, JsonArrayNode.of(held, ...nested));
 }
 
-/** The editing parser knows less JSON5 than the one that reads the config, so that one has to accept the result. */
+/** The editing parser supports less JSON5 than the reading one, so the result is checked with the reader. */
 function edited(file: string, text: string, change: (root: JsonValueNode) => void): string {
   try {
     const root = JsonParser.parse(text);
@@ -62,41 +62,47 @@ function edited(file: string, text: string, change: (root: JsonValueNode) => voi
   }
 }
 
-/** The config's text with these settings. A list is added to the one that is there. */
-export const withSettings = (home: Home, settings: SessionSetup[], text = configText(home)): string =>
+/** Returns the config's text with these settings. A list is appended to the existing one. */
+export const withSettings = (home: Home, settings: ConfigEdit[], text = configText(home)): string =>
   edited(home.configFile, text, (root) => {
     for (const { keys, value } of settings) put(root.cast(JsonObjectNode), keys, value);
   });
 
-/** Puts another model wherever the text names one that is `isDead`, and takes it out of a list of fallbacks. */
-export function withoutModels(file: string, text: string, isDead: (name: string) => boolean, standIn: string): string {
+/** Replaces each model that `isDead` with another, and removes it from lists of fallbacks. */
+export function withoutModels(
+  file: string,
+  text: string,
+  isDead: (name: string) => boolean,
+  replacement: string,
+): string {
   const isGone = (node: JsonValueNode | undefined) =>
     typeof node?.toJSON() === "string" && isDead(String(node.toJSON()));
 
-  function mended(list: JsonArrayNode): JsonArrayNode {
+  function withoutDead(list: JsonArrayNode): JsonArrayNode {
     if (!list.elements.some(isGone)) return list;
     if (!/\/[/*]/.test(list.toString()))
       return JsonArrayNode.of(...list.elements.filter((one) => !isGone(one)).map((one) => one.toJSON()));
-    // To take an entry out would drop the comment beside it.
-    for (const [index, element] of list.elements.entries()) if (isGone(element)) list.set(index, standIn);
+    // Removing an entry would drop the comment beside it.
+    for (const [index, element] of list.elements.entries()) if (isGone(element)) list.set(index, replacement);
     return list;
   }
-  function mend(node: JsonValueNode): void {
-    if (node instanceof JsonArrayNode) node.elements.forEach(mend);
+  function replaceIn(node: JsonValueNode): void {
+    if (node instanceof JsonArrayNode) node.elements.forEach(replaceIn);
     if (!(node instanceof JsonObjectNode)) return;
     const fallbacks = node.properties.find(({ key }) => fold(key.toJSON()) === "fallbacks")?.value;
     const ownChoice = [fallbacks?.toJSON()].flat().find((name) => typeof name === "string" && !isDead(name));
     for (const { key, value } of node.properties) {
       const name = key.toJSON();
-      if (value === fallbacks && value instanceof JsonArrayNode) node.set(name, mended(value));
-      else if (/^(model|primary|fallbacks)$/.test(fold(name)) && isGone(value)) node.set(name, ownChoice ?? standIn);
-      else mend(value);
+      if (value === fallbacks && value instanceof JsonArrayNode) node.set(name, withoutDead(value));
+      else if (/^(model|primary|fallbacks)$/.test(fold(name)) && isGone(value))
+        node.set(name, ownChoice ?? replacement);
+      else replaceIn(value);
     }
   }
-  return edited(file, text, mend);
+  return edited(file, text, replaceIn);
 }
 
-/** Replaces the file in one step, for a gateway may be reading it. It keeps its mode, and a link stays a link. */
+/** Atomic, since a gateway may be reading the file. Preserves its mode, and writes through a symlink. */
 export async function save(file: string, text: string): Promise<void> {
   ensureWritable(path.dirname(file), 0o700);
   await writeFile(file, text, fs.existsSync(file) ? {} : { mode: 0o600 }).catch((error) => {

@@ -10,7 +10,7 @@ import { ensureWritable, readText, systemCause } from "../input/files.ts";
 import { defaultModel, offeredModels } from "../models/choice.ts";
 import { projectsRoot } from "../projects/launch.ts";
 import { lacksRoom } from "../store/faults.ts";
-import { type SessionSetup, withSettings } from "./edit-config.ts";
+import { type ConfigEdit, withSettings } from "./edit-config.ts";
 import type { Finding } from "./finding.ts";
 
 export type Item = Finding<"made" | "kept" | "changed" | "failed">;
@@ -21,20 +21,20 @@ export const failedItem = (subject: string, error: unknown): Item => ({
   text: error instanceof UserError ? error.text : (t) => systemCause(error, t),
 });
 
-/** The file that an agent starts with. Where there is no built-in one, it only says what it is for. */
-export function firstText(agentId: string, name: string, language: Language | undefined): string {
+/** The initial text of an agent's prompt file. Without a built-in one, it is a comment on the file's purpose. */
+export function initialText(agentId: string, name: string, language: Language | undefined): string {
   const purposes: Record<string, string> = messagesIn(language).setup.purposes;
   const builtIn = builtInFile(agentId, name);
   return builtIn ? readText(builtIn) : `<!-- ${purposes[name]} -->\n`;
 }
 
 /** The model, with a fallback from each other provider that has a key. */
-export function modelSetting(config: Config, primary = defaultModel(config)): SessionSetup[] {
+export function modelSetting(config: Config, primary = defaultModel(config)): ConfigEdit[] {
   const fallbacks = offeredModels(config).filter((name) => name.split("/")[0] !== primary?.split("/")[0]);
   return primary ? [{ keys: ["agents", "defaults", "model"], value: { primary, fallbacks } }] : [];
 }
 
-function provide(subject: string, find: () => string, make: (target: string) => void): Item {
+function createIfMissing(subject: string, find: () => string, make: (target: string) => void): Item {
   try {
     const target = find();
     if (fs.lstatSync(target, { throwIfNoEntry: false })) return { status: "kept", subject: target };
@@ -50,7 +50,7 @@ const writing = (text: () => string) => (target: string) => {
   try {
     fs.writeFileSync(target, text(), { flag: "wx", mode: 0o600 });
   } catch (error) {
-    // The next set-up would keep what is left of it, and an empty brief would replace the built-in one.
+    // The next `setup` would keep a truncated file, and an empty prompt file would replace the built-in one.
     if (lacksRoom(error)) fs.rmSync(target, { force: true });
     throw error;
   }
@@ -58,9 +58,9 @@ const writing = (text: () => string) => (target: string) => {
 
 export function furnish(config: Config): Item[] {
   const { home, env, language } = config;
-  const file = (target: string, text: () => string) => provide(target, () => target, writing(text));
+  const file = (target: string, text: () => string) => createIfMissing(target, () => target, writing(text));
   const folder = (target: string) =>
-    provide(
+    createIfMissing(
       target,
       () => target,
       () => ensureWritable(target, 0o700),
@@ -69,13 +69,13 @@ export function furnish(config: Config): Item[] {
     file(home.configFile, () => withSettings(home, modelSetting(config))),
     ...[home.activeTasks, home.doneTasks, home.templates].map(folder),
     file(path.join(home.templates, "project.json"), () => readText(assetPath("setup/project.json"))),
-    provide(config.paths.projectsRoot, () => projectsRoot(config), ensureWritable),
+    createIfMissing(config.paths.projectsRoot, () => projectsRoot(config), ensureWritable),
     ...[...config.members.values()].flatMap(({ id, workspace }) => [
       ...WORKSPACE_FILES.map((name) =>
-        provide(
+        createIfMissing(
           path.join(workspace, name),
           () => fileIn(filled(workspace, env), name) ?? path.join(workspace, name),
-          writing(() => firstText(id, name, language)),
+          writing(() => initialText(id, name, language)),
         ),
       ),
       folder(home.sessionsOf(id)),

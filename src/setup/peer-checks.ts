@@ -1,4 +1,4 @@
-// What `doctor` finds of the programs that the config names. Each is started, and an outside agent gets one short prompt.
+// `doctor`'s checks of MCP servers and outside agents. Each is started, and an outside agent gets one short prompt.
 import { probe } from "../acp/probe.ts";
 import type { Config } from "../config/config.ts";
 import { runtimeName } from "../config/peers-schema.ts";
@@ -27,20 +27,20 @@ export async function checkServers(config: Config, signal: AbortSignal): Promise
 }
 
 export async function checkRuntimes(config: Config, signal: AbortSignal): Promise<Check[]> {
-  const uses = new Map<string, { look: Promise<Check[]>; ids: string[] }>();
+  const uses = new Map<string, { run: Promise<Check[]>; ids: string[] }>();
   for (const { id, runtime } of config.members.values()) {
     if (!runtime) continue;
     const key = JSON.stringify(runtime);
     const ids = uses.get(key)?.ids ?? [];
     ids.push(id);
     if (uses.has(key)) continue;
-    const look = checking("runtime", async () => {
+    const run = checking("runtime", async () => {
       const { loadsTools } = await probe(config, runtime, signal);
       const name = runtimeName(runtime);
       const answers = ok("runtime", (t) => t.outside.answers(name, ids));
       return loadsTools ? [answers] : [answers, warning("runtime", (t) => t.outside.cannotReview(name))];
     });
-    uses.set(key, { look, ids });
+    uses.set(key, { run, ids });
   }
-  return (await Promise.all([...uses.values()].map(({ look }) => look))).flat();
+  return (await Promise.all([...uses.values()].map(({ run }) => run))).flat();
 }

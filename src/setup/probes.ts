@@ -6,13 +6,13 @@ import { modelsFor } from "../models/choice.ts";
 import { type Endpoint, endpointOf } from "../models/endpoint.ts";
 import type { Fault } from "../models/faults.ts";
 import { Models } from "../models/models.ts";
-import { type ProbeContext, proveModel } from "../models/probe.ts";
+import { type ProbeContext, testToolCalls } from "../models/probe.ts";
 
 export interface ModelUse {
-  /** As the config writes it. One model may go by several. */
+  /** The names in the config. One model may have several. */
   names: string[];
   agents: [Agent, ...Agent[]];
-  /** Or why it cannot be called. */
+  /** The error, if the model cannot be called. */
   endpoint: Endpoint | UserError;
 }
 
@@ -40,18 +40,22 @@ export async function modelsInUse(config: Config, alsoForMain: string[] = []): P
 export const nameOf = ({ endpoint, names: [typed = ""] }: ModelUse): string =>
   endpoint instanceof UserError ? typed : endpoint.name;
 
-export interface Proof {
-  /** Why it did not answer. */
+export interface ProbeResult {
+  /** Set if the model did not answer. */
   cause: string | undefined;
-  /** It only has a rate limit. */
+  /** The model is only rate-limited. */
   isBusy: boolean;
   callsTools: boolean;
 }
 
-/** Tries a model by the path that work takes. */
-export async function tryModel(config: Config, agent: Agent, name: string, context: ProbeContext): Promise<Proof> {
+export async function tryModel(
+  config: Config,
+  agent: Agent,
+  name: string,
+  context: ProbeContext,
+): Promise<ProbeResult> {
   const proved = await new Models(config).open(agent, name).then(
-    (model) => proveModel(model, context),
+    (model) => testToolCalls(model, context),
     (error): Fault => {
       if (!(error instanceof UserError)) throw error;
       return { kind: "unusable", cause: error.text(context.t) };

@@ -1,4 +1,4 @@
-// `setup --runtime NAME`: puts the whole team on an outside agent.
+// `setup --runtime NAME`: makes an outside agent the whole team's default.
 import which from "which";
 import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";

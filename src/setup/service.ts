@@ -12,19 +12,19 @@ export interface Service {
   backend: "systemd" | "launchd" | "schtasks";
   file: string;
   text: string;
-  /** All that is written, by its path. */
+  /** The files to write, by path. */
   files: Record<string, string | Buffer>;
   /** These fail when there is nothing to stop. */
   stop: Command[];
   start: Command[];
-  /** Where to look when it does not stay up. */
+  /** Where the service's logs are. */
   logs: string;
 }
 
 const BY_PLATFORM: Record<string, Service["backend"]> = { darwin: "launchd", win32: "schtasks" };
 const GATEWAY = [packagePath("bin/muster.js"), "gateway"];
 
-/** All that the service is given. Keys stay out of its file, since the gateway reads them from `.env`. */
+/** The service's whole environment. Keys stay out of its file, since the gateway reads them from `.env`. */
 export const serviceEnv = ({ home, env }: Config): Environment => ({ MUSTER_HOME: home.root, PATH: env.PATH ?? "" });
 
 const xml = (text = "") => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -92,7 +92,10 @@ function launchd(config: Config, name: string): Omit<Service, "backend"> {
   };
 }
 
-/** A task can set no variables, so Node reads the home from a file. It is started again each minute if it has ended. */
+/**
+ * A scheduled task cannot set variables, so Node reads the home from a file. The task restarts each minute if it has
+ * ended.
+ */
 function schtasks({ home, env }: Config, name: string): Omit<Service, "backend"> {
   const [file, variables] = [path.join(home.root, "service.xml"), path.join(home.root, "service.env")];
   const user = xml([env.USERDOMAIN, env.USERNAME ?? os.userInfo().username].filter(Boolean).join("\\"));

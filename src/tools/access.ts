@@ -5,7 +5,7 @@ import type { Config } from "../config/config.ts";
 import { keyFileOf } from "../config/keys.ts";
 import { WORKSPACE_FILES } from "../config/workspace.ts";
 
-/** All paths are real: no link in them is left unresolved. */
+/** All paths have their symlinks resolved. */
 export interface Access {
   /** The run's directory. */
   dir: string;
@@ -81,7 +81,7 @@ export function accessFor(
   };
 }
 
-/** The real path of a file that the run may use. Throws, in words for the model, for any other. */
+/** Returns the real path of a file that the run may use. Otherwise throws, with a message for the model. */
 export function permitted(access: Access, given: string, use: "read" | "write"): string {
   const file = realPath(path.resolve(access.dir, given));
   const roots = use === "read" ? [access.dir, ...access.alsoReadable] : [access.dir];

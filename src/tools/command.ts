@@ -10,7 +10,7 @@ import type { Environment } from "../config/home.ts";
 
 /** This much is kept of each end of the output. */
 const KEPT_CHARS = 2_000_000;
-/** How long to wait for output that a process beyond reach still holds open. */
+/** How long to wait for output that an escaped process still holds open. */
 const DRAIN_MS = 1000;
 
 export interface Command {
@@ -27,7 +27,7 @@ export interface Launch {
   env: Environment;
 }
 
-/** `merged`: it has no input, and one output. `apart`: it has all three streams, for a protocol. */
+/** `merged`: no stdin, and one output. `apart`: all three streams, for a protocol. */
 type Streams = "merged" | "apart";
 
 const inputFor = (streams: Streams) => (streams === "merged" ? "ignore" : "pipe");
@@ -56,7 +56,7 @@ function launchOnWindows({ program, args, cwd, env }: Launch, streams: Streams):
   return [child, () => child.exitCode === null && spawnSync("taskkill", ["/pid", String(child.pid), "/t", "/f"])];
 }
 
-/** The process is there once `child` has said "spawn". */
+/** The process exists once `child` has emitted "spawn". */
 export function launchTree(launch: Launch, streams: Streams): Omit<Command, "output"> & { child: ChildProcess } {
   const [child, endTree] = (process.platform === "win32" ? launchOnWindows : launchOnPosix)(launch, streams);
   const done = new Promise<number>((resolve) => {
@@ -73,9 +73,9 @@ export function launchTree(launch: Launch, streams: Streams): Omit<Command, "out
   async function end(): Promise<void> {
     endTree();
     // The watcher is an ordinary process, which the command may have stopped.
-    const lastResort = setTimeout(() => child.kill("SIGKILL"), DRAIN_MS);
+    const killTimer = setTimeout(() => child.kill("SIGKILL"), DRAIN_MS);
     await done;
-    clearTimeout(lastResort);
+    clearTimeout(killTimer);
   }
   return { child, done, end };
 }

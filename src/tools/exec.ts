@@ -13,7 +13,7 @@ const stateOf = (job: Job) => (job.exitCode === undefined ? "Still running" : `E
 
 export const printedBy = (job: Job): string => stripVTControlCharacters(job.output()).trimEnd();
 
-/** What it printed, and what the sandbox kept it from. */
+/** The job's output, and the hosts that the sandbox blocked. */
 export function accountOf(job: Job): string {
   const refused = job.refusedHosts.length > 0 && prompt("tool/network-refused", { hosts: job.refusedHosts.join(" ") });
   return [printedBy(job), refused].filter(Boolean).join("\n");

@@ -61,7 +61,7 @@ const edit = defineTool({
     if ((oldText + newText).includes(MASK)) return failure(prompt("tool/mask-written", { mask: MASK }));
     const file = permitted(access, path, "write");
     const content = contentOf(file, { keepByteOrderMark: true });
-    // Models write plain line ends whatever the file has.
+    // Models write LF, whatever the file uses.
     const usesCrlf = content.includes("\r\n") && !/(?<!\r)\n/.test(content);
     const asInFile = (text: string) => (usesCrlf ? text.replace(/\r?\n/g, "\r\n") : text);
     const pieces = content.split(asInFile(oldText));

@@ -12,11 +12,11 @@ export function headAndTail(text: string, maxChars: number, gap = "\n[…]\n"): 
   return `${text.slice(0, keep)}${gap}${text.slice(text.length - keep)}`.toWellFormed();
 }
 
-/** How many characters of this text take about `bytes`. Bytes follow tokens far better than characters do. */
+/** How many characters of this text take about `bytes`. Bytes predict tokens far better than characters do. */
 export const charsIn = (bytes: number, text: string): number =>
   text === "" ? 0 : Math.floor((bytes * text.length) / Buffer.byteLength(text));
 
-/** The name comes from the text, so the same result reads the same each time, and saving it again does no harm. */
+/** The file name is a hash of the text, so saving is idempotent and the pointer is stable. */
 export function saveFullText(text: string, folder: string): string {
   const file = path.join(folder, `${createHash("sha256").update(text).digest("hex").slice(0, 12)}.txt`);
   if (fs.existsSync(file)) return file;

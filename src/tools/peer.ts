@@ -17,20 +17,20 @@ const KEPT_CHARS = 20_000;
 const SHOWN_CHARS = 600;
 /** Many servers log a little to the wrong stream. This many lines in a row will never be followed by an answer. */
 const MAX_STRAY_LINES = 1000;
-/** How long it has to leave by itself once its input is closed. */
+/** The time a peer gets to exit once its stdin is closed. */
 const GRACE_MS = 500;
 
 export interface Peer {
   input: Writable;
   output: Readable;
-  /** Gives how it ended, once none of its processes is left. */
+  /** Resolves to how the peer ended, once none of its processes is left. */
   ended: Promise<LocalizedText>;
   /** The cause of a failure, with what the program has printed that may explain it. */
   explain(cause: string, t: Messages): string;
   end(): Promise<void>;
 }
 
-/** Refuses if there is no such program. It gets no secret but those in its own `env`. */
+/** Throws if the program is not found. It gets no secrets except those in its own `env`. */
 export function launchOf(config: Config, { command, args, env }: Program, cwd: string, more?: Environment): Launch {
   const own = Object.entries(env).map(([name, value = ""]) => [name, filled(value, config.env)]);
   const variables = { ...config.commandEnv, ...more, ...Object.fromEntries(own) };
@@ -50,9 +50,9 @@ export async function startPeer({ secrets }: Config, launch: Launch): Promise<Pe
   if (!stdin || !stdout || !stderr) throw new Error("A peer is started with three pipes");
   stdin.on("error", () => {});
 
-  let [said, stray, strayLines, isMidLine] = ["", "", 0, false];
+  let [stderrTail, stray, strayLines, isMidLine] = ["", "", 0, false];
   stderr.setEncoding("utf8").on("data", (text: string) => {
-    said = (said + text).slice(-KEPT_CHARS);
+    stderrTail = (stderrTail + text).slice(-KEPT_CHARS);
   });
   // Paused, so that nothing is lost before the caller reads.
   stdout.pause().on("data", (bytes: Buffer) => {
@@ -74,14 +74,18 @@ export async function startPeer({ secrets }: Config, launch: Launch): Promise<Pe
     output: stdout,
     ended: done.then((code) => (t) => (strayLines > MAX_STRAY_LINES ? t.peer.flooded : t.peer.exited(code))),
     explain: (cause, t) =>
-      [secrets.mask(cause), stray && t.peer.stray(shown(stray)), shown(said) && t.peer.lastWords(shown(said))]
+      [
+        secrets.mask(cause),
+        stray && t.peer.stray(shown(stray)),
+        shown(stderrTail) && t.peer.lastWords(shown(stderrTail)),
+      ]
         .filter(Boolean)
         .join("\n"),
     async end() {
       stdin.end();
-      const impatience = setTimeout(end, GRACE_MS);
+      const graceTimer = setTimeout(end, GRACE_MS);
       await done;
-      clearTimeout(impatience);
+      clearTimeout(graceTimer);
     },
   };
 }

@@ -15,8 +15,8 @@ const PROFILES: Record<Profile, string[]> = {
 
 type Named = Pick<Tool, "name" | "fullName" | "group">;
 
-/** `*` in a name stands for any text. */
-function names(pattern: string, { name, fullName = name, group }: Named): boolean {
+/** `*` is a wildcard. */
+function matches(pattern: string, { name, fullName = name, group }: Named): boolean {
   const known = [name, fullName, `group:${group}`];
   if (!pattern.includes("*")) return known.some((one) => one.toLowerCase() === pattern.toLowerCase());
   const pieces = pattern.split("*").map((piece) => piece.replace(/\W/g, "\\$&"));
@@ -24,22 +24,29 @@ function names(pattern: string, { name, fullName = name, group }: Named): boolea
   return known.some((one) => matcher.test(one));
 }
 
-/** Stands for all the tools of a server, whose names are not known before it has started. */
+/** A placeholder for all the tools of a server, whose names are unknown until it starts. */
 const allToolsOf = (server: string): Named => ({ name: `${prefixOf(server)}*`, group: "mcp" });
 
 function mayNameToolOf(pattern: string, server: string): boolean {
   const [[head = "", ...rest], prefix] = [pattern.toLowerCase().split("*"), prefixOf(server).toLowerCase()];
-  return names(pattern, allToolsOf(server)) || head.startsWith(prefix) || (rest.length > 0 && prefix.startsWith(head));
+  return (
+    matches(pattern, allToolsOf(server)) || head.startsWith(prefix) || (rest.length > 0 && prefix.startsWith(head))
+  );
 }
 
 type Test = (pattern: string) => boolean;
 
-function policyOf(config: Config, agent: Agent, depth: number, narrowing: ToolRules[]) {
-  const layers: ToolRules[] = [config.tools, agent.tools, depth > 0 ? config.tools.subagents.tools : {}, ...narrowing];
+function policyOf(config: Config, agent: Agent, depth: number, restrictions: ToolRules[]) {
+  const layers: ToolRules[] = [
+    config.tools,
+    agent.tools,
+    depth > 0 ? config.tools.subagents.tools : {},
+    ...restrictions,
+  ];
   const granted = [...PROFILES[agent.tools.profile], ...layers.flatMap(({ alsoAllow = [] }) => alsoAllow)];
-  return (admits: Test, bars = admits) =>
-    granted.some(admits) &&
-    layers.every(({ allow, deny }) => !deny?.some(bars) && (!allow?.length || allow.some(admits)));
+  return (allows: Test, denies = allows) =>
+    granted.some(allows) &&
+    layers.every(({ allow, deny }) => !deny?.some(denies) && (!allow?.length || allow.some(allows)));
 }
 
 export function toolsOf(
@@ -47,22 +54,22 @@ export function toolsOf(
   config: Config,
   agent: Agent,
   depth: number,
-  narrowing: ToolRules[] = [],
+  restrictions: ToolRules[] = [],
 ): Tool[] {
-  const permits = policyOf(config, agent, depth, narrowing);
+  const permits = policyOf(config, agent, depth, restrictions);
   return registered.filter(
     (tool) =>
-      tool.group && permits((pattern) => names(pattern, tool)) && (tool.isAvailable?.(config, depth, agent) ?? true),
+      tool.group && permits((pattern) => matches(pattern, tool)) && (tool.isAvailable?.(config, depth, agent) ?? true),
   );
 }
 
 /** The MCP servers that may have a tool for this agent. No other needs to be started for it. */
-export function serversOf(config: Config, agent: Agent, depth: number, narrowing: ToolRules[] = []) {
-  const permits = policyOf(config, agent, depth, narrowing);
+export function serversOf(config: Config, agent: Agent, depth: number, restrictions: ToolRules[] = []) {
+  const permits = policyOf(config, agent, depth, restrictions);
   return enabledServers(config).filter(([server]) =>
     permits(
       (pattern) => mayNameToolOf(pattern, server),
-      (pattern) => names(pattern, allToolsOf(server)),
+      (pattern) => matches(pattern, allToolsOf(server)),
     ),
   );
 }
@@ -78,7 +85,7 @@ export function policyWarnings(registered: readonly Tool[], config: Config): Loc
   );
   const isKnown = (pattern: string) =>
     /^group:(mcp|custom)$/i.test(pattern) ||
-    registered.some((tool) => names(pattern, tool)) ||
+    registered.some((tool) => matches(pattern, tool)) ||
     Object.keys(config.mcp.servers).some((server) => mayNameToolOf(pattern, server));
   const unknown = [...listed].filter((pattern) => !isKnown(pattern));
   return unknown.length > 0 ? [(t) => t.config.unknownTools(unknown)] : [];

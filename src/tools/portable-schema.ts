@@ -81,7 +81,7 @@ class Converter {
     return description ? { ...converted, description } : converted;
   }
 
-  /** With its reference and `allOf` folded in. `path` gains each target, so that one which contains itself is cut. */
+  /** Inlines `$ref` and `allOf`. Each target is added to `path`, so that a recursive schema is cut off. */
   private flattened(given: unknown, path: unknown[]): Schema {
     const { $ref, allOf, ...own } = typeof given === "string" ? ({ type: given } as Schema) : mapOf(given);
     if (++this.nodes > MAX_NODES || path.length > MAX_DEPTH) return { type: own.type };
@@ -172,7 +172,7 @@ function plainNames(names: string[]): Map<string, string> {
 
 export interface PortableSchema {
   parameters: JSONSchema7;
-  /** Gives a call's arguments their original names. */
+  /** Restores the original names of a call's arguments. */
   restore(input: Record<string, unknown>): Record<string, unknown>;
 }
 

@@ -1,6 +1,6 @@
-// The process that holds one sandbox. The sandbox library has one network policy for a whole process, works from the
-// current directory, and starts helpers of its own. Here each policy gets its own, away from the user's files, and
-// all is cleaned up when Muster goes, even by `kill -9`.
+// The process that hosts one sandbox. The sandbox library has one network policy per process, works from the current
+// directory, and starts its own helpers. So each policy gets a process, away from the user's files, which cleans up
+// when Muster exits, even by `kill -9`.
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -71,7 +71,7 @@ async function serve(request: HostRequest): Promise<string> {
   }
 }
 
-async function leave(): Promise<void> {
+async function shutDown(): Promise<void> {
   try {
     await SandboxManager.reset();
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
@@ -91,5 +91,5 @@ process.on("message", (message: ToHost) => {
     (error) => send({ type: "failure", id: message.id, cause: causeOf(error) }),
   );
 });
-process.on("disconnect", leave);
-if (!process.connected) await leave();
+process.on("disconnect", shutDown);
+if (!process.connected) await shutDown();

@@ -20,7 +20,7 @@ const CACHE_VARIABLES = [
 export interface Wrapped {
   command: string;
   env: Environment;
-  /** To call when the command has ended. Gives the hosts that it was refused. */
+  /** Call when the command has ended. Returns the hosts that were blocked. */
   finish(): Promise<string[]>;
 }
 
@@ -72,7 +72,7 @@ function filesystemOf({ dir, alsoReadable, hidden, readOnly, gitControls }: Acce
   };
 }
 
-/** Starts a sandbox and proves that a command runs in it. Where none works, gives the cause instead. */
+/** Starts a sandbox, and tests that a command runs in it. Returns the cause if none works. */
 export async function openSandbox(
   env: Environment,
   mayReach: (host: string) => Promise<boolean>,

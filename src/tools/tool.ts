@@ -8,7 +8,7 @@ import type { Access } from "./access.ts";
 import { coerceArguments } from "./coerce-arguments.ts";
 import type { Shell } from "./shell.ts";
 
-/** How a run ended. It is never taken from what a model says of itself. */
+/** How a run ended. It is never inferred from the model's own claims. */
 export type Outcome =
   { status: "success"; result: string } | { status: "error" | "timeout" | "killed" | "unknown"; error: string };
 
@@ -25,8 +25,8 @@ export interface ToolResult {
 export type Until = "all" | "any";
 
 /**
- * A change to the store, which commits together with the result that it gives, and so happens exactly once. It gives
- * none if it has suspended the run, and the result is to come from elsewhere.
+ * A store change that commits with the tool's result, and so happens exactly once. Returns `undefined` if it has
+ * suspended the run, whose result then comes from elsewhere.
  */
 export type StoreEffect = (tx: Tx, runId: string) => Promise<ToolResult | undefined>;
 
@@ -41,26 +41,26 @@ export interface ToolContext {
 }
 
 export interface Tool extends ToolOffer {
-  /** What the tool policy knows it by. A tool with no group goes only to the sessions that are given it by name. */
+  /** The tool's policy group. A tool without one goes only to the sessions that are given it by name. */
   group?: "fs" | "runtime" | "web" | "sessions" | "messaging" | "automation" | "mcp" | "custom";
-  /** The name that the policy knows it by too, where providers would not take that one. */
+  /** The original name, if providers would reject it. The policy matches both names. */
   fullName?: string;
-  /** The work that is given it cannot be done without it. */
+  /** The task cannot be done without this tool. */
   isEssential?: boolean;
   /** After a crash, a tool that only `reads` is run again. One that `acts` is not: its start is synced to disk first. */
   effect: "reads" | "acts";
   /** Slow preparation with no side effect. It comes before the recorded start, so that a crash in it costs nothing. */
   warmUp?(context: ToolContext): Promise<unknown>;
   isAvailable?(config: Config, depth: number, agent: Agent): boolean;
-  /** How it words a call that was not run for its arguments, if not as plain text. */
+  /** Formats the result of a call with invalid arguments. The default is plain text. */
   misuse?(problem: string): ToolResult;
-  /** Checks the arguments, and gives what to run or what is wrong with them. */
+  /** Validates the arguments, and returns the call to run or the problem. */
   prepare(
     input: Record<string, unknown>,
   ): { run(context: ToolContext): Promise<ToolResult | StoreEffect> } | { problem: string };
 }
 
-/** The schema as a model sees it, less what costs tokens and tells it nothing. */
+/** The JSON schema for the model, without keys that only cost tokens. */
 export function parametersOf(input: z.ZodType): JSONSchema7 {
   const schema = z.toJSONSchema(input, { io: "input", target: "draft-7" });
   const isNoise = (key: string, value: unknown) => key === "$schema" || value === Number.MAX_SAFE_INTEGER;

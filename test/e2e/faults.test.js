@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { flawOf } from "../../src/agent/answers.ts";
+import { defectOf } from "../../src/agent/answers.ts";
 import { call, exec, inTurn, never } from "../support/model.js";
 import { sendEvents } from "../support/server.js";
 import { KEY, task, world } from "../support/world.js";
@@ -15,7 +15,7 @@ test.each([
   ['{"name": "write", "age": 3}', undefined],
   ['Qwen wraps a call as `<tool_call>{"name": "write"}`.', undefined],
 ])("the answer %j has the flaw %s", (text, flaw) => {
-  expect(flawOf({ finish: "stop", parts: [{ type: "text", text }] }, { toolNames: ["write"] })).toBe(flaw);
+  expect(defectOf({ finish: "stop", parts: [{ type: "text", text }] }, { toolNames: ["write"] })).toBe(flaw);
 });
 
 test("a passing fault gets three more tries, and then the run stays with the next model", async () => {

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import JSON5 from "json5";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import YAML from "yaml";
-import { flawOf } from "../../src/agent/answers.ts";
+import { defectOf } from "../../src/agent/answers.ts";
 import { loadConfig } from "../../src/config/config.ts";
 import { fillText } from "../../src/config/expand.ts";
 import { nextTime, scheduleOf } from "../../src/cron/schedule.ts";
@@ -421,7 +421,7 @@ describe("small values", () => {
     ));
 
   test("a call that is written as text is told from other answers, fenced or not", () => {
-    const flawIn = (text) => flawOf({ finish: "stop", parts: [{ type: "text", text }] }, { toolNames: ["write"] });
+    const flawIn = (text) => defectOf({ finish: "stop", parts: [{ type: "text", text }] }, { toolNames: ["write"] });
     return holds(
       [among("", "json"), fc.string({ unit: among(..." \t\r\n") })],
       (language, gap) => {

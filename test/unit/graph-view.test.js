@@ -17,12 +17,12 @@ const graphs = (maxLength) =>
 
 test("no task covers another, and an arrow that is routed passes behind none", () => {
   const property = (tasks) => {
-    const { positions, passes, size } = layoutOf(tasks);
+    const { positions, waypoints, size } = layoutOf(tasks);
     const corners = tasks.map(({ id }) => positions.get(id));
     const overlap = (a, b) => Math.abs(a.x - b.x) < size.width && Math.abs(a.y - b.y) < size.height;
     expect(corners.every((a) => corners.filter((b) => overlap(a, b)).length === 1)).toBe(true);
     const points = tasks.flatMap(({ id, dependsOn }) =>
-      dependsOn.flatMap((from) => passes.get(edgeId(from, id)) ?? []),
+      dependsOn.flatMap((from) => waypoints.get(edgeId(from, id)) ?? []),
     );
     for (const { x, y } of points) {
       const layer = corners.filter((corner) => corner.y + size.height / 2 === y);

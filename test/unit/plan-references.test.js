@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { messagesIn } from "../../src/i18n/messages.ts";
 import { importTaskStates } from "../../src/projects/plan/import-state.ts";
 import { graphErrors, referenceErrors } from "../../src/projects/plan/validate-graph.ts";
-import { reachedFrom } from "../../src/projects/scheduler/reachable.ts";
+import { reachableFrom } from "../../src/projects/scheduler/reachable.ts";
 
 const SIZE = 50_000;
 const ids = Array.from({ length: SIZE }, (_, index) => `t${index}`);
@@ -33,7 +33,7 @@ test("a reference is an error exactly when its target is not upstream", () => {
       dependsOn: index > 0 ? edges.map((edge) => ids[edge % index]) : [],
       reviews: [ids[target % picked.length]],
     }));
-    const upstream = ({ dependsOn }) => reachedFrom(dependsOn, (id) => tasks[id.slice(1)].dependsOn);
+    const upstream = ({ dependsOn }) => reachableFrom(dependsOn, (id) => tasks[id.slice(1)].dependsOn);
     const wrong = tasks.filter((task) => !upstream(task).includes(task.reviews[0])).map(({ id }) => id);
     expect(errorsIn(tasks).map((text) => /t\d+/.exec(text)[0])).toEqual(wrong);
   };

@@ -5,15 +5,15 @@ import { signal } from "./signal.ts";
 
 export const isSignedOut = signal(false);
 
-/** A path whose variable parts stay text, whatever they hold. */
+/** A template tag that URL-encodes its values. */
 export const url = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>
   String.raw({ raw: parts }, ...values.map((value) => encodeURIComponent(String(value).toWellFormed())));
 
-/** No answer came, so a change may or may not have been made. */
+/** No response arrived, so a change may or may not have been made. */
 export class Unreachable extends Error {}
 
-/** Muster answered, and said no. */
-export class Refused extends Error {}
+/** The server responded with an error. */
+export class ApiError extends Error {}
 
 export async function request(path: string, init: RequestInit & { headers?: Record<string, string> } = {}) {
   const { ui } = messagesIn(language.get());
@@ -22,7 +22,7 @@ export async function request(path: string, init: RequestInit & { headers?: Reco
   isSignedOut.set(response.status === 401);
   if (response.ok) return response;
   const { error }: Failure = await response.json().catch(() => ({ error: ui.unreachable }));
-  throw response.status === 401 ? new Error(ui.signedOut) : new Refused(error);
+  throw response.status === 401 ? new Error(ui.signedOut) : new ApiError(error);
 }
 
 export const read = async <Answer>(path: string): Promise<Answer> => (await request(path)).json();

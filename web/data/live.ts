@@ -1,39 +1,39 @@
-// Keeps what is on the screen current. An event only says that it is time to ask again, so one that is missed or repeated
-// can do no harm. What has no event, such as an agent's next step, is asked for by the clock.
+// Keeps the page current. An event only triggers a refetch, so a missed or repeated one is harmless. What has no event,
+// such as an agent's next step, is polled.
 import { QueryClient, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { read } from "./api.ts";
 import type { Agent, Info } from "./schemas.ts";
 import { signal } from "./signal.ts";
 
-export const PACE_MS = { streaming: 250, busy: 1000, calm: 5000 };
-const MIN_REST_MS = 150;
-/** Muster answers on the thread that also schedules, so a large project is asked for less often. */
-const REST_PER_WORK = 4;
+export const POLL_MS = { streaming: 250, busy: 1000, calm: 5000 };
+const MIN_REFETCH_GAP_MS = 150;
+/** The server answers on the thread that also schedules, so a large project is refetched less often. */
+const GAP_PER_FETCH_TIME = 4;
 
-// The browser may well be offline, with Muster on this machine.
+// The browser may be offline while Muster runs on the same machine.
 export const cache = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
 });
 
 export const isOffline = signal(false);
 
-export const useLive = <Data>(path: string, isBusy: (data: Data) => boolean = () => false) =>
+export const useLiveQuery = <Data>(path: string, isBusy: (data: Data) => boolean = () => false) =>
   useQuery({
     queryKey: [path],
     queryFn: () => read<Data>(path),
-    refetchInterval: ({ state: { data } }) => PACE_MS[data && isBusy(data) ? "busy" : "calm"],
+    refetchInterval: ({ state: { data } }) => POLL_MS[data && isBusy(data) ? "busy" : "calm"],
   });
 
-/** For what only changes with the config. */
-const useSettled = <Data>(path: string) =>
-  useQuery({ queryKey: [path], queryFn: () => read<Data>(path), staleTime: PACE_MS.calm, meta: { isSettled: true } });
+/** For data that changes only with the config. */
+const useStatic = <Data>(path: string) =>
+  useQuery({ queryKey: [path], queryFn: () => read<Data>(path), staleTime: POLL_MS.calm, meta: { isStatic: true } });
 
-export const useInfo = () => useSettled<Info>("/v1/info");
-export const useAgents = () => useSettled<Agent[]>("/v1/agents").data;
+export const useInfo = () => useStatic<Info>("/v1/info");
+export const useAgents = () => useStatic<Agent[]>("/v1/agents").data;
 
 export const refresh = () =>
-  cache.invalidateQueries({ predicate: ({ meta, state }) => !meta?.isSettled || state.status === "error" });
+  cache.invalidateQueries({ predicate: ({ meta, state }) => !meta?.isStatic || state.status === "error" });
 
 let [isRefreshing, isOutdated] = [false, false];
 
@@ -45,8 +45,8 @@ async function refreshSoon(): Promise<void> {
     isOutdated = false;
     const start = performance.now();
     await refresh();
-    const restMs = Math.max(MIN_REST_MS, REST_PER_WORK * (performance.now() - start));
-    await new Promise((resolve) => setTimeout(resolve, Math.min(restMs, PACE_MS.calm)));
+    const restMs = Math.max(MIN_REFETCH_GAP_MS, GAP_PER_FETCH_TIME * (performance.now() - start));
+    await new Promise((resolve) => setTimeout(resolve, Math.min(restMs, POLL_MS.calm)));
   }
   isRefreshing = false;
 }
@@ -60,11 +60,11 @@ function listen(): () => void {
       isOffline.set(false);
       refreshSoon();
     };
-    // The browser's own retries end for good at the first refusal.
+    // `EventSource` stops retrying for good after an HTTP error.
     opened.onerror = () => {
       isOffline.set(true);
       opened.close();
-      retry = window.setTimeout(() => (source = open()), PACE_MS.busy);
+      retry = window.setTimeout(() => (source = open()), POLL_MS.busy);
     };
     return opened;
   };
@@ -78,7 +78,7 @@ function listen(): () => void {
 const isVisible = signal(!document.hidden);
 document.addEventListener("visibilitychange", () => isVisible.set(!document.hidden));
 
-/** A browser allows a host six connections, so hidden tabs give theirs up. */
+/** A browser allows six connections per host, so hidden tabs close theirs. */
 export function useEventStream(): void {
   const isWatched = isVisible.useValue();
   useEffect(() => (isWatched ? listen() : undefined), [isWatched]);

@@ -20,7 +20,7 @@ export function switchLanguage(): void {
 const { style } = document.documentElement;
 style.colorScheme = localStorage.getItem("theme") ?? "";
 
-/** Back at the system's own theme, it follows the system again. */
+/** Switching back to the system's theme clears the override. */
 export function switchTheme(): void {
   const other = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
   style.colorScheme = style.colorScheme === other ? "" : other;

@@ -1,25 +1,25 @@
 // The API's own schemas, as types.
 import type * as z from "zod";
-import type * as shapes from "../../src/gateway/schemas.ts";
+import type * as schemas from "../../src/gateway/schemas.ts";
 
-type Shape<Name extends keyof typeof shapes> = z.output<(typeof shapes)[Name]>;
+type Schema<Name extends keyof typeof schemas> = z.output<(typeof schemas)[Name]>;
 
-export type Agent = Shape<"agent">;
-export type Board = Shape<"board">;
-export type Descendant = Shape<"descendant">;
-export type Event = Shape<"event">;
-export type Failure = Shape<"failure">;
-export type Family = Shape<"family">;
-export type Firing = Shape<"jobRun">;
-export type Info = Shape<"info">;
-export type Job = Shape<"job">;
-export type Line = Shape<"line">;
-export type Sent = Shape<"sent">;
-export type Session = Shape<"session">;
-export type Submission = Shape<"submission">;
-export type Summary = Shape<"projectSummary">;
-export type TaskDetail = Shape<"taskDetail">;
-export type Transcript = Shape<"transcript">;
+export type Agent = Schema<"agent">;
+export type Board = Schema<"board">;
+export type Descendant = Schema<"descendant">;
+export type Event = Schema<"event">;
+export type Failure = Schema<"failure">;
+export type Family = Schema<"family">;
+export type JobRun = Schema<"jobRun">;
+export type Info = Schema<"info">;
+export type Job = Schema<"job">;
+export type Line = Schema<"line">;
+export type Sent = Schema<"sent">;
+export type Session = Schema<"session">;
+export type Submission = Schema<"submission">;
+export type Summary = Schema<"projectSummary">;
+export type TaskDetail = Schema<"taskDetail">;
+export type Transcript = Schema<"transcript">;
 
 export type Task = Board["tasks"][number];
 export type Attempt = Board["attempts"][number];

@@ -1,6 +1,6 @@
 import { useSyncExternalStore } from "react";
 
-/** A value that lives outside React, and that components can follow. */
+/** An observable value outside React. */
 export function signal<Value>(initial: Value) {
   let value = initial;
   const listeners = new Set<() => void>();

@@ -14,17 +14,17 @@ import { memo, useEffect, useMemo, useRef } from "react";
 import { useT } from "../data/preferences.ts";
 import { Icon } from "../parts/icon.tsx";
 import type { Tone } from "../parts/status.tsx";
-import { type Layout, type Linked, layoutOf, pathOf } from "./layout.ts";
+import { type GraphTask, type Layout, layoutOf, pathOf } from "./layout.ts";
 
-export interface Card extends Linked {
+export interface Card extends GraphTask {
   tone: Tone;
   status: string;
-  doer: string;
+  assignee: string;
   detail: string;
 }
 
-type Face = Omit<Card, "dependsOn"> & { isCritical: boolean; isOpen: boolean; isCompact: boolean };
-type CardNode = Node<Pick<Face, keyof Face>>;
+type CardData = Omit<Card, "dependsOn"> & { isCritical: boolean; isOpen: boolean; isCompact: boolean };
+type CardNode = Node<Pick<CardData, keyof CardData>>;
 
 const FIT = { padding: { x: "14px", top: "48px", bottom: "22px" }, maxZoom: 1 } as const;
 const PADDING_PX = 72;
@@ -41,7 +41,7 @@ const CardView = memo(({ data }: NodeProps<CardNode>) => (
       {!data.isCompact && <Icon name={data.tone} />}
       <b>{data.id}</b>
       <i className="for-readers">{data.status}</i>
-      {!data.isCompact && <span>{data.doer}</span>}
+      {!data.isCompact && <span>{data.assignee}</span>}
     </div>
     {!data.isCompact && <div className="second">{data.detail}</div>}
   </div>
@@ -49,8 +49,8 @@ const CardView = memo(({ data }: NodeProps<CardNode>) => (
 
 const NODE_TYPES = { default: CardView };
 
-/** Fits the graph again when its shape or its frame changes, and at no other time. */
-function Fitting({ layout }: { layout: Layout }) {
+/** Refits the graph only when its layout or its viewport size changes. */
+function AutoFit({ layout }: { layout: Layout }) {
   const { fitView } = useReactFlow();
   const frame = useViewportStore(({ width, height }) => width * height);
   useEffect(() => void (frame > 0 && layout.positions.size > 0 && fitView(FIT)), [fitView, frame, layout]);
@@ -58,7 +58,7 @@ function Fitting({ layout }: { layout: Layout }) {
 }
 
 interface ArrowsProps {
-  tasks: Linked[];
+  tasks: GraphTask[];
   layout: Layout;
   criticalPath: string[];
   openId: string | undefined;
@@ -87,9 +87,9 @@ function Arrows({ tasks, layout, criticalPath, openId }: ArrowsProps) {
 }
 
 /** A node that has not changed stays the same object, so that it is not drawn again. */
-function useNodes(faces: Face[], layout: Layout): CardNode[] {
+function useNodes(cardData: CardData[], layout: Layout): CardNode[] {
   const known = useRef(new Map<string, { key: string; node: CardNode }>());
-  return faces.map((data) => {
+  return cardData.map((data) => {
     const position = layout.positions.get(data.id) ?? { x: 0, y: 0 };
     const key = JSON.stringify([data, position]);
     const earlier = known.current.get(data.id);
@@ -118,17 +118,17 @@ interface Props {
 export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
   const { project } = useT().ui;
   const shape = JSON.stringify(cards.map(({ id, dependsOn }) => ({ id, dependsOn })));
-  const linked = useMemo((): Linked[] => JSON.parse(shape), [shape]);
+  const linked = useMemo((): GraphTask[] => JSON.parse(shape), [shape]);
   const layout = useMemo(() => layoutOf(linked), [linked]);
   const { isCompact, hasAllEdges } = layout;
   const critical = new Set(criticalPath);
-  const faces = cards.map(({ dependsOn, ...card }) => ({
+  const cardData = cards.map(({ dependsOn, ...card }) => ({
     ...card,
     isCompact,
     isCritical: critical.has(card.id),
     isOpen: card.id === openId,
   }));
-  const nodes = useNodes(faces, layout);
+  const nodes = useNodes(cardData, layout);
 
   return (
     <div className="graph card" style={{ height: layout.height + PADDING_PX }}>
@@ -163,7 +163,7 @@ export function Graph({ cards, criticalPath = [], openId, onOpen }: Props) {
         <Background gap={20} />
         <Controls showInteractive={false} fitViewOptions={FIT} position="top-right" orientation="horizontal" />
         <Arrows tasks={linked} layout={layout} criticalPath={criticalPath} openId={openId} />
-        <Fitting layout={layout} />
+        <AutoFit layout={layout} />
       </ReactFlow>
       <p className="legend">
         {criticalPath.length > 1 && <span>{project.criticalPath}</span>}

@@ -1,7 +1,7 @@
-// Where each task stands. Work flows from the top down.
+// Lays out a task graph from top to bottom.
 import dagre from "@dagrejs/dagre";
 
-export interface Linked {
+export interface GraphTask {
   id: string;
   dependsOn: string[];
 }
@@ -16,8 +16,8 @@ export const edgeId = (source: string, target: string): string => JSON.stringify
 export interface Layout {
   /** Of each task's top left corner. */
   positions: Map<string, Point>;
-  /** Where an arrow passes a layer between its ends, so that it goes behind no task. By `edgeId`. */
-  passes: Map<string, Point[]>;
+  /** Where an edge crosses a layer between its ends, so that it passes behind no task. By `edgeId`. */
+  waypoints: Map<string, Point[]>;
   size: { width: number; height: number };
   isCompact: boolean;
   /** In a grid, all the arrows would hide the tasks. */
@@ -29,11 +29,11 @@ const CARD = { width: 232, height: 56 };
 const CHIP = { width: 120, height: 28 };
 const GAP = { x: 20, y: 32 };
 /** Past these, dagre is slow, or its picture too large to read. */
-const MAX_FOR_DAGRE = { tasks: 150, edges: 400, abreast: 8, layers: 20 };
+const MAX_FOR_DAGRE = { tasks: 150, edges: 400, perLayer: 8, layers: 20 };
 const MAX_CARDS = 60;
 
-/** Each task is one layer below the lowest that it waits for. */
-function layersOf(tasks: Linked[]): string[][] {
+/** Each task is one layer below its lowest dependency. */
+function layersOf(tasks: GraphTask[]): string[][] {
   const unmet = new Map(tasks.map(({ id, dependsOn }) => [id, dependsOn.length]));
   const dependents = new Map<string, string[]>(tasks.map(({ id }) => [id, []]));
   for (const { id, dependsOn } of tasks) for (const other of dependsOn) dependents.get(other)?.push(id);
@@ -49,7 +49,7 @@ function layersOf(tasks: Linked[]): string[][] {
   return layers;
 }
 
-function byDagre(tasks: Linked[], layers: string[][]): Layout {
+function byDagre(tasks: GraphTask[], layers: string[][]): Layout {
   const graph = new dagre.graphlib.Graph().setGraph({ nodesep: GAP.x, ranksep: GAP.y });
   // By number, since dagre keeps nodes in a plain object, and a task may be called "constructor".
   const keyOf = (id: string) => `n${tasks.findIndex((task) => task.id === id)}`;
@@ -62,33 +62,35 @@ function byDagre(tasks: Linked[], layers: string[][]): Layout {
 
   const cornerOf = ({ x = 0, y = 0 }) => ({ x: x - CARD.width / 2, y: y - CARD.height / 2 });
   const positions = new Map(tasks.map(({ id }) => [id, cornerOf(graph.node(keyOf(id)))]));
-  // Between its ends, dagre's points are in a gap and in a layer by turns.
+  // Between an edge's ends, dagre's points alternate between gaps and layers.
   const inLayers = (points: Point[] = []) => points.slice(1, -1).filter((_, index) => index % 2 === 1);
-  const passes = new Map(
+  const waypoints = new Map(
     links.map(({ source, target }) => [
       edgeId(source, target),
       inLayers(graph.edge(keyOf(source), keyOf(target)).points),
     ]),
   );
-  return { positions, passes, size: CARD, isCompact: false, hasAllEdges: true, height: graph.graph().height ?? 0 };
+  return { positions, waypoints, size: CARD, isCompact: false, hasAllEdges: true, height: graph.graph().height ?? 0 };
 }
 
 /** An SVG path: straight past each layer, and curved between them. */
-export function pathOf({ positions, passes, size }: Layout, source: string, target: string): string {
+export function pathOf({ positions, waypoints, size }: Layout, source: string, target: string): string {
   const [above, below] = [positions.get(source), positions.get(target)];
   if (!above || !below) return "";
   const from = { x: above.x + size.width / 2, y: above.y + size.height };
   const to = { x: below.x + size.width / 2, y: below.y };
   const curve = (a: Point, b: Point) => `C${a.x},${(a.y + b.y) / 2} ${b.x},${(a.y + b.y) / 2} ${b.x},${b.y}`;
   let [path, at] = [`M${from.x},${from.y}`, from];
-  for (const { x, y } of passes.get(edgeId(source, target)) ?? []) {
+  for (const { x, y } of waypoints.get(edgeId(source, target)) ?? []) {
     path += `${curve(at, { x, y: y - CARD.height / 2 })}v${CARD.height}`;
     at = { x, y: y + CARD.height / 2 };
   }
   return path + curve(at, to);
 }
 
-/** A wide layer wraps, and a long run of layers goes on in the next column, so that the whole has a screen's shape. */
+/**
+ * A wide layer wraps, and a long run of layers continues in the next column, so that the whole fits a screen's shape.
+ */
 function inGrid(layers: string[][], count: number): Layout {
   const isCompact = count > MAX_CARDS;
   const [size, gap] = isCompact ? [CHIP, 6] : [CARD, 12];
@@ -110,15 +112,15 @@ function inGrid(layers: string[][], count: number): Layout {
     top += heightOf(layer);
     height = Math.max(height, top);
   }
-  return { positions, passes: new Map(), size, isCompact, hasAllEdges: false, height };
+  return { positions, waypoints: new Map(), size, isCompact, hasAllEdges: false, height };
 }
 
-export function layoutOf(tasks: Linked[]): Layout {
+export function layoutOf(tasks: GraphTask[]): Layout {
   const layers = layersOf(tasks);
   const isSmall =
     tasks.length <= MAX_FOR_DAGRE.tasks &&
     tasks.flatMap(({ dependsOn }) => dependsOn).length <= MAX_FOR_DAGRE.edges &&
-    layers.every(({ length }) => length <= MAX_FOR_DAGRE.abreast) &&
+    layers.every(({ length }) => length <= MAX_FOR_DAGRE.perLayer) &&
     layers.length <= MAX_FOR_DAGRE.layers;
   return isSmall ? byDagre(tasks, layers) : inGrid(layers, tasks.length);
 }

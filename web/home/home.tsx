@@ -1,14 +1,14 @@
 import "./home.css";
 import type { ReactNode } from "react";
 import { costText } from "../../src/i18n/figures.ts";
-import { Link } from "../data/address.tsx";
 import { url } from "../data/api.ts";
-import { useLive } from "../data/live.ts";
+import { useLiveQuery } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
+import { Link } from "../data/router.tsx";
 import type { Submission, Summary } from "../data/schemas.ts";
+import { When } from "../parts/labels.tsx";
 import { Empty, Loaded, usePage } from "../parts/states.tsx";
-import { Badge, ProjectBadge, standingOf } from "../parts/status.tsx";
-import { When } from "../parts/words.tsx";
+import { Badge, displayStatusOf, ProjectBadge } from "../parts/status.tsx";
 import { RequestBox } from "./request-box.tsx";
 
 const GROUPS = ["attention", "running", "ended"] as const;
@@ -93,7 +93,7 @@ function Groups({ projects, requests }: { projects: Summary[]; requests: Submiss
           .filter(({ status }) => GROUP_OF[status] === group)
           .map((one) => <RequestRow key={one.id} submission={one} />),
         ...projects
-          .filter((one) => GROUP_OF[standingOf(one)] === group)
+          .filter((one) => GROUP_OF[displayStatusOf(one)] === group)
           .reverse()
           .map((one) => <ProjectRow key={one.project} project={one} />),
       ]}
@@ -102,8 +102,8 @@ function Groups({ projects, requests }: { projects: Summary[]; requests: Submiss
 }
 
 export function Home() {
-  const projects = useLive<Summary[]>("/v1/projects");
-  const requests = useLive<Submission[]>("/v1/requests").data ?? [];
+  const projects = useLiveQuery<Summary[]>("/v1/projects");
+  const requests = useLiveQuery<Submission[]>("/v1/requests").data ?? [];
   return (
     <div className="page narrow">
       <RequestBox />

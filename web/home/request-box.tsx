@@ -1,28 +1,28 @@
 import { useState } from "react";
-import { go } from "../data/address.tsx";
 import { url } from "../data/api.ts";
-import { fieldsOf, useChange } from "../data/change.ts";
-import { draftOf, keepDraft, useDraft } from "../data/draft.ts";
+import { draftOf, saveDraft, useDraft } from "../data/draft.ts";
+import { fieldsOf, useApiMutation } from "../data/mutation.ts";
 import { useT } from "../data/preferences.ts";
+import { navigate } from "../data/router.tsx";
 import type { Submission } from "../data/schemas.ts";
 import { CapFields } from "../parts/cap-fields.tsx";
 import { Field, Form, sendOnEnter } from "../parts/form.tsx";
-import { Problem } from "../parts/states.tsx";
+import { ErrorMessage } from "../parts/states.tsx";
 
-/** Puts a request back into the box as it was sent, unless another is being written there. */
-export function takeBack({ id, request }: Submission): void {
+/** Restores a sent request to the box, unless another is being typed there. */
+export function restoreRequest({ id, request }: Submission): void {
   if (!draftOf<Record<string, string>>("request")?.request)
-    keepDraft("request", draftOf(`request ${id}`) ?? { request });
+    saveDraft("request", draftOf(`request ${id}`) ?? { request });
 }
 
 export function RequestBox() {
   const { home } = useT().ui;
   const [given, setGiven] = useDraft<Record<string, string>>("request", {});
   const [hadOptions] = useState(Object.keys(given).some((name) => name !== "request"));
-  const { mutate, isPending, error } = useChange(({ id }: Submission) => {
-    keepDraft(`request ${id}`, given);
+  const { mutate, isPending, error } = useApiMutation(({ id }: Submission) => {
+    saveDraft(`request ${id}`, given);
     setGiven();
-    go(url`/requests/${id}`);
+    navigate(url`/requests/${id}`);
   });
   return (
     <Form
@@ -56,7 +56,7 @@ export function RequestBox() {
           <CapFields given={given} />
         </div>
       </details>
-      <Problem text={error?.message} />
+      <ErrorMessage text={error?.message} />
     </Form>
   );
 }

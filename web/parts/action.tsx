@@ -1,50 +1,50 @@
-// A button that changes something, at once or after a question.
+// A button that sends a mutation, at once or after a confirmation dialog.
 import { type ReactNode, useId, useRef, useState } from "react";
-import { type Change, useChange } from "../data/change.ts";
 import { useDraft } from "../data/draft.ts";
+import { type ApiMutation, useApiMutation } from "../data/mutation.ts";
 import { useT } from "../data/preferences.ts";
 import { Form } from "./form.tsx";
-import { Problem } from "./states.tsx";
+import { ErrorMessage } from "./states.tsx";
 
-interface Props extends Change {
+interface Props extends ApiMutation {
   label: string;
   look?: "primary" | "danger" | "quiet" | undefined;
   onDone?: (() => void) | undefined;
 }
 
 export function Action({ label, look, onDone, ...change }: Props) {
-  const { mutate, isPending, error } = useChange(onDone);
+  const { mutate, isPending, error } = useApiMutation(onDone);
   return (
     <>
       <button type="button" className={look} disabled={isPending} onClick={() => mutate(change)}>
         {label}
       </button>
-      <Problem text={error?.message} />
+      <ErrorMessage text={error?.message} />
     </>
   );
 }
 
-interface Asking extends Props {
+interface DialogProps extends Props {
   question: string;
-  /** Asks for one text, to be sent under this name. */
+  /** A text field, sent under this name. */
   text?: { name: string; isOptional?: boolean };
   /** Other fields. */
   children?: ReactNode;
   bodyOf?(fields: Record<string, string>): object;
   confirm?: string;
-  /** Takes the button away. A dialog that is open stays, with what was typed in it. */
-  isPast?: boolean;
+  /** Hides the button. An open dialog stays, with its input. */
+  isHidden?: boolean;
 }
 
 /** The dialog keeps what was typed until it has been accepted. */
-export function AskingAction(props: Asking) {
-  const { label, look, onDone, question, text, children, bodyOf, confirm, isPast, ...change } = props;
+export function DialogAction(props: DialogProps) {
+  const { label, look, onDone, question, text, children, bodyOf, confirm, isHidden, ...change } = props;
   const { ui } = useT();
   const dialog = useRef<HTMLDialogElement>(null);
   const id = useId();
   const [isOpen, setOpen] = useState(false);
   const [typed, setTyped] = useDraft(JSON.stringify(change), "");
-  const { mutate, isPending, error, reset } = useChange(() => {
+  const { mutate, isPending, error, reset } = useApiMutation(() => {
     setTyped();
     dialog.current?.querySelector("form")?.reset();
     dialog.current?.close();
@@ -58,7 +58,7 @@ export function AskingAction(props: Asking) {
     setOpen(false);
     reset();
   }
-  if (isPast && !isOpen) return null;
+  if (isHidden && !isOpen) return null;
   return (
     <>
       <button type="button" className={look} onClick={open}>
@@ -78,7 +78,7 @@ export function AskingAction(props: Asking) {
             />
           )}
           {children}
-          <Problem text={error?.message} />
+          <ErrorMessage text={error?.message} />
           <div className="buttons end">
             <button type="button" onClick={() => dialog.current?.close()}>
               {ui.back}

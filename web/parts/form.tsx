@@ -1,5 +1,5 @@
 import type { ComponentProps, KeyboardEvent, ReactNode } from "react";
-import { fieldsOf } from "../data/change.ts";
+import { fieldsOf } from "../data/mutation.ts";
 
 export function Form({ onSend, ...rest }: { onSend(fields: Record<string, string>): void } & ComponentProps<"form">) {
   return (

@@ -1,15 +1,15 @@
-// Text from a model. HTML in it stays text, and a picture becomes a link, since loading one would tell its host.
+// Renders a model's Markdown. HTML stays text, and an image becomes a link, since loading it would contact its host.
 import MarkdownIt, { type Token } from "markdown-it";
 import cjkFriendly from "markdown-it-cjk-friendly";
 import { createElement, Fragment, memo, type ReactNode } from "react";
 
-/** A short text can stand for a huge table, or for emphasis nested thousands deep. */
+/** A short text can expand to a huge table, or to emphasis nested thousands deep. */
 const MAX = { chars: 60_000, tokens: 30_000, level: 30 };
 
 const parser = new MarkdownIt({ linkify: true }).use(cjkFriendly);
 
-/** A link within the dashboard could be taken for one of its own. */
-const Outward = ({ href, children }: { href: string; children?: ReactNode }) =>
+/** A link into the dashboard could be mistaken for part of the interface. */
+const ExternalLink = ({ href, children }: { href: string; children?: ReactNode }) =>
   /^(https?:\/\/|mailto:)/i.test(href) ? (
     <a href={href} title={href} target="_blank" rel="noreferrer">
       {children}
@@ -22,7 +22,7 @@ const addressOf = (token: Token) => String(token.attrGet("href") ?? token.attrGe
 
 function leafOf(token: Token): ReactNode {
   const { type, content } = token;
-  if (type === "image") return <Outward href={addressOf(token)}>{content || addressOf(token)}</Outward>;
+  if (type === "image") return <ExternalLink href={addressOf(token)}>{content || addressOf(token)}</ExternalLink>;
   if (type === "fence" || type === "code_block") return <pre>{content}</pre>;
   if (type === "code_inline") return <code>{content}</code>;
   if (type === "hr") return <hr />;
@@ -35,17 +35,18 @@ function contentOf(tokens: Iterator<Token, undefined>): ReactNode[] {
   for (let token = tokens.next().value; token && token.nesting >= 0; token = tokens.next().value) {
     if (token.nesting === 0) nodes.push(leafOf(token));
     else if (token.hidden) nodes.push(...contentOf(tokens));
-    else if (token.tag === "a") nodes.push(createElement(Outward, { href: addressOf(token) }, ...contentOf(tokens)));
+    else if (token.tag === "a")
+      nodes.push(createElement(ExternalLink, { href: addressOf(token) }, ...contentOf(tokens)));
     else nodes.push(createElement(token.tag, { start: token.attrGet("start") }, ...contentOf(tokens)));
   }
   return nodes;
 }
 
-function drawn(text: string): ReactNode {
+function render(text: string): ReactNode {
   if (text.length > MAX.chars) return <pre>{text}</pre>;
   const tokens = parser.parse(text, {}).flatMap((token) => token.children ?? token);
   if (tokens.length > MAX.tokens || tokens.some(({ level }) => level > MAX.level)) return <pre>{text}</pre>;
   return createElement(Fragment, null, ...contentOf(tokens.values()));
 }
 
-export const Markdown = memo(({ text }: { text: string }) => <div className="prose">{drawn(text)}</div>);
+export const Markdown = memo(({ text }: { text: string }) => <div className="prose">{render(text)}</div>);

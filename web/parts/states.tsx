@@ -1,7 +1,7 @@
-// What stands in for content: loading, empty, failed, or more than is shown at once.
+// Placeholders for content: loading, empty, failed, and "show more".
 import type { UseQueryResult } from "@tanstack/react-query";
 import { Component, type ReactNode, useState } from "react";
-import { Refused } from "../data/api.ts";
+import { ApiError } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
 import { Icon } from "./icon.tsx";
 
@@ -14,14 +14,14 @@ export const Empty = ({ title, children }: { title: string; children?: ReactNode
   </div>
 );
 
-export const Problem = ({ text }: { text: string | undefined }) =>
+export const ErrorMessage = ({ text }: { text: string | undefined }) =>
   text && (
     <p role="alert" className="note" data-tone="bad">
       {text}
     </p>
   );
 
-export const Working = ({ text }: { text: string }) => (
+export const Spinner = ({ text }: { text: string }) => (
   <p role="status" className="working" data-tone="busy">
     <Icon name="busy" />
     {text}
@@ -38,25 +38,25 @@ const Failed = ({ text, onRetry }: { text: string; onRetry(): void }) => (
   </div>
 );
 
-/** What was loaded stays while the page is cut off or signed out, which it says above. */
+/** Loaded data stays while the page is offline or signed out, which a banner reports. */
 export function Loaded<Data>({ query, children }: { query: UseQueryResult<Data>; children(data: Data): ReactNode }) {
   const { ui } = useT();
-  // A new try forgets the error of the last one.
+  // A retry clears the query's error, so the last one is kept here.
   const [lastError, setLastError] = useState(query.error);
   if (query.error && query.error !== lastError) setLastError(query.error);
-  if (query.error instanceof Refused) return <Failed text={query.error.message} onRetry={query.refetch} />;
+  if (query.error instanceof ApiError) return <Failed text={query.error.message} onRetry={query.refetch} />;
   if (query.data !== undefined) return children(query.data);
   if (!query.isFetched || !lastError)
     return (
       <div className="empty loading">
-        <Working text={ui.loading} />
+        <Spinner text={ui.loading} />
       </div>
     );
   return <Failed text={lastError.message} onRetry={query.refetch} />;
 }
 
-/** A view that cannot be drawn leaves the others in reach. */
-export class Boundary extends Component<{ children: ReactNode }> {
+/** A view that fails to render leaves the others usable. */
+export class ErrorBoundary extends Component<{ children: ReactNode }> {
   override state: { error?: Error } = {};
   static getDerivedStateFromError = (error: Error) => ({ error });
   override render() {

@@ -40,7 +40,7 @@ const PROJECT_TONES = {
   cancelled: "off",
 } as const;
 
-export function standingOf({ status, tasksWaiting, isDriven }: Summary): keyof typeof PROJECT_TONES {
+export function displayStatusOf({ status, tasksWaiting, isDriven }: Summary): keyof typeof PROJECT_TONES {
   if (status !== "active") return status;
   return tasksWaiting > 0 ? "waiting" : isDriven ? "running" : "paused";
 }
@@ -61,6 +61,6 @@ export const RunBadge = ({ state }: Pick<Session, "state">) => (
 );
 
 export function ProjectBadge({ project }: { project: Summary }) {
-  const standing = standingOf(project);
-  return <Badge tone={PROJECT_TONES[standing]}>{useT().projectStatus[standing]}</Badge>;
+  const displayStatus = displayStatusOf(project);
+  return <Badge tone={PROJECT_TONES[displayStatus]}>{useT().projectStatus[displayStatus]}</Badge>;
 }

@@ -2,15 +2,15 @@ import "./transcript.css";
 import { useQuery } from "@tanstack/react-query";
 import { memo, type ReactNode, useEffect, useRef, useState } from "react";
 import { read, url } from "../data/api.ts";
-import { cache, PACE_MS } from "../data/live.ts";
+import { cache, POLL_MS } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
 import type { Line, Transcript } from "../data/schemas.ts";
 import { Markdown } from "./markdown.tsx";
-import { Loaded, Problem, usePage, Working } from "./states.tsx";
+import { ErrorMessage, Loaded, Spinner, usePage } from "./states.tsx";
 
 const NEAR_END_PX = 60;
 
-/** Asks only for what follows the lines that it has, so none is missed or repeated however long it was cut off. */
+/** Fetches only the lines after those already loaded, so none is missed or repeated after a disconnection. */
 function useTranscript(sessionKey: string) {
   const from = (position: number) => read<Transcript>(url`/v1/sessions/${sessionKey}/transcript?from=${position}`);
   const queryKey = ["transcript", sessionKey];
@@ -22,11 +22,10 @@ function useTranscript(sessionKey: string) {
       if (!known) return latest;
       return known.id === latest.id ? { ...latest, lines: [...known.lines, ...latest.lines] } : from(0);
     },
-    refetchInterval: ({ state: { data } }) => PACE_MS[data?.state === "running" ? "streaming" : "busy"],
+    refetchInterval: ({ state: { data } }) => POLL_MS[data?.state === "running" ? "streaming" : "busy"],
   });
 }
 
-/** A call's arguments, each as it would be typed. */
 function argumentsOf(text: string): [string, string][] {
   try {
     const given = Object.entries(JSON.parse(text));
@@ -36,7 +35,7 @@ function argumentsOf(text: string): [string, string][] {
   }
 }
 
-function Folded({ summary, children }: { summary: ReactNode; children: ReactNode }) {
+function Collapsible({ summary, children }: { summary: ReactNode; children: ReactNode }) {
   const [isOpen, setOpen] = useState(false);
   return (
     <details className="folded" onToggle={(event) => setOpen(event.currentTarget.open)}>
@@ -56,10 +55,10 @@ function Call({ call, result }: { call: Line; result: Line | undefined }) {
     </>
   );
   return (
-    <Folded summary={summary}>
+    <Collapsible summary={summary}>
       {given.length > 0 && <pre>{given.map(([name, value]) => (name ? `${name}: ${value}` : value)).join("\n")}</pre>}
       {result && <pre>{result.text}</pre>}
-    </Folded>
+    </Collapsible>
   );
 }
 
@@ -68,9 +67,9 @@ const Entry = memo(({ line, result }: { line: Line; result?: Line | undefined })
   if (line.kind === "answer") return <Markdown text={line.text} />;
   if (line.kind === "message") return <p className="message">{line.text}</p>;
   return (
-    <Folded summary={line.text.slice(0, 200)}>
+    <Collapsible summary={line.text.slice(0, 200)}>
       <pre>{line.text}</pre>
-    </Folded>
+    </Collapsible>
   );
 });
 
@@ -87,7 +86,7 @@ function entriesOf(lines: Line[]) {
 }
 
 /** Keeps the end in view as the content grows, unless the reader has scrolled away from it. */
-function useFollowing(startsAtEnd: boolean) {
+function useAutoScroll(startsAtEnd: boolean) {
   const content = useRef<HTMLDivElement>(null);
   const [jumps] = useState(startsAtEnd);
   useEffect(() => {
@@ -114,30 +113,30 @@ function Lines({ transcript, isChat = false, children }: Props & { transcript: T
   const { ui } = useT();
   const { lines, draft, unread, state, error } = transcript;
   const [entries, earlier] = usePage(entriesOf(lines), { fromEnd: true });
-  const content = useFollowing(isChat || state === "running");
+  const content = useAutoScroll(isChat || state === "running");
   return (
     <div ref={content} className="transcript">
       {earlier}
       <div role="log" aria-label={ui.task.transcript}>
         {entries.map(({ at, line, result }) =>
           at === 0 && !isChat ? (
-            <Folded key={at} summary={ui.transcript.told}>
+            <Collapsible key={at} summary={ui.transcript.told}>
               <pre>{line.text}</pre>
-            </Folded>
+            </Collapsible>
           ) : (
             <Entry key={at} line={line} result={result} />
           ),
         )}
       </div>
       {draft && <Markdown text={draft} />}
-      {state === "running" && <Working text={ui.transcript.working} />}
+      {state === "running" && <Spinner text={ui.transcript.working} />}
       {unread.length > 0 && (
         <p className="message unread">
           {unread.join("\n\n")}
           <small>{ui.transcript.unread}</small>
         </p>
       )}
-      {isChat && <Problem text={error} />}
+      {isChat && <ErrorMessage text={error} />}
       {state === "idle" && lines.length === 0 && !children && <p className="muted">{ui.transcript.empty}</p>}
       {children}
     </div>

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link, useParam } from "../data/address.tsx";
 import { request, url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
+import { Link, useParam } from "../data/router.tsx";
 import type { Board } from "../data/schemas.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Markdown } from "../parts/markdown.tsx";
@@ -23,7 +23,7 @@ function Preview({ board, name }: { board: Board; name: string }) {
   const query = useQuery({
     queryKey: [path, board.updated],
     queryFn: () => contentOf(path),
-    meta: { isSettled: true },
+    meta: { isStatic: true },
   });
   return (
     <div className="card sheet stack">

@@ -2,9 +2,9 @@ import { cachedPercent, costText, durationText } from "../../src/i18n/figures.ts
 import { url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
 import type { Board } from "../data/schemas.ts";
-import { AskingAction } from "../parts/action.tsx";
+import { DialogAction } from "../parts/action.tsx";
+import { Goal, useNow } from "../parts/labels.tsx";
 import { ProjectBadge } from "../parts/status.tsx";
-import { Goal, useNow } from "../parts/words.tsx";
 
 function Elapsed({ board: { created, updated, isDriven } }: { board: Board }) {
   const now = useNow(isDriven);
@@ -47,7 +47,7 @@ export function Header({ board }: { board: Board }) {
         ))}
       </dl>
       {(status === "active" || status === "blocked") && (
-        <AskingAction
+        <DialogAction
           label={project.cancel}
           look="danger"
           question={project.cancelQuestion}

@@ -4,8 +4,8 @@ import { read, url } from "../data/api.ts";
 import { cache } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
 import type { Board, Event } from "../data/schemas.ts";
+import { When } from "../parts/labels.tsx";
 import { Empty, Loaded, usePage } from "../parts/states.tsx";
-import { When } from "../parts/words.tsx";
 
 /** Goes on from the last event that it has, so none is missed or repeated. */
 function useEvents(project: string) {

@@ -1,18 +1,18 @@
 import "./project.css";
-import { go, Link, useParam } from "../data/address.tsx";
 import { url } from "../data/api.ts";
-import { useLive } from "../data/live.ts";
+import { useLiveQuery } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
+import { Link, navigate, useParam } from "../data/router.tsx";
 import type { Board } from "../data/schemas.ts";
 import { Graph } from "../graph/graph.tsx";
+import { useAssigneeText } from "../parts/labels.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { Empty, Loaded, Problem } from "../parts/states.tsx";
+import { Empty, ErrorMessage, Loaded } from "../parts/states.tsx";
 import { TASK_TONES } from "../parts/status.tsx";
-import { useDoerText } from "../parts/words.tsx";
 import { Files } from "./files.tsx";
-import { NeedsYou, RunningNow } from "./glance.tsx";
 import { Header } from "./header.tsx";
 import { Log } from "./log.tsx";
+import { NeedsYou, RunningNow } from "./overview-panels.tsx";
 import { TaskDrawer } from "./task-drawer.tsx";
 import { TaskList } from "./task-list.tsx";
 import { stateText } from "./task-text.ts";
@@ -20,17 +20,19 @@ import { Timeline } from "./timeline.tsx";
 
 function TaskGraph({ board }: { board: Board }) {
   const t = useT();
-  const doerText = useDoerText();
+  const assigneeText = useAssigneeText();
   const openId = useParam("task");
   const cards = board.tasks.map((task) => ({
     id: task.id,
     dependsOn: task.dependsOn,
     tone: TASK_TONES[task.status],
     status: t.status[task.status],
-    doer: doerText(task),
+    assignee: assigneeText(task),
     detail: stateText(task, t) || task.title,
   }));
-  return <Graph cards={cards} criticalPath={board.criticalPath} openId={openId} onOpen={(task) => go({ task })} />;
+  return (
+    <Graph cards={cards} criticalPath={board.criticalPath} openId={openId} onOpen={(task) => navigate({ task })} />
+  );
 }
 
 function Report({ board: { report } }: { board: Board }) {
@@ -56,7 +58,7 @@ function Overview({ board }: { board: Board }) {
   return (
     <>
       <Header board={board} />
-      {openId && !open && <Problem text={project.noTask(openId)} />}
+      {openId && !open && <ErrorMessage text={project.noTask(openId)} />}
       <NeedsYou board={board} />
       <RunningNow board={board} />
       <nav className="tabs" aria-label={project.views}>
@@ -73,7 +75,7 @@ function Overview({ board }: { board: Board }) {
 }
 
 export function Project({ name }: { name: string }) {
-  const query = useLive<Board>(url`/v1/projects/${name}/board`, ({ isDriven }) => isDriven);
+  const query = useLiveQuery<Board>(url`/v1/projects/${name}/board`, ({ isDriven }) => isDriven);
   return (
     <div className="page">
       <Loaded query={query}>{(board) => <Overview board={board} />}</Loaded>

@@ -1,11 +1,11 @@
 import { url } from "../data/api.ts";
-import { useLive } from "../data/live.ts";
+import { useLiveQuery } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
 import type { TaskDetail } from "../data/schemas.ts";
-import { Action, AskingAction } from "../parts/action.tsx";
+import { Action, DialogAction } from "../parts/action.tsx";
 
 export const useTaskDetail = (project: string, id: string) =>
-  useLive<TaskDetail>(url`/v1/projects/${project}/tasks/${id}`);
+  useLiveQuery<TaskDetail>(url`/v1/projects/${project}/tasks/${id}`);
 
 export function TaskActions({ project, detail: { id, actions } }: { project: string; detail: TaskDetail }) {
   const { task } = useT().ui;
@@ -13,11 +13,11 @@ export function TaskActions({ project, detail: { id, actions } }: { project: str
     const common = { label: task.actions[action], path: url`/v1/projects/${project}/tasks/${id}/${action}` };
     if (action === "approve" || action === "retry") return <Action key={action} {...common} look="primary" />;
     const asking = { ...common, question: task.asks[action] };
-    if (action === "skip") return <AskingAction key={action} {...asking} />;
+    if (action === "skip") return <DialogAction key={action} {...asking} />;
     if (action !== "rerun")
-      return <AskingAction key={action} {...asking} text={{ name: action === "reject" ? "note" : "result" }} />;
+      return <DialogAction key={action} {...asking} text={{ name: action === "reject" ? "note" : "result" }} />;
     return (
-      <AskingAction
+      <DialogAction
         key={action}
         {...asking}
         path={url`/v1/projects/${project}/rerun`}

@@ -1,16 +1,16 @@
 import { type ReactNode, useState } from "react";
 import { durationText, usageText } from "../../src/i18n/figures.ts";
-import { reachedFrom } from "../../src/projects/scheduler/reachable.ts";
-import { Link } from "../data/address.tsx";
+import { reachableFrom } from "../../src/projects/scheduler/reachable.ts";
 import { useT } from "../data/preferences.ts";
+import { Link } from "../data/router.tsx";
 import type { Board, Task, TaskDetail } from "../data/schemas.ts";
 import { Drawer } from "../parts/drawer.tsx";
 import { Icon } from "../parts/icon.tsx";
+import { useAssigneeText } from "../parts/labels.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { Loaded, usePage } from "../parts/states.tsx";
 import { RUN_TONES, TASK_TONES, TaskBadge } from "../parts/status.tsx";
 import { TranscriptOf } from "../parts/transcript.tsx";
-import { useDoerText } from "../parts/words.tsx";
 import { TaskActions, useTaskDetail } from "./task-actions.tsx";
 import { stateText } from "./task-text.ts";
 
@@ -21,10 +21,10 @@ const Part = ({ title, children }: { title: string; children: ReactNode }) => (
   </section>
 );
 
-/** The tasks at the far end of what it waits for: those that wait for no other. */
+/** Returns the root blockers: the awaited tasks that wait for no other. */
 function causesOf({ tasks }: Board, blockers: string[]): string[] {
   const awaited = new Map(tasks.map(({ id, waitingOn }) => [id, waitingOn?.tasks ?? []]));
-  const reached = reachedFrom(blockers, (id) => awaited.get(id) ?? []);
+  const reached = reachableFrom(blockers, (id) => awaited.get(id) ?? []);
   return reached.slice(blockers.length).filter((id) => awaited.get(id)?.length === 0);
 }
 
@@ -65,7 +65,7 @@ function ResultOf({ project, id }: { project: string; id: string }) {
   );
 }
 
-function ToJudge({ project, ids }: { project: string; ids: string[] }) {
+function ResultsToReview({ project, ids }: { project: string; ids: string[] }) {
   const [shown, more] = usePage(ids, { size: 3, step: 3 });
   return (
     <Part title={useT().ui.task.toJudge}>
@@ -115,10 +115,10 @@ function Attempts({ attempts }: Pick<TaskDetail, "attempts">) {
 
 function Details({ board, task, detail }: { board: Board; task: Task; detail: TaskDetail }) {
   const t = useT();
-  const { task: words } = t.ui;
+  const { task: labels } = t.ui;
   const { description, run, result, error, checked = [] } = detail;
   const blockers = task.waitingOn?.tasks;
-  const state = task.status === "failed" ? `${words.hasFailed}\n${error}` : stateText(task, t);
+  const state = task.status === "failed" ? `${labels.hasFailed}\n${error}` : stateText(task, t);
   return (
     <>
       {!blockers && state && (
@@ -129,21 +129,21 @@ function Details({ board, task, detail }: { board: Board; task: Task; detail: Ta
       <div className="buttons">
         <TaskActions project={board.project} detail={detail} />
       </div>
-      {blockers && <Blockers title={words.waitsFor} board={board} ids={blockers} />}
-      {blockers && <Blockers title={words.heldUpBy} board={board} ids={causesOf(board, blockers)} />}
-      <Part title={words.brief}>
+      {blockers && <Blockers title={labels.waitsFor} board={board} ids={blockers} />}
+      {blockers && <Blockers title={labels.heldUpBy} board={board} ids={causesOf(board, blockers)} />}
+      <Part title={labels.brief}>
         <Markdown text={description} />
         {run && <pre>$ {run}</pre>}
       </Part>
       {task.waitingOn?.reason === "approval" && task.dependsOn.length > 0 && (
-        <ToJudge project={board.project} ids={task.dependsOn} />
+        <ResultsToReview project={board.project} ids={task.dependsOn} />
       )}
       {result && (
-        <Part title={words.result}>
+        <Part title={labels.result}>
           {run ? <pre>{result}</pre> : <Markdown text={result} />}
           {checked.length > 0 && (
             <p className="note" data-tone="good">
-              {words.checked(checked.map((check) => words.checks[check]))}
+              {labels.checked(checked.map((check) => labels.checks[check]))}
             </p>
           )}
         </Part>
@@ -155,13 +155,13 @@ function Details({ board, task, detail }: { board: Board; task: Task; detail: Ta
 
 export function TaskDrawer({ board, task }: { board: Board; task: Task }) {
   const t = useT();
-  const doerText = useDoerText();
+  const assigneeText = useAssigneeText();
   const query = useTaskDetail(board.project, task.id);
   return (
     <Drawer title={task.id} param="task">
       <div className="buttons">
         <TaskBadge status={task.status} />
-        <span className="grows">{doerText(task)}</span>
+        <span className="grows">{assigneeText(task)}</span>
         {task.usage.inputTokens > 0 && <span className="muted">{usageText(task.usage, t)}</span>}
       </div>
       <Loaded query={query}>{(detail) => <Details board={board} task={task} detail={detail} />}</Loaded>

@@ -1,11 +1,11 @@
 import { useState } from "react";
 import { costText } from "../../src/i18n/figures.ts";
-import { go, Link, useParam } from "../data/address.tsx";
 import { useT } from "../data/preferences.ts";
+import { Link, navigate, useParam } from "../data/router.tsx";
 import type { Board, Task } from "../data/schemas.ts";
+import { useAssigneeText } from "../parts/labels.tsx";
 import { Empty, usePage } from "../parts/states.tsx";
 import { TaskBadge } from "../parts/status.tsx";
-import { useDoerText } from "../parts/words.tsx";
 import { stateText } from "./task-text.ts";
 
 const STATUSES: Task["status"][] = [
@@ -23,7 +23,7 @@ const folded = (text: string) => text.normalize("NFKC").toLowerCase().trim();
 
 export function TaskList({ board: { tasks } }: { board: Board }) {
   const t = useT();
-  const doerText = useDoerText();
+  const assigneeText = useAssigneeText();
   const wanted = useParam("status");
   const { project, locale } = t.ui;
   const [search, setSearch] = useState("");
@@ -50,7 +50,7 @@ export function TaskList({ board: { tasks } }: { board: Board }) {
             type="button"
             className="chip"
             aria-pressed={status === wanted}
-            onClick={() => go({ status }, { replace: true })}
+            onClick={() => navigate({ status }, { replace: true })}
           >
             {label} <span className="muted">{count}</span>
           </button>
@@ -75,7 +75,7 @@ export function TaskList({ board: { tasks } }: { board: Board }) {
                 <span className="muted">{stateText(task, t) || task.title}</span>
               </span>
               <TaskBadge status={task.status} />
-              <span className="clipped">{doerText(task)}</span>
+              <span className="clipped">{assigneeText(task)}</span>
               <span className="figure cost">
                 {tokens > 0 && task.usage.costUsd !== null && costText(task.usage, t)}
               </span>

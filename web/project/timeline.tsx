@@ -1,11 +1,11 @@
 import { memo } from "react";
 import { durationText } from "../../src/i18n/figures.ts";
-import { Link } from "../data/address.tsx";
 import { useT } from "../data/preferences.ts";
+import { Link } from "../data/router.tsx";
 import type { Attempt, Board } from "../data/schemas.ts";
+import { useNow } from "../parts/labels.tsx";
 import { Empty } from "../parts/states.tsx";
 import { RUN_TONES, RunBadge } from "../parts/status.tsx";
-import { useNow } from "../parts/words.tsx";
 
 /** Past this, attempts share rows. */
 const MAX_NAMED_ROWS = 40;

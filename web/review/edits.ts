@@ -1,5 +1,5 @@
-// Changes to a plan that leave it whole.
-import { reachedFrom } from "../../src/projects/scheduler/reachable.ts";
+// Edits that keep a plan valid.
+import { reachableFrom } from "../../src/projects/scheduler/reachable.ts";
 import type { Plan, PlannedTask } from "../data/schemas.ts";
 
 export const withTask = (plan: Plan, task: PlannedTask): Plan => ({
@@ -7,7 +7,7 @@ export const withTask = (plan: Plan, task: PlannedTask): Plan => ({
   tasks: plan.tasks.map((other) => (other.id === task.id ? task : other)),
 });
 
-/** What waited for it now waits for what it waited for. */
+/** The task's dependants inherit its dependencies. */
 export function withoutTask(plan: Plan, gone: PlannedTask): Plan {
   const relinked = (task: PlannedTask): PlannedTask => ({
     ...task,
@@ -17,7 +17,7 @@ export function withoutTask(plan: Plan, gone: PlannedTask): Plan {
   return { ...plan, tasks: plan.tasks.filter(({ id }) => id !== gone.id).map(relinked) };
 }
 
-/** It comes after all that nothing else waits for. */
+/** The new task depends on every task that has no dependants. */
 export function withNewTask(plan: Plan): Plan {
   const ids = plan.tasks.map(({ id }) => id);
   let number = ids.length + 1;
@@ -29,10 +29,9 @@ export function withNewTask(plan: Plan): Plan {
   };
 }
 
-/** The task, and all that waits for it. */
 function downstreamOf({ tasks }: Plan, id: string): Set<string> {
   const dependantsOf = (one: string) => tasks.filter((task) => task.dependsOn.includes(one)).map((task) => task.id);
-  return new Set(reachedFrom([id], dependantsOf));
+  return new Set(reachableFrom([id], dependantsOf));
 }
 
 /** The tasks that it could wait for without making a cycle. */
@@ -41,18 +40,21 @@ export function possibleDependencies(plan: Plan, id: string): string[] {
   return plan.tasks.map((task) => task.id).filter((other) => !later.has(other));
 }
 
-/** `doer` is an agent's id, or a type after a colon, which no id has. The other fields stay, in case it is changed back. */
-export function withDoer(task: PlannedTask, doer: string): PlannedTask {
-  if (doer === ":checkpoint") return { ...task, type: "checkpoint" };
-  if (doer === ":command") return { ...task, type: "command", run: task.run ?? "" };
-  return { ...task, type: "agent", agentId: doer };
+/**
+ * `assignee` is an agent's id, or a type after a colon, which no id has. The other fields stay, in case it is changed
+ * back.
+ */
+export function withAssignee(task: PlannedTask, assignee: string): PlannedTask {
+  if (assignee === ":checkpoint") return { ...task, type: "checkpoint" };
+  if (assignee === ":command") return { ...task, type: "command", run: task.run ?? "" };
+  return { ...task, type: "agent", agentId: assignee };
 }
 
 /** Blank lines are there while a list is typed. */
 const filled = (lines: string[] | undefined) => lines?.filter((line) => line.trim());
 
-/** Only the fields that hold for its type, and only the reviews of what it still waits for. */
-export function inEffect(plan: Plan, task: PlannedTask): PlannedTask {
+/** Keeps only the fields that apply to the task's type, and only the reviews of tasks that are still upstream. */
+export function effectiveTask(plan: Plan, task: PlannedTask): PlannedTask {
   const { id, type, description, dependsOn } = task;
   if (type === "checkpoint") return { id, type, description, dependsOn };
   const checked = { ...task, outputs: filled(task.outputs), verify: filled(task.verify) };
@@ -60,9 +62,9 @@ export function inEffect(plan: Plan, task: PlannedTask): PlannedTask {
   return { ...checked, run: undefined, reviews: task.reviews?.filter((other) => downstreamOf(plan, other).has(id)) };
 }
 
-export const tidied = (plan: Plan): Plan => ({
+export const normalizedPlan = (plan: Plan): Plan => ({
   ...plan,
   project: plan.project?.trim() || undefined,
   setup: filled(plan.setup),
-  tasks: plan.tasks.map((task) => inEffect(plan, task)),
+  tasks: plan.tasks.map((task) => effectiveTask(plan, task)),
 });

@@ -1,32 +1,32 @@
 // A request, from its planning until it is started or discarded.
 import "./review.css";
 import { useEffect } from "react";
-import { go } from "../data/address.tsx";
 import { url } from "../data/api.ts";
-import { useChange } from "../data/change.ts";
 import { useDraft } from "../data/draft.ts";
-import { useLive } from "../data/live.ts";
+import { useLiveQuery } from "../data/live.ts";
+import { useApiMutation } from "../data/mutation.ts";
 import { useT } from "../data/preferences.ts";
+import { navigate } from "../data/router.tsx";
 import type { Plan, Submission } from "../data/schemas.ts";
 import { Graph } from "../graph/graph.tsx";
-import { takeBack } from "../home/request-box.tsx";
-import { Action, AskingAction } from "../parts/action.tsx";
+import { restoreRequest } from "../home/request-box.tsx";
+import { Action, DialogAction } from "../parts/action.tsx";
 import { Field, Form } from "../parts/form.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { Loaded, Problem, Working } from "../parts/states.tsx";
-import { Goal, useDoerText } from "../parts/words.tsx";
-import { tidied, withNewTask } from "./edits.ts";
+import { Goal, useAssigneeText } from "../parts/labels.tsx";
+import { ErrorMessage, Loaded, Spinner } from "../parts/states.tsx";
+import { normalizedPlan, withNewTask } from "./edits.ts";
 import { ListField, TaskEditor } from "./task-editor.tsx";
 
 function Discard({ submission }: { submission: Submission }) {
   const { review } = useT().ui;
   function goBack() {
-    takeBack(submission);
-    go("/", { replace: true });
+    restoreRequest(submission);
+    navigate("/", { replace: true });
   }
   const discarding = { method: "DELETE", path: url`/v1/requests/${submission.id}`, onDone: goBack } as const;
   return submission.plan ? (
-    <AskingAction {...discarding} label={review.discard} question={review.discardQuestion} />
+    <DialogAction {...discarding} label={review.discard} question={review.discardQuestion} />
   ) : (
     <Action {...discarding} label={review.backToRequest} />
   );
@@ -36,12 +36,12 @@ function PlanEditor({ submission, proposed }: { submission: Submission; proposed
   const { id, notes = [], warnings = [] } = submission;
   const { ui, view } = useT();
   const { review } = ui;
-  const doerText = useDoerText();
+  const assigneeText = useAssigneeText();
   const [plan, setPlan] = useDraft(`plan ${id}`, proposed);
-  const { mutate, isPending, error } = useChange(() => setPlan());
+  const { mutate, isPending, error } = useApiMutation(() => setPlan());
   const cards = plan.tasks.map(({ id, type, agentId = "main", dependsOn, description, run }) => ({
     ...{ id, dependsOn, tone: "idle" as const, status: "" },
-    doer: doerText({ type, agentId }),
+    assignee: assigneeText({ type, agentId }),
     detail: description || run || "",
   }));
   return (
@@ -50,7 +50,7 @@ function PlanEditor({ submission, proposed }: { submission: Submission; proposed
         id="plan"
         className="stack"
         onSend={() =>
-          mutate({ path: url`/v1/requests/${id}/start`, body: plan === proposed ? {} : { plan: tidied(plan) } })
+          mutate({ path: url`/v1/requests/${id}/start`, body: plan === proposed ? {} : { plan: normalizedPlan(plan) } })
         }
       >
         <Field label={review.name}>
@@ -84,7 +84,7 @@ function PlanEditor({ submission, proposed }: { submission: Submission; proposed
         </ul>
       </div>
       <div className="buttons end decision">
-        <Problem text={error?.message} />
+        <ErrorMessage text={error?.message} />
         <span className="muted grows">{view.tasks(plan.tasks.length)}</span>
         {plan !== proposed && (
           <button type="button" className="quiet" onClick={() => setPlan()}>
@@ -102,12 +102,12 @@ function PlanEditor({ submission, proposed }: { submission: Submission; proposed
 
 export function Review({ id }: { id: string }) {
   const { review } = useT().ui;
-  const query = useLive<Submission>(
+  const query = useLiveQuery<Submission>(
     url`/v1/requests/${id}`,
     ({ status }) => status === "planning" || status === "blocked",
   );
   const project = query.data?.project;
-  useEffect(() => void (project && go(url`/projects/${project}`, { replace: true })), [project]);
+  useEffect(() => void (project && navigate(url`/projects/${project}`, { replace: true })), [project]);
   return (
     <div className="page">
       <Loaded query={query}>
@@ -121,8 +121,8 @@ export function Review({ id }: { id: string }) {
               <PlanEditor submission={submission} proposed={submission.plan} />
             ) : (
               <div className="empty">
-                <Problem text={submission.error} />
-                {!submission.error && <Working text={review.planning} />}
+                <ErrorMessage text={submission.error} />
+                {!submission.error && <Spinner text={review.planning} />}
                 {!submission.error && <p>{review.planningHint}</p>}
                 <Discard submission={submission} />
               </div>

@@ -2,8 +2,8 @@ import { useT } from "../data/preferences.ts";
 import type { Plan, PlannedTask } from "../data/schemas.ts";
 import { Field } from "../parts/form.tsx";
 import { Icon } from "../parts/icon.tsx";
-import { AgentOptions } from "../parts/words.tsx";
-import { inEffect, possibleDependencies, withDoer, withoutTask, withTask } from "./edits.ts";
+import { AgentOptions } from "../parts/labels.tsx";
+import { effectiveTask, possibleDependencies, withAssignee, withoutTask, withTask } from "./edits.ts";
 
 interface ListProps {
   label: string;
@@ -76,7 +76,7 @@ export function TaskEditor({ plan, task, onChange }: Props) {
     view,
   } = useT();
   const { id, type, agentId = "main", outputs = [], verify = [] } = task;
-  const { reviews = [], forEach } = inEffect(plan, task);
+  const { reviews = [], forEach } = effectiveTask(plan, task);
   const change = (fields: Partial<PlannedTask>) => onChange(withTask(plan, { ...task, ...fields }));
   return (
     <section id={`task-${id}`} className="card editor" aria-label={id} tabIndex={-1}>
@@ -85,7 +85,7 @@ export function TaskEditor({ plan, task, onChange }: Props) {
         <select
           aria-label={review.who}
           value={type === "agent" ? agentId : `:${type}`}
-          onChange={({ target }) => onChange(withTask(plan, withDoer(task, target.value)))}
+          onChange={({ target }) => onChange(withTask(plan, withAssignee(task, target.value)))}
         >
           <AgentOptions />
           <option value=":checkpoint">{review.person}</option>
@@ -125,7 +125,7 @@ export function TaskEditor({ plan, task, onChange }: Props) {
       {forEach && <p className="muted">{view.forEach(forEach)}</p>}
       {reviews.length > 0 && <p className="muted">{view.reviews(reviews)}</p>}
       {type !== "checkpoint" && (
-        // Commands are in plain sight: they are what a person says yes to.
+        // Commands are shown by default, since the user approves them.
         <details open={outputs.length + verify.length > 0}>
           <summary>{review.checks}</summary>
           <div className="fields">

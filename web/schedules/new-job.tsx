@@ -1,8 +1,8 @@
 import { useState } from "react";
 import { useT } from "../data/preferences.ts";
-import { AskingAction } from "../parts/action.tsx";
+import { DialogAction } from "../parts/action.tsx";
 import { Field } from "../parts/form.tsx";
-import { AgentOptions } from "../parts/words.tsx";
+import { AgentOptions } from "../parts/labels.tsx";
 
 const TIMINGS = ["cron", "every", "at"] as const;
 const EXAMPLES: Record<string, string> = { cron: "0 9 * * 1-5", every: "30m", at: "2030-01-31 09:00" };
@@ -17,7 +17,7 @@ export function NewJob() {
   const { schedules } = useT().ui;
   const [timing, setTiming] = useState("cron");
   return (
-    <AskingAction
+    <DialogAction
       label={schedules.add}
       question={schedules.add}
       confirm={schedules.save}
@@ -57,6 +57,6 @@ export function NewJob() {
       <Field label={schedules.text}>
         <textarea name="text" rows={3} required />
       </Field>
-    </AskingAction>
+    </DialogAction>
   );
 }

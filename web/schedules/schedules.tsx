@@ -1,20 +1,20 @@
 import "./schedules.css";
 import { durationText, intervalText } from "../../src/i18n/figures.ts";
 import type { Messages } from "../../src/i18n/messages.ts";
-import { go, Link } from "../data/address.tsx";
 import { url } from "../data/api.ts";
-import { useChange } from "../data/change.ts";
-import { useInfo, useLive } from "../data/live.ts";
+import { useInfo, useLiveQuery } from "../data/live.ts";
+import { useApiMutation } from "../data/mutation.ts";
 import { useT } from "../data/preferences.ts";
-import type { Firing, Job } from "../data/schemas.ts";
-import { Action, AskingAction } from "../parts/action.tsx";
+import { Link, navigate } from "../data/router.tsx";
+import type { Job, JobRun } from "../data/schemas.ts";
+import { Action, DialogAction } from "../parts/action.tsx";
+import { DAY, MINUTE, useAssigneeText, When } from "../parts/labels.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { Empty, Loaded, Problem } from "../parts/states.tsx";
+import { Empty, ErrorMessage, Loaded } from "../parts/states.tsx";
 import { Badge, RUN_TONES } from "../parts/status.tsx";
-import { DAY, MINUTE, useDoerText, When } from "../parts/words.tsx";
 import { NewJob } from "./new-job.tsx";
 
-const isRunning = (run: Firing | null) => run?.status === "running";
+const isRunning = (run: JobRun | null) => run?.status === "running";
 const timeText = (time: string, t: Messages) =>
   new Date(time).toLocaleString(t.ui.locale, { ...DAY, ...MINUTE, timeZoneName: "short" });
 
@@ -25,13 +25,13 @@ function scheduleText({ schedule, enabled, nextRunAt }: Job, t: Messages): strin
   return next ? `${rule} · ${next}` : rule;
 }
 
-const Outcome = ({ run: { status } }: { run: Firing }) => (
+const Outcome = ({ run: { status } }: { run: JobRun }) => (
   <Badge tone={RUN_TONES[status]}>{useT().cron.outcome[status]}</Badge>
 );
 
 function Runs({ name }: { name: string }) {
   const { cron } = useT();
-  const query = useLive<Firing[]>(url`/v1/cron/${name}/runs`, (runs) => runs.some(isRunning));
+  const query = useLiveQuery<JobRun[]>(url`/v1/cron/${name}/runs`, (runs) => runs.some(isRunning));
   return (
     <Loaded query={query}>
       {(runs) =>
@@ -56,10 +56,10 @@ function Runs({ name }: { name: string }) {
 
 function JobCard({ job, isOpen }: { job: Job; isOpen: boolean }) {
   const t = useT();
-  const doerText = useDoerText();
+  const assigneeText = useAssigneeText();
   const { schedules } = t.ui;
   const { name, enabled, work, lastRun } = job;
-  const { mutate, error } = useChange();
+  const { mutate, error } = useApiMutation();
   const page = url`/schedules/${name}`;
   return (
     <section className="card job" aria-label={name}>
@@ -77,19 +77,21 @@ function JobCard({ job, isOpen }: { job: Job; isOpen: boolean }) {
           <span className="muted">{scheduleText(job, t)}</span>
         </Link>
         {lastRun && <Outcome run={lastRun} />}
-        <Action label={schedules.runNow} path={url`/v1/cron/${name}/run`} onDone={() => isOpen || go(page)} />
-        <AskingAction
+        <Action label={schedules.runNow} path={url`/v1/cron/${name}/run`} onDone={() => isOpen || navigate(page)} />
+        <DialogAction
           label={schedules.remove}
           look="danger"
           question={schedules.removeQuestion}
           method="DELETE"
           path={url`/v1/cron/${name}`}
-          onDone={() => isOpen && go("/schedules", { replace: true })}
+          onDone={() => isOpen && navigate("/schedules", { replace: true })}
         />
       </div>
-      <Problem text={error?.message} />
+      <ErrorMessage text={error?.message} />
       <p className={isOpen ? "lines" : "clipped"}>
-        <span className="muted">{work.agentId ? doerText({ agentId: work.agentId }) : schedules.kinds[work.kind]}</span>{" "}
+        <span className="muted">
+          {work.agentId ? assigneeText({ agentId: work.agentId }) : schedules.kinds[work.kind]}
+        </span>{" "}
         {work.text}
       </p>
       {isOpen && <h2 className="heading">{schedules.runs}</h2>}
@@ -100,7 +102,7 @@ function JobCard({ job, isOpen }: { job: Job; isOpen: boolean }) {
 
 export function Schedules({ name }: { name: string }) {
   const { ui, cron } = useT();
-  const query = useLive<Job[]>("/v1/cron", (jobs) => jobs.some(({ lastRun }) => isRunning(lastRun)));
+  const query = useLiveQuery<Job[]>("/v1/cron", (jobs) => jobs.some(({ lastRun }) => isRunning(lastRun)));
   const hasGateway = useInfo().data?.hasGateway ?? true;
   return (
     <div className="page narrow">
@@ -116,7 +118,7 @@ export function Schedules({ name }: { name: string }) {
       <Loaded query={query}>
         {(jobs) => (
           <div className="stack">
-            {name && !jobs.some((job) => job.name === name) && <Problem text={cron.unknown(name, undefined)} />}
+            {name && !jobs.some((job) => job.name === name) && <ErrorMessage text={cron.unknown(name, undefined)} />}
             {jobs.length === 0 && <Empty title={ui.schedules.empty}>{ui.schedules.emptyHint}</Empty>}
             {jobs.map((job) => (
               <JobCard key={job.name} job={job} isOpen={job.name === name} />

@@ -1,18 +1,18 @@
 import { useState } from "react";
-import { go, Link } from "../data/address.tsx";
 import { url } from "../data/api.ts";
-import { useAgents, useLive } from "../data/live.ts";
+import { useAgents, useLiveQuery } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
+import { Link, navigate } from "../data/router.tsx";
 import type { Family, Sent, Session } from "../data/schemas.ts";
 import { signal } from "../data/signal.ts";
 import { Action } from "../parts/action.tsx";
 import { Icon } from "../parts/icon.tsx";
+import { AgentOptions, useAssigneeText } from "../parts/labels.tsx";
 import { Loaded } from "../parts/states.tsx";
 import { RunBadge } from "../parts/status.tsx";
 import { TranscriptOf } from "../parts/transcript.tsx";
-import { AgentOptions, useDoerText } from "../parts/words.tsx";
 import { Composer } from "./composer.tsx";
-import { isAtWork, Tree } from "./tree.tsx";
+import { isActive, Tree } from "./tree.tsx";
 
 export const nameOf = (sessionKey: string): string => sessionKey.split(":").slice(2).join(":");
 
@@ -28,20 +28,20 @@ function freeKey(agentId: string, sessions: Session[]): string {
 }
 
 export function NewChat({ sessions }: { sessions: Session[] }) {
-  const { sessions: words } = useT().ui;
+  const { sessions: labels } = useT().ui;
   const agents = useAgents() ?? [];
   const [picked, pick] = useState<string>();
   const agentId = picked ?? agents.find((agent) => agent.default)?.id ?? "main";
   function open(sent: Sent) {
     lastSent.set(sent);
-    go(url`/sessions/${sent.sessionKey}`);
+    navigate(url`/sessions/${sent.sessionKey}`);
   }
   return (
     <div className="new-chat stack">
-      <h1>{words.newChat}</h1>
-      <p className="muted">{words.none}</p>
+      <h1>{labels.newChat}</h1>
+      <p className="muted">{labels.none}</p>
       <Composer sessionKey={freeKey(agentId, sessions)} draftKey="new" onSent={open}>
-        <select aria-label={words.agent} value={agentId} onChange={({ target }) => pick(target.value)}>
+        <select aria-label={labels.agent} value={agentId} onChange={({ target }) => pick(target.value)}>
           <AgentOptions />
         </select>
       </Composer>
@@ -51,7 +51,7 @@ export function NewChat({ sessions }: { sessions: Session[] }) {
 
 function Conversation({ family }: { family: Family }) {
   const { ui } = useT();
-  const doerText = useDoerText();
+  const assigneeText = useAssigneeText();
   const sent = lastSent.useValue();
   const { sessionKey, state } = family;
   return (
@@ -60,9 +60,9 @@ function Conversation({ family }: { family: Family }) {
         <Link className="button quiet square back" to="/sessions" aria-label={ui.back}>
           <Icon name="back" />
         </Link>
-        <h1>{doerText(family)}</h1>
+        <h1>{assigneeText(family)}</h1>
         <span className="muted grows clipped">{nameOf(sessionKey)}</span>
-        {isAtWork(family) && <RunBadge state={state} />}
+        {isActive(family) && <RunBadge state={state} />}
       </header>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard has to be able to scroll it */}
       <div className="scrolls" tabIndex={0}>
@@ -71,15 +71,15 @@ function Conversation({ family }: { family: Family }) {
         </TranscriptOf>
       </div>
       <Composer sessionKey={sessionKey} draftKey={sessionKey} onSent={lastSent.set}>
-        {isAtWork(family) && <Action label={ui.sessions.stop} path={url`/v1/sessions/${sessionKey}/kill`} />}
+        {isActive(family) && <Action label={ui.sessions.stop} path={url`/v1/sessions/${sessionKey}/kill`} />}
       </Composer>
     </div>
   );
 }
 
 export function Chat({ sessionKey }: { sessionKey: string }) {
-  const query = useLive<Family>(url`/v1/sessions/${sessionKey}`, (family) =>
-    [family, ...family.descendants].some(isAtWork),
+  const query = useLiveQuery<Family>(url`/v1/sessions/${sessionKey}`, (family) =>
+    [family, ...family.descendants].some(isActive),
   );
   return (
     <Loaded query={query}>

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { url } from "../data/api.ts";
-import { useChange } from "../data/change.ts";
-import { keepDraft, useDraft } from "../data/draft.ts";
+import { saveDraft, useDraft } from "../data/draft.ts";
+import { useApiMutation } from "../data/mutation.ts";
 import { useT } from "../data/preferences.ts";
 import type { Sent } from "../data/schemas.ts";
 import { Form, sendOnEnter } from "../parts/form.tsx";
-import { Problem } from "../parts/states.tsx";
+import { ErrorMessage } from "../parts/states.tsx";
 
 interface Props {
   sessionKey: string;
@@ -18,10 +18,10 @@ interface Props {
 export function Composer({ sessionKey, draftKey, onSent, children }: Props) {
   const { sessions } = useT().ui;
   const [text, setText] = useDraft(`message ${draftKey}`, "");
-  const { mutate, isPending, error } = useChange((sent: Sent, { body }) => {
+  const { mutate, isPending, error } = useApiMutation((sent: Sent, { body }) => {
     // What was typed meanwhile is the start of the next message.
     setText();
-    keepDraft(`message ${sent.sessionKey}`, text.replace(String(body?.message), "").trimStart());
+    saveDraft(`message ${sent.sessionKey}`, text.replace(String(body?.message), "").trimStart());
     onSent(sent);
   });
   return (
@@ -37,7 +37,7 @@ export function Composer({ sessionKey, draftKey, onSent, children }: Props) {
         onChange={({ target }) => setText(target.value)}
         onKeyDown={sendOnEnter}
       />
-      <Problem text={error?.message} />
+      <ErrorMessage text={error?.message} />
       <div className="buttons end">
         {children}
         <button type="submit" className="primary" disabled={isPending || !text.trim()}>

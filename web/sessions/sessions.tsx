@@ -1,17 +1,17 @@
 import "./sessions.css";
-import { Link } from "../data/address.tsx";
 import { url } from "../data/api.ts";
-import { useLive } from "../data/live.ts";
+import { useLiveQuery } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
+import { Link } from "../data/router.tsx";
 import type { Session } from "../data/schemas.ts";
 import { Icon } from "../parts/icon.tsx";
+import { useAssigneeText, When } from "../parts/labels.tsx";
 import { Loaded, usePage } from "../parts/states.tsx";
 import { RunBadge } from "../parts/status.tsx";
-import { useDoerText, When } from "../parts/words.tsx";
 import { Chat, NewChat, nameOf } from "./chat.tsx";
 
 function Conversations({ sessions, openKey }: { sessions: Session[]; openKey: string }) {
-  const doerText = useDoerText();
+  const assigneeText = useAssigneeText();
   const [shown, more] = usePage(
     sessions.toSorted((a, b) => b.updatedAt.localeCompare(a.updatedAt)),
     { size: 30 },
@@ -21,7 +21,7 @@ function Conversations({ sessions, openKey }: { sessions: Session[]; openKey: st
       {shown.map(({ sessionKey, agentId, state, updatedAt }) => (
         <Link key={sessionKey} className="row" to={url`/sessions/${sessionKey}`} aria-current={sessionKey === openKey}>
           <span className="names">
-            <b>{doerText({ agentId })}</b>
+            <b>{assigneeText({ agentId })}</b>
             <span className="muted">{nameOf(sessionKey)}</span>
           </span>
           {state === "idle" || state === "success" ? (
@@ -39,13 +39,13 @@ function Conversations({ sessions, openKey }: { sessions: Session[]; openKey: st
 }
 
 export function Sessions({ sessionKey }: { sessionKey: string }) {
-  const { sessions: words } = useT().ui;
-  const query = useLive<Session[]>("/v1/sessions?conversations=true");
+  const { sessions: labels } = useT().ui;
+  const query = useLiveQuery<Session[]>("/v1/sessions?conversations=true");
   return (
     <div className="sessions" data-open={Boolean(sessionKey)}>
-      <nav className="conversations" aria-label={words.conversations}>
+      <nav className="conversations" aria-label={labels.conversations}>
         <Link className="button" to="/sessions">
-          <Icon name="plus" /> {words.newChat}
+          <Icon name="plus" /> {labels.newChat}
         </Link>
         <Loaded query={query}>{(sessions) => <Conversations sessions={sessions} openKey={sessionKey} />}</Loaded>
       </nav>

@@ -1,19 +1,19 @@
 // The sub-agents of a conversation, and theirs.
 import { activityText, durationText } from "../../src/i18n/figures.ts";
-import { Link, useParam } from "../data/address.tsx";
 import { url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
+import { Link, useParam } from "../data/router.tsx";
 import type { Descendant, Session } from "../data/schemas.ts";
-import { Action, AskingAction } from "../parts/action.tsx";
+import { Action, DialogAction } from "../parts/action.tsx";
 import { Drawer } from "../parts/drawer.tsx";
+import { useAssigneeText } from "../parts/labels.tsx";
 import { usePage } from "../parts/states.tsx";
 import { RunBadge } from "../parts/status.tsx";
 import { TranscriptOf } from "../parts/transcript.tsx";
-import { useDoerText } from "../parts/words.tsx";
 
 const INDENT_PX = 16;
 
-export const isAtWork = ({ state }: Session): boolean =>
+export const isActive = ({ state }: Session): boolean =>
   ["queued", "running", "waiting", "capped", "blocked"].includes(state);
 
 function Controls({ child }: { child: Descendant }) {
@@ -26,14 +26,14 @@ function Controls({ child }: { child: Descendant }) {
     );
   return (
     <>
-      <AskingAction
+      <DialogAction
         label={sessions.steer}
         question={sessions.steerQuestion}
         text={{ name: "message" }}
-        isPast={!isAtWork(child)}
+        isHidden={!isActive(child)}
         path={url`/v1/sessions/${child.sessionKey}/steer`}
       />
-      {isAtWork(child) && (
+      {isActive(child) && (
         <Action label={sessions.kill} look="danger" path={url`/v1/sessions/${child.sessionKey}/kill`} />
       )}
     </>
@@ -42,16 +42,16 @@ function Controls({ child }: { child: Descendant }) {
 
 function Branch({ child }: { child: Descendant }) {
   const t = useT();
-  const doerText = useDoerText();
+  const assigneeText = useAssigneeText();
   return (
     <li className="card" style={{ marginLeft: (child.level - 1) * INDENT_PX }}>
       <Link className="row" to={{ child: child.sessionKey }}>
         <span className="names">
           <b>{child.label}</b>
           <span className="muted">
-            {doerText(child)} · {durationText(child.runTimeMs)}
+            {assigneeText(child)} · {durationText(child.runTimeMs)}
           </span>
-          {child.activity && isAtWork(child) && <span className="muted">{activityText(child.activity, t)}</span>}
+          {child.activity && isActive(child) && <span className="muted">{activityText(child.activity, t)}</span>}
         </span>
         <RunBadge state={child.state} />
       </Link>

@@ -1,6 +1,6 @@
 // Claude Code, through `claude-agent-acp`.
 import * as z from "zod";
-import { type Dialect, forLacking } from "./dialect.ts";
+import { type Dialect, forDenied } from "./dialect.ts";
 
 const TOOLS = {
   read: ["Read", "Glob", "Grep"],
@@ -17,16 +17,16 @@ const callMeta = z.object({
 export const claude: Dialect = {
   names: /claude-(agent|code)-acp/,
   askingMode: "default",
-  // Its own ten retries take three minutes of the run's time, in silence, even for a bad key.
+  // Claude Code's default of ten retries silently takes three minutes of the run's time, even for a bad key.
   launch: (launch) => ({ ...launch, env: { CLAUDE_CODE_MAX_RETRIES: "4", ...launch.env } }),
-  sessionMeta: (rights) => ({
+  sessionMeta: (permissions) => ({
     claudeCode: {
       options: {
-        disallowedTools: forLacking(rights, TOOLS),
+        disallowedTools: forDenied(permissions, TOOLS),
         // A rule that asks outranks the user's rules that allow, and yields to those that deny.
         settings: { permissions: { ask: [...TOOLS.write, "mcp__*"] } },
         // A folder's own settings can name hooks and MCP servers, which are commands.
-        ...(rights.exec ? {} : { settingSources: ["user"] }),
+        ...(permissions.exec ? {} : { settingSources: ["user"] }),
       },
     },
   }),

@@ -8,14 +8,13 @@ const SERVER_TABLE = /^\s*\[mcp_servers\.("?)([\w-]+)\1(\.[\w.-]+)?\]/gm;
 /** TOML has other ways to write a key, escapes among them. */
 const ANY_OTHER_FORM = /^[^#\n]*mcp_servers|\\[uUx][0-9a-fA-F]{2}/m;
 
-/** The folder and those above it, up to the root of its repository. */
 function foldersToRoot(dir: string): string[] | undefined {
   if (fs.existsSync(path.join(dir, ".git"))) return [dir];
   const above = path.dirname(dir) === dir ? undefined : foldersToRoot(path.dirname(dir));
   return above && [dir, ...above];
 }
 
-/** The names of those servers. Refuses if a file may have one whose name cannot be told. */
+/** Returns the servers' names. Throws if a file may define a server whose name cannot be parsed. */
 export function serversOfFolder(dir: string, userHome: string): string[] {
   const files = (foldersToRoot(dir) ?? [dir])
     .filter((folder) => folder !== userHome)

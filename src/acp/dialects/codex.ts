@@ -4,11 +4,11 @@ import { UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import { realPath } from "../../tools/access.ts";
 import { serversOfFolder } from "./codex-folder.ts";
-import { type Dialect, forLacking, type Rights, SERVER_NAME } from "./dialect.ts";
+import { type Dialect, forDenied, type Permissions, SERVER_NAME } from "./dialect.ts";
 
-const SWITCHED_OFF: Partial<Record<keyof Rights, [key: string, value: unknown][]>> = {
+const SWITCHED_OFF: Partial<Record<keyof Permissions, [key: string, value: unknown][]>> = {
   read: [["features.view_image", false]],
-  // In its read-only sandbox it runs any command unasked.
+  // In its read-only sandbox, Codex runs any command without asking.
   exec: [["features.shell_tool", false]],
   web: [["web_search", "disabled"]],
 };
@@ -18,14 +18,13 @@ const mcpCall = z.object({
   rawInput: z.object({ server: z.string(), tool: z.string() }),
 });
 const systemError = z.object({ codex: z.object({ threadStatus: z.object({ type: z.literal("systemError") }) }) });
-/** It retries a connection that fails for ever, and says this each time. */
+/** Codex retries a failed connection for ever, and sends this each time. */
 const offline = z.object({
   codex: z.object({
     error: z.object({ message: z.string().regex(/waiting for network/), additionalDetails: z.string().nullish() }),
   }),
 });
 
-/** The settings that the user has put into `CODEX_CONFIG`. */
 function settingsIn(text: string | undefined): Record<string, unknown> {
   try {
     const settings: unknown = JSON.parse(text || "{}");
@@ -36,14 +35,14 @@ function settingsIn(text: string | undefined): Record<string, unknown> {
 
 export const codex: Dialect = {
   names: /codex-acp/,
-  // In `workspace-write` it edits files unasked.
+  // In `workspace-write`, Codex edits files without asking.
   askingMode: "read-only",
   readsThroughShell: true,
-  launch(launch, rights, home) {
-    const servers = rights.exec ? [] : serversOfFolder(launch.cwd, realPath(home.user));
+  launch(launch, permissions, home) {
+    const servers = permissions.exec ? [] : serversOfFolder(launch.cwd, realPath(home.user));
     const settings = Object.fromEntries([
       ...Object.entries(settingsIn(launch.env.CODEX_CONFIG)),
-      ...forLacking(rights, SWITCHED_OFF),
+      ...forDenied(permissions, SWITCHED_OFF),
       ...servers.filter((name) => name !== SERVER_NAME).map((name) => [`mcp_servers.${name}.enabled`, false]),
     ]);
     // With the filter on, a server named "muster" in the user's config.toml would take the place of this run's.
@@ -51,7 +50,7 @@ export const codex: Dialect = {
     return { ...launch, env };
   },
   mcpToolOf: (report) => mcpCall.safeParse(report).data?.rawInput,
-  troubleIn({ _meta }) {
+  providerErrorIn({ _meta }) {
     if (systemError.safeParse(_meta).success) return { kind: "turn-failed" };
     const error = offline.safeParse(_meta).data?.codex.error;
     return error && { kind: "retrying", cause: error.additionalDetails ?? error.message };

@@ -1,4 +1,4 @@
-// What the protocol leaves to each agent: how it is held to the tool policy, and how it words what it reports.
+// What ACP leaves to each agent: how the tool policy is enforced on it, and the format of its reports.
 import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Home } from "../../config/home.ts";
 import type { LocalizedText } from "../../i18n/messages.ts";
@@ -8,7 +8,7 @@ import type { Launch } from "../../tools/command.ts";
 export const SERVER_NAME = "muster";
 
 /** What the tool policy lets the run do. */
-export type Rights = Record<"read" | "write" | "exec" | "web", boolean>;
+export type Permissions = Record<"read" | "write" | "exec" | "web", boolean>;
 
 export interface McpTool {
   server: string;
@@ -16,34 +16,33 @@ export interface McpTool {
 }
 
 export interface Dialect {
-  /** Matches its command, its npm package, and the name that it gives in `initialize`. */
+  /** Matches the agent's command, its npm package, and the name that it reports in `initialize`. */
   names?: RegExp;
-  /** The id of its mode that asks. */
+  /** The id of the mode in which the agent asks for permission. */
   askingMode?: string;
   /**
-   * Even in a mode that asks, agents do unasked what they take for harmless, and what their user's settings allow. So
-   * what the policy denies is switched off, through the command line and environment or through `session/new`.
+   * Even in that mode, agents skip asking for what they deem harmless or their user's settings allow. So whatever the
+   * policy denies is disabled, through the command line and environment or through `session/new`.
    */
-  launch?(launch: Launch, rights: Rights, home: Home): Launch;
-  sessionMeta?(rights: Rights): Record<string, unknown>;
-  /** It has no tool that reads files, other than its shell. */
+  launch?(launch: Launch, permissions: Permissions, home: Home): Launch;
+  sessionMeta?(permissions: Permissions): Record<string, unknown>;
+  /** The agent can read files only through its shell. */
   readsThroughShell?: boolean;
-  /** Its `outputTokens` leave out its `thoughtTokens`, and so does its total. */
+  /** The agent's `outputTokens` and total exclude its `thoughtTokens`. */
   countsThoughtsApart?: boolean;
-  /** Which MCP server's tool a call is for. This must rest on nothing that the model can write. */
+  /** Identifies the MCP tool of a call. It must not rely on anything that the model can write. */
   mcpToolOf(report: ToolCallUpdate, isFirstReport: boolean): McpTool | undefined;
-  /** Puts an update into the protocol's own form. */
+  /** Converts a non-standard update to the protocol's form. */
   translate?(update: SessionUpdate): SessionUpdate;
-  /** What an update says of its provider, for an agent that keeps a failure from failing the prompt, for long or for good. */
-  troubleIn?(update: SessionUpdate): { kind: "turn-failed" } | { kind: "retrying"; cause: string } | undefined;
-  /** What a person can do when it has not loaded Muster's tools. */
+  /** Detects a provider failure in an update, for an agent that reports it late or never as the prompt's error. */
+  providerErrorIn?(update: SessionUpdate): { kind: "turn-failed" } | { kind: "retrying"; cause: string } | undefined;
+  /** Advice for the user when the agent has not loaded Muster's tools. */
   whyNoTools?: LocalizedText;
 }
 
-/** What the first report calls the tool, where the agent has no better way to say: OpenCode's form, then Qwen Code's. */
+/** A tool's name in the first report, for agents that send no metadata: OpenCode's form, then Qwen Code's. */
 const TOOL_NAMES = [/^(?:mcp__muster__|muster_+)([\w-]+)$/, /^([\w-]+) \(muster MCP Server\)/];
 
-/** An agent that Muster knows nothing special about. */
 export const GENERIC: Dialect = {
   mcpToolOf({ kind, name, title }, isFirstReport) {
     // The title of an edit is a path, that of a command is what the model typed, and later titles hold arguments.
@@ -54,6 +53,6 @@ export const GENERIC: Dialect = {
   },
 };
 
-/** The items that belong to the rights which the run lacks. */
-export const forLacking = <Item>(rights: Rights, items: Partial<Record<keyof Rights, Item[]>>): Item[] =>
-  (["read", "write", "exec", "web"] as const).flatMap((right) => (rights[right] ? [] : (items[right] ?? [])));
+/** Returns the items listed under the permissions that the run lacks. */
+export const forDenied = <Item>(permissions: Permissions, items: Partial<Record<keyof Permissions, Item[]>>): Item[] =>
+  (["read", "write", "exec", "web"] as const).flatMap((right) => (permissions[right] ? [] : (items[right] ?? [])));

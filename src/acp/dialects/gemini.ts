@@ -1,7 +1,7 @@
 // Gemini CLI.
 import * as z from "zod";
 import { assetPath } from "../../assets.ts";
-import { type Dialect, forLacking, SERVER_NAME } from "./dialect.ts";
+import { type Dialect, forDenied, SERVER_NAME } from "./dialect.ts";
 import { trustVariables } from "./gemini-trust.ts";
 
 const POLICIES = { read: ["no-read"], write: ["no-write"], exec: ["no-exec"], web: ["no-web"] };
@@ -16,32 +16,32 @@ export const gemini: Dialect = {
   names: /^gemini(-cli)?$/,
   askingMode: "default",
   countsThoughtsApart: true,
-  launch(launch, rights, home) {
+  launch(launch, permissions, home) {
     // `--policy` would replace the user's own policies.
-    const policies = forLacking(rights, POLICIES).flatMap((name) => [
+    const policies = forDenied(permissions, POLICIES).flatMap((name) => [
       "--admin-policy",
       assetPath(`gemini-policies/${name}.toml`),
     ]);
-    // It never asks about a server that the user has marked as trusted, and such a tool could do what a command can.
-    const servers = rights.exec ? [] : ["--allowed-mcp-server-names", SERVER_NAME];
-    const env = { ...trustVariables(launch.cwd, rights, home), ...launch.env };
+    // Gemini never asks about a server that the user trusts, and that server's tools could do what a command can.
+    const servers = permissions.exec ? [] : ["--allowed-mcp-server-names", SERVER_NAME];
+    const env = { ...trustVariables(launch.cwd, permissions, home), ...launch.env };
     return { ...launch, args: [...launch.args, ...policies, ...servers], env };
   },
   mcpToolOf({ _meta, toolCallId, kind }, isFirstReport) {
     const named = permissionMeta.safeParse(_meta).data?.["gemini-cli"].mcp;
     if (named) return { server: named.server_name, tool: named.tool_name };
-    // It puts the tool's name before whatever id the model gave.
+    // Gemini prefixes the model's call id with the tool's name.
     const [, server, tool] = /^mcp_([^_]+)_(.+?)__/.exec(toolCallId) ?? [];
     return isFirstReport && kind === "other" && server && tool ? { server, tool } : undefined;
   },
-  // It announces a change of mode as text, which would become part of its answer.
+  // Gemini announces a mode change as text, which would become part of its answer.
   translate(update) {
     const content = update.sessionUpdate === "agent_message_chunk" && update.content;
     const currentModeId = content && content.type === "text" && /^\[MODE_UPDATE\] (\w+)$/.exec(content.text)?.[1];
     return currentModeId ? { sessionUpdate: "current_mode_update", currentModeId } : update;
   },
-  // It retries for minutes, and says so as a thought.
-  troubleIn(update) {
+  // Gemini retries for minutes, and reports each retry as a thought.
+  providerErrorIn(update) {
     const content = update.sessionUpdate === "agent_thought_chunk" && update.content;
     const cause = content && content.type === "text" && RETRY_NOTICE.exec(content.text)?.[1];
     return cause ? { kind: "retrying", cause } : undefined;

@@ -1,22 +1,22 @@
-// Tells which agent a program is. Configs name only the program, so one that was written earlier gets all of this too.
+// Detects an agent's dialect from its program, so that a config never has to name one.
 import path from "node:path";
 import { type Program, runtimeName } from "../../config/peers-schema.ts";
 import { claude } from "./claude.ts";
 import { codex } from "./codex.ts";
-import { type Dialect, forLacking, GENERIC } from "./dialect.ts";
+import { type Dialect, forDenied, GENERIC } from "./dialect.ts";
 import { gemini } from "./gemini.ts";
 
 const qwen: Dialect = {
   ...GENERIC,
   names: /^qwen(-code)?$/,
   askingMode: "default",
-  launch(launch, rights) {
-    const tools = forLacking(rights, { exec: ["run_shell_command", "monitor"] });
+  launch(launch, permissions) {
+    const tools = forDenied(permissions, { exec: ["run_shell_command", "monitor"] });
     return { ...launch, args: [...launch.args, ...tools.map((tool) => `--exclude-tools=${tool}`)] };
   },
 };
 
-/** Its modes are personas. Whether it asks is a setting. */
+/** OpenCode's modes are personas. A setting decides whether it asks for permission. */
 const opencode: Dialect = {
   ...GENERIC,
   names: /^opencode(-ai)?$/i,

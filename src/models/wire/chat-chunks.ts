@@ -1,5 +1,5 @@
-// Servers bend the format of chat completions, and the provider packages refuse a chunk that is not exact.
-// So each chunk is written again, from only the fields that are used.
+// Many servers deviate from the chat completions format, and the provider packages reject an inexact chunk. So each
+// chunk is rebuilt from only the fields that Muster uses.
 import { randomUUID } from "node:crypto";
 import { isMap } from "../../input/fields.ts";
 import { parsedJson } from "./errors.ts";
@@ -36,15 +36,14 @@ function usageOf(usage: Record<string, unknown>) {
   };
 }
 
-/** Mends the chunks of one answer. */
 export class ChatChunks {
-  /** Whether a finish reason has come. The answer is then whole, whatever becomes of the connection. */
+  /** Once a finish reason has arrived, the answer is complete, even if the connection then fails. */
   isFinished = false;
   /** The arguments so far, by the index of their call. */
   private readonly calls = new Map<number, string>();
 
-  /** Takes a whole completion too, from a server that does not stream. */
-  mend(chunk: unknown): object {
+  /** Also accepts a whole completion, from a server that does not stream. */
+  normalize(chunk: unknown): object {
     const { choices, usage: stated, x_groq } = mapOf(chunk);
     const choice = mapOf(Array.isArray(choices) ? choices[0] : undefined);
     const { content, reasoning_content, reasoning, reasoning_details, refusal, tool_calls } = mapOf(
@@ -56,7 +55,7 @@ export class ChatChunks {
       reasoning: textOf(reasoning),
       reasoning_details: Array.isArray(reasoning_details) ? reasoning_details : undefined,
       refusal: textOf(refusal),
-      tool_calls: tool_calls ? [tool_calls].flat().flatMap((call) => this.mendCall(mapOf(call))) : undefined,
+      tool_calls: tool_calls ? [tool_calls].flat().flatMap((call) => this.normalizeCall(mapOf(call))) : undefined,
     };
     const usage = [stated, choice.usage, mapOf(x_groq).usage]
       .filter(isMap)
@@ -65,24 +64,24 @@ export class ChatChunks {
     return { choices: [{ index: 0, delta, finish_reason: this.finishOf(choice) }], usage };
   }
 
-  /** The chunk that stands for `[DONE]`. Arguments that break off can then only have met the output limit. */
+  /** Synthesises the final chunk at `[DONE]`. Incomplete arguments can then only mean that the output limit was hit. */
   last(): object[] {
     if (this.isFinished) return [];
     const isCut = [...this.calls.values()].some((text) => /^\s*\{/.test(text) && !/\}\s*$/.test(text));
-    return [this.mend({ choices: [{ finish_reason: isCut ? "length" : UNSTATED_FINISH }] })];
+    return [this.normalize({ choices: [{ finish_reason: isCut ? "length" : UNSTATED_FINISH }] })];
   }
 
   private finishOf({ finish_reason, native_finish_reason }: Record<string, unknown>): string | undefined {
     const stated = textOf(finish_reason);
     if (!stated || stated === "null") return undefined;
     this.isFinished = true;
-    // OpenRouter has fewer words than the providers behind it.
+    // OpenRouter has fewer finish reasons than its upstream providers.
     const native = textOf(native_finish_reason) ?? "";
     if (/malformed|refusal/i.test(native)) return native;
     return stated === "stop" && this.calls.size > 0 ? "tool_calls" : stated;
   }
 
-  private mendCall({ index: stated, id, function: called, extra_content }: Record<string, unknown>) {
+  private normalizeCall({ index: stated, id, function: called, extra_content }: Record<string, unknown>) {
     const { name, arguments: given } = mapOf(called);
     const index = countOf(stated) ?? Math.max(0, this.calls.size - (name ? 0 : 1));
     const piece = typeof given === "object" && given ? JSON.stringify(given) : (textOf(given) ?? "");

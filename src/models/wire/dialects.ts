@@ -1,4 +1,4 @@
-// How each provider is spoken to. Each one's package is loaded when it is first used.
+// The request options of each provider. A provider's package is loaded on first use.
 import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import { packageVersion } from "../../assets.ts";
 import type { Thinking } from "../../config/schema.ts";
@@ -15,21 +15,21 @@ interface Call {
 }
 
 interface Rules {
-  /** What it gives is worth keeping: it builds and compiles the schemas of its answers. */
+  /** Cache the result: creating it compiles the provider's response schemas. */
   connect(endpoint: Endpoint, send: typeof fetch): Promise<LanguageModelV3>;
   options(endpoint: Endpoint, call: Call): SharedV3ProviderOptions;
-  /** What marks the end of a prefix that is to be cached, for a model that caches nothing unasked. */
+  /** Marks the end of a cacheable prefix, for a model that caches only on request. */
   cacheMarker?(endpoint: Endpoint): SharedV3ProviderOptions | undefined;
   /**
-   * Which answers go back with their reasoning, if not only those with tool calls. `required`: it refuses an answer
-   * that has none, even another model's, and takes a blank for it.
+   * Which answers are sent back with their reasoning, beyond those with tool calls. `required`: the provider rejects an
+   * answer without reasoning, even another model's, but accepts a blank.
    */
   reasoning?: "all" | "required";
 }
 
 const EPHEMERAL = { type: "ephemeral" };
 
-/** `version` is given for the formats other than chat completions. OpenClaw's configs leave it out of some base URLs. */
+/** `version` is set for formats other than chat completions. OpenClaw's configs omit it from some base URLs. */
 const access = ({ baseUrl, apiKey = "", headers }: Endpoint, send: typeof fetch, version?: string) => ({
   baseURL: /\/v\d\w*$/.test(baseUrl) ? baseUrl : baseUrl + (version ?? ""),
   // An absent key is sent as an empty one: left undefined, these packages would look in the environment.
@@ -64,7 +64,7 @@ const compatible: Rules = {
 
 export const DIALECTS: Record<Dialect, Rules> = {
   compatible,
-  /** Its requests are written as chat completions, and `ollama.ts` translates them. */
+  /** Requests are built as chat completions, and `ollama.ts` translates them. */
   ollama: compatible,
 
   openai: {
@@ -155,7 +155,7 @@ export const DIALECTS: Record<Dialect, Rules> = {
       openrouter: {
         parallel_tool_calls: isForced ? false : undefined,
         reasoning: level && { effort: effortOf(level) },
-        // It keeps a conversation with the provider that has it in its cache.
+        // Routes a conversation to the upstream provider that has cached it.
         session_id: cacheKey,
         cache_control: isClaude(endpoint) ? EPHEMERAL : undefined,
       },

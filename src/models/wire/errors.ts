@@ -1,4 +1,4 @@
-// Reads a server's error, in whichever shape it comes, and words it as a fault.
+// Parses a server's error, in any of its shapes, into a `Fault`.
 import { causeOf, type LocalizedText, type Messages, UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import type { Endpoint } from "../endpoint.ts";
@@ -7,14 +7,14 @@ import { classify, type ErrorReply, type Fault } from "../faults.ts";
 const MAX_CAUSE_CHARS = 400;
 const MAX_DETAIL_CHARS = 8000;
 
-/** A failed call: an error that the server has sent, or a fault whose kind is plain without its words. */
+/** A failed call: the server's error, or a fault whose kind is already known. */
 export class WireError extends Error {
   constructor(readonly failure: ErrorReply | { kind: Fault["kind"]; text: LocalizedText }) {
     super("the call to the provider failed");
   }
 }
 
-/** A server's error and the request that it was about, which may show how to put that right. */
+/** A server's error with its request, from which a corrected request may be derived. */
 export interface RefusedRequest {
   error: ErrorReply;
   body: string;
@@ -30,7 +30,7 @@ export function parsedJson(text: string): unknown {
 }
 
 /** A web page's title, or else its text. Anything else stays as it is. */
-export function plainWords(body: string): string {
+export function plainText(body: string): string {
   if (!/^\s*</.test(body)) return body;
   const page = body.slice(0, MAX_DETAIL_CHARS);
   return /<title[^>]*>([^<]+)/i.exec(page)?.[1] ?? page.replace(/<(script|style)[\s\S]*?(<\/\1>|$)|<[^>]*>/gi, " ");
@@ -49,10 +49,10 @@ export function errorIn(value: unknown): unknown {
   return type === "error" || object === "error" || success === false || isBare ? value : undefined;
 }
 
-function wordsOf(error: unknown): string | undefined {
+function messageOf(error: unknown): string | undefined {
   if (!isMap(error)) return undefined;
   const words = error.message ?? error.msg ?? error.detail;
-  // OpenRouter's own message says only that the provider behind it failed.
+  // OpenRouter's own message says only that the upstream provider failed.
   const relayed = isMap(error.metadata) ? error.metadata.raw : undefined;
   const parts = [words, relayed]
     .filter(Boolean)
@@ -60,13 +60,13 @@ function wordsOf(error: unknown): string | undefined {
   return parts.join(": ").trim() || undefined;
 }
 
-/** `status` is left out for an error that came under status 200, which may then name one itself. */
+/** `status` is omitted for an error sent under status 200, whose body may then name one. */
 export function errorReply(body: string, status?: number, headers: Record<string, string> = {}): ErrorReply {
   const [value] = [parsedJson(body)].flat();
   const error = errorIn(value) ?? value;
   const named = isMap(error) ? [error.code, error.status, error.status_code, error.statusCode].map(Number) : [];
-  const message = wordsOf(error) ?? plainWords(body);
-  // A model's broken output is no part of what the server says about it.
+  const message = messageOf(error) ?? plainText(body);
+  // The model's broken output must not be matched as part of the server's error.
   const rest = isMap(error) ? JSON.stringify({ ...error, failed_generation: undefined }) : "";
   return {
     status: status ?? named.find((code) => code >= 400 && code < 600),
@@ -82,11 +82,11 @@ export function failureIn(error: unknown): WireError["failure"] {
     if (inner instanceof WireError) return inner.failure;
     if (inner instanceof UserError) return { kind: "unusable", text: inner.text };
   }
-  // What is left is a package that cannot write this request or read its answer, and would fail again.
+  // Any other error is a package failing to encode the request or decode the answer, which a retry would repeat.
   return error instanceof Error ? { kind: "rejected", text: () => causeOf(error) } : errorReply(JSON.stringify(error));
 }
 
-/** These are sold for use with certain coding agents, and refuse any other client. */
+/** Coding plans are sold for use with certain coding agents, and reject any other client. */
 function isCodingPlan({ baseUrl, apiKey = "" }: Endpoint, { status = 0, message }: ErrorReply): boolean {
   const isPlan = /\/\/coding[.-]|\/coding(\/|$)/.test(baseUrl) || /^sk-(sp|kimi)-/.test(apiKey);
   return /only available for coding agents/i.test(message) || (isPlan && [401, 403, 405].includes(status));
@@ -97,9 +97,9 @@ export function faultOf(
   endpoint: Endpoint,
   { t, mask }: { t: Messages; mask(text: string): string },
 ): Fault {
-  const tidy = (text: string) => mask(text).replace(/\s+/g, " ").trim().slice(0, MAX_CAUSE_CHARS).toWellFormed();
-  if ("kind" in failure) return { kind: failure.kind, cause: tidy(failure.text(t)) };
-  const cause = tidy(`${failure.status ?? ""} ${failure.message}`);
+  const sanitize = (text: string) => mask(text).replace(/\s+/g, " ").trim().slice(0, MAX_CAUSE_CHARS).toWellFormed();
+  if ("kind" in failure) return { kind: failure.kind, cause: sanitize(failure.text(t)) };
+  const cause = sanitize(`${failure.status ?? ""} ${failure.message}`);
   if (isCodingPlan(endpoint, failure)) return { kind: "unusable", cause: t.model.codingPlan(cause) };
   return { ...classify(failure), cause };
 }

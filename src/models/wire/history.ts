@@ -19,7 +19,7 @@ type AssistantMessage = Extract<LanguageModelV3Message, { role: "assistant" }>;
 
 const orBlank = (text: string) => (text.trim() ? text.toWellFormed() : prompt("agent/empty-message"));
 
-/** The package for compatible servers gives Gemini's signature under one name, and looks for it under another. */
+/** The package for compatible servers returns Gemini's signature under one name, and reads it under another. */
 const signatureOf = ({ metadata }: Part) =>
   metadata?.compatible ? { ...metadata, google: metadata.compatible } : metadata;
 
@@ -82,7 +82,7 @@ function markForCache(sent: LanguageModelV3Prompt, marker: SharedV3ProviderOptio
   }
 }
 
-/** `isSigned`: the model's own answers go back with their reasoning and signatures. */
+/** `isSigned`: the model's own answers are sent back with their reasoning and signatures. */
 export function promptFor(
   { system, messages }: ModelRequest,
   endpoint: Endpoint,

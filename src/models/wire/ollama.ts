@@ -1,11 +1,11 @@
-// Ollama's own API. Its `/v1` cannot set the window, which is 4,096 tokens on most machines, and drops the oldest
-// messages, and so the task, without a word. Requests are written as chat completions and translated here.
+// Ollama's native API. Its `/v1` cannot set the window, which is 4,096 tokens on most machines, and silently drops the
+// oldest messages, including the task. Requests are built as chat completions and translated here.
 import * as z from "zod";
 import type { Environment } from "../../config/home.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { parsedJson } from "./errors.ts";
 
-/** Room for real work, and little enough for the memory of a laptop. */
+/** Enough for real work, and small enough for a laptop's memory. */
 const DEFAULT_WINDOW = 32_768;
 const SHOW_TIMEOUT_MS = 10_000;
 
@@ -53,7 +53,7 @@ function nativeMessages(messages: ChatMessage[]) {
   }));
 }
 
-/** One line of Ollama's stream as an event of chat completions. What is not understood is passed on. */
+/** Converts one line of Ollama's stream to a chat completions event. Unknown lines pass through. */
 function eventOf(text: string): string {
   const { data } = line.safeParse(parsedJson(text));
   if (!data || data.error) return `data: ${text}\n\n`;
@@ -92,7 +92,7 @@ export class Ollama {
     this.contextWindow = endpoint.contextWindow ?? (Number(env.OLLAMA_CONTEXT_LENGTH) || DEFAULT_WINDOW);
   }
 
-  /** Asks the server about the model, once. If that fails, so will the call that follows, and it says why. */
+  /** Fetches the model's details once. A failure is ignored, since the call that follows will report it. */
   async describe(signal: AbortSignal): Promise<void> {
     if (this.state !== "unasked") return;
     const { modelId, apiKey, headers, configured } = this.endpoint;

@@ -1,17 +1,17 @@
-// How much output a call asks for: enough to think in, more after an answer was cut off, and less if that is refused.
+// A call's output limit: enough for thinking, raised after a truncated answer, and lowered if the server rejects it.
 import type { Endpoint } from "../endpoint.ts";
 import type { Fault } from "../faults.ts";
 import { BYTES_PER_TOKEN } from "../usage.ts";
 import type { RefusedRequest } from "./errors.ts";
 
-/** As far as the limit is raised for a model whose maximum is not known. */
+/** The ceiling for a model whose maximum is unknown. */
 const HIGHEST_LIMIT = 128_000;
 /** With less room than this, it is the input that has to shrink. */
 const LOWEST_LIMIT = 1024;
-/** What nearly every server takes. */
-const MODEST_LIMIT = 8192;
+/** Nearly every server accepts this. */
+const SAFE_LIMIT = 8192;
 
-/** What holds for all calls to a model, and `room`, which holds for one request. */
+/** A model's limits. Only `room` applies to a single request. */
 export interface Limits {
   contextWindow: number | undefined;
   maxTokens: number | undefined;
@@ -37,7 +37,7 @@ const INPUT = /(\d+) (?:input tokens|in the messages|tokens from the input|`inpu
 
 const numberAt = (pattern: RegExp, text: string) => Number(pattern.exec(text)?.slice(1).find(Boolean) ?? Number.NaN);
 
-/** What the error says of the limits. `sent` is the output limit that it has refused. */
+/** Extracts limits from an error message. `sent` is the output limit that was rejected. */
 function limitsIn(message: string, kind: Fault["kind"], sent: number): Partial<Limits> {
   const affordable = numberAt(/can only afford (\d+)/, message); // OpenRouter
   if (affordable >= 0) return { room: affordable };
@@ -55,18 +55,18 @@ function limitsIn(message: string, kind: Fault["kind"], sent: number): Partial<L
   const below = (message.match(/(?<![\w.-])\d{4,6}(?![\w-])/g) ?? []).map(Number).filter((number) => number < sent);
   if (kind === "overflow" && !/max_?\w*tokens/i.test(message)) return {};
   if (below.length === 0) return { [kind === "overflow" ? "room" : "maxTokens"]: Math.floor(sent / 2) };
-  // Google gives the first number that is too high.
+  // Google states an exclusive upper bound.
   const highest = Math.max(...below) - (/exclusive/.test(message) ? 1 : 0);
   return kind === "overflow" ? { room: highest } : { maxTokens: highest };
 }
 
-/** The limits as the refusal shows them to be. They never go up. */
+/** Returns the limits that the rejection reveals. They never increase. */
 export function correctedLimits(limits: Limits, kind: Fault["kind"], refused: RefusedRequest): Limits {
   const { error, body, outputLimit: sent } = refused;
   const stated = limitsIn(error.message.replace(/(?<=\d),(?=\d{3}\b)/g, ""), kind, sent);
-  // An overflow that gives no figures may be the limit's doing, if that is more than the whole input.
+  // An overflow with no figures may be caused by the output limit, if that exceeds the whole input.
   if (kind === "overflow" && !/\d{4}|\d,\d{3}/.test(error.message) && sent > body.length / BYTES_PER_TOKEN)
-    stated.maxTokens = MODEST_LIMIT;
+    stated.maxTokens = SAFE_LIMIT;
   const lower = (key: keyof Limits) => {
     const value = stated[key];
     return value === undefined || value < LOWEST_LIMIT ? limits[key] : Math.min(value, limits[key] ?? value);

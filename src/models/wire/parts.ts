@@ -1,4 +1,4 @@
-// Gathers the parts of an answer from a package's stream.
+// Assembles an answer from a provider package's stream.
 import { randomUUID } from "node:crypto";
 import type { LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import { callsOf, type ModelRequest, type Part } from "../conversation.ts";
@@ -10,7 +10,7 @@ export type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 /** How the model families open and close their reasoning. */
 const OPENED =
   /^\s*(?:<((?:\w+:)?(?:think|thinking|thought))>([\s\S]*?)(?:<\/\1>|$)|(?:\[THINK\]|◁think▷)([\s\S]*?)(?:\[\/THINK\]|◁\/think▷|$))/;
-/** Code is matched too, so that a tag inside it is passed over. A tag between spaces or quotes is being talked about. */
+/** Also matches code, so that a tag inside it is skipped. A tag between spaces or quotes is only being mentioned. */
 const CODE_OR_CLOSING = /```[\s\S]*?```|`[^`\n]*`|(<\/(?:\w+:)?think>(?=\s*\n|\s*$)|(?<![ "'“])<\/(?:\w+:)?think>)/g;
 
 /**
@@ -37,7 +37,7 @@ export class Parts {
   private readonly open = new Map<string, Extract<Part, { text: string }>>();
   private readonly inputs = new Map<string, string>();
 
-  /** Gives whether the event was a piece of the answer. */
+  /** Returns whether the event was part of the answer. */
   add(event: LanguageModelV3StreamPart): boolean {
     if ("delta" in event) this.outputBytes += Buffer.byteLength(event.delta);
     this.hasCall ||= event.type.startsWith("tool-");
@@ -66,7 +66,7 @@ export class Parts {
         this.inputs.set(event.id, (this.inputs.get(event.id) ?? "") + event.delta);
         break;
       case "tool-call": {
-        // OpenRouter's package gives `{}` for arguments that are broken, and the tool must not run with those.
+        // OpenRouter's package returns `{}` for invalid arguments, and the tool must not run with those.
         const input = (event.input === "{}" && this.inputs.get(event.toolCallId)) || event.input;
         const { toolCallId: id, toolName: name, providerMetadata: metadata } = event;
         this.parts.push({ type: "call", id, name, input: decodedOnce(input), metadata });
@@ -112,7 +112,7 @@ export class Parts {
   }
 }
 
-/** OpenRouter's sealed reasoning is complete only at the finish, and may have come with no reasoning part at all. */
+/** OpenRouter's encrypted reasoning is complete only at the finish, and may come with no reasoning part. */
 function withReasoningDetails(parts: Part[], finish: Finish | undefined): Part[] {
   const reasoning_details = finish?.providerMetadata?.openrouter?.reasoning_details;
   if (!Array.isArray(reasoning_details) || reasoning_details.length === 0) return parts;

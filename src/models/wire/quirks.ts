@@ -1,4 +1,4 @@
-// What a server has been found not to take. A refusal that names its reason is put right, and the request sent again.
+// Learns what a server does not accept. When a rejection names its reason, the request is adjusted and sent again.
 import { isMap } from "../../input/fields.ts";
 import type { ModelRequest } from "../conversation.ts";
 import type { ErrorReply, Fault } from "../faults.ts";
@@ -17,7 +17,7 @@ export interface Quirks {
 
 export const NO_QUIRKS: Quirks = { refusedFields: [], refusedForces: [], refusedSchemas: [] };
 
-/** What a request can do without, and how an error names it. The narrower come first. */
+/** Optional request fields, and how an error names each. More specific patterns come first. */
 const OPTIONAL_FIELDS: [names: RegExp, ...paths: string[]][] = [
   [/stream_options|include_usage/, "stream_options"],
   [/parallel_tool_calls/, "parallel_tool_calls"],
@@ -55,14 +55,13 @@ const BAD_SIGNATURE =
 const BAD_SCHEMA = /schema|parameters|function_?declarations|grammar/i;
 const LIMIT_FIELDS = ["max_tokens", "max_completion_tokens"];
 
-/** Removes what is at the path, and gives whether there was anything. */
+/** Deletes the value at the path, and returns whether there was one. */
 function remove(value: unknown, [key = "", ...rest]: string[]): boolean {
   if (key === "*") return Array.isArray(value) && value.map((item) => remove(item, rest)).includes(true);
   if (!isMap(value) || !(key in value)) return false;
   return rest.length > 0 ? remove(value[key], rest) : delete value[key];
 }
 
-/** The body without what the server refuses. */
 export function rewritten(body: string, { refusedFields, maxTokensField }: Quirks): string {
   if (refusedFields.length === 0 && !maxTokensField) return body;
   const request = JSON.parse(body);
@@ -81,7 +80,7 @@ function otherLimitField({ message }: ErrorReply, sent: unknown): string | undef
   return isUnknown || (message.includes(other) && !/\d\d\d/.test(message)) ? other : undefined;
 }
 
-/** The tool that the error names or counts to. If it does neither, all that come from MCP servers or programs. */
+/** Returns the tool that the error names or indexes. Failing that, all tools from MCP servers or programs. */
 function blamedTools({ message }: ErrorReply, { tools }: ModelRequest): string[] {
   if (!BAD_SCHEMA.test(message)) return [];
   const index = /function_?declarations\[(\d+)/i.exec(message) ?? /tools[.[](\d+)/.exec(message);
@@ -90,7 +89,7 @@ function blamedTools({ message }: ErrorReply, { tools }: ModelRequest): string[]
   return (named.length > 0 ? named : tools.filter(({ name }) => name.includes("__"))).map(({ name }) => name);
 }
 
-/** The quirks with one more, if the refusal shows one. None is added twice, so that trying again comes to an end. */
+/** Adds the quirk that the rejection reveals, if any. None is added twice, so the retries terminate. */
 export function withQuirk(
   quirks: Quirks,
   request: ModelRequest,

@@ -1,4 +1,4 @@
-// Tells a model that thinks in silence from a call that has stalled.
+// Distinguishes a model that thinks silently from a stalled call.
 import { AwakeTimeout } from "../../awake-time.ts";
 import type { LocalizedText } from "../../i18n/messages.ts";
 import type { Endpoint } from "../endpoint.ts";
@@ -9,12 +9,12 @@ const THINKING_FACTOR = 15;
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export class StallWatch {
-  /** Why the call was ended, once it has been. */
+  /** Set once the call has been aborted as stalled. */
   failure: { kind: Fault["kind"]; text: LocalizedText } | undefined;
   private isThinking: boolean;
   private isSilent = false;
-  private sinceSignOfLife: AwakeTimeout;
-  private readonly sinceOutput: AwakeTimeout;
+  private idleTimeout: AwakeTimeout;
+  private readonly outputTimeout: AwakeTimeout;
 
   constructor(
     private readonly endpoint: Endpoint,
@@ -23,39 +23,38 @@ export class StallWatch {
     const { dialect, levels, silenceMs } = endpoint;
     // OpenRouter opens no block for thinking that is hidden, and sends only comments meanwhile.
     this.isThinking = dialect === "openrouter" && Boolean(levels?.length);
-    this.sinceSignOfLife = new AwakeTimeout(() => this.onSilence(), silenceMs);
+    this.idleTimeout = new AwakeTimeout(() => this.onSilence(), silenceMs);
     const thinkingMs = Math.min(silenceMs * THINKING_FACTOR, MAX_TIMER_MS);
-    // After pings, the same request would be thought about, and billed, for as long again. Silence may be a dead line.
+    // If pings arrived, a retry would think, and be billed, for as long again. Silence may be a dead connection.
     const giveUp = () =>
       this.stall(this.isSilent ? "transient" : "rejected", (t) => t.model.thoughtTooLong(thinkingMs / 1000));
-    this.sinceOutput = new AwakeTimeout(giveUp, thinkingMs);
+    this.outputTimeout = new AwakeTimeout(giveUp, thinkingMs);
   }
 
   /** A piece of the answer has come. `isThinking`: a reasoning block is open. */
   onOutput(isThinking: boolean): void {
     this.isThinking = isThinking;
-    this.sinceOutput.refresh();
-    this.sinceSignOfLife.refresh();
+    this.outputTimeout.refresh();
+    this.idleTimeout.refresh();
   }
 
-  /** Anything at all has come. Gives whether that shows the model to be at work. */
+  /** Called for any bytes. Returns whether they show that the model is working. */
   onBytes(): boolean {
     this.isSilent = false;
-    if (this.isThinking) this.sinceSignOfLife.refresh();
+    if (this.isThinking) this.idleTimeout.refresh();
     return this.isThinking;
   }
 
   clear(): void {
-    this.sinceSignOfLife.clear();
-    this.sinceOutput.clear();
+    this.idleTimeout.clear();
+    this.outputTimeout.clear();
   }
 
   private onSilence(): void {
     const { dialect, silenceMs } = this.endpoint;
     this.isSilent = true;
     // OpenAI promises no pings while a reasoning item is open.
-    if (this.isThinking && dialect === "openai")
-      this.sinceSignOfLife = new AwakeTimeout(() => this.onSilence(), silenceMs);
+    if (this.isThinking && dialect === "openai") this.idleTimeout = new AwakeTimeout(() => this.onSilence(), silenceMs);
     else this.stall("transient", (t) => t.model.silent(silenceMs / 1000));
   }
 

@@ -1,4 +1,4 @@
-// One try at one model. A provider's failure is a value, and nothing counts as an answer before a good finish.
+// One attempt at one model. A provider's failure is returned as a value, and only a good finish reason makes an answer.
 import { createHash } from "node:crypto";
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import { isMap } from "../../input/fields.ts";
@@ -35,7 +35,7 @@ export interface Try {
 const MALFORMED_CALL =
   /malformed_(function|response)|(unexpected|too_many)_tool_call|tool_use_failed|(failed to parse|error parsing) (tool call|input at pos)/i;
 const GOOD_FINISH = /^(stop|eos|end|complete|finish|done|normal|pause_turn|tool_|function_call)/i;
-const PASSING_FINISH = /error|resource|abort|cancel|time.?out|overload|unload/i;
+const TRANSIENT_FINISH = /error|resource|abort|cancel|time.?out|overload|unload/i;
 
 function usageOf(finish: Finish | undefined, endpoint: Endpoint): Usage {
   const { inputTokens, outputTokens, raw } = finish?.usage ?? {};
@@ -52,7 +52,7 @@ function usageOf(finish: Finish | undefined, endpoint: Endpoint): Usage {
   return { ...counted, costUsd: isFree ? 0 : null };
 }
 
-/** Servers have words of their own, some for a failure. One that is not known to be good ends no answer. */
+/** Servers invent finish reasons, some for failures. Only one that is known to be good ends an answer. */
 function endingOf(finish: Finish | undefined, usage: Usage, endpoint: Endpoint, { t }: CallOptions) {
   const { unified, raw } = finish?.finishReason ?? {};
   const fault = (kind: Fault["kind"], cause: string): Fault => ({ kind, cause });
@@ -61,15 +61,15 @@ function endingOf(finish: Finish | undefined, usage: Usage, endpoint: Endpoint, 
     return unified === "stop" || unified === "tool-calls" ? "stop" : fault("transient", t.model.unfinished(raw));
   if (MALFORMED_CALL.test(raw)) return "malformed";
   if (/context_window/.test(raw)) return fault("overflow", t.model.windowFull);
-  // A classifier that has judged the request would judge it alike again.
+  // A classifier's refusal would recur on a retry.
   const feedback = finish?.providerMetadata?.google?.promptFeedback;
   if (raw === "refusal" || (isMap(feedback) && feedback.blockReason === raw))
     return fault("rejected", t.model.refused(raw));
   if (unified === "length" || /length|max_(output_)?tokens/i.test(raw)) return "length";
   if (unified === "content-filter" || /sensitive|safety|filter|recitation/i.test(raw)) return "filtered";
   if (raw === UNSTATED_FINISH && usage.outputTokens >= endpoint.maxOutputTokens) return "length";
-  if (GOOD_FINISH.test(raw) && !PASSING_FINISH.test(raw)) return "stop";
-  return fault(PASSING_FINISH.test(raw) ? "transient" : "rejected", t.model.unfinished(raw));
+  if (GOOD_FINISH.test(raw) && !TRANSIENT_FINISH.test(raw)) return "stop";
+  return fault(TRANSIENT_FINISH.test(raw) ? "transient" : "rejected", t.model.unfinished(raw));
 }
 
 /** Only servers of open models get a schema: they can enforce one, and the others all honour a forced call. */
@@ -98,10 +98,10 @@ function callOf(endpoint: Endpoint, given: ModelRequest, options: CallOptions): 
 }
 
 /**
- * Under a forced call, llama.cpp lets a model write any text but not stop before it has called. A small one that writes
- * its arguments as text then goes on to the output limit. What it has written is read, or asked for again, as usual.
+ * Under a forced call, llama.cpp lets a model write any text but not stop before it calls. A small model that writes
+ * its arguments as text then runs to the output limit, so it is stopped early, and its text is handled as usual.
  */
-function isRambling(parts: Parts, { force }: ModelRequest, { dialect }: Endpoint, { quirks }: CallOptions): boolean {
+function isRunawayText(parts: Parts, { force }: ModelRequest, { dialect }: Endpoint, { quirks }: CallOptions): boolean {
   if (force !== "call" || dialect !== "compatible" || quirks.refusedForces.includes(force) || parts.hasCall)
     return false;
   const text = textOf({ parts: parts.soFar() });
@@ -141,7 +141,7 @@ export async function streamAnswer(endpoint: Endpoint, request: ModelRequest, op
       watch.onOutput(parts.isReasoning);
       options.onProgress?.();
       request.onText?.(textOf({ parts: parts.soFar() }));
-      if (!isRambling(parts, request, endpoint, options)) continue;
+      if (!isRunawayText(parts, request, endpoint, options)) continue;
       abort();
       return { reply: answer("stop") };
     }
@@ -149,7 +149,7 @@ export async function streamAnswer(endpoint: Endpoint, request: ModelRequest, op
     const usage = usageOf(parts.finish, endpoint);
     const ending = endingOf(parts.finish, usage, endpoint, options);
     if (typeof ending === "string") return { reply: answer(ending) };
-    // A stream that was cut has counted only its start.
+    // An interrupted stream has reported only partial usage.
     const isBilled = parts.finish?.finishReason.raw && usage.inputTokens > 0;
     return {
       reply: {

@@ -1,4 +1,3 @@
-// Writes the tools of a request.
 import type { JSONSchema7, LanguageModelV3FunctionTool } from "@ai-sdk/provider";
 import { isMap } from "../../input/fields.ts";
 import { type ToolOffer, wellFormed } from "../conversation.ts";
@@ -10,9 +9,9 @@ const SCALARS = ["string", "number", "integer", "boolean"] as const;
 const checked = new WeakMap<JSONSchema7, JSONSchema7>();
 
 function wellFormedSchema(schema: JSONSchema7): JSONSchema7 {
-  const mended = checked.get(schema) ?? JSON.parse(JSON.stringify(schema), wellFormed);
-  checked.set(schema, mended);
-  return mended;
+  const normalized = checked.get(schema) ?? JSON.parse(JSON.stringify(schema), wellFormed);
+  checked.set(schema, normalized);
+  return normalized;
 }
 
 /**

@@ -1,11 +1,11 @@
-// The `fetch` that the provider packages get. They see only a well-formed stream of events: whatever else a server
-// sends, under whichever status, is thrown as a `WireError`.
+// The `fetch` for the provider packages. They see only a well-formed event stream: anything else that a server sends,
+// under any status, is thrown as a `WireError`.
 import { createParser } from "eventsource-parser";
 import { causeOf } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import type { FetchFailure } from "../http.ts";
 import { ChatChunks } from "./chat-chunks.ts";
-import { errorIn, errorReply, parsedJson, plainWords, WireError } from "./errors.ts";
+import { errorIn, errorReply, parsedJson, plainText, WireError } from "./errors.ts";
 
 /** How long a server may take to close its response after its last event, so that the connection can be used again. */
 const LINGER_MS = 1000;
@@ -13,13 +13,13 @@ const LAST_EVENTS = ["message_stop", "response.completed", "response.incomplete"
 const EVENT_STREAM = /^(data|event|id|retry|error)?:/;
 
 export interface CallHooks {
-  /** Gives the body to send in place of this one. */
+  /** Returns the body to send instead. */
   rewrite(body: string): string;
-  /** Called for anything that arrives, be it only a keep-alive. */
+  /** Called for any bytes, including keep-alives. */
   onBytes(): void;
 }
 
-/** A package's model serves many calls at once, and hands only its abort signal on from a call to `fetch`. */
+/** A package's model serves concurrent calls, and passes only the abort signal from a call to `fetch`. */
 export const hooksBySignal = new WeakMap<AbortSignal, CallHooks>();
 
 type Reader = ReadableStreamDefaultReader<Uint8Array>;
@@ -83,8 +83,8 @@ async function* eventsOf(head: string, texts: AsyncGenerator<string, void>): Asy
 
 const asError = (data: string) => JSON.stringify({ error: parsedJson(data) ?? data });
 
-/** The values that the package is to see, in the batches in which they arrived. */
-async function* checked(
+/** Yields the validated values for the package, in the batches in which they arrived. */
+async function* validatedEvents(
   batches: AsyncIterable<string[]> | string[][],
   chat: ChatChunks | undefined,
 ): AsyncGenerator<unknown[], void, void> {
@@ -97,7 +97,7 @@ async function* checked(
         const value = parsedJson(data);
         if (!value) throw unfinished();
         if (errorIn(value)) throw new WireError(errorReply(data));
-        values.push(chat ? chat.mend(value) : value);
+        values.push(chat ? chat.normalize(value) : value);
         if (isMap(value) && LAST_EVENTS.includes(String(value.type))) return yield values;
       }
       yield values;
@@ -158,14 +158,14 @@ export function providerFetch(send: typeof fetch, isChat: boolean): typeof fetch
     const texts = textsOf(reader, hooks?.onBytes);
     const head = (await readUntil(texts, (text) => /^\s*(\S.{5}|\S.*\n)/.test(text))).trimStart();
     const chat = isChat ? new ChatChunks() : undefined;
-    if (EVENT_STREAM.test(head)) return eventStream(checked(eventsOf(head, texts), chat), reader);
+    if (EVENT_STREAM.test(head)) return eventStream(validatedEvents(eventsOf(head, texts), chat), reader);
 
     const whole = head + (await readUntil(texts, () => false));
     const [value] = [parsedJson(whole)].flat();
     if (errorIn(value)) throw new WireError(errorReply(whole));
     if (chat && isMap(value) && Array.isArray(value.choices))
-      return eventStream(checked([[whole, "[DONE]"]], chat), reader);
+      return eventStream(validatedEvents([[whole, "[DONE]"]], chat), reader);
     if (whole === "" || (whole.startsWith("{") && !value)) throw unfinished();
-    throw new WireError({ kind: "unusable", text: (t) => t.model.notAnApi(plainWords(whole)) });
+    throw new WireError({ kind: "unusable", text: (t) => t.model.notAnApi(plainText(whole)) });
   };
 }

@@ -21,14 +21,14 @@ function parsed(candidate: string): Found[] {
   }
 }
 
-/** From the first bracket to the last of its kind, passing over citations such as [1] and Markdown's links. */
+/** From the first bracket to the last of its kind, skipping citations such as [1] and Markdown links. */
 function outermost(result: string): string[] {
   const blanked = result.replace(/\[\d+\]|\[[^"[\]]*\](?=\()/g, (text) => " ".repeat(text.length));
   const start = blanked.search(/[[{]/);
   return start < 0 ? [] : [result.slice(start, blanked.lastIndexOf(blanked[start] === "[" ? "]" : "}") + 1)];
 }
 
-/** Gives nothing if there is none, or if there are several that could each be meant. */
+/** Returns `undefined` if there is no JSON, or more than one candidate. */
 export function extractJson(result: string): Found | undefined {
   const readings = [
     () => [result],

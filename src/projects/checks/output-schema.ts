@@ -8,7 +8,7 @@ import { extractJson } from "./extract-json.ts";
 
 const MAX_ERRORS = 10;
 
-type Compiled = { validate: ValidateFunction; oddities: string[] } | { error: string };
+type Compiled = { validate: ValidateFunction; ignoredKeywords: string[] } | { error: string };
 
 const compiled = new LRUCache<string, Promise<Compiled>>({ max: 100 });
 
@@ -17,19 +17,19 @@ async function compile(given: unknown): Promise<Compiled> {
   const { $schema, $async: _, ...schema } = given;
   const isOld = /draft-0\d/.test(asTyped($schema));
   const Validator = isOld ? (await import("ajv")).default.Ajv : (await import("ajv/dist/2020.js")).default.Ajv2020;
-  const oddities: string[] = [];
-  const note = (text: unknown) => void oddities.push(String(text).replace(/^strict mode: /, ""));
+  const ignoredKeywords: string[] = [];
+  const note = (text: unknown) => void ignoredKeywords.push(String(text).replace(/^strict mode: /, ""));
   const logger = { log: note, warn: note, error: note };
   const validator = new Validator({ strict: false, strictSchema: "log", allErrors: true, logger });
   (await import("ajv-formats")).default.default(validator);
   try {
-    return { validate: validator.compile(schema), oddities };
+    return { validate: validator.compile(schema), ignoredKeywords };
   } catch (error) {
     return { error: causeOf(error) };
   }
 }
 
-/** `oddities` are the keywords that will check nothing. */
+/** `ignoredKeywords` describes the keywords that will check nothing. */
 export function compileSchema(schema: unknown): Promise<Compiled> {
   const key = JSON.stringify(schema);
   const known = compiled.get(key) ?? compile(schema);
@@ -37,7 +37,7 @@ export function compileSchema(schema: unknown): Promise<Compiled> {
   return known;
 }
 
-/** The result as bare JSON if it meets the schema. `errors` is empty if it is not JSON at all. */
+/** Returns the result as bare JSON if it meets the schema. `errors` is empty if it is not JSON at all. */
 export async function conformed(result: string, schema: unknown): Promise<{ result: string } | { errors: string[] }> {
   const checker = await compileSchema(schema);
   if ("error" in checker) return { errors: [checker.error] };

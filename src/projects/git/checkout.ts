@@ -9,9 +9,9 @@ import type { WorktreeState } from "./worktree-state.ts";
 type Byproducts = WorktreeState["byproducts"];
 
 const MARKERS = /^<{7} .*\r?\n[\s\S]*?^>{7} /m;
-/** The last is what a crash leaves of an atomic write. */
+/** The last pattern matches the temp file that a crash leaves of an atomic write. */
 const EXCLUDES = [...NOT_WORK, `*.tmp-${"[0-9a-f]".repeat(16)}`].map((name) => `--exclude=${name}`);
-const NEVER_MISSED = /(^|\/)(node_modules|__pycache__|\.[^/]+)\/?$|\.tmp-\w{16}$/;
+const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.[^/]+)\/?$|\.tmp-\w{16}$/;
 
 const adminOf = (gitDir: string, root: string) => path.join(gitDir, "worktrees", path.basename(root));
 
@@ -44,13 +44,13 @@ export class Checkout {
     for (const lock of ["index.lock", "HEAD.lock"]) fs.rmSync(path.join(this.admin, lock), { force: true });
   }
 
-  /** `HEAD` is set by itself, since the agent may have switched to a branch, which a reset would move. */
+  /** Detaches `HEAD` first: the agent may have switched to a branch, which a reset would move. */
   async resetTo(commit: string, mode: "--hard" | "--mixed"): Promise<void> {
     await this.change("update-ref", "--no-deref", "HEAD", commit);
     await this.change("reset", "--quiet", mode);
   }
 
-  /** Adds a commit's changes to the files. Gives those that conflict. */
+  /** Applies a commit's changes to the files. Returns the conflicting paths. */
   async apply(commit: string): Promise<string[]> {
     try {
       await this.change("cherry-pick", "--no-commit", commit);
@@ -63,7 +63,7 @@ export class Checkout {
     }
   }
 
-  /** `outputs` go in even where git would ignore them. */
+  /** `outputs` are staged even if git ignores them. */
   async stage(base: string, byproducts: Byproducts, outputs: string[], added: string[]): Promise<void> {
     const named = outputs.filter((file) => this.stat(file)?.isDirectory() === false);
     const inFolders = outputs.length > 0 ? await this.others(...EXCLUDES, "--", ...outputs) : [];
@@ -73,7 +73,7 @@ export class Checkout {
     await this.changeEach([...added, ...inFolders, ...named], "add", "--force");
   }
 
-  /** What is staged as one commit on top of the base, or the base itself if nothing has changed. */
+  /** Commits the index on top of `base`. Returns `base` if nothing has changed. */
   async commit(base: string, paragraphs: string[]): Promise<string> {
     const tree = await this.git.run("write-tree");
     if (tree === (await this.git.run("rev-parse", `${base}^{tree}`))) return base;
@@ -87,7 +87,7 @@ export class Checkout {
     );
   }
 
-  /** A folder among them is a repository of its own. */
+  /** A folder in the result is a nested repository. */
   async newFiles(byproducts: Byproducts): Promise<string[]> {
     const files = await this.others(...EXCLUDES, "--exclude-standard");
     return files.filter((file) => !this.isByproduct(file, byproducts));
@@ -97,10 +97,10 @@ export class Checkout {
     return this.git.list("ls-files", "-z", "--modified");
   }
 
-  /** What no commit takes in, less what nobody would miss. */
+  /** Returns the ignored files that a user might miss: caches and byproducts are left out. */
   async ignored(byproducts: Byproducts): Promise<string[]> {
     const paths = await this.others("--ignored", "--directory", "--exclude-standard", ...EXCLUDES);
-    return paths.filter((file) => !NEVER_MISSED.test(file) && !this.isByproduct(file, byproducts));
+    return paths.filter((file) => !DISPOSABLE.test(file) && !this.isByproduct(file, byproducts));
   }
 
   timesOf(files: string[]): Byproducts {

@@ -1,5 +1,5 @@
-// Runs git for Muster itself, outside any sandbox and on files that agents have written. So nothing in a worktree may
-// decide what runs: hooks are off, and the repository is named, never found from the directory.
+// Runs git for Muster itself, unsandboxed, on files that agents have written. So nothing in a worktree may decide what
+// runs: hooks are off, and the repository is passed explicitly, never discovered.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import os from "node:os";
@@ -33,7 +33,7 @@ export class Git {
     private readonly cwd: string,
     location: string[] = [],
   ) {
-    // Started from a git hook, Muster finds the user's index and repository in its environment.
+    // When started from a git hook, Muster inherits the user's index and repository through these variables.
     const kept = Object.entries(env).filter(
       ([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|EXEC_PATH$)/.test(name),
     );
@@ -41,7 +41,10 @@ export class Git {
     this.flags = ["--no-optional-locks", ...SETTINGS, ...location];
   }
 
-  /** For what touches no worktree. It is left to finish whatever happens to Muster, so it leaves no lock behind. */
+  /**
+   * For commands that touch no worktree. The process is detached and finishes even if Muster dies, so it leaves no
+   * lock.
+   */
   async tryTo(...args: string[]): Promise<{ isOk: boolean; output: string; bytes: Buffer; complaint: string }> {
     const { cwd, env } = this;
     const options = { cwd, env, detached: process.platform !== "win32", windowsHide: true };
@@ -65,7 +68,7 @@ export class Git {
     return (await this.run(...args)).split("\0").filter(Boolean);
   }
 
-  /** For what writes a worktree or its index. It dies with Muster, so it cannot cross the process that takes over. */
+  /** For commands that write a worktree or its index. The process dies with Muster, so it cannot race a successor. */
   async change(signal: AbortSignal, ...args: string[]): Promise<void> {
     const { cwd, env } = this;
     const command = await startCommand({ program: "git", args: [...this.flags, ...args], cwd, env });

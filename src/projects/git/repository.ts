@@ -10,7 +10,7 @@ export interface Isolation {
   branch: string;
   /** The branch that it starts from, if not `HEAD`. */
   from?: string | undefined;
-  /** The way from the repository's top to the project's directory. */
+  /** The path from the repository's root to the project's directory. */
   prefix: string;
   /** For workers with a clone each: the remote that has the branch, and the commit that it starts from. */
   remote?: { name: string; start: string } | undefined;
@@ -44,7 +44,7 @@ export class Repository {
     return new Repository(git, path.resolve(fs.realpathSync(dir), gitDir), prefix);
   }
 
-  /** Settles where a new project's work will go. `earlier` is the branch that holds the work of a half-done file. */
+  /** Chooses a new project's branch. `earlier` is the branch that holds the work of a partly finished project file. */
   async isolate(name: string, earlier: unknown, alsoTaken: string[] = []): Promise<Isolation> {
     const { git, prefix } = this;
     if (!(await this.commitOf("HEAD"))) throw new UserError((t) => t.worktree.noCommit);
@@ -61,7 +61,7 @@ export class Repository {
     }
   }
 
-  /** Refuses unless the remote has the commit that the work would start from. */
+  /** Throws unless the remote has the starting commit. */
   async isolateOn(name: string, project: string, earlier: unknown): Promise<Isolation> {
     const { git } = this;
     await git.run("fetch", "--quiet", "--", name);
@@ -74,7 +74,7 @@ export class Repository {
     return { ...isolation, remote: { name, start } };
   }
 
-  /** Makes this clone's branch what the remote's is. Gives false if there is no remote, or it has no such branch. */
+  /** Resets this clone's branch to the remote's. Returns false if there is no remote, or it lacks the branch. */
   async fetch({ branch, remote }: Isolation): Promise<boolean> {
     const ref = HEADS + branch;
     if (!remote || !(await this.git.run("ls-remote", "--", remote.name, ref))) return false;
@@ -105,7 +105,7 @@ export class Repository {
     return lines.includes(`branch ${HEADS}${branch}`);
   }
 
-  /** Fails unless the branch is still at `from`. */
+  /** Compare-and-swap: fails unless the branch is still at `from`. */
   async move(isolation: Isolation, from: string, to: string): Promise<void> {
     const { branch, remote } = isolation;
     if (remote) {
@@ -113,7 +113,7 @@ export class Repository {
       await this.git.run("push", "--quiet", `--force-with-lease=${ref}:${from}`, "--", remote.name, `${to}:${ref}`);
       return void (await this.fetch(isolation));
     }
-    // Only one at a time writes this branch, so a lock on it was left by a crash.
+    // The branch has one writer at a time, so a lock on it was left by a crash.
     fs.rmSync(path.join(this.gitDir, `${HEADS}${branch}.lock`), { force: true });
     await this.git.run("update-ref", "-m", "muster", HEADS + branch, to, from);
   }

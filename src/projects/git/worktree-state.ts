@@ -1,5 +1,5 @@
-// What Muster has to remember of a worktree. It is kept beside it, out of the agent's reach, and written last: so a
-// worktree without one is not whole.
+// A worktree's state file. It lies beside the worktree, out of the agent's reach, and is written last, so a worktree
+// without one is incomplete.
 import fs from "node:fs";
 import * as z from "zod";
 import { writeFile } from "../../input/write.ts";
@@ -8,13 +8,16 @@ const worktreeStateSchema = z.object({
   runId: z.string(),
   /** The commit that the task's changes are on top of. */
   base: z.string(),
-  /** What `setup` or a check made or changed, with its time. Unless the task changes it again, it is not its work. */
+  /**
+   * Files that `setup` or a check changed, with their mtimes. They are not the task's work unless it changes them
+   * again.
+   */
   byproducts: z.record(z.string(), z.number()),
   /** `at` is the point in the conversation at which it arose, and `own` holds the task's files as they were before. */
   conflict: z.object({ files: z.array(z.string()), own: z.string(), at: z.string() }).optional(),
   stage: z.discriminatedUnion("is", [
     z.object({ is: z.literal("working") }),
-    /** A merge or a check may be changing the files. The task's own are safe in this commit. */
+    /** A merge or a check may be changing the files. The task's own changes are safe in this commit. */
     z.object({ is: z.literal("landing"), commit: z.string() }),
     z.object({ is: z.literal("landed") }),
   ]),

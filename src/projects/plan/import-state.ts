@@ -1,16 +1,16 @@
-// A file may be half done: what is done or skipped keeps its result, and the rest starts afresh.
+// Imports a partly finished project file: done and skipped tasks keep their results, and the rest start afresh.
 import { asTyped } from "../../input/data.ts";
 import { itemTask } from "../scheduler/for-each.ts";
-import { FRESH, isSettled, type Row, type TaskState } from "../scheduler/graph.ts";
+import { INITIAL_STATE, isSettled, type Row, type TaskState } from "../scheduler/graph.ts";
 import type { PlannedTask } from "./schema.ts";
 
 function stateOf({ status, result, error, retries, startedAt, completedAt }: PlannedTask): TaskState {
-  if (status !== "done" && status !== "skipped") return FRESH;
+  if (status !== "done" && status !== "skipped") return INITIAL_STATE;
   const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
   const timeOf = (value: unknown) => Date.parse(asTyped(value)) || undefined;
   const times = { startedAt: timeOf(startedAt), completedAt: timeOf(completedAt) };
   const texts = { result: status === "done" ? textOf(result ?? "") : undefined, error: textOf(error) || undefined };
-  return { ...FRESH, ...times, ...texts, status, retries: Number(retries) || 0 };
+  return { ...INITIAL_STATE, ...times, ...texts, status, retries: Number(retries) || 0 };
 }
 
 /** A `forEach` task is not done while one of its items is not. */
@@ -20,6 +20,9 @@ export function importTaskStates(tasks: readonly PlannedTask[], items: readonly 
   return tasks.flatMap((task) => {
     const own = task.forEach && task.status !== "skipped" ? (itemsOf.get(task.id) ?? []) : [];
     const rows = own.map((item, index) => ({ task: itemTask(task, item.itemOf?.value, index), state: stateOf(item) }));
-    return [{ task, state: rows.every(({ state }) => isSettled(state.status)) ? stateOf(task) : FRESH }, ...rows];
+    return [
+      { task, state: rows.every(({ state }) => isSettled(state.status)) ? stateOf(task) : INITIAL_STATE },
+      ...rows,
+    ];
   });
 }

@@ -1,7 +1,7 @@
 import type { Messages } from "../../i18n/messages.ts";
 import { type Level, type Plan, taskSchema } from "./schema.ts";
 
-/** The level that a graph of this size has. Only a planner or a person can call work XL. */
+/** Derives the level from the graph's size. Only a planner or a person can choose XL. */
 export function levelOf({ tasks }: Plan): Level {
   const count = tasks.filter(({ type }) => type === "agent").length;
   return tasks.length === 1 ? "S" : count <= 3 ? "M" : "L";

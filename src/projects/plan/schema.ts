@@ -30,7 +30,7 @@ const name = textual(
 );
 const retryLimit = numeric(z.int().min(0).max(100));
 const commands = listOf(z.string().trim().min(1)).optional();
-/** Muster writes it, so whatever a file says is dropped. */
+/** An output field: Muster writes it, and ignores its value in a given file. */
 const written = z.unknown().optional();
 
 export const taskFields = z.looseObject({
@@ -52,7 +52,7 @@ export const taskFields = z.looseObject({
   reviews: listOf(name).optional(),
   forEach: textual(z.string().trim().normalize("NFC").max(1000)).optional(),
   run: z.string().trim().optional(),
-  /** A command that was cut off may simply be run again. */
+  /** An interrupted command is safe to run again. */
   repeatable: flag.optional(),
   /** Marks a task that `forEach` made. */
   itemOf: z.object({ task: name, value: z.unknown().nullable().optional() }).optional(),
@@ -69,7 +69,7 @@ export const taskFields = z.looseObject({
   checked: written,
 });
 
-/** A task with `run` is a command, and one whose agent is `null` is a person's, whether or not it says so. */
+/** Infers `type`: a task with `run` is a command, and one with `agentId: null` is a checkpoint. */
 export const taskSchema = taskFields.transform(({ id, type, agentId, ...task }) => ({
   id,
   type: type ?? (task.run ? "command" : agentId === null ? "checkpoint" : "agent"),

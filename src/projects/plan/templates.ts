@@ -9,7 +9,7 @@ import { levelOf } from "./levels.ts";
 import type { Plan } from "./schema.ts";
 import { readPlan } from "./validate.ts";
 
-/** Team Dispatch keeps a blank form to copy under this name. */
+/** Team Dispatch keeps its blank template under this name. */
 const BLANK_FORM = "project";
 
 function templateFiles(config: Config): Map<string, string> {

@@ -1,11 +1,11 @@
-// What can be wrong in how a plan's tasks refer to each other.
+// Validates the references between a plan's tasks.
 import type { LocalizedText } from "../../i18n/messages.ts";
 import { likelyMeant } from "../../input/parse.ts";
 import { sourceOf } from "../scheduler/for-each.ts";
 import { topologicalOrder } from "../scheduler/reachable.ts";
 import type { PlannedTask } from "./schema.ts";
 
-/** Past this, looking for the id that was meant would make a refusal slow. */
+/** Above this, "did you mean" suggestions would make validation slow. */
 const MAX_TASKS_FOR_HINTS = 500;
 
 const MAX_IDS_IN_CYCLE = 20;

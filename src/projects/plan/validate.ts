@@ -1,4 +1,4 @@
-// Checks a plan whole, and lists all that is wrong with it.
+// Validates a plan, and collects all its errors.
 import { type Config, unknownAgent } from "../../config/config.ts";
 import { allOf, cutShort, type LocalizedText, UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
@@ -15,7 +15,7 @@ const MAX_TASKS = 50_000;
 const MAX_WARNINGS = 20;
 
 /** What other tools call a task's fields. */
-const OTHER_NAMES: [RegExp, string][] = [
+const FIELD_ALIASES: [RegExp, string][] = [
   [/\.(dependencies|depends|deps|needs|requires|after)$/i, "dependsOn"],
   [/\.timeout$/i, "timeoutSeconds"],
   [/\.(agent|role)$/i, "agentId"],
@@ -24,15 +24,15 @@ const OTHER_NAMES: [RegExp, string][] = [
   [/\.(checks?|tests?|validate)$/i, "verify"],
 ];
 
-/** Fields that would protect the user, were they in their own place. */
-const OTHER_PLACES: [RegExp, "task" | "project" | "flag"][] = [
+/** Safety fields that have no effect at the wrong level, and where each belongs. */
+const MISPLACED_FIELDS: [RegExp, "task" | "project" | "flag"][] = [
   [/^(verify|outputs|output_?schema|reviews|on_?failure|timeout_?seconds)$/i, "task"],
   [/\.(isolation|setup|max_?review_?rounds)$/i, "project"],
   [/(^|\.)(max_?cost|max_?tokens|caps|budget)$/i, "flag"],
 ];
 
-/** The fields that promise what a task of this type cannot do. To pass over them would mislead. */
-const MISPLACED = {
+/** Fields that a task of this type cannot honour. Ignoring them would mislead. */
+const UNSUPPORTED_FIELDS = {
   agent: ["run"],
   command: ["reviews"],
   checkpoint: ["run", "outputs", "verify", "outputSchema", "reviews", "forEach"],
@@ -44,7 +44,7 @@ const isOwn = ({ itemOf }: Links) => itemOf === undefined;
 
 const isSet = (value: unknown) => value !== undefined && !(Array.isArray(value) && value.length === 0);
 
-async function remarksOn(
+async function checkTask(
   task: PlannedTask,
   config: Config,
 ): Promise<{ errors: LocalizedText[]; warnings: LocalizedText[] }> {
@@ -52,7 +52,8 @@ async function remarksOn(
   const [errors, warnings]: [LocalizedText[], LocalizedText[]] = [[], []];
   for (const id of type === "checkpoint" ? [] : [agentId, fallbackAgentId])
     if (id !== undefined && !config.members.has(id)) errors.push(unknownAgent(config, id));
-  for (const field of MISPLACED[type]) if (isSet(task[field])) errors.push((t) => t.plan.misplaced(field, type));
+  for (const field of UNSUPPORTED_FIELDS[type])
+    if (isSet(task[field])) errors.push((t) => t.plan.misplaced(field, type));
   if (type === "agent" && description.trim() === "") errors.push((t) => t.plan.noDescription);
   if (type === "command" && !run) errors.push((t) => t.plan.noRun);
   for (const path of outputs) if (!staysInside(path)) errors.push((t) => t.plan.outputOutside(path));
@@ -64,25 +65,25 @@ async function remarksOn(
   if (outputSchema !== undefined) {
     const schema = await compileSchema(outputSchema);
     if ("error" in schema) errors.push((t) => t.plan.badSchema(schema.error));
-    else if (schema.oddities.length > 0) warnings.push((t) => t.plan.oddSchema(schema.oddities));
+    else if (schema.ignoredKeywords.length > 0) warnings.push((t) => t.plan.oddSchema(schema.ignoredKeywords));
   }
   const named = (texts: LocalizedText[]) => texts.map<LocalizedText>((text) => (t) => t.plan.inTask(task.id, text(t)));
   return { errors: named(errors), warnings: named(warnings) };
 }
 
-/** One warning for each kind of slip, however many tasks have it. */
-function slipsAmong(unknownKeys: UnknownKey[]): LocalizedText[] {
-  const slips = new Map<string, LocalizedText>();
+/** One warning for each kind of typo, however many tasks have it. */
+function typoWarnings(unknownKeys: UnknownKey[]): LocalizedText[] {
+  const warnings = new Map<string, LocalizedText>();
   for (const { path, nearest, isLikelyTypo } of unknownKeys) {
-    const place = OTHER_PLACES.find(([pattern]) => pattern.test(path))?.[1];
-    const meant = OTHER_NAMES.find(([pattern]) => pattern.test(path))?.[1] ?? (isLikelyTypo && nearest);
-    if (place) slips.set(path.replace(/.*\./, ""), (t) => t.plan.otherPlace(path, t.plan.places[place]));
-    else if (meant) slips.set(`meant ${meant}`, (t) => t.plan.likelyTypo(path, meant));
+    const place = MISPLACED_FIELDS.find(([pattern]) => pattern.test(path))?.[1];
+    const meant = FIELD_ALIASES.find(([pattern]) => pattern.test(path))?.[1] ?? (isLikelyTypo && nearest);
+    if (place) warnings.set(path.replace(/.*\./, ""), (t) => t.plan.otherPlace(path, t.plan.places[place]));
+    else if (meant) warnings.set(`meant ${meant}`, (t) => t.plan.likelyTypo(path, meant));
   }
-  return [...slips.values()];
+  return [...warnings.values()];
 }
 
-/** A task reads its `forEach` source, so it depends on it directly, even where the plan says so only through others. */
+/** Makes a `forEach` source a direct dependency, since the task reads its result. */
 function withSources(tasks: PlannedTask[]): PlannedTask[] {
   const ids = new Set(tasks.map(({ id }) => id));
   return tasks.map((task) => {
@@ -91,7 +92,7 @@ function withSources(tasks: PlannedTask[]): PlannedTask[] {
   });
 }
 
-/** What can still be read of the tasks in a plan that misses its schema, so that its other errors are listed too. */
+/** Salvages the tasks of a plan that fails its schema, so that its other errors are listed too. */
 function readableTasks(listed: unknown[]): { whole: PlannedTask[]; links: Links[] } {
   const valuesOf = <Value>(results: ({ value: Value } | object)[]) =>
     results.flatMap((one) => ("value" in one ? [one.value] : []));
@@ -104,7 +105,7 @@ function readableTasks(listed: unknown[]): { whole: PlannedTask[]; links: Links[
 
 export interface AcceptedPlan {
   plan: Plan;
-  /** What `forEach` had made, in the file of a project that has run. */
+  /** The `forEach` items in the file of a project that has already run. */
   items: PlannedTask[];
   warnings: LocalizedText[];
 }
@@ -121,21 +122,21 @@ export async function checkPlan(
   const plan = "value" in parsed ? parsed.value : undefined;
   const own = plan?.tasks.filter(isOwn);
   const { whole, links } = own ? { whole: own, links: own } : readableTasks(listed);
-  const remarks = [];
+  const results = [];
   // One at a time: each distinct `outputSchema` holds a validator in memory while it compiles.
-  for (const task of whole) remarks.push(await remarksOn(task, config));
+  for (const task of whole) results.push(await checkTask(task, config));
   const errors = [
     ...("errors" in parsed ? parsed.errors : []),
     ...graphErrors(links),
     ...referenceErrors(whole, links),
-    ...remarks.flatMap((remark) => remark.errors),
+    ...results.flatMap((result) => result.errors),
   ];
   const name = plan?.project ?? document.project;
   if (typeof name === "string" && /[\\/]/.test(name)) errors.push((t) => t.plan.badName(name));
   if (own?.length === 0) errors.push((t) => t.plan.notAPlan);
   if (!plan || errors.length > 0) return { errors };
 
-  const warnings = [...slipsAmong(parsed.unknownKeys), ...remarks.flatMap((remark) => remark.warnings)];
+  const warnings = [...typoWarnings(parsed.unknownKeys), ...results.flatMap((result) => result.warnings)];
   if (isSet(plan.setup) && plan.isolation !== "worktree") warnings.push((t) => t.plan.setupUnused);
   const items = plan.tasks.filter((task) => !isOwn(task));
   return { plan: { ...plan, tasks: withSources(whole) }, items, warnings: cutShort(warnings, MAX_WARNINGS) };

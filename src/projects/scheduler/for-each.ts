@@ -13,11 +13,11 @@ export const ITEM = /\{\{\s*item\s*\}\}/gi;
 
 export interface Source {
   taskId: string;
-  /** The way from its result to the array. */
+  /** The path from the source's result to the array. */
   fields: string[];
 }
 
-/** An id may have dots of its own, so the longest that fits is taken. */
+/** An id may contain dots, so the longest matching prefix wins. */
 export function sourceOf(forEach: string, isId: (id: string) => boolean): Source | undefined {
   const parts = forEach.split(".");
   const length = parts.findLastIndex((_, index) => isId(parts.slice(0, index + 1).join("."))) + 1;
@@ -38,7 +38,7 @@ export function valuesIn(result: string, { taskId, fields }: Source, t: Messages
 
 export const itemText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? null));
 
-/** It has no edges of its own: it starts when its parent is expanded, and its parent ends with the last item. */
+/** An item has no edges: it starts when its parent is expanded, and its parent ends with the last item. */
 export function itemTask(parent: PlannedTask, value: unknown, index: number): PlannedTask {
   const text = itemText(value);
   const filled = (template: string, item: string) => template.replace(ITEM, () => item);
@@ -55,7 +55,7 @@ export function itemTask(parent: PlannedTask, value: unknown, index: number): Pl
 }
 
 /** A skipped item is `null`. Results that a schema has checked go in as JSON, and all others as text. */
-export function gathered({ outputSchema }: PlannedTask, results: (string | undefined)[]): string {
+export function collectResults({ outputSchema }: PlannedTask, results: (string | undefined)[]): string {
   const read = (result: string) => (outputSchema !== undefined && extractJson(result)) || { value: result };
   return JSON.stringify(results.map((result) => (result === undefined ? null : read(result).value)));
 }

@@ -1,7 +1,7 @@
-// A project's tasks and their states, with the indexes that keep the cost of a change to that task's own edges.
+// A project's tasks and their states, indexed so that a change costs only that task's own edges.
 import Queue from "tinyqueue";
 import type { PlannedTask, ShownStatus } from "../plan/schema.ts";
-import { reachedFrom, topologicalOrder } from "./reachable.ts";
+import { reachableFrom, topologicalOrder } from "./reachable.ts";
 
 /**
  * `starting` has an attempt, which waits for one of the home's slots. `expanded` waits for the items that its `forEach`
@@ -17,21 +17,21 @@ export function shownAs(status: Status): ShownStatus {
 /** Why tasks were sent back. */
 export interface Note {
   from: "person" | "planner" | { reviewer: string };
-  /** The tasks that it was meant for. Those downstream of them see it too. */
+  /** The tasks that the note is for. Their downstream tasks see it too. */
   about: string[];
   text: string;
 }
 
 export interface TaskState {
   status: Status;
-  /** The number of its last attempt. An outcome with any other is refused. */
+  /** The fencing token of the task's latest attempt. An outcome with any other is ignored. */
   generation: number;
   /** Failed attempts of the present set, which `retryLimit` bounds. */
   failures: number;
   retries: number;
   timeouts: number;
   onFallback: boolean;
-  /** How often it has sent work back since a person last stepped in. */
+  /** How often this reviewer has sent work back since a person last intervened. */
   reviewRounds?: number | undefined;
   result?: string | undefined;
   /** Absent if the task came from a file as done. */
@@ -48,16 +48,15 @@ export interface Row {
   state: TaskState;
 }
 
-/** What is counted for the whole project. */
 export interface Counters {
   /** Attempts are numbered across the graph, since an id can be dropped and come back. */
   generation: number;
   replans: number;
-  /** The tasks that replans have taken out. */
+  /** The tasks that replans have removed. */
   dropped?: string[];
 }
 
-export const FRESH: TaskState = {
+export const INITIAL_STATE: TaskState = {
   status: "pending",
   generation: 0,
   failures: 0,
@@ -101,7 +100,7 @@ function byUrgency(first: Node, second: Node): number {
 export class Graph {
   readonly nodes = new Map<string, Node>();
   private readonly counts = new Map<Status, number>();
-  /** It may also hold tasks that have left `queued` since. */
+  /** May hold stale entries, which `mostUrgent` skips. */
   private queue = new Queue<Node>([], byUrgency);
 
   constructor(
@@ -111,9 +110,8 @@ export class Graph {
     this.define(rows);
   }
 
-  /** Before anything has run. */
   static of(tasks: readonly PlannedTask[]): Graph {
-    return new Graph(tasks.map((task) => ({ task, state: FRESH })));
+    return new Graph(tasks.map((task) => ({ task, state: INITIAL_STATE })));
   }
 
   /** Replaces every node. The tasks have been checked: every dependency exists, and there is no cycle. */
@@ -142,7 +140,7 @@ export class Graph {
     return item;
   }
 
-  /** None of them may be queued or have an attempt. */
+  /** No item may be queued or have an attempt. */
   dropItems(parent: Node): void {
     for (const { task, state } of parent.items) {
       this.nodes.delete(task.id);
@@ -177,7 +175,7 @@ export class Graph {
     return this.count("done", "skipped") === this.nodes.size ? "completed" : "active";
   }
 
-  /** The only way in which a state changes, so that the indexes always agree with the states. */
+  /** The only mutator of a state, so that the indexes stay consistent. */
   set(node: Node, state: TaskState): void {
     const [from, to] = [node.state.status, state.status];
     node.state = state;
@@ -198,7 +196,7 @@ export class Graph {
 
   private add(task: PlannedTask, position: number, parent?: Node): Node {
     const edges = { dependencies: [], dependants: [], items: [], unmet: 0, itemsLeft: 0 };
-    const node = { task, position, parent, state: FRESH, pathSeconds: 0, pathTasks: 0, ...edges };
+    const node = { task, position, parent, state: INITIAL_STATE, pathSeconds: 0, pathTasks: 0, ...edges };
     this.nodes.set(task.id, node);
     this.counts.set("pending", this.count("pending") + 1);
     return node;
@@ -216,12 +214,12 @@ export class Graph {
   }
 }
 
-/** All that comes before it, however far. */
+/** Returns the transitive dependencies. */
 export function upstreamOf({ dependencies }: Node): Node[] {
-  return reachedFrom(dependencies, (node) => node.dependencies);
+  return reachableFrom(dependencies, (node) => node.dependencies);
 }
 
-/** These tasks and, in place of or behind each checkpoint among them, the tasks that it looked at. */
+/** Returns these tasks, plus the dependencies of each checkpoint among them, recursively. */
 export function throughCheckpoints(nodes: readonly Node[]): Node[] {
-  return reachedFrom(nodes, ({ task, dependencies }) => (task.type === "checkpoint" ? dependencies : []));
+  return reachableFrom(nodes, ({ task, dependencies }) => (task.type === "checkpoint" ? dependencies : []));
 }

@@ -1,18 +1,18 @@
-// The one way in which finished work is done again: for `reject`, `request_changes`, `rerun` and `replan` alike.
+// Reopens finished tasks, for `reject`, `request_changes`, `rerun` and `replan` alike.
 import { isDeepStrictEqual } from "node:util";
 import type { PlannedTask } from "../plan/schema.ts";
-import { FRESH, type Node, type Note } from "./graph.ts";
+import { INITIAL_STATE, type Node, type Note } from "./graph.ts";
 import type { Transition } from "./transition.ts";
 
 const MAX_NOTES = 10;
 
 const CLEARED = {
-  ...FRESH,
+  ...INITIAL_STATE,
   ...{ result: undefined, doneBy: undefined, error: undefined, startedAt: undefined, completedAt: undefined },
 };
 
-/** Sends these tasks back with a note, and all that is downstream of them. Every other task keeps its result. */
-export function sendBack(transition: Transition, nodes: readonly Node[], from: Note["from"], text: string): void {
+/** Reopens these tasks and all downstream of them, with a note. Every other task keeps its result. */
+export function reopenTasks(transition: Transition, nodes: readonly Node[], from: Note["from"], text: string): void {
   const note = { from, text, about: nodes.slice(0, 20).map(({ task }) => task.id) };
   const targets = new Set(nodes);
   const affected = new Set(nodes);
@@ -32,22 +32,22 @@ export function sendBack(transition: Transition, nodes: readonly Node[], from: N
       },
     });
   }
-  // One item is redone alone, and its parent then gathers again.
+  // An item is redone alone, and its parent then collects the results again.
   for (const { parent } of nodes) {
     if (parent?.state.status !== "done") continue;
     transition.move(parent, { status: "expanded", result: undefined, doneBy: undefined, completedAt: undefined });
   }
-  transition.lookAt(nodes);
+  transition.recheck(nodes);
 }
 
-/** What a task's result depends on. */
+/** The fields that a task's result depends on. */
 const workOf = ({ type, agentId = "main", description, dependsOn, ...task }: PlannedTask) => {
   const { model, run, forEach, outputSchema, outputs = [], verify = [], reviews = [] } = task;
   const sets = [dependsOn, outputs, reviews].map((list) => new Set(list));
   return [type, agentId, description.trim(), model, run, forEach, outputSchema, verify, sets];
 };
 
-/** What only decides how it gets to one. */
+/** The fields that affect only how a task is attempted. */
 const handlingOf = ({ onFailure, fallbackAgentId, retryLimit, timeoutSeconds, repeatable }: PlannedTask) => ({
   onFailure,
   fallbackAgentId,
@@ -62,7 +62,7 @@ function isOutdated({ task, state }: Node, next: PlannedTask | undefined): boole
   return hasGivenUp && !isDeepStrictEqual(handlingOf(task), handlingOf(next));
 }
 
-/** Makes these the graph's tasks. Those that are changed or dropped are sent back first, with all that rests on them. */
+/** Replaces the graph's tasks. Changed and dropped tasks are reopened first, with all downstream of them. */
 export function revise(transition: Transition, tasks: readonly PlannedTask[], from: Note["from"], text: string): void {
   const { graph, decision } = transition;
   const next = new Map(tasks.map((task) => [task.id, task]));
@@ -70,15 +70,15 @@ export function revise(transition: Transition, tasks: readonly PlannedTask[], fr
     const planned = next.get((node.parent ?? node).task.id);
     return isOutdated(node, node.parent ? planned && { ...node.task, ...handlingOf(planned) } : planned);
   });
-  sendBack(transition, outdated, from, text);
+  reopenTasks(transition, outdated, from, text);
 
   const earlier = new Map(graph.planned.map((node) => [node.task.id, node]));
   const rows = tasks.flatMap((task) => {
-    const { state = FRESH, items = [] } = earlier.get(task.id) ?? {};
+    const { state = INITIAL_STATE, items = [] } = earlier.get(task.id) ?? {};
     const kept = task.forEach ? items : [];
     return [{ task, state }, ...kept.map((item) => ({ ...item, task: { ...item.task, ...handlingOf(task) } }))];
   });
   for (const id of [...graph.nodes.keys(), ...next.keys()]) decision.reshaped.add(id);
   graph.define(rows);
-  transition.lookAt(graph.nodes.values());
+  transition.recheck(graph.nodes.values());
 }

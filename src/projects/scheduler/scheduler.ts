@@ -1,9 +1,9 @@
-// All of scheduling. A graph and an event go in; the graph moves on, and its changes and the commands that they call
-// for come out. It knows no store, clock or model, so the same events always give the same decisions.
+// The scheduler: applies an event to a graph, and returns the changes and the commands that follow. It uses no store,
+// clock or model, so it is deterministic.
 import type { Outcome } from "../../tools/tool.ts";
 import type { PlannedTask } from "../plan/schema.ts";
 import { type Graph, isSettled, type Node, type Status, throughCheckpoints } from "./graph.ts";
-import { revise, sendBack } from "./reopening.ts";
+import { reopenTasks, revise } from "./reopening.ts";
 import { type Conditions, type Decision, Transition } from "./transition.ts";
 
 export interface Attempt {
@@ -29,14 +29,14 @@ export type SchedulerEvent =
   | { type: "advance" }
   | ({ type: "started" } & Attempt)
   | ({ type: "ended"; outcome: Outcome } & Attempt)
-  /** A reviewer has ended with its requests. Those that other reviewers have just made come with them. */
+  /** A reviewer has ended with change requests. Concurrent requests from other reviewers are batched with them. */
   | ({ type: "reviewed"; requests: ChangeRequest[] } & Attempt)
   | ({ type: "replanned"; plan: { tasks: PlannedTask[] } | { error: string } } & Attempt)
   | { type: "rerun"; taskId?: string | undefined; tasks?: PlannedTask[] | undefined; note: string }
   | { type: "cancel" }
   | PersonEvent;
 
-/** Whether a person's event makes sense for the task as it stands. */
+/** Whether a person's decision is valid in the task's current state. */
 export function accepts(node: Node, type: PersonEvent["type"]): boolean {
   const { status } = node.state;
   const isCheckpoint = node.task.type === "checkpoint";
@@ -47,42 +47,42 @@ export function accepts(node: Node, type: PersonEvent["type"]): boolean {
   return type !== "retry" || !isCheckpoint;
 }
 
-/** An event that comes too late, or does not fit the task's state, changes nothing. */
+/** A stale event, or one that does not fit the task's state, changes nothing. */
 export function decide(graph: Graph, event: SchedulerEvent, conditions: Conditions): Decision {
   const transition = new Transition(graph, conditions);
   handle(transition, event);
   return transition.finish();
 }
 
-/** The attempt's task, if the attempt is still the one that counts. */
-function holderOf({ graph }: Transition, { taskId, generation }: Attempt, status: Status): Node | undefined {
+/** Returns the attempt's task, unless the attempt is stale. */
+function currentNodeOf({ graph }: Transition, { taskId, generation }: Attempt, status: Status): Node | undefined {
   const node = graph.nodes.get(taskId);
   return node?.state.generation === generation && node.state.status === status ? node : undefined;
 }
 
 function handle(transition: Transition, event: SchedulerEvent): void {
   const { graph, conditions } = transition;
-  const ifHeld = (attempt: Attempt, status: Status, hear: (node: Node) => void) => {
-    const node = holderOf(transition, attempt, status);
-    if (node) hear(node);
+  const ifCurrent = (attempt: Attempt, status: Status, apply: (node: Node) => void) => {
+    const node = currentNodeOf(transition, attempt, status);
+    if (node) apply(node);
   };
   switch (event.type) {
     case "advance":
-      transition.lookAt(graph.nodes.values());
+      transition.recheck(graph.nodes.values());
       break;
     case "started":
-      ifHeld(event, "starting", (node) =>
+      ifCurrent(event, "starting", (node) =>
         transition.move(node, { status: "in-progress", startedAt: node.state.startedAt ?? conditions.now }),
       );
       break;
     case "ended":
-      ifHeld(event, "in-progress", (node) => hearOutcome(transition, node, event.outcome));
+      ifCurrent(event, "in-progress", (node) => applyOutcome(transition, node, event.outcome));
       break;
     case "reviewed":
-      ifHeld(event, "in-progress", (node) => hearReview(transition, node, event.requests));
+      ifCurrent(event, "in-progress", (node) => applyReview(transition, node, event.requests));
       break;
     case "replanned":
-      ifHeld(event, "replanning", (node) => hearPlanner(transition, node, event.plan));
+      ifCurrent(event, "replanning", (node) => applyReplan(transition, node, event.plan));
       break;
     case "rerun":
       if (graph.status !== "cancelled") rerun(transition, event);
@@ -92,11 +92,11 @@ function handle(transition: Transition, event: SchedulerEvent): void {
         if (!isSettled(node.state.status)) transition.withdraw(node, { status: "cancelled" });
       break;
     default:
-      if (accepts(graph.node(event.taskId), event.type)) hearPerson(transition, graph.node(event.taskId), event);
+      if (accepts(graph.node(event.taskId), event.type)) applyPersonEvent(transition, graph.node(event.taskId), event);
   }
 }
 
-function hearOutcome(transition: Transition, node: Node, outcome: Outcome): void {
+function applyOutcome(transition: Transition, node: Node, outcome: Outcome): void {
   const { task, state } = node;
   if (outcome.status === "success") {
     transition.settle(node, { status: "done", result: outcome.result, doneBy: "attempt", error: undefined });
@@ -104,34 +104,35 @@ function hearOutcome(transition: Transition, node: Node, outcome: Outcome): void
   }
   const { error, status } = outcome;
   const failed = { error, failures: state.failures + 1, timeouts: state.timeouts + Number(status === "timeout") };
-  // Only a person can tell whether a command that was cut off may run again.
+  // Only a person can tell whether an interrupted command may run again.
   if (status === "unknown") transition.move(node, { status: "waiting", error });
-  else if (failed.failures > (task.retryLimit ?? transition.conditions.retryLimit)) transition.giveUp(node, failed);
+  else if (failed.failures > (task.retryLimit ?? transition.conditions.retryLimit))
+    transition.applyOnFailure(node, failed);
   else transition.move(node, { ...failed, status: "queued", retries: state.retries + 1 });
 }
 
 /** The items of one `forEach` share their rounds, or a thousand of them could each send the same task back. */
-function hearReview(transition: Transition, reviewer: Node, requests: ChangeRequest[]): void {
+function applyReview(transition: Transition, reviewer: Node, requests: ChangeRequest[]): void {
   const { maxReviewRounds, t } = transition.conditions;
   const hasRoundsLeft = (node: Node) => ((node.parent ?? node).state.reviewRounds ?? 0) < maxReviewRounds;
   if (!hasRoundsLeft(reviewer)) {
     const own = requests.filter(({ by }) => by.taskId === reviewer.task.id);
     const asked = own.map(({ taskId, feedback }) => `${taskId}: ${feedback}`);
-    transition.giveUp(reviewer, { error: t.review.usedUp(maxReviewRounds, asked) });
+    transition.applyOnFailure(reviewer, { error: t.review.usedUp(maxReviewRounds, asked) });
     return;
   }
   const granted = requests.flatMap((request) => {
-    const node = holderOf(transition, request.by, "in-progress");
+    const node = currentNodeOf(transition, request.by, "in-progress");
     return node && hasRoundsLeft(node) ? [{ ...request, counter: node.parent ?? node }] : [];
   });
   for (const counter of new Set(granted.map(({ counter }) => counter)))
     transition.move(counter, { reviewRounds: (counter.state.reviewRounds ?? 0) + 1 });
   for (const { by, taskId, feedback } of granted)
-    sendBack(transition, [transition.graph.node(taskId)], { reviewer: by.taskId }, feedback);
+    reopenTasks(transition, [transition.graph.node(taskId)], { reviewer: by.taskId }, feedback);
 }
 
-/** If the planner leaves the failed task as it is, that is to try it again. */
-function hearPlanner(transition: Transition, node: Node, plan: { tasks: PlannedTask[] } | { error: string }): void {
+/** If the planner leaves the failed task unchanged, the task is retried. */
+function applyReplan(transition: Transition, node: Node, plan: { tasks: PlannedTask[] } | { error: string }): void {
   const { error = "" } = node.state;
   if ("error" in plan) {
     transition.block(node, { error: `${error}\n${transition.conditions.t.replan.failed(plan.error)}` });
@@ -139,30 +140,30 @@ function hearPlanner(transition: Transition, node: Node, plan: { tasks: PlannedT
   }
   const { graph } = transition;
   const ids = graph.planned.map(({ task }) => task.id);
-  transition.renew(node);
+  transition.resetAttempts(node);
   revise(transition, plan.tasks, "planner", `${node.task.id}: ${error}`);
   graph.tally.dropped = [...(graph.tally.dropped ?? []), ...ids].filter((id) => !graph.nodes.has(id));
 }
 
-/** Nothing starts in a blocked project, so whatever has failed is tried again too. */
+/** Nothing starts in a blocked project, so failed tasks are retried too. */
 function rerun(transition: Transition, { taskId, tasks, note }: Extract<SchedulerEvent, { type: "rerun" }>): void {
   if (tasks) revise(transition, tasks, "person", taskId === undefined ? note : "");
   const node = taskId === undefined ? undefined : transition.graph.nodes.get(taskId);
-  if (node) sendBack(transition, [node], "person", note);
+  if (node) reopenTasks(transition, [node], "person", note);
   for (const failed of transition.graph.listed.filter(({ state }) => state.status === "failed"))
     retry(transition, failed);
 }
 
 function retry(transition: Transition, node: Node): void {
-  transition.renew(node, { reviewRounds: undefined });
+  transition.resetAttempts(node, { reviewRounds: undefined });
   if (node.parent) transition.move(node.parent, { reviewRounds: undefined });
 }
 
-function hearPerson(transition: Transition, node: Node, event: PersonEvent): void {
+function applyPersonEvent(transition: Transition, node: Node, event: PersonEvent): void {
   const done = { status: "done", doneBy: "person", error: undefined } as const;
   if (event.type === "approve") transition.settle(node, { ...done, result: event.note ?? "" });
   if (event.type === "provide") transition.settle(node, { ...done, result: event.result });
   if (event.type === "skip") transition.settle(node, { status: "skipped" });
-  if (event.type === "reject") sendBack(transition, throughCheckpoints(node.dependencies), "person", event.note);
+  if (event.type === "reject") reopenTasks(transition, throughCheckpoints(node.dependencies), "person", event.note);
   if (event.type === "retry") retry(transition, node);
 }

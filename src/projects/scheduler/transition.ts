@@ -1,7 +1,7 @@
-// The moves that one scheduling decision is made of, and the only place where a task's state changes.
+// The state changes of one scheduling decision. No task's state changes anywhere else.
 import type { Messages } from "../../i18n/messages.ts";
-import { gathered, itemTask, type Source, sourceFor, valuesIn } from "./for-each.ts";
-import { FRESH, type Graph, type Node, type Status, type TaskState } from "./graph.ts";
+import { collectResults, itemTask, type Source, sourceFor, valuesIn } from "./for-each.ts";
+import { type Graph, INITIAL_STATE, type Node, type Status, type TaskState } from "./graph.ts";
 
 const MAX_REPLANS = 2;
 
@@ -41,18 +41,18 @@ const hasRun = ({ state }: Node) => ["starting", "in-progress", "replanning"].in
 
 export class Transition {
   readonly decision: Decision = { changes: [], commands: [], reshaped: new Set() };
-  /** The tasks that may be able to move on. A list, since a chain of them may be longer than the call stack allows. */
-  private readonly due: Node[] = [];
+  /** The tasks that may be ready to advance. A work list, since a chain may be longer than the call stack allows. */
+  private readonly toRecheck: Node[] = [];
 
   constructor(
     readonly graph: Graph,
     readonly conditions: Conditions,
   ) {}
 
-  /** Moves on every task that can, and fills the free slots. */
+  /** Advances every ready task, and fills the free slots. */
   finish(): Decision {
     const { graph } = this;
-    for (const node of this.due) if (graph.nodes.get(node.task.id) === node) this.promote(node);
+    for (const node of this.toRecheck) if (graph.nodes.get(node.task.id) === node) this.promote(node);
     while (graph.status === "active" && graph.count("starting", "in-progress") < this.conditions.slots) {
       const node = graph.mostUrgent();
       if (!node) break;
@@ -61,29 +61,29 @@ export class Transition {
     return this.decision;
   }
 
-  lookAt(nodes: Iterable<Node>): void {
-    for (const node of nodes) this.due.push(node);
+  recheck(nodes: Iterable<Node>): void {
+    for (const node of nodes) this.toRecheck.push(node);
   }
 
   settle(node: Node, change: Partial<TaskState>): void {
     this.move(node, { ...change, completedAt: this.conditions.now });
-    this.lookAt(node.parent ? [node.parent] : node.dependants);
+    this.recheck(node.parent ? [node.parent] : node.dependants);
   }
 
   /** Gives a task that has failed a fresh set of attempts. */
-  renew(node: Node, change: Partial<TaskState> = {}): void {
+  resetAttempts(node: Node, change: Partial<TaskState> = {}): void {
     const status = node.task.forEach ? "pending" : "queued";
     const fresh = { failures: 0, retries: node.state.retries + 1, onFallback: false, completedAt: undefined };
     this.move(node, { status, ...fresh, ...change });
-    this.lookAt([node]);
+    this.recheck([node]);
   }
 
-  /** What follows when a task's attempts are used up. */
-  giveUp(node: Node, failed: Partial<TaskState>): void {
+  /** Applies `onFailure` once a task's attempts are used up. */
+  applyOnFailure(node: Node, failed: Partial<TaskState>): void {
     const { onFailure, forEach } = node.task;
     const { tally } = this.graph;
     if (onFailure === "fallback" && !node.state.onFallback && !forEach)
-      this.renew(node, { ...failed, failures: 0, onFallback: true });
+      this.resetAttempts(node, { ...failed, failures: 0, onFallback: true });
     else if (onFailure === "skip") this.settle(node, { ...failed, status: "skipped" });
     else if (onFailure === "manual") this.move(node, { ...failed, status: "waiting" });
     else if (onFailure === "replan" && tally.replans < MAX_REPLANS) {
@@ -123,7 +123,7 @@ export class Transition {
     const { task, state, parent } = node;
     if (state.status === "expanded" && node.itemsLeft === 0) {
       const results = node.items.map((item) => item.state.result);
-      this.settle(node, { status: "done", result: gathered(task, results), doneBy: "attempt", error: undefined });
+      this.settle(node, { status: "done", result: collectResults(task, results), doneBy: "attempt", error: undefined });
     }
     if (state.status !== "pending" || (parent ? parent.state.status !== "expanded" : node.unmet > 0)) return;
     const source = sourceFor(task);
@@ -131,7 +131,7 @@ export class Transition {
     else this.move(node, { status: task.type === "checkpoint" ? "waiting" : "queued" });
   }
 
-  /** An item that was there before takes over its state: its notes and last result, or a result from a half-done file. */
+  /** An item that existed before keeps its state: its notes and last result, or a result imported from a file. */
   private expand(node: Node, source: Source): void {
     const { graph, conditions, decision } = this;
     const earlier = new Map<string, TaskState[]>();
@@ -146,14 +146,14 @@ export class Transition {
     const { status, result = "" } = graph.node(source.taskId).state;
     const values = status === "skipped" ? undefined : valuesIn(result, source, conditions.t);
     if (!values) this.settle(node, { status: "skipped", error: conditions.t.forEach.skipped(source.taskId) });
-    else if (!Array.isArray(values)) this.giveUp(node, values);
+    else if (!Array.isArray(values)) this.applyOnFailure(node, values);
     else {
       const reopened = node.state.reopened && { ...node.state.reopened, lastResult: undefined };
       for (const [index, value] of values.entries()) {
-        const state = earlier.get(JSON.stringify(value))?.shift() ?? { ...FRESH, reopened };
+        const state = earlier.get(JSON.stringify(value))?.shift() ?? { ...INITIAL_STATE, reopened };
         decision.reshaped.add(graph.addItem(node, { task: itemTask(node.task, value, index), state }).task.id);
       }
-      this.lookAt([...node.items, node]);
+      this.recheck([...node.items, node]);
     }
   }
 }

@@ -1,4 +1,4 @@
-// From the settings of OpenClaw and Team Dispatch to those of them that Muster has.
+// Converts the settings of OpenClaw and Team Dispatch to Muster's.
 
 import { TOKEN_VARIABLES } from "../../config/accounts.ts";
 import { fillText } from "../../config/expand.ts";
@@ -22,10 +22,10 @@ export const agentsIn = (settings: Document): Document[] => [
 export const agentsById = (settings: Document, env: Environment): Map<string, Document> =>
   new Map(agentsIn(settings).map((entry) => [fillText(asTyped(entry.id), env).trim().toLowerCase(), entry]));
 
-/** Only what Muster knows and can use. Each variable stays as it is written. */
+/** Keeps only the settings that Muster supports. Variables are left unexpanded. */
 export function usableIn(given: unknown, file: string, env: Environment): { settings: Document; findings: Outcome[] } {
   const findings: Outcome[] = [];
-  const settings = mapAt(inspect(settingsSchema, given).tidied);
+  const settings = mapAt(inspect(settingsSchema, given).normalized);
   const leaveOut = (keys: Path, text: LocalizedText) => {
     findings.push({ status: "left-out", subject: pathText(keys), text });
     removeAt(settings, keys);
@@ -85,14 +85,14 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
 }
 
 /** So that no bot answers twice, and nothing runs twice, while OpenClaw is still on. */
-export function switchOff(settings: Document): void {
+export function disableImported(settings: Document): void {
   const summary = valueAt(settings, ["team", "dailySummary"]);
   for (const [key, part] of [...Object.entries(mapAt(settings, "channels")), ["", summary] as const])
     if (isMap(part) && !isComment(key)) part.enabled = false;
 }
 
-/** Keeps what OpenClaw restricts without saying so, or says in a key that would count for less here. */
-export function keepLimits(settings: Document): Outcome[] {
+/** Preserves OpenClaw's implicit restrictions, and those whose keys would have less effect in Muster. */
+export function keepRestrictions(settings: Document): Outcome[] {
   const findings: Outcome[] = [];
   for (const [channel, key] of Object.entries({ telegram: "groups", discord: "guilds" })) {
     const shared = valueAt(settings, ["channels", channel]);

@@ -1,4 +1,4 @@
-// Which of OpenClaw's folders go where. Nothing under its directory is ever changed.
+// Maps OpenClaw's folders to Muster's. Nothing under OpenClaw's directory is ever changed.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -11,7 +11,7 @@ import { isMap } from "../../input/fields.ts";
 import { ensureWritable, systemCause } from "../../input/files.ts";
 import { isWithin, realPath } from "../../tools/access.ts";
 import { type Document, mapAt, valueAt } from "../document.ts";
-import { firstText } from "../init-home.ts";
+import { initialText } from "../init-home.ts";
 import { agentsById, agentsIn, type Outcome } from "./config.ts";
 
 /** A path under `.openclaw` is under the directory, even if that is a copy or comes from another machine. */
@@ -31,7 +31,7 @@ interface Relocation {
 
 const isFolder = (target: string) => fs.existsSync(target) && fs.statSync(target).isDirectory();
 
-/** So that the agent which OpenClaw talks to stays the default. Gives its id. */
+/** Keeps OpenClaw's default agent as the default, and returns its id. */
 function markDefault(entries: Map<string, Document>): string {
   const marked = [...entries].find(([, entry]) => entry.default);
   const [id = "main", entry] = marked ?? (entries.has("main") ? [] : ([...entries][0] ?? []));
@@ -39,7 +39,7 @@ function markDefault(entries: Map<string, Document>): string {
   return id;
 }
 
-/** Keeps the skills that can be brought along. OpenClaw's list may also name some that are built into it. */
+/** Keeps the skills that can be copied. OpenClaw's list may also name its built-in ones. */
 function keepSkills(id: string, entry: Document, workspace: string, dir: string, home: Home): Relocation {
   const names = [entry.skills ?? []].flat().map(String);
   const isIn = (base: string, name: string) =>
@@ -93,15 +93,15 @@ export function relocate(settings: Document, given: unknown, dir: string, { home
   return { moves: moves.filter(({ from, to }) => isFolder(from) && !isWithin(realPath(dir), realPath(to))), findings };
 }
 
-/** One that `setup` has written, and nobody has changed. */
+/** Whether `setup` wrote the file and nobody has changed it. */
 const isUntouched = (file: string, { to, agentId }: Move) =>
   agentId !== undefined &&
   WORKSPACE_FILES.includes(path.relative(to, file)) &&
   (["en", "zh"] as const).some(
-    (language) => firstText(agentId, path.basename(file), language) === fs.readFileSync(file, "utf8"),
+    (language) => initialText(agentId, path.basename(file), language) === fs.readFileSync(file, "utf8"),
   );
 
-/** The files to copy. One that is there already is kept, and a folder with a move of its own is left to that. */
+/** Lists the files to copy. Existing files are kept, and a folder that has its own move is skipped. */
 export function copiesFor(move: Move, all: Move[], dir: string, home: Home): { copies: Move[]; findings: Outcome[] } {
   const copies: Move[] = [];
   const kept: string[] = [];
@@ -124,7 +124,7 @@ export function copiesFor(move: Move, all: Move[], dir: string, home: Home): { c
         const held = WORKSPACE_FILES.includes(name.toUpperCase().replace(/MD$/, "md"))
           ? fileIn(move.to, name)
           : undefined;
-        // A project that came over before may have been finished since.
+        // A project that was imported earlier may have been finished since.
         const finished = path.dirname(to) === home.activeTasks ? [path.join(home.doneTasks, entry.name)] : [];
         const there = held ?? [to, ...finished].find((file) => fs.existsSync(file));
         if (there && fs.readFileSync(there).equals(fs.readFileSync(from))) continue;
@@ -149,7 +149,7 @@ export function copiesFor(move: Move, all: Move[], dir: string, home: Home): { c
 
 export function copy({ from, to }: Move): void {
   ensureWritable(path.dirname(to), 0o700);
-  // Under another name first, so that a copy that was cut off is not taken for the user's own file.
+  // Through a temp name, so that an interrupted copy is not mistaken for the user's own file.
   fs.copyFileSync(from, `${to}.importing`);
   fs.renameSync(`${to}.importing`, to);
 }

@@ -1,4 +1,4 @@
-// `import`: all is read and checked before anything is written, and what the home has already stays.
+// `import`: reads and validates everything before it writes, and keeps what the home already has.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -16,30 +16,30 @@ import { inspect, isComment } from "../../input/parse.ts";
 import { openStore } from "../../store/open.ts";
 import { isWithin, realPath } from "../../tools/access.ts";
 import { type Document, mapAt, mapsAt, valueAt } from "../document.ts";
-import { configText, type SessionSetup, save, saveVariables, withSettings } from "../edit-config.ts";
+import { type ConfigEdit, configText, save, saveVariables, withSettings } from "../edit-config.ts";
 import { modelsInUse, nameOf } from "../probes.ts";
-import { agentsById, keepLimits, type Outcome, switchOff, usableIn } from "./config.ts";
+import { agentsById, disableImported, keepRestrictions, type Outcome, usableIn } from "./config.ts";
 import { copiesFor, copy, relocate } from "./files.ts";
 import { jobsIn } from "./jobs.ts";
 import { withoutSecrets } from "./secrets.ts";
 
 const SOURCES = ["openclaw.json", "configs/team-dispatch.json"];
-/** Half of one of these, added to half of another, could open a bot to strangers or send a key to the wrong server. */
+/** Never merged key by key: a mix of two could open a bot to strangers, or send a key to the wrong server. */
 const WHOLE = /^(channels\.[^.]+|models\.providers\..+|team\.dailySummary|tools\.web\.search|.*\.model)$/;
 
-/** What the home's settings lack, and the keys that they have another value for. */
+/** Returns the settings that the home lacks, and the keys whose values conflict. */
 function compare(
   own: Document,
   incoming: Document,
   { members, env }: Config,
-): { additions: SessionSetup[]; clashes: string[] } {
-  const additions: SessionSetup[] = [];
-  const clashes: string[] = [];
+): { additions: ConfigEdit[]; conflicts: string[] } {
+  const additions: ConfigEdit[] = [];
+  const conflicts: string[] = [];
   const [ownEntries, entries] = [agentsById(own, env), agentsById(incoming, env)];
   const hasDefault = [...ownEntries.values()].some((entry) => entry.default);
   const newEntries = [...entries].flatMap(([id, entry]) => {
     const held = ownEntries.get(id);
-    if (held && !isDeepStrictEqual(held, entry)) clashes.push(`agents: ${id}`);
+    if (held && !isDeepStrictEqual(held, entry)) conflicts.push(`agents: ${id}`);
     return held ? [] : [{ ...entry, ...(hasDefault && { default: undefined }) }];
   });
   const ids = [...members.keys(), ...entries.keys(), ...Object.keys(mapAt(incoming, "team", "agents"))];
@@ -54,12 +54,12 @@ function compare(
     if (isMap(value) && (isMap(held) || name === "agents") && !WHOLE.test(name))
       for (const [key, item] of Object.entries(value)) walk(item, [...keys, key]);
     else if (held === undefined) additions.push({ keys, value });
-    else if (!isComment(keys.at(-1) ?? "")) clashes.push(name);
+    else if (!isComment(keys.at(-1) ?? "")) conflicts.push(name);
   }
   walk(incoming, []);
   if (newEntries.length > 0) additions.push({ keys: ["agents", "list"], value: newEntries });
   if (newBindings.length > 0) additions.push({ keys: ["bindings"], value: newBindings });
-  return { additions, clashes };
+  return { additions, conflicts };
 }
 
 async function modelFindings(config: Config): Promise<Outcome[]> {
@@ -80,8 +80,8 @@ function keysLeftIn(dir: string, { home }: Config): Outcome[] {
     .map((subject) => ({ status: "left-out", subject, text: (t) => t.imported.keysStay(home.envFile) }));
 }
 
-/** All else in the directory, named as high up as nothing in it is used. */
-function restOf(dir: string, used: string[]): Outcome[] {
+/** Reports everything unused in the directory, each by its topmost unused folder. */
+function unusedIn(dir: string, used: string[]): Outcome[] {
   const known = [...used, path.join(dir, "cron", "jobs.json")];
   const unused = (folder: string): string[] =>
     fs.readdirSync(folder).flatMap((name) => {
@@ -114,13 +114,15 @@ export async function planImport(env: Environment, typedDir: string) {
   if (inside) throw new UserError((t) => t.imported.holdsHome(inside, dir));
   const sources = await readSources(dir, before);
   const merged = mapAt(sources.reduce<unknown>((all, { settings }) => overlay(settings, all), {}));
-  switchOff(merged);
-  const limits = keepLimits(merged);
+  disableImported(merged);
+  const limits = keepRestrictions(merged);
   const { moves, findings: places } = relocate(merged, sources[0]?.document, dir, before);
   const { settings, variables } = withoutSecrets(merged, before.env);
 
-  const own = mapAt(inspect(settingsSchema, (await readIncluding(home, before.env, configText(home))).document).tidied);
-  const { additions, clashes } = compare(own, settings, before);
+  const own = mapAt(
+    inspect(settingsSchema, (await readIncluding(home, before.env, configText(home))).document).normalized,
+  );
+  const { additions, conflicts } = compare(own, settings, before);
   const text = withSettings(home, additions);
   const saved = savedVariables(home);
   const secrets = Object.entries(variables).filter(
@@ -135,10 +137,10 @@ export async function planImport(env: Environment, typedDir: string) {
     ...sources.map(({ file }): Outcome => ({ status: "imported", subject: file, text: () => `→ ${home.configFile}` })),
     ...secrets.map(([subject]): Outcome => ({ status: "imported", subject, text: () => `→ ${home.envFile}` })),
     ...switches
-      .filter((key) => valueAt(settings, [...key.split("."), "enabled"]) === false && !clashes.includes(key))
+      .filter((key) => valueAt(settings, [...key.split("."), "enabled"]) === false && !conflicts.includes(key))
       .map((subject): Outcome => ({ status: "off", subject, text: (t) => t.imported.switchedOff })),
-    ...(clashes.length > 0
-      ? [{ status: "kept", subject: home.configFile, text: (t) => t.imported.keptYours(clashes) } satisfies Outcome]
+    ...(conflicts.length > 0
+      ? [{ status: "kept", subject: home.configFile, text: (t) => t.imported.keptYours(conflicts) } satisfies Outcome]
       : []),
     ...[folders, sources].flat().flatMap((part) => part.findings),
     ...[
@@ -146,7 +148,7 @@ export async function planImport(env: Environment, typedDir: string) {
       ...limits,
       ...places,
       ...keysLeftIn(dir, config),
-      ...restOf(dir, [...moves.map(({ from }) => from), ...sources.flatMap(({ files }) => files)]),
+      ...unusedIn(dir, [...moves.map(({ from }) => from), ...sources.flatMap(({ files }) => files)]),
       ...(await modelFindings(config)),
     ],
   ];

@@ -1,4 +1,4 @@
-// OpenClaw's `cron/jobs.json`, as jobs that are switched off.
+// Imports OpenClaw's `cron/jobs.json` as disabled jobs.
 
 import fs from "node:fs";
 import * as z from "zod";
@@ -30,7 +30,7 @@ const openClawJob = z.object({
   delivery: z.object({ mode: text, channel: text, to: textual().optional(), accountId: text }).optional(),
 });
 
-/** Its watcher and its summary are a model's work there, and code's here. */
+/** Team Dispatch runs its watcher and summary as model jobs. Muster has both built in. */
 const TEAM_DISPATCH_JOB = /^team[- ]dispatch[. ](watcher|daily-summary)$/i;
 
 function valid<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {

@@ -1,4 +1,4 @@
-// A secret that OpenClaw's config spells out never reaches Muster's: a variable takes its place.
+// A literal secret in OpenClaw's config is replaced by a variable, so it never reaches Muster's config.
 import type { Environment } from "../../config/home.ts";
 import { isSecretField, secretArgument } from "../../config/secrets.ts";
 import { type Document, mapAt, mapTexts, valueAt } from "../document.ts";
@@ -8,7 +8,7 @@ const PLAIN_KEYS = ["models", "providers", "channels", "accounts", "tools", "hea
 const isSecretArgument = (word: string, args: unknown) =>
   Array.isArray(args) && secretArgument(args, args.indexOf(word)) !== undefined;
 
-/** Moves each secret that is written out into a variable. `taken` are the variables that have a value already. */
+/** `taken` are the variables that already have a value. */
 export function withoutSecrets(settings: Document, taken: Environment) {
   const variables: Record<string, string> = {};
   const changed = mapTexts(settings, (text, keys) => {

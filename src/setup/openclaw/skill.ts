@@ -1,4 +1,4 @@
-// `setup --openclaw`. OpenClaw's config is its own to change, so the entry for it is only shown.
+// `setup --openclaw`. Muster never edits OpenClaw's config, so the entry for it is only printed.
 import fs from "node:fs";
 import path from "node:path";
 import { assetPath, packagePath } from "../../assets.ts";
@@ -17,7 +17,7 @@ function stateDirOf({ home, env }: Config): string {
 export const openClawConfigFile = (config: Config): string =>
   config.env.OPENCLAW_CONFIG_PATH || path.join(stateDirOf(config), "openclaw.json");
 
-/** The folder is linked, since OpenClaw passes over a SKILL.md that is itself a link out of its folder. */
+/** Links the folder, since OpenClaw ignores a SKILL.md that is itself a link out of its folder. */
 export function linkSkill(config: Config): Item {
   const [subject, skill] = [path.join(stateDirOf(config), SKILL), assetPath(SKILL)];
   try {
@@ -35,7 +35,7 @@ export function linkSkill(config: Config): Item {
   }
 }
 
-/** With whole paths, since OpenClaw may run as a service, on another Node and with another `PATH`. */
+/** Uses absolute paths, since OpenClaw may run as a service, with another Node and another `PATH`. */
 export const mcpEntry = ({ home }: Config) => ({
   mcp: {
     servers: {

@@ -26,7 +26,7 @@ const MAX_PAGES = 100;
 const MAX_CAUSE_CHARS = 400;
 const PING_MS = 2000;
 
-/** Each tool is read by itself, and only for what is used of it, so that an odd one costs no other. */
+/** Each tool is parsed separately and leniently, so that a malformed one does not hide the others. */
 const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() });
 const listed = ToolSchema.pick({ name: true }).extend({
   description: ToolSchema.shape.description.catch(undefined),
@@ -39,7 +39,7 @@ export type Listed = z.output<typeof listed>;
 export interface Connection {
   tools: Listed[];
   isOpen(): boolean;
-  /** Refuses, with the reason, if the server gives no result. */
+  /** Throws a `UserError` if the server returns no result. */
   call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<ToolResult>;
   close(): Promise<void>;
 }
@@ -51,7 +51,7 @@ function textOf(block: ContentBlock): string {
   return prompt("mcp/not-text", { type: (block.type === "resource" ? block.resource : block).mimeType ?? "" });
 }
 
-/** The streamable transport, and then the older one, which a server asks for by turning the first away. */
+/** Streamable HTTP first, then SSE for a server that rejects it. */
 function transportsTo({ env }: Config, { url = "", headers }: McpServer, send: typeof fetch): Transport[] {
   const address = URL.parse(filled(url, env));
   if (!address || !/^https?:$/.test(address.protocol)) throw new UserError((t) => t.mcp.badUrl);
@@ -73,11 +73,11 @@ async function listTools(client: Client, options: { timeout: number }): Promise<
   return [...byName.values()].filter(({ execution }) => execution?.taskSupport !== "required");
 }
 
-/** A server may answer with the same code, but not with this data. */
+/** A server's own error may have the same code, but not this data. */
 const isTimeout = (error: unknown) =>
   error instanceof McpError && error.code === ErrorCode.RequestTimeout && isMap(error.data) && "timeout" in error.data;
 
-/** Refuses, with the reason, if the server does not give its tools in time. An abort of `closing` gives up at once. */
+/** Throws a `UserError` if the server does not list its tools in time, or `closing` is aborted. */
 export async function connect(
   config: Config,
   server: McpServer,
@@ -97,7 +97,7 @@ export async function connect(
   }
   peer?.ended.then(close);
 
-  async function refusalFor(error: unknown, timeoutMs: number): Promise<UserError> {
+  async function userErrorFor(error: unknown, timeoutMs: number): Promise<UserError> {
     const ended = isOpen ? undefined : await peer?.ended;
     const root = error instanceof TypeError && error.cause ? error.cause : error;
     const status = root instanceof StreamableHTTPError ? `${root.code} ` : "";
@@ -109,9 +109,10 @@ export async function connect(
     });
   }
 
-  async function shakeHands(): Promise<Listed[]> {
+  async function handshake(): Promise<Listed[]> {
     const options = { timeout: connectionTimeoutMs };
-    // The server's transport is lines of JSON on any two streams. The client's own would start a process that can outlive Muster.
+    // `StdioServerTransport` is JSON lines over any two streams. `StdioClientTransport` would start a process that can
+    // outlive Muster.
     const [first, older] = peer
       ? [new StdioServerTransport(peer.output, peer.input)]
       : transportsTo(config, server, send);
@@ -125,14 +126,14 @@ export async function connect(
     return listTools(client, options);
   }
 
-  const patience = AbortSignal.any([closing, AbortSignal.timeout(connectionTimeoutMs)]);
-  const tools = await unlessAborted(shakeHands(), patience).catch(async (error) => {
-    const reason = patience.aborted
+  const deadline = AbortSignal.any([closing, AbortSignal.timeout(connectionTimeoutMs)]);
+  const tools = await unlessAborted(handshake(), deadline).catch(async (error) => {
+    const reason = deadline.aborted
       ? new McpError(ErrorCode.RequestTimeout, "", { timeout: connectionTimeoutMs })
       : error;
-    const refusal = error instanceof UserError ? error : await refusalFor(reason, connectionTimeoutMs);
+    const userError = error instanceof UserError ? error : await userErrorFor(reason, connectionTimeoutMs);
     await close();
-    throw refusal;
+    throw userError;
   });
 
   return {
@@ -150,14 +151,14 @@ export async function connect(
         })
         .catch(async (error) => {
           signal.throwIfAborted();
-          const refusal = await refusalFor(error, requestTimeoutMs);
-          // A server that has only refused this call is kept. So is a slow one, for the sake of other calls.
-          const isWell =
+          const userError = await userErrorFor(error, requestTimeoutMs);
+          // The connection is kept if the server only rejected this call, or is slow but answers a ping.
+          const isHealthy =
             error instanceof McpError &&
             (!isTimeout(error) ||
               (await client.ping({ timeout: Math.min(PING_MS, requestTimeoutMs) }).catch(() => false)));
-          if (!isWell) await close();
-          throw refusal;
+          if (!isHealthy) await close();
+          throw userError;
         });
       const text = content.map(textOf).join("\n") || JSON.stringify(structuredContent ?? {});
       return { text, isError: isError === true };

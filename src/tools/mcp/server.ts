@@ -1,4 +1,3 @@
-// Some tools, as an MCP server for any transport.
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { packageVersion } from "../../assets.ts";

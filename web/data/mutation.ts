@@ -3,17 +3,17 @@ import { useRef } from "react";
 import { request, Unreachable } from "./api.ts";
 import { refresh } from "./live.ts";
 
-export interface Change {
+export interface ApiMutation {
   path: string;
   method?: "POST" | "DELETE" | undefined;
   body?: Record<string, unknown> | undefined;
 }
 
-/** Asks for a change. One that got no answer is repeated under the same key, so it is never made twice. */
-export function useChange<Answer>(onDone?: (answer: Answer, change: Change) => void) {
+/** Sends a mutation. One that got no response is retried with the same idempotency key. */
+export function useApiMutation<Answer>(onDone?: (answer: Answer, change: ApiMutation) => void) {
   const unanswered = useRef(new Map<string, string>());
   return useMutation({
-    async mutationFn({ path, method = "POST", body = {} }: Change): Promise<Answer> {
+    async mutationFn({ path, method = "POST", body = {} }: ApiMutation): Promise<Answer> {
       const text = JSON.stringify(body);
       const key = unanswered.current.get(path + text) ?? crypto.randomUUID();
       unanswered.current.clear();
@@ -33,7 +33,6 @@ export function useChange<Answer>(onDone?: (answer: Answer, change: Change) => v
   });
 }
 
-/** The fields of a form that are filled in. */
 export const fieldsOf = (form: HTMLFormElement): Record<string, string> =>
   Object.fromEntries(
     [...new FormData(form)].map(([name, value]) => [name, String(value)]).filter(([, text]) => text?.trim()),

@@ -1,23 +1,23 @@
-// Small things that several views word alike.
+// Labels and times that several views share.
 import { useEffect, useState } from "react";
 import type { Messages } from "../../src/i18n/messages.ts";
 import { isOffline, useAgents } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";
 import type { Agent, Task } from "../data/schemas.ts";
 
-type Doer = Pick<Task, "agentId"> & Partial<Pick<Task, "type">>;
+type Assignee = Pick<Task, "agentId"> & Partial<Pick<Task, "type">>;
 
-function doerText({ type, agentId }: Doer, agents: Agent[] | undefined, t: Messages): string {
+function assigneeText({ type, agentId }: Assignee, agents: Agent[] | undefined, t: Messages): string {
   if (type === "checkpoint") return t.view.person;
   if (type === "command") return t.view.command;
   const agent = agents?.find(({ id }) => id === agentId);
   return agent ? `${agent.emoji} ${agent.name}` : (agentId ?? "");
 }
 
-export function useDoerText(): (doer: Doer) => string {
+export function useAssigneeText(): (assignee: Assignee) => string {
   const agents = useAgents();
   const t = useT();
-  return (doer) => doerText(doer, agents, t);
+  return (assignee) => assigneeText(assignee, agents, t);
 }
 
 export const AgentOptions = () =>
@@ -39,7 +39,7 @@ export function When({ time, hasSeconds = false }: { time: string; hasSeconds?: 
   return <time dateTime={time}>{date.toLocaleString(locale, options)}</time>;
 }
 
-/** The time, anew each second while it is needed and Muster can be reached. */
+/** The current time, updated each second while it is needed and the server is reachable. */
 export function useNow(isNeeded: boolean): number {
   const [now, setNow] = useState(Date.now);
   const isTicking = !isOffline.useValue() && isNeeded;

@@ -6,11 +6,11 @@ const here = () => new URL(location.href);
 const address = signal(here());
 addEventListener("popstate", () => address.set(here()));
 
-const useAddress = address.useValue;
+const useLocation = address.useValue;
 
-/** The parts of the path. One that is not well encoded names nothing, and is looked up as it stands. */
+/** The path's segments. One that cannot be decoded is used as it is. */
 export function usePath(): string[] {
-  const parts = useAddress().pathname.split("/").slice(1);
+  const parts = useLocation().pathname.split("/").slice(1);
   try {
     return parts.map(decodeURIComponent);
   } catch {
@@ -18,7 +18,7 @@ export function usePath(): string[] {
   }
 }
 
-export const useParam = (name: string): string | undefined => useAddress().searchParams.get(name) ?? undefined;
+export const useParam = (name: string): string | undefined => useLocation().searchParams.get(name) ?? undefined;
 
 /** A path, or changes to the query of the page that is open. */
 export type Destination = string | Record<string, string | undefined>;
@@ -33,7 +33,7 @@ function hrefOf(to: Destination): string {
   return searchParams.size > 0 ? `${pathname}?${searchParams}` : pathname;
 }
 
-export function go(to: Destination, { replace = false } = {}): void {
+export function navigate(to: Destination, { replace = false } = {}): void {
   history[replace ? "replaceState" : "pushState"](null, "", hrefOf(to));
   if (typeof to === "string") scrollTo(0, 0);
   address.set(here());
@@ -43,7 +43,7 @@ export function Link({ to, ...rest }: { to: Destination } & ComponentProps<"a">)
   function follow(event: MouseEvent) {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    go(to);
+    navigate(to);
   }
   return <a href={hrefOf(to)} onClick={follow} {...rest} />;
 }

@@ -6,11 +6,11 @@ import type { Answer, Part } from "../models/conversation.ts";
 import { NO_USAGE } from "../models/usage.ts";
 import type { Access } from "../tools/access.ts";
 import type { Tool } from "../tools/tool.ts";
-import type { Opening } from "./connection.ts";
+import type { ConnectOptions } from "./connection.ts";
 
 /** All that an outside agent is given for one turn of a run. */
-export interface Engagement
-  extends Pick<Opening, "config" | "runtime" | "env" | "signal">,
+export interface TurnContext
+  extends Pick<ConnectOptions, "config" | "runtime" | "env" | "signal">,
     Pick<Caller, "meter" | "bookFailure"> {
   tools: Tool[];
   requiredTool: string | undefined;
@@ -22,8 +22,8 @@ export interface Engagement
   onOwnCall(call: { id: string; name: string; startedAt: number; isError: boolean }): void;
 }
 
-/** It has no usage: an agent reports that once for a whole prompt, and the answer that ends the prompt carries it. */
-export function answerOf({ config, runtime }: Engagement, parts: Part[]): Answer {
+/** The answer has no usage: an agent reports usage once for a prompt, and the prompt's last answer carries it. */
+export function answerOf({ config, runtime }: TurnContext, parts: Part[]): Answer {
   const mask = (text: string) => config.secrets.mask(text);
   return {
     role: "assistant",

@@ -1,14 +1,15 @@
 // What needs a person, and what is running.
-import { Link } from "../data/address.tsx";
+
 import { url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
+import { Link } from "../data/router.tsx";
 import type { Board, Task } from "../data/schemas.ts";
-import { Action, AskingAction } from "../parts/action.tsx";
+import { Action, DialogAction } from "../parts/action.tsx";
 import { CapFields } from "../parts/cap-fields.tsx";
 import { Icon } from "../parts/icon.tsx";
+import { useAssigneeText } from "../parts/labels.tsx";
 import { usePage } from "../parts/states.tsx";
 import { TASK_TONES } from "../parts/status.tsx";
-import { useDoerText } from "../parts/words.tsx";
 import { TaskActions, useTaskDetail } from "./task-actions.tsx";
 import { stateText } from "./task-text.ts";
 
@@ -32,7 +33,7 @@ function Decision({ project, task }: { project: string; task: Task }) {
   );
 }
 
-function Halt({ board, isCapped, why }: { board: Board; isCapped: boolean; why: string | undefined }) {
+function ResumeBanner({ board, isCapped, why }: { board: Board; isCapped: boolean; why: string | undefined }) {
   const { project } = useT().ui;
   const resume = { path: url`/v1/projects/${board.project}/resume`, look: "primary" } as const;
   return (
@@ -41,9 +42,9 @@ function Halt({ board, isCapped, why }: { board: Board; isCapped: boolean; why: 
       <p className="grows">{why ?? project.paused}</p>
       <div className="buttons">
         {isCapped ? (
-          <AskingAction {...resume} label={project.raiseCap} question={project.raiseCap} confirm={project.resume}>
+          <DialogAction {...resume} label={project.raiseCap} question={project.raiseCap} confirm={project.resume}>
             <CapFields />
-          </AskingAction>
+          </DialogAction>
         ) : (
           <Action {...resume} label={project.resume} />
         )}
@@ -66,7 +67,7 @@ export function NeedsYou({ board }: { board: Board }) {
     <section aria-label={attention}>
       <h2 className="heading">{attention}</h2>
       <div className="stack tight">
-        {isHalted && <Halt board={board} isCapped={reasons.has("cap")} why={why} />}
+        {isHalted && <ResumeBanner board={board} isCapped={reasons.has("cap")} why={why} />}
         {shown.map((task) => (
           <Decision key={task.id} project={board.project} task={task} />
         ))}
@@ -79,7 +80,7 @@ export function NeedsYou({ board }: { board: Board }) {
 /** It keeps its height while the project is driven, so that what is below does not jump between tasks. */
 export function RunningNow({ board }: { board: Board }) {
   const t = useT();
-  const doerText = useDoerText();
+  const assigneeText = useAssigneeText();
   const running = board.tasks.filter(({ activity }) => activity);
   const wait = running.find(({ activity }) => activity?.provider)?.activity?.provider;
   if (!board.isDriven) return null;
@@ -103,7 +104,7 @@ export function RunningNow({ board }: { board: Board }) {
             <Icon name="busy" />
             <span className="names">
               <span>
-                <b>{task.id}</b> <span className="muted">{doerText(task)}</span>
+                <b>{task.id}</b> <span className="muted">{assigneeText(task)}</span>
               </span>
               <span className="muted">{stateText(task, t)}</span>
             </span>
