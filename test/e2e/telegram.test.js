@@ -1,6 +1,4 @@
-import fc from "fast-check";
 import { expect, test } from "vitest";
-import { split } from "../../src/channels/split.ts";
 import { gateway } from "../support/gateway.js";
 import { call, calls, cast, gate, reacting, spawn, YIELD } from "../support/model.js";
 import { inStore } from "../support/store.js";
@@ -182,25 +180,6 @@ test("a long reply is split in order, waits out a 429, and stays plain text with
   expect(telegram.texts().join("")).toBe(`${long} [secret hidden by Muster]`);
   expect(telegram.sent[1].at).toBeGreaterThanOrEqual(refusedAt + 1000);
   expect(telegram.sent.map(({ parse_mode }) => parse_mode).filter(Boolean)).toEqual([]);
-});
-
-test("any text is split into parts that fit, with nothing lost and no character cut", () => {
-  const piece = fc.constantFrom("word ", "汉字", "。", "\n", "\n\n", "👩‍👩‍👧", "x".repeat(70), "é");
-  const visible = (text) => text.replace(/\s/g, "");
-  fc.assert(
-    fc.property(
-      fc.array(piece, { maxLength: 200, size: "max" }),
-      fc.integer({ min: 60, max: 300 }),
-      (pieces, limit) => {
-        const parts = split(pieces.join(""), limit);
-        expect(parts.filter((part) => part.length > limit || /^\u200d|\u200d$/.test(part))).toEqual([]);
-        expect(visible(parts.join(""))).toBe(visible(pieces.join("")));
-      },
-    ),
-    { seed: 5 },
-  );
-  for (const part of split(`\`\`\`js\n${"let a = 1;\n".repeat(30)}\`\`\``, 100))
-    expect(part).toMatch(/^```js\n[^`]*```$/);
 });
 
 test("a channel that is down delays messages and loses none, through a crash too", async () => {

@@ -1,9 +1,20 @@
 // Seeded generators of what people and models type, and the one rule that every parser keeps.
 import fc from "fast-check";
-import { expect } from "vitest";
+import { afterEach, expect, vi } from "vitest";
 import { messagesIn, UserError } from "../../src/i18n/messages.ts";
 
 const { FUZZ_RUNS, FUZZ_SEED = 1 } = process.env;
+
+/** Lifts the time limit for a long run, and fails any test of the file whose input has polluted a prototype. */
+export function setUpFuzzing() {
+  if (FUZZ_RUNS) vi.setConfig({ testTimeout: 0 });
+  const builtIn = () => [Object, Object.prototype, Array.prototype].map(Object.getOwnPropertyNames);
+  const pristine = builtIn();
+  afterEach(() => expect(builtIn()).toEqual(pristine));
+}
+
+export const words = (text) => text.split(" ");
+export const shout = (word) => word.toUpperCase();
 
 /** Checks a property on its fixed `examples`, and then on `runs` generated cases. One with few cases sets `most`. */
 export const holds = (arbitraries, property, { runs = 15, most = Number.POSITIVE_INFINITY, examples = [] } = {}) =>

@@ -1,7 +1,11 @@
 // A model that thinks in silence has not stalled. Time is faked, so that minutes pass at once.
-import { expect, test, vi } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { messagesIn } from "../../src/i18n/messages.ts";
-import { StallWatch } from "../../src/models/wire/stall.ts";
+
+// Unit tests share their modules, and awake-time.ts keeps a timer, so this file needs a copy on the fake clock.
+vi.useFakeTimers().resetModules();
+afterAll(() => void vi.useRealTimers().resetModules());
+const { StallWatch } = await import("../../src/models/wire/stall.ts");
 
 const MINUTE = 60_000;
 
@@ -23,8 +27,6 @@ const [nothing, thinking, writing] = [() => {}, (watch) => watch.onOutput(true),
 const ping = (watch) => watch.onBytes();
 const SILENT = [2, "transient", expect.stringContaining("no word for 120 s")];
 const THINKING = [30, "rejected", expect.stringContaining("still thinking after 1800 s")];
-
-vi.useFakeTimers();
 
 test.each([
   ["pings count while Claude thinks, for half an hour", { dialect: "anthropic" }, thinking, ping, THINKING],
