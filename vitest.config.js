@@ -5,7 +5,7 @@ import { postgresBin } from "./test/support/postgres.js";
 
 /** The engine's own suites, which run on both stores. */
 const ENGINE =
-  "projects,planning,checks,for-each,reopening,worktrees,subagents,races,caps,crashes,slash,talk,faults,cron,provider-outages,default-limits,migrations";
+  "projects,planning,checks,for-each,reopening,worktrees,subagents,races,caps,crashes,slash,talk,faults,cron,provider-outages,default-limits,upgrade";
 
 const shared = {
   // The built library is loaded as a program would load it.
@@ -18,7 +18,7 @@ const shared = {
 /** Vitest starts with the largest files. These are small and take long, so they would end up running alone. */
 class LongestFirst extends BaseSequencer {
   async sort(files) {
-    const isLong = ({ moduleId }) => /(sweep|chaos|cli|outages)\.test/.test(moduleId);
+    const isLong = ({ moduleId }) => /(sweep|chaos|cli|outages|upgrade)\.test/.test(moduleId);
     return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
   }
 }

@@ -1,52 +1,15 @@
 // Muster as an MCP server, driven by the official client.
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { gateway } from "../support/gateway.js";
+import { connected, driversIn, overGateway, overStdio } from "../support/mcp-client.js";
 import { call, cast, gate, never } from "../support/model.js";
-import { BIN, checkpoint, isAlive, task, world } from "../support/world.js";
+import { checkpoint, task, world } from "../support/world.js";
 
-async function connected(transport) {
-  const client = new Client({ name: "test", version: "1" });
-  await client.connect(transport);
-  onTestFinished(() => client.close());
-  const raw = (name, input) => client.callTool({ name, arguments: input });
-  return {
-    transport,
-    names: async () => (await client.listTools()).tools.map(({ name }) => name),
-    async call(name, input) {
-      const { content, isError } = await raw(name, input);
-      expect(isError, content[0].text).toBeUndefined();
-      return JSON.parse(content[0].text);
-    },
-    refusal: (name, input) => raw(name, input).then(({ content, isError }) => isError && content[0].text),
-  };
-}
-
-/** The processes that this world's server has started to drive its work, with their parents. */
-function driversIn(w) {
-  const lines = execFileSync("ps", ["-eo", "pid=,ppid=,args="], { encoding: "utf8" }).split("\n");
-  const drivers = lines.filter((line) => line.includes(" --only ")).map((line) => line.trim().split(/\s+/));
-  const store = w.has(".muster/muster.db")
-    ? ["", "-wal"].map((end) => w.has(`.muster/muster.db${end}`) && w.read(`.muster/muster.db${end}`)).join()
-    : "";
-  return drivers
-    .filter((words) => store.includes(words.at(-1)))
-    .map(([pid, parent]) => ({ pid: +pid, parent: +parent }));
-}
-
-function overStdio(w, ...flags) {
-  onTestFinished(() => driversIn(w).map(({ pid }) => isAlive(pid) && process.kill(pid, "SIGKILL")));
-  return connected(new StdioClientTransport({ command: process.execPath, args: [BIN, "mcp", ...flags], env: w.env }));
-}
-
-async function overHttp(w, ...flags) {
+async function overHttp(w, flags = []) {
   const g = await gateway(w, "--port", "0", ...flags);
-  const requestInit = { headers: { authorization: `Bearer ${g.token()}` } };
-  return { g, ...(await connected(new StreamableHTTPClientTransport(new URL(`${g.url}/mcp`), { requestInit }))) };
+  return { g, ...(await overGateway(g)) };
 }
 
 const planning = (tasks, scripts) => (request) =>
@@ -58,7 +21,7 @@ test.each([
 ])("over %s a client starts a project, waits, decides, gets the report, and cancels", async (_, over) => {
   const tasks = [task("a"), checkpoint("look", ["a"]), task("b", ["look"])];
   const w = await world(planning(tasks, { slow: never }));
-  const client = await over(w, "--allow-approvals");
+  const client = await over(w, ["--allow-approvals"]);
   const { project } = await client.call("start_project", { request: "做一个网站", dir: w.at("dir"), plan: null });
   expect(project).toBe("网站");
   const wait = () => client.call("wait_project", { project });

@@ -88,8 +88,8 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
   configure(config);
   fs.mkdirSync(files.at("dir"));
 
-  function launch(...args) {
-    const child = spawn(process.execPath, [...SHORT_LIVED, BIN, ...args], { cwd: files.root, env });
+  function launchFrom(bin, ...args) {
+    const child = spawn(process.execPath, [...SHORT_LIVED, bin, ...args], { cwd: files.root, env });
     const running = { pid: child.pid, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
       child[name].setEncoding("utf8").on("data", (text) => {
@@ -110,6 +110,7 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
     return running;
   }
 
+  const launch = (...args) => launchFrom(BIN, ...args);
   const stamp = () => JSON.stringify([env, files.read(".muster/muster.json")]);
   const start = isCluster ? withWorker(launch, { env, stamp }) : launch;
   const run = (tasks, fields, ...flags) =>
@@ -120,6 +121,8 @@ export async function world(script = ({ task }) => `${task} is done`, config = {
     model,
     configure,
     muster: start,
+    /** Runs the command of another build, with no worker beside it. */
+    launchFrom,
     run,
     status: (name = "p") => start("status", name, "--json").exits(0),
     say: (message, ...flags) => start("agent", "-m", message, "--json", ...flags),
