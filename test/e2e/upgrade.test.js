@@ -244,13 +244,14 @@ const LEFT_BY_COMMANDS = {
   },
 
   async "a `muster plan` in mid-call, which never becomes a project"(w) {
-    // In a cluster the planner's turn is a job like any other, so a worker finishes it for nobody.
-    w.script({ sketch: isCluster ? [CUT_OFF, submit("sketch", task("unwanted"))] : [CUT_OFF] });
+    w.script({ sketch: [CUT_OFF, submit("sketch", task("unwanted"))] });
     w.old.muster("plan", "do sketch");
     await w.areCutOff("sketch");
     return async (resumed) => {
       expect(resumed.names).not.toContain("sketch");
       await w.muster("status", "sketch").exits(2);
+      // Only in a cluster may the call be repeated: a worker can take it up before `resume` has dropped the request.
+      if (!isCluster || w.model.of("sketch").length === 1) w.script({ sketch: [CUT_OFF] });
     };
   },
 
