@@ -1,32 +1,54 @@
 // Builds the engine from a config. Every front, and every process, uses this one.
 
 import fs from "node:fs";
-import type { Config } from "./config/config.ts";
+import type { Backend } from "./backend.ts";
+import { openBackend } from "./backend.ts";
+import { copyStore } from "./cluster/copy.ts";
+import type { WorkerOptions } from "./cluster/serve.ts";
+import type { Config, LiveConfig } from "./config/config.ts";
 import { cronTool } from "./cron/cron-tool.ts";
-import { type LocalizedText, messagesIn, UserError } from "./i18n/messages.ts";
+import type { Parts } from "./deps.ts";
+import type { LocalizedText, Log } from "./i18n/messages.ts";
+import { messagesIn, UserError } from "./i18n/messages.ts";
 import { ensureWritable } from "./input/files.ts";
 import { Models } from "./models/models.ts";
 import { Outages } from "./models/outages.ts";
+import { projectWork } from "./projects/advance.ts";
 import { requestChanges } from "./projects/attempts/review.ts";
-import { overseer } from "./projects/attempts/run-attempt.ts";
 import { taskFail } from "./projects/attempts/start.ts";
-import { Errands } from "./projects/chat/chat-link.ts";
-import { projectCommands, teamDispatch } from "./projects/chat/dispatch-tool.ts";
-import type { Dispatch } from "./projects/dispatch.ts";
+import { projectCommands } from "./projects/chat/commands.ts";
+import { teamDispatch } from "./projects/chat/dispatch-tool.ts";
+import { Finalizer } from "./projects/finalize.ts";
 import { Worktrees } from "./projects/git/worktrees.ts";
+import { Launcher } from "./projects/launch.ts";
+import { Requests } from "./projects/planner/requests.ts";
 import { submitPlan } from "./projects/planner/submit-plan.ts";
-import { Projects } from "./projects/scheduler/apply.ts";
-import { LocalWorker } from "./runtime/local-queue.ts";
+import { Preflight } from "./projects/preflight.ts";
+import { ProjectScheduler } from "./projects/scheduler/apply.ts";
+import { ProjectService } from "./projects/service.ts";
+import { ProjectStore } from "./projects/store.ts";
+import { ProjectViews } from "./projects/views/service.ts";
+import { runKindTable } from "./run-kinds.ts";
+import { AutoResume } from "./runtime/auto-resume.ts";
+import { conversationWork } from "./runtime/conversations.ts";
+import { Executor } from "./runtime/executor.ts";
+import type { ScopeWork } from "./runtime/supervisor.ts";
+import { Supervisor } from "./runtime/supervisor.ts";
+import { Watcher } from "./runtime/watcher.ts";
+import { AgentChecks } from "./sessions/agent-checks.ts";
+import { SessionLifecycle } from "./sessions/apply.ts";
 import { chatCommands } from "./sessions/commands/chat.ts";
-import { runSlash, type SlashContext } from "./sessions/commands/slash.ts";
-import { Lifecycle } from "./sessions/lifecycle.ts";
+import type { SlashContext } from "./sessions/commands/slash.ts";
+import { runSlash } from "./sessions/commands/slash.ts";
+import { SessionService } from "./sessions/service.ts";
 import { callerOf } from "./sessions/tools/define.ts";
-import { readingTools } from "./sessions/tools/inspect.ts";
+import { inspectionTools } from "./sessions/tools/inspect.ts";
 import { messageTool } from "./sessions/tools/message.ts";
 import { sendTool } from "./sessions/tools/send.ts";
 import { spawnTools } from "./sessions/tools/spawn.ts";
-import { Turns } from "./sessions/turn.ts";
-import { openStore } from "./store/open.ts";
+import { TurnRunner } from "./sessions/turn.ts";
+import { SessionViews } from "./sessions/views.ts";
+import type { Store } from "./store/store.ts";
 import { runtimeTools } from "./tools/exec.ts";
 import { fileTools } from "./tools/files.ts";
 import { McpServers } from "./tools/mcp/servers.ts";
@@ -35,91 +57,151 @@ import { Shells } from "./tools/shell.ts";
 import type { Tool } from "./tools/tool.ts";
 import { webTools } from "./tools/web/tools.ts";
 
-export interface Engine extends Dispatch {
-  models: Models;
-  shells: Shells;
-  errands: Errands;
-  /** Answers a slash command that was typed in this session's chat. */
-  slash(sessionKey: string, text: string, commit?: SlashContext["commit"]): Promise<string>;
-  /** What is odd about the config. */
-  warnings(): LocalizedText[];
-  /** For the turns that begin from now on. */
-  addTool(tool: Tool): void;
-  /** Turns that are going on keep the tools and the prompt that they began with. */
-  reconfigure(next: Config): void;
-  /** Pauses whatever is still running. */
-  close(): Promise<void>;
+export interface EngineOptions {
+  /** Makes this process one of a cluster's workers. */
+  slots?: number;
+  /** Makes it leave all work to other processes. On one machine, this has to start one for a scope. */
+  detach?(scopeId: string): Promise<void>;
+  /** Whether a sandboxed command may reach a host that no list allows. */
+  askForHost?(host: string): Promise<boolean>;
+  /** Called if it begins to wait for work that a cluster has no worker for. */
+  onNoWorkers?(): void;
+  /** It may write to the last of the disk, since it is there to make room. */
+  isPruning?: boolean;
 }
 
-/** With `slots`, this process is one of a cluster's workers. */
-export async function openEngine(config: Config, { slots }: { slots?: number } = {}): Promise<Engine> {
-  const { home } = config;
-  const isNew = !fs.existsSync(config.storeUrl ? home.tasks : home.storeFile);
+export type Engine = Awaited<ReturnType<typeof openEngine>>;
+
+async function loadTracing({ env }: Config) {
+  const hasEndpoint = env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT;
+  return hasEndpoint && !/^true$/i.test(env.OTEL_SDK_DISABLED ?? "") ? import("./telemetry/tracing.ts") : undefined;
+}
+
+/** Builds the parts from the bottom up. Where a lower one calls a higher one, it is given a function. */
+async function assemble(config: LiveConfig, tools: () => readonly Tool[], backend: Backend, options: EngineOptions) {
+  const { store } = backend;
+  const shutdown = new AbortController();
+  const models = new Models(config);
+  const base = {
+    ...{ config, store, tools, models, stopping: shutdown.signal, outages: new Outages(store) },
+    ...{ shells: new Shells(config, options.askForHost), servers: new McpServers(config, models.fetch) },
+    ...{ projectStore: new ProjectStore(), worktrees: new Worktrees({ config, store }) },
+    runKinds: runKindTable(() => parts),
+  };
+  const projectViews = new ProjectViews(base);
+  // A cluster's worker is not told when a scope comes to rest, so there a trace ends with the last turn.
+  const tracing = (await loadTracing(config()))?.startTracing(config().env, projectViews, {
+    endsWithLastTurn: store.isShared,
+  });
+
+  const agents = new AgentChecks(base);
+  const sessions = {
+    ...base,
+    agents,
+    lifecycle: new SessionLifecycle({ ...base, agents }),
+    turns: new TurnRunner({ ...base, agents }, tracing?.observe),
+  };
+  const executor = new Executor(sessions, (error, scopeId) => supervisor.onFault(error, scopeId));
+  const lease = backend.createLease(sessions, tracing?.endScope);
+  const { queue, serve } = backend.createQueue({ ...sessions, lease, executor });
+  const workIn = async (id: string): Promise<ScopeWork | undefined> =>
+    (await projectWork(parts, id)) ?? conversationWork(parts, id);
+  const supervisor: Supervisor = new Supervisor(
+    { config, store, lease, queue, executor, workIn },
+    shutdown,
+    backend.timing,
+  );
+  const runtime = { ...sessions, executor, lease, queue, supervisor, workIn, projectViews };
+
+  const planning = { ...runtime, scheduler: new ProjectScheduler(runtime), preflight: new Preflight(runtime) };
+  const launcher = new Launcher(planning);
+  const all = {
+    ...planning,
+    launcher,
+    requests: new Requests({ ...planning, launcher }),
+    finalizer: new Finalizer(runtime),
+  };
+  const parts: Parts = { ...all, projects: new ProjectService(all) };
+  return { parts, tracing, serve };
+}
+
+export async function openEngine(initial: Config, options: EngineOptions = {}) {
+  let current = initial;
+  const config = () => current;
+  const { home, storeUrl } = initial;
+  const isNew = !fs.existsSync(storeUrl ? home.tasks : home.storeFile);
   ensureWritable(home.root, 0o700);
   if (isNew) for (const folder of [home.activeTasks, home.doneTasks, home.templates]) ensureWritable(folder, 0o700);
-  const store = await openStore(config, slots);
+  const backend = await openBackend(config, options);
 
-  const tools: Tool[] = [];
-  const models = new Models(config);
-  const shells = new Shells(config);
-  const servers = new McpServers(config, models.fetch);
-  const turns = new Turns(config, tools, models, new Outages(store), shells, servers);
-  const lifecycle = new Lifecycle(config);
-  const worker = store.queues
-    ? new (await import("./cluster/run-queue.ts")).ClusterWorker(config, store, turns, lifecycle, store.queues)
-    : new LocalWorker(config, store, turns, lifecycle);
-  const projects = new Projects(config, turns, lifecycle);
-  const engine = { config, store, turns, lifecycle, worker, projects, worktrees: new Worktrees(config, store) };
-  const errands = new Errands(engine);
-  Object.assign(lifecycle.recipients, projects.recipients);
-  turns.oversee = overseer(engine);
-  worker.readAheadIn = (db, scopeId) => projects.readNews(db, scopeId);
-  worker.onStandIn = (run, scopeId) => errands.takeOn(run, scopeId);
-  const { OTEL_EXPORTER_OTLP_ENDPOINT, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT, OTEL_SDK_DISABLED = "" } = config.env;
-  const isTraced =
-    (OTEL_EXPORTER_OTLP_ENDPOINT || OTEL_EXPORTER_OTLP_TRACES_ENDPOINT) && !/^true$/i.test(OTEL_SDK_DISABLED);
-  const tracing = isTraced ? (await import("./telemetry/tracing.ts")).startTracing(engine) : undefined;
-  const added: Tool[] = [];
+  let tools: readonly Tool[] = [];
+  const { parts, tracing, serve } = await assemble(config, () => tools, backend, options);
+  const { store, supervisor, lease, executor, shells, servers } = parts;
+  const addedTools: Tool[] = [];
   const allTools = () => [
     ...[...fileTools, ...runtimeTools, ...webTools, taskFail],
-    ...[...spawnTools(engine), sendTool(engine), ...readingTools(engine), messageTool(engine)],
-    ...[teamDispatch(engine), submitPlan(engine), requestChanges(engine), cronTool(engine)],
-    ...added,
+    ...[...spawnTools(parts), sendTool(parts), ...inspectionTools(parts), messageTool(parts)],
+    ...[teamDispatch(parts), submitPlan(parts), requestChanges(parts), cronTool(parts)],
+    ...addedTools,
   ];
-  tools.push(...allTools());
-  const commands = { ...chatCommands(engine), ...projectCommands(engine) };
+  tools = allTools();
+  const commands = { ...chatCommands(parts), ...projectCommands(parts) };
 
   return {
-    ...engine,
-    models,
-    shells,
-    errands,
-    warnings: () => [...config.warnings, ...policyWarnings(tools, config), ...(tracing?.warnings ?? [])],
-    addTool(tool) {
+    /** A reload replaces it, so it has to be read anew for each piece of work. */
+    get config(): Config {
+      return current;
+    },
+    store,
+    fetch: parts.models.fetch,
+    texts: backend.texts,
+    projects: parts.projects,
+    projectViews: parts.projectViews,
+    sessions: new SessionService(parts),
+    sessionViews: new SessionViews(parts),
+    /** Answers a slash command that was typed in this session's chat. */
+    async slash(sessionKey: string, text: string, commit: SlashContext["commit"] = (change) => store.transact(change)) {
+      const caller = await callerOf(store, sessionKey);
+      return runSlash(commands, "/", text.trim().slice(1), { caller, t: messagesIn(current.language), commit });
+    },
+
+    /** For a front that commits work and does not wait for it. A wait starts the supervisor by itself. */
+    startWorking: () => supervisor.start(),
+    createWatcher: (log: Log, onlyScopeId?: string) => new Watcher(parts, log, onlyScopeId),
+    createAutoResume: (log: Log) => new AutoResume(parts, log),
+    serveJobs: async (worker: WorkerOptions) => serve?.(parts, worker),
+    copyFrom: (source: Store) => copyStore(source, parts),
+    isWorking: () => lease.held.size > 0,
+    hasWorked: () => lease.wasUsed,
+    /** A sandbox takes a while to start, so a scope keeps its own between turns. */
+    closeIdleSandboxes: () =>
+      shells.close((scopeId) => lease.held.has(scopeId) || executor.turnsIn(scopeId).length > 0),
+    stopping: parts.stopping,
+    stop: (reason?: unknown) => supervisor.stop(reason),
+
+    /** What is odd about the config. */
+    warnings: (): LocalizedText[] => [
+      ...current.warnings,
+      ...policyWarnings(tools, current),
+      ...(tracing?.warnings ?? []),
+    ],
+    /** For the turns that begin from now on. */
+    addTool(tool: Tool): void {
       if (store.isShared) throw new UserError((t) => t.cluster.noCustomTools);
       if (tools.some(({ name }) => name.toLowerCase() === tool.name.toLowerCase()))
         throw new UserError((t) => t.library.toolTaken(tool.name));
-      added.push(tool);
-      tools.push(tool);
+      addedTools.push(tool);
+      tools = allTools();
     },
-    slash: async (sessionKey, text, commit = (change) => store.transact(change)) =>
-      runSlash(commands, "/", text.trim().slice(1), {
-        caller: await callerOf(engine, sessionKey),
-        t: messagesIn(config.language),
-        commit,
-      }),
-    // In place, since every part holds this one object.
-    reconfigure(next) {
-      const { storeUrl, home } = config;
-      for (const key of Object.keys(config)) Reflect.deleteProperty(config, key);
-      // The store is open, and stays what it is.
-      Object.assign(config, next, storeUrl !== next.storeUrl && { storeUrl, home });
-      tools.splice(0, tools.length, ...allTools());
+    /** Turns that are going on keep the tools and the prompt that they began with. The store stays the one that is open. */
+    reconfigure(next: Config): void {
+      current = next.storeUrl === storeUrl ? next : { ...next, storeUrl, home, gitRemote: current.gitRemote };
+      tools = allTools();
       servers.closeOutdated();
     },
-    async close() {
-      await worker.halt();
-      await errands.close();
+    /** Pauses whatever is still running. */
+    async close(): Promise<void> {
+      await supervisor.stop();
       await Promise.all([shells.close(), servers.close(), tracing?.close()]);
       await store.close();
     },

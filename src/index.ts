@@ -80,12 +80,13 @@ export interface Home {
   /** What is odd about the config. */
   warnings(): string[];
   addTool<Input = Record<string, unknown>>(tool: Tool<Input>): Promise<void>;
-  /** Follows all that happens in the home from now on, in any process. Gives the way to stop. */
+  /** Follows all that happens in the home from now on, in any process. Returns the function that stops that. */
   onEvent(listener: (event: Event) => void): () => void;
   /** This and the next three settle when the project has ended or needs a person. */
   run(work: Work): Promise<Project>;
   resume(project: string, options?: RunOptions): Promise<Project>;
   decide(project: string, decision: Decision): Promise<Project>;
+  /** Also takes the name of a request that is still being planned, as `muster status` shows it. */
   cancel(project: string): Promise<Project>;
   /** Pauses what is still running, and lets the process exit. */
   close(): Promise<void>;

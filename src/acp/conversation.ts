@@ -117,11 +117,11 @@ export class Conversation {
 
   /** Ends the process, and stores what no answer includes: unfinished calls, and the usage of an interrupted prompt. */
   async close(): Promise<void> {
-    const { runtime, meter, bookFailure } = this.turnContext;
+    const { runtime, meter, recordFailedUsage } = this.turnContext;
     await this.connection.close();
     this.bridge.close();
     const usage = this.connection.usage.hasSpent && this.connection.usage.take();
-    const recording = usage ? [meter.charge(usage), bookFailure(outsideModelName(runtime), usage)] : [];
+    const recording = usage ? [meter.charge(usage), recordFailedUsage(outsideModelName(runtime), usage)] : [];
     // A run that has been cancelled can add nothing to its transcript.
     await Promise.allSettled([...recording, this.activity.recordUnfinished()]);
   }

@@ -11,7 +11,7 @@ import type { ConnectOptions } from "./connection.ts";
 /** All that an outside agent is given for one turn of a run. */
 export interface TurnContext
   extends Pick<ConnectOptions, "config" | "runtime" | "env" | "signal">,
-    Pick<Caller, "meter" | "bookFailure"> {
+    Pick<Caller, "meter" | "recordFailedUsage"> {
   tools: Tool[];
   requiredTool: string | undefined;
   access: Access;

@@ -9,7 +9,7 @@ export const contextBudgetBytes = (contextWindow = ASSUMED_WINDOW): number =>
   Math.min(MAX_BYTES, contextWindow * BYTES_PER_WINDOW_TOKEN);
 
 /** The most bytes that one text may take. Short texts stay whole, and the long ones share what is left equally. */
-export function shareOf(texts: readonly string[], roomBytes: number): number {
+export function maxBytesPerText(texts: readonly string[], roomBytes: number): number {
   const sizes = texts.map((text) => Buffer.byteLength(text)).sort((a, b) => a - b);
   let left = roomBytes;
   for (const [index, size] of sizes.entries()) {

@@ -12,7 +12,7 @@ import { contextOf } from "./context.ts";
 import { END_AT_ROUND } from "./loop-detection.ts";
 import { asNote } from "./marking.ts";
 import { nextStep, type TurnEnd } from "./next-step.ts";
-import type { Journal } from "./transcript.ts";
+import type { Entry, Journal } from "./transcript.ts";
 
 const MAX_RESULT_CHARS = 30_000;
 
@@ -71,7 +71,7 @@ export async function runLoop(turn: Turn): Promise<TurnEnd | { status: "suspende
   }
 }
 
-/** Stores an answer, or a compaction if the context is too long for one. Gives an error if it can do neither. */
+/** Stores an answer, or a compaction if the context is too long for one. Returns an error if it can do neither. */
 async function ask({
   system,
   tools,
@@ -123,7 +123,7 @@ async function callTool({ tools, journal, ...turn }: Turn, call: ToolCall): Prom
   return result;
 }
 
-/** Gives false if the call has suspended the run instead of giving a result. */
+/** Returns false if the call has suspended the run instead of giving a result. */
 async function storeResult(
   { journal, chain, context, fullTexts }: Turn,
   call: ToolCall,
@@ -131,21 +131,12 @@ async function storeResult(
 ): Promise<boolean> {
   // A small window would be filled by a single result of the usual size.
   const maxChars = Math.min(MAX_RESULT_CHARS, Math.max(2000, chain.limits().contextWindow ?? MAX_RESULT_CHARS));
+  const entryOf = ({ text, isError = false, ends, yields }: ToolResult): Entry => {
+    const shown = cutWithPointer(context.config.secrets.mask(text), maxChars, fullTexts);
+    return { role: "tool", callId: call.id, text: shown, isError, ends, yields };
+  };
   const before = journal.entries.length;
-  await journal.commit(async (tx, runId) => {
-    const result = typeof given === "function" ? await given(tx, runId) : given;
-    if (!result) return [];
-    const text = cutWithPointer(context.config.secrets.mask(result.text), maxChars, fullTexts);
-    return [
-      {
-        role: "tool",
-        callId: call.id,
-        text,
-        isError: result.isError ?? false,
-        ends: result.ends,
-        yields: result.yields,
-      },
-    ];
-  });
+  if (typeof given !== "function") await journal.append(entryOf(given));
+  else await journal.commit(async (tx, runId) => [(await given(tx, runId)) ?? []].flat().map(entryOf));
   return journal.entries.length > before;
 }

@@ -1,10 +1,10 @@
 import path from "node:path";
 import type { Config } from "../config/config.ts";
-import { filled } from "../config/expand.ts";
+import { requireExpanded } from "../config/expand.ts";
 import type { Agent } from "../config/team.ts";
 import { fileIn } from "../config/workspace.ts";
 import { UserError } from "../i18n/messages.ts";
-import { asTyped } from "../input/data.ts";
+import { stringOf } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { parseText, readText } from "../input/files.ts";
 
@@ -25,12 +25,12 @@ export function skillsOf({ home, env }: Config, agent: Agent): Promise<Skill[]> 
   return Promise.all(
     agent.skills.map(async (entry) => {
       const folders = [path.join(agent.workspace, "skills"), home.skills, home.root].map((base) =>
-        home.expand(filled(entry, env), base),
+        home.expand(requireExpanded(entry, env), base),
       );
       const file = folders.map((folder) => fileIn(folder, "SKILL.md")).find(Boolean);
       if (!file) throw new UserError((t) => t.config.missingSkill(agent.id, entry, [...new Set(folders)]));
       const { name = path.basename(path.dirname(file)), description = "" } = await frontMatterOf(file);
-      return { name: asTyped(name), description: asTyped(description).replace(/\s+/g, " ").trim(), file };
+      return { name: stringOf(name), description: stringOf(description).replace(/\s+/g, " ").trim(), file };
     }),
   );
 }

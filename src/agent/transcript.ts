@@ -35,9 +35,10 @@ export interface Journal {
   readonly entries: readonly Entry[];
   /** Where this run's entries begin. */
   readonly runStart: number;
-  /** Settles once the entry is stored. */
+  /** Stores the entry. An answer with no calls waits for the next write, or for `flush`. */
   append(entry: Entry): Promise<void>;
-  /** Stores the entries that `work` gives in one transaction with all else that it does. */
+  flush(): Promise<void>;
+  /** Stores the entries that `work` returns, in one transaction with all else that it does. */
   commit(work: (tx: Tx, runId: string) => Promise<Entry[]>): Promise<void>;
   /** Tells people what the run is busy with besides its tools. Like a write, it is refused if the run was stopped. */
   show(name: string, subject: string): Promise<void>;

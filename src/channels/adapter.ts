@@ -16,7 +16,7 @@ export interface Outgoing {
 }
 
 /** Where something was said. */
-export interface Room {
+export interface ChatRef {
   kind: "direct" | "group" | "channel";
   /** For a direct chat, the person's. For a thread, that of the chat around it. */
   id: string;
@@ -26,16 +26,16 @@ export interface Room {
   threadsAt?: ChannelAddress["to"] | undefined;
 }
 
-export type Arrival = { id: string; senderId: string; room: Room } & (
+export type InboundMessage = { id: string; senderId: string; room: ChatRef } & (
   | { kind: "text"; text: string; mentionsBot: boolean }
   /** A voice message, say. */
   | { kind: "other"; mentionsBot: boolean }
   | { kind: "press"; data: string }
 );
 
-export interface Ear {
+export interface InboundListener {
   /** When this settles it is stored, and may be acknowledged. */
-  hear(arrival: Arrival): Promise<void>;
+  onInbound(arrival: InboundMessage): Promise<void>;
   connected(botName: string): void;
   /** For a channel that does not keep what was missed: the last message that has been seen in each known chat. */
   cursors(): Promise<Map<ChannelAddress["to"], string>>;
@@ -57,7 +57,7 @@ export interface ChannelAdapter {
   /** Proves the token, and gives the bot's name. */
   identify?(signal: AbortSignal): Promise<string>;
   /** Goes on until it is aborted or fails. */
-  listen?(ear: Ear, signal: AbortSignal): Promise<void>;
+  listen?(inbound: InboundListener, signal: AbortSignal): Promise<void>;
   faultOf(error: unknown): Fault;
 }
 

@@ -1,23 +1,13 @@
 // The Approve and Reject buttons. They name the event with which a checkpoint began to wait, so a button under an older
 // version of the work cannot approve a newer one.
 
+import type { Engine } from "../engine.ts";
 import { type Messages, UserError } from "../i18n/messages.ts";
-import type { Dispatch } from "../projects/dispatch.ts";
-import { stepIn } from "../projects/service.ts";
-import { eventsAfter } from "../store/events.ts";
-import { decode } from "../store/json.ts";
 import type { Change, Db, Tx } from "../store/store.ts";
 import type { Button } from "./adapter.ts";
 
 /** How long a sender's next message counts as the note for their Reject. */
 const QUESTION_MS = 600_000;
-
-declare module "../store/store.ts" {
-  interface Tables {
-    /** `asked` is a sender in a place. */
-    questions: { asked: string; event_id: number; at: number };
-  }
-}
 
 export const buttonsFor = (eventId: number, t: Messages): Button[] =>
   (["approve", "reject"] as const).map((verdict) => ({
@@ -25,44 +15,36 @@ export const buttonsFor = (eventId: number, t: Messages): Button[] =>
     data: `${verdict} ${eventId}`,
   }));
 
-async function checkpointOf({ projects }: Dispatch, db: Db, eventId: number) {
-  const row = await db.selectFrom("events").selectAll().where("id", "=", eventId).executeTakeFirst();
-  const event = row && decode(row.event);
-  if (row && event?.type === "task" && event.news === "awaits-approval") {
-    const { id, name, graph } = await projects.load(db, row.scope_id);
-    const { taskId } = event;
-    const hasMovedOn = (await eventsAfter(db, eventId, id)).some(
-      (later) => later.type === "task" && later.taskId === taskId,
-    );
-    if (!hasMovedOn && graph.nodes.get(taskId)?.state.status === "waiting") return { id, name, taskId };
-  }
-  throw new UserError((t) => t.channel.staleButton);
+async function checkpointOf({ projectViews }: Engine, db: Db, eventId: number) {
+  const checkpoint = await projectViews.checkpointAt(db, eventId);
+  if (!checkpoint) throw new UserError((t) => t.channel.staleButton);
+  return checkpoint;
 }
 
-/** The change gives the answer for the one who decided. */
+/** The change returns the answer for the one who decided. */
 export async function decision(
-  dispatch: Dispatch,
+  engine: Engine,
   eventId: number,
   note: string | undefined,
   t: Messages,
 ): Promise<Change<string>> {
-  const { id, name, taskId } = await dispatch.store.read((db) => checkpointOf(dispatch, db, eventId));
+  const { id, name, taskId } = await engine.store.read((db) => checkpointOf(engine, db, eventId));
   const event =
     note === undefined ? ({ type: "approve", taskId } as const) : ({ type: "reject", taskId, note } as const);
-  const record = await stepIn(dispatch, id, event);
+  const record = await engine.projects.prepareDecision(id, event);
   return async (tx) => {
-    await checkpointOf(dispatch, tx.db, eventId);
+    await checkpointOf(engine, tx.db, eventId);
     await record(tx);
     return t.slash.decided[event.type](name, taskId);
   };
 }
 
-export async function press(dispatch: Dispatch, asked: string, data: string, t: Messages): Promise<Change<string>> {
+export async function press(engine: Engine, asked: string, data: string, t: Messages): Promise<Change<string>> {
   const [verdict, id] = data.split(" ");
   const event_id = Number(id) || 0;
-  if (verdict === "approve") return decision(dispatch, event_id, undefined, t);
+  if (verdict === "approve") return decision(engine, event_id, undefined, t);
   return async (tx) => {
-    const { name, taskId } = await checkpointOf(dispatch, tx.db, event_id);
+    const { name, taskId } = await checkpointOf(engine, tx.db, event_id);
     await tx.db.insertInto("questions").values({ asked, event_id, at: tx.now }).execute();
     return t.channel.askNote(name, taskId);
   };

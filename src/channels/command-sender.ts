@@ -4,11 +4,11 @@ import type { Engine } from "../engine.ts";
 import { type LocalizedText, messagesIn } from "../i18n/messages.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
 import { findDelivery, listDeliveries, post, troubleWith } from "../outbox/outbox.ts";
-import { whileWatching } from "../projects/finalize.ts";
+import { whilePolling } from "../polling.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import { OutboxSender } from "./outbox-sender.ts";
 
-const LOOK_MS = 100;
+const POLL_MS = 100;
 
 export class CommandSender {
   /** For a command that sends without having run anything: what it posts, or what a crash has left. */
@@ -30,10 +30,10 @@ export class CommandSender {
     if (engine.config.accounts.length === 0) return work();
     const began = Date.now();
     try {
-      const result = await whileWatching(work(), LOOK_MS, async () => {
-        if (await this.isOnDuty()) await outboxSender.look();
+      const result = await whilePolling(work(), POLL_MS, async () => {
+        if (await this.isResponsible()) await outboxSender.sendDue();
       });
-      if (!(await this.isOnDuty())) return result;
+      if (!(await this.isResponsible())) return result;
       await outboxSender.flush(front.signal);
       const left = (await listDeliveries(engine.store.db)).filter(
         ({ id, createdAt, error }) => createdAt >= began && error && !this.told.has(id),
@@ -46,13 +46,13 @@ export class CommandSender {
     }
   }
 
-  /** Gives what is wrong, if the channel refuses the message or has not taken it within `announceTimeoutMs`. */
-  async deliver(place: ChannelAddress, text: string): Promise<LocalizedText | undefined> {
+  /** Returns what is wrong, if the channel refuses the message or has not taken it within `announceTimeoutMs`. */
+  async deliver(address: ChannelAddress, text: string): Promise<LocalizedText | undefined> {
     const { store, config } = this.engine;
     this.isNeeded = true;
-    const id = await store.transact((tx) => post(tx, place, { text }));
+    const id = await store.transact((tx) => post(tx, address, { text }));
     this.told.add(id);
-    for (const until = Date.now() + config.agents.defaults.subagents.announceTimeoutMs; ; await sleep(LOOK_MS / 4)) {
+    for (const until = Date.now() + config.agents.defaults.subagents.announceTimeoutMs; ; await sleep(POLL_MS / 4)) {
       this.front.signal.throwIfAborted();
       const delivery = await findDelivery(store.db, id);
       if (!delivery) return undefined;
@@ -60,8 +60,7 @@ export class CommandSender {
     }
   }
 
-  private async isOnDuty(): Promise<boolean> {
-    const { worker, store } = this.engine;
-    return (this.isNeeded || worker.hasWorked) && !(await gatewayUrl(store.db, worker.owners));
+  private async isResponsible(): Promise<boolean> {
+    return (this.isNeeded || this.engine.hasWorked()) && !(await gatewayUrl(this.engine.store));
   }
 }

@@ -21,7 +21,14 @@ import {
   Routes,
 } from "discord.js";
 import * as z from "zod";
-import { type Arrival, type ChannelAdapter, type Credentials, type Ear, type Room, rootCause } from "./adapter.ts";
+import {
+  type ChannelAdapter,
+  type ChatRef,
+  type Credentials,
+  type InboundListener,
+  type InboundMessage,
+  rootCause,
+} from "./adapter.ts";
 import { StoppableShards } from "./discord-shards.ts";
 
 const MAX_THREAD_CHARS = 100;
@@ -39,7 +46,7 @@ const INTENTS = [
 
 const created = z.object({ id: z.string() });
 
-function chatRefOf(channel: Channel, senderId: string): Room {
+function chatRefOf(channel: Channel, senderId: string): ChatRef {
   const to = channel.id;
   if (channel.isDMBased()) return { kind: "direct", id: senderId, to };
   const parent = channel.isThread() ? channel.parent : channel;
@@ -62,7 +69,7 @@ function inboundOf({
   mentions,
   system,
   attachments,
-}: Message): Arrival | undefined {
+}: Message): InboundMessage | undefined {
   if (author.bot || system) return undefined;
   const text = content.replace(new RegExp(`<@!?${client.user.id}>`, "g"), "");
   const mentionsBot = text !== content || mentions.repliedUser?.id === client.user.id;
@@ -74,14 +81,14 @@ function inboundOf({
 const isGone = (error: unknown) => error instanceof DiscordAPIError && [403, 404].includes(error.status);
 
 /** Discord replays missed messages only within one session. After a new login they have to be fetched. */
-async function catchUp(client: Client, listener: Ear): Promise<void> {
+async function catchUp(client: Client, listener: InboundListener): Promise<void> {
   for (const [to, cursor] of await listener.cursors()) {
     try {
       const channel = await client.channels.fetch(to);
       for (let after: string | undefined = cursor; after && channel?.isTextBased(); ) {
         const page: Message[] = [...(await channel.messages.fetch({ after, limit: PAGE, cache: false })).values()];
         page.sort((a, b) => Number(BigInt(a.id) - BigInt(b.id)));
-        for (const inbound of page.flatMap((message) => inboundOf(message) ?? [])) await listener.hear(inbound);
+        for (const inbound of page.flatMap((message) => inboundOf(message) ?? [])) await listener.onInbound(inbound);
         after = page.length === PAGE ? page.at(-1)?.id : undefined;
       }
     } catch (error) {
@@ -90,17 +97,28 @@ async function catchUp(client: Client, listener: Ear): Promise<void> {
   }
 }
 
-async function onButtonPress(client: Client, interaction: Interaction, listener: Ear): Promise<void> {
+async function onButtonPress(client: Client, interaction: Interaction, listener: InboundListener): Promise<void> {
   if (!interaction.isButton()) return;
   const { id, user, customId } = interaction;
   const channel = interaction.channel ?? (await client.channels.fetch(interaction.channelId));
   if (channel)
-    await listener.hear({ kind: "press", id, senderId: user.id, room: chatRefOf(channel, user.id), data: customId });
+    await listener.onInbound({
+      kind: "press",
+      id,
+      senderId: user.id,
+      room: chatRefOf(channel, user.id),
+      data: customId,
+    });
   // This only stops the button's spinner, and Discord rejects it after three seconds.
   await interaction.deferUpdate().catch(() => {});
 }
 
-async function listen(token: string, rest: Partial<RESTOptions>, listener: Ear, signal: AbortSignal): Promise<void> {
+async function listen(
+  token: string,
+  rest: Partial<RESTOptions>,
+  listener: InboundListener,
+  signal: AbortSignal,
+): Promise<void> {
   const failure = new AbortController();
   const ended = AbortSignal.any([signal, failure.signal]);
   const makeCache = Options.cacheWithLimits({ MessageManager: 0 });
@@ -134,7 +152,7 @@ async function listen(token: string, rest: Partial<RESTOptions>, listener: Ear, 
   });
   client.on(Events.MessageCreate, (message) => {
     const inbound = inboundOf(message);
-    if (inbound) enqueue(() => listener.hear(inbound));
+    if (inbound) enqueue(() => listener.onInbound(inbound));
   });
   client.on(Events.InteractionCreate, (interaction) => void onButtonPress(client, interaction, listener).catch(fail));
   client.on(Events.ShardDisconnect, ({ code }) => fail(new Error(`${code} ${GatewayCloseCodes[code] ?? ""}`)));
@@ -145,7 +163,7 @@ async function listen(token: string, rest: Partial<RESTOptions>, listener: Ear, 
   if (!signal.aborted) failure.signal.throwIfAborted();
 }
 
-export function discordLink({ token: typed, apiRoot }: Credentials): ChannelAdapter {
+export function discordAdapter({ token: typed, apiRoot }: Credentials): ChannelAdapter {
   const token = typed.replace(/^Bot /i, "");
   const options = { ...(apiRoot && { api: apiRoot.replace(/\/v\d+$/, "") }), retries: 0 };
   const rest = new REST(options);

@@ -6,47 +6,51 @@ import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
 import { addressKey, type ChannelAddress } from "../outbox/addresses.ts";
 import { post } from "../outbox/outbox.ts";
 import { isSlashCommand } from "../sessions/commands/slash.ts";
-import { attend, reach, say } from "../sessions/service.ts";
-import { bindingOf } from "../sessions/store/bindings.ts";
-import { amendSession, type Session } from "../sessions/store/sessions.ts";
+import type { Session } from "../sessions/store/sessions.ts";
 import type { Change, Tx } from "../store/store.ts";
-import type { Arrival, Ear } from "./adapter.ts";
+import type { InboundListener, InboundMessage } from "./adapter.ts";
 import { decision, dropQuestion, press, questionTo } from "./buttons.ts";
-import { cursorsOf, markHandled, moveCursor, nextArrival, type Received, storeArrival } from "./inbound-store.ts";
-import { keyAround, routeOf } from "./routing.ts";
+import { cursorsOf, markHandled, moveCursor, nextInbound, type Received, storeInbound } from "./inbound-store.ts";
+import { parentSessionKey, routeOf } from "./routing.ts";
 
 const MAX_STRANGERS_LOGGED = 100;
 
 /** Another gateway of the cluster was first. */
 class HandledElsewhere extends Error {}
 
-const placeOf = ({ account, arrival }: Received): ChannelAddress => ({
+const addressOf = ({ account, arrival }: Received): ChannelAddress => ({
   channel: account.channel,
   accountId: account.id,
   to: arrival.room.to,
 });
 
-/** A question is put to one sender in one place. */
-const askedOf = (received: Received) => `${addressKey(placeOf(received))} ${received.arrival.senderId}`;
+/** A question is put to one sender at one address. */
+const askedOf = (received: Received) => `${addressKey(addressOf(received))} ${received.arrival.senderId}`;
 
 /** In a room that asks for a mention, a bound thread and an owed note need none. */
-async function isForBot({ store }: Engine, account: Account, arrival: Arrival): Promise<boolean> {
+async function isForBot({ store, sessionViews }: Engine, account: Account, arrival: InboundMessage): Promise<boolean> {
   const { room } = arrival;
   if (arrival.kind === "press" || arrival.mentionsBot || room.kind === "direct") return true;
   if (!(account.rooms[room.guildId ?? room.id]?.requireMention ?? account.rooms["*"]?.requireMention)) return true;
   const received = { account, arrival };
-  const binding = await bindingOf(store.db, addressKey(placeOf(received)));
-  return Boolean(binding ?? (await questionTo(store.db, askedOf(received))));
+  return (
+    (await sessionViews.isBound(addressOf(received))) || (await questionTo(store.db, askedOf(received))) !== undefined
+  );
 }
 
-/** `current` gives the account as the config has it now, so that a change of `allowFrom` holds at once. */
-export function earFor(engine: Engine, current: () => Account, log: Log, connected: Ear["connected"]): Ear {
-  const { config, store } = engine;
+/** `current` returns the account as the config has it now, so that a change of `allowFrom` holds at once. */
+export function inboundListenerFor(
+  engine: Engine,
+  current: () => Account,
+  log: Log,
+  connected: InboundListener["connected"],
+): InboundListener {
+  const { store } = engine;
   const strangers = new Set<string>();
   return {
     connected,
     cursors: () => cursorsOf(store.db, current()),
-    async hear(arrival) {
+    async onInbound(arrival) {
       const account = current();
       const { senderId, room } = arrival;
       const isListed = account.allowFrom.includes(senderId);
@@ -58,10 +62,10 @@ export function earFor(engine: Engine, current: () => Account, log: Log, connect
         );
       }
       const isHeard = isListed && (await isForBot(engine, account, arrival));
-      const masked = arrival.kind === "text" ? { ...arrival, text: config.secrets.mask(arrival.text) } : arrival;
+      const masked = arrival.kind === "text" ? { ...arrival, text: engine.config.secrets.mask(arrival.text) } : arrival;
       const record = async (tx: Tx) => {
         if (arrival.kind !== "press") await moveCursor(tx, account, room.to, arrival.id, isHeard);
-        if (isHeard) await storeArrival(tx, account, masked);
+        if (isHeard) await storeInbound(tx, account, masked);
       };
       await store.transact(record, { synced: isHeard });
     },
@@ -74,15 +78,19 @@ async function sessionFor(engine: Engine, tx: Tx, received: Received): Promise<S
     arrival: { room },
   } = received;
   const { agentId, key } = routeOf(engine.config, account, room);
-  const chat = { place: placeOf(received), threadsAt: room.threadsAt, around: keyAround(engine.config, account, room) };
-  return amendSession(tx, await reach(engine, tx, agentId, key), { chat });
+  const chat = {
+    address: addressOf(received),
+    threadsAt: room.threadsAt,
+    around: parentSessionKey(engine.config, account, room),
+  };
+  return engine.sessions.openOnChannel(tx, { agentId, key }, chat);
 }
 
 async function handle(engine: Engine, received: Received & { position: number }): Promise<void> {
   const { config, store } = engine;
   const { arrival, position } = received;
   const t = messagesIn(config.language);
-  const place = placeOf(received);
+  const address = addressOf(received);
   const asked = askedOf(received);
   let isOurs = false;
   const commit = <Result>(change: Change<Result>) =>
@@ -96,7 +104,7 @@ async function handle(engine: Engine, received: Received & { position: number })
         return result;
       });
   const answer = (change: Change<string>) =>
-    commit(async (tx) => void (await post(tx, place, { text: await change(tx) })));
+    commit(async (tx) => void (await post(tx, address, { text: await change(tx) })));
 
   const settleQuestion = (change: Change<string>) => answer((tx) => dropQuestion(tx, asked).then(() => change(tx)));
 
@@ -121,18 +129,14 @@ async function handle(engine: Engine, received: Received & { position: number })
       };
       return await settleQuestion(await decision(engine, question, text, t).catch(refused));
     }
-    await commit(async (tx) => {
-      const session = await sessionFor(engine, tx, received);
-      await attend(engine, tx, session, {});
-      await say(engine, tx, session, text);
-    });
+    await commit(async (tx) => engine.sessions.send(tx, await sessionFor(engine, tx, received), text));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     await answer(async () => error.text(t));
   }
 }
 
-export async function handleArrivals(engine: Engine): Promise<void> {
-  for (let next = await nextArrival(engine.store.db); next; next = await nextArrival(engine.store.db))
+export async function handleInbound(engine: Engine): Promise<void> {
+  for (let next = await nextInbound(engine.store.db); next; next = await nextInbound(engine.store.db))
     await handle(engine, next).catch((error) => error instanceof HandledElsewhere || Promise.reject(error));
 }

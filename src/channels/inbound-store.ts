@@ -1,10 +1,7 @@
-// What has come in from a channel. It is stored before the channel is told that it has arrived, and its key is kept after
-// it has been handled, so that a repeat is known.
-import type { Generated } from "kysely";
 import type { Account } from "../config/accounts.ts";
-import { decode, encode, type Json } from "../store/json.ts";
+import { decode, encode } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
-import type { Arrival } from "./adapter.ts";
+import type { InboundMessage } from "./adapter.ts";
 
 const DAY_MS = 86_400_000;
 /** Telegram keeps an update for a day. */
@@ -15,37 +12,30 @@ export type AccountRef = Pick<Account, "channel" | "id">;
 
 export interface Received {
   account: AccountRef;
-  arrival: Arrival;
-}
-
-declare module "../store/store.ts" {
-  interface Tables {
-    arrivals: { position: Generated<number>; key: string; arrival: Json<Received> | null; at: number };
-    cursors: { account: string; chat: string; message_id: string; at: number };
-  }
+  arrival: InboundMessage;
 }
 
 const keyOf = ({ channel, id }: AccountRef) => `${channel} ${id}`;
 
-export async function storeArrival(tx: Tx, { channel, id }: AccountRef, arrival: Arrival): Promise<void> {
+export async function storeInbound(tx: Tx, { channel, id }: AccountRef, arrival: InboundMessage): Promise<void> {
   const account = { channel, id };
   await tx.db
-    .insertInto("arrivals")
+    .insertInto("inbound_messages")
     .values({ key: `${keyOf(account)} ${arrival.id}`, arrival: encode({ account, arrival }), at: tx.now })
     .onConflict((conflict) => conflict.column("key").doNothing())
     .execute();
   tx.wake();
 }
 
-export async function nextArrival(db: Db): Promise<(Received & { position: number }) | undefined> {
-  const open = db.selectFrom("arrivals").selectAll().where("arrival", "is not", null);
+export async function nextInbound(db: Db): Promise<(Received & { position: number }) | undefined> {
+  const open = db.selectFrom("inbound_messages").selectAll().where("arrival", "is not", null);
   const row = await open.orderBy("position").limit(1).executeTakeFirst();
   return row?.arrival ? { position: row.position, ...decode(row.arrival) } : undefined;
 }
 
 /** Gives false if it has been already. */
 export async function markHandled({ db }: Tx, position: number): Promise<boolean> {
-  const open = db.updateTable("arrivals").where("position", "=", position).where("arrival", "is not", null);
+  const open = db.updateTable("inbound_messages").where("position", "=", position).where("arrival", "is not", null);
   return (await open.set({ arrival: null }).returning("position").executeTakeFirst()) !== undefined;
 }
 
@@ -78,9 +68,9 @@ export async function moveCursor(
       .execute();
 }
 
-export async function pruneArrivals({ db, now }: Tx): Promise<void> {
+export async function pruneInbound({ db, now }: Tx): Promise<void> {
   await db
-    .deleteFrom("arrivals")
+    .deleteFrom("inbound_messages")
     .where("arrival", "is", null)
     .where("at", "<", now - KEYS_KEPT_MS)
     .execute();

@@ -5,12 +5,12 @@ import type { Engine } from "../engine.ts";
 import { type Log, UserError } from "../i18n/messages.ts";
 import { backoffMs } from "./adapter.ts";
 import { openAdapter } from "./adapters.ts";
-import { earFor } from "./inbound-handler.ts";
+import { inboundListenerFor } from "./inbound-handler.ts";
 
 /** A connection that has lasted this long was a good one. */
 const STEADY_MS = 120_000;
 /** Discord resets the token of a bot that signs in 1,000 times in a day. */
-const LONGEST_REST_MS = 120_000;
+const MAX_BACKOFF_MS = 120_000;
 
 export class Listeners {
   /** By all that a connection depends on. */
@@ -38,7 +38,7 @@ export class Listeners {
       const done = this.listen(account, stop.signal).catch((error) => {
         if (error instanceof UserError)
           this.log.warn({ channel: account.channel }, (t) => `${account.key}: ${error.text(t)}`);
-        else this.engine.worker.halt(error);
+        else this.engine.stop(error);
       });
       this.running.set(key, { stop, done });
     }
@@ -47,17 +47,17 @@ export class Listeners {
   private async listen(account: Account, signal: AbortSignal): Promise<void> {
     const { engine, log } = this;
     const { channel, id } = account;
-    const adapter = await openAdapter(engine.config, account, engine.models.fetch);
+    const adapter = await openAdapter(engine.config, account, engine.fetch);
     const current = () => findAccount(engine.config.accounts, channel, id) ?? { ...account, allowFrom: [] };
-    const ear = earFor(engine, current, log, (bot) =>
+    const inbound = inboundListenerFor(engine, current, log, (bot) =>
       log.info({ channel, account: id }, (t) => t.channel.connected(channel, bot)),
     );
     for (let failures = 0; !signal.aborted; failures++) {
       const began = Date.now();
-      const fault = await adapter.listen?.(ear, signal).catch(adapter.faultOf);
+      const fault = await adapter.listen?.(inbound, signal).catch(adapter.faultOf);
       if (!fault || signal.aborted) return;
       if (Date.now() - began > STEADY_MS) failures = 0;
-      const waitMs = fault.retryAfterMs ?? backoffMs(failures, LONGEST_REST_MS);
+      const waitMs = fault.retryAfterMs ?? backoffMs(failures, MAX_BACKOFF_MS);
       log.warn({ channel, account: id }, (t) => t.channel.disconnected(channel, fault.cause, Math.ceil(waitMs / 1000)));
       await sleep(waitMs, undefined, { signal }).catch(() => {});
     }

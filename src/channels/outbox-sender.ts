@@ -4,7 +4,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { findAccount } from "../config/accounts.ts";
 import type { Engine } from "../engine.ts";
 import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
-import { addressKey } from "../outbox/addresses.ts";
 import {
   type Delivery,
   dropLane,
@@ -17,8 +16,7 @@ import {
   troubleWith,
   updateDelivery,
 } from "../outbox/outbox.ts";
-import { moveBinding, unbind } from "../sessions/store/bindings.ts";
-import { recordEvent } from "../store/events.ts";
+import { recordNotice } from "../store/events.ts";
 import { encode } from "../store/json.ts";
 import { livingAmong } from "../store/owners.ts";
 import type { Tx } from "../store/store.ts";
@@ -29,7 +27,7 @@ import { moveCursor } from "./inbound-store.ts";
 import { split } from "./split.ts";
 
 const MAX_AT_ONCE = 8;
-const LONGEST_REST_MS = 30_000;
+const MAX_BACKOFF_MS = 30_000;
 const SEND_TIMEOUT_MS = 60_000;
 /** How long a command that is done waits for its messages. */
 const FLUSH_MS = 5000;
@@ -37,7 +35,7 @@ const FLUSH_MS = 5000;
 export class OutboxSender {
   private readonly sending = new Map<string, Promise<void>>();
   /** By the account's settings, which a reload may change. */
-  private readonly links = new Map<string, Promise<ChannelAdapter>>();
+  private readonly adapters = new Map<string, Promise<ChannelAdapter>>();
   private readonly stop = new AbortController();
 
   constructor(
@@ -45,19 +43,19 @@ export class OutboxSender {
     private readonly log: Log,
   ) {}
 
-  /** Starts on each message whose turn it is. Gives when the next one that is waiting will be due. */
-  async look(): Promise<number> {
-    const { store, worker } = this.engine;
+  /** Starts on each message whose turn it is. Returns when the next one that is waiting will be due. */
+  async sendDue(): Promise<number> {
+    const { store } = this.engine;
     const all = await laneHeads(store.db);
     const senders = await livingAmong(
-      worker.owners,
+      store.owners,
       all.map(({ owner }) => owner),
     );
     const heads = all.filter(({ id, owner }) => !this.sending.has(id) && !senders.has(owner));
     for (const { id, nextAt } of heads) {
       if (nextAt > Date.now() || this.sending.size >= MAX_AT_ONCE || this.stop.signal.aborted) continue;
-      const done = this.carry(id)
-        .catch((error) => void worker.halt(error))
+      const done = this.deliver(id)
+        .catch((error) => void this.engine.stop(error))
         .finally(() => this.sending.delete(id));
       this.sending.set(id, done);
     }
@@ -68,7 +66,7 @@ export class OutboxSender {
   async flush(signal: AbortSignal): Promise<void> {
     for (const until = Date.now() + FLUSH_MS; !signal.aborted; await sleep(20)) {
       const isOver = Date.now() > until + (this.sending.size > 0 ? FLUSH_MS : 0);
-      if (isOver || (this.sending.size === 0 && (await this.look()) > until)) return;
+      if (isOver || (this.sending.size === 0 && (await this.sendDue()) > until)) return;
     }
   }
 
@@ -79,24 +77,24 @@ export class OutboxSender {
     await Promise.all(this.sending.values());
   }
 
-  private async carry(id: string): Promise<void> {
-    const { config, store, worker } = this.engine;
+  private async deliver(id: string): Promise<void> {
+    const { config, store } = this.engine;
     const delivery = await store.transact(async (tx) => {
       const found = await findDelivery(tx.db, id);
-      if (!found || found.state === "refused" || found.nextAt > tx.now || (await worker.owners.isAlive(found.owner)))
+      if (!found || found.state === "refused" || found.nextAt > tx.now || (await store.owners.isAlive(found.owner)))
         return undefined;
-      worker.owners.enter();
-      await updateDelivery(tx, id, { owner: worker.owners.self });
+      store.owners.enter();
+      await updateDelivery(tx, id, { owner: store.owners.self });
       return found;
     });
     if (!delivery) return;
     let adapter: ChannelAdapter | undefined;
     try {
-      adapter = await this.linkTo(delivery);
-      const { parcel } = delivery;
-      await ("text" in parcel
-        ? this.send(adapter, delivery, parcel)
-        : this.openThread(adapter, delivery, parcel.threadName));
+      adapter = await this.adapterFor(delivery);
+      const { payload } = delivery;
+      await ("text" in payload
+        ? this.send(adapter, delivery, payload)
+        : this.openThread(adapter, delivery, payload.threadName));
     } catch (error) {
       if (this.stop.signal.aborted) return;
       const fault =
@@ -106,13 +104,13 @@ export class OutboxSender {
     }
   }
 
-  private linkTo({ place: { channel, accountId } }: Delivery): Promise<ChannelAdapter> {
-    const { config, models } = this.engine;
+  private adapterFor({ address: { channel, accountId } }: Delivery): Promise<ChannelAdapter> {
+    const { config, fetch } = this.engine;
     const account = findAccount(config.accounts, channel, accountId);
     if (!account) throw new UserError((t) => t.channel.isOff(channel, accountId));
     const key = JSON.stringify(account);
-    const adapter = this.links.get(key) ?? openAdapter(config, account, models.fetch);
-    this.links.set(key, adapter);
+    const adapter = this.adapters.get(key) ?? openAdapter(config, account, fetch);
+    this.adapters.set(key, adapter);
     return adapter;
   }
 
@@ -131,7 +129,7 @@ export class OutboxSender {
 
   private async send(
     adapter: ChannelAdapter,
-    { id, place, partsSent }: Delivery,
+    { id, address, partsSent }: Delivery,
     { text, asks, about }: Message,
   ): Promise<void> {
     const { config, store } = this.engine;
@@ -140,20 +138,22 @@ export class OutboxSender {
       if (index < partsSent) continue;
       const isLast = index === parts.length - 1;
       const buttons = asks && isLast ? buttonsFor(asks, messagesIn(config.language)) : [];
-      await this.call((signal) => adapter.send(place.to, { id: `${id}-${index}`, text: part, buttons, about }, signal));
+      await this.call((signal) =>
+        adapter.send(address.to, { id: `${id}-${index}`, text: part, buttons, about }, signal),
+      );
       if (!isLast) await store.transact((tx) => updateDelivery(tx, id, { parts_sent: index + 1 }));
     }
     await store.transact((tx) => removeDelivery(tx, id));
   }
 
-  private async openThread(adapter: ChannelAdapter, { id, place }: Delivery, name: string): Promise<void> {
-    const { channel, accountId = "" } = place;
-    const to = (await this.call(async (signal) => adapter.openThread?.(place.to, name, signal))) ?? place.to;
+  private async openThread(adapter: ChannelAdapter, { id, address }: Delivery, name: string): Promise<void> {
+    const { channel, accountId = "" } = address;
+    const to = (await this.call(async (signal) => adapter.openThread?.(address.to, name, signal))) ?? address.to;
     const thread = { channel, accountId, to };
     await this.engine.store.transact(async (tx) => {
       await removeDelivery(tx, id);
-      await readdress(tx, place, thread);
-      await moveBinding(tx, place, thread);
+      await readdress(tx, address, thread);
+      await this.engine.sessions.rebind(tx, address, thread);
       // A Discord thread's id is older than any message in it.
       await moveCursor(tx, { channel, id: accountId }, to, to, true);
     });
@@ -161,22 +161,27 @@ export class OutboxSender {
 
   private async fail(tx: Tx, delivery: Delivery, { cause, isFinal, retryAfterMs }: Fault): Promise<void> {
     const { config } = this.engine;
-    const { id, place, parcel, tries, scopeId, createdAt } = delivery;
+    const { id, address, payload, tries, scopeId, createdAt } = delivery;
     const t = messagesIn(config.language);
     const overdueAt = createdAt + config.agents.defaults.subagents.announceTimeoutMs;
     const state = isFinal ? "refused" : tx.now >= overdueAt ? "overdue" : "due";
-    const rest = tx.now + backoffMs(tries, LONGEST_REST_MS);
-    const next_at = retryAfterMs ? tx.now + retryAfterMs : Math.min(rest, state === "due" ? overdueAt : rest);
+    const backoffAt = tx.now + backoffMs(tries, MAX_BACKOFF_MS);
+    const next_at = retryAfterMs ? tx.now + retryAfterMs : Math.min(backoffAt, state === "due" ? overdueAt : backoffAt);
     await updateDelivery(tx, id, { state, tries: tries + 1, next_at, owner: null, error: encode(cause) });
     if (state === delivery.state || state === "due") return;
 
-    const text = troubleWith({ state, place, error: cause });
+    const text = troubleWith({ state, address, error: cause });
     this.log.warn({ delivery: id }, text);
-    if (scopeId) await recordEvent(tx, scopeId, { type: "notice", taskId: null, text: text(t) });
-    if (!isFinal || "text" in parcel) return;
+    if (scopeId) recordNotice(tx, scopeId, text(t));
+    if (!isFinal || "text" in payload) return;
     // What was meant for a thread that cannot be had is dropped: the child's requester gets it as an announce.
-    await dropLane(tx, place);
-    await unbind(tx, addressKey(place));
-    await post(tx, { ...place, threadFor: undefined }, { text: t.channel.noThread(parcel.threadName, cause) }, scopeId);
+    await dropLane(tx, address);
+    await this.engine.sessions.rebind(tx, address);
+    await post(
+      tx,
+      { ...address, threadFor: undefined },
+      { text: t.channel.noThread(payload.threadName, cause) },
+      scopeId,
+    );
   }
 }

@@ -2,13 +2,13 @@
 
 import { DEFAULT_ACCOUNT } from "../config/accounts.ts";
 import type { Config } from "../config/config.ts";
-import type { Room } from "./adapter.ts";
+import type { ChatRef } from "./adapter.ts";
 import type { AccountRef } from "./inbound-store.ts";
 
 type Match = Config["bindings"][number]["match"];
 
 /** Ranks a binding, or returns -1 if it does not match. A peer outranks a guild, which outranks an account. */
-function rankOf({ channel, accountId = "*", guildId, peer }: Match, account: AccountRef, room: Room): number {
+function rankOf({ channel, accountId = "*", guildId, peer }: Match, account: AccountRef, room: ChatRef): number {
   const ids = ["*", room.id, room.to];
   const peerRank = peer && (peer.kind === "direct") === (room.kind === "direct") ? ids.lastIndexOf(peer.id) + 1 : 0;
   const fits =
@@ -19,7 +19,7 @@ function rankOf({ channel, accountId = "*", guildId, peer }: Match, account: Acc
   return fits ? peerRank * 4 + (guildId ? 2 : 0) + (accountId === "*" ? 0 : 1) : -1;
 }
 
-export function routeOf({ bindings, defaultAgentId }: Config, account: AccountRef, room: Room) {
+export function routeOf({ bindings, defaultAgentId }: Config, account: AccountRef, room: ChatRef) {
   const fitting = bindings.map(({ agentId, match }) => ({ agentId, rank: rankOf(match, account, room) }));
   const [{ agentId = defaultAgentId } = {}] = fitting.filter(({ rank }) => rank >= 0).sort((a, b) => b.rank - a.rank);
   const named = account.id === DEFAULT_ACCOUNT ? [] : [account.id];
@@ -28,5 +28,5 @@ export function routeOf({ bindings, defaultAgentId }: Config, account: AccountRe
 }
 
 /** Returns the session key of a thread's parent chat. */
-export const keyAround = (config: Config, account: AccountRef, room: Room): string | undefined =>
+export const parentSessionKey = (config: Config, account: AccountRef, room: ChatRef): string | undefined =>
   room.thread && routeOf(config, account, { ...room, thread: undefined, to: room.id }).key;

@@ -2,7 +2,7 @@
 // failed, and Muster must store an update first.
 import { Api, GrammyError, HttpError } from "grammy";
 import type { Chat, Message, Update, UserFromGetMe } from "grammy/types";
-import { type Arrival, type ChannelAdapter, type Credentials, type Room, rootCause } from "./adapter.ts";
+import { type ChannelAdapter, type ChatRef, type Credentials, type InboundMessage, rootCause } from "./adapter.ts";
 
 const POLL_SECONDS = 30;
 const MAX_TOPIC_CHARS = 128;
@@ -18,7 +18,7 @@ function addressOf(to: string): [chatId: string, { message_thread_id?: number }]
 }
 
 /** A reply in an ordinary group has a `message_thread_id` too, and the General topic has none. */
-function chatRefOf(chat: Chat, message: Pick<Message, "is_topic_message" | "message_thread_id">): Room {
+function chatRefOf(chat: Chat, message: Pick<Message, "is_topic_message" | "message_thread_id">): ChatRef {
   const id = String(chat.id);
   const topic = message.is_topic_message ? String(message.message_thread_id) : undefined;
   return {
@@ -30,7 +30,7 @@ function chatRefOf(chat: Chat, message: Pick<Message, "is_topic_message" | "mess
   };
 }
 
-function inboundOf({ message, callback_query: press }: Update, bot: UserFromGetMe): Arrival | undefined {
+function inboundOf({ message, callback_query: press }: Update, bot: UserFromGetMe): InboundMessage | undefined {
   if (press?.message && press.data) {
     const room = chatRefOf(press.message.chat, press.message);
     return { kind: "press", id: `press ${press.id}`, senderId: String(press.from.id), room, data: press.data };
@@ -54,7 +54,7 @@ function inboundOf({ message, callback_query: press }: Update, bot: UserFromGetM
   return MEDIA.some((kind) => message[kind]) ? { ...common, kind: "other" } : undefined;
 }
 
-export function telegramLink({ token, apiRoot, fetch }: Credentials): ChannelAdapter {
+export function telegramAdapter({ token, apiRoot, fetch }: Credentials): ChannelAdapter {
   const api = new Api(token, { ...(apiRoot && { apiRoot }), fetch, timeoutSeconds: 2 * POLL_SECONDS });
   return {
     maxLength: 4096,
@@ -90,7 +90,7 @@ export function telegramLink({ token, apiRoot, fetch }: Credentials): ChannelAda
         if (timeout === 0) listener.connected(`@${bot.username}`);
         for (const update of updates) {
           const inbound = inboundOf(update, bot);
-          if (inbound) await listener.hear(inbound);
+          if (inbound) await listener.onInbound(inbound);
           // This only stops the button's spinner, and Telegram rejects it for an old press.
           if (update.callback_query)
             await api.answerCallbackQuery(update.callback_query.id, {}, asGrammySignal(signal)).catch(() => {});

@@ -10,7 +10,7 @@ class HttpError extends Error {
 /** Only these statuses reject the message itself. Any other may be transient, or fixable in the config. */
 const FINAL_STATUSES = [400, 413, 422];
 
-export const webhookLink = ({ token: url, headers, fetch }: Credentials): ChannelAdapter => ({
+export const webhookAdapter = ({ token: url, headers, fetch }: Credentials): ChannelAdapter => ({
   maxLength: Number.POSITIVE_INFINITY,
 
   async send(to, { id, text, about }, signal) {

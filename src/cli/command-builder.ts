@@ -7,7 +7,7 @@ import type { Context, ExitCode, Front } from "./context.ts";
 import { capOf, domains, nonBlank, slots } from "./flag-values.ts";
 
 /** Runs a command's handler with an open engine (`inHome`), or without one (`bare`). */
-export interface Perform {
+export interface CommandRunner {
   inHome(flags: { json?: boolean }, work: (context: Context) => Promise<ExitCode>): Promise<void>;
   bare(flags: { json?: boolean }, work: (front: Front) => Promise<ExitCode>): Promise<void>;
 }
@@ -45,7 +45,7 @@ export function commandsIn(t: Messages) {
   const { flags } = t.help;
   const titles: Record<string, string> = t.help.titles;
   const program = new Command("muster")
-    .description(t.help.engine)
+    .description(t.help.muster)
     .version(packageVersion(), "-V, --version", flags.version)
     .helpOption("-h, --help", flags.help)
     .helpCommand("help [command]", flags.help)
@@ -65,17 +65,17 @@ export function commandsIn(t: Messages) {
     if (!WITHOUT_JSON.includes(name)) added.option("--json", flags.json);
     return refuseUsage(added).addHelpText("after", `\n${t.help.example}\n  ${example}`);
   }
-  const placed = (added: Command) =>
+  const withWorkFlags = (added: Command) =>
     added
       .option("--dir <dir>", flags.dir, nonBlank)
       .option("--model <model>", flags.model, nonBlank)
       .option("--max-tokens <n>", flags.maxTokens, capOf("--max-tokens", tokenCap))
       .option("--max-cost <dollars>", flags.maxCost, capOf("--max-cost", costCap));
-  const running = (added: Command) =>
-    placed(added)
+  const withRunFlags = (added: Command) =>
+    withWorkFlags(added)
       .option("--concurrency <n>", flags.concurrency, slots)
       .option("--allow-net [domain...]", flags.allowNet, domains);
-  return { program: refuseUsage(program), flags, command, placed, running };
+  return { program: refuseUsage(program), flags, command, withWorkFlags, withRunFlags };
 }
 
 export type Commands = ReturnType<typeof commandsIn>;

@@ -1,8 +1,8 @@
 import { CommandSender } from "../channels/command-sender.ts";
 import type { Engine } from "../engine.ts";
-import { allOf, type LocalizedText, type Log, type Messages } from "../i18n/messages.ts";
-import type { ProjectRef } from "../projects/store.ts";
-import type { ProjectFile } from "../projects/views/project-file.ts";
+import { type LocalizedText, type Log, localizeAll, type Messages, UserError } from "../i18n/messages.ts";
+import type { ProjectFile, Snapshot } from "../projects/views/project-file.ts";
+import type { RequestView } from "../projects/views/request.ts";
 import type { Progress } from "./progress.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -21,7 +21,7 @@ export interface Front {
 /** What a command works with once the home is open. */
 export interface Context extends Front {
   engine: Engine;
-  progress: Pick<Progress, "drive" | "whilePlanning" | "whileTalking" | "tellTalk">;
+  progress: Progress;
   sender: CommandSender;
 }
 
@@ -34,14 +34,14 @@ export const senderFor = (engine: Engine, { signal, terminal, t }: Front): Comma
   new CommandSender(engine, { signal, tell: (text) => terminal.tell(text(t), "yellow") });
 
 export function tellOutages({ store }: Engine, log: Log): void {
-  store.outageWatchers.add((cause, over) => {
+  store.outageListeners.add((cause, over) => {
     log.warn({}, (t) => t.cluster.down(cause));
     over.then((isBack) => isBack && log.info({}, (t) => t.cluster.back));
   });
 }
 
 export function warn({ terminal, t }: Pick<Context, "terminal" | "t">, warnings: LocalizedText[]): void {
-  for (const text of allOf(warnings, t)) {
+  for (const text of localizeAll(warnings, t)) {
     if (!terminal.warned.has(text)) terminal.tell(t.cli.warning(text), "yellow");
     terminal.warned.add(text);
   }
@@ -51,22 +51,22 @@ export function exitCodeOf({ status }: ProjectFile): ExitCode {
   return { completed: EXIT.done, active: EXIT.needsPerson, blocked: EXIT.failed, cancelled: EXIT.failed }[status];
 }
 
-/** Prints the project file or its report. */
-export function conclude({ terminal, json }: Context, file: ProjectFile): ExitCode {
-  if (json) terminal.printJson(file);
-  else terminal.print(file.finalMessage);
-  return exitCodeOf(file);
+/** Prints the project file or its report. A request that has come to rest with no project has failed. */
+export function printResult(context: Context, view: Snapshot | RequestView): ExitCode {
+  const { terminal, json } = context;
+  if (!("file" in view)) return printRequestFailure(context, view);
+  if (json) terminal.printJson(view.file);
+  else terminal.print(view.file.finalMessage);
+  return exitCodeOf(view.file);
 }
 
-/** For a request that never became a project. */
-export function giveUp({ terminal, json }: Context, error: string): ExitCode {
+export function printRequestFailure(context: Context, { request, status, report }: RequestView): ExitCode {
+  if (request.isRefusal && status === "failed") throw new UserError(() => report);
+  return printFailure(context, report);
+}
+
+export function printFailure({ terminal, json }: Context, error: string): ExitCode {
   terminal.tell(error, "red");
   if (json) terminal.printJson({ status: "error", error });
   return EXIT.failed;
-}
-
-/** Drives one project as far as it goes, and prints how that ended. */
-export async function seeThrough(context: Context, project: ProjectRef): Promise<ExitCode> {
-  const [file] = await context.progress.drive([project]);
-  return file ? conclude(context, file) : EXIT.failed;
 }

@@ -3,7 +3,7 @@ import stringWidth from "string-width";
 import type { Messages } from "../i18n/messages.ts";
 import type { Finding } from "../setup/finding.ts";
 import type { Front } from "./context.ts";
-import { harmless, oneLine, paint, type Style } from "./terminal.ts";
+import { oneLine, paint, type Style, sanitize } from "./terminal.ts";
 
 type Status = keyof Messages["findings"];
 
@@ -19,15 +19,15 @@ const STYLES: Record<Status, Style> = {
   failed: "red",
 };
 
-export const shownFindings = (findings: Finding<Status>[], t: Messages) =>
+export const localizeFindings = (findings: Finding<Status>[], t: Messages) =>
   findings.map(({ status, subject, text }) => ({ status, subject, text: text?.(t) }));
 
 /** Lines are never truncated, since a line ends with the fix. */
 export function printFindings({ terminal, t }: Front, findings: Finding<Status>[]): void {
   const width = Math.max(...findings.map(({ status }) => stringWidth(t.findings[status])));
-  for (const { status, subject, text } of shownFindings(findings, t)) {
+  for (const { status, subject, text } of localizeFindings(findings, t)) {
     const label = t.findings[status] + " ".repeat(width - stringWidth(t.findings[status]));
-    const detail = text ? `: ${harmless(text).replaceAll("\n", `\n${" ".repeat(width + 2)}`)}` : "";
-    terminal.printPainted(`${paint(process.stdout, STYLES[status], label)}  ${oneLine(subject)}${detail}`);
+    const detail = text ? `: ${sanitize(text).replaceAll("\n", `\n${" ".repeat(width + 2)}`)}` : "";
+    terminal.printStyled(`${paint(process.stdout, STYLES[status], label)}  ${oneLine(subject)}${detail}`);
   }
 }

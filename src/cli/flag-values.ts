@@ -1,7 +1,7 @@
 // Parsers for flag values.
 import type * as z from "zod";
 import { THINKING, type Thinking } from "../config/schema.ts";
-import { allOf, UserError } from "../i18n/messages.ts";
+import { localizeAll, UserError } from "../i18n/messages.ts";
 import { durationMs, MAX_SECONDS, oneOf, seconds, type tokenCap } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
@@ -12,7 +12,7 @@ export function checked<Schema extends z.ZodType>(schema: Schema, given: object,
   const parsed = parse(schema, given);
   if ("value" in parsed) return parsed.value;
   throw new UserError((t) =>
-    allOf(parsed.errors, t)
+    localizeAll(parsed.errors, t)
       .map((error) => prefix + error)
       .join("\n"),
   );

@@ -2,13 +2,13 @@
 import type { Config } from "../config/config.ts";
 import { activityText, costText, durationText, usageText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
-import type { ShownStatus } from "../projects/plan/schema.ts";
+import type { DisplayStatus } from "../projects/plan/schema.ts";
 import type { FileTask, Snapshot } from "../projects/views/project-file.ts";
 import { type Cell, fitLine, table } from "./table.ts";
 import { oneLine, paint, type Style } from "./terminal.ts";
 
 /** When not all tasks fit, those of the lowest rank are shown. */
-const STATUS_STYLES: Record<ShownStatus, { mark: string; style: Style; rank: number }> = {
+const STATUS_STYLES: Record<DisplayStatus, { mark: string; style: Style; rank: number }> = {
   failed: { mark: "✗", style: "red", rank: 0 },
   waiting: { mark: "?", style: "yellow", rank: 0 },
   "in-progress": { mark: "●", style: "cyan", rank: 1 },

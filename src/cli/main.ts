@@ -3,10 +3,10 @@ import { CommanderError } from "commander";
 import { BrokenConfig, type Config, loadConfig } from "../config/config.ts";
 import { openEngine } from "../engine.ts";
 import { causeOf, type Messages, messagesIn, UserError } from "../i18n/messages.ts";
-import { Paused } from "../runtime/executor.ts";
+import { Paused } from "../shutdown.ts";
 import { lastEventId } from "../store/events.ts";
 import { lacksRoom, StoreFault } from "../store/faults.ts";
-import type { Perform } from "./command-builder.ts";
+import type { CommandRunner } from "./command-builder.ts";
 import { type Context, EXIT, type ExitCode, type Front, plainLog, senderFor, tellOutages, warn } from "./context.ts";
 import { buildProgram } from "./program.ts";
 import { Progress } from "./progress.ts";
@@ -25,18 +25,23 @@ function onSignals(): AbortController {
 
 async function withEngine(config: Config, front: Front, work: (context: Context) => Promise<ExitCode>) {
   const { terminal, signal, t } = front;
-  const engine = await openEngine(config);
+  const engine = await openEngine(config, {
+    askForHost: async (host) => terminal.canAsk && terminal.confirm(t.sandbox.ask(host), false).catch(() => false),
+    onNoWorkers: () => warn(front, [(t) => t.cluster.noWorkers]),
+  });
   try {
     signal.throwIfAborted();
-    signal.addEventListener("abort", () => engine.worker.halt());
-    if (terminal.canAsk)
-      engine.shells.askForHost = (host) => terminal.confirm(t.sandbox.ask(host), false).catch(() => false);
+    signal.addEventListener("abort", () => engine.stop());
     warn(front, engine.warnings());
     tellOutages(engine, plainLog(front));
-    engine.worker.onUnserved = () => warn(front, [(t) => t.cluster.noWorkers]);
     const progress = new Progress({ ...front, engine }, await lastEventId(engine.store.db));
     const sender = senderFor(engine, front);
     return await sender.during(() => work({ ...front, engine, progress, sender }));
+  } catch (error) {
+    if (!(error instanceof Paused)) throw error;
+    await engine.stop();
+    terminal.tell(engine.texts.interrupted(t));
+    return EXIT.interrupted;
   } finally {
     await engine.close();
   }
@@ -46,7 +51,7 @@ function explain(error: unknown, terminal: Terminal, t: Messages, config?: Parti
   const mask = (text: string) => config?.secrets?.mask(text) ?? text;
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.refused;
   if (error instanceof Paused) {
-    terminal.tell(config?.storeUrl ? t.cluster.goesOn : t.cli.paused);
+    terminal.tell(t.cli.paused);
     return EXIT.interrupted;
   }
   if (error instanceof UserError) {
@@ -76,7 +81,7 @@ export async function main(args: string[]): Promise<never> {
   const t = messagesIn(config?.language);
 
   let code: ExitCode = EXIT.done;
-  const bare: Perform["bare"] = async ({ json = false }, work) => {
+  const bare: CommandRunner["bare"] = async ({ json = false }, work) => {
     code = await work({ t, terminal, json, signal: interruption.signal });
   };
   const program = buildProgram(t, {

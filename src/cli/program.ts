@@ -1,31 +1,35 @@
 // The commands and their flags. What only an unattended set-up needs is loaded when it is asked for.
 import { type Command, Option } from "commander";
 import type { Messages } from "../i18n/messages.ts";
-import { type Commands, commandsIn, type Perform } from "./command-builder.ts";
+import { type CommandRunner, type Commands, commandsIn } from "./command-builder.ts";
 import { agent, agents, sessions } from "./commands/agent.ts";
 import { chat } from "./commands/chat.ts";
 import { addJob, listRuns, runJob, showJobs, switchJob } from "./commands/cron.ts";
+import { cancel, decide, rerun } from "./commands/decide.ts";
 import { demo } from "./commands/demo.ts";
 import { logs } from "./commands/logs.ts";
-import { cancel, decide, redo, resume } from "./commands/resume.ts";
+import { resume } from "./commands/resume.ts";
 import { plan, run } from "./commands/run.ts";
 import { status } from "./commands/status.ts";
 import { ageMs, domains, nonBlank, resultOf, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
 
-function addProjects({ command, flags, placed, running }: Commands, { inHome: perform }: Perform): void {
-  running(command("run", "[request...]"))
+function addProjects(
+  { command, flags, withWorkFlags, withRunFlags }: Commands,
+  { inHome: perform }: CommandRunner,
+): void {
+  withRunFlags(command("run", "[request...]"))
     .option("--plan <file>", flags.plan)
     .option("--template <name>", flags.template)
     .option("-y, --yes", flags.yes)
     .option("--ui", flags.ui)
     .action((words: string[], given) => perform(given, (context) => run(context, words.join(" ").trim(), given)));
-  placed(command("plan", "[request...]"))
+  withWorkFlags(command("plan", "[request...]"))
     .option("--template <name>", flags.template)
     .option("--out <file>", flags.out)
     .option("--check <file>", flags.check)
     .option("--graph", flags.graph)
     .action((words: string[], given) => perform(given, (context) => plan(context, words.join(" ").trim(), given)));
-  running(command("resume", "[project]"))
+  withRunFlags(command("resume", "[project]"))
     .option("--ui", flags.ui)
     .action((name, given) => perform(given, (context) => resume(context, name, given)));
   command("status", "[project]")
@@ -55,20 +59,20 @@ function addProjects({ command, flags, placed, running }: Commands, { inHome: pe
       perform(given, (context) => decide(context, name, { type, taskId })),
     );
   }
-  running(command("rerun", "<project> [task]"))
+  withRunFlags(command("rerun", "<project> [task]"))
     .option("--plan <file>", flags.editedPlan, nonBlank)
     .option("--note <text>", flags.rejectNote, nonBlank)
-    .action((name, taskId, given) => perform(given, (context) => redo(context, name, taskId, given)));
+    .action((name, taskId, given) => perform(given, (context) => rerun(context, name, taskId, given)));
   command("cancel", "<project>").action((name, given) => perform(given, (context) => cancel(context, name)));
-  running(command("demo"))
+  withRunFlags(command("demo"))
     .option("--plan-only", flags.planOnly)
     .option("--ui", flags.ui)
     .action((given) => perform(given, (context) => demo(context, given)));
 }
 
-function addAgents({ command, flags, placed }: Commands, { inHome: perform }: Perform): void {
+function addAgents({ command, flags, withWorkFlags }: Commands, { inHome: perform }: CommandRunner): void {
   const talking = (added: Command) =>
-    placed(added)
+    withWorkFlags(added)
       .option("-m, --message <text>", flags.message, nonBlank)
       .option("--message-file <file>", flags.messageFile)
       .option("--agent <id>", flags.agent, nonBlank)
@@ -86,7 +90,7 @@ function addAgents({ command, flags, placed }: Commands, { inHome: perform }: Pe
   command("agents").action((given) => perform(given, agents));
 }
 
-function addCron({ command, flags, running }: Commands, { inHome: perform }: Perform): void {
+function addCron({ command, flags, withRunFlags }: Commands, { inHome: perform }: CommandRunner): void {
   command("cron");
   const adding = command("cron add")
     .requiredOption("--name <name>", flags.jobName)
@@ -101,7 +105,7 @@ function addCron({ command, flags, running }: Commands, { inHome: perform }: Per
     .option("--announce", flags.announce)
     .option("--channel <channel>", flags.channel)
     .option("--to <id>", flags.to);
-  running(adding).action((given) => perform(given, (context) => addJob(context, given)));
+  withRunFlags(adding).action((given) => perform(given, (context) => addJob(context, given)));
   command("cron list").action((given) => perform(given, showJobs));
   command("cron run", "<name>").action((name, given) => perform(given, (context) => runJob(context, name)));
   command("cron runs", "<name>").action((name, given) => perform(given, (context) => listRuns(context, name)));
@@ -112,7 +116,7 @@ function addCron({ command, flags, running }: Commands, { inHome: perform }: Per
   }
 }
 
-function addOperations({ command, flags }: Commands, { bare, inHome }: Perform): void {
+function addOperations({ command, flags }: Commands, { bare, inHome }: CommandRunner): void {
   const [setup, service] = [() => import("./commands/setup.ts"), () => import("./commands/service.ts")];
   command("setup")
     .option("--baseline-models", flags.baselineModels)
@@ -148,7 +152,7 @@ function addOperations({ command, flags }: Commands, { bare, inHome }: Perform):
   command("service status").action((given) => bare(given, async (front) => (await service()).serviceStatus(front)));
 }
 
-function addCluster({ command, flags }: Commands, { bare }: Perform): void {
+function addCluster({ command, flags }: Commands, { bare }: CommandRunner): void {
   const cluster = () => import("./commands/worker.ts");
   command("worker")
     .option("--slots <n>", flags.slots)
@@ -156,7 +160,7 @@ function addCluster({ command, flags }: Commands, { bare }: Perform): void {
     .action((given) => bare(given, async (front) => (await cluster()).worker(front, given)));
 }
 
-function addStore({ command, flags }: Commands, { bare }: Perform): void {
+function addStore({ command, flags }: Commands, { bare }: CommandRunner): void {
   const store = () => import("./commands/store.ts");
   command("store");
   command("store backup", "[file]").action((file, given) =>
@@ -171,7 +175,7 @@ function addStore({ command, flags }: Commands, { bare }: Perform): void {
   );
 }
 
-export function buildProgram(t: Messages, perform: Perform): Command {
+export function buildProgram(t: Messages, perform: CommandRunner): Command {
   const commands = commandsIn(t);
   for (const add of [addProjects, addAgents, addOperations, addCron, addCluster, addStore]) add(commands, perform);
   return commands.program;

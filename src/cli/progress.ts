@@ -1,15 +1,18 @@
 // Shows work as it goes on: a live view on a terminal, and one plain line an event otherwise.
 
+import { whilePolling } from "../polling.ts";
 import { eventText } from "../projects/event-text.ts";
-import { drive, whileWatching } from "../projects/finalize.ts";
-import type { ProjectRef } from "../projects/store.ts";
-import { type ProjectFile, snapshotOf } from "../projects/views/project-file.ts";
-import { type Event, type EventKinds, eventsAfter } from "../store/events.ts";
+import type { ProjectRef } from "../projects/lifecycle.ts";
+import type { Snapshot } from "../projects/views/project-file.ts";
+import type { RequestView } from "../projects/views/request.ts";
+import type { LoggedEvent } from "../store/event-log.ts";
+import { EventTail } from "../store/event-log.ts";
+import type { Event } from "../store/events.ts";
 import type { Context } from "./context.ts";
 import { graphView } from "./graph-view.ts";
 import { oneLine } from "./terminal.ts";
 
-type Reply = EventKinds["reply"];
+export type Reply = Extract<LoggedEvent, { type: "reply" }>;
 
 const REFRESH_MS = 100;
 
@@ -17,9 +20,8 @@ const REFRESH_MS = 100;
 const outlastsView = (event: Event) =>
   event.type === "notice" || (event.type === "task" && ["retrying", "reopened", "replanning"].includes(event.news));
 
-/** Where each scope's events have been shown up to. */
 export class Progress {
-  private readonly shown = new Map<string, number>();
+  private readonly tails = new Map<string, EventTail>();
 
   /** Events up to `lastEventId` are older than this command. */
   constructor(
@@ -27,31 +29,36 @@ export class Progress {
     private readonly lastEventId: number,
   ) {}
 
-  async whilePlanning<Result>(scopeId: string, planning: Promise<Result>): Promise<Result> {
-    const look = () => this.tellNews(scopeId, "");
-    this.context.terminal.tell(this.context.t.cli.planning, "dim");
-    return whileWatching(planning, REFRESH_MS, look).finally(look);
+  /** Settles when the request has started, needs approval, or cannot go on. */
+  async followPlanning(id: string): Promise<Snapshot | RequestView> {
+    const { engine, terminal, t } = this.context;
+    // Once it has started, its events are shown under the project's name.
+    const poll = async () => void ((await engine.projectViews.header(id))?.request && (await this.showEvents(id, "")));
+    terminal.tell(t.cli.planning, "dim");
+    return whilePolling(engine.projects.waitForPlan(id), REFRESH_MS, poll).finally(poll);
   }
 
-  /** Drives the projects, side by side, until each has ended or needs a person. */
-  async drive(projects: ProjectRef[]): Promise<ProjectFile[]> {
+  /** Shows the projects side by side, until each has ended or needs a person. */
+  async followProjects(projects: ProjectRef[]): Promise<PromiseSettledResult<Snapshot | RequestView>[]> {
     const { engine, terminal, t } = this.context;
     if (terminal.canRedraw) terminal.live = (await import("log-update")).createLogUpdate(process.stderr);
-    const look = async () => {
-      for (const { id, name } of projects) await this.tellNews(id, `[${name}] `);
+    const poll = async () => {
+      for (const { id, name } of projects) await this.showEvents(id, `[${name}] `);
       if (!terminal.live) return;
       const maxRows = Math.max(1, Math.floor(((process.stderr.rows || 24) - 2) / projects.length) - 2);
-      const snapshots = await Promise.all(projects.map(({ id }) => snapshotOf(engine, id)));
+      const snapshots = await Promise.all(projects.map(({ id }) => engine.projectViews.snapshot(id)));
       terminal.draw(
         snapshots.map((snapshot) => graphView(snapshot, engine.config, t, process.stderr, maxRows)).join("\n"),
       );
     };
-    const driving = projects.map(({ id }) => drive(engine, id).then(({ file }) => file));
     try {
-      // All have come to rest before a failure of one is passed on.
-      await whileWatching(Promise.allSettled(driving), REFRESH_MS, look);
-      await look();
-      return await Promise.all(driving);
+      const results = await whilePolling(
+        Promise.allSettled(projects.map(({ id }) => engine.projects.wait(id))),
+        REFRESH_MS,
+        poll,
+      );
+      await poll();
+      return results;
     } finally {
       terminal.live?.done();
       if (terminal.live) terminal.tell("");
@@ -59,29 +66,37 @@ export class Progress {
     }
   }
 
-  /** Tells what happens in conversations and in the projects that they start. Gives their replies. */
-  async whileTalking(scopeIds: string[], talk: Promise<unknown>): Promise<Reply[]> {
+  async followProject(project: ProjectRef): Promise<Snapshot | RequestView> {
+    const [result] = await this.followProjects([project]);
+    return result?.status === "fulfilled" ? result.value : Promise.reject(result?.reason);
+  }
+
+  /** Shows what happens in these scopes, which may grow meanwhile, until `talk` settles. Returns their replies. */
+  async followTalk(scopeIds: ReadonlySet<string>, talk: Promise<unknown>): Promise<Reply[]> {
     const replies: Reply[] = [];
-    const look = () => this.tellTalk(scopeIds, (reply) => replies.push(reply));
-    await whileWatching(talk, REFRESH_MS, look).finally(look);
+    const poll = async () => void replies.push(...(await this.showTalk(scopeIds)));
+    await whilePolling(talk, REFRESH_MS, poll).finally(poll);
     return replies;
   }
 
-  async tellTalk(scopeIds: string[], onReply: (reply: Reply) => void): Promise<void> {
-    for (const scopeId of this.context.engine.errands.scopeIds) await this.tellNews(scopeId, "· ");
-    for (const scopeId of scopeIds) await this.tellNews(scopeId, "· ", onReply);
+  /** The first scope is the conversation's own, and is shown last, after what it has waited for. */
+  async showTalk(scopeIds: ReadonlySet<string>): Promise<Reply[]> {
+    const replies = [];
+    for (const scopeId of [...scopeIds].reverse()) replies.push(...(await this.showEvents(scopeId, "· ")));
+    return replies;
   }
 
-  private async tellNews(scopeId: string, prefix: string, onReply?: (reply: Reply) => void): Promise<void> {
+  private async showEvents(scopeId: string, prefix: string): Promise<Reply[]> {
     const { engine, terminal, t } = this.context;
-    for (const event of await eventsAfter(engine.store.db, this.shown.get(scopeId) ?? this.lastEventId, scopeId)) {
-      // Two looks may overlap.
-      if (event.id <= (this.shown.get(scopeId) ?? 0)) continue;
+    const tail = this.tails.get(scopeId) ?? new EventTail(engine.store, this.lastEventId, scopeId);
+    this.tails.set(scopeId, tail);
+    const replies = [];
+    for await (const event of tail.read()) {
       if (event.type === "unplanned") continue;
-      if (event.type === "reply") onReply?.(event);
+      if (event.type === "reply") replies.push(event);
       else if (!terminal.live) terminal.tell(prefix + oneLine(eventText(event, t)));
       else if (outlastsView(event)) terminal.tell(oneLine(eventText(event, t)), "yellow");
-      this.shown.set(scopeId, event.id);
     }
+    return replies;
   }
 }

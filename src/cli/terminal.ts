@@ -4,16 +4,16 @@ import readline from "node:readline/promises";
 import { stripVTControlCharacters, styleText } from "node:util";
 import type logUpdate from "log-update";
 import { asJson } from "../projects/views/mirror.ts";
-import { Paused } from "../runtime/executor.ts";
+import { Paused } from "../shutdown.ts";
 import type { PromptLine } from "./prompt-line.ts";
 
 export type Style = Parameters<typeof styleText>[0];
 
 /** Text from users and models must not move the cursor, retitle the window or reorder a line. */
-export const harmless = (text: string): string =>
+export const sanitize = (text: string): string =>
   stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, "");
 
-export const oneLine = (text: string): string => harmless(text).replace(/\s+/g, " ").trim();
+export const oneLine = (text: string): string => sanitize(text).replace(/\s+/g, " ").trim();
 
 export const paint = (stream: NodeJS.WriteStream, style: Style, text: string): string =>
   stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb"
@@ -34,12 +34,12 @@ export class Terminal {
   constructor(private readonly interruption: AbortController) {}
 
   print(text: string): void {
-    if (this.promptLine) this.promptLine.print(harmless(text));
-    else process.stdout.write(`${harmless(text)}\n`);
+    if (this.promptLine) this.promptLine.print(sanitize(text));
+    else process.stdout.write(`${sanitize(text)}\n`);
   }
 
   /** For text that was sanitised before it was coloured. */
-  printPainted(text: string): void {
+  printStyled(text: string): void {
     process.stdout.write(`${text}\n`);
   }
 
@@ -49,7 +49,7 @@ export class Terminal {
 
   tell(text: string, style?: Style): void {
     this.live?.clear();
-    const painted = style ? paint(process.stderr, style, harmless(text)) : harmless(text);
+    const painted = style ? paint(process.stderr, style, sanitize(text)) : sanitize(text);
     if (this.promptLine) this.promptLine.print(painted);
     else process.stderr.write(`${painted}\n`);
   }
@@ -60,7 +60,7 @@ export class Terminal {
 
   /** Asks for a yes or a no, one question at a time. The end of input is a no. */
   confirm(question: string, byDefault: boolean): Promise<boolean> {
-    const answer = this.questions.then(() => this.ask(`${harmless(question)} ${byDefault ? "[Y/n]" : "[y/N]"} `));
+    const answer = this.questions.then(() => this.ask(`${sanitize(question)} ${byDefault ? "[Y/n]" : "[y/N]"} `));
     this.questions = answer.catch(() => {});
     return answer.then((text) => (text === "" ? byDefault : /^(y|yes|是|好|对)/i.test(text ?? "")));
   }

@@ -1,6 +1,6 @@
 // `muster store copy`: a home's data into an empty cluster, in one transaction. The file stays as it is.
 import { type Kysely, sql } from "kysely";
-import type { Engine } from "../engine.ts";
+import type { Deps } from "../deps.ts";
 import { UserError } from "../i18n/messages.ts";
 import { ownedScopeIds } from "../sessions/store/scopes.ts";
 import { livingAmong } from "../store/owners.ts";
@@ -9,7 +9,7 @@ import type { Db, Store, Tx } from "../store/store.ts";
 /** A statement takes 65,535 values, and a row may be large. */
 const ROWS_AT_ONCE = 200;
 /** These are about processes, and not about the work. */
-const LEFT_OUT = ["migrations", "gateways", "dashboards", "holds", "passes", "outages"];
+const LEFT_OUT = ["migrations", "gateways", "dashboards", "reservations", "dashboard_tokens", "outages"];
 
 type Row = Record<string, unknown>;
 
@@ -35,8 +35,6 @@ async function copyTable(from: Db, to: Kysely<Record<string, Row>>, table: strin
     await to
       .insertInto(table)
       .values(rows.map(({ at_row: _, ...row }) => row))
-      // So that it is waited for, and the pages do not pile up.
-      .returning(sql`1`.as("one"))
       .execute();
     [after, copied] = [rows.at(-1)?.at_row ?? after, copied + rows.length];
   }
@@ -52,8 +50,8 @@ async function continueNumbering({ db }: Tx): Promise<void> {
     );
 }
 
-/** Gives the number of rows in each table. Work that a crash had left goes to the workers, and paused work stays paused. */
-export function copyStore(source: Store, { store, worker }: Engine): Promise<Record<string, number>> {
+/** Returns the number of rows in each table. Work that a crash had left goes to the workers, and paused work stays paused. */
+export function copyStore(source: Store, { store, lease }: Deps<"store" | "lease">): Promise<Record<string, number>> {
   return source.transact(async ({ db: from }) => {
     await requireQuiet(source, from);
     // In the order in which they were made, so a table comes after those that it refers to.
@@ -66,11 +64,13 @@ export function copyStore(source: Store, { store, worker }: Engine): Promise<Rec
       const counts: Record<string, number> = {};
       for (const table of tables) {
         const { rows } = await sql`select 1 from ${sql.table(table)} limit 1`.execute(tx.db);
-        if (rows.length > 0) throw new UserError((t) => t.cluster.notEmpty(store.place));
+        if (rows.length > 0) throw new UserError((t) => t.cluster.notEmpty(store.location));
         counts[table] = await copyTable(from, to, table);
       }
+      const requests = tx.db.selectFrom("projects").select("id").where("request", "is not", null);
+      counts.projects = (counts.projects ?? 0) - (await requests.execute()).length;
       await continueNumbering(tx);
-      for (const scopeId of await ownedScopeIds(tx.db)) await worker.adopt(tx, scopeId);
+      for (const scopeId of await ownedScopeIds(tx.db)) await lease.acquire(tx, scopeId);
       tx.wake();
       return counts;
     });

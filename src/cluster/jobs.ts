@@ -3,20 +3,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fromKysely, type Instance, type Job, type JobInsert, PgBoss } from "pg-boss";
 import type { Owners } from "../store/owners.ts";
-import type { settingsFor } from "../store/postgres/connection.ts";
+import type { connectionSettings } from "../store/postgres/pool.ts";
 import type { Tx } from "../store/store.ts";
 
 /** Each queue, with what its jobs hold. */
 export interface Jobs {
-  /** One turn of a run. `claim` is the run's number when the job was made. The rest saves its taker a round trip. */
-  turns: { runId: string; claim: number; scopeId: string; sessionKey: string; sessionId: string };
+  /** One turn of a run. `claim` is the run's fencing token when the job was made. */
+  turns: { runId: string; claim: number; scopeId: string };
   /** A waiting run's time may be up. */
   timers: { runId: string };
-  /** Sees a scope through until it has come to rest. */
+  /** Supervises a scope until it has come to rest. */
   scopes: { scopeId: string };
 }
-
-export type { Job };
 
 /** The owner of a scope that has a job. Some worker will get that, so this one is always alive. */
 export const CLUSTER = "cluster";
@@ -46,7 +44,7 @@ const KNOWN_ALIVE_MS = 500;
 const PAGE = 1000;
 const SILENT_SHOWN_MS = 3_600_000;
 
-export class Queues implements Owners {
+export class JobQueues implements Owners {
   private readonly boss: PgBoss;
   private readonly stopping = new AbortController();
   private readonly seenAliveAt = new Map<string, number>();
@@ -54,7 +52,7 @@ export class Queues implements Owners {
   private doubts = 0;
 
   constructor(
-    settings: ReturnType<typeof settingsFor>,
+    settings: ReturnType<typeof connectionSettings>,
     readonly self: string,
     private readonly slots: number | undefined,
   ) {
@@ -106,7 +104,7 @@ export class Queues implements Owners {
   ): void {
     const { boss } = this;
     let [busy, listener]: [number, Promise<string> | undefined] = [0, undefined];
-    const retire = () => {
+    const stopListening = () => {
       listener?.then((id) => boss.offWork(name, { id, wait: false }));
       listener = undefined;
     };
@@ -114,7 +112,7 @@ export class Queues implements Owners {
       if (signal.aborted || busy >= slots) return;
       listener ??= boss.work<Jobs[Name]>(name, WORK, async (jobs) => {
         busy++;
-        retire();
+        stopListening();
         listen();
         await Promise.all(jobs.map(handle)).finally(() => {
           busy--;
@@ -122,12 +120,12 @@ export class Queues implements Owners {
         });
       });
     };
-    signal.addEventListener("abort", retire);
+    signal.addEventListener("abort", stopListening);
     listen();
   }
 
   /** Nobody is taken for dead until a little after this has settled. */
-  holdOff(outage: Promise<unknown>): void {
+  distrustHeartbeats(outage: Promise<unknown>): void {
     this.doubts++;
     outage.then(() => sleep(GRACE_MS, undefined, { ref: false })).then(() => this.doubts--);
   }
@@ -174,9 +172,9 @@ export class Queues implements Owners {
   /** pg-boss would do this on a timer of its own, and after an outage take every job from its living holder. */
   private async supervise(): Promise<void> {
     const { signal } = this.stopping;
-    this.holdOff(Promise.resolve());
+    this.distrustHeartbeats(Promise.resolve());
     while (!signal.aborted) {
-      if (this.doubts === 0) await this.boss.supervise().catch(() => this.holdOff(Promise.resolve()));
+      if (this.doubts === 0) await this.boss.supervise().catch(() => this.distrustHeartbeats(Promise.resolve()));
       await sleep(SUPERVISE_MS, undefined, { signal }).catch(() => {});
     }
   }

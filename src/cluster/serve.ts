@@ -1,53 +1,28 @@
-// `muster worker`: takes jobs until it is told to stop, and then finishes the turns that it has.
+// A worker: it takes jobs until it is told to stop, and then finishes the turns that it has.
+
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { OutboxSender } from "../channels/outbox-sender.ts";
-import type { Environment } from "../config/home.ts";
-import { configWatcher } from "../config/reload.ts";
-import type { Engine } from "../engine.ts";
-import { type Log, UserError } from "../i18n/messages.ts";
-import { GracefulShutdown, Paused } from "../runtime/executor.ts";
-import { Keeper } from "../runtime/watcher.ts";
-import { gatewayUrl } from "../store/gateways.ts";
-import { ClusterWorker } from "./run-queue.ts";
+import type { Deps } from "../deps.ts";
+import type { Log } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
+import { ownedScopeIds } from "../sessions/store/scopes.ts";
+import { GracefulShutdown } from "../shutdown.ts";
+import type { JobQueues } from "./jobs.ts";
+import type { ClusterRunQueue } from "./run-queue.ts";
 
-const CHORES_MS = 500;
-/** A sandbox takes a while to start, so that of a scope is kept between its turns. */
-const TIDY_MS = 120_000;
-
-export interface Shift {
-  slots: number;
+export interface WorkerOptions {
   /** How long the turns that it has may go on once the signal is aborted. */
   graceSeconds: number;
-  env: Environment;
   log: Log;
   signal: AbortSignal;
 }
 
-/** What a gateway does besides its work: follows the config, and sends messages if there is no gateway to. */
-async function doChores(engine: Engine, { env, log }: Shift, signal: AbortSignal): Promise<void> {
-  const { config, store, worker, shells, errands } = engine;
-  const outboxSender = new OutboxSender(engine, log);
-  const reload = configWatcher(config, env, log, async (next) => {
-    engine.reconfigure(next);
-    // There may be more slots.
-    await store.transact(async (tx) => tx.wake());
-    log.info({}, (t) => t.gateway.reloaded);
-  });
-  for (let tidiedAt = Date.now(); !signal.aborted; await sleep(CHORES_MS, undefined, { signal }).catch(() => {})) {
-    await reload();
-    if (config.accounts.length > 0 && !(await gatewayUrl(store.db, store.owners))) await outboxSender.look();
-    if (Date.now() - tidiedAt < TIDY_MS) continue;
-    tidiedAt = Date.now();
-    errands.scopeIds.clear();
-    await shells.close((scopeId) => worker.isAtWorkIn(scopeId));
-  }
-  await outboxSender.close();
-}
+export type WorkerDeps = Deps<"config" | "store" | "stopping" | "agents" | "supervisor">;
 
 /** A worker fails all that it takes and cannot do, so one that could not even run `main` refuses to start. */
-async function checkModels({ config, turns }: Engine, log: Log): Promise<void> {
-  for (const agentId of config.members.keys()) {
-    await turns
+async function checkModels({ config, agents }: WorkerDeps, log: Log): Promise<void> {
+  for (const agentId of config().members.keys()) {
+    await agents
       .checkModel({ scopeId: "", agentId, depth: 0, settings: { label: agentId }, scope: {} })
       .catch((error) => {
         if (!(error instanceof UserError) || agentId === "main") throw error;
@@ -56,40 +31,43 @@ async function checkModels({ config, turns }: Engine, log: Log): Promise<void> {
   }
 }
 
-/** Rejects if the work cannot go on. */
-export async function serve(engine: Engine, shift: Shift): Promise<void> {
-  const { store, worker } = engine;
-  const { queues } = store;
-  const { slots, graceSeconds, log } = shift;
-  if (!queues || !(worker instanceof ClusterWorker)) throw new Error("A worker needs a cluster's store");
-  await checkModels(engine, log);
-  const leaving = AbortSignal.any([shift.signal, worker.halting]);
-  const keeper = new Keeper(engine, log);
+export async function serveJobs(
+  deps: WorkerDeps,
+  jobs: JobQueues,
+  queue: ClusterRunQueue,
+  slots: number,
+  options: WorkerOptions,
+): Promise<void> {
+  const { store, stopping, supervisor } = deps;
+  const { graceSeconds, log } = options;
+  await checkModels(deps, log);
+  supervisor.start();
+  const leaving = AbortSignal.any([options.signal, stopping]);
   const turns = new Set<Promise<unknown>>();
-
-  /** A job that is rejected goes to another worker at once. */
-  const handling = (work: Promise<void>) =>
+  /** A job that is rejected goes to another worker at once. One whose scope has been paused is over. */
+  const handle = (work: Promise<void>, scopeId?: string) =>
     work.catch((error) => {
-      worker.halt(error);
-      throw new GracefulShutdown();
+      supervisor.onFault(error, scopeId);
+      if (stopping.aborted) throw new GracefulShutdown();
     });
-  queues.consume("scopes", Number.POSITIVE_INFINITY, leaving, (job) =>
-    handling(keeper.attend(job.data.scopeId, worker.halting)),
-  );
-  queues.consume("timers", 1, leaving, (job) => handling(worker.ring(job)));
-  queues.consume("turns", slots, leaving, (job) => {
+
+  jobs.consume("scopes", Infinity, leaving, async ({ data: { scopeId } }) => {
+    // A job can outlive its scope's work, and even its rows.
+    const isOffered = async () => (await ownedScopeIds(store.db)).includes(scopeId);
+    if (await isOffered()) await supervisor.waitFor(scopeId).catch(() => stopping.throwIfAborted());
+  });
+  jobs.consume("timers", 1, leaving, (job) => handle(queue.onTimer(job)));
+  jobs.consume("turns", slots, leaving, (job) => {
     if (job.retryCount > 0) log.info({ runId: job.data.runId }, (t) => t.cluster.tookOver);
-    const turn = handling(worker.takeTurn(job)).finally(() => turns.delete(turn));
+    const turn = handle(queue.onTurn(job), job.data.scopeId).finally(() => turns.delete(turn));
     turns.add(turn);
     return turn;
   });
-  const chores = doChores(engine, shift, worker.halting).catch((error) => worker.halt(error));
-  log.info({ slots }, (t) => t.cluster.ready(slots, store.place));
+  log.info({ slots }, (t) => t.cluster.ready(slots, store.location));
 
-  if (!leaving.aborted) await new Promise((leave) => leaving.addEventListener("abort", leave));
-  if (!worker.halting.aborted) log.info({ turns: turns.size }, (t) => t.cluster.draining(turns.size, graceSeconds));
+  if (!leaving.aborted) await once(leaving, "abort");
+  if (!stopping.aborted) log.info({ turns: turns.size }, (t) => t.cluster.draining(turns.size, graceSeconds));
   await Promise.race([Promise.allSettled(turns), sleep(graceSeconds * 1000, undefined, { ref: false })]);
-  await worker.halt(new GracefulShutdown());
-  await Promise.allSettled([chores, ...turns]);
-  if (!(worker.halting.reason instanceof Paused)) throw worker.halting.reason;
+  await supervisor.stop(new GracefulShutdown());
+  await Promise.allSettled(turns);
 }

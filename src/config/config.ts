@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import { parseEnv } from "node:util";
-import { allOf, type Language, type LocalizedText, UserError } from "../i18n/messages.ts";
+import { type Language, type LocalizedText, localizeAll, UserError } from "../i18n/messages.ts";
 import { ownValue } from "../input/data.ts";
 import { isMap, language } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
-import { likelyMeant, parse } from "../input/parse.ts";
+import { closestMatch, parse } from "../input/parse.ts";
 import { type Account, accountsOf, channelWarnings } from "./accounts.ts";
-import { fill, filled, fillText, readIncluding } from "./expand.ts";
+import { expandVariables, fill, readWithIncludes, requireExpanded } from "./expand.ts";
 import { type Environment, type Home, homeAt, sharedHome } from "./home.ts";
 import { type AgentKey, keysOf } from "./keys.ts";
 import { type Settings, settingsSchema } from "./schema.ts";
@@ -31,8 +31,13 @@ export interface Config extends Settings {
   gatewayToken: string | undefined;
   /** Of PostgreSQL, for a cluster. */
   storeUrl: string | undefined;
+  /** The remote through which workers share worktree branches. One machine needs none. */
+  gitRemote: string | undefined;
   warnings: LocalizedText[];
 }
+
+/** Returns the config as it is now. A reload replaces the whole object, so what outlives one holds this instead. */
+export type LiveConfig = () => Config;
 
 /** A config that cannot be used, with the language that it asks for if it can still be told. */
 export class BrokenConfig extends UserError {
@@ -63,7 +68,7 @@ function configuredSecrets(
   );
   const written = [tools.web.search.apiKey, ...providers.map(({ apiKey }) => apiKey), ...named, ...flagged, ...tokens];
   return [
-    ...written.map((value) => value && fillText(value, env)),
+    ...written.map((value) => value && expandVariables(value, env)),
     ...(tools.exec.passEnv ?? []).map((name) => ownValue(env, name)),
   ];
 }
@@ -71,7 +76,7 @@ function configuredSecrets(
 function parseSettings(document: unknown, file: string): { settings: Settings; warnings: LocalizedText[] } {
   const refuse = (errors: LocalizedText[]) =>
     new BrokenConfig(
-      (t) => t.config.invalid(file, allOf(errors, t)),
+      (t) => t.config.invalid(file, localizeAll(errors, t)),
       language.safeParse(isMap(document) && document.language).data,
     );
   const parsed = parse(settingsSchema, document);
@@ -97,7 +102,7 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
     ...Object.fromEntries(Object.entries(processEnv).filter(([, value]) => value)),
   };
   const { document, files } =
-    draft || fs.existsSync(home.configFile) ? await readIncluding(home, env, draft) : { files: [] };
+    draft || fs.existsSync(home.configFile) ? await readWithIncludes(home, env, draft) : { files: [] };
   const { settings, warnings } = parseSettings(fill(document, env), home.configFile);
 
   const [members, main] = [teamOf(settings, home), agentOf("main", settings, home)];
@@ -111,7 +116,7 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
   const gatewayToken =
     settings.gateway.auth.token ?? (fs.existsSync(home.tokenFile) ? readText(home.tokenFile).trim() : undefined);
   const storeUrl =
-    (env.MUSTER_STORE_URL ?? (settings.store.url && filled(settings.store.url, env)))?.trim() || undefined;
+    (env.MUSTER_STORE_URL ?? (settings.store.url && requireExpanded(settings.store.url, env)))?.trim() || undefined;
   const tokens = [
     gatewayToken,
     ...passwordsIn(storeUrl),
@@ -123,8 +128,9 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
   const commandEnv = { ...secrets.withhold(processEnv), ...Object.fromEntries(passed) };
   return {
     ...settings,
-    home: storeUrl ? sharedHome(home, home.expand(fillText(settings.paths.projectsRoot, env))) : home,
+    home: storeUrl ? sharedHome(home, home.expand(expandVariables(settings.paths.projectsRoot, env))) : home,
     storeUrl,
+    gitRemote: storeUrl && settings.store.gitRemote,
     env,
     commandEnv,
     secrets,
@@ -142,7 +148,7 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
 export const unknownAgent =
   (config: Pick<Config, "members">, id: string): LocalizedText =>
   (t) =>
-    t.config.unknownAgent(id, likelyMeant(id, [...config.members.keys()]), [...config.members.keys()]);
+    t.config.unknownAgent(id, closestMatch(id, [...config.members.keys()]), [...config.members.keys()]);
 
 export function findAgent(config: Config, id: string): Agent {
   const agent = config.members.get(id);

@@ -1,7 +1,7 @@
 // Expands the config before validation: `$include`, then `${VAR}`.
 import path from "node:path";
 import { UserError } from "../i18n/messages.ts";
-import { asTyped, ownValue } from "../input/data.ts";
+import { ownValue, stringOf } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { parseText, readDocument } from "../input/files.ts";
 import type { Environment, Home } from "./home.ts";
@@ -10,22 +10,22 @@ const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)\}/g;
 
 const isInclude = (key: string) => key.toLowerCase() === "$include";
 
-/** An unset variable is left as written. It is an error only when `filled` reads the value. */
-export const fillText = (text: string, env: Environment): string =>
+/** An unset variable is left as written. It is an error only when `requireExpanded` reads the value. */
+export const expandVariables = (text: string, env: Environment): string =>
   text.replace(VARIABLE, (whole, escaped: string, name: string) =>
     escaped ? whole.slice(1) : ownValue(env, name) || whole,
   );
 
 export function fill(value: unknown, env: Environment): unknown {
-  if (typeof value === "string") return fillText(value, env);
+  if (typeof value === "string") return expandVariables(value, env);
   if (Array.isArray(value)) return value.map((item) => fill(item, env));
   if (!isMap(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [fillText(key, env), fill(item, env)]));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [expandVariables(key, env), fill(item, env)]));
 }
 
 /** For a config value that is about to be used. Throws if it names an unset variable. */
-export function filled(text: string, env: Environment): string {
-  const value = fillText(text, env);
+export function requireExpanded(text: string, env: Environment): string {
+  const value = expandVariables(text, env);
   const unset = [...value.matchAll(VARIABLE)][0]?.[2];
   if (unset) throw new UserError((t) => t.config.unsetVariable(unset));
   return value;
@@ -42,7 +42,7 @@ export function overlay(base: unknown, top: unknown): unknown {
  * Reads the config and its includes. Later files override earlier ones, and sibling keys override both. `draft`
  * replaces the text of the main file.
  */
-export async function readIncluding(
+export async function readWithIncludes(
   home: Home,
   env: Environment,
   draft?: string,
@@ -59,7 +59,7 @@ export async function readIncluding(
       if (!isMap(value)) return value;
       const names = Object.entries(value).flatMap(([key, item]) => (isInclude(key) ? (item ?? []) : []));
       const own = Object.entries(value).filter(([key]) => !isInclude(key));
-      const targets = names.map((name) => home.expand(filled(asTyped(name), env), path.dirname(file)));
+      const targets = names.map((name) => home.expand(requireExpanded(stringOf(name), env), path.dirname(file)));
       const layers = await Promise.all(targets.map((target) => read(target, chain)));
       const entries = await Promise.all(own.map(async ([key, item]) => [key, await resolve(item)]));
       if (entries.length > 0 || layers.length === 0) layers.push(Object.fromEntries(entries));

@@ -2,10 +2,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import { allOf, UserError } from "../i18n/messages.ts";
+import { localizeAll, UserError } from "../i18n/messages.ts";
 import { readDocument } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
-import { fillText } from "./expand.ts";
+import { expandVariables } from "./expand.ts";
 import type { Environment } from "./home.ts";
 import type { Agent } from "./team.ts";
 import { secret } from "./values.ts";
@@ -31,9 +31,9 @@ export async function keysOf(agent: Agent, env: Environment): Promise<AgentKey[]
   const file = keyFileOf(agent);
   if (!fs.existsSync(file)) return [];
   const parsed = parse(authProfiles, (await readDocument(file)) ?? {});
-  if ("errors" in parsed) throw new UserError((t) => t.config.invalid(file, allOf(parsed.errors, t)));
+  if ("errors" in parsed) throw new UserError((t) => t.config.invalid(file, localizeAll(parsed.errors, t)));
   return Object.entries(parsed.value.profiles).flatMap(([name, { provider = name.replace(/:.*/, ""), ...fields }]) => {
     const key = fields.key ?? fields.keyRef ?? fields.token;
-    return key ? [{ agentId: agent.id, provider, key: fillText(key, env) }] : [];
+    return key ? [{ agentId: agent.id, provider, key: expandVariables(key, env) }] : [];
   });
 }

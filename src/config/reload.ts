@@ -1,6 +1,7 @@
 // Notices a change to the config's files, and takes it over if it can be used.
 import fs from "node:fs";
 import { codeOf, type Log, UserError } from "../i18n/messages.ts";
+import type { LiveConfig } from "./config.ts";
 import { type Config, loadConfig } from "./config.ts";
 import type { Environment } from "./home.ts";
 import { keyFileOf } from "./keys.ts";
@@ -22,27 +23,27 @@ const stampOf = (files: Set<string>) => [...files].map(stampOfFile).join();
 const SETTLE_MS = 300;
 const RETRY_MS = 2000;
 
-/** Gives what to call now and then. `take` may refuse the new config. */
+/** Returns a function to call periodically. `take` may refuse the new config. */
 export function configWatcher(
-  config: Config,
+  config: LiveConfig,
   env: Environment,
   log: Log,
   take: (next: Config) => Promise<void>,
 ): () => Promise<void> {
-  let taken = stampOf(filesOf(config));
+  let taken = stampOf(filesOf(config()));
   let seen = { stamp: taken, dueAt: 0 };
   let complaint: string | undefined;
   return async () => {
-    const stamp = stampOf(filesOf(config));
+    const stamp = stampOf(filesOf(config()));
     // An editor may empty a file before it writes it, and an empty config is a valid one.
     if (stamp !== seen.stamp) seen = { stamp, dueAt: Date.now() + SETTLE_MS };
     if (stamp === taken || Date.now() < seen.dueAt) return;
     try {
       const next = await loadConfig(env);
-      if (stampOf(filesOf(config)) !== stamp) return;
+      if (stampOf(filesOf(config())) !== stamp) return;
       // Before, so that a change that is made meanwhile is still one.
       const loaded = stampOf(filesOf(next));
-      if (next.storeUrl !== config.storeUrl) log.warn({}, (t) => t.cluster.urlChanged);
+      if (next.storeUrl !== config().storeUrl) log.warn({}, (t) => t.cluster.urlChanged);
       await take(next);
       taken = loaded;
       [seen, complaint] = [{ stamp: taken, dueAt: 0 }, undefined];

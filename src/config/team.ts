@@ -103,7 +103,7 @@ export function defaultAgentIdOf({ agents }: Settings): string {
  * Whether delegating to this agent would escape the sandbox. An outside agent does so only if the sandbox was set
  * explicitly.
  */
-export const leavesSandbox = (requester: Agent, { sandbox, runtime }: Agent): boolean =>
+export const escapesSandbox = (requester: Agent, { sandbox, runtime }: Agent): boolean =>
   sandbox.mode === "off" || (runtime !== undefined && requester.sandbox.mode !== undefined);
 
 export const maySpawn = (requester: Agent, agentId: string): boolean =>

@@ -1,6 +1,6 @@
 // The kinds of value that several parts of the config share.
 import * as z from "zod";
-import { asTyped } from "../input/data.ts";
+import { stringOf } from "../input/data.ts";
 import { isMap, listOf, numeric, textual } from "../input/fields.ts";
 
 export const text = z.string().trim().optional();
@@ -20,7 +20,7 @@ export const agentId = textual(
 function asVariable(reference: Record<string, unknown>): string | undefined {
   const fields = new Map(Object.entries(reference).map(([key, value]) => [key.toLowerCase(), value]));
   const name = fields.get("id") ?? fields.get("env") ?? fields.get("name");
-  const isVariable = /^env$/i.test(asTyped(fields.get("source") ?? "env"));
+  const isVariable = /^env$/i.test(stringOf(fields.get("source") ?? "env"));
   return isVariable && typeof name === "string" ? `\${${name}}` : undefined;
 }
 

@@ -3,7 +3,7 @@ import path from "node:path";
 import { assetPath } from "../assets.ts";
 import { readText } from "../input/files.ts";
 import type { Config } from "./config.ts";
-import { filled } from "./expand.ts";
+import { requireExpanded } from "./expand.ts";
 import type { Agent } from "./team.ts";
 
 export const SUBAGENT_FILES = ["AGENTS.md", "TOOLS.md"];
@@ -33,7 +33,7 @@ export const builtInFile = (agentId: string, name: string): string | undefined =
  * Returns the agent's own file, else the built-in one, else "". A leading HTML comment is for people, and is removed.
  */
 export function workspaceFile(config: Config, agent: Agent, name: string): string {
-  const file = fileIn(filled(agent.workspace, config.env), name) ?? builtInFile(agent.id, name);
+  const file = fileIn(requireExpanded(agent.workspace, config.env), name) ?? builtInFile(agent.id, name);
   return file
     ? readText(file)
         .replaceAll("\r\n", "\n")

@@ -1,12 +1,12 @@
 // `cron`: an agent schedules messages to itself. A job gets no more than the conversation that made it has.
 import * as z from "zod";
 import { prompt } from "../assets.ts";
-import { allOf, messagesIn } from "../i18n/messages.ts";
+import type { Deps } from "../deps.ts";
+import { localizeAll, messagesIn } from "../i18n/messages.ts";
 import { textual } from "../input/fields.ts";
 import { parse } from "../input/parse.ts";
 import { resolveAddress } from "../outbox/addresses.ts";
-import type { Dispatch } from "../projects/dispatch.ts";
-import { capsOf } from "../runtime/budget.ts";
+import { capsOf } from "../sessions/caps.ts";
 import { type Caller, defineSessionTool, forbidden, mistaken } from "../sessions/tools/define.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import type { Db } from "../store/store.ts";
@@ -41,9 +41,8 @@ function isTooOften(schedule: Schedule): boolean {
   return (nextTime(schedule, first) ?? Number.POSITIVE_INFINITY) - first < MIN_GAP_MS;
 }
 
-export function cronTool(dispatch: Dispatch): Tool {
-  const { config, store, worker } = dispatch;
-  return defineSessionTool(dispatch, {
+export function cronTool({ config, store }: Deps<"config" | "store">): Tool {
+  return defineSessionTool(store, {
     name: "cron",
     group: "automation",
     description:
@@ -67,18 +66,18 @@ export function cronTool(dispatch: Dispatch): Tool {
         };
 
       const fields = parse(jobFields, { ...given, name, agent: caller.agentId });
-      if ("errors" in fields) return mistaken(allOf(fields.errors, messagesIn()).join("; "));
-      const here = caller.settings.chat?.place;
-      const place = channel || to ? resolveAddress(config, channel ?? here?.channel ?? "", to ?? here?.to) : here;
+      if ("errors" in fields) return mistaken(localizeAll(fields.errors, messagesIn()).join("; "));
+      const here = caller.settings.chat?.address;
+      const address = channel || to ? resolveAddress(config(), channel ?? here?.channel ?? "", to ?? here?.to) : here;
       const { dir, allowNet, mustSandbox } = caller.scope;
-      const { maxTokens, maxCostUsd } = capsOf(config, caller.scope);
-      const job = defineJob(config, fields.value, { dir, allowNet, mustSandbox, maxTokens, maxCostUsd }, place);
+      const { maxTokens, maxCostUsd } = capsOf(config(), caller.scope);
+      const job = defineJob(config(), fields.value, { dir, allowNet, mustSandbox, maxTokens, maxCostUsd }, address);
       return async (tx) => {
         if (isTooOften(job.schedule) || (await ownJobs(tx.db, caller)).length >= MAX_JOBS)
           return forbidden(prompt("cron/limits", { jobs: MAX_JOBS }));
         const { nextRunAt } = await jobView(tx.db, await insertJob(tx, job));
-        const warning = (await gatewayUrl(tx.db, worker.owners)) ? undefined : messagesIn().cron.noGateway;
-        return { status: "ok", nextRunAt, announces: place !== undefined, warning };
+        const warning = (await gatewayUrl(store, tx.db)) ? undefined : messagesIn().cron.noGateway;
+        return { status: "ok", nextRunAt, announces: address !== undefined, warning };
       };
     },
   });

@@ -1,28 +1,13 @@
 // The runs of scheduled jobs. One is open until all that it set off has settled.
-import type { Generated, Selectable } from "kysely";
-import { decode, encode, type Json } from "../store/json.ts";
+import type { Selectable } from "kysely";
+import { decode, encode } from "../store/json.ts";
+import type { Tables } from "../store/schema.ts";
 import type { Db, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 
 const KEPT_PER_JOB = 100;
 
-interface JobRunsTable {
-  id: Generated<number>;
-  job_id: string;
-  scope_id: string | null;
-  session_key: string | null;
-  outcome: Json<Outcome> | null;
-  started_at: number;
-  ended_at: number | null;
-}
-
-declare module "../store/store.ts" {
-  interface Tables {
-    firings: JobRunsTable;
-  }
-}
-
-const jobRunOf = (row: Selectable<JobRunsTable>) => ({
+const jobRunOf = (row: Selectable<Tables["job_runs"]>) => ({
   id: row.id,
   jobId: row.job_id,
   scopeId: row.scope_id,
@@ -35,7 +20,7 @@ const jobRunOf = (row: Selectable<JobRunsTable>) => ({
 export type JobRun = ReturnType<typeof jobRunOf>;
 
 export const openJobRuns = async (db: Db): Promise<JobRun[]> =>
-  (await db.selectFrom("firings").selectAll().where("ended_at", "is", null).execute()).map(jobRunOf);
+  (await db.selectFrom("job_runs").selectAll().where("ended_at", "is", null).execute()).map(jobRunOf);
 
 export const isJobRunning = async (db: Db, jobId: string): Promise<boolean> =>
   (await openJobRuns(db)).some((jobRun) => jobRun.jobId === jobId);
@@ -43,7 +28,7 @@ export const isJobRunning = async (db: Db, jobId: string): Promise<boolean> =>
 /** Newest first. */
 export const jobRunsOf = async (db: Db, jobId: string, limit = KEPT_PER_JOB): Promise<JobRun[]> =>
   (
-    await db.selectFrom("firings").selectAll().where("job_id", "=", jobId).orderBy("id", "desc").limit(limit).execute()
+    await db.selectFrom("job_runs").selectAll().where("job_id", "=", jobId).orderBy("id", "desc").limit(limit).execute()
   ).map(jobRunOf);
 
 export async function startJobRun(
@@ -52,15 +37,15 @@ export async function startJobRun(
   at: { scopeId?: string; sessionKey?: string },
 ): Promise<JobRun> {
   const oldest = (await jobRunsOf(tx.db, jobId))[KEPT_PER_JOB - 1];
-  if (oldest) await tx.db.deleteFrom("firings").where("job_id", "=", jobId).where("id", "<=", oldest.id).execute();
+  if (oldest) await tx.db.deleteFrom("job_runs").where("job_id", "=", jobId).where("id", "<=", oldest.id).execute();
   const row = { job_id: jobId, scope_id: at.scopeId ?? null, session_key: at.sessionKey ?? null, started_at: tx.now };
-  return jobRunOf(await tx.db.insertInto("firings").values(row).returningAll().executeTakeFirstOrThrow());
+  return jobRunOf(await tx.db.insertInto("job_runs").values(row).returningAll().executeTakeFirstOrThrow());
 }
 
 /** Gives false if it was not open. */
 export async function closeJobRun(tx: Tx, id: number, outcome: Outcome): Promise<boolean> {
   const changed = await tx.db
-    .updateTable("firings")
+    .updateTable("job_runs")
     .set({ outcome: encode(outcome), ended_at: tx.now })
     .where("id", "=", id)
     .where("ended_at", "is", null)

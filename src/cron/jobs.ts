@@ -2,10 +2,11 @@
 import { randomUUID } from "node:crypto";
 import type { Selectable } from "kysely";
 import { UserError } from "../i18n/messages.ts";
-import { likelyMeant } from "../input/parse.ts";
+import { closestMatch } from "../input/parse.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
 import type { RunOptions } from "../projects/launch.ts";
-import { decode, encode, type Json } from "../store/json.ts";
+import { decode, encode } from "../store/json.ts";
+import type { Tables } from "../store/schema.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { isJobRunning } from "./job-runs.ts";
 import { nextTime, type Schedule } from "./schedule.ts";
@@ -26,23 +27,7 @@ export interface Definition {
   announceTo?: ChannelAddress | undefined;
 }
 
-interface JobsTable {
-  id: string;
-  /** Its own id once it has been removed, and is kept only until its last run has been announced. */
-  name_key: string;
-  definition: Json<Definition>;
-  enabled: 0 | 1;
-  next_at: number | null;
-  created_at: number;
-}
-
-declare module "../store/store.ts" {
-  interface Tables {
-    jobs: JobsTable;
-  }
-}
-
-const jobOf = (row: Selectable<JobsTable>) => ({
+const jobOf = (row: Selectable<Tables["jobs"]>) => ({
   id: row.id,
   ...decode(row.definition),
   isEnabled: row.enabled === 1,
@@ -72,7 +57,7 @@ export function jobNamed(jobs: readonly Job[], name: string): Job {
   const job = jobs.find((one) => keyOf(one.name) === keyOf(name));
   if (job) return job;
   const names = jobs.map((one) => one.name);
-  throw new UserError((t) => t.cron.unknown(name, likelyMeant(name, names)), "missing");
+  throw new UserError((t) => t.cron.unknown(name, closestMatch(name, names)), "missing");
 }
 
 export const findJob = async (db: Db, name: string): Promise<Job> => jobNamed(await listJobs(db), name);
@@ -115,7 +100,7 @@ export async function deleteJob({ db }: Tx, id: string): Promise<void> {
     await db.updateTable("jobs").set({ name_key: id, enabled: 0, next_at: null }).where("id", "=", id).execute();
     return;
   }
-  await db.deleteFrom("firings").where("job_id", "=", id).execute();
+  await db.deleteFrom("job_runs").where("job_id", "=", id).execute();
   await db.deleteFrom("jobs").where("id", "=", id).execute();
 }
 

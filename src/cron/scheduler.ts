@@ -1,15 +1,13 @@
 // Starts the jobs that are due. It keeps nothing in memory: a job's work, its record and its next time are one transaction.
 import { randomUUID } from "node:crypto";
-import { asNote, disarm } from "../agent/marking.ts";
+import { asNote, escapeTags } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
+import type { Engine } from "../engine.ts";
 import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
-import type { Dispatch } from "../projects/dispatch.ts";
-import { prepareDir } from "../projects/launch.ts";
+import type { Submission } from "../projects/launch.ts";
 import { nameFrom } from "../projects/names.ts";
 import { acceptPlan, readPlan } from "../projects/plan/validate.ts";
-import { type Submission, submitGraph, submitRequest } from "../projects/unattended.ts";
-import { saveScope } from "../sessions/store/scopes.ts";
-import { createSession } from "../sessions/store/sessions.ts";
+import { prepareDir } from "../projects/work-dir.ts";
 import type { Change } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { endJobRun } from "./job-outcomes.ts";
@@ -23,55 +21,55 @@ const DAY_MS = 86_400_000;
 type Start = Change<{ scopeId: string; sessionKey?: string }>;
 
 /** Each run has a session of its own, so that its cost does not grow with every earlier one. */
-async function prepareMessage(dispatch: Dispatch, job: Definition, text: string, agentId: string): Promise<Start> {
-  const { config, turns, worker, lifecycle } = dispatch;
+async function prepareMessage(engine: Engine, job: Definition, text: string, agentId: string): Promise<Start> {
+  const { config, sessions } = engine;
   const { name, announceTo, schedule, options } = job;
   const { model, ...shared } = options;
-  const settings = { label: name, isScheduled: true, chat: announceTo && { place: announceTo } };
+  const settings = { label: name, isScheduled: true, chat: announceTo && { address: announceTo } };
   const scopeId = randomUUID();
-  const setting = { scopeId, agentId, depth: 0, settings, scope: { ...shared, chatModel: model, budgetId: scopeId } };
-  await turns.check(setting);
+  const setup = { scopeId, agentId, depth: 0, settings, scope: { ...shared, chatModel: model, budgetId: scopeId } };
+  await sessions.preflight(setup, setup.scope);
   if (options.dir) prepareDir(config, options.dir);
   return async (tx) => {
-    await saveScope(tx, scopeId, setting.scope);
-    const { key } = await createSession(tx, { prefix: `agent:${agentId}:cron:${nameFrom(name)}` }, setting);
-    await worker.adopt(tx, scopeId);
     const timeZone = "tz" in schedule ? schedule.tz : localZone();
     const note = prompt("cron/scheduled", {
       time: `${new Date(tx.now).toLocaleString("sv", { timeZone })} ${timeZone}`,
     });
-    await lifecycle.post(tx, key, { kind: "message", text: `${disarm(text)}\n\n${asNote(note)}` });
-    return { scopeId, sessionKey: key };
+    const prefix = `agent:${agentId}:cron:${nameFrom(name)}`;
+    return {
+      scopeId,
+      sessionKey: await sessions.startScheduled(tx, setup, prefix, `${escapeTags(text)}\n\n${asNote(note)}`),
+    };
   };
 }
 
 /** Refuses work that could not start as things are. The daily summary has none to start. */
-export async function prepareWork(dispatch: Dispatch, job: Definition): Promise<Start | undefined> {
-  const { config } = dispatch;
+export async function prepareWork(engine: Engine, job: Definition): Promise<Start | undefined> {
+  const { config } = engine;
   const { work, name } = job;
   const options = { ...job.options, replyTo: job.announceTo };
   const started =
-    ({ start }: Submission): Start =>
-    async (tx) => ({ scopeId: (await start(tx)).id });
+    ({ change }: Submission): Start =>
+    async (tx) => ({ scopeId: (await change(tx)).id });
   if (work.kind === "summary") return undefined;
-  if (work.kind === "message") return prepareMessage(dispatch, job, work.text, work.agentId);
-  if (work.kind === "request") return started(await submitRequest(dispatch, work.text, options));
+  if (work.kind === "message") return prepareMessage(engine, job, work.text, work.agentId);
+  if (work.kind === "request") return started(await engine.projects.prepareRequest(work.text, options));
   const accepted = await (typeof work.plan === "string"
     ? readPlan(work.plan, config)
     : acceptPlan(work.plan, config, name));
   const plan = { ...accepted.plan, project: accepted.plan.project ?? nameFrom(name) };
-  return started(await submitGraph(dispatch, { ...accepted, plan }, options, "file"));
+  return started(await engine.projects.preparePlan({ ...accepted, plan }, options, "file"));
 }
 
 /** The change starts a run of the job, or records and announces why none can start. */
-export async function prepareJobRun(dispatch: Dispatch, job: Job): Promise<Change<JobRun>> {
-  const { config, store } = dispatch;
+export async function prepareJobRun(engine: Engine, job: Job): Promise<Change<JobRun>> {
+  const { config, store } = engine;
   const summary = async (): Promise<Outcome> => {
     const [last] = await jobRunsOf(store.db, job.id, 1);
     const since = Math.min(last?.startedAt ?? Number.POSITIVE_INFINITY, Date.now() - DAY_MS);
-    return { status: "success", result: await summarySince(dispatch, since) };
+    return { status: "success", result: await summarySince(engine, since) };
   };
-  const next = await prepareWork(dispatch, job).then<Start | Outcome, Outcome>(
+  const next = await prepareWork(engine, job).then<Start | Outcome, Outcome>(
     (start) => start ?? summary(),
     (error): Outcome => {
       if (!(error instanceof UserError)) throw error;
@@ -82,17 +80,17 @@ export async function prepareJobRun(dispatch: Dispatch, job: Job): Promise<Chang
     if (await isJobRunning(tx.db, job.id)) throw new UserError((t) => t.cron.isRunning(job.name), "untimely");
     if (typeof next === "function") return startJobRun(tx, job.id, await next(tx));
     const jobRun = await startJobRun(tx, job.id, {});
-    await endJobRun(dispatch, tx, job, jobRun, next);
+    await endJobRun(engine, tx, job, jobRun, next);
     return { ...jobRun, outcome: next, endedAt: tx.now };
   };
 }
 
 /** A job that is still running stays due, so it fires once when it has ended, as it does after the gateway was down. */
-export async function fireDueJobs(dispatch: Dispatch, log: Log): Promise<void> {
-  const { store } = dispatch;
+export async function fireDueJobs(engine: Engine, log: Log): Promise<void> {
+  const { store } = engine;
   for (const job of await dueJobs(store.db, Date.now())) {
     if (await isJobRunning(store.db, job.id)) continue;
-    const fire = await prepareJobRun(dispatch, job);
+    const fire = await prepareJobRun(engine, job);
     try {
       const jobRun = await store.transact(async (tx) => (await advanceJob(tx, job)) && fire(tx));
       const failure = jobRun && jobRun.outcome?.status === "error" && jobRun.outcome.error;

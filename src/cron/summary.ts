@@ -1,14 +1,12 @@
 // `team.dailySummary`: a job that the config keeps, and that code writes.
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config.ts";
+import type { Engine } from "../engine.ts";
 import { some, usageText } from "../i18n/figures.ts";
 import { messagesIn, UserError } from "../i18n/messages.ts";
 import { addUsage, NO_USAGE } from "../models/usage.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
-import type { Dispatch } from "../projects/dispatch.ts";
 import { notifyTargets } from "../projects/notifications.ts";
-import { listProjects } from "../projects/store.ts";
-import { snapshotOf } from "../projects/views/project-file.ts";
 import type { Tx } from "../store/store.ts";
 import { SUMMARY_JOB } from "./define.ts";
 import { type Definition, deleteJob, insertJob, listJobs, redefineJob } from "./jobs.ts";
@@ -36,19 +34,19 @@ export async function keepSummaryJob(tx: Tx, wanted: Definition | undefined): Pr
 }
 
 /** The projects that have moved since then, and those that are still unfinished. */
-export async function summarySince(dispatch: Dispatch, since: number): Promise<string> {
-  const t = messagesIn(dispatch.config.language);
+export async function summarySince(engine: Engine, since: number): Promise<string> {
+  const t = messagesIn(engine.config.language);
   const files = [];
-  for (const { id, status, updated_at } of await listProjects(dispatch.store.db))
-    if (updated_at >= since || status === "active" || status === "blocked")
-      files.push((await snapshotOf(dispatch, id)).file);
+  for (const { id, status, updatedAt } of await engine.projectViews.list())
+    if (updatedAt >= since || status === "active" || status === "blocked")
+      files.push((await engine.projectViews.snapshot(id)).file);
   if (files.length === 0) return t.cron.quietDay;
   const lines = files.map(({ project, status, tasks }) => {
     const done = tasks.filter((task) => task.status === "done").length;
-    const standing = status === "active" && tasks.some((task) => task.status === "waiting") ? "waiting" : status;
+    const shown = status === "active" && tasks.some((task) => task.status === "waiting") ? "waiting" : status;
     return {
       isOver: status === "completed" || status === "cancelled",
-      text: `${project} · ${t.projectStatus[standing]} · ${t.report.tally(done, tasks.length)}`,
+      text: `${project} · ${t.projectStatus[shown]} · ${t.report.tally(done, tasks.length)}`,
     };
   });
   const listed = lines.sort((a, b) => Number(a.isOver) - Number(b.isOver)).map(({ text }) => text);

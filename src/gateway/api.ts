@@ -1,10 +1,10 @@
-// The HTTP API: from a request to a route's handler, and from what that gives or refuses to an answer.
+// The HTTP API: from a request to a route's handler, and from what that returns or refuses to an answer.
 import { type Context, Hono } from "hono";
 import * as z from "zod";
 import { packageVersion } from "../assets.ts";
 import type { Engine } from "../engine.ts";
 import { causeOf, type Log, type Messages, messagesIn, UserError } from "../i18n/messages.ts";
-import { Paused } from "../runtime/executor.ts";
+import { Paused } from "../shutdown.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import { KeyedMutex } from "../store/keyed-mutex.ts";
 import { bytesOf, parseBody } from "./body.ts";
@@ -56,7 +56,7 @@ function allRoutes(engine: Engine): Route[] {
     route({ ...get, path: "/v1/info", summary: "About this home", output: schemas.info }, async () => ({
       version: packageVersion(),
       language: engine.config.language,
-      hasGateway: (await gatewayUrl(store.db, engine.worker.owners)) !== undefined,
+      hasGateway: (await gatewayUrl(store)) !== undefined,
     })),
     ...eventRoutes(engine),
     ...requestRoutes(engine),
@@ -78,11 +78,11 @@ function failureOf(error: Error, t: Messages): { status: Rejection["status"]; te
 
 /** `allowApprovals` is about the tools of `/mcp`. */
 export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
-  const { config, store } = engine;
-  const lines = new KeyedMutex();
-  /** Only a bare language is a choice. The list that every browser sends does not outrank the config. */
+  const { store } = engine;
+  const repeats = new KeyedMutex();
+  /** Only a bare language is a choice. The list that every browser sends does not outrank the engine.config. */
   const messagesFor = ({ req }: Context) =>
-    messagesIn(z.enum(["en", "zh"]).safeParse(req.header("accept-language")).data ?? config.language);
+    messagesIn(z.enum(["en", "zh"]).safeParse(req.header("accept-language")).data ?? engine.config.language);
 
   async function answerOf(context: Context, { method, path, handle }: Route): Promise<unknown> {
     const [{ req }, t] = [context, messagesFor(context)];
@@ -94,7 +94,7 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
     if (!key) return handle({ param, input, t, commit: (change) => store.transact(change) });
 
     const record = idempotencyRecordFor(key, [method, req.path, body.toString()]);
-    const leave = await lines.enter(key, req.raw.signal);
+    const unlock = await repeats.lock(key, req.raw.signal);
     try {
       const earlier = await record.find(store.db);
       if (earlier) return earlier.answer;
@@ -110,7 +110,7 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
           }),
       });
     } finally {
-      leave();
+      unlock();
     }
   }
 
@@ -129,7 +129,7 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
     const isRead = ["GET", "HEAD"].includes(req.method);
     const secret = req.method === "GET" && isPage(req.path) && req.query("signin");
     if (secret) return redeem(engine, context, secret).then(() => context.redirect(new URL(req.url).pathname, 303));
-    if ((isRead && req.path === "/healthz") || hasToken(config, req.header("authorization"))) return next();
+    if ((isRead && req.path === "/healthz") || hasToken(engine.config, req.header("authorization"))) return next();
     if (await isSignedIn(engine, context)) return next();
     if (isRead && isPage(req.path)) return context.html(signedOutPage(messagesFor(context)), 401, ERROR_HEADERS[401]);
     throw new Rejection(401, (t) => t.gateway.unauthorised);
@@ -152,7 +152,7 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
   app.onError((error, context) => {
     const { status, text } = failureOf(error, messagesFor(context));
     if (status === 500) log.warn({ stack: error.stack }, () => text);
-    return context.json({ error: config.secrets.mask(text) }, status, ERROR_HEADERS[status]);
+    return context.json({ error: engine.config.secrets.mask(text) }, status, ERROR_HEADERS[status]);
   });
   return app;
 }

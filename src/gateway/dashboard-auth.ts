@@ -11,12 +11,6 @@ import { digestOf, tokenOf } from "./guard.ts";
 const LIFE_SECONDS = { link: 3600, cookie: 30 * 86_400 };
 type Kind = keyof typeof LIFE_SECONDS;
 
-declare module "../store/store.ts" {
-  interface Tables {
-    passes: { digest: string; expires_at: number };
-  }
-}
-
 const keyOf = (config: Config, kind: Kind, secret = "") =>
   digestOf(`${tokenOf(config)} ${kind} ${secret}`).toString("hex");
 
@@ -26,7 +20,7 @@ const cookieName = ({ home }: Config) => `muster-${digestOf(home.root).toString(
 async function issue({ config, store }: Engine, kind: Kind): Promise<string> {
   const secret = randomBytes(24).toString("base64url");
   const pass = { digest: keyOf(config, kind, secret), expires_at: Date.now() + LIFE_SECONDS[kind] * 1000 };
-  await store.transact((tx) => tx.db.insertInto("passes").values(pass).execute());
+  await store.transact((tx) => tx.db.insertInto("dashboard_tokens").values(pass).execute());
   return secret;
 }
 
@@ -38,7 +32,7 @@ export async function redeem(engine: Engine, context: Context, secret: string): 
   const { config, store } = engine;
   const digest = keyOf(config, "link", secret);
   const link = await store.transact(({ db }) =>
-    db.deleteFrom("passes").where("digest", "=", digest).returning("expires_at").executeTakeFirst(),
+    db.deleteFrom("dashboard_tokens").where("digest", "=", digest).returning("expires_at").executeTakeFirst(),
   );
   if (!link || link.expires_at < Date.now()) return;
   const options = { httpOnly: true, sameSite: "Lax", maxAge: LIFE_SECONDS.cookie } as const;
@@ -47,10 +41,10 @@ export async function redeem(engine: Engine, context: Context, secret: string): 
 
 export async function isSignedIn({ config, store }: Engine, context: Context): Promise<boolean> {
   const digest = keyOf(config, "cookie", getCookie(context, cookieName(config)));
-  const passes = store.db.selectFrom("passes").select("digest").where("expires_at", ">", Date.now());
+  const passes = store.db.selectFrom("dashboard_tokens").select("digest").where("expires_at", ">", Date.now());
   return (await passes.where("digest", "=", digest).executeTakeFirst()) !== undefined;
 }
 
 export async function pruneDashboardTokens({ db, now }: Tx): Promise<void> {
-  await db.deleteFrom("passes").where("expires_at", "<", now).execute();
+  await db.deleteFrom("dashboard_tokens").where("expires_at", "<", now).execute();
 }

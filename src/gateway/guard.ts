@@ -3,7 +3,7 @@ import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import fs from "node:fs";
 import type { MiddlewareHandler } from "hono";
 import { type Config, loadConfig } from "../config/config.ts";
-import { filled } from "../config/expand.ts";
+import { requireExpanded } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import type { Engine } from "../engine.ts";
 import { UserError } from "../i18n/messages.ts";
@@ -23,7 +23,7 @@ export function ensureToken({ home, gatewayToken }: Config): boolean {
 }
 
 export function tokenOf({ gatewayToken = "", env }: Config): string {
-  const token = filled(gatewayToken, env);
+  const token = requireExpanded(gatewayToken, env);
   if (token.length < MIN_TOKEN_CHARS || /[^!-~]/.test(token))
     throw new UserError((t) => t.gateway.weakToken(MIN_TOKEN_CHARS));
   return token;

@@ -1,17 +1,11 @@
 // `Idempotency-Key`. The answer to a request is stored with its change, so a repeat changes nothing, even across a crash.
 import { createHash } from "node:crypto";
-import { decode, encode, type Json } from "../store/json.ts";
+import { decode, encode } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { Rejection } from "./route.ts";
 
 const MAX_KEY_CHARS = 255;
 const KEPT_MS = 7 * 86_400_000;
-
-declare module "../store/store.ts" {
-  interface Tables {
-    receipts: { key: string; digest: string; answer: Json<unknown>; at: number };
-  }
-}
 
 export interface IdempotencyRecord {
   /** The answer that this request got before, if it came before. */
@@ -24,14 +18,14 @@ export function idempotencyRecordFor(key: string, request: string[]): Idempotenc
   const digest = request.reduce((hash, part) => hash.update(`${part}\0`), createHash("sha256")).digest("hex");
   return {
     async find(db) {
-      const row = await db.selectFrom("receipts").selectAll().where("key", "=", key).executeTakeFirst();
+      const row = await db.selectFrom("idempotency_keys").selectAll().where("key", "=", key).executeTakeFirst();
       if (row && row.digest !== digest) throw new Rejection(422, (t) => t.gateway.keyReused);
       return row && { answer: decode(row.answer) };
     },
     async save(tx, answer) {
       const row = { key, digest, answer: encode(answer ?? null), at: tx.now };
       await tx.db
-        .insertInto("receipts")
+        .insertInto("idempotency_keys")
         .values(row)
         .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
         .execute();
@@ -41,7 +35,7 @@ export function idempotencyRecordFor(key: string, request: string[]): Idempotenc
 
 export async function pruneIdempotencyKeys({ db, now }: Tx): Promise<void> {
   await db
-    .deleteFrom("receipts")
+    .deleteFrom("idempotency_keys")
     .where("at", "<", now - KEPT_MS)
     .execute();
 }

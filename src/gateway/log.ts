@@ -1,20 +1,20 @@
 // The gateway's log: one JSON object a line, with no secret in it.
 import { pino } from "pino";
-import type { Config } from "../config/config.ts";
+import type { LiveConfig } from "../config/config.ts";
 import { type Log, messagesIn } from "../i18n/messages.ts";
 
-export function structuredLog(config: Config, stream: NodeJS.WritableStream): Log {
+export function structuredLog(config: LiveConfig, stream: NodeJS.WritableStream): Log {
   const logger = pino(
     {
       base: undefined,
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
-      hooks: { streamWrite: (line) => config.secrets.mask(line) },
+      hooks: { streamWrite: (line) => config().secrets.mask(line) },
     },
     stream,
   );
   return {
-    info: (fields, text) => logger.info(fields, text(messagesIn(config.language))),
-    warn: (fields, text) => logger.warn(fields, text(messagesIn(config.language))),
+    info: (fields, text) => logger.info(fields, text(messagesIn(config().language))),
+    warn: (fields, text) => logger.warn(fields, text(messagesIn(config().language))),
   };
 }

@@ -2,7 +2,8 @@
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as z from "zod";
 import { type LocalizedText, type Messages, UserError } from "../i18n/messages.ts";
-import { strictly } from "../input/parse.ts";
+import { numeric } from "../input/fields.ts";
+import { parseStrict } from "../input/parse.ts";
 import type { Change } from "../store/store.ts";
 
 /** A refusal with a status that no other part of Muster has reason to know of. */
@@ -45,12 +46,18 @@ export interface Route extends Description<string, z.ZodObject, z.ZodType> {
 
 export const NOTHING = z.object({});
 
+/** The query of a list. With neither field it is whole. */
+export const PAGE = z.object({
+  offset: numeric(z.int().min(0)).optional().describe("How many to skip"),
+  limit: numeric(z.int().min(1)).optional(),
+});
+
 export function route<const Path extends string, Input extends z.ZodObject, Output extends z.ZodType>(
   description: Description<Path, Input, Output>,
   handle: (call: Call<ParamsOf<Path>, z.output<Input>>) => Promise<z.input<Output> | Response>,
 ): Route {
   return {
     ...description,
-    handle: (call) => handle({ ...call, input: strictly(description.input, call.input) }),
+    handle: (call) => handle({ ...call, input: parseStrict(description.input, call.input) }),
   };
 }

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { CHANNELS } from "../config/accounts.ts";
 import { TASK_EVENTS } from "../projects/events.ts";
+import { TASK_ACTIONS } from "../projects/find-task.ts";
 import { LEVELS, STATUSES } from "../projects/plan/schema.ts";
 
 const time = z.iso.datetime();
@@ -119,10 +120,8 @@ export const board = projectSummary.extend({
   ),
 });
 
-export const ACTIONS = ["approve", "reject", "retry", "provide", "skip", "rerun"] as const;
-
 export const taskDetail = task.extend({
-  actions: z.array(z.enum(ACTIONS)),
+  actions: z.array(z.enum(TASK_ACTIONS)),
   attempts: z.array(attempt.extend({ sessionKey: z.string(), error: z.string().optional() })),
 });
 
@@ -144,7 +143,7 @@ export const recorded = z.object({ project: z.string(), warnings: names });
 
 export const submission = z.object({
   id: z.string(),
-  status: z.enum(["planning", "review", "started", "blocked", "failed"]),
+  status: z.enum(["planning", "review", "started", "blocked", "failed", "cancelled"]),
   request: z.string().optional(),
   plan: proposedPlan.optional(),
   notes: names.optional().describe("Where the plan would work, and what the team cannot do"),

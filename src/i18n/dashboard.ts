@@ -38,6 +38,7 @@ export const dashboardEn = {
       review: "plan is ready",
       blocked: "waits for a model",
       failed: "no plan",
+      cancelled: "cancelled",
       started: "started",
     },
   },
@@ -201,6 +202,7 @@ export const dashboardZh: typeof dashboardEn = {
     requests: {
       planning: "制定计划中",
       review: "计划已就绪",
+      cancelled: "已取消",
       blocked: "等待模型恢复",
       failed: "未能制定计划",
       started: "已开始",

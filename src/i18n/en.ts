@@ -106,6 +106,8 @@ export const en = {
     circles: (tools: string[], times: number) =>
       `Going in circles: the same calls to ${tools.join(", ")} got the same results ${times} times in a row.`,
     unexpected: (cause: string) => `Muster met an unexpected error in this run: ${cause}`,
+    pausedByError: (cause: string) =>
+      `Muster met an unexpected error, and has paused this work: ${cause}. Go on with: muster resume`,
     cutOff: (times: number) => `Cut off ${times} times with no progress in between.`,
     stopped: "Stopped.",
     flaws: {
@@ -203,7 +205,18 @@ export const en = {
     skipped: "skipped",
     cancelled: "cancelled",
   },
+  request: {
+    planning: (name: string) => `${name} is being planned. To stop it: muster cancel ${name}`,
+    paused: (name: string) => `The planning of ${name} was interrupted. Go on with: muster resume ${name}`,
+    "awaiting-approval": (name: string) => `The plan for ${name} waits for approval. To drop it: muster cancel ${name}`,
+    cancelled: (name: string) => `${name} was cancelled.`,
+    noPlan: (name: string) =>
+      `${name} is a request that has not started, so it has no tasks. See: muster status ${name}`,
+  },
   projectStatus: {
+    planning: "planning",
+    "awaiting-approval": "plan is ready",
+    failed: "failed",
     active: "active",
     completed: "completed",
     blocked: "blocked",

@@ -1,7 +1,7 @@
 // Messages for `--help`.
 
 export const helpEn = {
-  engine: "Turns one request into finished work by a team of AI agents.",
+  muster: "Turns one request into finished work by a team of AI agents.",
   example: "Example:",
   titles: { "Usage:": "Usage:", "Options:": "Options:", "Commands:": "Commands:" },
   commands: {
@@ -14,7 +14,7 @@ export const helpEn = {
       example: 'muster plan "build a to-do app" --out todo.yaml',
     },
     resume: { summary: "Continue one unfinished project, or all of them", example: "muster resume todo-app" },
-    status: { summary: "Show all projects, or the tasks of one", example: "muster status todo-app" },
+    status: { summary: "Show all projects and open requests, or the tasks of one", example: "muster status todo-app" },
     logs: { summary: "Show a project's events, or a task's transcript", example: "muster logs todo-app code --follow" },
     approve: { summary: "Pass a checkpoint", example: 'muster approve todo-app review --note "ship it"' },
     reject: {
@@ -31,7 +31,7 @@ export const helpEn = {
       summary: "Redo a task, or what an edited plan changes, and only what follows from it",
       example: 'muster rerun todo-app docs --note "add an example"',
     },
-    cancel: { summary: "Stop a project and all its runs", example: "muster cancel todo-app" },
+    cancel: { summary: "Stop a project or a request, with all its runs", example: "muster cancel todo-app" },
     agent: {
       summary: "Send an agent one message, and wait for all that it sets off",
       example: 'muster agent -m "write three short articles in parallel, then merge them"',
@@ -141,14 +141,14 @@ export const helpEn = {
 };
 
 export const helpZh: typeof helpEn = {
-  engine: "一句需求，交给一支 AI 智能体团队完成。",
+  muster: "一句需求，交给一支 AI 智能体团队完成。",
   example: "示例：",
   titles: { "Usage:": "用法：", "Options:": "选项：", "Commands:": "命令：" },
   commands: {
     run: { summary: "为需求制定计划并执行，或执行项目文件", example: 'muster run "调研 AI 智能体市场并写一份报告"' },
     plan: { summary: "只制定计划，或校验项目文件", example: 'muster plan "做一个待办应用" --out todo.yaml' },
     resume: { summary: "继续一个或所有未完成的项目", example: "muster resume todo-app" },
-    status: { summary: "查看所有项目，或某个项目的任务", example: "muster status todo-app" },
+    status: { summary: "查看所有项目和未完成的请求，或某个项目的任务", example: "muster status todo-app" },
     logs: { summary: "查看项目的事件，或某个任务的对话记录", example: "muster logs todo-app code --follow" },
     approve: { summary: "批准检查点", example: 'muster approve todo-app review --note "可以发布"' },
     reject: { summary: "驳回检查点，退回它之前的工作", example: 'muster reject todo-app review --note "加上深色模式"' },
@@ -159,7 +159,7 @@ export const helpZh: typeof helpEn = {
       summary: "重做某个任务或计划中改动的部分，只连带其下游",
       example: 'muster rerun todo-app docs --note "加一个示例"',
     },
-    cancel: { summary: "取消项目并停止它的所有运行", example: "muster cancel todo-app" },
+    cancel: { summary: "取消项目或请求，并停止它的所有运行", example: "muster cancel todo-app" },
     agent: {
       summary: "给智能体发一条消息，并等待它引发的所有工作结束",
       example: 'muster agent -m "并行写三篇短文，再合并成一篇"',

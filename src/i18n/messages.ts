@@ -18,7 +18,8 @@ export const cutShort = (texts: readonly LocalizedText[], limit = 50): Localized
   texts.length > limit ? [...texts.slice(0, limit), (t) => t.input.more(texts.length - limit)] : [...texts];
 
 /** Every list of errors or warnings is rendered here, so that no input can make one fill a screen or a prompt. */
-export const allOf = (texts: readonly LocalizedText[], t: Messages): string[] => cutShort(texts).map((text) => text(t));
+export const localizeAll = (texts: readonly LocalizedText[], t: Messages): string[] =>
+  cutShort(texts).map((text) => text(t));
 
 /** Bad usage, config or input. Nothing was started or changed, and the text names the cause and the fix. */
 export class UserError extends Error {
@@ -29,6 +30,12 @@ export class UserError extends Error {
   ) {
     super(text(en));
   }
+}
+
+/** For a `catch` that handles only a `UserError`: any other error is thrown again. */
+export function asUserError(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  throw error;
 }
 
 export const causeOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

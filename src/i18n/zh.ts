@@ -101,6 +101,7 @@ export const zh: typeof en = {
     maxSteps: (steps) => `调用模型 ${steps} 次后仍未完成（agents.defaults.maxSteps）。`,
     circles: (tools, times) => `原地打转：同样的 ${tools.join("、")} 调用连续 ${times} 次得到相同结果。`,
     unexpected: (cause) => `Muster 在这次运行中遇到意外错误：${cause}`,
+    pausedByError: (cause) => `Muster 遇到意外错误，已暂停这项工作：${cause}。继续运行：muster resume`,
     cutOff: (times) => `连续被中断 ${times} 次，其间没有任何进展。`,
     stopped: "已停止。",
     flaws: {
@@ -176,7 +177,17 @@ export const zh: typeof en = {
     skipped: "已跳过",
     cancelled: "已取消",
   },
+  request: {
+    planning: (name) => `正在为 ${name} 制定计划。如需停止：muster cancel ${name}`,
+    paused: (name) => `${name} 的计划制定已中断。继续运行：muster resume ${name}`,
+    "awaiting-approval": (name) => `${name} 的计划正在等待批准。如需放弃：muster cancel ${name}`,
+    cancelled: (name) => `${name} 已取消。`,
+    noPlan: (name) => `${name} 是尚未开始的请求，还没有任务。查看：muster status ${name}`,
+  },
   projectStatus: {
+    planning: "制定计划中",
+    "awaiting-approval": "计划已就绪",
+    failed: "已失败",
     active: "进行中",
     completed: "已完成",
     blocked: "已阻塞",

@@ -13,4 +13,4 @@ export const ownValue = <Value>(record: Readonly<Record<string, Value>>, key: st
   Object.hasOwn(record, key) ? record[key] : undefined;
 
 /** `String` would throw on an object with a key called `toString`. */
-export const asTyped = (value: unknown): string => (typeof value === "object" ? JSON.stringify(value) : String(value));
+export const stringOf = (value: unknown): string => (typeof value === "object" ? JSON.stringify(value) : String(value));

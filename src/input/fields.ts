@@ -1,6 +1,6 @@
 // Schemas for values as people type them: any letter case, a number in quotes, one item where a list belongs.
 import * as z from "zod";
-import { asTyped, ownValue } from "./data.ts";
+import { ownValue, stringOf } from "./data.ts";
 
 const fromText = <Schema extends z.ZodType>(convert: (text: string) => unknown, schema: Schema) =>
   z.preprocess((value) => (typeof value === "string" ? convert(value.normalize("NFKC").trim()) : value), schema);
@@ -35,7 +35,7 @@ export const seconds = numeric(z.number().min(0).max(MAX_SECONDS));
 const cap = (amount: z.ZodNumber, read: (text: string) => number) =>
   z.preprocess(
     (value) => {
-      const text = asTyped(value).normalize("NFKC").trim().toLowerCase();
+      const text = stringOf(value).normalize("NFKC").trim().toLowerCase();
       if (text === "off" || value === false) return 0;
       return read(text) || text;
     },

@@ -1,8 +1,8 @@
 // Validates a user's document against a schema, with localised errors.
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
-import { allOf, type LocalizedText, UserError } from "../i18n/messages.ts";
-import { asTyped, isTooDeep, MAX_DEPTH } from "./data.ts";
+import { type LocalizedText, localizeAll, UserError } from "../i18n/messages.ts";
+import { isTooDeep, MAX_DEPTH, stringOf } from "./data.ts";
 import { isMap } from "./fields.ts";
 
 export type Path = readonly PropertyKey[];
@@ -24,7 +24,7 @@ export const fold = (key: string) => key.normalize("NFKC").toLowerCase().replace
 export const isComment = (key: string) => /^[_$]|Note$|^note$/.test(key);
 
 /** The candidate that a mistyped name was probably meant to be. */
-export function likelyMeant(name: string, candidates: readonly string[]): string | undefined {
+export function closestMatch(name: string, candidates: readonly string[]): string | undefined {
   const folded = candidates.map(fold);
   const nearest = candidates[folded.indexOf(closest(fold(name), folded))];
   return nearest && distance(fold(name), fold(nearest)) <= Math.min(2, Math.ceil(name.length / 3))
@@ -80,7 +80,7 @@ function normalizeObject(
     if (!field) {
       normalized.set(typed, item);
       if (isComment(typed)) continue;
-      const isLikelyTypo = likelyMeant(typed, known) !== undefined;
+      const isLikelyTypo = closestMatch(typed, known) !== undefined;
       diagnostics.unknownKeys.push({
         path: pathText([...path, typed]),
         keys: [...path, typed],
@@ -100,11 +100,11 @@ function describe(issue: z.core.$ZodIssue): LocalizedText {
     const at = (what: string) => (issue.path.length > 0 ? `${pathText(issue.path)}: ${what}` : what);
     const unset = typeof issue.input === "string" && /\$\{(\w+)\}/.exec(issue.input)?.[1];
     if (unset) return at(t.config.unsetVariable(unset));
-    if (issue.message === "cap") return at(t.caps.malformed(asTyped(issue.input)));
+    if (issue.message === "cap") return at(t.caps.malformed(stringOf(issue.input)));
     if (issue.message === "absolute") return at(t.input.notAbsolute);
     if (issue.message === "server") return at(t.mcp.commandOrUrl);
     if (issue.message === "runtime") return at(t.outside.needsCommand);
-    if (issue.message === "zone") return at(t.input.badZone(asTyped(issue.input)));
+    if (issue.message === "zone") return at(t.input.badZone(stringOf(issue.input)));
     if (issue.message === "id" && issue.input !== undefined) return at(t.input.quoteId);
     switch (issue.code) {
       case "invalid_type":
@@ -152,7 +152,7 @@ export function parse<Schema extends z.ZodType>(schema: Schema, document: unknow
 }
 
 /** For input from programs. An unknown field is an error, since a typo could silently drop a cap. */
-export function strictly<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+export function parseStrict<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
   const parsed = parse(schema, given);
   const unknown = parsed.unknownKeys.map<LocalizedText>(
     ({ path, nearest }) =>
@@ -161,7 +161,7 @@ export function strictly<Schema extends z.ZodType>(schema: Schema, given: unknow
   );
   if ("value" in parsed && unknown.length === 0) return parsed.value;
   const errors = [...("errors" in parsed ? parsed.errors : []), ...unknown];
-  throw new UserError((t) => allOf(errors, t).join("; "));
+  throw new UserError((t) => localizeAll(errors, t).join("; "));
 }
 
 /** Returns the normalised document, its unknown keys and its errors. */

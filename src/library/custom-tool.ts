@@ -3,7 +3,7 @@ import * as z from "zod";
 import { prompt } from "../assets.ts";
 import { UserError } from "../i18n/messages.ts";
 import type { Tool as Given } from "../index.ts";
-import { compileSchema, conformed } from "../projects/checks/output-schema.ts";
+import { compileSchema, matchSchema } from "../projects/checks/output-schema.ts";
 import { coerceArguments } from "../tools/coerce-arguments.ts";
 import { failure, type Tool } from "../tools/tool.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
@@ -28,7 +28,7 @@ export async function customTool<Input>(given: Given<Input>): Promise<Tool> {
     effect: readOnly ? "reads" : "acts",
     prepare: (input) => ({
       async run({ access, signal }) {
-        const checked = await conformed(JSON.stringify(coerceArguments(parameters, input)), parameters);
+        const checked = await matchSchema(JSON.stringify(coerceArguments(parameters, input)), parameters);
         if ("errors" in checked)
           return failure(prompt("tool/bad-arguments", { name, problem: checked.errors.join("\n") }));
         const running = (async () => given.run(JSON.parse(checked.result), { dir: access.dir, signal }))();

@@ -2,69 +2,64 @@
 
 import type { Engine } from "../engine.ts";
 import { messagesIn } from "../i18n/messages.ts";
-import type { Event } from "../index.ts";
-import { eventPage } from "../projects/event-page.ts";
+import type { Event as PublicEvent } from "../index.ts";
 import { eventText } from "../projects/event-text.ts";
+import type { LoggedEvent } from "../store/event-log.ts";
+import { EventTail } from "../store/event-log.ts";
 import { lastEventId } from "../store/events.ts";
 
-const POLL_MS = 200;
+interface Subscription {
+  listener(event: PublicEvent): void;
+  tail: Promise<EventTail>;
+  stop: AbortController;
+}
 
 export class Feed {
-  /** With the id of the last event that each has had. */
-  private readonly listeners = new Set<{ hear(event: Event): void; lastId: Promise<number> | number }>();
-  private following: AbortController | undefined;
-  private passing: Promise<void> = Promise.resolve();
+  private readonly subscriptions = new Set<Subscription>();
 
   constructor(private readonly engine: Engine) {}
 
-  add(hear: (event: Event) => void): () => void {
-    const listener = { hear, lastId: lastEventId(this.engine.store.db) };
-    this.listeners.add(listener);
-    if (!this.following) this.follow().catch((error) => this.engine.worker.halt(error));
+  add(listener: Subscription["listener"]): () => void {
+    const { store } = this.engine;
+    const subscription = {
+      listener,
+      tail: lastEventId(store.db).then((id) => new EventTail(store, id)),
+      stop: new AbortController(),
+    };
+    this.subscriptions.add(subscription);
+    this.pass(subscription, (tail) => tail.follow(subscription.stop.signal)).catch(this.engine.stop);
     return () => {
-      this.listeners.delete(listener);
-      if (this.listeners.size === 0) this.stopFollowing();
+      this.subscriptions.delete(subscription);
+      subscription.stop.abort();
     };
   }
 
-  /** Settles when all that is stored has been heard. */
-  catchUp(): Promise<void> {
-    this.passing = this.passing.then(() => this.passOn());
-    return this.passing;
+  /** Settles when all that is stored has been passed on. */
+  async catchUp(): Promise<void> {
+    for (const subscription of this.subscriptions) await this.pass(subscription, (tail) => tail.read());
   }
 
   async close(): Promise<void> {
-    this.stopFollowing();
-    await this.catchUp().finally(() => this.listeners.clear());
+    for (const { stop } of this.subscriptions) stop.abort();
+    await this.catchUp().finally(() => this.subscriptions.clear());
   }
 
-  private stopFollowing(): void {
-    this.following?.abort();
-    this.following = undefined;
-  }
-
-  private async follow(): Promise<void> {
-    this.following = new AbortController();
-    for await (const _ of this.engine.store.changes(POLL_MS, this.following.signal)) await this.catchUp();
-  }
-
-  private async passOn(): Promise<void> {
-    const { store, config } = this.engine;
-    for (const listener of this.listeners) {
-      const next = async () => eventPage(store.db, await listener.lastId);
-      for (let page = await next(); page.length > 0; page = await next()) {
-        for (const event of page) {
-          const { id, at, type, project } = event;
-          const about = {
-            taskId: ("taskId" in event && event.taskId) || undefined,
-            news: "news" in event ? event.news : undefined,
-          };
-          const heard = { id, at, type, project, ...about, text: eventText(event, messagesIn(config.language)) };
-          listener.lastId = id;
-          // What a listener throws is its program's to deal with, as with a timer.
-          queueMicrotask(() => this.listeners.has(listener) && listener.hear(heard));
-        }
-      }
+  private async pass(
+    subscription: Subscription,
+    read: (tail: EventTail) => AsyncIterable<LoggedEvent | undefined>,
+  ): Promise<void> {
+    for await (const event of read(await subscription.tail)) {
+      if (!event) continue;
+      const { id, at, type, project } = event;
+      const about = {
+        taskId: ("taskId" in event && event.taskId) || undefined,
+        news: "news" in event ? event.news : undefined,
+      };
+      const text = eventText(event, messagesIn(this.engine.config.language));
+      // What a listener throws is its program's to deal with, as with a timer.
+      queueMicrotask(
+        () => this.subscriptions.has(subscription) && subscription.listener({ id, at, type, project, ...about, text }),
+      );
     }
   }
 }

@@ -4,17 +4,16 @@ import * as z from "zod";
 import { CommandSender } from "../channels/command-sender.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { type Engine, openEngine } from "../engine.ts";
-import { allOf, type LocalizedText, messagesIn, UserError } from "../i18n/messages.ts";
+import { type LocalizedText, localizeAll, messagesIn, UserError } from "../i18n/messages.ts";
 import type { Home, HomeOptions, Project } from "../index.ts";
-import { strictly } from "../input/parse.ts";
-import { drive } from "../projects/finalize.ts";
+import { parseStrict } from "../input/parse.ts";
+import { isUnfinished } from "../projects/lifecycle.ts";
 import { runOptionsOf } from "../projects/options.ts";
-import { order, runFields, submitOrder, words } from "../projects/orders.ts";
-import { cancelProject, checkResume, findProject, isUnfinished, resumeProject, stepIn } from "../projects/service.ts";
-import { planAndDrive } from "../projects/unattended.ts";
-import { type Snapshot, snapshotOf } from "../projects/views/project-file.ts";
-import { Paused } from "../runtime/executor.ts";
-import { recordEvent } from "../store/events.ts";
+import { order, runFields, words } from "../projects/orders.ts";
+import type { Snapshot } from "../projects/views/project-file.ts";
+import type { RequestView } from "../projects/views/request.ts";
+import { Paused } from "../shutdown.ts";
+import { recordNotice } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { customTool } from "./custom-tool.ts";
 import { Feed } from "./feed.ts";
@@ -40,13 +39,19 @@ function publicError(error: unknown, config?: Config): unknown {
     : error;
 }
 
-function publicProject({ file: { project, status, dir, tasks, usage, finalMessage } }: Snapshot): Project {
+function publicProject(view: Snapshot | RequestView): Project {
+  if (!("file" in view)) {
+    const { name, status, request, usage, report } = view;
+    if (status !== "cancelled") throw withCode(report, "unplanned");
+    return { project: name, status, dir: request.options.dir ?? "", tasks: [], usage, finalMessage: report };
+  }
+  const { project, status, dir, tasks, usage, finalMessage } = view.file;
   const shown = tasks.map(({ id, status, result, error }) => ({ id, status, result, error }));
   return { project, status, dir, tasks: shown, usage, finalMessage };
 }
 
 function homeOf(engine: Engine): Home {
-  const { config, store, worker } = engine;
+  const { config, store, projects, projectViews: views } = engine;
   const t = messagesIn(config.language);
   const feed = new Feed(engine);
   const closing = new AbortController();
@@ -65,7 +70,7 @@ function homeOf(engine: Engine): Home {
     }
   }
 
-  async function seeThrough(work: () => Promise<Snapshot>): Promise<Project> {
+  async function untilAtRest(work: () => Promise<Snapshot | RequestView>): Promise<Project> {
     const done = whileOpen(async () => {
       await toolsAdded;
       return work().finally(() => feed.catchUp());
@@ -76,12 +81,14 @@ function homeOf(engine: Engine): Home {
       .finally(() => working.delete(done));
   }
 
-  async function tell(tx: Tx, id: string, warnings: LocalizedText[]): Promise<void> {
-    for (const text of allOf(warnings, t)) await recordEvent(tx, id, { type: "notice", taskId: null, text });
+  /** A program has no terminal, so its warnings are events. */
+  function recordWarnings(tx: Tx, id: string, warnings: LocalizedText[]): string {
+    for (const text of localizeAll(warnings, t)) recordNotice(tx, id, text);
+    return id;
   }
 
   return {
-    warnings: () => allOf(engine.warnings(), t),
+    warnings: () => localizeAll(engine.warnings(), t),
     addTool(given) {
       const adding = toolsAdded.then(async () => engine.addTool(await whileOpen(() => customTool(given))));
       toolsAdded = adding.catch(() => {});
@@ -89,41 +96,39 @@ function homeOf(engine: Engine): Home {
     },
     onEvent: (listener) => whileOpen(() => feed.add(listener)),
     run: (work) =>
-      seeThrough(async () => {
-        const given = strictly(order.extend(anyDir), work);
-        const { start, warnings } = await submitOrder(engine, given, runOptionsOf(config, given));
-        const id = await store.transact((tx) => start(tx).then(({ id }) => tell(tx, id, warnings).then(() => id)));
-        const reached = await planAndDrive(engine, id);
-        if ("error" in reached) throw withCode(reached.error, "unplanned");
-        return reached;
+      untilAtRest(async () => {
+        const given = parseStrict(order.extend(anyDir), work);
+        const { change, warnings } = await projects.prepareOrder(given, runOptionsOf(config, given));
+        return projects.wait(await store.transact(async (tx) => recordWarnings(tx, (await change(tx)).id, warnings)));
       }),
     resume: (name, flags = {}) =>
-      seeThrough(async () => {
-        const options = runOptionsOf(config, strictly(runFields.extend(anyDir), flags));
-        const project = await findProject(engine, String(name));
+      untilAtRest(async () => {
+        const options = runOptionsOf(config, parseStrict(runFields.extend(anyDir), flags));
+        const project = await views.find(String(name));
         sender.isNeeded = true;
-        if (!isUnfinished(project)) return snapshotOf(engine, project.id);
-        const warnings = await checkResume(engine, project.id, options);
-        await store.transact((tx) =>
-          tell(tx, project.id, warnings).then(() => resumeProject(engine, tx, project.id, options)),
-        );
-        return drive(engine, project.id);
+        if (!isUnfinished(project)) return views.get(project.id);
+        const { change, warnings } = await projects.prepareResume(project, options);
+        await store.transact((tx) => {
+          recordWarnings(tx, project.id, warnings);
+          return change(tx);
+        });
+        return projects.wait(project.id);
       }),
     decide: (name, given) =>
-      seeThrough(async () => {
-        const { id } = await findProject(engine, String(name));
-        await store.transact(await stepIn(engine, id, strictly(decision, given)));
-        return drive(engine, id);
+      untilAtRest(async () => {
+        const { id } = await views.findPlanned(String(name));
+        await store.transact(await projects.prepareDecision(id, parseStrict(decision, given)));
+        return projects.wait(id);
       }),
     cancel: (name) =>
-      seeThrough(async () => {
-        const project = await findProject(engine, String(name));
-        await store.transact((tx) => cancelProject(engine, tx, project));
-        return (isUnfinished(project) ? drive : snapshotOf)(engine, project.id);
+      untilAtRest(async () => {
+        const project = await views.find(String(name));
+        await store.transact((tx) => projects.cancel(tx, project.id));
+        return isUnfinished(project) ? projects.wait(project.id) : views.get(project.id);
       }),
     close() {
       closing.abort(new Paused());
-      closed ??= Promise.all([worker.halt(), sending])
+      closed ??= Promise.all([engine.stop(), sending])
         .then(() => feed.close())
         .finally(engine.close);
       return closed;
@@ -133,6 +138,6 @@ function homeOf(engine: Engine): Home {
 
 export async function openLibrary({ home, env = process.env }: HomeOptions): Promise<Home> {
   return loadConfig({ ...env, ...(home && { MUSTER_HOME: home }) })
-    .then(openEngine)
+    .then((config) => openEngine(config))
     .then(homeOf, (error) => Promise.reject(publicError(error)));
 }

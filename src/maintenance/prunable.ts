@@ -1,16 +1,13 @@
-// The history that is over, has lain untouched since `before`, and is needed by nothing. With `among`, only those are
-// looked at: that is the second look, in the transaction that removes them.
-import { findSession } from "../sessions/store/sessions.ts";
 import type { Db } from "../store/store.ts";
 import { liveReferences } from "./references.ts";
 
 /** Projects, ended cron sessions, and requests that never became a project. Projects come first. */
 export async function prunableScopes(db: Db, before: number, among?: string[]) {
-  const needs = await liveReferences(db);
+  const references = await liveReferences(db);
   const now = Date.now();
   const rows = await db
     .selectFrom("scopes")
-    .leftJoin("projects", "projects.id", "scopes.id")
+    .leftJoin("projects", (join) => join.onRef("projects.id", "=", "scopes.id").on("request", "is", null))
     .select(({ selectFrom, fn }) => [
       "scopes.id",
       "projects.name",
@@ -39,17 +36,21 @@ export async function prunableScopes(db: Db, before: number, among?: string[]) {
     .orderBy("projects.created_at")
     .execute();
 
-  const leaving = new Set(rows.map(({ id }) => id).filter((id) => !needs.scopeIds.has(id)));
+  const leaving = new Set(rows.map(({ id }) => id).filter((id) => !references.scopeIds.has(id)));
   const scopeIds = new Map<string, string>();
   const keepScopeOf = async (key: string) => {
-    if (!scopeIds.has(key)) scopeIds.set(key, (await findSession(db, key))?.scopeId ?? "");
+    if (!scopeIds.has(key))
+      scopeIds.set(
+        key,
+        (await db.selectFrom("sessions").select("scope_id").where("key", "=", key).executeTakeFirst())?.scope_id ?? "",
+      );
     leaving.delete(scopeIds.get(key) ?? "");
   };
-  for (const key of needs.sessionKeys) await keepScopeOf(key);
+  for (const key of references.sessionKeys) await keepScopeOf(key);
   // A scope that has to stay has claims of its own.
   for (let count = -1; count !== leaving.size; ) {
     count = leaving.size;
-    for (const { by, sessionKey, budgetId = "" } of needs.claims) {
+    for (const { by, sessionKey, budgetId = "" } of references.claims) {
       if (leaving.has(by)) continue;
       leaving.delete(budgetId);
       if (sessionKey) await keepScopeOf(sessionKey);
@@ -64,7 +65,7 @@ const inChats = (db: Db) =>
 
 /** Archived sub-agents. Each comes before its parent. */
 export async function prunableSessions(db: Db, before: number, among?: string[]) {
-  const needs = await liveReferences(db);
+  const references = await liveReferences(db);
   const rows = await inChats(db)
     .select(({ selectFrom, fn }) => [
       "key",
@@ -78,7 +79,7 @@ export async function prunableSessions(db: Db, before: number, among?: string[])
       selectFrom("inbox")
         .select(fn.countAll<number>().as("count"))
         .whereRef("session_key", "=", "sessions.key")
-        .as("letters"),
+        .as("unread"),
     ])
     .where("depth", ">", 0)
     .$if(among !== undefined, (query) =>
@@ -87,12 +88,12 @@ export async function prunableSessions(db: Db, before: number, among?: string[])
     .orderBy("depth", "desc")
     .execute();
 
-  const kept = new Set([...needs.sessionKeys, ...needs.claims.map(({ sessionKey }) => sessionKey), null]);
-  return rows.filter(({ key, scopeId, parentKey, archiveAt, touchedAt, letters }) => {
-    const isOver = archiveAt !== null && archiveAt <= Date.now() && (touchedAt ?? archiveAt) <= before && !letters;
-    const isSpent = isOver && !kept.has(key) && !needs.scopeIds.has(scopeId) && (among?.includes(key) ?? true);
-    if (!isSpent) kept.add(parentKey);
-    return isSpent;
+  const kept = new Set([...references.sessionKeys, ...references.claims.map(({ sessionKey }) => sessionKey), null]);
+  return rows.filter(({ key, scopeId, parentKey, archiveAt, touchedAt, unread }) => {
+    const isOver = archiveAt !== null && archiveAt <= Date.now() && (touchedAt ?? archiveAt) <= before && !unread;
+    const isPrunable = isOver && !kept.has(key) && !references.scopeIds.has(scopeId) && (among?.includes(key) ?? true);
+    if (!isPrunable) kept.add(parentKey);
+    return isPrunable;
   });
 }
 

@@ -3,14 +3,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/config.ts";
 import { messagesIn } from "../i18n/messages.ts";
-import { saveScope } from "../sessions/store/scopes.ts";
-import { recordEvent } from "../store/events.ts";
+import { recordNotice } from "../store/events.ts";
 import type { Change, Store } from "../store/store.ts";
 import { prunableScopes, prunableSessions, prunableTranscripts } from "./prunable.ts";
 import { liveReferences } from "./references.ts";
 import {
-  condemnedScopeIds,
-  condemnScopes,
+  markScopesPruned,
+  prunedScopeIds,
   removeCallsOf,
   removeFiles,
   removeOrphanedBudgets,
@@ -75,9 +74,9 @@ export class Pruning {
     private readonly signal: AbortSignal,
   ) {}
 
-  async carryOut(): Promise<Pruned> {
-    const scopes = await this.condemn();
-    await this.clearCondemned();
+  async run(): Promise<Pruned> {
+    const scopes = await this.markPruned();
+    await this.removeMarked();
     const pruned = tallyOf(scopes, await this.pruneSessions(), await this.pruneTranscripts());
     await this.pruneBudgets();
     return pruned;
@@ -90,28 +89,28 @@ export class Pruning {
     while (!(await this.store.transact(step)));
   }
 
-  private async condemn(): Promise<Scopes> {
+  private async markPruned(): Promise<Scopes> {
     const { store, before } = this;
     const found = await store.read((db) => prunableScopes(db, before));
-    const condemned: Scopes = [];
+    const marked: Scopes = [];
     for (const batch of batchesOf(
       found,
       ({ tasks, sessions }) => 1 + ((tasks ?? 0) + (sessions ?? 0)) / ROWS_PER_ITEM,
     )) {
       const idsOf = (scopes: Scopes) => scopes.map(({ id }) => id);
       const gone = await this.step(async (tx) => {
-        const spent = await prunableScopes(tx.db, before, idsOf(batch));
-        if (spent.length > 0) await condemnScopes(tx, idsOf(spent));
-        return spent;
+        const prunable = await prunableScopes(tx.db, before, idsOf(batch));
+        if (prunable.length > 0) await markScopesPruned(tx, idsOf(prunable));
+        return prunable;
       });
-      condemned.push(...gone);
+      marked.push(...gone);
     }
-    return condemned;
+    return marked;
   }
 
-  private async clearCondemned(): Promise<void> {
+  private async removeMarked(): Promise<void> {
     const { db } = this.store;
-    for (const ids of batchesOf(await condemnedScopeIds(db))) {
+    for (const ids of batchesOf(await prunedScopeIds(db))) {
       for (const keys of batchesOf(await sessionKeysIn(db, ids))) {
         removeFiles(this.config.home, await transcriptsOf(db, keys));
         await this.step((tx) => removeSessions(tx, keys));
@@ -126,12 +125,12 @@ export class Pruning {
     let count = 0;
     for (const keys of batchesOf(keysOf(await store.read((db) => prunableSessions(db, before))))) {
       count += await this.step(async (tx) => {
-        const spent = await prunableSessions(tx.db, before, keys);
-        if (spent.length === 0) return 0;
-        removeFiles(this.config.home, await transcriptsOf(tx.db, keysOf(spent)));
-        await removeCallsOf(tx, spent);
-        await removeSessions(tx, keysOf(spent));
-        return spent.length;
+        const prunable = await prunableSessions(tx.db, before, keys);
+        if (prunable.length === 0) return 0;
+        removeFiles(this.config.home, await transcriptsOf(tx.db, keysOf(prunable)));
+        await removeCallsOf(tx, prunable);
+        await removeSessions(tx, keysOf(prunable));
+        return prunable.length;
       });
     }
     return count;
@@ -144,10 +143,10 @@ export class Pruning {
     for (const batch of batchesOf(await store.read((db) => prunableTranscripts(db, before)), () => 10)) {
       const ids = batch.map(({ id }) => id);
       count += await this.step(async (tx) => {
-        const spent = await prunableTranscripts(tx.db, before, ids);
-        removeFiles(this.config.home, spent);
-        for (const transcript of spent) await removeTranscript(tx, transcript);
-        return spent.length;
+        const prunable = await prunableTranscripts(tx.db, before, ids);
+        removeFiles(this.config.home, prunable);
+        for (const transcript of prunable) await removeTranscript(tx, transcript);
+        return prunable.length;
       });
     }
     return count;
@@ -167,7 +166,12 @@ export class Pruning {
   /** It is newer than every event that goes, so the highest id never falls, and a copy of the store numbers on from it. */
   private readonly leaveNotice: Change = async (tx) => {
     const text = messagesIn(this.config.language).store.prune.notice;
-    await saveScope(tx, OWN_SCOPE_ID, {});
-    await recordEvent(tx, OWN_SCOPE_ID, { type: "notice", taskId: null, text });
+    const scope = { id: OWN_SCOPE_ID, paused: 0, settings: "{}" } as const;
+    await tx.db
+      .insertInto("scopes")
+      .values(scope)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    recordNotice(tx, OWN_SCOPE_ID, text);
   };
 }

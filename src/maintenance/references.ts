@@ -1,6 +1,4 @@
-// What other rows of the store still count on, and pruning has to leave however old it is.
-import { bindingOf } from "../sessions/store/bindings.ts";
-import { unfinishedRuns } from "../sessions/store/runs.ts";
+import { isBindingLive } from "../sessions/binding-expiry.ts";
 import { decode } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
 
@@ -14,11 +12,10 @@ export interface References {
 
 async function busyScopeIds(db: Db): Promise<Set<string | null>> {
   const rows = await db
-    .selectFrom("firings")
+    .selectFrom("job_runs")
     .select("scope_id")
     .where("ended_at", "is", null)
     .union(db.selectFrom("outbox").select("scope_id"))
-    .union(db.selectFrom("reviews").select("scope_id"))
     .union(
       db
         .selectFrom("scopes")
@@ -26,10 +23,25 @@ async function busyScopeIds(db: Db): Promise<Set<string | null>> {
         .where((row) => row.or([row("owner", "is not", null), row("paused", "=", 1)])),
     )
     .execute();
-  const atWork = (await unfinishedRuns(db)).flatMap(({ scopeId, wait }) =>
-    wait?.for === "scope" ? [scopeId, wait.scopeId] : [scopeId],
+  const runs = await db
+    .selectFrom("runs")
+    .select(["scope_id", "wait"])
+    .where("state", "in", ["queued", "running", "waiting", "blocked"])
+    .execute();
+  const atWork = runs.flatMap(({ scope_id, wait }) => {
+    const awaited = wait && decode(wait);
+    return awaited && awaited.for === "scope" ? [scope_id, awaited.scopeId] : [scope_id];
+  });
+  const requests = await db
+    .selectFrom("projects")
+    .select(["id", "phase", "request"])
+    .where("phase", "in", ["planning", "awaiting-approval", "failed"])
+    .execute();
+  // One that has failed under review waits for its person too.
+  const open = requests.filter(
+    ({ phase, request }) => phase !== "failed" || (request && decode(request).approval.by === "review"),
   );
-  return new Set([...rows.map((row) => row.scope_id), ...atWork]);
+  return new Set([...rows.map((row) => row.scope_id), ...atWork, ...open.map(({ id }) => id)]);
 }
 
 /** A chain's length is bounded by counting its sends, so all of them stay while one is open. */
@@ -40,10 +52,8 @@ async function keysInOpenChains(db: Db): Promise<string[]> {
 }
 
 async function boundKeys(db: Db): Promise<string[]> {
-  const keys: string[] = [];
-  for (const { thread, session_key: key } of await db.selectFrom("bindings").selectAll().execute())
-    if (await bindingOf(db, thread)) keys.push(key);
-  return keys;
+  const bindings = await db.selectFrom("bindings").selectAll().execute();
+  return bindings.flatMap((binding) => (isBindingLive(binding, Date.now()) ? binding.session_key : []));
 }
 
 export async function liveReferences(db: Db): Promise<References> {

@@ -4,13 +4,6 @@ import type { Home } from "../config/home.ts";
 import { encode } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
 
-declare module "../sessions/store/scopes.ts" {
-  interface ScopeSettings {
-    /** Nothing leads to it any more, and what is left of it is being removed. */
-    isPruned?: true;
-  }
-}
-
 const PRUNED = encode({ isPruned: true } as const);
 const ROWS_AT_ONCE = 2000;
 
@@ -20,15 +13,15 @@ export interface Transcript {
 }
 
 /** After this step a scope is gone for everyone, so the rest can take many. A job's run keeps its outcome. */
-export async function condemnScopes({ db }: Tx, ids: string[]): Promise<void> {
+export async function markScopesPruned({ db }: Tx, ids: string[]): Promise<void> {
   await db.deleteFrom("tasks").where("project_id", "in", ids).execute();
   await db.deleteFrom("projects").where("id", "in", ids).execute();
-  await db.updateTable("firings").set({ scope_id: null, session_key: null }).where("scope_id", "in", ids).execute();
+  await db.updateTable("job_runs").set({ scope_id: null, session_key: null }).where("scope_id", "in", ids).execute();
   await db.updateTable("sessions").set({ archive_at: 0 }).where("scope_id", "in", ids).execute();
   await db.updateTable("scopes").set({ settings: PRUNED }).where("id", "in", ids).execute();
 }
 
-export const condemnedScopeIds = async (db: Db): Promise<string[]> =>
+export const prunedScopeIds = async (db: Db): Promise<string[]> =>
   (await db.selectFrom("scopes").select("id").where("settings", "=", PRUNED).execute()).map(({ id }) => id);
 
 export const sessionKeysIn = async (db: Db, scopeIds: string[]): Promise<string[]> =>
@@ -85,7 +78,7 @@ export async function removeOrphanedBudgets({ db }: Tx, claimedIds: Set<string |
   const unowned = db.selectFrom("budgets").select("id").where("id", "not in", db.selectFrom("scopes").select("id"));
   const ids = (await unowned.execute()).flatMap(({ id }) => (claimedIds.has(id) ? [] : id)).slice(0, ROWS_AT_ONCE);
   if (ids.length === 0) return true;
-  await db.deleteFrom("holds").where("budget_id", "in", ids).execute();
+  await db.deleteFrom("reservations").where("budget_id", "in", ids).execute();
   await db.deleteFrom("budgets").where("id", "in", ids).execute();
   return ids.length < ROWS_AT_ONCE;
 }
@@ -97,7 +90,7 @@ export async function removeRest({ db }: Tx, ids: string[]): Promise<boolean> {
     const removed = await db.deleteFrom(table).where("id", "in", some).returning("id").execute();
     if (removed.length === ROWS_AT_ONCE) return false;
   }
-  await db.deleteFrom("holds").where("budget_id", "in", ids).execute();
+  await db.deleteFrom("reservations").where("budget_id", "in", ids).execute();
   await db.deleteFrom("budgets").where("id", "in", ids).execute();
   await db.deleteFrom("scopes").where("id", "in", ids).execute();
   return true;

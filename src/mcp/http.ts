@@ -1,4 +1,4 @@
-// `/mcp`. It keeps no sessions, so a restart of the gateway costs a client nothing. The gateway drives the work.
+// `/mcp`. It keeps no sessions, so a restart of the gateway costs a client nothing.
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import type { Engine } from "../engine.ts";
 import { serverAt } from "./server.ts";
@@ -9,12 +9,7 @@ export async function answerMcp(
   request: Request,
   signal: AbortSignal,
 ): Promise<Response> {
-  const { server } = serverAt({
-    engine,
-    allowApprovals,
-    commit: (change) => engine.store.transact(change),
-    rescue: async () => {},
-  });
+  const { server } = serverAt({ engine, allowApprovals });
   const transport = new WebStandardStreamableHTTPServerTransport();
   await server.connect(transport);
   signal.addEventListener("abort", () => server.close());

@@ -7,7 +7,6 @@ import { toolsAt } from "./tools.ts";
 
 /** `prepare` comes before each call, and may refuse it. `finish` cuts all waiting short, and settles when no call is left. */
 export function serverAt(context: McpContext, prepare = async () => {}) {
-  const { config } = context.engine;
   const tools = toolsAt(context);
   const finishing = new AbortController();
   const calls = new Set<Promise<unknown>>();
@@ -21,6 +20,7 @@ export function serverAt(context: McpContext, prepare = async () => {}) {
       // Not as `structuredContent` too: OpenClaw would show its model both.
       return { content: [{ type: "text", text: JSON.stringify(await tool.call(context, input, signal)) }] };
     } catch (error) {
+      const { config } = context.engine;
       const text = error instanceof UserError ? error.text(messagesIn(config.language)) : causeOf(error);
       return { content: [{ type: "text", text: config.secrets.mask(text) }], isError: true };
     }

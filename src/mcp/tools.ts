@@ -1,20 +1,16 @@
 // The tools with which another agent hands work to the team. Their caller is a model, so they offer no way to widen
 // what the config allows: no network, no higher cap, and no message to a place of its choice.
 import * as z from "zod";
-import { allOf, messagesIn } from "../i18n/messages.ts";
+import { localizeAll, messagesIn } from "../i18n/messages.ts";
 import { numeric } from "../input/fields.ts";
-import { fold, strictly } from "../input/parse.ts";
+import { fold, parseStrict } from "../input/parse.ts";
 import type { ToolOffer } from "../models/conversation.ts";
 import { runOptionsOf } from "../projects/options.ts";
-import { order, submitOrder, words } from "../projects/orders.ts";
+import { order, words } from "../projects/orders.ts";
 import type { PersonEvent } from "../projects/scheduler/scheduler.ts";
-import { cancelProject, findProject, stepIn } from "../projects/service.ts";
-import { listProjects, projectWithId } from "../projects/store.ts";
-import { runsOf, unfinishedRuns } from "../sessions/store/runs.ts";
-import { recordEvent } from "../store/events.ts";
 import { parametersOf } from "../tools/tool.ts";
 import { type McpContext, waitUntil } from "./context.ts";
-import { scopeNamed, standingOf } from "./status.ts";
+import { statusOf } from "./status.ts";
 
 /** Clients give a call up after 60 s. */
 const MAX_WAIT_SECONDS = 50;
@@ -35,7 +31,7 @@ function tool<Input extends z.ZodObject>(
   return {
     ...offer,
     parameters: parametersOf(input),
-    call: (context, given, signal) => call(context, strictly(input, given), signal),
+    call: (context, given, signal) => call(context, parseStrict(input, given), signal),
   };
 }
 
@@ -65,11 +61,11 @@ const start = tool(
     const { caps } = config.agents.defaults;
     const flags = { dir, maxTokens: lowerOf(maxTokens, caps.maxTokens), maxCost: lowerOf(maxCost, caps.maxCost) };
     const plan = work.plan && Object.fromEntries(Object.entries(work.plan).filter(([key]) => fold(key) !== "notify"));
-    const { start, warnings } = await submitOrder(engine, { ...work, plan }, runOptionsOf(config, flags));
-    const { id } = await context.commit(start);
+    const { change, warnings } = await engine.projects.prepareOrder({ ...work, plan }, runOptionsOf(config, flags));
+    const { id } = await engine.store.transact(change);
     await waitUntil("planned", context, id, PLANNING_SECONDS, signal);
-    const worded = allOf(warnings, messagesIn(config.language));
-    return { ...(await standingOf(engine, id, context)), warnings: worded.length > 0 ? worded : undefined };
+    const texts = localizeAll(warnings, messagesIn(config.language));
+    return { ...(await statusOf(engine, id, context)), warnings: texts.length > 0 ? texts : undefined };
   },
 );
 
@@ -81,18 +77,14 @@ const status = tool(
     input: z.object({ project: project.optional() }),
   },
   async ({ engine, allowApprovals }, { project }) => {
-    if (project) return standingOf(engine, await scopeNamed(engine, project), { allTasks: true, allowApprovals });
-    const projects = [];
-    for (const { scopeId, reportTo } of await unfinishedRuns(engine.store.db)) {
-      if (reportTo.kind === "plan" && reportTo.about.isApproved)
-        projects.push({
-          project: scopeId,
-          status: "planning",
-          request: reportTo.about.text.slice(0, MAX_REQUEST_CHARS),
-        });
-    }
-    for (const { id } of (await listProjects(engine.store.db)).slice(-MAX_LISTED).reverse()) {
-      const { project, status } = await standingOf(engine, id);
+    if (project)
+      return statusOf(engine, (await engine.projectViews.find(project)).id, { allTasks: true, allowApprovals });
+    const projects: object[] = (await engine.projectViews.requests()).map(({ id, status, request }) => ({
+      ...{ project: id, status },
+      request: request.text.slice(0, MAX_REQUEST_CHARS),
+    }));
+    for (const { id } of (await engine.projectViews.list()).slice(-MAX_LISTED).reverse()) {
+      const { project, status } = await statusOf(engine, id);
       projects.push({ project, status });
     }
     return { projects };
@@ -107,9 +99,9 @@ const wait = tool(
     input: z.object({ project, timeoutSeconds: numeric(z.number().min(0)).optional() }),
   },
   async (context, { project, timeoutSeconds = MAX_WAIT_SECONDS }, signal) => {
-    const id = await scopeNamed(context.engine, project);
+    const id = (await context.engine.projectViews.find(project)).id;
     await waitUntil("at-rest", context, id, Math.min(timeoutSeconds, MAX_WAIT_SECONDS), signal);
-    return standingOf(context.engine, id, context);
+    return statusOf(context.engine, id, context);
   },
 );
 
@@ -121,29 +113,18 @@ const cancel = tool(
   },
   async (context, { project }, signal) => {
     const { engine } = context;
-    const id = await scopeNamed(engine, project);
-    await context.commit(async (tx) => {
-      const [planner] = await runsOf(tx.db, id, null);
-      if (planner?.reportTo.kind !== "plan" || planner.outcome) return;
-      await engine.lifecycle.kill(tx, planner.sessionKey);
-      await recordEvent(tx, id, { type: "project", status: "cancelled" });
-    });
-    // A planner that had just finished still gives a project.
-    await waitUntil("planned", context, id, CANCEL_SECONDS, signal);
-    await context.commit(async (tx) => {
-      const found = await projectWithId(tx.db, id);
-      if (found) await cancelProject(engine, tx, found);
-    });
+    const id = (await engine.projectViews.find(project)).id;
+    await engine.store.transact((tx) => engine.projects.cancel(tx, id));
     await waitUntil("at-rest", context, id, CANCEL_SECONDS, signal);
-    return standingOf(engine, id, context);
+    return statusOf(engine, id, context);
   },
 );
 
 async function decide(context: McpContext, project: string, event: PersonEvent) {
   const { engine } = context;
-  const { id } = (await projectWithId(engine.store.db, project)) ?? (await findProject(engine, project));
-  await context.commit(await stepIn(engine, id, event));
-  return standingOf(engine, id, context);
+  const { id } = await engine.projectViews.findPlanned(project);
+  await engine.store.transact(await engine.projects.prepareDecision(id, event));
+  return statusOf(engine, id, context);
 }
 
 const aboutTask = z.object({ project, task: words });

@@ -48,14 +48,14 @@ export interface TimedCall {
 
 /** The run that a chain works for. */
 export interface Caller extends CallContext {
-  clock: {
+  deadline: {
     stoppedWhile<Result>(wait: () => Promise<Result>): Promise<Result>;
     startCall(kind: "model" | "agent"): TimedCall;
   };
   notice(text: string): Promise<void>;
   showWait(wait: ProviderWait | undefined): Promise<void>;
   /** Records the usage of a billed call whose answer is not stored. Other usage is recorded with its answer. */
-  bookFailure(model: string, usage: Usage): Promise<void>;
+  recordFailedUsage(model: string, usage: Usage): Promise<void>;
 }
 
 export interface ChainSettings {
@@ -160,7 +160,7 @@ export class FallbackChain implements ModelChain {
   }
 
   private async waitForModel(candidates: Model[], state: RequestState): Promise<Choice> {
-    const { clock, signal, notice, t } = this.caller;
+    const { deadline, signal, notice, t } = this.caller;
     const waitedMs = () => {
       const { waitingSince = Date.now() } = state;
       return Date.now() - waitingSince - sleptSince(waitingSince);
@@ -180,7 +180,7 @@ export class FallbackChain implements ModelChain {
     if (!Array.isArray(first)) return failed.length > 0 ? this.showDown(failed, state).then(() => first) : first;
 
     state.waitingSince ??= Date.now();
-    return clock.stoppedWhile(async () => {
+    return deadline.stoppedWhile(async () => {
       let next: Choice | Down[] = first;
       while (Array.isArray(next) && !isTooLong()) {
         const { model, cause, nextTryAt } = earliest(next);
@@ -198,7 +198,7 @@ export class FallbackChain implements ModelChain {
   /** Makes one call, and records the model's health for all other runs. */
   private async call({ model, isProbe }: Choice, state: RequestState): Promise<Answer | Fault> {
     const { outages, caller } = this;
-    const timed = caller.clock.startCall(model.isAgent ? "agent" : "model");
+    const timed = caller.deadline.startCall(model.isAgent ? "agent" : "model");
     let recordingProgress: Promise<unknown> | undefined;
     const onProgress = () => {
       timed.onProgress();
@@ -220,7 +220,7 @@ export class FallbackChain implements ModelChain {
       });
     const fault = "kind" in reply ? reply : undefined;
     await Promise.all([timed.end(fault?.kind === "transient"), recordingProgress]);
-    if (fault?.usage) await caller.bookFailure(model.name, fault.usage);
+    if (fault?.usage) await caller.recordFailedUsage(model.name, fault.usage);
     if (fault?.kind === "transient") await outages.recordFailure(model, fault, isProbe);
     else if (isProbe) await outages.recordAnswer(model);
     return reply;
@@ -232,7 +232,7 @@ export class FallbackChain implements ModelChain {
   private async checkRejection(model: Model, reply: Answer | Fault): Promise<Answer | Fault> {
     if ("role" in reply || reply.kind !== "rejected" || reply.usage || model.baseUrl === "") return reply;
     const control = await ping(model, this.caller);
-    if (control.usage) await this.caller.bookFailure(model.name, control.usage);
+    if (control.usage) await this.caller.recordFailedUsage(model.name, control.usage);
     if ("role" in control) return reply;
     return ["transient", "unreachable"].includes(control.kind)
       ? { ...control, usage: undefined }

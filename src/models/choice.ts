@@ -59,7 +59,7 @@ export function noModel(config: Config): UserError {
   return new UserError((t) => t.model.none(config.home.envFile, config.home.configFile, found));
 }
 
-export function rosterOf(config: Config) {
+export function teamSummary(config: Config) {
   return [...config.members.values()].map((member) => {
     const { id, name, emoji, theme, workspace, tools, runtime } = member;
     const [model = null, ...fallbacks] = runtime ? [outsideModelName(runtime)] : modelsFor(config, { agent: member });

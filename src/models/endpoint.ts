@@ -1,10 +1,10 @@
 // Resolves a model's name to its URL, key, limits and prices.
 import type { Config } from "../config/config.ts";
-import { filled } from "../config/expand.ts";
+import { requireExpanded } from "../config/expand.ts";
 import type { Api } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
 import { UserError } from "../i18n/messages.ts";
-import { likelyMeant } from "../input/parse.ts";
+import { closestMatch } from "../input/parse.ts";
 import { isLocal } from "./addresses.ts";
 import { costOf, factsOf, type ModelFacts, type Tokens } from "./catalog.ts";
 import { builtInProviders, type Dialect, type Provider, providerAt } from "./providers.ts";
@@ -42,7 +42,7 @@ const DIALECT_OF_API: Partial<Record<Api, Dialect>> = {
 
 /** `provider/model` for a name that may be an alias or lack its provider. */
 function fullName(config: Config, typed: string): string {
-  const name = filled(typed, config.env);
+  const name = requireExpanded(typed, config.env);
   const aliased = Object.entries(config.agents.defaults.models).find(
     ([, { alias }]) => alias?.toLowerCase() === name.toLowerCase(),
   );
@@ -88,22 +88,22 @@ export async function endpointOf(config: Config, agent: Agent, typedName: string
   if (!modelId) throw new UserError((t) => t.model.unknown);
   if (!builtIn && !settings) {
     const known = [...Object.keys(config.models.providers), ...builtInProviders(config.env).keys()];
-    throw new UserError((t) => t.model.unknownProvider(providerId, likelyMeant(providerId, known), known));
+    throw new UserError((t) => t.model.unknownProvider(providerId, closestMatch(providerId, known), known));
   }
 
-  const baseUrl = filled(provider.baseUrl ?? "", config.env).replace(/\/+$/, "");
+  const baseUrl = requireExpanded(provider.baseUrl ?? "", config.env).replace(/\/+$/, "");
   const url = URL.parse(baseUrl);
   if (!url || !/^https?:$/.test(url.protocol)) throw new UserError((t) => t.model.badUrl(providerId));
   const own = config.agentKeys.find((held) => held.agentId === agent.id && ids.includes(held.provider));
   const key = own?.key ?? provider.apiKey;
   const [keyVariable] = builtIn?.keyVariables ?? [];
   if (!key && keyVariable && needsKey) throw new UserError((t) => t.model.noKey(keyVariable, config.home.envFile));
-  const apiKey = key && filled(key, config.env).trim();
+  const apiKey = key && requireExpanded(key, config.env).trim();
   if (apiKey && /[^ -~]/.test(apiKey)) throw new UserError((t) => t.model.badKey(providerId));
 
   const headers = Object.entries(settings?.headers ?? {}).map(([header, value = ""]) => [
     header,
-    filled(value, config.env),
+    requireExpanded(value, config.env),
   ]);
   const [badHeader] = headers.find(([header = "", value = ""]) => /[^\w-]/.test(header) || /[^ -~]/.test(value)) ?? [];
   if (badHeader) throw new UserError((t) => t.model.badHeader(`models.providers.${providerId}.headers.${badHeader}`));

@@ -31,6 +31,13 @@ export interface Meter {
   charge(usage: Usage): Promise<void>;
 }
 
+/** The run may make no more calls under its budget. */
+export class OverBudget extends Error {
+  constructor(readonly reason: "cap" | "turn-limit") {
+    super(reason);
+  }
+}
+
 export const UNMETERED: Meter = {
   reserve: async ({ outputLimit }) => ({ outputLimit, settle: async () => {} }),
   check: async () => {},

@@ -1,7 +1,7 @@
 // The models that this process can call under its config.
-import type { Config } from "../config/config.ts";
+import type { Config, LiveConfig } from "../config/config.ts";
 import type { Agent } from "../config/team.ts";
-import { allOf, type LocalizedText, UserError } from "../i18n/messages.ts";
+import { type LocalizedText, localizeAll, UserError } from "../i18n/messages.ts";
 import { noModel } from "./choice.ts";
 import { type Model, openModel } from "./model.ts";
 
@@ -12,10 +12,10 @@ export class Models {
   /** By name. A reload brings new agents, and so forgets these. */
   private readonly known = new WeakMap<Agent, Map<string, Model>>();
 
-  constructor(private readonly config: Config) {}
+  constructor(private readonly config: LiveConfig) {}
 
   readonly fetch: typeof fetch = async (...request) => {
-    const { env } = this.config;
+    const { env } = this.config();
     if (this.client?.env !== env)
       this.client = { env, ready: import("./http.ts").then((http) => http.createFetch(env)) };
     return (await this.client.ready)(...request);
@@ -23,7 +23,7 @@ export class Models {
 
   /** The models that can be called, and why each other one cannot. Refuses when none can. */
   async resolve(agent: Agent, names: string[]): Promise<{ usable: Model[]; unusable: LocalizedText[] }> {
-    if (names.length === 0) throw noModel(this.config);
+    if (names.length === 0) throw noModel(this.config());
     const usable: Model[] = [];
     const unusable: LocalizedText[] = [];
     for (const name of names) {
@@ -34,7 +34,7 @@ export class Models {
         unusable.push((t) => t.model.unusable(name, error.text(t)));
       }
     }
-    if (usable.length === 0) throw new UserError((t) => allOf(unusable, t).join("\n"));
+    if (usable.length === 0) throw new UserError((t) => localizeAll(unusable, t).join("\n"));
     return { usable, unusable };
   }
 
@@ -42,7 +42,7 @@ export class Models {
   async open(agent: Agent, name: string): Promise<Model> {
     const own = this.known.get(agent) ?? new Map<string, Model>();
     this.known.set(agent, own);
-    const model = own.get(name) ?? (await openModel(this.config, agent, name, this.fetch));
+    const model = own.get(name) ?? (await openModel(this.config(), agent, name, this.fetch));
     own.set(name, model);
     return model;
   }

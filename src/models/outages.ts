@@ -1,28 +1,9 @@
 // Which models are down. This is a circuit breaker in the store, so all runs of all processes share one probe for each.
 import { createHash } from "node:crypto";
 import { prepared } from "../store/prepared.ts";
-import type { Db, Store, Tx } from "../store/store.ts";
+import type { Store, Tx } from "../store/store.ts";
 import type { Fault } from "./faults.ts";
 import type { Model } from "./model.ts";
-
-declare module "../store/store.ts" {
-  interface Tables {
-    outages: {
-      model_key: string;
-      /** The process that last tried. Its backoff ends with it, so that a new command tries at once. */
-      owner: string;
-      cause: string;
-      failures: number;
-      next_try_at: number;
-      /** The provider's own `Retry-After`, which holds whoever asks. */
-      retry_after_at: number;
-      /** The lease of the probe in flight. */
-      probe_until: number;
-    };
-    /** The addresses that have answered at least once. */
-    reached_origins: { origin: string };
-  }
-}
 
 const FIRST_BACKOFF_MS = 500;
 export const MAX_BACKOFF_MS = 60_000;
@@ -61,11 +42,19 @@ export async function resetOutages({ db, now }: Tx): Promise<void> {
 export class Outages {
   private readonly reachedOrigins = new Set([""]);
 
-  constructor(private readonly store: Store) {}
+  /** The models that had no outage when last read. Each new outage wakes the store's watchers, in every process. */
+  private healthy = new Set<string>();
 
-  async of(model: Callable, db: Db = this.store.unqueued): Promise<Outage | undefined> {
-    const [row] = await selectOutage(db, { key: keyOf(model) });
-    if (!row) return undefined;
+  constructor(private readonly store: Store) {
+    store.watch(() => {
+      this.healthy = new Set();
+    });
+  }
+
+  async of(model: Callable, tx?: Tx): Promise<Outage | undefined> {
+    const [key, healthy] = [keyOf(model), this.healthy];
+    const [row] = !tx && healthy.has(key) ? [] : await selectOutage(tx?.db ?? this.store.db, { key });
+    if (!row) return void healthy.add(key);
     const now = Date.now();
     const wasTriedLately = now < Math.max(row.probe_until, row.next_try_at + MAX_BACKOFF_MS);
     const isWatched = wasTriedLately && (await this.store.owners.isAlive(row.owner));
@@ -81,7 +70,7 @@ export class Outages {
   /** Returns false if another call has been quicker. */
   claimProbe(model: Callable): Promise<boolean> {
     return this.store.transact(async (tx) => {
-      const outage = await this.of(model, tx.db);
+      const outage = await this.of(model, tx);
       if (outage && (outage.isBeingProbed || outage.nextTryAt > tx.now)) return false;
       const lease = { owner: this.store.owners.self, probe_until: tx.now + PROBE_LEASE_MS };
       if (outage) await tx.db.updateTable("outages").set(lease).where("model_key", "=", keyOf(model)).execute();
@@ -107,9 +96,10 @@ export class Outages {
 
   /** Calls that were in flight when the outage began do not add to its backoff. */
   recordFailure(model: Callable, { cause, retryAfterMs = 0 }: Fault, isProbe: boolean): Promise<void> {
-    return this.store.transact(async ({ db, now }) => {
-      const key = keyOf(model);
-      const [known, [stored]] = [await this.of(model, db), await selectOutage(db, { key })];
+    return this.store.transact(async (tx) => {
+      const [{ db, now }, key] = [tx, keyOf(model)];
+      tx.wake();
+      const [known, [stored]] = [await this.of(model, tx), await selectOutage(db, { key })];
       const counts = isProbe || !known;
       const failures = (known?.failures ?? 0) + Number(counts);
       const retryAfterAt = Math.max(now + Math.min(retryAfterMs, MAX_RETRY_AFTER_MS), stored?.retry_after_at ?? 0);

@@ -33,8 +33,8 @@ export function parseAddress(typedChannel: string, typedTo = "", accountId?: str
 
 /** A place as a person or a model names it, on a channel that is switched on. */
 export function resolveAddress({ accounts }: Config, channel: string, to?: string, accountId?: string): ChannelAddress {
-  const place = parseAddress(channel, to, accountId);
-  const account = findAccount(accounts, place.channel, place.accountId);
-  if (!account) throw new UserError((t) => t.channel.isOff(place.channel, place.accountId));
-  return { ...place, accountId: account.id };
+  const address = parseAddress(channel, to, accountId);
+  const account = findAccount(accounts, address.channel, address.accountId);
+  if (!account) throw new UserError((t) => t.channel.isOff(address.channel, address.accountId));
+  return { ...address, accountId: account.id };
 }

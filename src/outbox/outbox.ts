@@ -1,8 +1,9 @@
 // Messages on their way to a channel. Each is stored with the change that it tells of, and stays until it has been sent.
 import { randomUUID } from "node:crypto";
-import type { Generated, Selectable, Updateable } from "kysely";
+import type { Selectable, Updateable } from "kysely";
 import type { LocalizedText } from "../i18n/messages.ts";
-import { decode, encode, type Json } from "../store/json.ts";
+import { decode, encode } from "../store/json.ts";
+import type { Tables } from "../store/schema.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { addressKey, addressText, type ChannelAddress } from "./addresses.ts";
 
@@ -16,37 +17,12 @@ export interface Message {
 
 export type Payload = Message | { threadName: string };
 
-interface OutboxTable {
-  position: Generated<number>;
-  id: string;
-  scope_id: string | null;
-  /** The parcels of one lane leave in order. */
-  lane: string;
-  place: Json<ChannelAddress>;
-  parcel: Json<Payload>;
-  /** One that is `overdue` is still being tried. One that the channel has `refused` is not, and holds up no other. */
-  state: "due" | "overdue" | "refused";
-  parts_sent: number;
-  tries: number;
-  next_at: number;
-  /** The process that is sending it. */
-  owner: string | null;
-  error: Json<string> | null;
-  created_at: number;
-}
-
-declare module "../store/store.ts" {
-  interface Tables {
-    outbox: OutboxTable;
-  }
-}
-
-const deliveryOf = (row: Selectable<OutboxTable>) => ({
+const deliveryOf = (row: Selectable<Tables["outbox"]>) => ({
   id: row.id,
   scopeId: row.scope_id,
   lane: row.lane,
-  place: decode(row.place),
-  parcel: decode(row.parcel),
+  address: decode(row.address),
+  payload: decode(row.payload),
   state: row.state,
   partsSent: row.parts_sent,
   tries: row.tries,
@@ -59,19 +35,25 @@ const deliveryOf = (row: Selectable<OutboxTable>) => ({
 export type Delivery = ReturnType<typeof deliveryOf>;
 
 export const troubleWith =
-  ({ state, place, error = "…" }: Pick<Delivery, "state" | "place" | "error">): LocalizedText =>
+  ({ state, address, error = "…" }: Pick<Delivery, "state" | "address" | "error">): LocalizedText =>
   (t) =>
-    t.channel.undelivered[state === "refused" ? state : "overdue"](addressText(place), error);
+    t.channel.undelivered[state === "refused" ? state : "overdue"](addressText(address), error);
 
 /** Gives the delivery's id. Trouble with it is told to whoever follows the scope. */
 export async function post(
   tx: Tx,
-  place: ChannelAddress,
-  parcel: Payload,
+  address: ChannelAddress,
+  payload: Payload,
   scopeId: string | null = null,
 ): Promise<string> {
   const id = randomUUID();
-  const addressed = { id, scope_id: scopeId, lane: addressKey(place), place: encode(place), parcel: encode(parcel) };
+  const addressed = {
+    id,
+    scope_id: scopeId,
+    lane: addressKey(address),
+    address: encode(address),
+    payload: encode(payload),
+  };
   await tx.db
     .insertInto("outbox")
     .values({ ...addressed, state: "due", parts_sent: 0, tries: 0, next_at: tx.now, created_at: tx.now })
@@ -99,7 +81,7 @@ export async function findDelivery(db: Db, id: string): Promise<Delivery | undef
   return row && deliveryOf(row);
 }
 
-export async function updateDelivery(tx: Tx, id: string, change: Updateable<OutboxTable>): Promise<void> {
+export async function updateDelivery(tx: Tx, id: string, change: Updateable<Tables["outbox"]>): Promise<void> {
   await tx.db.updateTable("outbox").set(change).where("id", "=", id).execute();
 }
 
@@ -109,12 +91,12 @@ export async function removeDelivery(tx: Tx, id: string): Promise<void> {
 }
 
 export async function readdress(tx: Tx, from: ChannelAddress, to: ChannelAddress): Promise<void> {
-  const change = { lane: addressKey(to), place: encode(to) };
+  const change = { lane: addressKey(to), address: encode(to) };
   await tx.db.updateTable("outbox").set(change).where("lane", "=", addressKey(from)).execute();
 }
 
-export async function dropLane(tx: Tx, place: ChannelAddress): Promise<void> {
-  await tx.db.deleteFrom("outbox").where("lane", "=", addressKey(place)).execute();
+export async function dropLane(tx: Tx, address: ChannelAddress): Promise<void> {
+  await tx.db.deleteFrom("outbox").where("lane", "=", addressKey(address)).execute();
 }
 
 /** What a channel has refused is shown for a week. */

@@ -2,7 +2,6 @@
 import type { Event } from "../store/events.ts";
 import { commandOf } from "./attempts/spec.ts";
 import { agentIdOf } from "./attempts/task-prompt.ts";
-import type { ProjectStatus } from "./scheduler/graph.ts";
 import type { Decision } from "./scheduler/transition.ts";
 
 export const TASK_EVENTS = [
@@ -18,18 +17,6 @@ export const TASK_EVENTS = [
   "replanning",
 ] as const;
 export type TaskEventName = (typeof TASK_EVENTS)[number];
-
-declare module "../store/events.ts" {
-  interface EventKinds {
-    task: { taskId: string; news: TaskEventName; agentId: string | null; detail?: string | undefined };
-    progress: { finished: number; total: number };
-    /** No project has come of a request. */
-    unplanned: { text: string };
-    /** A plan waits for a person to look it over. */
-    planned: object;
-    project: { status: ProjectStatus };
-  }
-}
 
 export function taskEventOf({ node, from, to }: Decision["changes"][number]): Event | undefined {
   const isCheckpoint = node.task.type === "checkpoint";

@@ -1,123 +1,115 @@
-// Sees a project through to the point where it has ended or needs a person.
-import { setTimeout as sleep } from "node:timers/promises";
+// From a project whose runs have come to rest to its report. Every step can be repeated, and only the last transaction
+// sends anything, so a crash anywhere costs nothing.
+import { LRUCache } from "lru-cache";
+import { prompt } from "../assets.ts";
+import type { Deps } from "../deps.ts";
+import type { LocalizedText } from "../i18n/messages.ts";
 import { causeOf, messagesIn } from "../i18n/messages.ts";
-import { recordEvent } from "../store/events.ts";
+import { Workload } from "../runtime/workload.ts";
+import { findSession } from "../sessions/store/sessions.ts";
+import { recordNotice } from "../store/events.ts";
+import type { Tx } from "../store/store.ts";
+import { endProxyRuns, outcomeOf } from "./chat/chat-link.ts";
 import { deliverablesOf, findFiles } from "./deliverables.ts";
-import type { Dispatch } from "./dispatch.ts";
 import { Repository } from "./git/repository.ts";
+import type { ProjectHeader } from "./lifecycle.ts";
 import { postReport } from "./notifications.ts";
-import { markReported, readProgress, saveDeliverables } from "./store.ts";
+import { changePhase, readProgress, saveDeliverables } from "./store.ts";
 import { writeMirror } from "./views/mirror.ts";
-import { type Snapshot, snapshotOf } from "./views/project-file.ts";
+import type { Snapshot } from "./views/project-file.ts";
 
-const MIRROR_MS = 200;
-/** Each process that follows reads the whole project for it, from a database that all share. */
-const SHARED_MIRROR_MS = 5000;
-/** However large the project, watching it takes no more than this share of the time. */
-const WATCHING_SHARE = 0.05;
+export class Finalizer {
+  /** By project: the version that its file in `tasks/` has, and whether a failure to write that has been reported. */
+  private readonly mirrors = new LRUCache<string, { version: number; hasFailed: boolean }>({ max: 1000 });
 
-/** Calls `look` over and over while `work` goes on, and never once it has settled. */
-export async function whileWatching<Result>(
-  work: Promise<Result>,
-  everyMs: number,
-  look: () => Promise<void>,
-): Promise<Result> {
-  const stop = new AbortController();
-  const watching = (async () => {
-    for (let tookMs = 0; ; ) {
-      await sleep(Math.max(everyMs, tookMs / WATCHING_SHARE), undefined, { signal: stop.signal }).catch(() => {});
-      if (stop.signal.aborted) return;
-      const began = performance.eventLoopUtilization();
-      await look();
-      tookMs = performance.eventLoopUtilization(began).active;
-    }
-  })();
-  const [result] = await Promise.all([
-    work.finally(() => {
-      stop.abort();
-      return watching;
-    }),
-    watching,
-  ]);
-  return result;
-}
+  constructor(
+    private readonly deps: Deps<
+      "config" | "store" | "lifecycle" | "lease" | "projectStore" | "projectViews" | "worktrees"
+    >,
+  ) {}
 
-async function collectDeliverables({ config, store, projects, worktrees }: Dispatch, id: string): Promise<void> {
-  const { project, progress } = await store.read(async (db) => ({
-    project: await projects.load(db, id),
-    progress: await readProgress(db, id),
-  }));
-  const { version, workingSince: since, deliverables: earlier = [] } = progress;
-  const { dir, isolation } = project.settings;
-  if (isolation?.remote && dir) {
-    // In every process that follows, so that the commands in the report work on its machine.
-    await Repository.around(config.commandEnv, dir)
-      .then((repository) => worktrees.alone(() => repository.fetch(isolation)))
-      .catch(() => {});
+  /** Also for a project that has been reported already. In a cluster that gives each holder's machine the file and the branch. */
+  async finalize(id: string): Promise<void> {
+    const { store } = this.deps;
+    const drain = async (tx: Tx) =>
+      !(await Workload.read(tx.db)).isBusy(id) && changePhase(tx, id, "drain").then(() => true);
+    if (!(await store.transact(drain, { lock: id }))) return;
+    await this.removeWorktrees(id);
+    await this.collectDeliverables(id);
+    const snapshot = await this.writeMirror(id);
+    await store.transact((tx) => this.report(tx, id, snapshot), { lock: id });
   }
-  if (since === null || dir === undefined) return;
-  const files = isolation
-    ? await Repository.around(config.commandEnv, dir)
-        .then((repository) => repository.filesOf(id, isolation))
-        // The report has to be written even if the repository is gone.
-        .catch(() => [])
-    : await findFiles({ dir, since, earlier, home: config.home.root });
-  await store.transact((tx) => saveDeliverables(tx, id, version, deliverablesOf(files, project.fields.deliverables)));
-}
 
-function tidyWorktrees({ config, store, projects, worktrees }: Dispatch, id: string): Promise<void> {
-  return worktrees
-    .tidy(id, () => store.read((db) => projects.load(db, id)))
-    .catch((error) => {
-      const text = messagesIn(config.language).worktree.notRemoved(config.home.worktreesOf(id), causeOf(error));
-      return store.transact((tx) => recordEvent(tx, id, { type: "notice", taskId: null, text }));
+  async refreshMirror({ id, version }: ProjectHeader): Promise<void> {
+    if (this.mirrors.get(id)?.version !== version) await this.writeMirror(id);
+  }
+
+  private async report(tx: Tx, id: string, { file, version }: Snapshot): Promise<void> {
+    const { config, lease, projectStore } = this.deps;
+    const project = await projectStore.load(tx.db, id);
+    // A person may have decided something meanwhile, trusting this process to act on it.
+    if (project.version !== version || project.phase === "running" || !(await lease.release(tx, id))) return;
+    if (await changePhase(tx, id, file.status === "cancelled" ? "cancel" : "report"))
+      await postReport(tx, config(), project, file);
+    const { replyTo, origin } = project.settings;
+    if (!origin) return;
+    const wasSent = replyTo && !(await findSession(tx.db, origin))?.settings.isScheduled;
+    await endProxyRuns(
+      this.deps,
+      tx,
+      id,
+      outcomeOf(file, wasSent ? prompt("dispatch/report-was-sent") : undefined),
+      file.usage,
+    );
+  }
+
+  private async collectDeliverables(id: string): Promise<void> {
+    const { store, projectStore, worktrees } = this.deps;
+    const { commandEnv, home } = this.deps.config();
+    const {
+      settings,
+      fields,
+      version,
+      workingSince: since,
+      deliverables: earlier = [],
+    } = await store.read(async (db) => ({
+      ...(await projectStore.load(db, id)),
+      ...(await readProgress(db, id)),
+    }));
+    const { dir = "", isolation } = settings;
+    // The report has to be written even if the repository is gone.
+    const repository = isolation && (await Repository.around(commandEnv, dir).catch(() => undefined));
+    if (isolation?.remote) await worktrees.exclusively(async () => repository?.fetch(isolation)).catch(() => {});
+    if (since === null) return;
+    const files = isolation
+      ? await repository?.filesOf(id, isolation).catch(() => [])
+      : await findFiles({ dir, since, earlier, home: home.root });
+    await store.transact((tx) => saveDeliverables(tx, id, version, deliverablesOf(files ?? [], fields.deliverables)), {
+      lock: id,
     });
-}
+  }
 
-/** Keeps the project's file in step with the store. That the file cannot be written is worth one notice, not the work. */
-function mirrorOf(dispatch: Dispatch, id: string) {
-  const { config, store } = dispatch;
-  let [writtenVersion, hasComplained] = [-1, false];
-  async function write() {
-    const snapshot = await snapshotOf(dispatch, id);
-    writtenVersion = snapshot.version;
-    await writeMirror(config.home, snapshot.file).catch(async (error) => {
-      const text = messagesIn(config.language).project.mirrorFailed(causeOf(error));
-      if (!hasComplained) await store.transact((tx) => recordEvent(tx, id, { type: "notice", taskId: null, text }));
-      hasComplained = true;
+  private removeWorktrees(id: string): Promise<void> {
+    const { config, store, projectStore, worktrees } = this.deps;
+    return worktrees
+      .removeFinished(id, () => projectStore.loadCopy(store, id))
+      .catch((error) => this.notice(id, (t) => t.worktree.notRemoved(config().home.worktreesOf(id), causeOf(error))));
+  }
+
+  /** A file that cannot be written is worth one notice, and not the work. */
+  private async writeMirror(id: string): Promise<Snapshot> {
+    const snapshot = await this.deps.projectViews.snapshot(id);
+    const mirror = { version: snapshot.version, hasFailed: this.mirrors.get(id)?.hasFailed ?? false };
+    this.mirrors.set(id, mirror);
+    await writeMirror(this.deps.config().home, snapshot.file).catch(async (error) => {
+      if (!mirror.hasFailed) await this.notice(id, (t) => t.project.mirrorFailed(causeOf(error)));
+      mirror.hasFailed = true;
     });
     return snapshot;
   }
-  async function refresh() {
-    if (dispatch.worker.owns(id) && (await readProgress(store.db, id)).version !== writtenVersion) await write();
-  }
-  return { write, refresh };
-}
 
-/** If another process is driving the project, this follows it, and takes over if that process goes. */
-export async function drive(dispatch: Dispatch, id: string): Promise<Snapshot> {
-  const { store, worker } = dispatch;
-  const mirror = mirrorOf(dispatch, id);
-  await mirror.refresh();
-  for (;;) {
-    await whileWatching(worker.idle(id), store.isShared ? SHARED_MIRROR_MS : MIRROR_MS, mirror.refresh).catch(
-      async (error) => {
-        await mirror.refresh();
-        throw error;
-      },
-    );
-    await tidyWorktrees(dispatch, id);
-    await collectDeliverables(dispatch, id);
-    const snapshot = await mirror.write();
-    // A person may have stepped in meanwhile, trusting this process to act on it.
-    const isOver = await store.transact(async (tx) => {
-      const progress = await readProgress(tx.db, id);
-      const isAtRest = progress.version === snapshot.version && progress.workingSince === null;
-      if (!isAtRest || !(await worker.release(tx, id))) return false;
-      if (await markReported(tx, id, snapshot.version))
-        await postReport(tx, dispatch.config, await dispatch.projects.load(tx.db, id), snapshot.file);
-      return true;
-    });
-    if (isOver) return snapshot;
+  private notice(id: string, text: LocalizedText): Promise<void> {
+    const { config, store } = this.deps;
+    return store.transact((tx) => recordNotice(tx, id, text(messagesIn(config().language))));
   }
 }

@@ -1,11 +1,11 @@
-// Who on a channel hears what of a project. The place that it came from always hears; the `notify` targets as the policy says.
+// Who on a channel is told what about a project: always the chat that it came from, and the `notify` targets as the policy says.
 import { findAccount, targetsIn } from "../config/accounts.ts";
 import type { Config } from "../config/config.ts";
 import type { Notify } from "../config/operations-schema.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import { addressKey, type ChannelAddress } from "../outbox/addresses.ts";
 import { type Message, post } from "../outbox/outbox.ts";
-import { type Event, lastEventId } from "../store/events.ts";
+import { type Event, flushEvents, lastEventId } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { headAndTail } from "../tools/long-text.ts";
 import { eventText } from "./event-text.ts";
@@ -20,7 +20,7 @@ const MAX_RESULT_CHARS = 600;
 type Policy = Config["notifyPolicy"];
 type Topic = "needs-you" | "failure" | "task-end" | "step" | "progress" | "blocked" | "end";
 
-const HEARD: Record<Policy | "origin", Topic[]> = {
+const TOPICS_BY_POLICY: Record<Policy | "origin", Topic[]> = {
   none: [],
   "failures-only": ["needs-you", "failure", "blocked"],
   "project-complete": ["needs-you", "blocked", "end"],
@@ -40,20 +40,20 @@ const TOPICS: Partial<Record<TaskEventName, Topic>> = {
 /** The webhook, the main agent's targets and these, as far as their channels are on. */
 export function notifyTargets({ accounts, team }: Config, ...more: (Notify | undefined)[]): ChannelAddress[] {
   const named = [team.main?.notify, team.agents.main?.notify, ...more].flatMap((notify) => targetsIn(notify));
-  return [{ channel: "webhook", to: "" } as const, ...named].flatMap((place) => {
-    const account = findAccount(accounts, place.channel);
-    return account ? [{ ...place, accountId: account.id }] : [];
+  return [{ channel: "webhook", to: "" } as const, ...named].flatMap((address) => {
+    const account = findAccount(accounts, address.channel);
+    return account ? [{ ...address, accountId: account.id }] : [];
   });
 }
 
 export async function postToEach(
   tx: Tx,
-  places: (ChannelAddress | undefined)[],
+  addresses: (ChannelAddress | undefined)[],
   message: Message,
   scopeId?: string,
 ): Promise<void> {
-  const distinct = new Map(places.flatMap((place) => (place ? [[addressKey(place), place]] : [])));
-  for (const place of distinct.values()) await post(tx, place, message, scopeId);
+  const distinct = new Map(addresses.flatMap((address) => (address ? [[addressKey(address), address]] : [])));
+  for (const address of distinct.values()) await post(tx, address, message, scopeId);
 }
 
 function topicOf(event: Event): Topic | undefined {
@@ -71,11 +71,11 @@ export async function notifyOfEvent(tx: Tx, config: Config, project: Project, ev
   if (!topic || (config.accounts.length === 0 && !settings.replyTo)) return;
   const task = event.type === "task" ? event : undefined;
   const own = task?.agentId ? config.team.agents[task.agentId]?.notify : undefined;
-  const places = [
-    ...(HEARD.origin.includes(topic) ? [settings.replyTo] : []),
-    ...(HEARD[config.notifyPolicy].includes(topic) ? notifyTargets(config, fields.notify, own) : []),
+  const addresses = [
+    ...(TOPICS_BY_POLICY.origin.includes(topic) ? [settings.replyTo] : []),
+    ...(TOPICS_BY_POLICY[config.notifyPolicy].includes(topic) ? notifyTargets(config, fields.notify, own) : []),
   ];
-  const asks = task?.news === "awaits-approval" ? await lastEventId(tx.db) : undefined;
+  const asks = task?.news === "awaits-approval" ? await flushEvents(tx).then(() => lastEventId(tx.db)) : undefined;
   const toJudge = task && asks ? throughCheckpoints(graph.node(task.taskId).dependencies).slice(0, MAX_RESULTS) : [];
   const results = toJudge.flatMap(({ task, state }) =>
     state.result ? [`${task.id}: ${headAndTail(state.result, MAX_RESULT_CHARS)}`] : [],
@@ -84,7 +84,7 @@ export async function notifyOfEvent(tx: Tx, config: Config, project: Project, ev
     "\n\n",
   );
   const about = { event: task?.news ?? event.type, project: name, ...(task && { taskId: task.taskId }) };
-  await postToEach(tx, places, { text, asks, about }, id);
+  await postToEach(tx, addresses, { text, asks, about }, id);
 }
 
 /** For a project that has come to rest. If it only waits for a person, the targets have heard that already. */
@@ -96,8 +96,10 @@ export function postReport(
 ): Promise<void> {
   const { project, status, finalMessage } = file;
   const { notifyPolicy } = config;
-  const byPolicy = status !== "active" && HEARD[notifyPolicy].includes(status === "blocked" ? "blocked" : "end");
-  const isHeard = status === "completed" && notifyPolicy !== "none" ? (fields.notifyOnComplete ?? byPolicy) : byPolicy;
-  const places = [settings.replyTo, ...(isHeard ? notifyTargets(config, fields.notify) : [])];
-  return postToEach(tx, places, { text: finalMessage, about: { event: "report", project, status } }, id);
+  const byPolicy =
+    status !== "active" && TOPICS_BY_POLICY[notifyPolicy].includes(status === "blocked" ? "blocked" : "end");
+  const notifiesTargets =
+    status === "completed" && notifyPolicy !== "none" ? (fields.notifyOnComplete ?? byPolicy) : byPolicy;
+  const addresses = [settings.replyTo, ...(notifiesTargets ? notifyTargets(config, fields.notify) : [])];
+  return postToEach(tx, addresses, { text: finalMessage, about: { event: "report", project, status } }, id);
 }

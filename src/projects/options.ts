@@ -1,6 +1,6 @@
 // What a person chooses for a piece of work, and a plan cannot: on the command line, or in a request to the API.
 import type { Config } from "../config/config.ts";
-import type { Caps } from "../sessions/store/scopes.ts";
+import type { Caps } from "../sessions/caps.ts";
 import type { RunOptions } from "./launch.ts";
 
 export const MAX_CONCURRENCY = 1000;

@@ -1,140 +1,251 @@
-// What a person can do to a project that exists.
+// All that a front can do to a project. A `prepare…` method checks and changes nothing, so that the front can commit the
+// change with rows of its own. No method drives anything: the supervisor does, in the process that holds the lease.
 
-import fs from "node:fs";
 import path from "node:path";
-import type { Config } from "../config/config.ts";
-import { type LocalizedText, UserError } from "../i18n/messages.ts";
+import type { Deps } from "../deps.ts";
+import type { Messages } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import { documentsIn } from "../input/files.ts";
-import { likelyMeant } from "../input/parse.ts";
 import { unblockRuns } from "../runtime/blocking.ts";
-import { readScope, type ScopeSettings } from "../sessions/store/scopes.ts";
+import { amendScope, readScope } from "../sessions/store/scopes.ts";
 import type { Change, Tx } from "../store/store.ts";
-import { reportBack } from "./chat/chat-link.ts";
-import type { Dispatch } from "./dispatch.ts";
-import { Repository } from "./git/repository.ts";
-import { checkTeam, type Proposal, prepareDir, type RunOptions } from "./launch.ts";
-import { nameKey } from "./names.ts";
-import { readPlan } from "./plan/validate.ts";
-import { type Graph, isSettled, type Node, shownAs } from "./scheduler/graph.ts";
-import { accepts, type PersonEvent } from "./scheduler/scheduler.ts";
-import { type ListedProject, listProjects, projectNamed } from "./store.ts";
+import { startProxyRun } from "./chat/chat-link.ts";
+import { acceptedTask } from "./find-task.ts";
+import type { Prepared, Proposal, RunOptions, Submission } from "./launch.ts";
+import type { Approval, ProjectHeader } from "./lifecycle.ts";
+import { isUnfinished } from "./lifecycle.ts";
+import { nameFrom, nameKey } from "./names.ts";
+import type { Order } from "./orders.ts";
+import { planCaveats } from "./plan/caveats.ts";
+import type { PlannedTask } from "./plan/schema.ts";
+import { planFromTemplate } from "./plan/templates.ts";
+import type { AcceptedPlan } from "./plan/validate.ts";
+import { acceptPlan, readPlan } from "./plan/validate.ts";
+import { isAbandoned, plannerRunOf } from "./planner/requests.ts";
+import { tasksLeft } from "./preflight.ts";
+import type { Rerun } from "./rerun.ts";
+import { checkRerun, withEdits } from "./rerun.ts";
+import type { PersonEvent, SchedulerEvent } from "./scheduler/scheduler.ts";
+import { listRequests, projectNamed, projectWithId, saveRequest } from "./store.ts";
+import type { Snapshot } from "./views/project-file.ts";
+import type { RequestView } from "./views/request.ts";
+import { checkWorkDir, prepareDir } from "./work-dir.ts";
 
-export async function findProject({ store }: Dispatch, name: string): Promise<ListedProject> {
-  const project = await projectNamed(store.db, name);
-  if (project) return project;
-  const names = (await listProjects(store.db)).map((other) => other.name);
-  throw new UserError((t) => t.project.unknown(name, likelyMeant(name, names)), "missing");
+interface RequestOptions {
+  approval?: Approval["by"];
+  /** The plan will only be shown, so it needs no directory. */
+  isForPlanOnly?: boolean;
 }
 
-export function findTask(graph: Graph, typed: string): Node {
-  const node = graph.nodes.get(typed.normalize("NFC"));
-  if (node) return node;
-  const ids = [...graph.nodes.keys()];
-  throw new UserError((t) => t.project.unknownTask(typed, likelyMeant(typed, ids), ids.slice(0, 20)), "missing");
-}
+export class ProjectService {
+  constructor(
+    private readonly deps: Deps<
+      | "config"
+      | "store"
+      | "agents"
+      | "lease"
+      | "supervisor"
+      | "projectStore"
+      | "projectViews"
+      | "scheduler"
+      | "preflight"
+      | "launcher"
+      | "requests"
+    >,
+  ) {}
 
-/** Whether there is work left in it, if only to write its report. */
-export const isUnfinished = ({ status, owner, paused }: ListedProject): boolean =>
-  status === "active" || status === "blocked" || owner !== null || paused === 1;
-
-/** The plan that someone has put into `tasks/active/` under this name, if the store has no such project at work. */
-export async function droppedPlan(
-  dispatch: Dispatch,
-  name: string,
-  options: RunOptions,
-): Promise<Proposal | undefined> {
-  const { config, store } = dispatch;
-  const known = await projectNamed(store.db, name);
-  const [, file] = [...documentsIn(config.home.activeTasks)].find(([stem]) => nameKey(stem) === nameKey(name)) ?? [];
-  if (!file || (known && isUnfinished(known))) return undefined;
-  const { plan, items, warnings } = await readPlan(file, config);
-  const wanted = plan.project ?? path.parse(file).name;
-  const holder = await projectNamed(store.db, wanted);
-  if (holder) throw new UserError((t) => t.project.nameTaken(holder.name, file));
-  return { plan, items, name: wanted, origin: "tasks-folder", file, options, warnings };
-}
-
-/** Refuses a directory that the work cannot go on in. To make one again that is gone would leave it without its files. */
-export async function checkWorkDir(
-  config: Config,
-  { dir = "", isolation }: ScopeSettings,
-  newDir?: string,
-): Promise<void> {
-  if (!newDir && !fs.existsSync(dir)) throw new UserError((t) => t.project.dirGone(dir));
-  if (isolation && (await (await Repository.around(config.commandEnv, newDir ?? dir)).isCheckedOut(isolation.branch)))
-    throw new UserError((t) => t.worktree.checkedOut(isolation.branch));
-  if (newDir) prepareDir(config, newDir);
-}
-
-const tasksLeft = (graph: Graph) =>
-  [...graph.nodes.values()].filter(({ state }) => !isSettled(state.status) && state.status !== "cancelled");
-
-/** Makes sure that a project can go on under the present config and these options. Call `resumeProject` to let it. */
-export async function checkResume(dispatch: Dispatch, id: string, options: RunOptions): Promise<LocalizedText[]> {
-  const { config, store, projects } = dispatch;
-  const { graph, settings, fields } = await store.read((db) => projects.load(db, id));
-  const left = tasksLeft(graph).map(({ task }) => task);
-  const next = { ...settings, ...options };
-  const warnings = await checkTeam(dispatch, id, next, { ...fields, tasks: left });
-  if (left.length > 0 || options.dir) await checkWorkDir(config, settings, options.dir);
-  return warnings;
-}
-
-/** Stores the options, which the project remembers, and takes the project unless a live process has it. */
-export async function resumeProject(
-  { projects, worker }: Dispatch,
-  tx: Tx,
-  id: string,
-  options: RunOptions,
-): Promise<boolean> {
-  const { settings } = await readScope(tx.db, id);
-  const wasBlocked = await unblockRuns(tx, id);
-  if (wasBlocked || Object.keys(options).length > 0) await projects.reconfigure(tx, id, { ...settings, ...options });
-  const isOurs = await worker.adopt(tx, id);
-  await projects.apply(tx, id, { type: "advance" });
-  return isOurs;
-}
-
-function acceptedTask(graph: Graph, { taskId, type }: PersonEvent): Node {
-  const node = findTask(graph, taskId);
-  if (accepts(node, type)) return node;
-  const { task, state } = node;
-  const status = shownAs(state.status);
-  const hasNothingBehind = type === "reject" && task.type === "checkpoint" && status === "waiting";
-  throw new UserError(
-    (t) => (hasNothingBehind ? t.project.nothingToReject(task.id) : t.project.cannot[type](task.id, t.status[status])),
-    "untimely",
-  );
-}
-
-/** Checks what a person has decided. The change records it, and tells whether it falls to this process to drive the project on. */
-export async function stepIn(dispatch: Dispatch, id: string, event: PersonEvent): Promise<Change<boolean>> {
-  const { config, store, projects, worker } = dispatch;
-  const { graph, settings, fields } = await store.read((db) => projects.load(db, id));
-  const node = acceptedTask(graph, event);
-  await checkWorkDir(config, settings);
-  if (!(await worker.owners.isAlive((await readScope(store.db, id)).owner))) {
-    const toRun =
-      event.type === "reject"
-        ? [...graph.nodes.values()]
-        : tasksLeft(graph).filter((other) => other !== node || event.type === "retry");
-    await checkTeam(dispatch, id, settings, { ...fields, tasks: toRun.map(({ task }) => task) });
+  async prepareOrder({ request = "", template, plan }: Order, options: RunOptions): Promise<Submission> {
+    const config = this.deps.config();
+    if (plan ? request || template : !request) throw new UserError((t) => t.gateway.requestOrPlan);
+    if (!plan && !template) return this.prepareRequest(request, options);
+    const accepted = template
+      ? { plan: await planFromTemplate(config, template, request), items: [], warnings: [] }
+      : await acceptPlan(plan, config, "plan");
+    return this.preparePlan(accepted, options, plan && accepted.plan.project ? "file" : "made-up");
   }
-  return async (tx) => {
-    const project = await projects.load(tx.db, id);
-    const { task } = acceptedTask(project.graph, event);
-    await reportBack(dispatch, tx, id, project.name);
-    const isOurs = await worker.adopt(tx, id);
-    await unblockRuns(tx, id);
-    await projects.apply(tx, id, { ...event, taskId: task.id });
-    return isOurs;
-  };
-}
 
-/** Cancels a project that has not ended. Tells whether it falls to this process to write its report. */
-export async function cancelProject(dispatch: Dispatch, tx: Tx, project: ListedProject): Promise<boolean> {
-  const { projects, worker } = dispatch;
-  await projects.apply(tx, project.id, { type: "cancel" });
-  if (isUnfinished(project)) await reportBack(dispatch, tx, project.id, project.name);
-  return isUnfinished(project) && worker.adopt(tx, project.id);
+  /** With `approval: "terminal"`, the request lasts only as long as this process. */
+  async prepareRequest(
+    text: string,
+    options: RunOptions,
+    { approval: by = "nobody", isForPlanOnly }: RequestOptions = {},
+  ): Promise<Submission> {
+    const { config, store, requests } = this.deps;
+    // Before the planner is paid for.
+    if (!isForPlanOnly) prepareDir(config(), options.dir);
+    return requests.prepare(text, options, by === "terminal" ? { by, askedBy: store.owners.self } : { by });
+  }
+
+  async preparePlan(
+    { plan, items, warnings }: AcceptedPlan,
+    options: RunOptions,
+    origin: "file" | "made-up",
+  ): Promise<Submission> {
+    const name = plan.project ?? nameFrom(plan.goal ?? plan.tasks[0]?.description ?? "");
+    const prepared = await this.prepareStart({ plan, items, name, origin, options, warnings });
+    prepareDir(this.deps.config(), options.dir);
+    return prepared;
+  }
+
+  /** `draft` and `caveats` are for the person who is to say yes. */
+  async prepareStart(proposal: Proposal) {
+    const { config, agents, launcher } = this.deps;
+    const draft = await launcher.draft(proposal);
+    const caveats = (t: Messages) => planCaveats(config(), agents, draft, t);
+    return { draft, caveats, warnings: draft.warnings, change: (tx: Tx) => launcher.start(tx, draft) };
+  }
+
+  /** The plan of a request that awaits approval. */
+  async proposalOf(id: string): Promise<Proposal> {
+    const header = await projectWithId(this.deps.store.db, id);
+    if (header?.phase !== "awaiting-approval" || !header.request)
+      throw new UserError((t) => t.gateway.notUnderReview, "untimely");
+    return this.deps.requests.proposalOf({ ...header, request: header.request });
+  }
+
+  /** The plan that someone has put into `tasks/active/` under this name, if the store has no such project at work. */
+  async proposalInFolder(name: string, options: RunOptions): Promise<Proposal | undefined> {
+    const [config, { store }] = [this.deps.config(), this.deps];
+    const known = await projectNamed(store.db, name);
+    const [, file] = [...documentsIn(config.home.activeTasks)].find(([stem]) => nameKey(stem) === nameKey(name)) ?? [];
+    if (!file || (known && isUnfinished(known))) return undefined;
+    const { plan, items, warnings } = await readPlan(file, config);
+    const wanted = plan.project ?? path.parse(file).name;
+    const holder = await projectNamed(store.db, wanted);
+    if (holder) throw new UserError((t) => t.project.nameTaken(holder.name, file));
+    return { plan, items, name: wanted, origin: "tasks-folder", file, options, warnings };
+  }
+
+  freeName(proposal: Proposal): Promise<string> {
+    return this.deps.launcher.freeName(proposal);
+  }
+
+  async prepareResume(project: ProjectHeader, options: RunOptions): Promise<Prepared<boolean>> {
+    return {
+      warnings: await this.deps.preflight.resume(project, options),
+      change: (tx) => this.resume(tx, project.id, options),
+    };
+  }
+
+  /** Stores the options, which the project remembers. Returns false if it has ended, or another process is working on it. */
+  async resume(tx: Tx, id: string, options: RunOptions): Promise<boolean> {
+    const { lease, scheduler } = this.deps;
+    const header = await projectWithId(tx.db, id);
+    if (!header || !isUnfinished(header)) return false;
+    const { request } = header;
+    const wasBlocked = await unblockRuns(tx, id);
+    if (request) {
+      const { dir: _, concurrency: __, allowNet: ___, ...forPlanner } = options;
+      await saveRequest(tx, id, { ...request, options: { ...request.options, ...options } });
+      await amendScope(tx, id, forPlanner);
+      return lease.acquire(tx, id);
+    }
+    if (wasBlocked || Object.keys(options).length > 0)
+      await scheduler.reconfigure(tx, id, (settings) => ({ ...settings, ...options }));
+    const isOurs = await lease.acquire(tx, id);
+    await scheduler.apply(tx, id, { type: "advance" });
+    return isOurs;
+  }
+
+  /** The requests that `muster resume` goes on with. Those whose terminal has gone are cancelled. */
+  async requestsToResume(): Promise<ProjectHeader[]> {
+    const { store, lease, requests } = this.deps;
+    const found = [];
+    for (const header of (await listRequests(store.db)).filter(isUnfinished)) {
+      const { id, request } = header;
+      if (request && (await isAbandoned(store, request))) await store.transact((tx) => requests.cancel(tx, id));
+      // One that came from a conversation goes on with that, unless it has told it that it is blocked.
+      const isOwn = !request?.options.origin || (await plannerRunOf(store.db, id)).blocker;
+      if (request?.approval.by === "nobody" && isOwn && (await lease.isAvailable(await readScope(store.db, id))))
+        found.push(header);
+    }
+    return found;
+  }
+
+  /** The change returns whether this process has the lease, and so has to wait for the work. */
+  async prepareDecision(id: string, event: PersonEvent): Promise<Change<boolean>> {
+    const { config, store, projectStore, preflight } = this.deps;
+    const { graph, settings, fields } = await projectStore.loadCopy(store, id);
+    const { task } = acceptedTask(graph, event);
+    await checkWorkDir(config(), settings);
+    if (!(await store.owners.isAlive((await readScope(store.db, id)).owner))) {
+      const left = tasksLeft(graph).filter((other) => other !== task || event.type === "retry");
+      await preflight.team(id, settings, {
+        ...fields,
+        tasks: event.type === "reject" ? graph.listed.map((node) => node.task) : left,
+      });
+    }
+    return async (tx) => {
+      acceptedTask((await projectStore.load(tx.db, id)).graph, event);
+      return this.apply(tx, id, { ...event, taskId: task.id });
+    };
+  }
+
+  async prepareRerun(id: string, rerun: Rerun): Promise<Prepared<boolean> & { due: PlannedTask[] }> {
+    const { projectStore, scheduler } = this.deps;
+    const { event, plan, due, warnings } = await checkRerun(this.deps, id, rerun);
+    const change = async (tx: Tx) => {
+      const project = await projectStore.loadToChange(tx, id);
+      if (plan) project.fields = withEdits(project.fields, plan);
+      await scheduler.reconfigure(tx, id, (settings) => ({
+        ...settings,
+        ...rerun.options,
+        language: project.fields.language,
+      }));
+      return this.apply(tx, id, event);
+    };
+    return { due, warnings, change };
+  }
+
+  /** Cancels a project or a request, in whatever phase it is. Returns whether its report falls to this process. */
+  async cancel(tx: Tx, id: string): Promise<boolean> {
+    const { lease, requests } = this.deps;
+    const header = await projectWithId(tx.db, id);
+    if (header?.request) await requests.cancel(tx, id);
+    if (!header || header.request || !isUnfinished(header)) return false;
+    await this.apply(tx, id, { type: "cancel" });
+    return lease.held.has(id);
+  }
+
+  /** Returns false, and leaves it alone, if it has started or been cancelled. */
+  cancelRequest(tx: Tx, id: string): Promise<boolean> {
+    return this.deps.requests.cancel(tx, id);
+  }
+
+  /** Has a process work on a project whose owner has died. */
+  async recover(id: string): Promise<void> {
+    const { store, lease, preflight, projectViews } = this.deps;
+    await preflight.resume(await projectViews.find(id));
+    await store.transact((tx) => lease.acquire(tx, id));
+  }
+
+  /** Settles when it has ended or needs a person. */
+  async wait(id: string): Promise<Snapshot | RequestView> {
+    const { supervisor, projectViews } = this.deps;
+    for (;;) {
+      await supervisor.waitFor(id);
+      const view = await projectViews.get(id);
+      // Another front may have set it going again in between.
+      if (!("file" in view && view.isHeld)) return view;
+    }
+  }
+
+  /** Settles when a request has started, needs approval, or cannot go on. */
+  async waitForPlan(id: string): Promise<Snapshot | RequestView> {
+    const { store, supervisor, projectViews } = this.deps;
+    await supervisor.waitFor(id, {
+      until: async (isAtRest) => isAtRest || (await projectWithId(store.db, id))?.phase !== "planning",
+    });
+    return projectViews.get(id);
+  }
+
+  private async apply(tx: Tx, id: string, event: SchedulerEvent): Promise<boolean> {
+    const { config, lease, projectStore, scheduler } = this.deps;
+    await startProxyRun(config(), tx, id, (await projectStore.load(tx.db, id)).name);
+    const isOurs = await lease.acquire(tx, id);
+    if (event.type !== "cancel") await unblockRuns(tx, id);
+    await scheduler.apply(tx, id, event);
+    tx.wake();
+    return isOurs;
+  }
 }

@@ -1,56 +1,26 @@
-// Projects in the store. A graph is read once and then kept, and each task's row has the version of the project that
-// last changed it, so catching up with another process costs only what that process changed.
+// Projects in the store. A graph is read once and then cached. Each task's row has the project's version at its last
+// change, so catching up with another process costs only what that process changed.
+
+import { sql } from "kysely";
+import { LRUCache } from "lru-cache";
 import { UserError } from "../i18n/messages.ts";
-import { readScope, type ScopeSettings } from "../sessions/store/scopes.ts";
-import { decode, encode, type Json } from "../store/json.ts";
-import { prepared } from "../store/prepared.ts";
-import type { Db, Tables, Tx } from "../store/store.ts";
+import type { ScopeSettings } from "../sessions/store/scopes.ts";
+import { decode, encode } from "../store/json.ts";
+import { only, prepared, preparedForRows } from "../store/prepared.ts";
+import type { Tables } from "../store/schema.ts";
+import type { Db, Store, Tx } from "../store/store.ts";
 import type { Deliverable } from "./deliverables.ts";
+import type { PhaseEvent, ProjectHeader, ProjectPhase, ProjectRef, ProjectRequest } from "./lifecycle.ts";
+import { nextPhase } from "./lifecycle.ts";
 import { nameKey } from "./names.ts";
-import type { Plan, PlannedTask } from "./plan/schema.ts";
-import { type Counters, Graph, type ProjectStatus, type TaskState } from "./scheduler/graph.ts";
+import type { Plan } from "./plan/schema.ts";
+import { Graph } from "./scheduler/graph.ts";
 
 /** All of a plan but its tasks. */
 export type ProjectFields = { [Key in keyof Plan as Key extends "tasks" ? never : Key]: Plan[Key] };
 
-declare module "../store/store.ts" {
-  interface Tables {
-    projects: {
-      id: string;
-      name: string;
-      name_key: string;
-      status: ProjectStatus;
-      version: number;
-      /** The version that last added, replaced or dropped a task. A graph that is older has to be read afresh. */
-      shape: number;
-      tally: Json<Counters>;
-      fields: Json<ProjectFields>;
-      deliverables: Json<Deliverable[]> | null;
-      /** When the present stretch of work began. Files that changed since then are the project's doing. */
-      working_since: number | null;
-      /** The version whose report has been sent. */
-      reported: number | null;
-      created_at: number;
-      updated_at: number;
-    };
-    tasks: {
-      project_id: string;
-      id: string;
-      position: number;
-      version: number;
-      definition: Json<PlannedTask>;
-      state: Json<TaskState>;
-    };
-  }
-}
-
-export interface ProjectRef {
-  /** Also the id of its scope. */
-  id: string;
-  name: string;
-}
-
 export interface Project extends ProjectRef {
+  phase: ProjectPhase;
   fields: ProjectFields;
   settings: ScopeSettings;
   graph: Graph;
@@ -58,115 +28,134 @@ export interface Project extends ProjectRef {
 }
 
 const ROWS_PER_INSERT = 500;
-const MAX_KEPT = 50;
+const CACHED_GRAPHS = 50;
 
-const selectVersion = prepared((db, { id }: { id: string }) =>
-  db.selectFrom("projects").select(["version", "shape", "tally"]).where("id", "=", id),
+const selectChanges = prepared((db, { id, since }: { id: string; since: number }) =>
+  db
+    .selectFrom("projects")
+    .innerJoin("scopes", "scopes.id", "projects.id")
+    .leftJoin("tasks", (join) => join.onRef("project_id", "=", "projects.id").on("tasks.version", ">", since))
+    .select(["projects.version", "shape", "counters", "phase", "settings", "tasks.id as taskId", "state"])
+    .where("projects.id", "=", id)
+    .where("request", "is", null),
 );
-const selectChanged = prepared((db, { id, since }: { id: string; since: number }) =>
-  db.selectFrom("tasks").select(["id", "state"]).where("project_id", "=", id).where("version", ">", since),
-);
-const changeProject = prepared(
+const updateProject = prepared(
   (db, { id, now, ...change }: Partial<Tables["projects"]> & { id: string; now: number }) =>
     db
       .updateTable("projects")
       .set((row) => ({ ...change, updated_at: now, working_since: row.fn.coalesce("working_since", row.val(now)) }))
       .where("id", "=", id),
 );
-const changeTask = prepared((db, { project_id, id, ...change }: Omit<Tables["tasks"], "position" | "definition">) =>
-  db.updateTable("tasks").set(change).where("project_id", "=", project_id).where("id", "=", id),
-);
+const updateStates = preparedForRows((db, rows: Omit<Tables["tasks"], "position" | "definition">[]) => {
+  const { project_id, version } = only(rows);
+  const cases = sql.join(
+    rows.map(({ id, state }) => sql`when ${id} then ${state}`),
+    sql` `,
+  );
+  return db
+    .updateTable("tasks")
+    .set({ version, state: sql`case id ${cases} end` })
+    .where("project_id", "=", project_id)
+    .where(
+      "id",
+      "in",
+      rows.map(({ id }) => id),
+    );
+});
 
 export class ProjectStore {
-  private readonly kept = new Map<string, Project>();
+  private readonly cache = new LRUCache<string, Project>({ max: CACHED_GRAPHS });
 
-  /** Call it inside a transaction or a read, which also keeps others from moving the graph meanwhile. */
+  /** The project is shared and changed in place, so it may be used only until the transaction or read has ended. */
   async load(db: Db, id: string): Promise<Project> {
-    const [[head], changed = []] = await this.readNews(db, id);
+    const cached = this.cache.get(id);
+    const rows = await selectChanges(db, { id, since: cached?.version ?? Number.MAX_SAFE_INTEGER });
+    const [head] = rows;
     if (!head) throw new UserError((t) => t.store.prune.gone, "missing");
-    const { version, shape, tally } = head;
-    if ((this.kept.get(id)?.version ?? shape) < shape) this.kept.delete(id);
-    const kept = this.kept.get(id);
-    if (kept) this.keep(kept);
-    if (kept?.version === version) return kept;
-
-    const { settings } = await readScope(db, id);
-    if (kept) {
-      for (const row of changed) kept.graph.set(kept.graph.node(row.id), decode(row.state));
-      kept.graph.tally = decode(tally);
-      return Object.assign(kept, { version, settings });
+    const { version, phase, shape } = head;
+    if (cached?.version === version) return Object.assign(cached, { phase });
+    const [settings, counters] = [decode(head.settings), decode(head.counters)];
+    if (cached && cached.version >= shape) {
+      for (const { taskId, state } of rows)
+        if (taskId && state) cached.graph.set(cached.graph.node(taskId), decode(state));
+      cached.graph.counters = counters;
+      return Object.assign(cached, { version, phase, settings });
     }
-    const { name, fields } = await db
-      .selectFrom("projects")
-      .select(["name", "fields"])
-      .where("id", "=", id)
-      .executeTakeFirstOrThrow();
-    const rows = await db
+    const { name, fields } = only(
+      await db.selectFrom("projects").select(["name", "fields"]).where("id", "=", id).execute(),
+    );
+    const tasks = await db
       .selectFrom("tasks")
       .select(["definition", "state"])
       .where("project_id", "=", id)
       .orderBy("position")
       .execute();
     const graph = new Graph(
-      rows.map((row) => ({ task: decode(row.definition), state: decode(row.state) })),
-      decode(tally),
+      tasks.map((row) => ({ task: decode(row.definition), state: decode(row.state) })),
+      counters,
     );
-    const project = { id, name, fields: decode(fields), settings, graph, version };
-    this.keep(project);
+    const project = { id, name, phase, fields: decode(fields), settings, graph, version };
+    this.cache.set(id, project);
     return project;
   }
 
-  /** Side by side, since in a cluster most loads find that another process has moved it. */
-  readNews(db: Db, id: string) {
-    const known = this.kept.get(id);
-    return Promise.all([selectVersion(db, { id }), known && selectChanged(db, { id, since: known.version })]);
+  /** For use after the read has ended. */
+  async loadCopy(store: Store, id: string): Promise<Project> {
+    const copyOf = ({ graph, ...project }: Project) => ({
+      ...project,
+      graph: new Graph(graph.listed, { ...graph.counters }),
+    });
+    return store.read(async (db) => copyOf(await this.load(db, id)));
   }
 
-  /** Forgets the one that has gone longest unused. */
-  private keep(project: Project): void {
-    this.kept.delete(project.id);
-    this.kept.set(project.id, project);
-    const [oldest = ""] = this.kept.keys();
-    if (this.kept.size > MAX_KEPT) this.kept.delete(oldest);
-  }
-
-  /** For a transaction that will move the graph: if it rolls back, the graph is read afresh. */
+  /** If the transaction rolls back, the graph is read afresh. */
   loadToChange(tx: Tx, id: string): Promise<Project> {
-    tx.onRollback(() => this.kept.delete(id));
+    tx.requireScope(id);
+    tx.onRollback(() => this.cache.delete(id));
     return this.load(tx.db, id);
   }
 
-  async insert(tx: Tx, project: Project): Promise<void> {
-    const { id, name, fields, graph, version } = project;
-    const times = { created_at: tx.now, updated_at: tx.now, working_since: tx.now };
-    const whole = { status: graph.status, version, shape: version, tally: encode(graph.tally), fields: encode(fields) };
+  /** Stores a project's first graph, in the row of its request if it had one. */
+  async insert(tx: Tx, project: Project, warnings: string[]): Promise<void> {
+    const { id, name, phase, fields, graph, version } = project;
+    const row = {
+      ...{ id, name, name_key: nameKey(name), phase, request: null, warnings: encode(warnings) },
+      ...{ status: graph.status, version, shape: version, counters: encode(graph.counters), fields: encode(fields) },
+      ...{ created_at: tx.now, updated_at: tx.now, working_since: tx.now },
+    };
     await tx.db
       .insertInto("projects")
-      .values({ id, name, name_key: nameKey(name), ...whole, ...times })
+      .values(row)
+      .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
       .execute();
     await writeTasks(tx, project, [...graph.nodes.keys()]);
-    this.keep(project);
-    tx.onRollback(() => this.kept.delete(id));
+    this.cache.set(id, project);
+    tx.onRollback(() => this.cache.delete(id));
   }
 
-  /** `changed` and `reshaped` are ids, and one that the graph no longer has is dropped. */
+  /** `changed` and `reshaped` are task ids, and one that the graph no longer has is dropped. */
   async save(tx: Tx, project: Project, changed: string[] = [], reshaped = new Set<string>()): Promise<void> {
-    const { id, graph, fields } = project;
-    const version = ++project.version;
+    const { id, name, graph, fields } = project;
+    const phase = nextPhase(project.phase, "change");
+    if (!phase) throw new UserError((t) => t.rerun.cancelled(name), "untimely");
+    const version = project.version + 1;
+    Object.assign(project, { phase, version });
     const reshaping = reshaped.size > 0 && { shape: version, fields: encode(fields) };
-    await changeProject(tx.db, {
+    await updateProject(tx.db, {
       id,
       now: tx.now,
       version,
+      phase,
       status: graph.status,
-      tally: encode(graph.tally),
+      counters: encode(graph.counters),
       ...reshaping,
     });
     await writeTasks(tx, project, [...reshaped]);
-    for (const taskId of new Set(changed)) {
-      if (reshaped.has(taskId)) continue;
-      await changeTask(tx.db, { project_id: id, id: taskId, version, state: encode(graph.node(taskId).state) });
-    }
+    const taskIds = [...new Set(changed)].filter((taskId) => !reshaped.has(taskId));
+    await updateStates(
+      tx.db,
+      taskIds.map((taskId) => ({ project_id: id, id: taskId, version, state: encode(graph.node(taskId).state) })),
+    );
   }
 }
 
@@ -189,61 +178,113 @@ async function writeTasks({ db }: Tx, { id, graph, version }: Project, taskIds: 
 }
 
 export async function readProgress(db: Db, id: string) {
-  const row = await db
-    .selectFrom("projects")
-    .select(["version", "deliverables", "working_since", "created_at", "updated_at"])
-    .where("id", "=", id)
-    .executeTakeFirstOrThrow();
+  const columns = [
+    "deliverables",
+    "warnings",
+    "working_since as workingSince",
+    "created_at as createdAt",
+    "updated_at as updatedAt",
+  ] as const;
+  const row = only(
+    await db
+      .selectFrom("projects")
+      .select(["version", ...columns])
+      .where("id", "=", id)
+      .execute(),
+  );
   return {
-    version: row.version,
+    ...row,
     deliverables: row.deliverables ? decode(row.deliverables) : undefined,
-    workingSince: row.working_since,
-    createdAt: row.created_at,
-    updatedAt: row.updated_at,
+    warnings: row.warnings ? decode(row.warnings) : [],
   };
 }
 
-/** Ends a stretch of work, unless the project has moved on since `version`. */
+/** Does nothing if the project has changed since `version`. */
 export async function saveDeliverables(
   tx: Tx,
   id: string,
   version: number,
   deliverables: Deliverable[],
 ): Promise<void> {
-  await tx.db
-    .updateTable("projects")
-    .set({ deliverables: encode(deliverables), working_since: null })
-    .where("id", "=", id)
-    .where("version", "=", version)
+  const change = { deliverables: encode(deliverables), working_since: null };
+  await tx.db.updateTable("projects").set(change).where("id", "=", id).where("version", "=", version).execute();
+}
+
+/** A request goes by this name until its plan gives it one, and can still be found by it afterwards. */
+const REQUEST_NAME = /^request-([\da-f]{8})$/i;
+
+export async function insertRequest({ db, now }: Tx, id: string, request: ProjectRequest): Promise<void> {
+  const empty = {
+    status: "active",
+    version: 0,
+    shape: 0,
+    counters: "{}",
+    fields: "{}",
+    created_at: now,
+    updated_at: now,
+  } as const;
+  const row = {
+    id,
+    name: `request-${id.slice(0, 8)}`,
+    name_key: id,
+    phase: "planning",
+    request: encode(request),
+  } as const;
+  await db
+    .insertInto("projects")
+    .values({ ...row, ...empty })
     .execute();
 }
 
-/** Gives false if this version has been reported already. */
-export async function markReported(tx: Tx, id: string, version: number): Promise<boolean> {
-  const changed = await tx.db
+export async function saveRequest({ db, now }: Tx, id: string, request: ProjectRequest): Promise<void> {
+  await db
     .updateTable("projects")
-    .set({ reported: version })
+    .set({ request: encode(request), updated_at: now })
     .where("id", "=", id)
-    .where((row) => row.or([row("reported", "is", null), row("reported", "<", version)]))
-    .returning("id")
-    .executeTakeFirst();
-  return changed !== undefined;
+    .execute();
 }
 
-const listed = (db: Db) =>
+/** Returns false, and changes nothing, if the event does not apply in the phase that the project is in. */
+export async function changePhase(tx: Tx, id: string, event: PhaseEvent): Promise<boolean> {
+  const header = await projectWithId(tx.db, id);
+  const phase = header && nextPhase(header.phase, event);
+  if (!phase) return false;
+  await tx.db.updateTable("projects").set({ phase }).where("id", "=", id).execute();
+  tx.wake();
+  return true;
+}
+
+const headers = (db: Db) =>
   db
     .selectFrom("projects")
-    .innerJoin("scopes", "scopes.id", "projects.id")
-    .select(["projects.id", "name", "status", "owner", "paused", "updated_at"]);
+    .select([
+      "id",
+      "name",
+      "phase",
+      "status",
+      "request",
+      "version",
+      "created_at as createdAt",
+      "updated_at as updatedAt",
+    ])
+    .orderBy("created_at")
+    .orderBy("id");
+const selectHeader = prepared((db, { id }: { id: string }) => headers(db).where("id", "=", id));
 
-export type ListedProject = Awaited<ReturnType<typeof listProjects>>[number];
+const headersOf = (rows: Awaited<ReturnType<typeof selectHeader>>): ProjectHeader[] =>
+  rows.map((row) => ({ ...row, request: row.request ? decode(row.request) : undefined }));
 
-export const listProjects = (db: Db) => listed(db).orderBy("created_at").execute();
+/** Those that have a graph, oldest first. */
+export const listProjects = async (db: Db) => headersOf(await headers(db).where("request", "is", null).execute());
 
-export const projectNamed = (db: Db, name: string) =>
-  listed(db).where("name_key", "=", nameKey(name)).executeTakeFirst();
+/** Those that have none yet and were not cancelled, oldest first. */
+export const listRequests = async (db: Db) =>
+  headersOf(await headers(db).where("phase", "in", ["planning", "awaiting-approval", "failed"]).execute());
 
-export const projectWithId = (db: Db, id: string) => listed(db).where("projects.id", "=", id).executeTakeFirst();
+export const projectWithId = async (db: Db, id: string) => headersOf(await selectHeader(db, { id })).at(0);
 
-export const projectExists = async (db: Db, id: string): Promise<boolean> =>
-  (await db.selectFrom("projects").select("id").where("id", "=", id).executeTakeFirst()) !== undefined;
+export async function projectNamed(db: Db, name: string): Promise<ProjectHeader | undefined> {
+  const [named] = headersOf(await headers(db).where("name_key", "=", nameKey(name)).execute());
+  const prefix = REQUEST_NAME.exec(name)?.[1]?.toLowerCase();
+  return named || !prefix ? named : headersOf(await headers(db).where("id", "like", `${prefix}%`).execute()).at(0);
+}

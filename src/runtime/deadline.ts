@@ -114,7 +114,9 @@ export class Deadline {
     if (isCurrent && isStopped === this.stored.isStopped) return this.writing;
     this.stored = { deadlineAt, isStopped };
     const change = { deadline_at: deadlineAt, clock_stopped: isStopped ? 1 : 0, touched_at: now } as const;
-    this.writing = this.store.transact((tx) => updateRun(tx, this.run, change)).catch(() => {});
+    this.writing = this.store
+      .transact((tx) => updateRun(tx, this.run, change), { lock: this.run.scopeId })
+      .catch(() => {});
     return this.writing;
   }
 }

@@ -24,7 +24,7 @@ export function excusedMs(waiting: Run, unfinished: readonly Run[], now: number)
 export async function recordProviderWait(tx: Tx, run: Run, provider: ProviderWait | undefined): Promise<void> {
   const unfinished = await unfinishedRuns(tx.db);
   const { step = 1 } = unfinished.find(({ id }) => id === run.id)?.activity ?? {};
-  await updateRun(tx, run, { activity: encode({ step, provider }), cut_offs: 0 });
+  await updateRun(tx, run, { activity: encode({ step, provider }), crashes: 0 });
   const withThisWait = [...unfinished, { ...run, activity: { step, provider } }];
   for (const other of unfinished) {
     const byMs = other.state === "waiting" && !other.isPaused ? excusedMs(other, withThisWait, tx.now) : 0;

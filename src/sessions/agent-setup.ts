@@ -35,7 +35,7 @@ export const shellUserOf = (config: Config, { scopeId, agentId, depth, settings,
   agent: findAgent(config, agentId),
   isNonMain: depth > 0 || settings.chat !== undefined || settings.isScheduled === true,
   scopeId,
-  env: settings.place?.env,
+  env: settings.environment?.env,
   allowNet: scope.allowNet ?? [],
   mustSandbox: scope.mustSandbox ?? false,
 });
@@ -46,22 +46,24 @@ export function toolsFor(
   registered: readonly Tool[],
   { agentId, depth, settings }: SessionSetup,
 ): Tool[] {
-  const { form, extraTools = [], narrowing } = settings;
-  const given = registered.filter(({ name }) => name === form?.tool || extraTools.includes(name));
-  return form ? given : [...toolsOf(registered, config, findAgent(config, agentId), depth, narrowing), ...given];
+  const { forcedTool, extraTools = [], toolRestrictions } = settings;
+  const given = registered.filter(({ name }) => name === forcedTool?.tool || extraTools.includes(name));
+  return forcedTool
+    ? given
+    : [...toolsOf(registered, config, findAgent(config, agentId), depth, toolRestrictions), ...given];
 }
 
 export const serversFor = (config: Config, { agentId, depth, settings }: SessionSetup) =>
-  settings.form ? [] : serversOf(config, findAgent(config, agentId), depth, settings.narrowing);
+  settings.forcedTool ? [] : serversOf(config, findAgent(config, agentId), depth, settings.toolRestrictions);
 
-export async function briefFor(config: Config, registered: readonly Tool[], setting: SessionSetup) {
-  const { agentId, depth, settings } = setting;
-  const { form, roleId } = settings;
-  if (form) return { system: form.system, skills: [] };
+export async function systemPromptFor(config: Config, registered: readonly Tool[], setup: SessionSetup) {
+  const { agentId, depth, settings } = setup;
+  const { forcedTool, roleId } = settings;
+  if (forcedTool) return { system: forcedTool.system, skills: [] };
   const agent = findAgent(config, agentId);
   const skills = await skillsOf(config, agent);
   const role = roleId ? findAgent(config, roleId) : undefined;
   const spawning = registered.filter(({ name }) => name === "sessions_spawn");
-  const maySpawn = toolsFor(config, spawning, setting).length > 0;
+  const maySpawn = toolsFor(config, spawning, setup).length > 0;
   return { system: systemPrompt(config, { agent, isSubagent: depth > 0, role, skills, maySpawn }), skills };
 }

@@ -1,50 +1,57 @@
-// The message with which a requester hears that a child has ended, and how a turn reads its letters.
+// The message that tells a parent that its child has ended, and how a turn reads its inbox.
 
-import { contextBudgetBytes, shareOf } from "../agent/context-budget.ts";
+import { contextBudgetBytes, maxBytesPerText } from "../agent/context-budget.ts";
 import { asData, asNote } from "../agent/marking.ts";
 import type { Entry } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import type { Home } from "../config/home.ts";
+import type { Deps } from "../deps.ts";
 import { textOf } from "../models/conversation.ts";
 import type { Usage } from "../models/usage.ts";
+import { addUsage, NO_USAGE } from "../models/usage.ts";
+import { recordEvent } from "../store/events.ts";
+import type { Tx } from "../store/store.ts";
 import { charsIn, cutWithPointer, headAndTail } from "../tools/long-text.ts";
-import type { Outcome } from "../tools/tool.ts";
+import { outcomeText, postToListeners, spoken } from "./replies.ts";
+import type { RunEnd } from "./run-kind.ts";
 import type { InboxMessage } from "./store/inbox.ts";
-import type { Run } from "./store/runs.ts";
-import type { Session } from "./store/sessions.ts";
-import { type StoredEntry, usageOf } from "./store/transcripts.ts";
-
-declare module "../store/events.ts" {
-  interface EventKinds {
-    announce: { sessionKey: string; label: string; status: Outcome["status"]; text: string };
-  }
-}
+import type { StoredEntry } from "./store/transcripts.ts";
 
 const MAX_PARTIAL_CHARS = 2000;
 /** Room for the pointer to the whole, and a little of the text. */
 const MIN_SHARE_CHARS = 400;
 
-function lastWords(lines: readonly StoredEntry[]): string | undefined {
-  const texts = lines.map(({ entry }) =>
+function lastWords(entries: readonly StoredEntry[]): string | undefined {
+  const texts = entries.map(({ entry }) =>
     entry.role === "assistant" ? textOf(entry) : entry.role === "tool" ? entry.text : "",
   );
   return texts.findLast(Boolean);
 }
 
-export interface Ending {
-  session: Session;
-  run: Run;
-  outcome: Outcome;
-  /** The run's own part of the transcript. */
-  lines: readonly StoredEntry[];
-  /** Given where the transcript does not tell it. */
-  usage?: Usage | undefined;
-  now: number;
+const usageIn = (entries: readonly StoredEntry[]): Usage =>
+  entries.flatMap(({ entry }) => ("usage" in entry && entry.usage) || []).reduce(addUsage, NO_USAGE);
+
+/** Tells the parent, the events and the threads that are bound to the child. */
+export async function announce(
+  { config, lifecycle }: Deps<"config" | "lifecycle">,
+  tx: Tx,
+  end: RunEnd,
+): Promise<void> {
+  const { session, outcome } = end;
+  if (session.parentKey === null) return;
+  const text = spoken(outcomeText(outcome));
+  await postToListeners(tx, session, text);
+  const message = announceOf(config().home, end, tx.now);
+  const summary = { label: session.settings.label, status: outcome.status, text: text.slice(0, 500) };
+  if (message.kind === "announce")
+    recordEvent(tx, session.scopeId, { type: "announce", sessionKey: session.parentKey, ...summary });
+  await lifecycle.post(tx, session.parentKey, message);
 }
 
-export function announceOf(
+function announceOf(
   home: Home,
-  { session, run, outcome, lines, usage = usageOf(lines), now }: Ending,
+  { session, run, outcome, entries, usage = usageIn(entries) }: RunEnd,
+  now: number,
 ): InboxMessage {
   if (outcome.status === "success" && outcome.result === "ANNOUNCE_SKIP") return { kind: "silence" };
   const head = prompt("session/announce", {
@@ -59,29 +66,29 @@ export function announceOf(
     transcript: home.transcriptOf(session.agentId, run.sessionId),
   });
   if (outcome.status === "success") return { kind: "announce", head, body: outcome.result };
-  const partial = lastWords(lines);
+  const partial = lastWords(entries);
   const body = partial
     ? prompt("session/announce-partial", { error: outcome.error, partial: headAndTail(partial, MAX_PARTIAL_CHARS) })
     : outcome.error;
   return { kind: "announce", head, body };
 }
 
-/** The letters as a transcript holds them. However many announces come together, they share one room. */
+/** Inbox messages as transcript entries. However many announces come together, they share one budget. */
 export function entriesFor(
-  letters: readonly InboxMessage[],
+  messages: readonly InboxMessage[],
   contextWindow: number | undefined,
   fullTexts: string,
 ): Entry[] {
-  const announces = letters.filter((letter) => letter.kind === "announce");
+  const announces = messages.filter((message) => message.kind === "announce");
   const headBytes = announces.reduce((sum, { head }) => sum + head.length, 0);
-  const share = shareOf(
+  const share = maxBytesPerText(
     announces.map(({ body }) => body),
     contextBudgetBytes(contextWindow) - headBytes,
   );
-  const texts = letters.flatMap((letter) => {
-    if (letter.kind !== "announce") return letter.kind === "silence" ? [] : [letter.text];
-    const body = cutWithPointer(letter.body, Math.max(MIN_SHARE_CHARS, charsIn(share, letter.body)), fullTexts);
-    return [`${asNote(letter.head)}\n${asData(body)}`];
+  const texts = messages.flatMap((message) => {
+    if (message.kind !== "announce") return message.kind === "silence" ? [] : [message.text];
+    const body = cutWithPointer(message.body, Math.max(MIN_SHARE_CHARS, charsIn(share, message.body)), fullTexts);
+    return [`${asNote(message.head)}\n${asData(body)}`];
   });
   return (texts.length > 0 ? texts : [asNote(prompt("session/announce-none"))]).map((text) => ({ role: "user", text }));
 }

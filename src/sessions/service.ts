@@ -1,175 +1,187 @@
-// What a front needs to let a person talk to an agent.
-import { randomUUID } from "node:crypto";
-import { disarm } from "../agent/marking.ts";
-import { type Config, findAgent } from "../config/config.ts";
-import { type LocalizedText, UserError } from "../i18n/messages.ts";
-import { unblockRuns } from "../runtime/blocking.ts";
-import { resetTurnCount } from "../runtime/budget.ts";
-import type { Condition } from "../runtime/executor.ts";
-import type { Db, Tx } from "../store/store.ts";
-import type { SessionDeps } from "./engine.ts";
-import { bindingOf, saveBinding, threadOf, unbind } from "./store/bindings.ts";
-import { unfinishedRuns } from "./store/runs.ts";
-import { amendScope, type Caps, readScope, type ScopeSettings, saveScope } from "./store/scopes.ts";
-import { openSends } from "./store/sends.ts";
-import { findSession, mainKeyOf, readSession, type Session, topSession } from "./store/sessions.ts";
+// All that a front can do to a conversation. A method that takes `tx` commits with the front's own rows.
 
-const KEY = /^agent:([^:]+):(.*)$/is;
+import { randomUUID } from "node:crypto";
+import { escapeTags } from "../agent/marking.ts";
+import type { Deps } from "../deps.ts";
+import type { LocalizedText } from "../i18n/messages.ts";
+import { asUserError, messagesIn, UserError } from "../i18n/messages.ts";
+import type { ChannelAddress } from "../outbox/addresses.ts";
+import { addressKey } from "../outbox/addresses.ts";
+import { blockageOf, unblockRuns } from "../runtime/blocking.ts";
+import { resetTurnCount } from "../runtime/budget.ts";
+import type { WaitOptions } from "../runtime/supervisor.ts";
+import { Workload } from "../runtime/workload.ts";
+import type { Change, Tx } from "../store/store.ts";
+import type { Outcome } from "../tools/tool.ts";
+import type { SessionSetup } from "./agent-setup.ts";
+import type { Caps } from "./caps.ts";
+import { steerOf } from "./commands/subagents.ts";
+import type { SessionRef } from "./keys.ts";
+import { ensureTopSession, keyOf } from "./keys.ts";
+import { spoken } from "./replies.ts";
+import { bindingOf, moveBinding, saveBinding, threadOf, unbind } from "./store/bindings.ts";
+import { lastRunOf } from "./store/runs.ts";
+import type { ScopeSettings } from "./store/scopes.ts";
+import { amendScope, readScope, saveScope } from "./store/scopes.ts";
+import type { Chat, Session } from "./store/sessions.ts";
+import {
+  amendSession,
+  conversationIn,
+  createSession,
+  findSession,
+  keepMsIn,
+  readSession,
+  updateSession,
+} from "./store/sessions.ts";
+import { callerOf } from "./tools/define.ts";
+import type { SpawnDeps, SpawnInput } from "./tools/spawn.ts";
+import { prepareSpawn } from "./tools/spawn.ts";
+
 const MAX_KEY_CHARS = 500;
 
-export interface SessionRef {
-  agent?: string | undefined;
-  /** A whole key, or just the name that follows `agent:<id>:`. */
-  sessionKey?: string | undefined;
-}
+export class SessionService {
+  constructor(private readonly deps: SpawnDeps & Deps<"lease" | "supervisor">) {}
 
-export function keyOf(
-  config: Config,
-  { agent, sessionKey = "main" }: SessionRef,
-): { id: string; name: string; key: string } {
-  const typed = sessionKey.trim();
-  const [, keyAgent, name = typed] = KEY.exec(typed) ?? [];
-  const { id } = findAgent(config, (keyAgent ?? agent ?? config.defaultAgentId).toLowerCase());
-  if (agent && agent.toLowerCase() !== id) throw new UserError((t) => t.session.otherAgent(sessionKey, agent));
-  return { id, name, key: name.toLowerCase() === "main" ? mainKeyOf(id) : `agent:${id}:${name.normalize("NFC")}` };
-}
-
-/** Finds the session, or makes it if it is a top-level one. */
-export async function openConversation(engine: SessionDeps, address: SessionRef): Promise<Session> {
-  const { config, store } = engine;
-  const { id, name, key } = keyOf(config, address);
-  const isMadeByMuster = /^(subagent|planner|project):/.test(name);
-  const isUsable =
-    name !== "" &&
-    key.length <= MAX_KEY_CHARS &&
-    !/[\p{Cc}\p{Cs}]/u.test(key) &&
-    (!isMadeByMuster || (await findSession(store.db, key)));
-  if (!isUsable) throw new UserError((t) => t.session.unknown(address.sessionKey ?? key), "missing");
-  const session = await store.transact((tx) => reach(engine, tx, id, key));
-  if (session.settings.isClosed) throw new UserError((t) => t.session.closed(session.settings.label));
-  return session;
-}
-
-/**
- * Gives the session. If its scope lies idle, the flags of the command that last had it are forgotten, and what comes
- * next has a budget of its own, unless it brings one along in `caps`.
- */
-export async function reach(
-  { worker }: SessionDeps,
-  tx: Tx,
-  agentId: string,
-  key: string,
-  caps: Caps = {},
-): Promise<Session> {
-  const session = await topSession(tx, agentId, key);
-  const { id, owner } = await readScope(tx.db, session.scopeId);
-  const isInUse =
-    (await worker.owners.isAlive(owner)) || (await unfinishedRuns(tx.db)).some(({ scopeId }) => scopeId === id);
-  if (!isInUse && !session.settings.isClosed) await saveScope(tx, id, { budgetId: randomUUID(), ...caps });
-  return session;
-}
-
-/**
- * Takes the session's scope with these settings, unless another process has it. Work that is left from an earlier
- * command keeps the settings that it began with, where these say nothing.
- */
-export async function attend(
-  engine: SessionDeps,
-  tx: Tx,
-  { agentId, key }: Session,
-  given: ScopeSettings,
-): Promise<boolean> {
-  const { scopeId } = await reach(engine, tx, agentId, key);
-  if (!(await engine.worker.adopt(tx, scopeId))) {
-    if (given.maxTokens || given.maxCostUsd) throw new UserError((t) => t.caps.otherOwner(key));
-    return false;
+  /** Finds the session, or creates it if it is a top-level one. */
+  async open(ref: SessionRef): Promise<Session> {
+    const { config, store } = this.deps;
+    const { id, name, key } = keyOf(config(), ref);
+    const isMadeByMuster = /^(subagent|planner|project):/.test(name);
+    const isUsable =
+      name !== "" &&
+      key.length <= MAX_KEY_CHARS &&
+      !/[\p{Cc}\p{Cs}]/u.test(key) &&
+      (!isMadeByMuster || (await findSession(store.db, key)));
+    if (!isUsable) throw new UserError((t) => t.session.unknown(ref.sessionKey ?? key), "missing");
+    const session = await store.transact((tx) => ensureTopSession(store, tx, id, key));
+    if (session.settings.isClosed) throw new UserError((t) => t.session.closed(session.settings.label));
+    return session;
   }
-  await amendScope(tx, scopeId, given);
-  return true;
-}
 
-export async function requireWritable({ lifecycle }: SessionDeps, tx: Tx, session: Session): Promise<void> {
-  const obstacle = await lifecycle.whyNotWritable(tx.db, session);
-  if (obstacle) throw new UserError((t) => t.session[obstacle](session.settings.label), "untimely");
-}
+  async openOnChannel(tx: Tx, { agentId, key }: Pick<Session, "agentId" | "key">, chat: Chat): Promise<Session> {
+    return amendSession(tx, await ensureTopSession(this.deps.store, tx, agentId, key), { chat });
+  }
 
-/** Puts a person's message into the session, or into the one that the chat is bound to. Gives the key of that one. */
-export async function say(engine: SessionDeps, tx: Tx, session: Session, text: string): Promise<string> {
-  const binding = engine.config.session.threadBindings.enabled
-    ? await bindingOf(tx.db, threadOf(session), tx.now)
-    : undefined;
-  const bound = binding && (await readSession(tx.db, binding.session_key));
-  if (bound?.isArchived) await unbind(tx, threadOf(session));
-  else if (binding) await saveBinding(tx, { ...binding, active_at: tx.now });
-  const listener = bound && !bound.isArchived ? bound : await readSession(tx.db, session.key);
-  await requireWritable(engine, tx, listener);
-  if (listener.scopeId !== session.scopeId) await attend(engine, tx, listener, {});
-  // A cap is for one message and what it sets off, so the next gives the work that it stopped a new budget.
-  if (await unblockRuns(tx, listener.scopeId)) await amendScope(tx, listener.scopeId, { budgetId: randomUUID() });
-  await resetTurnCount(tx, listener.scopeId);
-  await engine.lifecycle.post(tx, listener.key, { kind: "message", text: engine.config.secrets.mask(disarm(text)) });
-  return listener.key;
-}
+  /** Refuses if the session could not take a turn with these settings. Returns warnings. */
+  preflight(session: Omit<SessionSetup, "scope">, scope: ScopeSettings): Promise<LocalizedText[]> {
+    return this.deps.agents.check({ ...session, scope });
+  }
 
-/**
- * A condition that holds when all that was set off in a scope has settled, whichever process does the work. On the way
- * it takes each scope that has such work and no live owner, and adds it to `seen`. When it holds, it has let them go.
- */
-export function settled({ worker }: SessionDeps, scopeId: string, seen = new Set<string>()): Condition {
-  let involved = new Set([scopeId]);
-  return async (tx, loads) => {
-    const sends = await openSends(tx.db);
-    const hasWork = (id: string) =>
-      loads.get(id) === "working" || sends.some(({ from, to }) => from === id && loads.get(to) !== "blocked");
-    for (const id of involved) {
-      seen.add(id);
-      if (!hasWork(id) || !(await worker.join(tx, id))) continue;
-      for (const { from, to } of sends) if (from === id) involved.add(to);
-    }
-    if ([...involved].some((id) => (id === scopeId || worker.owns(id)) && hasWork(id))) return false;
-    for (const id of involved) await worker.release(tx, id);
-    involved = new Set([scopeId]);
-    return true;
-  };
-}
+  /**
+   * Takes the session's scope with these settings, and returns false if another process has it. Work that is left from
+   * an earlier command keeps the settings that it began with, where these say nothing.
+   */
+  async acquire(tx: Tx, { agentId, key }: Session, settings: ScopeSettings = {}): Promise<boolean> {
+    const { scopeId } = await ensureTopSession(this.deps.store, tx, agentId, key);
+    const isOurs = await this.deps.lease.acquire(tx, scopeId);
+    if (isOurs) await amendScope(tx, scopeId, settings);
+    else if (settings.maxTokens || settings.maxCostUsd) throw new UserError((t) => t.caps.otherOwner(key));
+    return isOurs;
+  }
 
-/** The top-level session of a scope, unless that is a project's. */
-export async function conversationIn(db: Db, scopeId: string): Promise<Session | undefined> {
-  const tops = db.selectFrom("sessions").select("key").where("scope_id", "=", scopeId).where("depth", "=", 0);
-  const top = await tops.executeTakeFirst();
-  const session = top && (await readSession(db, top.key));
-  return session?.settings.isClosed ? undefined : session;
-}
+  /** Posts a person's message to the session, or to the one that its chat is bound to, and returns that one's key. */
+  async send(
+    tx: Tx,
+    session: Session,
+    text: string,
+    settings?: ScopeSettings,
+  ): Promise<{ sessionKey: string; isOurs: boolean }> {
+    const { lifecycle } = this.deps;
+    const {
+      secrets,
+      session: { threadBindings },
+    } = this.deps.config();
+    const isOurs = await this.acquire(tx, session, settings);
+    const binding = threadBindings.enabled ? await bindingOf(tx.db, threadOf(session), tx.now) : undefined;
+    const bound = binding && (await readSession(tx.db, binding.session_key));
+    if (bound?.isArchived) await unbind(tx, threadOf(session));
+    else if (binding) await saveBinding(tx, { ...binding, active_at: tx.now });
+    const listener = bound && !bound.isArchived ? bound : await readSession(tx.db, session.key);
+    await lifecycle.requireWritable(tx.db, listener);
+    if (listener.scopeId !== session.scopeId) await this.acquire(tx, listener);
+    // A cap is for one message and what it sets off, so the next gives the work that it stopped a new budget.
+    if (await unblockRuns(tx, listener.scopeId)) await amendScope(tx, listener.scopeId, { budgetId: randomUUID() });
+    await resetTurnCount(tx, listener.scopeId);
+    await lifecycle.post(tx, listener.key, { kind: "message", text: secrets.mask(escapeTags(text)) });
+    return { sessionKey: listener.key, isOurs };
+  }
 
-/** Takes over the conversations that have work left and no live owner, if their agents can still be run. */
-export async function adoptConversations(
-  engine: SessionDeps,
-  caps: Caps,
-): Promise<{ sessions: Session[]; refusals: LocalizedText[] }> {
-  const { store, worker, turns } = engine;
-  const unsettled = new Set([
-    ...(await unfinishedRuns(store.db)).map(({ scopeId }) => scopeId),
-    ...(await openSends(store.db)).map(({ from }) => from),
-  ]);
-  const sessions: Session[] = [];
-  const refusals: LocalizedText[] = [];
-  for (const scopeId of unsettled) {
-    const { owner, settings } = await readScope(store.db, scopeId);
-    if (await worker.isAnothers(owner)) continue;
-    const session = await conversationIn(store.db, scopeId);
-    if (!session) continue;
-    try {
-      await turns.check({ ...session, scope: { ...settings, ...caps } });
-      await store.transact(async (tx) => {
-        if (!(await worker.adoptOrJoin(tx, scopeId))) return;
+  async steer(tx: Tx, session: Session, text: string): Promise<void> {
+    const { config, lifecycle } = this.deps;
+    await lifecycle.requireWritable(tx.db, session);
+    await this.acquire(tx, session);
+    await lifecycle.post(tx, session.key, steerOf(config().secrets.mask(escapeTags(text))));
+  }
+
+  async prepareSpawn(session: Session, input: SpawnInput): Promise<Change<{ runId: string; childSessionKey: string }>> {
+    if (session.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+    const task = this.deps.config().secrets.mask(input.task);
+    const prepared = await prepareSpawn(this.deps, await callerOf(this.deps.store, session.key), { ...input, task });
+    return async (tx) => {
+      await this.acquire(tx, session);
+      const { status, error, runId, childSessionKey } = typeof prepared === "function" ? await prepared(tx) : prepared;
+      if (status !== "accepted")
+        throw new UserError(() => String(error), status === "forbidden" ? "untimely" : "invalid");
+      return { runId: String(runId), childSessionKey: String(childSessionKey) };
+    };
+  }
+
+  stop(tx: Tx, session: Session): Promise<number> {
+    return this.deps.lifecycle.stop(tx, session);
+  }
+
+  /** Starts a conversation in a scope of its own, for one run of a scheduled job. Returns its key. */
+  async startScheduled(tx: Tx, setup: SessionSetup, keyPrefix: string, text: string): Promise<string> {
+    await saveScope(tx, setup.scopeId, setup.scope);
+    const { key } = await createSession(tx, { prefix: keyPrefix }, setup);
+    await this.deps.lease.acquire(tx, setup.scopeId);
+    await this.deps.lifecycle.post(tx, key, { kind: "message", text });
+    return key;
+  }
+
+  /** Archives a scheduled conversation and returns its answer, or `undefined` while there is more to come. */
+  async endScheduled(tx: Tx, sessionKey: string): Promise<Outcome | undefined> {
+    const { lifecycle } = this.deps;
+    const config = this.deps.config();
+    const session = await readSession(tx.db, sessionKey);
+    if ((await Workload.read(tx.db)).isBusy(session.scopeId)) return undefined;
+    const blockage = await blockageOf(tx.db, config, session.scopeId);
+    if (blockage) await lifecycle.stop(tx, session);
+    await updateSession(tx, sessionKey, { archive_at: tx.now + keepMsIn(config) });
+    if (blockage) return { status: "error", error: blockage.text(messagesIn(config.language)) };
+    const { outcome = lifecycle.killed } = (await lastRunOf(tx.db, sessionKey)) ?? {};
+    return outcome.status === "success" ? { ...outcome, result: spoken(outcome.result) } : outcome;
+  }
+
+  /** Moves a binding to the thread that its channel has opened. With no thread, it is dropped. */
+  rebind(tx: Tx, from: ChannelAddress, thread?: ChannelAddress): Promise<void> {
+    return thread ? moveBinding(tx, from, thread) : unbind(tx, addressKey(from));
+  }
+
+  /** Takes over the conversations that have work left and no live owner, if their agents can still be run. */
+  async resumeAll(caps: Caps): Promise<{ sessions: Session[]; refusals: UserError[] }> {
+    const { store, lease } = this.deps;
+    const [sessions, refusals]: [Session[], UserError[]] = [[], []];
+    for (const scopeId of (await Workload.read(store.db)).scopeIds) {
+      const [scope, session] = [await readScope(store.db, scopeId), await conversationIn(store.db, scopeId)];
+      if (!session || !(await lease.isAvailable(scope))) continue;
+      const resume = async (tx: Tx) => {
+        await lease.acquire(tx, scopeId);
+        if (!lease.held.has(scopeId)) return [];
         await amendScope(tx, scopeId, caps);
         await unblockRuns(tx, scopeId);
-        sessions.push(session);
-      });
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      refusals.push(error.text);
+        return [session];
+      };
+      await this.preflight(session, { ...scope.settings, ...caps }).then(
+        async () => sessions.push(...(await store.transact(resume))),
+        (error) => refusals.push(asUserError(error)),
+      );
     }
+    return { sessions, refusals };
   }
-  return { sessions, refusals };
+
+  /** Settles when all that was set off in the conversation has come to rest, or as `options` say. */
+  wait({ scopeId }: Session, options?: WaitOptions): Promise<void> {
+    return this.deps.supervisor.waitFor(scopeId, options);
+  }
 }

@@ -4,10 +4,10 @@ import { textOf } from "../models/conversation.ts";
 import type { Db } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { spoken } from "./replies.ts";
-import { type Activity, lastRunOf } from "./store/runs.ts";
+import { type Activity, lastRunOf, proxiedScopeOf } from "./store/runs.ts";
 import { childSessions, type Session } from "./store/sessions.ts";
 
-export type Standing = "idle" | "queued" | "running" | "waiting" | "capped" | "blocked" | Outcome["status"];
+export type SessionStatus = "idle" | "queued" | "running" | "waiting" | "capped" | "blocked" | Outcome["status"];
 
 export interface SessionSummary {
   sessionKey: string;
@@ -15,7 +15,7 @@ export interface SessionSummary {
   label: string;
   taskName: string | undefined;
   runId: string | undefined;
-  state: Standing;
+  state: SessionStatus;
   runTimeMs: number;
   activity: Activity | undefined;
   updatedAt: string;
@@ -34,7 +34,7 @@ export async function summarizeSession(
     label: settings.label,
     taskName: settings.taskName,
     runId: run?.id,
-    state: !run || run.state === "ended" ? ended : run.wait?.for === "scope" ? "running" : (capped ?? run.state),
+    state: !run || run.state === "ended" ? ended : proxiedScopeOf(run) ? "running" : (capped ?? run.state),
     runTimeMs: run?.startedAt ? (run.state === "ended" ? run.touchedAt : Date.now()) - run.startedAt : 0,
     activity: run?.state === "running" ? (run.activity ?? { step: 1 }) : undefined,
     updatedAt: new Date(run?.touchedAt ?? createdAt).toISOString(),

@@ -7,212 +7,154 @@ import { runLoop } from "../agent/loop.ts";
 import { asNote } from "../agent/marking.ts";
 import type { Journal } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
-import { type Config, findAgent } from "../config/config.ts";
-import { filled } from "../config/expand.ts";
-import { type Runtime, runtimeName } from "../config/peers-schema.ts";
-import { allOf, type LocalizedText, type Messages, messagesIn, UserError } from "../i18n/messages.ts";
+import type { Config } from "../config/config.ts";
+import { requireExpanded } from "../config/expand.ts";
+import type { Deps } from "../deps.ts";
+import type { Messages } from "../i18n/messages.ts";
+import { localizeAll, messagesIn, UserError } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
-import { type Caller, FallbackChain, type ModelChain, ModelsUnavailable } from "../models/chain.ts";
+import type { Caller as ChainCaller, ModelChain } from "../models/chain.ts";
+import { FallbackChain, ModelsUnavailable } from "../models/chain.ts";
 import { outsideModelName } from "../models/choice.ts";
 import type { Model } from "../models/model.ts";
-import type { Models } from "../models/models.ts";
-import type { Outages } from "../models/outages.ts";
-import { ping } from "../models/probe.ts";
-import { capsOf } from "../runtime/budget.ts";
 import type { Deadline } from "../runtime/deadline.ts";
-import { type Access, accessFor, guardedPaths } from "../tools/access.ts";
-import type { McpServers, Offer } from "../tools/mcp/servers.ts";
-import { launchOf } from "../tools/peer.ts";
-import type { Actor, Shell, Shells } from "../tools/shell.ts";
+import type { Access } from "../tools/access.ts";
+import { accessFor, guardedPaths } from "../tools/access.ts";
+import type { Offer } from "../tools/mcp/servers.ts";
+import type { Actor, Shell } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
-import { briefFor, resolveAgent, type SessionSetup, serversFor, shellUserOf, toolsFor } from "./agent-setup.ts";
-import type { Run } from "./store/runs.ts";
-import type { ScopeSettings } from "./store/scopes.ts";
-import type { Session } from "./store/sessions.ts";
-import { type TurnObserver, UNOBSERVED } from "./turn-observer.ts";
+import { resolveAgent, serversFor, shellUserOf, systemPromptFor, toolsFor } from "./agent-setup.ts";
+import type { ClaimedRun } from "./run-kind.ts";
+import { handlerOf } from "./run-kind.ts";
+import { awaitedRuns } from "./store/runs.ts";
+import { readSession } from "./store/sessions.ts";
+import type { ObserveTurn, TurnObserver } from "./turn-observer.ts";
+import { UNOBSERVED } from "./turn-observer.ts";
 
-export interface TurnInput extends Pick<Caller, "signal" | "meter" | "notice" | "showWait" | "bookFailure"> {
-  /** The children that are still at work. */
-  children(): Promise<Session[]>;
-  run: Run;
-  session: Session;
-  scope: ScopeSettings;
+export interface TurnInput
+  extends ClaimedRun,
+    Pick<ChainCaller, "signal" | "meter" | "notice" | "showWait" | "recordFailedUsage"> {
   journal: Journal;
-  clock: Deadline;
+  deadline: Deadline;
 }
 
 export type TurnResult = Awaited<ReturnType<typeof runLoop>>;
 
-/** A turn, for a module that has more to do in it than let the model talk. */
+/** A turn that is ready to run, for a kind of run that wraps the agent's loop. */
 export interface OpenTurn extends TurnInput {
   t: Messages;
   dir: string;
   /** Runs the loop from where the transcript stands. */
-  converse(): Promise<TurnResult>;
+  runAgent(): Promise<TurnResult>;
   /** A shell such as the agent's own, which the caller has to close. */
   openShell(alsoBoundBy: Actor[]): Shell;
 }
 
-function reminderOf(children: Session[]): string | undefined {
-  const listed = children.map(({ key, settings }) => `- ${JSON.stringify(settings.label)} (${key})`);
-  return listed.length > 0 ? asNote(prompt("agent/children-at-work", { children: listed.join("\n") })) : undefined;
+interface Equipment {
+  tools: Tool[];
+  access: Access;
+  t: Messages;
+  observer: TurnObserver;
 }
 
-export class Turns {
-  /** A front sets this to show answers as they are written. An empty text says that none is being written. */
-  onText: ((sessionKey: string, textSoFar: string) => void) | undefined;
-  oversee: (turn: OpenTurn) => Promise<TurnResult> = (turn) => turn.converse();
-  observe: (input: TurnInput, take: (observer: TurnObserver) => Promise<TurnResult>) => Promise<TurnResult> = (
-    _,
-    take,
-  ) => take(UNOBSERVED);
-  private guarded: { members: Config["members"]; paths: ReturnType<typeof guardedPaths> } | undefined;
+export class TurnRunner {
+  /** The answer that each session is being sent. It is not stored, so only this process can show it. */
+  readonly drafts = new Map<string, string>();
+  private readonly guardedPaths = new WeakMap<Config, ReturnType<typeof guardedPaths>>();
 
   constructor(
-    private readonly config: Config,
-    private readonly tools: readonly Tool[],
-    private readonly models: Models,
-    private readonly outages: Outages,
-    private readonly shells: Shells,
-    private readonly servers: McpServers,
+    private readonly deps: Deps<
+      "config" | "store" | "tools" | "models" | "outages" | "shells" | "servers" | "agents" | "runKinds"
+    >,
+    private readonly observe: ObserveTurn = (_, run) => run(UNOBSERVED),
   ) {}
 
-  /** Refuses what would make every run in this setting fail, before one is started. Gives warnings about the rest. */
-  async check(setting: SessionSetup): Promise<LocalizedText[]> {
-    const { config } = this;
-    const { agent, modelNames, runtime } = resolveAgent(config, setting);
-    const warnings = runtime ? this.checkOutside(setting, runtime) : await this.checkModels(setting, modelNames);
-    await briefFor(config, this.tools, setting);
-    if (agent.sandbox.mode) await this.sandboxOf(setting);
-    return warnings;
-  }
-
-  /** Refuses a session that has no model to call, or that asks for one which cannot be called. */
-  async checkModel(setting: SessionSetup): Promise<LocalizedText[]> {
-    const { modelNames, runtime } = resolveAgent(this.config, setting);
-    if (runtime) return this.checkOutside(setting, runtime);
-    return this.checkModels(setting, setting.settings.model ? [setting.settings.model] : modelNames);
-  }
-
-  /** Refuses if its commands need a sandbox that cannot be had. */
-  async checkShell(setting: SessionSetup, alsoBoundBy: Actor[]): Promise<void> {
-    const shellUser = shellUserOf(this.config, setting);
-    if ([shellUser, ...alsoBoundBy].some(({ agent }) => agent.sandbox.mode))
-      await this.shells.sandboxFor({ ...shellUser, alsoBoundBy });
-  }
-
-  async toolNamesOf(setting: SessionSetup): Promise<string[]> {
-    const { tools } = await this.servers.offer(serversFor(this.config, setting));
-    return toolsFor(this.config, [...this.tools, ...tools], setting).map(({ name }) => name);
-  }
-
-  async isSandboxed(setting: SessionSetup): Promise<boolean> {
-    const { config } = this;
-    return (
-      !resolveAgent(config, setting).runtime && "wrap" in (await this.shells.sandboxFor(shellUserOf(config, setting)))
-    );
-  }
-
-  /** Whether its agent's commands would run in a sandbox, and if not why. `undefined` if Muster would run none. */
-  async sandboxOf(setting: SessionSetup): Promise<{ isOn: boolean; cause?: string | undefined } | undefined> {
-    const { config } = this;
-    const mayExec = toolsFor(config, this.tools, setting).some(({ name }) => name === "exec");
-    if (!mayExec || resolveAgent(config, setting).runtime) return undefined;
-    const sandbox = await this.shells.sandboxFor(shellUserOf(config, setting));
-    return "wrap" in sandbox ? { isOn: true } : { isOn: false, cause: sandbox.cause };
-  }
-
-  /** The smallest window that is known among its models. */
-  async contextWindowOf(setting: SessionSetup): Promise<number | undefined> {
-    try {
-      const { agent, modelNames, runtime } = resolveAgent(this.config, setting);
-      const { usable } = runtime ? { usable: [] } : await this.models.resolve(agent, modelNames);
-      return usable.flatMap(({ contextWindow }) => contextWindow ?? []).sort((a, b) => a - b)[0];
-    } catch (error) {
-      if (error instanceof UserError) return undefined;
-      throw error;
-    }
-  }
-
-  /** Whether one of its models answers a tiny call now. `undefined` for an outside agent, which has no such call. */
-  async hasLiveModel(setting: SessionSetup, signal: AbortSignal): Promise<boolean | undefined> {
-    const { agent, modelNames, runtime } = resolveAgent(this.config, setting);
-    if (runtime) return undefined;
-    for (const model of (await this.models.resolve(agent, modelNames)).usable) {
-      const isResting = ((await this.outages.of(model))?.nextTryAt ?? 0) > Date.now();
-      if (isResting) continue;
-      const reply = await ping(model, { t: messagesIn(this.config.language), signal });
-      if ("role" in reply) return true;
-      const isDown =
-        reply.kind === "unreachable" ? await this.outages.wasEverReached(model) : reply.kind === "transient";
-      if (isDown) await this.outages.recordFailure(model, reply, true);
-    }
-    return false;
-  }
-
   /** When this settles, however it does, no process of the turn is left. */
-  take(input: TurnInput): Promise<TurnResult> {
-    return this.observe(input, (observer) => this.takeUnder(observer, input));
+  run(input: TurnInput): Promise<TurnResult> {
+    return this.observe(input, (observer) => this.runObserved(input, observer));
   }
 
-  private async takeUnder(observer: TurnObserver, input: TurnInput): Promise<TurnResult> {
-    const { config } = this;
-    const { session, scope, journal, signal, notice, children } = input;
-    const { form, place } = session.settings;
+  private async runObserved(input: TurnInput, observer: TurnObserver): Promise<TurnResult> {
+    const { config: liveConfig, shells, models, runKinds } = this.deps;
+    const config = liveConfig();
+    const { run, session, scope, journal, signal, notice } = input;
+    const { forcedTool, environment } = session.settings;
     const t = messagesIn(scope.language ?? config.language);
-    const setting = { ...session, scope };
-    const { agent, runtime, shownModel = "" } = resolveAgent(config, setting);
-    const registered = [...this.tools];
-    const { system, skills } = await briefFor(config, registered, setting);
-    const dir = place?.dir ?? scope.dir ?? filled(agent.workspace, config.env);
+    const setup = { ...session, scope };
+    const { agent, runtime, shownModel = "" } = resolveAgent(config, setup);
+    const registered = this.deps.tools();
+    const { system, skills } = await systemPromptFor(config, registered, setup);
+    const dir = environment?.dir ?? scope.dir ?? requireExpanded(agent.workspace, config.env);
     const fullTexts = config.home.fullTextsOf(session.id);
 
     const enter = (alsoBoundBy: Actor[]) => {
-      if ((!form || runtime) && !fs.existsSync(dir)) ensureWritable(dir);
+      if ((!forcedTool || runtime) && !fs.existsSync(dir)) ensureWritable(dir);
       const alsoReadable = [
         fullTexts,
         ...skills.map(({ file }) => path.dirname(file)),
-        place?.alsoReadable ?? [],
+        environment?.alsoReadable ?? [],
       ].flat();
-      if (this.guarded?.members !== config.members)
-        this.guarded = { members: config.members, paths: guardedPaths(config) };
-      const access = accessFor(this.guarded.paths, { dir, alsoReadable, isSubagent: session.depth > 0 });
-      const user = { ...shellUserOf(config, setting), alsoBoundBy };
-      return { access, shell: this.shells.open(user, access, (text) => notice(text(t))) };
+      const guarded = this.guardedPaths.get(config) ?? guardedPaths(config);
+      this.guardedPaths.set(config, guarded);
+      const access = accessFor(guarded, { dir, alsoReadable, isSubagent: session.depth > 0 });
+      return {
+        access,
+        shell: shells.open({ ...shellUserOf(config, setup), alsoBoundBy }, access, (text) => notice(text(t))),
+      };
     };
-    let [offer, models]: [Offer?, Awaited<ReturnType<Turns["chainFor"]>>?] = [];
-    const converse = async () => {
-      offer ??= await this.offerFor(input, t);
-      const tools = toolsFor(config, [...registered, ...offer.tools], setting).map(observer.tool);
+    let [offer, chain]: [Offer?, Awaited<ReturnType<TurnRunner["chainFor"]>>?] = [];
+    const runAgent = async () => {
+      offer ??= await this.mcpToolsFor(input, t);
+      const tools = toolsFor(config, [...registered, ...offer.tools], setup).map(observer.tool);
       const { access, shell } = enter([]);
-      models ??= await this.chainFor(input, { tools, access, t, observer });
-      return runLoop({
-        system,
-        tools,
-        absent: offer.absent,
-        requiredTool: form?.tool,
-        maxSteps: form?.tries ?? config.agents.defaults.maxSteps,
-        chain: observer.chain(models.chain, shownModel),
-        journal,
-        context: { config, sessionKey: session.key, access, shell, fetch: this.models.fetch, signal },
-        fullTexts,
-        reminder: async () => reminderOf(await children()),
-        onText: this.onText && ((text) => this.onText?.(session.key, text)),
-        t,
-      }).finally(() => {
-        this.onText?.(session.key, "");
-        return shell.close();
-      });
+      chain ??= await this.chainFor(input, { tools, access, t, observer });
+      try {
+        const result = await runLoop({
+          system,
+          tools,
+          absent: offer.absent,
+          requiredTool: forcedTool?.tool,
+          maxSteps: forcedTool?.tries ?? config.agents.defaults.maxSteps,
+          chain: observer.chain(chain.chain, shownModel),
+          journal,
+          context: {
+            ...{ sessionKey: session.key, access, shell, fetch: models.fetch, signal },
+            // So that a secret which a reload adds is masked at once.
+            get config() {
+              return liveConfig();
+            },
+          },
+          fullTexts,
+          reminder: () => this.childrenReminder(session.key),
+          onText: (text) => void (text ? this.drafts.set(session.key, text) : this.drafts.delete(session.key)),
+          t,
+        });
+        // Processes take a while to end, and a crash meanwhile must not lose the answer.
+        if (runtime || shell.background.length > 0) await journal.flush();
+        return result;
+      } finally {
+        this.drafts.delete(session.key);
+        await shell.close();
+      }
     };
-    const openShell = (alsoBoundBy: Actor[]) => enter(alsoBoundBy).shell;
-    return this.oversee({ ...input, t, dir, converse, openShell }).finally(() => models?.close?.());
+    const turn = { ...input, t, dir, runAgent, openShell: (alsoBoundBy: Actor[]) => enter(alsoBoundBy).shell };
+    return (handlerOf(runKinds, run).runTurn?.(turn) ?? runAgent()).finally(() => chain?.close?.());
   }
 
-  private async offerFor({ session, scope, clock, signal, notice }: TurnInput, t: Messages): Promise<Offer> {
-    const wanted = serversFor(this.config, { ...session, scope });
+  private async childrenReminder(sessionKey: string): Promise<string | undefined> {
+    const { db } = this.deps.store;
+    const children = await Promise.all(
+      (await awaitedRuns(db, sessionKey)).map((run) => readSession(db, run.sessionKey)),
+    );
+    const listed = children.map(({ key, settings }) => `- ${JSON.stringify(settings.label)} (${key})`);
+    return listed.length > 0 ? asNote(prompt("agent/children-at-work", { children: listed.join("\n") })) : undefined;
+  }
+
+  private async mcpToolsFor({ session, scope, deadline, signal, notice }: TurnInput, t: Messages): Promise<Offer> {
+    const wanted = serversFor(this.deps.config(), { ...session, scope });
     if (wanted.length === 0) return { tools: [], absent: [] };
-    const offer = await clock.stoppedWhile(() => unlessAborted(this.servers.offer(wanted), signal));
+    const offer = await deadline.stoppedWhile(() => unlessAborted(this.deps.servers.offer(wanted), signal));
     for (const { why, toldScopeIds } of offer.absent) {
       if (toldScopeIds.has(session.scopeId)) continue;
       toldScopeIds.add(session.scopeId);
@@ -223,9 +165,10 @@ export class Turns {
 
   private async chainFor(
     input: TurnInput,
-    { observer, ...given }: { tools: Tool[]; access: Access; t: Messages; observer: TurnObserver },
+    { observer, ...given }: Equipment,
   ): Promise<{ chain: ModelChain; close?(): Promise<void> }> {
-    const { config } = this;
+    const { outages, agents } = this.deps;
+    const config = this.deps.config();
     const { session, scope } = input;
     const { t } = given;
     const { agent, modelNames, thinking, runtime } = resolveAgent(config, { ...session, scope });
@@ -235,43 +178,27 @@ export class Turns {
         contextTokens: config.agents.defaults.contextTokens,
       };
       const caller = { ...input, thinking, t, cacheKey: session.id };
-      return new FallbackChain({ models, misconfigured, ...limits }, this.outages, caller);
+      return new FallbackChain({ models, misconfigured, ...limits }, outages, caller);
     };
     if (!runtime) {
-      const { usable, unusable } = await this.models.resolve(agent, modelNames).catch((error) => {
+      const { usable, unusable } = await this.deps.models.resolve(agent, modelNames).catch((error) => {
         throw error instanceof UserError ? new ModelsUnavailable("unusable", error.text(t)) : error;
       });
-      return { chain: chainOf(usable, allOf(unusable, t)) };
+      return { chain: chainOf(usable, localizeAll(unusable, t)) };
     }
-    this.checkOutside({ ...session, scope }, runtime);
-    const { form, place } = session.settings;
+    agents.checkOutside({ ...session, scope }, runtime);
+    const { forcedTool, environment } = session.settings;
     const { OutsideAgent } = await import("../acp/outside-agent.ts");
     const fullTexts = config.home.fullTextsOf(session.id);
-    const rest = { config, runtime, env: place?.env, requiredTool: form?.tool, fullTexts, onOwnCall: observer.ownCall };
+    const rest = {
+      config,
+      runtime,
+      env: environment?.env,
+      requiredTool: forcedTool?.tool,
+      fullTexts,
+      onOwnCall: observer.ownCall,
+    };
     const outside = new OutsideAgent({ ...input, ...given, ...rest });
     return { chain: chainOf([asModel(outside, outsideModelName(runtime))]), close: () => outside.close() };
-  }
-
-  /** A program that is missing is only a warning: it fails each attempt, and the plan may have a way around that. */
-  private checkOutside(setting: SessionSetup, runtime: Runtime): LocalizedText[] {
-    const { agent, isNonMain, mustSandbox } = shellUserOf(this.config, setting);
-    const [{ mode }, name] = [agent.sandbox, runtimeName(runtime)];
-    if (mustSandbox || mode === "all" || (mode === "non-main" && isNonMain))
-      throw new UserError((t) => (mustSandbox ? t.outside.fromSandbox : t.outside.unconfined)(agent.id, name));
-    const limits: LocalizedText = (t) => t.outside.limits(name);
-    try {
-      launchOf(this.config, runtime, "");
-      return [limits];
-    } catch (error) {
-      if (error instanceof UserError) return [limits, error.text];
-      throw error;
-    }
-  }
-
-  private async checkModels({ agentId, scope }: SessionSetup, names: string[]): Promise<LocalizedText[]> {
-    const { usable, unusable } = await this.models.resolve(findAgent(this.config, agentId), names);
-    const unpriced = capsOf(this.config, scope).maxCostUsd && usable.find((model) => !model.hasPrice());
-    if (unpriced) throw new UserError((t) => t.caps.noPrice(unpriced.name));
-    return unusable;
   }
 }

@@ -1,6 +1,6 @@
 // `setup --baseline-models`: points every agent at models that answer.
 import { type Config, loadConfig } from "../config/config.ts";
-import { fillText } from "../config/expand.ts";
+import { expandVariables } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import type { LocalizedText, Messages } from "../i18n/messages.ts";
 import { isYaml, readText } from "../input/files.ts";
@@ -25,7 +25,7 @@ export async function baselineModels(
 
   const usedBefore = (await modelsInUse(config)).flatMap(({ names }) => names);
   if (replacement && usedBefore.some((name) => dead.has(name))) {
-    const isDead = (typed: string) => dead.has(fillText(typed, config.env).trim());
+    const isDead = (typed: string) => dead.has(expandVariables(typed, config.env).trim());
     const unwritten = !model?.primary && usual && dead.has(usual);
     const settings = unwritten ? [{ keys: ["agents", "defaults", "model", "primary"], value: replacement }] : [];
     const edits = [...new Set(config.files)]

@@ -5,7 +5,7 @@ import { skillsOf } from "../agent/skills.ts";
 import { openAdapter } from "../channels/adapters.ts";
 import type { Account } from "../config/accounts.ts";
 import { type Config, loadConfig } from "../config/config.ts";
-import { filled } from "../config/expand.ts";
+import { requireExpanded } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import type { Agent } from "../config/team.ts";
 import { WORKSPACE_FILES, workspaceFile } from "../config/workspace.ts";
@@ -16,7 +16,7 @@ import { systemCause } from "../input/files.ts";
 import { noModel } from "../models/choice.ts";
 import { Models } from "../models/models.ts";
 import { Git } from "../projects/git/git.ts";
-import { projectsRoot } from "../projects/launch.ts";
+import { projectsRoot } from "../projects/work-dir.ts";
 import { openSandbox } from "../tools/sandbox.ts";
 import { type Check, checking, failed, ok, warning } from "./check.ts";
 import { checkRuntimes, checkServers } from "./peer-checks.ts";
@@ -59,7 +59,9 @@ async function checkWorkspaces(config: Config): Promise<Check[]> {
     for (const name of WORKSPACE_FILES) workspaceFile(config, agent, name);
     await skillsOf(config, agent);
     const isMisplaced = agent.workspace !== config.home.workspaceOf(agent.id) && !fs.existsSync(agent.workspace);
-    return isMisplaced ? [warning("workspaces", (t) => t.doctor.missing([filled(agent.workspace, config.env)]))] : [];
+    return isMisplaced
+      ? [warning("workspaces", (t) => t.doctor.missing([requireExpanded(agent.workspace, config.env)]))]
+      : [];
   };
   const agents = [...config.members.values()];
   const faults = (await Promise.all(agents.map((agent) => checking("workspaces", () => run(agent))))).flat();
@@ -108,7 +110,7 @@ async function checkGit({ commandEnv }: Config): Promise<Check[]> {
 
 async function checkChannel(config: Config, account: Account, signal: AbortSignal): Promise<Check[]> {
   const { key, allowFrom } = account;
-  const adapter = await openAdapter(config, account, new Models(config).fetch);
+  const adapter = await openAdapter(config, account, new Models(() => config).fetch);
   if (!adapter.identify) return [ok("channel", (t) => t.doctor.notCalled(key))];
   try {
     const bot = await adapter.identify(AbortSignal.any([signal, AbortSignal.timeout(CHANNEL_TIMEOUT_MS)]));
@@ -121,7 +123,7 @@ async function checkChannel(config: Config, account: Account, signal: AbortSigna
   }
 }
 
-export async function examine(env: Environment, t: Messages, signal: AbortSignal): Promise<Check[]> {
+export async function runDoctor(env: Environment, t: Messages, signal: AbortSignal): Promise<Check[]> {
   return checking("config", async () => {
     const config = await loadConfig(env);
     const checks = await Promise.all([

@@ -3,12 +3,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { assetPath } from "../assets.ts";
 import type { Config } from "../config/config.ts";
-import { filled } from "../config/expand.ts";
+import { requireExpanded } from "../config/expand.ts";
 import { builtInFile, fileIn, WORKSPACE_FILES } from "../config/workspace.ts";
 import { type Language, messagesIn, UserError } from "../i18n/messages.ts";
 import { ensureWritable, readText, systemCause } from "../input/files.ts";
 import { defaultModel, offeredModels } from "../models/choice.ts";
-import { projectsRoot } from "../projects/launch.ts";
+import { projectsRoot } from "../projects/work-dir.ts";
 import { lacksRoom } from "../store/faults.ts";
 import { type ConfigEdit, withSettings } from "./edit-config.ts";
 import type { Finding } from "./finding.ts";
@@ -56,7 +56,7 @@ const writing = (text: () => string) => (target: string) => {
   }
 };
 
-export function furnish(config: Config): Item[] {
+export function initHome(config: Config): Item[] {
   const { home, env, language } = config;
   const file = (target: string, text: () => string) => createIfMissing(target, () => target, writing(text));
   const folder = (target: string) =>
@@ -74,7 +74,7 @@ export function furnish(config: Config): Item[] {
       ...WORKSPACE_FILES.map((name) =>
         createIfMissing(
           path.join(workspace, name),
-          () => fileIn(filled(workspace, env), name) ?? path.join(workspace, name),
+          () => fileIn(requireExpanded(workspace, env), name) ?? path.join(workspace, name),
           writing(() => initialText(id, name, language)),
         ),
       ),

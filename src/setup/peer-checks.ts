@@ -9,7 +9,7 @@ import { unlessAborted } from "../tools/unless-aborted.ts";
 import { type Check, checking, failed, ok, warning } from "./check.ts";
 
 export async function checkServers(config: Config, signal: AbortSignal): Promise<Check[]> {
-  const servers = new McpServers(config, new Models(config).fetch);
+  const servers = new McpServers(() => config, new Models(() => config).fetch);
   const used = new Set(
     [...config.members.values()]
       .flatMap((agent) => [0, 1].flatMap((depth) => serversOf(config, agent, depth)))

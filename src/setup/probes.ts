@@ -54,7 +54,7 @@ export async function tryModel(
   name: string,
   context: ProbeContext,
 ): Promise<ProbeResult> {
-  const proved = await new Models(config).open(agent, name).then(
+  const proved = await new Models(() => config).open(agent, name).then(
     (model) => testToolCalls(model, context),
     (error): Fault => {
       if (!(error instanceof UserError)) throw error;

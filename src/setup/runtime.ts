@@ -19,7 +19,7 @@ export function knownRuntime(typed: string) {
   return known;
 }
 
-export async function putTeamOn(
+export async function setTeamRuntime(
   known: ReturnType<typeof knownRuntime>,
   config: Config,
   env: Environment,

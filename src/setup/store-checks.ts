@@ -1,19 +1,13 @@
 // The checks of `doctor` that read the store.
 import fs from "node:fs";
-import type { Queues } from "../cluster/jobs.ts";
+import { hasStore, openStore } from "../backend.ts";
+import { workerFindings } from "../cluster/workers.ts";
 import type { Config } from "../config/config.ts";
 import { listJobs } from "../cron/jobs.ts";
-import { workerText } from "../i18n/figures.ts";
 import { listDeliveries, troubleWith } from "../outbox/outbox.ts";
-import { listProjects } from "../projects/store.ts";
-import { conversationIn } from "../sessions/service.ts";
-import { loadsOf, unfinishedRuns } from "../sessions/store/runs.ts";
-import { readScope } from "../sessions/store/scopes.ts";
-import { fullDisk, isOnFullDisk } from "../store/faults.ts";
+import { stalledWork } from "../runtime/scope-status.ts";
 import { gatewayUrl } from "../store/gateways.ts";
-import { hasStore, openStore } from "../store/open.ts";
-import type { Owners } from "../store/owners.ts";
-import type { Db } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { serviceOf } from "./service.ts";
 
@@ -26,22 +20,11 @@ function checkService(config: Config, url: string | undefined, hasJobs: boolean)
   return isNeeded ? warning("service", (t) => t.doctor.needsGateway) : ok("service", (t) => t.doctor.needsNoGateway);
 }
 
-async function checkWork(db: Db, owners: Owners, graceMs: number): Promise<Check[]> {
-  const runs = await unfinishedRuns(db);
-  const names = new Map((await listProjects(db)).map(({ id, name }) => [id, name]));
-  const checks: Check[] = [];
-  for (const [id, load] of loadsOf(runs)) {
-    const { owner, isPaused } = await readScope(db, id);
-    const name = names.get(id) ?? (await conversationIn(db, id))?.key ?? id;
-    const isLate = runs.some(
-      ({ scopeId, state, deadlineAt }) =>
-        scopeId === id && state === "running" && deadlineAt !== null && deadlineAt + graceMs < Date.now(),
-    );
-    if (await owners.isAlive(owner)) checks.push(...(isLate ? [failed("work", (t) => t.doctor.overdue(name))] : []));
-    else if (isPaused || load === "blocked") checks.push(warning("work", (t) => t.doctor.paused(name)));
-    else checks.push(failed("work", (t) => t.doctor.orphaned(name)));
-  }
-  const undelivered = (await listDeliveries(db)).filter(({ state }) => state !== "due");
+async function checkWork(store: Store, graceMs: number): Promise<Check[]> {
+  const checks = (await stalledWork(store, graceMs)).map(({ name, reason }) =>
+    (reason === "paused" ? warning : failed)("work", (t) => t.doctor[reason](name)),
+  );
+  const undelivered = (await listDeliveries(store.db)).filter(({ state }) => state !== "due");
   for (const delivery of new Map(undelivered.toReversed().map((one) => [one.lane, one])).values())
     checks.push(
       (delivery.state === "refused" ? warning : failed)(
@@ -52,30 +35,20 @@ async function checkWork(db: Db, owners: Owners, graceMs: number): Promise<Check
   return checks.length > 0 ? checks : [ok("work", (t) => t.gateway.allQuiet)];
 }
 
-async function checkWorkers(queues: Queues): Promise<Check[]> {
-  const workers = await queues.workers();
-  const checks = workers.map((worker) =>
-    (worker.status === "up" ? ok : warning)("worker", (t) => workerText(worker, t)),
-  );
-  return workers.some(({ status }) => status === "up")
-    ? checks
-    : [...checks, failed("worker", (t) => t.cluster.noWorkers)];
-}
-
 export async function checkStore(config: Config): Promise<Check[]> {
   if (!hasStore(config)) return [ok("store", (t) => t.doctor.noStore), checkService(config, undefined, false)];
   const store = await openStore(config);
   try {
-    const { db, owners, place, queues } = store;
-    const damage = await store.damage();
-    if (damage) return [failed("store", (t) => t.store.damaged(place, damage))];
-    if (!queues && isOnFullDisk(place)) return [failed("store", fullDisk(place).text)];
-    const hasJobs = (await listJobs(db)).some(({ isEnabled }) => isEnabled);
+    const problem = await store.diagnose();
+    if (problem) return [failed("store", problem)];
+    const hasJobs = (await listJobs(store.db)).some(({ isEnabled }) => isEnabled);
     return [
-      ok("store", () => place),
-      ...(queues ? await checkWorkers(queues) : []),
-      checkService(config, await gatewayUrl(db, owners), hasJobs),
-      ...(await checkWork(db, owners, config.team.watcher.grace * 1000)),
+      ok("store", () => store.location),
+      ...(await workerFindings(store)).map(({ status, text }) =>
+        ({ up: ok, silent: warning, none: failed })[status]("worker", text),
+      ),
+      checkService(config, await gatewayUrl(store), hasJobs),
+      ...(await checkWork(store, config.team.watcher.grace * 1000)),
     ];
   } finally {
     await store.close();

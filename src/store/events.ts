@@ -1,39 +1,38 @@
 // What happened, in order, for whoever watches now or asks later.
-import type { Generated } from "kysely";
-import { decode, encode, type Json } from "./json.ts";
-import { inserter } from "./prepared.ts";
+
+import type { TaskEventName } from "../projects/events.ts";
+import type { ProjectStatus } from "../projects/scheduler/graph.ts";
+import type { Outcome } from "../tools/tool.ts";
+import { encode } from "./json.ts";
+import { preparedForRows } from "./prepared.ts";
 import type { Db, Tx } from "./store.ts";
 
-/** Each module adds the kinds of event that it records. */
-export interface EventKinds {
-  notice: { taskId: string | null; text: string };
+export type Event =
+  | { type: "notice"; taskId: string | null; text: string }
+  | { type: "reply"; sessionKey: string; text: string; isError: boolean }
+  | { type: "announce"; sessionKey: string; label: string; status: Outcome["status"]; text: string }
+  | { type: "task"; taskId: string; news: TaskEventName; agentId: string | null; detail?: string | undefined }
+  | { type: "progress"; finished: number; total: number }
+  | { type: "project"; status: ProjectStatus }
+  /** A plan waits for review. */
+  | { type: "planned" }
+  /** A request has failed before it had a plan. */
+  | { type: "unplanned"; text: string };
+
+const insertEvents = preparedForRows((db, rows: Tx["events"]) => db.insertInto("events").values(rows));
+
+export function recordEvent(tx: Tx, scopeId: string, event: Event): void {
+  tx.events.push({ scope_id: scopeId, at: tx.now, event: encode(event) });
 }
 
-export type Event = { [Type in keyof EventKinds]: { type: Type } & EventKinds[Type] }[keyof EventKinds];
+export const recordNotice = (tx: Tx, scopeId: string, text: string, taskId: string | null = null): void =>
+  recordEvent(tx, scopeId, { type: "notice", taskId, text });
 
-export type StoredEvent = Event & { id: number; at: number };
-
-declare module "./store.ts" {
-  interface Tables {
-    events: { id: Generated<number>; scope_id: string; at: number; event: Json<Event> };
-  }
-}
-
-const insertEvent = inserter("events");
-
-export async function recordEvent(tx: Tx, scopeId: string, event: Event): Promise<void> {
-  await insertEvent(tx.db, { scope_id: scopeId, at: tx.now, event: encode(event) });
-}
-
-export async function eventsAfter(db: Db, afterId: number, scopeId: string): Promise<StoredEvent[]> {
-  const rows = await db
-    .selectFrom("events")
-    .selectAll()
-    .where("scope_id", "=", scopeId)
-    .where("id", ">", afterId)
-    .orderBy("id")
-    .execute();
-  return rows.map(({ id, at, event }) => ({ id, at, ...decode(event) }));
+/** Events get their ids in the order of their commits, so a reader that has seen an id misses no lower one. */
+export async function flushEvents(tx: Tx): Promise<void> {
+  if (tx.events.length === 0) return;
+  await tx.serialize();
+  await insertEvents(tx.db, tx.events.splice(0));
 }
 
 export async function lastEventId(db: Db): Promise<number> {

@@ -1,9 +1,9 @@
-/** Lines in which the runs of this process wait their turn, one for each key. */
+/** A first-come mutex for each key, in this process. The mutex packages cannot abort a wait, which a cancel has to. */
 export class KeyedMutex {
   private readonly tails = new Map<string, Promise<void>>();
 
-  /** Settles when all who came earlier have left. Gives the way to leave. */
-  enter(key: string, signal?: AbortSignal): Promise<() => void> {
+  /** Returns the function that unlocks it. */
+  lock(key: string, signal?: AbortSignal): Promise<() => void> {
     signal?.throwIfAborted();
     return new Promise((resolve, reject) => {
       const giveUp = () => reject(signal?.reason);
@@ -11,7 +11,7 @@ export class KeyedMutex {
       const tail: Promise<void> = (this.tails.get(key) ?? Promise.resolve())
         .then(() => {
           signal?.removeEventListener("abort", giveUp);
-          return signal?.aborted ? undefined : new Promise<void>((leave) => resolve(leave));
+          return signal?.aborted ? undefined : new Promise<void>((unlock) => resolve(unlock));
         })
         .then(() => void (this.tails.get(key) === tail && this.tails.delete(key)));
       this.tails.set(key, tail);

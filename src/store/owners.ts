@@ -1,11 +1,15 @@
+import type { JobQueues } from "../cluster/jobs.ts";
+
 /** Which processes live, by the names that they write into the store. */
 export interface Owners {
   readonly self: string;
-  /** To call before `self` is written anywhere. */
+  /** Has to be called before `self` is written anywhere. */
   enter(): void;
   leave(): void;
   isAlive(owner: string | null): Promise<boolean>;
   forget(deadOwner: string): void;
+  /** Only a cluster has workers. */
+  workers?: JobQueues["workers"];
 }
 
 /** Those of the owners that live. */

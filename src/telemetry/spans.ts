@@ -10,7 +10,7 @@ import {
 } from "@opentelemetry/api";
 import { ModelsUnavailable } from "../models/chain.ts";
 import type { Answer } from "../models/conversation.ts";
-import { OverBudget } from "../runtime/budget.ts";
+import { OverBudget } from "../models/meter.ts";
 import type { TurnInput } from "../sessions/turn.ts";
 import type { TurnObserver } from "../sessions/turn-observer.ts";
 
@@ -56,8 +56,8 @@ export async function spanning<Result>(
 
 export function turnSpan(tracer: Tracer, parent: Span, { run, session }: TurnInput): Span {
   const { agentId, key, settings } = session;
-  const attributes = { "muster.task.id": run.account ?? undefined, "muster.run.id": run.id };
-  if (settings.duty?.run) return tracer.startSpan("run_command", { attributes }, under(parent));
+  const attributes = { "muster.task.id": run.taskId ?? undefined, "muster.run.id": run.id };
+  if (settings.attempt?.run) return tracer.startSpan("run_command", { attributes }, under(parent));
   const agent = {
     "gen_ai.operation.name": "invoke_agent",
     "gen_ai.agent.name": agentId,

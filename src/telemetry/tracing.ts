@@ -1,13 +1,13 @@
-// One root span for each stretch of work that this process does in a scope, with the scope's turns under it.
+// One root span for each period in which this process works in a scope, with the scope's turns under it.
 import { randomBytes } from "node:crypto";
 import { ROOT_CONTEXT, type Span } from "@opentelemetry/api";
 import { BatchSpanProcessor, TracerProvider } from "@opentelemetry/sdk-trace";
 import { packageVersion } from "../assets.ts";
+import type { Environment } from "../config/home.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
-import type { Dispatch } from "../projects/dispatch.ts";
-import { projectWithId } from "../projects/store.ts";
+import type { ProjectViews } from "../projects/views/service.ts";
 import type { TurnInput } from "../sessions/turn.ts";
-import type { Db } from "../store/store.ts";
+import type { ObserveTurn } from "../sessions/turn-observer.ts";
 import { exporterFor, resourceFor } from "./exporter.ts";
 import { markFailed, observerOf, spanning, turnSpan } from "./spans.ts";
 
@@ -16,52 +16,58 @@ const MAX_QUEUED_SPANS = 50_000;
 
 export interface Tracing {
   warnings: LocalizedText[];
-  /** To call once the worker has halted. It never fails. */
+  observe?: ObserveTurn;
+  endScope?(scopeId: string): Promise<void>;
+  /** Has to be called after the last turn. It never fails. */
   close(): Promise<void>;
 }
 
-interface Stretch {
+interface ScopeTrace {
   root: Span;
   /** The last turn of each session, which is the parent of its sub-agents' turns. */
   turns: Map<string, Span>;
   open: number;
 }
 
-export function startTracing({ config, store, turns, worker }: Dispatch): Tracing {
-  const exporter = exporterFor(config.env);
+export function startTracing(
+  env: Environment,
+  projects: ProjectViews,
+  { endsWithLastTurn }: { endsWithLastTurn: boolean },
+): Tracing {
+  const exporter = exporterFor(env);
   if ("problem" in exporter) return { warnings: [exporter.problem], close: async () => {} };
 
   const randomId = (bytes: number) => randomBytes(bytes).toString("hex");
   let nextTraceId = "";
   // Not registered globally: a program that uses Muster as a library may have a provider of its own.
   const provider = new TracerProvider({
-    resource: resourceFor(config.env),
+    resource: resourceFor(env),
     idGenerator: { generateTraceId: () => nextTraceId, generateSpanId: () => randomId(8) },
     spanProcessors: [new BatchSpanProcessor({ exporter, maxQueueSize: MAX_QUEUED_SPANS })],
   });
   const tracer = provider.getTracer("muster", packageVersion());
-  const stretches = new Map<string, Stretch>();
+  const traces = new Map<string, ScopeTrace>();
 
-  function begin({ run, session }: TurnInput): Stretch {
-    // A project is one trace, whichever processes work on it. A conversation never ends, so each stretch is its own.
-    const isProject = run.account !== null || run.reportTo.kind === "plan";
+  function begin({ run, session }: TurnInput): ScopeTrace {
+    // A project is one trace, whichever processes work on it. A conversation never ends, so each period is its own.
+    const isProject = run.taskId !== null || run.kind.type === "plan";
     nextTraceId = isProject ? run.scopeId.replaceAll("-", "") : randomId(16);
     const name = isProject ? "request" : `chat-${session.agentId}`;
     const attributes = { "gen_ai.operation.name": "invoke_workflow", "gen_ai.workflow.name": name };
-    const stretch = {
+    const scopeTrace = {
       root: tracer.startSpan(`invoke_workflow ${name}`, { attributes }, ROOT_CONTEXT),
       turns: new Map(),
       open: 0,
     };
-    stretches.set(run.scopeId, stretch);
-    return stretch;
+    traces.set(run.scopeId, scopeTrace);
+    return scopeTrace;
   }
 
-  async function end(db: Db, scopeId: string): Promise<void> {
-    const root = stretches.get(scopeId)?.root;
-    stretches.delete(scopeId);
-    const project = root && (await projectWithId(db, scopeId));
-    if (root && project) {
+  async function endScope(scopeId: string): Promise<void> {
+    const root = traces.get(scopeId)?.root;
+    traces.delete(scopeId);
+    const project = root && (await projects.header(scopeId).catch(() => undefined));
+    if (root && project && !project.request) {
       const { name, status } = project;
       root.updateName(`invoke_workflow ${name}`);
       root.setAttributes({ "gen_ai.workflow.name": name, "muster.project.status": status });
@@ -70,24 +76,24 @@ export function startTracing({ config, store, turns, worker }: Dispatch): Tracin
     root?.end();
   }
 
-  turns.observe = (input, take) => {
+  const observe: ObserveTurn = (input, take) => {
     const { run, session, signal } = input;
-    const stretch = stretches.get(run.scopeId) ?? begin(input);
-    const span = turnSpan(tracer, stretch.turns.get(session.parentKey ?? "") ?? stretch.root, input);
-    stretch.turns.set(session.key, span);
+    const scopeTrace = traces.get(run.scopeId) ?? begin(input);
+    const span = turnSpan(tracer, scopeTrace.turns.get(session.parentKey ?? "") ?? scopeTrace.root, input);
+    scopeTrace.turns.set(session.key, span);
     const taking = take(observerOf(tracer, span, input));
-    stretch.open++;
-    return spanning(span, taking, (ended) => ("error" in ended ? ended.status : undefined), signal).finally(
-      // A cluster's worker does not learn when the scope comes to rest.
-      () => (--stretch.open === 0 && store.isShared ? end(store.db, run.scopeId).catch(() => {}) : undefined),
+    scopeTrace.open++;
+    return spanning(span, taking, (ended) => ("error" in ended ? ended.status : undefined), signal).finally(() =>
+      --scopeTrace.open === 0 && endsWithLastTurn ? endScope(run.scopeId) : undefined,
     );
   };
-  worker.onRelease = (tx, scopeId) => end(tx.db, scopeId);
 
   return {
     warnings: [],
+    observe,
+    endScope,
     async close() {
-      await Promise.allSettled([...stretches.keys()].map((scopeId) => end(store.db, scopeId)));
+      await Promise.allSettled([...traces.keys()].map(endScope));
       await provider.shutdown().catch(() => {});
     },
   };

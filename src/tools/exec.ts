@@ -11,16 +11,16 @@ const DEFAULT_TIMEOUT_SECONDS = 600;
 
 const stateOf = (job: Job) => (job.exitCode === undefined ? "Still running" : `Exit code ${job.exitCode}`);
 
-export const printedBy = (job: Job): string => stripVTControlCharacters(job.output()).trimEnd();
+export const jobOutput = (job: Job): string => stripVTControlCharacters(job.output()).trimEnd();
 
 /** The job's output, and the hosts that the sandbox blocked. */
-export function accountOf(job: Job): string {
+export function outputWithNotes(job: Job): string {
   const refused = job.refusedHosts.length > 0 && prompt("tool/network-refused", { hosts: job.refusedHosts.join(" ") });
-  return [printedBy(job), refused].filter(Boolean).join("\n");
+  return [jobOutput(job), refused].filter(Boolean).join("\n");
 }
 
 function report(job: Job, state = stateOf(job)): ToolResult {
-  return { text: [accountOf(job), `[${state}]`].filter(Boolean).join("\n"), isError: Boolean(job.exitCode) };
+  return { text: [outputWithNotes(job), `[${state}]`].filter(Boolean).join("\n"), isError: Boolean(job.exitCode) };
 }
 
 export async function waitFor(job: Job, shell: Shell, signal: AbortSignal): Promise<void> {

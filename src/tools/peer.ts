@@ -7,7 +7,7 @@ import type { Readable, Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import which from "which";
 import type { Config } from "../config/config.ts";
-import { filled } from "../config/expand.ts";
+import { requireExpanded } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import type { Program } from "../config/peers-schema.ts";
 import { type LocalizedText, type Messages, UserError } from "../i18n/messages.ts";
@@ -32,13 +32,13 @@ export interface Peer {
 
 /** Throws if the program is not found. It gets no secrets except those in its own `env`. */
 export function launchOf(config: Config, { command, args, env }: Program, cwd: string, more?: Environment): Launch {
-  const own = Object.entries(env).map(([name, value = ""]) => [name, filled(value, config.env)]);
+  const own = Object.entries(env).map(([name, value = ""]) => [name, requireExpanded(value, config.env)]);
   const variables = { ...config.commandEnv, ...more, ...Object.fromEntries(own) };
-  const typed = filled(command, config.env);
+  const typed = requireExpanded(command, config.env);
   const wanted = path.basename(typed) === typed ? typed : config.home.expand(typed);
   const program = which.sync(wanted, { path: variables.PATH, nothrow: true });
   if (!program) throw new UserError((t) => t.peer.notFound(typed));
-  const word = (arg: string) => filled(arg, config.env).replace(/^~(?=$|\/)/, () => config.home.user);
+  const word = (arg: string) => requireExpanded(arg, config.env).replace(/^~(?=$|\/)/, () => config.home.user);
   return { program, args: args.map(word), cwd, env: variables };
 }
 

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import which from "which";
-import type { Config } from "../config/config.ts";
+import type { LiveConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import type { Agent } from "../config/team.ts";
 import { type LocalizedText, UserError } from "../i18n/messages.ts";
@@ -56,12 +56,14 @@ export interface Shell {
 }
 
 export class Shells {
-  /** A front with a person at it sets this, to ask them instead of refusing. */
-  askForHost: (host: string) => Promise<boolean> = async () => false;
   private readonly sandboxes = new Map<string, { scopeId: string; opening: ReturnType<typeof openSandbox> }>();
   private hasWarned = false;
 
-  constructor(private readonly config: Config) {}
+  /** `askForHost` decides about a host that no list allows. */
+  constructor(
+    private readonly config: LiveConfig,
+    private readonly askForHost = async (_host: string) => false,
+  ) {}
 
   /** The sandbox for this user's commands, or why there is none. Refuses if the config insists on one that cannot be had. */
   async sandboxFor(user: ShellUser): Promise<Sandbox | { cause?: string }> {
@@ -79,7 +81,7 @@ export class Shells {
     ]);
     const key = JSON.stringify([scopeId, ...new Set(lists.map(String))]);
     const mayReach = async (host: string) => lists.every((list) => listsHost(list, host)) || this.askForHost(host);
-    const opening = this.sandboxes.get(key)?.opening ?? openSandbox(this.config.commandEnv, mayReach);
+    const opening = this.sandboxes.get(key)?.opening ?? openSandbox(this.config().commandEnv, mayReach);
     this.sandboxes.set(key, { scopeId, opening });
     const sandbox = await opening;
     if ("cause" in sandbox && mode) throw new UserError((t) => t.sandbox.required(mode, sandbox.cause));
@@ -99,7 +101,7 @@ export class Shells {
         program: SHELL.program,
         args: [...SHELL.flags, wrapped?.command ?? command],
         cwd: access.dir,
-        env: { ...this.config.commandEnv, ...user.env, ...wrapped?.env },
+        env: { ...this.config().commandEnv, ...user.env, ...wrapped?.env },
       });
       const job: Job = {
         ...started,

@@ -1,7 +1,8 @@
 // A cluster: a real PostgreSQL server, and real workers that are killed, frozen and cut off from it.
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { PostgresStore } from "../../src/store/postgres/store.ts";
+import { openStore } from "../../src/backend.ts";
+import { loadConfig } from "../../src/config/config.ts";
 import { gateway } from "../support/gateway.js";
 import { repository } from "../support/git.js";
 import { calls, cast, exec, gate, inTurn, never, spawn, times, write, YIELD } from "../support/model.js";
@@ -220,21 +221,17 @@ test("with a git remote the branch is there, and a run that moves begins its wor
   expect(git("-C", w.at("remote"), "show", "muster/p:kept.txt")).toBe("y");
 });
 
-test("a turn's reads go on while the server takes no further connection", async (context) => {
-  const url = (await cluster(context)).env.MUSTER_STORE_URL;
-  const store = await PostgresStore.open({}, url);
+test("reads and writes go on while the server takes no further connection", async (context) => {
+  const w = await cluster(context);
+  const store = await openStore(await loadConfig(w.env));
   context.onTestFinished(() => store.close());
+  const url = w.env.MUSTER_STORE_URL;
   const atServer = (text) => query(new URL("postgres", url).href, text);
-  const allow = (isAllowed) => atServer(`alter database ${url.split("/").at(-1)} allow_connections ${isAllowed}`);
   const pidOf = async (db) => (await db.selectNoFrom(({ fn }) => fn("pg_backend_pid").as("pid")).execute())[0].pid;
-  const main = await pidOf(store.db);
-  await allow(false);
-  expect(await pidOf(store.unqueued)).toBe(main);
-  await allow(true);
-  await expect.poll(() => pidOf(store.unqueued)).not.toBe(main);
-  await allow(false);
-  await atServer(`select pg_terminate_backend(${await pidOf(store.unqueued)})`);
-  await expect.poll(() => pidOf(store.unqueued)).toBe(main);
+  const first = await pidOf(store.db);
+  await atServer(`alter database ${url.split("/").at(-1)} allow_connections false`);
+  const pids = await Promise.all([store.transact(({ db }) => pidOf(db)), pidOf(store.db), pidOf(store.db)]);
+  expect(pids).toEqual([first, first, first]);
 });
 
 test("a wrong URL is refused with its cause and no password", async (context) => {

@@ -87,7 +87,7 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))(
     expect(w.model.requests.filter(({ isMalformed }) => isMalformed)).toEqual([]);
     expect(inStore(w, "select * from runs where state <> 'ended'")).toEqual([]);
     expect(inStore(w, "select * from sends where is_open = 1")).toEqual([]);
-    expect(inStore(w, `select * from inbox where letter <> '{"kind":"silence"}'`)).toEqual([]);
+    expect(inStore(w, `select * from inbox where message <> '{"kind":"silence"}'`)).toEqual([]);
 
     const runs = inStore(w, "select * from runs").map((run) => ({ ...run, ...JSON.parse(run.outcome) }));
     const children = inStore(w, "select * from sessions where parent_key is not null");

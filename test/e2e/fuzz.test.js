@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { openEngine } from "../../src/engine.ts";
 import { isSlashCommand } from "../../src/sessions/commands/slash.ts";
-import { keyOf, openConversation } from "../../src/sessions/service.ts";
+import { keyOf } from "../../src/sessions/keys.ts";
 import { childSessions } from "../../src/sessions/store/sessions.ts";
 import { among, holds, outcomeOf, recasing, setUpFuzzing, shout, soup, words } from "../support/fuzz.js";
 import { scriptedModel } from "../support/model.js";
@@ -31,7 +31,7 @@ describe("a chat", () => {
     await holds(
       [keys, among(undefined, "coder", "Main", "constructor"), recasing],
       async (typed, agent, recase) => {
-        const open = (sessionKey) => outcomeOf(() => openConversation(engine, { agent, sessionKey }));
+        const open = (sessionKey) => outcomeOf(() => engine.sessions.open({ agent, sessionKey }));
         const { value: session } = await open(typed);
         expect((await open(` ${typed}\r\n`)).value?.key).toBe(session?.key);
         if (!session) return;
@@ -45,7 +45,7 @@ describe("a chat", () => {
 
   test("a slash command is answered or refused, and alike in any letter case", async () => {
     const engine = await newEngine();
-    const { key } = await openConversation(engine, {});
+    const { key } = await engine.sessions.open({});
     await engine.slash(key, "/subagents spawn coder first");
     const verbs = among(
       ...words("subagents focus unfocus agents session tools status approve reject constructor"),
@@ -87,7 +87,7 @@ describe("a chat", () => {
     await holds(
       [among("go", "explain --model x to me"), flags, recasing, among(" ", "=", "\u3000", "\t")],
       async (brief, flags, recase, gap) => {
-        const { key } = await openConversation(engine, { sessionKey: `chat ${count++}` });
+        const { key } = await engine.sessions.open({ sessionKey: `chat ${count++}` });
         const typed = flags.map(([name, value]) => ` --${recase(name)}${gap}${value}`).join("");
         await engine.slash(key, `/subagents spawn coder ${brief}${typed}`);
         const [{ settings }] = await childSessions(engine.store.db, key);

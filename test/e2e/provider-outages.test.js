@@ -112,7 +112,7 @@ test("any number of crashes during an outage use no attempt", async () => {
   for (let life = 0; life < 6; life++) {
     const running = life === 0 ? w.run([task("a")], ONCE) : w.muster("resume", "p", "--json");
     await expect.poll(() => running.stderr).toContain("Trying again");
-    await expect.poll(() => inStore(w, "select cut_offs from runs")).toEqual([{ cut_offs: 0 }]);
+    await expect.poll(() => inStore(w, "select crashes from runs")).toEqual([{ crashes: 0 }]);
     await running.kill();
   }
   w.provider.fault = undefined;
@@ -176,7 +176,7 @@ test("a gateway gives up on a run that fails while tiny calls are answered, and 
   const g = await gateway(w);
   await w.muster("cron", "add", "--name", "often", "--every", "1h", "--message", "do tick").exits(0);
   await g.post("/v1/cron/often/run");
-  await expect.poll(() => inStore(w, "select outcome from firings")[0].outcome).toContain("503 overloaded");
+  await expect.poll(() => inStore(w, "select outcome from job_runs")[0].outcome).toContain("503 overloaded");
   expect(w.model.of("tick").length).toBe(4);
 });
 

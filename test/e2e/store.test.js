@@ -11,8 +11,9 @@ import { messagesIn } from "../../src/i18n/messages.ts";
 import { backUp } from "../../src/maintenance/backup.ts";
 import { Pruning, survey } from "../../src/maintenance/prune.ts";
 import { post } from "../../src/outbox/outbox.ts";
+import { changePhase, insertRequest } from "../../src/projects/store.ts";
 import { bind } from "../../src/sessions/store/bindings.ts";
-import { createRun, runWithId, updateRun } from "../../src/sessions/store/runs.ts";
+import { createRun, updateRun } from "../../src/sessions/store/runs.ts";
 import { saveScope, setOwner } from "../../src/sessions/store/scopes.ts";
 import { openSend } from "../../src/sessions/store/sends.ts";
 import { createSession, updateSession } from "../../src/sessions/store/sessions.ts";
@@ -209,7 +210,7 @@ async function history(env) {
     const tx = { ...now, now: 1000, wake() {} };
     const { db } = tx;
     async function talk(session, name, at = tx.now) {
-      const run = await runWithId(db, await createRun(tx, session, { reportTo: { kind: "sender", about: null } }));
+      const run = await createRun(tx, session, { kind: { type: "send" } });
       const usage = { inputTokens: 1, outputTokens: 1, costUsd: 0 };
       await appendEntries(tx, run, [{ role: "assistant", content: [], model: name, usage }]);
       await updateRun(tx, run, { state: "ended", touched_at: at });
@@ -228,13 +229,23 @@ async function history(env) {
     }
     async function scope(id, settings = {}, more = {}) {
       await saveScope(tx, id, settings);
-      await recordEvent(tx, id, { type: "notice", taskId: null, text: id });
+      recordEvent(tx, id, { type: "notice", taskId: null, text: id });
       await db.insertInto("budgets").values({ id, tokens: 7, cost_usd: 0 }).execute();
       return session(id, id, more);
     }
     async function project(id, status, settings, at = tx.now) {
       const made = await scope(id, settings);
-      const row = { id, name: id, name_key: id, status, version: 0, shape: 0, tally: "{}", fields: "{}" };
+      const row = {
+        id,
+        name: id,
+        name_key: id,
+        status,
+        phase: "idle",
+        version: 0,
+        shape: 0,
+        counters: "{}",
+        fields: "{}",
+      };
       await db
         .insertInto("projects")
         .values({ ...row, created_at: 0, updated_at: at })
@@ -248,7 +259,7 @@ async function history(env) {
     }
     const fire = (id, ended_at) =>
       db
-        .insertInto("firings")
+        .insertInto("job_runs")
         .values({ job_id: "job", scope_id: id, session_key: id, started_at: 0, ended_at })
         .execute();
     await db
@@ -278,12 +289,13 @@ async function history(env) {
     await setOwner(tx, (await project("owned", "completed")).key, "someone");
     await post(tx, { channel: "webhook", to: "" }, { text: "" }, (await project("untold", "completed")).key);
     await fire((await scope("firing")).key, null);
-    await db
-      .insertInto("reviews")
-      .values({ scope_id: (await scope("in review")).key, created_at: 0 })
-      .execute();
+    const request = (by) => ({ text: "", options: {}, approval: { by } });
+    await insertRequest(tx, (await scope("in review")).key, request("review"));
+    await changePhase(tx, "in review", "fail");
+    await insertRequest(tx, (await scope("old failed request")).key, request("nobody"));
+    await changePhase(tx, "old failed request", "fail");
     const wait = { for: "scope", scopeId: (await project("awaited", "completed")).key };
-    await createRun(tx, await scope("waiting"), { reportTo: { kind: "requester", about: null }, wait });
+    await createRun(tx, await scope("waiting"), { kind: { type: "subagent" }, wait });
     await project("old cancelled", "cancelled");
   });
   return { ...engine, files };
@@ -305,7 +317,7 @@ test.for(["SQLite", "PostgreSQL"])(
     const found = await survey(store, before);
     expect({ ...found, projects: found.projects.sort() }).toEqual({
       projects: ["old cancelled", "old completed"],
-      sessions: 4,
+      sessions: 5,
       transcripts: 1,
     });
 
@@ -314,7 +326,7 @@ test.for(["SQLite", "PostgreSQL"])(
       let steps = 0;
       const signal = { throwIfAborted: () => ++steps > limit && expect.fail("stopped") };
       isDone = await new Pruning(config, store, before, signal)
-        .carryOut()
+        .run()
         .catch((error) => void expect(error.message).toBe("stopped"));
       expect(await column("projects", "id")).toEqual(earlier[2].filter(isKept));
     }
@@ -323,7 +335,7 @@ test.for(["SQLite", "PostgreSQL"])(
     );
     expect(files.filter(({ name, file }) => fs.existsSync(file) !== isKept(name))).toEqual([]);
     expect((await column("entries", "run_id")).length).toBe(earlier[5].filter(isKept).length);
-    expect(await column("firings", "scope_id")).toEqual(["firing", null]);
+    expect(await column("job_runs", "scope_id")).toEqual(["firing", null]);
     expect(await lastEventId(store.db)).toBeGreaterThan(lastId);
     expect(await survey(store, before)).toEqual({ projects: [], sessions: 0, transcripts: 0 });
   },

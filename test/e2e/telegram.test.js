@@ -38,7 +38,7 @@ test("an update is confirmed only once it is stored, and one that comes twice is
   const storedAtConfirmation = [];
   telegram.interfere = (method, { offset }) => {
     if (method !== "getUpdates" || !offset) return undefined;
-    storedAtConfirmation.push(inStore(w, "select * from arrivals").length);
+    storedAtConfirmation.push(inStore(w, "select * from inbound_messages").length);
     return storedAtConfirmation.length === 1 ? "down" : undefined;
   };
   const update = telegram.say("once");

@@ -87,7 +87,7 @@ export function expectDelivered(w, project, posts) {
   expect(JSON.parse(w.read(".muster/workspace/tasks/done/p.json")).status).toBe("completed");
   expect(inStore(w, "select id from runs where state <> 'ended' union select id from outbox")).toEqual([]);
   expect(w.model.requests.filter(({ isMalformed }) => isMalformed)).toEqual([]);
-  const runs = inStore(w, "select account from runs order by account").map(({ account }) => account);
+  const runs = inStore(w, "select task_id from runs order by task_id").map((run) => run.task_id);
   expect(runs.join(" ")).toBe("code code lead lead lead pay pay review review ship");
   expect(newsIn(posts).filter((news) => news !== "report blocked")).toEqual([
     "awaits-approval look",
@@ -98,6 +98,6 @@ export function expectDelivered(w, project, posts) {
   expect(steps).toEqual([...new Set(steps)]);
 
   const heard = inStore(w, `select entry from entries where entry like '{"role":"user"%'`).map(({ entry }) => entry);
-  const children = inStore(w, "select session_key as key from runs where report_to like '%requester%'");
+  const children = inStore(w, "select session_key as key from runs where kind like '%subagent%'");
   expect(children.map(({ key }) => times(heard.join(), `Session: ${key} (`))).toEqual([1, 1]);
 }

@@ -227,9 +227,9 @@ class Simulation {
   }
 
   restart() {
-    const { listed, tally } = this.graph;
+    const { listed, counters } = this.graph;
     const rows = listed.map(({ task, state }) => ({ task, state }));
-    this.graph = new Graph(JSON.parse(JSON.stringify(rows)), { ...tally });
+    this.graph = new Graph(JSON.parse(JSON.stringify(rows)), { ...counters });
     expect(this.send({ type: "advance" }).changes).toEqual([]);
   }
 }

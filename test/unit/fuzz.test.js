@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import YAML from "yaml";
 import { defectOf } from "../../src/agent/answers.ts";
 import { loadConfig } from "../../src/config/config.ts";
-import { fillText } from "../../src/config/expand.ts";
+import { expandVariables } from "../../src/config/expand.ts";
 import { nextTime, scheduleOf } from "../../src/cron/schedule.ts";
 import { intervalText } from "../../src/i18n/figures.ts";
 import { costCap, durationMs, isMap, tokenCap } from "../../src/input/fields.ts";
@@ -253,9 +253,9 @@ describe("the config", () => {
       [plain, name, soup("${A}", "$&", "$1", "$$").filter(Boolean)],
       (text, name, value) => {
         const [variable, env] = [`\${${name}}`, { [name]: value }];
-        expect(fillText(text + variable + text, env)).toBe(text + value + text);
-        expect(fillText(`${text}$${variable}`, env)).toBe(text + variable);
-        expect(fillText(text + variable, {})).toBe(text + variable);
+        expect(expandVariables(text + variable + text, env)).toBe(text + value + text);
+        expect(expandVariables(`${text}$${variable}`, env)).toBe(text + variable);
+        expect(expandVariables(text + variable, {})).toBe(text + variable);
       },
       { examples: [["", "__proto__", "x"]] },
     );

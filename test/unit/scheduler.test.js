@@ -74,7 +74,7 @@ test("reviewers who are never content, and a planner who never gives up, still c
       expect(step).toBeLessThan(5000);
       sim.work(2, 10);
     }
-    expect(sim.graph.tally.replans).toBeLessThanOrEqual(2);
+    expect(sim.graph.counters.replans).toBeLessThanOrEqual(2);
     for (const { state } of sim.graph.listed) expect(state.reviewRounds ?? 0).toBeLessThanOrEqual(2);
   }, WITH_EXTRAS));
 

@@ -30,6 +30,7 @@ const REQUEST_TONES = {
   review: "attention",
   blocked: "attention",
   failed: "bad",
+  cancelled: "idle",
 } as const;
 
 function ProjectRow({ project }: { project: Summary }) {
@@ -103,7 +104,7 @@ function Groups({ projects, requests }: { projects: Summary[]; requests: Submiss
 
 export function Home() {
   const projects = useLiveQuery<Summary[]>("/v1/projects");
-  const requests = useLiveQuery<Submission[]>("/v1/requests").data ?? [];
+  const requests = useLiveQuery<Submission[]>("/v1/requests?all=true").data ?? [];
   return (
     <div className="page narrow">
       <RequestBox />

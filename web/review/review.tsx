@@ -101,7 +101,7 @@ function PlanEditor({ submission, proposed }: { submission: Submission; proposed
 }
 
 export function Review({ id }: { id: string }) {
-  const { review } = useT().ui;
+  const { review, home } = useT().ui;
   const query = useLiveQuery<Submission>(
     url`/v1/requests/${id}`,
     ({ status }) => status === "planning" || status === "blocked",
@@ -121,9 +121,9 @@ export function Review({ id }: { id: string }) {
               <PlanEditor submission={submission} proposed={submission.plan} />
             ) : (
               <div className="empty">
-                <ErrorMessage text={submission.error} />
-                {!submission.error && <Spinner text={review.planning} />}
-                {!submission.error && <p>{review.planningHint}</p>}
+                <ErrorMessage text={submission.status === "cancelled" ? home.requests.cancelled : submission.error} />
+                {submission.status === "planning" && <Spinner text={review.planning} />}
+                {submission.status === "planning" && <p>{review.planningHint}</p>}
                 <Discard submission={submission} />
               </div>
             )}

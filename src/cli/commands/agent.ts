@@ -5,21 +5,15 @@ import type { Thinking } from "../../config/schema.ts";
 import { timeText } from "../../i18n/figures.ts";
 import { UserError } from "../../i18n/messages.ts";
 import { readText } from "../../input/files.ts";
-import { rosterOf } from "../../models/choice.ts";
-import { addUsage, NO_USAGE } from "../../models/usage.ts";
+import { teamSummary } from "../../models/choice.ts";
+import { NO_USAGE } from "../../models/usage.ts";
 import { addressKey, type ChannelAddress, resolveAddress } from "../../outbox/addresses.ts";
-import { prepareDir } from "../../projects/launch.ts";
 import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
-import { blockageOf, withRemedy } from "../../runtime/blocking.ts";
-import { stopSession } from "../../sessions/commands/chat.ts";
+import { prepareDir } from "../../projects/work-dir.ts";
 import { isSlashCommand } from "../../sessions/commands/slash.ts";
-import { attend, openConversation, type SessionRef, say, settled } from "../../sessions/service.ts";
-import { lastRunOf, unfinishedRuns } from "../../sessions/store/runs.ts";
+import type { SessionRef } from "../../sessions/keys.ts";
 import type { ScopeSettings } from "../../sessions/store/scopes.ts";
-import { listSessions, type Session } from "../../sessions/store/sessions.ts";
-import { lastCallId, usageByAccount } from "../../sessions/store/transcripts.ts";
-import { summarizeSessions } from "../../sessions/summary.ts";
-import { livingAmong } from "../../store/owners.ts";
+import type { Session } from "../../sessions/store/sessions.ts";
 import { type Context, EXIT, type ExitCode, warn } from "../context.ts";
 import { table } from "../table.ts";
 import { oneLine } from "../terminal.ts";
@@ -37,7 +31,7 @@ interface DeliverFlags {
   replyTo?: string;
 }
 
-function placeOf({ engine }: Context, { deliver, replyChannel, replyTo }: DeliverFlags): ChannelAddress | undefined {
+function addressOf({ engine }: Context, { deliver, replyChannel, replyTo }: DeliverFlags): ChannelAddress | undefined {
   if (deliver ? replyChannel === undefined : (replyChannel ?? replyTo) !== undefined)
     throw new UserError((t) => t.channel.needsDeliver);
   return replyChannel === undefined ? undefined : resolveAddress(engine.config, replyChannel, replyTo);
@@ -50,14 +44,14 @@ export function messageOf({ message, messageFile }: TalkFlags): string | undefin
 
 /** The flags as the settings of the session's scope. Refuses if the session could not take a turn with them. */
 export async function settingsFor(context: Context, session: Session, flags: TalkFlags): Promise<ScopeSettings> {
-  const { config, turns } = context.engine;
+  const { config, sessions } = context.engine;
   const { model, ...shared } = runOptionsOf(config, flags);
   const scope = {
     ...shared,
     ...(model && { chatModel: model }),
     ...(flags.thinking && { chatThinking: flags.thinking }),
   };
-  warn(context, await turns.check({ ...session, scope }));
+  warn(context, await sessions.preflight(session, scope));
   if (scope.dir) prepareDir(config, scope.dir);
   return scope;
 }
@@ -71,117 +65,95 @@ export function stopAfter(
 ): AwakeTimeout | undefined {
   if (!seconds) return undefined;
   return new AwakeTimeout(() => {
-    const stopping = engine.store.transact(async (tx) => {
-      await stopSession(engine, tx, session);
-      onStop();
-    });
-    stopping.catch((error) => engine.worker.halt(error));
+    engine.store.transact((tx) => engine.sessions.stop(tx, session).then(() => tx.onCommit(onStop))).catch(engine.stop);
   }, seconds * 1000).unref();
 }
 
-/** What to say if the work in one of these scopes is blocked. */
-export async function whyBlocked({ engine: { config, store }, t }: Context, scopeIds: string[]) {
-  for (const id of scopeIds) {
-    const blockage = await blockageOf(store.db, config, id);
-    if (blockage) return withRemedy(blockage, "muster resume", t);
-  }
-  return undefined;
-}
-
-async function mentionWorkLeft({ engine: { store, worker }, terminal, t }: Context, scopeIds: string[]): Promise<void> {
-  const runs = (await unfinishedRuns(store.db)).filter(({ scopeId }) => scopeIds.includes(scopeId));
-  const living = await livingAmong(
-    worker.owners,
-    runs.map(({ owner }) => owner),
-  );
-  if (runs.some(({ owner }) => owner === worker.owners.self || !living.has(owner)))
-    terminal.tell(t.cli.goOnWith("muster resume"));
+async function mentionWorkLeft({ engine, terminal, t }: Context, scopeIds: ReadonlySet<string>): Promise<void> {
+  if (await engine.sessionViews.needsResume(scopeIds)) terminal.tell(t.cli.goOnWith("muster resume"));
 }
 
 async function answerSlash(
   context: Context,
   session: Session,
   text: string,
-  place?: ChannelAddress,
+  address?: ChannelAddress,
 ): Promise<ExitCode> {
   const { engine, terminal, sender, json, t } = context;
-  engine.worker.takesNoTurns = true;
   const answer = { sessionKey: session.key, usage: NO_USAGE };
   const reply = await engine.slash(session.key, text).catch((error) => {
     if (json && error instanceof UserError)
       terminal.printJson({ status: "error", ...answer, reply: error.text(t), error: error.text(t) });
     throw error;
   });
-  const error = place && (await sender.deliver(place, reply))?.(t);
+  const error = address && (await sender.deliver(address, reply))?.(t);
   if (json) terminal.printJson({ status: error ? "error" : "ok", ...answer, reply, error });
   else terminal.print(reply);
   if (error) terminal.tell(error, "red");
-  await mentionWorkLeft(context, [session.scopeId]);
+  await mentionWorkLeft(context, new Set([session.scopeId]));
   return error ? EXIT.failed : EXIT.done;
 }
 
 export async function agent(context: Context, flags: TalkFlags & DeliverFlags): Promise<ExitCode> {
   const { engine, terminal, progress, sender, json, t } = context;
-  const { store } = engine;
+  const { store, sessions, sessionViews } = engine;
   const text = messageOf(flags);
   if (!text) throw new UserError((t) => t.cli.messageOrFile);
-  const place = placeOf(context, flags);
-  const session = await openConversation(engine, flags);
-  if (isSlashCommand(text)) return answerSlash(context, session, text, place);
+  const address = addressOf(context, flags);
+  const session = await sessions.open(flags);
+  if (isSlashCommand(text)) return answerSlash(context, session, text, address);
 
   const settings = await settingsFor(context, session, flags);
-  const callsBefore = await lastCallId(store.db);
-  const sessionKey = await store.transact(async (tx) => {
-    if (!(await attend(engine, tx, session, settings))) terminal.tell(t.cli.followingSession(session.key));
-    return say(engine, tx, session, text);
-  });
+  const usageOf = await sessionViews.meterUsage();
+  const { sessionKey, isOurs } = await store.transact((tx) => sessions.send(tx, session, text, settings));
+  if (!isOurs) terminal.tell(t.cli.followingSession(session.key));
 
   let error: string | undefined;
   const stopped = new AbortController();
   const timer = stopAfter(context, session, flags.timeout, () => stopped.abort());
   const involved = new Set<string>();
-  const hasSettled = settled(engine, session.scopeId, involved);
-  const talk = engine.worker.until(async (tx, loads) => (await hasSettled(tx, loads)) || stopped.signal.aborted);
-  const replies = await progress.whileTalking([session.scopeId], talk).finally(() => timer?.clear());
+  const talk = sessions.wait(session, { involved, until: (isAtRest) => isAtRest || stopped.signal.aborted });
+  const replies = await progress.followTalk(involved, talk).finally(() => timer?.clear());
   const own = replies.filter((reply) => reply.sessionKey === sessionKey);
   if (own.at(-1)?.isError) error = own.at(-1)?.text;
-  if ((await lastRunOf(store.db, sessionKey))?.outcome?.status === "killed") error = t.run.stopped;
+  if ((await sessionViews.lastOutcomeOf(sessionKey))?.status === "killed") error = t.run.stopped;
   if (stopped.signal.aborted) error = t.run.timedOut(flags.timeout ?? 0);
-  const blocked = await whyBlocked(context, [...involved]);
+  const blocked = await sessionViews.whyBlocked(involved, t);
   error ??= blocked;
 
   const reply = own.findLast(({ isError }) => !isError)?.text ?? "";
   const { chat, isScheduled } = session.settings;
-  const isThere = place && chat && !isScheduled && addressKey(chat.place) === addressKey(place);
-  if (place && reply && !error && !isThere) error = (await sender.deliver(place, reply))?.(t);
-  const spent = await Promise.all(
-    [...involved, ...engine.errands.scopeIds].map((id) => usageByAccount(store.db, id, callsBefore)),
-  );
-  const usage = spent.flatMap((accounts) => [...accounts.values()]).reduce(addUsage, NO_USAGE);
+  const isThere = address && chat && !isScheduled && addressKey(chat.address) === addressKey(address);
+  if (address && reply && !error && !isThere) error = (await sender.deliver(address, reply))?.(t);
+  const usage = await usageOf(involved);
   if (json) terminal.printJson({ status: error ? "error" : "ok", sessionKey, reply, usage, error });
   else if (reply) terminal.print(reply);
   if (error) terminal.tell(error, "red");
-  if (!blocked) await mentionWorkLeft(context, [...involved]);
+  if (!blocked) await mentionWorkLeft(context, involved);
   return error ? EXIT.failed : EXIT.done;
 }
 
 export async function sessions({ engine, terminal, json, t }: Context): Promise<ExitCode> {
-  const cards = await engine.store.read(async (db) => summarizeSessions(db, await listSessions(db)));
-  if (json) terminal.printJson(cards);
-  const rows = cards.map((card) => [card.label, t.standing[card.state], timeText(Date.parse(card.updatedAt))]);
+  const summaries = await engine.sessionViews.list();
+  if (json) terminal.printJson(summaries);
+  const rows = summaries.map((summary) => [
+    summary.label,
+    t.standing[summary.state],
+    timeText(Date.parse(summary.updatedAt)),
+  ]);
   // A key is there to be copied, so it is never cut to fit.
   const withKeys = table(rows, process.stdout).map(
-    (line, index) => `${line}  ${oneLine(cards[index]?.sessionKey ?? "")}`,
+    (line, index) => `${line}  ${oneLine(summaries[index]?.sessionKey ?? "")}`,
   );
-  if (!json) terminal.printPainted(withKeys.join("\n") || t.cli.noSessions);
+  if (!json) terminal.printStyled(withKeys.join("\n") || t.cli.noSessions);
   return EXIT.done;
 }
 
 export async function agents({ engine: { config }, terminal, json }: Context): Promise<ExitCode> {
-  const team = rosterOf(config);
+  const team = teamSummary(config);
   if (json) terminal.printJson(team);
   else
-    terminal.printPainted(
+    terminal.printStyled(
       table(
         team.map((one) => [one.id, `${one.emoji} ${one.name}`, one.model ?? "-", one.profile, one.theme]),
         process.stdout,

@@ -4,22 +4,17 @@ import wrapAnsi from "wrap-ansi";
 import type { AwakeTimeout } from "../../awake-time.ts";
 import { activityText, durationText } from "../../i18n/figures.ts";
 import { UserError } from "../../i18n/messages.ts";
-import { whileWatching } from "../../projects/finalize.ts";
-import { type Condition, Paused } from "../../runtime/executor.ts";
+import { whilePolling } from "../../polling.ts";
 import { isSlashCommand } from "../../sessions/commands/slash.ts";
 import { SILENT_ANSWERS, spoken } from "../../sessions/replies.ts";
-import { attend, openConversation, say, settled } from "../../sessions/service.ts";
-import { bindingOf, threadOf } from "../../sessions/store/bindings.ts";
-import { openRunOf, unfinishedRuns } from "../../sessions/store/runs.ts";
 import type { ScopeSettings } from "../../sessions/store/scopes.ts";
-import { readSession, type Session } from "../../sessions/store/sessions.ts";
-import { type SessionSummary, summarizeSessions } from "../../sessions/summary.ts";
-import type { EventKinds } from "../../store/events.ts";
+import type { Session } from "../../sessions/store/sessions.ts";
+import type { SessionSummary } from "../../sessions/summary.ts";
 import { type Context, EXIT, type ExitCode } from "../context.ts";
 import { PromptLine } from "../prompt-line.ts";
 import { type Cell, table } from "../table.ts";
-import { harmless, oneLine, paint } from "../terminal.ts";
-import { messageOf, settingsFor, stopAfter, type TalkFlags, whyBlocked } from "./agent.ts";
+import { oneLine, paint, sanitize } from "../terminal.ts";
+import { messageOf, settingsFor, stopAfter, type TalkFlags } from "./agent.ts";
 
 const REFRESH_MS = 60;
 const MAX_CHILD_ROWS = 8;
@@ -28,10 +23,10 @@ const LEAVE = /^\s*[/／](exit|quit)\s*$/i;
 class Chat {
   /** Whether the last thing that the person heard was a failure. */
   hasFailed = false;
-  private readonly hasSettled: Condition;
+  /** Its own scope, and those that it has waited for. */
+  private readonly involved = new Set<string>();
   /** The session that the person's words go to. */
   private listener: Session;
-  private draft = "";
   private timer: AwakeTimeout | undefined;
 
   constructor(
@@ -41,18 +36,15 @@ class Chat {
     private readonly timeoutSeconds: number | undefined,
   ) {
     this.listener = session;
-    this.hasSettled = settled(context.engine, session.scopeId);
+    this.involved.add(session.scopeId);
   }
 
   /** Reads a pipe, and lets each turn end before the next line, as a person who reads the answers would. */
   async readPipe(first: string | undefined): Promise<void> {
     const { engine } = this.context;
     const take = async (line: string) => {
-      await this.hear(line);
-      await engine.worker.until(async (tx, loads) => {
-        const run = await openRunOf(tx.db, this.listener.key);
-        return (await this.hasSettled(tx, loads)) || !run || (run.state === "waiting" && run.wait?.for === "inbox");
-      });
+      await this.onLine(line);
+      await this.wait(async (isAtRest) => isAtRest || engine.sessionViews.isBetweenTurns(this.listener.key));
     };
     const read = async () => {
       if (first) await take(first);
@@ -61,12 +53,12 @@ class Chat {
         await take(line.replace(/^\ufeff/, ""));
       }
     };
-    await this.converse(read(), () => this.showNews());
+    await this.runUntilSettled(read(), () => this.showReplies());
   }
 
   async readTerminal(first: string | undefined): Promise<void> {
     const { engine, terminal, t } = this.context;
-    let heard = first ? this.hear(first) : Promise.resolve();
+    let handled = first ? this.onLine(first) : Promise.resolve();
     let leave = () => {};
     const left = new Promise<void>((resolve) => {
       leave = resolve;
@@ -74,58 +66,63 @@ class Chat {
     const line = new PromptLine({
       onLine: (text) => {
         if (LEAVE.test(text)) line.close();
-        else heard = heard.then(() => this.hear(text)).catch((error) => engine.worker.halt(error));
+        else handled = handled.then(() => this.onLine(text)).catch(engine.stop);
       },
-      onInterrupt: () => engine.worker.halt(new Paused()),
+      onInterrupt: () => engine.stop(),
       onClose: leave,
     });
     terminal.promptLine = line;
-    engine.turns.onText = (sessionKey, text) => {
-      if (sessionKey === this.listener.key) this.draft = text;
-    };
     terminal.tell(t.chat.welcome(this.session.key), "dim");
-    const look = async () => {
-      await this.showNews();
+    const poll = async () => {
+      await this.showReplies();
       line.show(
         await this.liveLines(),
         this.listener.key === this.session.key ? "> " : `${oneLine(this.listener.settings.label)}> `,
       );
     };
     const typing = left.then(async () => {
-      await heard;
+      await handled;
       if ((await this.working()).length > 0) terminal.tell(t.chat.finishing, "dim");
     });
-    await this.converse(typing, look).finally(() => line.close());
+    await this.runUntilSettled(typing, poll).finally(() => line.close());
   }
 
   /** Keeps the work going for as long as there is input, and then until it has settled. */
-  private async converse(input: Promise<void>, look: () => Promise<void>): Promise<void> {
-    const { engine } = this.context;
+  private async runUntilSettled(input: Promise<void>, poll: () => Promise<void>): Promise<void> {
     let hasEnded = false;
     const ending = input.finally(() => {
       hasEnded = true;
     });
-    const attending = engine.worker.until(async (tx, loads) => {
-      if (await this.hasSettled(tx, loads)) this.timer?.clear();
+    const attached = this.wait((isAtRest) => {
+      if (isAtRest) this.timer?.clear();
       return hasEnded;
     });
-    const whole = Promise.all([ending, attending]).then(() => engine.worker.until(this.hasSettled));
-    await whileWatching(whole, REFRESH_MS, look);
-    await this.showNews();
+    await whilePolling(
+      Promise.all([ending, attached]).then(() => this.wait()),
+      REFRESH_MS,
+      poll,
+    );
+    await this.showReplies();
   }
 
-  private async hear(text: string): Promise<void> {
+  private wait(until?: (isAtRest: boolean) => Promise<boolean> | boolean): Promise<void> {
+    return this.context.engine.sessions.wait(this.session, { involved: this.involved, until });
+  }
+
+  private async onLine(text: string): Promise<void> {
     const { engine, terminal, t } = this.context;
     if (text.trim() === "") return;
     try {
       // What came before is shown first, so that answers stay in the order of the questions.
-      await this.showNews();
+      await this.showReplies();
       // An idle chat holds nothing, so each line takes the session anew, with this command's flags.
-      await engine.store.transact(async (tx) => {
-        if (!(await attend(engine, tx, this.session, this.settings)))
-          terminal.tell(t.cli.followingSession(this.session.key));
-        if (!isSlashCommand(text)) await say(engine, tx, this.session, text);
-      });
+      const { session, settings } = this;
+      const isOurs = await engine.store.transact(async (tx) =>
+        isSlashCommand(text)
+          ? engine.sessions.acquire(tx, session, settings)
+          : (await engine.sessions.send(tx, session, text, settings)).isOurs,
+      );
+      if (!isOurs) terminal.tell(t.cli.followingSession(session.key));
       if (isSlashCommand(text)) terminal.print(await engine.slash(this.session.key, text));
       else {
         this.timer?.clear();
@@ -134,21 +131,18 @@ class Chat {
           terminal.tell(t.run.timedOut(this.timeoutSeconds ?? 0), "red");
         });
       }
-      const binding = await bindingOf(engine.store.db, threadOf(this.session));
-      this.listener = await readSession(engine.store.db, binding?.session_key ?? this.session.key);
+      this.listener = await engine.sessionViews.listenerOf(session);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       terminal.tell(error.text(t), "red");
     }
   }
 
-  private async showNews(): Promise<void> {
+  private async showReplies(): Promise<void> {
     const { terminal, progress } = this.context;
-    const replies: EventKinds["reply"][] = [];
-    await progress.tellTalk([this.session.scopeId], (reply) => replies.push(reply));
-    for (const { sessionKey, text, isError } of replies) {
+    for (const { sessionKey, text, isError, scopeId } of await progress.showTalk(this.involved)) {
+      if (scopeId !== this.session.scopeId) continue;
       const isListener = sessionKey === this.listener.key;
-      if (isListener) this.draft = "";
       this.hasFailed = isError;
       if (isError) terminal.tell(text, "red");
       else terminal.print(isListener ? text : `${await this.nameOf(sessionKey)}: ${text}`);
@@ -156,30 +150,25 @@ class Chat {
   }
 
   private async nameOf(sessionKey: string): Promise<string> {
-    const { config, store } = this.context.engine;
-    const { depth, agentId, settings } = await readSession(store.db, sessionKey);
+    const { config, sessionViews } = this.context.engine;
+    const { depth, agentId, settings } = await sessionViews.find(sessionKey);
     return depth > 0 ? settings.label : (config.members.get(agentId)?.name ?? agentId);
   }
 
   private working(): Promise<SessionSummary[]> {
-    return this.context.engine.store.read(async (db) => {
-      const runs = (await unfinishedRuns(db)).filter(({ scopeId }) => scopeId === this.session.scopeId);
-      return summarizeSessions(db, await Promise.all(runs.map(({ sessionKey }) => readSession(db, sessionKey))));
-    });
+    return this.context.engine.sessionViews.atWorkIn(this.session.scopeId);
   }
 
   /** The end of the answer that is being written, and a line for each session that is at work. */
   private async liveLines(): Promise<string[]> {
     const { t } = this.context;
     const { columns = 80, rows = 24 } = process.stdout;
-    const cards = await this.working();
-    if (!cards.some(({ sessionKey, activity }) => sessionKey === this.listener.key && activity && !activity.tool))
-      this.draft = "";
+    const atWork = await this.working();
     // The last word may be the start of a token that nobody is to see.
-    const sofar = this.draft.replace(/\b[A-Z_]+$/, (word) =>
-      SILENT_ANSWERS.some((token) => token.startsWith(word)) ? "" : word,
-    );
-    const draft = harmless(spoken(sofar)).replaceAll("\t", "  ");
+    const sofar = this.context.engine.sessionViews
+      .draftOf(this.listener.key)
+      .replace(/\b[A-Z_]+$/, (word) => (SILENT_ANSWERS.some((token) => token.startsWith(word)) ? "" : word));
+    const draft = sanitize(spoken(sofar)).replaceAll("\t", "  ");
     const written = draft ? wrapAnsi(draft, columns - 1, { hard: true, trim: false }).split("\n") : [];
 
     const rowOf = ({ sessionKey, label, agentId, state, runTimeMs, activity }: SessionSummary): Cell[] => {
@@ -195,9 +184,9 @@ class Chat {
         [activity ? activityText(activity, t) : "", "dim"],
       ];
     };
-    const board = table(cards.slice(0, MAX_CHILD_ROWS).map(rowOf), process.stdout);
-    if (cards.length > MAX_CHILD_ROWS)
-      board.push(paint(process.stdout, "dim", t.report.more(cards.length - MAX_CHILD_ROWS)));
+    const board = table(atWork.slice(0, MAX_CHILD_ROWS).map(rowOf), process.stdout);
+    if (atWork.length > MAX_CHILD_ROWS)
+      board.push(paint(process.stdout, "dim", t.report.more(atWork.length - MAX_CHILD_ROWS)));
     return [...written.slice(-Math.max(1, rows - board.length - 4)), ...board];
   }
 }
@@ -205,12 +194,14 @@ class Chat {
 export async function chat(context: Context, flags: TalkFlags): Promise<ExitCode> {
   const { engine, terminal } = context;
   const first = messageOf(flags);
-  const session = await openConversation(engine, flags);
+  const session = await engine.sessions.open(flags);
   const talk = new Chat(context, session, await settingsFor(context, session, flags), flags.timeout);
   if (terminal.canAsk && terminal.canRedraw && process.stdout.isTTY) {
     await talk.readTerminal(first);
     return EXIT.done;
   }
   await talk.readPipe(first);
-  return talk.hasFailed || (await whyBlocked(context, [session.scopeId])) ? EXIT.failed : EXIT.done;
+  return talk.hasFailed || (await engine.sessionViews.whyBlocked([session.scopeId], context.t))
+    ? EXIT.failed
+    : EXIT.done;
 }

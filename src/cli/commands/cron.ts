@@ -12,9 +12,8 @@ import { timeText } from "../../i18n/figures.ts";
 import { type Messages, UserError } from "../../i18n/messages.ts";
 import { resolveAddress } from "../../outbox/addresses.ts";
 import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
-import { Keeper } from "../../runtime/watcher.ts";
 import { gatewayUrl } from "../../store/gateways.ts";
-import { type Context, EXIT, type ExitCode, plainLog, warn } from "../context.ts";
+import { type Context, EXIT, type ExitCode, warn } from "../context.ts";
 import { checked } from "../flag-values.ts";
 import { table } from "../table.ts";
 
@@ -30,15 +29,14 @@ interface JobFlags extends RunFlags {
 const nextText = ({ nextAt }: Job, t: Messages) => (nextAt === null ? t.cron.off : t.cron.next(timeText(nextAt)));
 
 async function mentionNoGateway(context: Context, jobs: Job[]): Promise<void> {
-  const { store, worker } = context.engine;
-  if (jobs.some(({ isEnabled }) => isEnabled) && !(await gatewayUrl(store.db, worker.owners)))
-    warn(context, [(t) => t.cron.noGateway]);
+  const { store } = context.engine;
+  if (jobs.some(({ isEnabled }) => isEnabled) && !(await gatewayUrl(store))) warn(context, [(t) => t.cron.noGateway]);
 }
 
 /** Does first what a gateway would have done, in case none is running. */
 async function currentJobs({ engine }: Context): Promise<Job[]> {
-  const { store, worker, config } = engine;
-  if (!(await gatewayUrl(store.db, worker.owners))) {
+  const { store, config } = engine;
+  if (!(await gatewayUrl(store))) {
     await store.transact((tx) => keepSummaryJob(tx, summaryJobOf(config)));
     await endSettledJobRuns(engine);
   }
@@ -61,8 +59,8 @@ export async function addJob(context: Context, flags: JobFlags): Promise<ExitCod
   if (announce ? channel === undefined : (channel ?? to) !== undefined)
     throw new UserError((t) => t.cron.needsAnnounce);
   const fields = checked(jobFields, { ...flags, plan: plan && config.home.expand(plan, process.cwd()) });
-  const place = channel === undefined ? undefined : resolveAddress(config, channel, to);
-  const definition = defineJob(config, fields, runOptionsOf(config, flags), place);
+  const address = channel === undefined ? undefined : resolveAddress(config, channel, to);
+  const definition = defineJob(config, fields, runOptionsOf(config, flags), address);
   await prepareWork(engine, definition);
   return report(context, await store.transact((tx) => insertJob(tx, definition)), "add");
 }
@@ -81,7 +79,7 @@ export async function showJobs(context: Context): Promise<ExitCode> {
     return [job.name, nextText(job, t), last ? t.cron.outcome[last.status] : "", scheduleText(job.schedule, t)];
   });
   if (json) terminal.printJson(shown);
-  else terminal.printPainted(table(rows, process.stdout).join("\n") || t.cron.noJobs);
+  else terminal.printStyled(table(rows, process.stdout).join("\n") || t.cron.noJobs);
   await mentionNoGateway(context, jobs);
   return EXIT.done;
 }
@@ -97,31 +95,29 @@ export async function listRuns(context: Context, name: string): Promise<ExitCode
   ]);
   if (json) terminal.printJson(runs);
   else if (runs.length === 0) terminal.print(t.cron.noRuns(job.name));
-  else terminal.printPainted(table(rows, process.stdout).join("\n"));
+  else terminal.printStyled(table(rows, process.stdout).join("\n"));
   return EXIT.done;
 }
 
 export async function runJob(context: Context, name: string): Promise<ExitCode> {
   const { engine, terminal, progress, sender, json, signal } = context;
-  const { store, worker } = engine;
+  const { store } = engine;
   const job = jobNamed(await currentJobs(context), name);
   sender.isNeeded = true;
   let jobRun = await store.transact(await prepareJobRun(engine, job));
 
-  const keeper = new Keeper(engine, plainLog(context), () => false);
-  async function seeThrough(): Promise<void> {
-    for await (const _ of store.changes(LOOK_MS, worker.halting)) {
-      await keeper.look();
+  async function waitForEnd(): Promise<void> {
+    engine.startWorking();
+    for await (const _ of store.changes(LOOK_MS, engine.stopping)) {
       const ended = await endSettledJobRuns(engine);
       const found = [...ended, ...(await jobRunsOf(store.db, job.id))].find(({ id }) => id === jobRun.id);
       jobRun = found ?? jobRun;
-      if ((!found || found.outcome) && keeper.isIdle) return;
+      if ((!found || found.outcome) && !engine.isWorking()) return;
     }
-    await keeper.close();
-    throw worker.halting.reason;
+    throw engine.stopping.reason;
   }
   signal.throwIfAborted();
-  await progress.whileTalking(jobRun.scopeId ? [jobRun.scopeId] : [], seeThrough());
+  await progress.followTalk(new Set(jobRun.scopeId ? [jobRun.scopeId] : []), waitForEnd());
 
   const run = jobRunView(jobRun);
   if (json) terminal.printJson(run);

@@ -3,7 +3,6 @@ import { findAgent } from "../../config/config.ts";
 import { writeFile } from "../../input/write.ts";
 import { modelsFor } from "../../models/choice.ts";
 import { SCRIPTED_MODEL } from "../../models/scripted.ts";
-import { freeName } from "../../projects/launch.ts";
 import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
 import { readBilingual } from "../../projects/plan/templates.ts";
 import { asJson, mirrorPaths } from "../../projects/views/mirror.ts";
@@ -28,7 +27,7 @@ export async function demo(
   if (isScripted) terminal.tell(`${t.demo.scripted}\n`, "yellow");
 
   if (flags.planOnly) {
-    const project = await freeName(engine.store.db, config, proposal);
+    const project = await engine.projects.freeName(proposal);
     const [file, plan] = [mirrorPaths(config.home, project).active, { project, ...proposal.plan }];
     await writeFile(file, asJson(plan));
     if (json) terminal.printJson(plan);

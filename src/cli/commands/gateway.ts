@@ -14,10 +14,10 @@ export async function gateway(
 ): Promise<ExitCode> {
   const given = checked(z.object({ port: port.optional() }), flags);
   const engine = await openEngine(await loadConfig(process.env));
-  const { config } = engine;
-  const log = structuredLog(config, process.stderr);
+  const log = structuredLog(() => engine.config, process.stderr);
   tellOutages(engine, log);
   function onReady(url: string, link: string): void {
+    const { config } = engine;
     terminal.print(t.gateway.listening(url));
     terminal.print(t.gateway.signIn(link));
     terminal.print(t.gateway.tokenIn(config.gateway.auth.token ? "gateway.auth.token" : config.home.tokenFile));

@@ -2,18 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "../../agent/transcript.ts";
 import { timeText } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
-import { attemptsOf } from "../../projects/attempts/start.ts";
 import { eventText } from "../../projects/event-text.ts";
-import { findProject, findTask } from "../../projects/service.ts";
-import { readScope } from "../../sessions/store/scopes.ts";
-import { readTranscript } from "../../sessions/store/transcripts.ts";
-import { eventsAfter } from "../../store/events.ts";
+import { EventTail } from "../../store/event-log.ts";
 import { type Context, EXIT, type ExitCode } from "../context.ts";
 import { oneLine } from "../terminal.ts";
 
 const POLL_MS = 200;
 
-/** Each call gives what is new since the last, and whether more can still come. */
+/** Each call returns what is new since the last, and whether more can still come. */
 type Reader = () => Promise<{ items: { value: object; text: string }[]; isOver: boolean }>;
 
 const indented = (text: string) => text.trimEnd().replace(/^/gm, "  ");
@@ -40,37 +36,34 @@ function entryText(entry: Entry, at: number, t: Messages): string {
 }
 
 function eventReader({ engine, t }: Context, projectId: string): Reader {
-  let last = 0;
+  const tail = new EventTail(engine.store, 0, projectId);
   return async () => {
-    const events = await eventsAfter(engine.store.db, last, projectId);
-    last = events.at(-1)?.id ?? last;
-    const items = events.map((event) => ({
-      value: { ...event, at: new Date(event.at) },
-      text: `${timeText(event.at)} ${oneLine(eventText(event, t))}`,
-    }));
+    const items = [];
+    for await (const { scopeId: _, project: __, ...event } of tail.read())
+      items.push({ value: event, text: `${timeText(Date.parse(event.at))} ${oneLine(eventText(event, t))}` });
     return { items, isOver: false };
   };
 }
 
 function transcriptReader({ engine, t }: Context, projectId: string, typedId: string): Reader {
   const shown = new Map<string, number>();
-  return () =>
-    engine.store.read(async (db) => {
-      const { task, state } = findTask((await engine.projects.load(db, projectId)).graph, typedId);
-      const items = [];
-      for (const [index, { sessionKey, sessionId }] of (await attemptsOf(db, projectId, task.id)).entries()) {
-        let position = shown.get(sessionKey) ?? 0;
-        for (const { entry, at } of await readTranscript(db, sessionId, position)) {
-          const heading = position++ === 0 ? `── ${t.view.attempt(index + 1)} · ${sessionKey}\n` : "";
-          items.push({ value: { sessionKey, at: new Date(at), ...entry }, text: heading + entryText(entry, at, t) });
-        }
-        shown.set(sessionKey, position);
+  return async () => {
+    const { state, attempts } = await engine.projectViews.task(projectId, typedId);
+    const items = [];
+    for (const [index, attempt] of attempts.entries()) {
+      const { sessionKey } = attempt;
+      let position = shown.get(sessionKey) ?? 0;
+      for (const { entry, at } of await engine.projectViews.transcriptOf(attempt, position)) {
+        const heading = position++ === 0 ? `── ${t.view.attempt(index + 1)} · ${sessionKey}\n` : "";
+        items.push({ value: { sessionKey, at: new Date(at), ...entry }, text: heading + entryText(entry, at, t) });
       }
-      return { items, isOver: state.completedAt !== undefined };
-    });
+      shown.set(sessionKey, position);
+    }
+    return { items, isOver: state.completedAt !== undefined };
+  };
 }
 
-/** `--follow` goes on for as long as a process is driving the project. */
+/** `--follow` goes on for as long as a process is working on the project. */
 export async function logs(
   context: Context,
   name: string,
@@ -78,17 +71,17 @@ export async function logs(
   follow: boolean,
 ): Promise<ExitCode> {
   const { engine, terminal, json, signal } = context;
-  const { id } = await findProject(engine, name);
+  const { id } = await engine.projectViews[taskId === undefined ? "find" : "findPlanned"](name);
   const read = taskId === undefined ? eventReader(context, id) : transcriptReader(context, id, taskId);
   const values: object[] = [];
   for (;;) {
-    const isDriven = await engine.worker.owners.isAlive((await readScope(engine.store.db, id)).owner);
+    const isHeld = (await engine.projectViews.status(id)) === "held";
     const { items, isOver } = await read();
     for (const { value, text } of items) {
       if (json) values.push(value);
       else if (text) terminal.print(text);
     }
-    if (!follow || !isDriven || isOver) break;
+    if (!follow || !isHeld || isOver) break;
     await sleep(POLL_MS, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
   if (json) terminal.printJson(values);

@@ -4,28 +4,16 @@ import path from "node:path";
 import { UserError } from "../../i18n/messages.ts";
 import { ensureWritable, isYaml, systemCause } from "../../input/files.ts";
 import { writeFile } from "../../input/write.ts";
-import {
-  completedPlan,
-  type Draft,
-  draftProject,
-  type Proposal,
-  prepareDir,
-  startProject,
-} from "../../projects/launch.ts";
+import type { RunOptions, Submission } from "../../projects/launch.ts";
+import { completedPlan, type Proposal } from "../../projects/launch.ts";
+import type { ProjectRef } from "../../projects/lifecycle.ts";
 import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
-import { planCaveats } from "../../projects/plan/caveats.ts";
 import { planFromTemplate } from "../../projects/plan/templates.ts";
 import { readPlan } from "../../projects/plan/validate.ts";
-import {
-  dropPlanning,
-  failPlanning,
-  finishPlanning,
-  preparePlanning,
-  type Request,
-} from "../../projects/planner/requests.ts";
-import type { ProjectRef } from "../../projects/store.ts";
 import { asJson } from "../../projects/views/mirror.ts";
-import { type Context, EXIT, type ExitCode, giveUp, seeThrough, warn } from "../context.ts";
+import type { Snapshot } from "../../projects/views/project-file.ts";
+import type { RequestView } from "../../projects/views/request.ts";
+import { type Context, EXIT, type ExitCode, printFailure, printRequestFailure, printResult, warn } from "../context.ts";
 import { mermaidOf, planView } from "../plan-view.ts";
 
 interface Source {
@@ -37,39 +25,43 @@ function requireOneSource(request: string, { file, template }: Source, fileFlag:
   if (file ? request || template : !request) throw new UserError((t) => t.cli.requestOrFile(fileFlag));
 }
 
-/** A plan from a file, from a template or from the planner. */
-async function propose(
-  context: Context,
-  request: Request,
+async function proposalFrom(
+  { engine: { config } }: Context,
+  text: string,
+  options: RunOptions,
   { file, template }: Source,
-): Promise<Proposal | { error: string }> {
-  const { engine, progress, t } = context;
-  const { options } = request;
+): Promise<Proposal | undefined> {
   if (file) {
-    const { plan, items, warnings } = await readPlan(file, engine.config);
+    const { plan, items, warnings } = await readPlan(file, config);
     return { plan, items, name: plan.project ?? path.parse(file).name, origin: "file", options, warnings };
   }
-  if (template) {
-    const plan = await planFromTemplate(engine.config, template, request.text);
-    return { plan, name: plan.project ?? template, origin: "made-up", options };
-  }
-  const { scopeId, warnings, queue } = await preparePlanning(engine, request);
-  warn(context, warnings);
-  await engine.store.transact(queue);
-  const proposal = await progress.whilePlanning(scopeId, finishPlanning(engine, scopeId));
-  if ("plan" in proposal) return proposal;
-  return { error: await failPlanning(engine, scopeId, t.cli.noPlan(proposal.error)) };
+  if (!template) return undefined;
+  const plan = await planFromTemplate(config, template, text);
+  return { plan, name: plan.project ?? template, origin: "made-up", options };
 }
+
+/** Follows a request until it has started, or its plan awaits approval, or it cannot go on. */
+export async function followPlanning(context: Context, id: string): Promise<Snapshot | RequestView> {
+  const view = await context.progress.followPlanning(id);
+  if ("file" in view)
+    warn(
+      context,
+      view.warnings.map((text) => () => text),
+    );
+  return view;
+}
+
+async function submit(context: Context, { warnings, change }: Submission): Promise<Snapshot | RequestView> {
+  warn(context, warnings);
+  return followPlanning(context, (await context.engine.store.transact(change)).id);
+}
+
+const cancelRequest = ({ engine }: Context, id: string | undefined) =>
+  id && engine.store.transact((tx) => engine.projects.cancelRequest(tx, id));
 
 function repositoryAround(dir: string): string | undefined {
   if (fs.existsSync(path.join(dir, ".git"))) return dir;
   return path.dirname(dir) === dir ? undefined : repositoryAround(path.dirname(dir));
-}
-
-async function isWanted({ engine, terminal, t }: Context, draft: Draft): Promise<boolean> {
-  const notes = await planCaveats(engine, draft, t);
-  terminal.tell(`\n${planView(draft.name, draft.plan, engine.config, t)}\n\n${notes.join("\n")}\n`);
-  return terminal.confirm(t.cli.startIt, true);
 }
 
 export async function run(
@@ -84,31 +76,41 @@ export async function run(
   const asks = terminal.canAsk && !flags.yes && !flags.plan;
   const repository = asks && !options.dir && repositoryAround(path.resolve());
   if (repository && (await terminal.confirm(t.cli.workInRepository(repository), false))) options.dir = repository;
-  // Before the planner is paid for.
-  if (!flags.plan && !flags.template) prepareDir(engine.config, options.dir);
 
-  const proposal = await propose(context, { text, options, isApproved: !asks }, source);
-  if ("error" in proposal) return giveUp(context, proposal.error);
+  let proposal = await proposalFrom(context, text, options, source);
+  if (!proposal) {
+    const view = await submit(
+      context,
+      await engine.projects.prepareRequest(text, options, { approval: asks ? "terminal" : "nobody" }),
+    );
+    if ("file" in view) return follow(context, { id: view.id, name: view.file.project }, flags);
+    if (view.status !== "awaiting-approval") return printRequestFailure(context, view);
+    proposal = await engine.projects.proposalOf(view.id);
+  }
   const project = await launch(context, proposal, asks);
-  return project ? follow(context, project, flags) : giveUp(context, t.cli.declined);
+  return project ? follow(context, project, flags) : printFailure(context, t.cli.declined);
 }
 
-export const follow = async (context: Context, project: ProjectRef, { ui }: { ui?: boolean }): Promise<ExitCode> =>
-  ui ? (await import("./dashboard.ts")).withDashboard(context, project) : seeThrough(context, project);
+/** Shows a project until it has come to rest, and prints how that ended. */
+export async function follow(context: Context, project: ProjectRef, { ui }: { ui?: boolean } = {}): Promise<ExitCode> {
+  if (ui) return (await import("./dashboard.ts")).withDashboard(context, project);
+  return printResult(context, await context.progress.followProject(project));
+}
 
 /** Starts the project, unless it is refused or the person says no. */
-export async function launch(context: Context, proposal: Proposal, asks: boolean) {
-  const { engine } = context;
-  const drop = () => proposal.scopeId && dropPlanning(engine, proposal.scopeId);
+export async function launch(context: Context, proposal: Proposal, asks: boolean): Promise<ProjectRef | undefined> {
+  const { engine, terminal, t } = context;
   try {
-    const draft = await draftProject(engine, proposal);
-    warn(context, draft.warnings);
-    if (!asks || (await isWanted(context, draft))) return await startProject(engine, draft);
+    const { draft, caveats, warnings, change } = await engine.projects.prepareStart(proposal);
+    warn(context, warnings);
+    if (asks)
+      terminal.tell(`\n${planView(draft.name, draft.plan, engine.config, t)}\n\n${(await caveats(t)).join("\n")}\n`);
+    if (!asks || (await terminal.confirm(t.cli.startIt, true))) return await engine.store.transact(change);
   } catch (error) {
-    if (error instanceof UserError) await drop();
+    if (error instanceof UserError) await cancelRequest(context, proposal.scopeId);
     throw error;
   }
-  await drop();
+  await cancelRequest(context, proposal.scopeId);
   return undefined;
 }
 
@@ -124,13 +126,16 @@ export async function plan(
   if (out && flags.check) throw new UserError((t) => t.cli.checkWritesNothing);
   if (out) ensureWritable(path.dirname(path.resolve(out)));
 
-  const proposal = await propose(
-    context,
-    { text, options: runOptionsOf(engine.config, flags), isApproved: false },
-    source,
-  );
-  if ("error" in proposal) return giveUp(context, proposal.error);
-  if (proposal.scopeId) await dropPlanning(engine, proposal.scopeId);
+  const options = runOptionsOf(engine.config, flags);
+  let proposal = await proposalFrom(context, text, options, source);
+  if (!proposal) {
+    const view = await submit(
+      context,
+      await engine.projects.prepareRequest(text, options, { approval: "terminal", isForPlanOnly: true }),
+    );
+    if (!("file" in view) && view.status !== "awaiting-approval") return printRequestFailure(context, view);
+    proposal = await engine.projects.proposalOf(view.id).finally(() => cancelRequest(context, view.id));
+  }
   warn(context, proposal.warnings ?? []);
   const planned = await completedPlan(engine.config, proposal);
 

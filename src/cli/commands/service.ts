@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
+import { hasStore, openStore } from "../../backend.ts";
 import { type Config, findAgent, loadConfig } from "../../config/config.ts";
 import { causeOf, codeOf, type LocalizedText, UserError } from "../../i18n/messages.ts";
 import { ensureWritable } from "../../input/files.ts";
@@ -12,7 +13,6 @@ import { Models } from "../../models/models.ts";
 import { type Service, serviceOf } from "../../setup/service.ts";
 import { variablesMissedByService } from "../../setup/service-keys.ts";
 import { gatewayUrl } from "../../store/gateways.ts";
-import { hasStore, openStore } from "../../store/open.ts";
 import { EXIT, type ExitCode, type Front, warn } from "../context.ts";
 
 const START_MS = 10_000;
@@ -20,7 +20,7 @@ const START_MS = 10_000;
 async function runningAt(config: Config): Promise<string | undefined> {
   if (!hasStore(config)) return undefined;
   const store = await openStore(config);
-  return gatewayUrl(store.db, store.owners).finally(() => store.close());
+  return gatewayUrl(store).finally(() => store.close());
 }
 
 async function runAll(commands: Service["start"]): Promise<void> {
@@ -43,7 +43,7 @@ async function whyNotWritable(config: Config): Promise<LocalizedText | undefined
   if (missed.length > 0) return (t) => t.service.wouldMiss(missed, config.home.envFile);
   const agent = findAgent(config, config.defaultAgentId);
   if (agent.runtime) return undefined;
-  return new Models(config).resolve(agent, modelsFor(config, { agent })).then(
+  return new Models(() => config).resolve(agent, modelsFor(config, { agent })).then(
     () => undefined,
     (error) => (error instanceof UserError ? error.text : Promise.reject(error)),
   );

@@ -3,15 +3,15 @@ import fs from "node:fs";
 import { type Config, loadConfig } from "../../config/config.ts";
 import { defaultModel, noModel } from "../../models/choice.ts";
 import { baselineModels } from "../../setup/baseline.ts";
-import { examine } from "../../setup/doctor.ts";
-import { furnish, type Item } from "../../setup/init-home.ts";
+import { runDoctor } from "../../setup/doctor.ts";
+import { type Item, initHome } from "../../setup/init-home.ts";
 import { planImport } from "../../setup/openclaw/import.ts";
 import { linkSkill, mcpEntry, openClawConfigFile } from "../../setup/openclaw/skill.ts";
-import { knownRuntime, putTeamOn } from "../../setup/runtime.ts";
+import { knownRuntime, setTeamRuntime } from "../../setup/runtime.ts";
 import { variablesMissedByService } from "../../setup/service-keys.ts";
 import { chooseProvider } from "../choose-provider.ts";
 import { EXIT, type ExitCode, type Front, warn } from "../context.ts";
-import { printFindings, shownFindings } from "../findings.ts";
+import { localizeFindings, printFindings } from "../findings.ts";
 
 const countOf = (findings: { status: string }[], wanted: string) =>
   findings.filter(({ status }) => status === wanted).length;
@@ -42,10 +42,10 @@ export async function setup(
     (isNew || !defaultModel(before)) &&
     (await chooseProvider(front, before));
 
-  const items = furnish(await loadConfig(process.env)).map(
+  const items = initHome(await loadConfig(process.env)).map(
     (item): Item => (hasChosen && item.subject === configFile ? { ...item, status: isNew ? "made" : "changed" } : item),
   );
-  const moved = runtime ? await putTeamOn(runtime, await loadConfig(process.env), process.env) : undefined;
+  const moved = runtime ? await setTeamRuntime(runtime, await loadConfig(process.env), process.env) : undefined;
   if (moved) items.push(moved.item);
   const config = await loadConfig(process.env);
   const needsModel = [...config.members.values()].some((agent) => !agent.runtime);
@@ -53,7 +53,7 @@ export async function setup(
   else if (needsModel && !defaultModel(config)) warn(front, [noModel(config).text]);
   if (flags.openclaw) items.push(linkSkill(config));
 
-  if (json) terminal.printJson(shownFindings(items, t));
+  if (json) terminal.printJson(localizeFindings(items, t));
   else printFindings(front, items);
   warn(front, moved?.warnings ?? []);
   if (flags.openclaw) await showMcpEntry(front, config);
@@ -64,10 +64,10 @@ export async function setup(
 export async function doctor(front: Front): Promise<ExitCode> {
   const { terminal, t, json, signal } = front;
   terminal.tell(t.doctor.checking, "dim");
-  const checks = await examine(process.env, t, signal);
+  const checks = await runDoctor(process.env, t, signal);
   signal.throwIfAborted();
   const failures = countOf(checks, "failed");
-  if (json) terminal.printJson(shownFindings(checks, t));
+  if (json) terminal.printJson(localizeFindings(checks, t));
   else
     printFindings(
       front,
@@ -83,9 +83,9 @@ export async function importFrom(
   flags: { dryRun?: boolean },
 ): Promise<ExitCode> {
   const { terminal, t, json } = front;
-  const { findings, carryOut } = await planImport(process.env, dir ?? "~/.openclaw");
-  if (!flags.dryRun) await carryOut();
-  if (json) terminal.printJson(shownFindings(findings, t));
+  const { findings, apply } = await planImport(process.env, dir ?? "~/.openclaw");
+  if (!flags.dryRun) await apply();
+  if (json) terminal.printJson(localizeFindings(findings, t));
   else printFindings(front, findings);
   terminal.tell(flags.dryRun ? t.imported.dryRun : t.imported.next);
   return EXIT.done;

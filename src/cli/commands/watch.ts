@@ -6,8 +6,7 @@ import { sweepInterval } from "../../config/operations-schema.ts";
 import { openEngine } from "../../engine.ts";
 import type { Log } from "../../i18n/messages.ts";
 import { seconds } from "../../input/fields.ts";
-import { GracefulShutdown } from "../../runtime/executor.ts";
-import { Keeper } from "../../runtime/watcher.ts";
+import { GracefulShutdown } from "../../shutdown.ts";
 import { EXIT, type ExitCode, type Front, plainLog, senderFor, warn } from "../context.ts";
 import { checked } from "../flag-values.ts";
 
@@ -23,7 +22,6 @@ export async function watch(front: Front, { once, only }: { once?: boolean; only
     "",
   );
   const engine = await openEngine(config);
-  const { worker } = engine;
   warn(front, engine.warnings());
 
   let hasNews = false;
@@ -31,20 +29,20 @@ export async function watch(front: Front, { once, only }: { once?: boolean; only
     hasNews = true;
     plainLog(front).info(fields, text);
   };
-  const keeper = new Keeper(engine, { info: tell, warn: tell }, (scopeId) => !only || scopeId === only);
-  signal.addEventListener("abort", () => worker.halt(new GracefulShutdown()));
+  const watcher = engine.createWatcher({ info: tell, warn: tell }, only);
+  signal.addEventListener("abort", () => engine.stop(new GracefulShutdown()));
   const sender = senderFor(engine, front);
   sender.isNeeded = true;
 
   async function keepWatch(): Promise<void> {
     if (!once) terminal.tell(t.gateway.watching(interval, grace));
-    while (!worker.halting.aborted && !signal.aborted) {
-      await keeper.sweep(grace);
+    while (!engine.stopping.aborted && !signal.aborted) {
+      await watcher.sweep(grace);
       if (once) break;
-      await sleep(interval * 1000, undefined, { signal: worker.halting }).catch(() => {});
+      await sleep(interval * 1000, undefined, { signal: engine.stopping }).catch(() => {});
     }
-    await keeper.close();
-    if (worker.halting.aborted && !(worker.halting.reason instanceof GracefulShutdown)) throw worker.halting.reason;
+    for await (const _ of engine.store.changes(100, engine.stopping)) if (!engine.isWorking()) break;
+    if (engine.stopping.aborted && !(engine.stopping.reason instanceof GracefulShutdown)) throw engine.stopping.reason;
   }
   await sender.during(keepWatch).finally(engine.close);
   if (once && !hasNews) terminal.tell(t.gateway.allQuiet);

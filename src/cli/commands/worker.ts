@@ -1,12 +1,19 @@
 // `muster worker`.
+
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { serve } from "../../cluster/serve.ts";
+import { OutboxSender } from "../../channels/outbox-sender.ts";
 import { loadConfig } from "../../config/config.ts";
+import { configWatcher } from "../../config/reload.ts";
+import type { Engine } from "../../engine.ts";
 import { openEngine } from "../../engine.ts";
 import { structuredLog } from "../../gateway/log.ts";
-import { UserError } from "../../i18n/messages.ts";
+import type { Log } from "../../i18n/messages.ts";
 import { numeric, seconds } from "../../input/fields.ts";
+import { throttled } from "../../polling.ts";
 import { MAX_CONCURRENCY } from "../../projects/options.ts";
+import { Paused } from "../../shutdown.ts";
+import { gatewayUrl } from "../../store/gateways.ts";
 import { EXIT, type ExitCode, type Front, tellOutages } from "../context.ts";
 import { checked } from "../flag-values.ts";
 
@@ -15,14 +22,43 @@ const workerFlags = z.object({
   grace: seconds.default(600),
 });
 
+const CHORES_MS = 500;
+const CLOSE_SANDBOXES_MS = 120_000;
+
+/** What a gateway does besides its work: follows the config, and sends messages if there is no gateway to. */
+async function doChores(engine: Engine, log: Log): Promise<void> {
+  const { store, stopping: signal } = engine;
+  const sender = new OutboxSender(engine, log);
+  const reload = configWatcher(
+    () => engine.config,
+    process.env,
+    log,
+    async (next) => {
+      engine.reconfigure(next);
+      // There may be more slots.
+      await store.transact((tx) => tx.wake());
+      log.info({}, (t) => t.gateway.reloaded);
+    },
+  );
+  const closeSandboxes = throttled(() => CLOSE_SANDBOXES_MS, engine.closeIdleSandboxes);
+  for (; !signal.aborted; await sleep(CHORES_MS, undefined, { signal }).catch(() => {})) {
+    await reload();
+    if (engine.config.accounts.length > 0 && !(await gatewayUrl(store))) await sender.sendDue();
+    await closeSandboxes();
+  }
+  await sender.close();
+}
+
 export async function worker({ signal }: Front, flags: object): Promise<ExitCode> {
   const { slots, grace } = checked(workerFlags, flags);
   const config = await loadConfig(process.env);
-  if (config.storeUrl === undefined) throw new UserError((t) => t.cluster.needsUrl);
   const engine = await openEngine(config, { slots });
-  const log = structuredLog(config, process.stderr);
+  const log = structuredLog(() => engine.config, process.stderr);
   for (const warning of engine.warnings()) log.warn({}, warning);
   tellOutages(engine, log);
-  await serve(engine, { slots, graceSeconds: grace, env: process.env, log, signal }).finally(engine.close);
+  const serving = engine.serveJobs({ graceSeconds: grace, log, signal }).finally(engine.stop);
+  const chores = doChores(engine, log).catch(engine.stop);
+  await Promise.all([serving, chores]).finally(engine.close);
+  if (!(engine.stopping.reason instanceof Paused)) throw engine.stopping.reason;
   return EXIT.done;
 }

@@ -7,9 +7,10 @@ import { jobRunView, jobView } from "../../cron/views.ts";
 import type { Engine } from "../../engine.ts";
 import { textual } from "../../input/fields.ts";
 import { resolveAddress } from "../../outbox/addresses.ts";
+import { mapYielding, pageOf } from "../../paging.ts";
 import { runOptionsOf } from "../../projects/options.ts";
 import { plan, runFields } from "../../projects/orders.ts";
-import { NOTHING, type Route, route } from "../route.ts";
+import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
 const newJob = jobFields.extend({
@@ -19,7 +20,7 @@ const newJob = jobFields.extend({
 });
 
 export function cronRoutes(engine: Engine): Route[] {
-  const { config, store } = engine;
+  const { store } = engine;
   const changing = (
     method: Route["method"],
     path: `/v1/cron/{name}${"" | "/enable" | "/disable"}`,
@@ -32,8 +33,8 @@ export function cronRoutes(engine: Engine): Route[] {
 
   return [
     route(
-      { method: "get", path: "/v1/cron", summary: "The scheduled jobs", input: NOTHING, output: z.array(schemas.job) },
-      () => store.read(async (db) => Promise.all((await listJobs(db)).map((job) => jobView(db, job)))),
+      { method: "get", path: "/v1/cron", summary: "The scheduled jobs", input: PAGE, output: z.array(schemas.job) },
+      async ({ input }) => mapYielding(pageOf(await listJobs(store.db), input), (job) => jobView(store.db, job)),
     ),
 
     route(
@@ -48,10 +49,10 @@ export function cronRoutes(engine: Engine): Route[] {
       async ({ input, commit }) => {
         const { announceTo: to } = input;
         const job = defineJob(
-          config,
+          engine.config,
           input,
-          runOptionsOf(config, input),
-          to && resolveAddress(config, to.channel, to.to, to.accountId),
+          runOptionsOf(engine.config, input),
+          to && resolveAddress(engine.config, to.channel, to.to, to.accountId),
         );
         await prepareWork(engine, job);
         return commit(async (tx) => jobView(tx.db, await insertJob(tx, job)));
@@ -63,10 +64,11 @@ export function cronRoutes(engine: Engine): Route[] {
         method: "get",
         path: "/v1/cron/{name}/runs",
         summary: "A job's last runs, newest first",
-        input: NOTHING,
+        input: PAGE,
         output: z.array(schemas.jobRun),
       },
-      async ({ param }) => (await jobRunsOf(store.db, (await findJob(store.db, param("name"))).id)).map(jobRunView),
+      async ({ param, input }) =>
+        pageOf(await jobRunsOf(store.db, (await findJob(store.db, param("name"))).id), input).map(jobRunView),
     ),
 
     route(

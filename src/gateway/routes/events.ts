@@ -1,8 +1,7 @@
 import * as z from "zod";
 import type { Engine } from "../../engine.ts";
 import { numeric } from "../../input/fields.ts";
-import { eventPage } from "../../projects/event-page.ts";
-import { findProject } from "../../projects/service.ts";
+import { eventPage } from "../../store/event-log.ts";
 import { lastEventId } from "../../store/events.ts";
 import { eventStream } from "../event-stream.ts";
 import { type Route, route } from "../route.ts";
@@ -34,7 +33,8 @@ export function eventRoutes(engine: Engine): Route[] {
         input: afterId,
         output: z.array(schemas.event),
       },
-      async ({ param, input }) => eventPage(store.db, input.after ?? 0, (await findProject(engine, param("name"))).id),
+      async ({ param, input }) =>
+        eventPage(store.db, input.after ?? 0, (await engine.projectViews.find(param("name"))).id),
     ),
   ];
 }

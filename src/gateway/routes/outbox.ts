@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { Engine } from "../../engine.ts";
 import { listDeliveries, removeDelivery } from "../../outbox/outbox.ts";
-import { NOTHING, type Route, route } from "../route.ts";
+import { pageOf } from "../../paging.ts";
+import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
 export function outboxRoutes({ store }: Engine): Route[] {
@@ -11,15 +12,17 @@ export function outboxRoutes({ store }: Engine): Route[] {
         method: "get",
         path: "/v1/outbox",
         summary: "The messages that have not reached their channel",
-        input: NOTHING,
+        input: PAGE,
         output: z.array(schemas.delivery),
       },
-      async () =>
-        (await listDeliveries(store.db)).map(({ id, place, parcel, state, tries, error, createdAt }) => ({
-          ...{ id, channel: place.channel, accountId: place.accountId, to: place.to, state, tries, error },
-          text: "text" in parcel ? parcel.text : parcel.threadName,
-          createdAt: new Date(createdAt).toISOString(),
-        })),
+      async ({ input }) =>
+        pageOf(await listDeliveries(store.db), input).map(
+          ({ id, address, payload, state, tries, error, createdAt }) => ({
+            ...{ id, channel: address.channel, accountId: address.accountId, to: address.to, state, tries, error },
+            text: "text" in payload ? payload.text : payload.threadName,
+            createdAt: new Date(createdAt).toISOString(),
+          }),
+        ),
     ),
 
     route(

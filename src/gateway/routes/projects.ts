@@ -1,42 +1,25 @@
 import * as z from "zod";
 import type { Engine } from "../../engine.ts";
-import { allOf, type LocalizedText, messagesIn } from "../../i18n/messages.ts";
+import { type LocalizedText, localizeAll, messagesIn } from "../../i18n/messages.ts";
 import { flag } from "../../input/fields.ts";
-import { attemptsOf } from "../../projects/attempts/start.ts";
+import { mapYielding, pageOf } from "../../paging.ts";
 import { runOptionsOf } from "../../projects/options.ts";
 import { plan, runFields, words } from "../../projects/orders.ts";
 import { acceptPlan } from "../../projects/plan/validate.ts";
-import { checkRerun, rerun } from "../../projects/rerun.ts";
 import type { PersonEvent } from "../../projects/scheduler/scheduler.ts";
-import {
-  cancelProject,
-  checkResume,
-  findProject,
-  findTask,
-  isUnfinished,
-  resumeProject,
-  stepIn,
-} from "../../projects/service.ts";
-import { listProjects } from "../../projects/store.ts";
-import { standingOf } from "../../projects/views/board.ts";
-import { snapshotOf } from "../../projects/views/project-file.ts";
-import { readTranscript } from "../../sessions/store/transcripts.ts";
 import { dialogueOf } from "../../sessions/summary.ts";
 import type { Change, Tx } from "../../store/store.ts";
-import { NOTHING, type Route, route } from "../route.ts";
+import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
 export function projectRoutes(engine: Engine): Route[] {
-  const { config, store, projects } = engine;
-  const worded = (warnings: LocalizedText[]) => allOf(warnings, messagesIn(config.language));
+  const { projects, projectViews: views } = engine;
   const answering =
     (project: string, change: Change<unknown>, warnings: LocalizedText[] = []) =>
     async (tx: Tx) => {
       await change(tx);
-      return { project, warnings: worded(warnings) };
+      return { project, warnings: localizeAll(warnings, messagesIn(engine.config.language)) };
     };
-  /** The list is asked for often, and most of it no longer changes. */
-  const ended = new Map<string, { at: number; summary: ReturnType<typeof standingOf> }>();
   const action = { method: "post", output: schemas.recorded, status: 202 } as const;
 
   const decision = <Input extends z.ZodObject>(
@@ -48,8 +31,8 @@ export function projectRoutes(engine: Engine): Route[] {
     route(
       { ...action, path: `/v1/projects/{name}/tasks/{task}/${verb}`, summary, input },
       async ({ param, input, commit }) => {
-        const { id, name } = await findProject(engine, param("name"));
-        return commit(answering(name, await stepIn(engine, id, eventOf(param("task"), input))));
+        const { id, name } = await views.findPlanned(param("name"));
+        return commit(answering(name, await projects.prepareDecision(id, eventOf(param("task"), input))));
       },
     );
 
@@ -59,20 +42,10 @@ export function projectRoutes(engine: Engine): Route[] {
         method: "get",
         path: "/v1/projects",
         summary: "All projects, oldest first",
-        input: NOTHING,
+        input: PAGE,
         output: z.array(schemas.projectSummary),
       },
-      async () => {
-        const summaries = [];
-        for (const project of await listProjects(store.db)) {
-          const { id, updated_at } = project;
-          const known = ended.get(id);
-          const summary = known?.at === updated_at ? known.summary : standingOf(await snapshotOf(engine, id));
-          if (!isUnfinished(project)) ended.set(id, { at: updated_at, summary });
-          summaries.push(summary);
-        }
-        return summaries;
-      },
+      ({ input }) => views.summaries(input),
     ),
 
     route(
@@ -83,7 +56,7 @@ export function projectRoutes(engine: Engine): Route[] {
         input: NOTHING,
         output: schemas.projectFile,
       },
-      async ({ param }) => (await snapshotOf(engine, (await findProject(engine, param("name"))).id)).file,
+      async ({ param }) => (await views.snapshot((await views.findPlanned(param("name"))).id)).file,
     ),
 
     route(
@@ -91,19 +64,14 @@ export function projectRoutes(engine: Engine): Route[] {
         method: "get",
         path: "/v1/projects/{name}/tasks/{task}/attempts",
         summary: "The transcript of each attempt at a task",
-        input: z.object({ includeTools: flag.default(true) }),
+        input: PAGE.extend({ includeTools: flag.default(true) }),
         output: z.array(z.object({ sessionKey: z.string(), messages: z.array(schemas.said) })),
       },
       async ({ param, input }) => {
-        const { id } = await findProject(engine, param("name"));
-        return store.read(async (db) => {
-          const { task } = findTask((await projects.load(db, id)).graph, param("task"));
-          const attempts = [];
-          for (const { sessionKey, sessionId } of await attemptsOf(db, id, task.id)) {
-            const entries = (await readTranscript(db, sessionId)).map(({ entry }) => entry);
-            attempts.push({ sessionKey, messages: dialogueOf(entries, input.includeTools) });
-          }
-          return attempts;
+        const { id } = await views.findPlanned(param("name"));
+        return mapYielding(pageOf((await views.task(id, param("task"))).attempts, input), async (attempt) => {
+          const entries = (await views.transcriptOf(attempt)).map(({ entry }) => entry);
+          return { sessionKey: attempt.sessionKey, messages: dialogueOf(entries, input.includeTools) };
         });
       },
     ),
@@ -111,20 +79,17 @@ export function projectRoutes(engine: Engine): Route[] {
     route(
       { ...action, path: "/v1/projects/{name}/resume", summary: "Go on with a project", input: runFields },
       async ({ param, input, commit }) => {
-        const project = await findProject(engine, param("name"));
-        const options = runOptionsOf(config, input);
-        const warnings = await checkResume(engine, project.id, options);
-        const resume: Change<unknown> = async (tx) =>
-          isUnfinished(project) && resumeProject(engine, tx, project.id, options);
-        return commit(answering(project.name, resume, warnings));
+        const project = await views.find(param("name"));
+        const { change, warnings } = await projects.prepareResume(project, runOptionsOf(engine.config, input));
+        return commit(answering(project.name, change, warnings));
       },
     ),
 
     route(
-      { ...action, path: "/v1/projects/{name}/cancel", summary: "Stop a project", input: NOTHING },
+      { ...action, path: "/v1/projects/{name}/cancel", summary: "Stop a project or a request", input: NOTHING },
       async ({ param, commit }) => {
-        const project = await findProject(engine, param("name"));
-        return commit(answering(project.name, (tx) => cancelProject(engine, tx, project)));
+        const project = await views.find(param("name"));
+        return commit(answering(project.name, (tx) => projects.cancel(tx, project.id)));
       },
     ),
 
@@ -136,15 +101,15 @@ export function projectRoutes(engine: Engine): Route[] {
         input: runFields.extend({ task: words.optional(), plan: plan.optional(), note: z.string().default("") }),
       },
       async ({ param, input: { task, plan, note, ...flags }, commit }) => {
-        const { id, name } = await findProject(engine, param("name"));
-        const edited = plan && (await acceptPlan(plan, config, "plan"));
-        const checked = await checkRerun(engine, id, {
+        const { id, name } = await views.findPlanned(param("name"));
+        const edited = plan && (await acceptPlan(plan, engine.config, "plan"));
+        const { change, warnings } = await projects.prepareRerun(id, {
           taskId: task,
           edited,
           note,
-          options: runOptionsOf(config, flags),
+          options: runOptionsOf(engine.config, flags),
         });
-        return commit(answering(name, (tx) => rerun(engine, tx, id, checked), checked.warnings));
+        return commit(answering(name, change, warnings));
       },
     ),
 

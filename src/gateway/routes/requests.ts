@@ -2,29 +2,19 @@
 
 import * as z from "zod";
 import type { Engine } from "../../engine.ts";
-import { allOf, type Messages, UserError } from "../../i18n/messages.ts";
+import { asUserError, localizeAll, type Messages, UserError } from "../../i18n/messages.ts";
 import { flag } from "../../input/fields.ts";
-import { draftProject, type Proposal } from "../../projects/launch.ts";
+import { pageOf } from "../../paging.ts";
+import type { Proposal, Submission } from "../../projects/launch.ts";
 import { runOptionsOf } from "../../projects/options.ts";
-import { order, plan, submitOrder } from "../../projects/orders.ts";
-import { planCaveats } from "../../projects/plan/caveats.ts";
+import { order, plan } from "../../projects/orders.ts";
 import { acceptPlan } from "../../projects/plan/validate.ts";
-import {
-  discardReview,
-  idsUnderReview,
-  planUnderReview,
-  startReviewed,
-  submitForReview,
-} from "../../projects/planner/plan-review.ts";
-import { whyUnplanned } from "../../projects/planner/requests.ts";
-import { projectWithId } from "../../projects/store.ts";
-import type { Submission } from "../../projects/unattended.ts";
-import { runsOf } from "../../sessions/store/runs.ts";
+import type { RequestView } from "../../projects/views/request.ts";
 import type { Tx } from "../../store/store.ts";
-import { NOTHING, type Route, route } from "../route.ts";
+import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
-type Standing = z.input<typeof schemas.submission>;
+type RequestJson = z.input<typeof schemas.submission>;
 
 const newProject = order.extend({
   review: flag.optional().describe("Keeps the request's plan under /v1/requests until it is started or discarded"),
@@ -34,45 +24,51 @@ async function submissionOf(engine: Engine, given: z.output<typeof newProject>):
   const { request, template, plan, review } = given;
   const options = runOptionsOf(engine.config, given);
   if (review && (plan || template)) throw new UserError((t) => t.gateway.reviewsRequests);
-  return review && request ? submitForReview(engine, request, options) : submitOrder(engine, given, options);
+  return review && request
+    ? engine.projects.prepareRequest(request, options, { approval: "review" })
+    : engine.projects.prepareOrder(given, options);
 }
 
 const starting =
-  ({ start, warnings }: Submission, t: Messages) =>
-  async (tx: Tx): Promise<Standing> => {
-    const { id, name } = await start(tx);
-    return { id, status: name ? "started" : "planning", project: name, warnings: allOf(warnings, t) };
+  ({ change, warnings }: Submission, t: Messages) =>
+  async (tx: Tx): Promise<RequestJson> => {
+    const { id, name } = await change(tx);
+    return { id, status: name ? "started" : "planning", project: name, warnings: localizeAll(warnings, t) };
   };
 
 /** A plan that cannot start as it is may still be edited, so what refuses it is only a warning here. */
-async function previewOf(engine: Engine, proposal: Proposal, t: Messages): Promise<Partial<Standing>> {
+async function previewOf(engine: Engine, proposal: Proposal, t: Messages): Promise<Partial<RequestJson>> {
   try {
-    const draft = await draftProject(engine, proposal);
-    const notes = await planCaveats(engine, draft, t);
-    return { plan: { ...draft.plan, project: draft.name }, notes, warnings: allOf(draft.warnings, t) };
+    const { draft, caveats } = await engine.projects.prepareStart(proposal);
+    const notes = await caveats(t);
+    return { plan: { ...draft.plan, project: draft.name }, notes, warnings: localizeAll(draft.warnings, t) };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return { plan: proposal.plan, warnings: [error.text(t)] };
   }
 }
 
-export function requestRoutes(engine: Engine): Route[] {
-  const { config, store } = engine;
+function jsonOf({ id, request, status, error }: RequestView, t: Messages): RequestJson {
+  const known = { id, request: request.text, error };
+  if (status === "awaiting-approval")
+    return { ...known, status: request.approval.by === "review" ? "review" : "planning" };
+  return status === "paused" ? { ...known, status: "blocked", error: t.run.stopped } : { ...known, status };
+}
 
-  /** Gives the plan too if it is given a language to describe it in. */
-  async function standingOf(id: string, t?: Messages): Promise<Standing> {
-    const project = (await projectWithId(store.db, id))?.name;
-    if (project) return { id, status: "started", project };
-    const [run] = await runsOf(store.db, id, null);
-    const isOpen = (await idsUnderReview(store.db)).includes(id);
-    if (run?.reportTo.kind !== "plan" || !(isOpen || run.reportTo.about.isApproved))
-      throw new UserError((t) => t.gateway.notFound, "missing");
-    const known = { id, request: run.reportTo.about.text };
-    const outcome = isOpen ? await planUnderReview(engine, id) : { error: await whyUnplanned(store.db, id) };
-    if (outcome && "plan" in outcome)
-      return { ...known, status: "review", ...(t && (await previewOf(engine, outcome, t))) };
-    const status = outcome?.error ? (run.blocker ? "blocked" : "failed") : "planning";
-    return { ...known, status, error: outcome?.error };
+export function requestRoutes(engine: Engine): Route[] {
+  const { projects, projectViews: views } = engine;
+  const notUnderReview = () => new UserError((t) => t.gateway.notUnderReview, "untimely");
+
+  async function detailsOf(id: string, t: Messages): Promise<RequestJson> {
+    const header = await views.header(id);
+    const wasDiscarded = header?.phase === "cancelled" && header.request && header.request.approval.by !== "nobody";
+    if (!header || wasDiscarded) throw new UserError((t) => t.gateway.notFound, "missing");
+    const view = header.request && (await views.get(id));
+    if (!view || "file" in view) return { id, status: "started", project: view?.file.project ?? header.name };
+    const json = jsonOf(view, t);
+    if (json.status !== "review") return json;
+    const failed = (error: unknown) => ({ status: "failed" as const, error: asUserError(error).text(t) });
+    return { ...json, ...(await projects.proposalOf(id).then((proposal) => previewOf(engine, proposal, t), failed)) };
   }
 
   const [get, post] = [
@@ -89,13 +85,19 @@ export function requestRoutes(engine: Engine): Route[] {
         ...get,
         path: "/v1/requests",
         summary: "The requests under review, newest first",
+        input: PAGE.extend({
+          all: flag.default(false).describe("Also those that will start by themselves, or from a terminal"),
+        }),
         output: z.array(schemas.submission),
       },
-      async () => Promise.all((await idsUnderReview(store.db)).map((id) => standingOf(id))),
+      async ({ input, t }) => {
+        const open = (await views.requests()).filter(({ request }) => input.all || request.approval.by === "review");
+        return pageOf(open.reverse(), input).map((view) => jsonOf(view, t));
+      },
     ),
     route(
       { ...get, path: "/v1/requests/{id}", summary: "What has become of a request", output: schemas.submission },
-      ({ param, t }) => standingOf(param("id"), t),
+      ({ param, t }) => detailsOf(param("id"), t),
     ),
     route(
       {
@@ -105,19 +107,30 @@ export function requestRoutes(engine: Engine): Route[] {
         input: z.object({ plan: plan.optional() }),
       },
       async ({ param, input, commit, t }) => {
-        const edited = input.plan && (await acceptPlan(input.plan, config, t.ui.review.source));
-        return commit(starting(await startReviewed(engine, param("id"), edited), t));
+        const edited = input.plan && (await acceptPlan(input.plan, engine.config, t.ui.review.source));
+        if ((await views.header(param("id")))?.request?.approval.by !== "review") throw notUnderReview();
+        const proposal = await projects.proposalOf(param("id"));
+        return commit(
+          starting(
+            await projects.prepareStart({ ...proposal, ...edited, name: edited?.plan.project ?? proposal.name }),
+            t,
+          ),
+        );
       },
     ),
     route(
       {
         method: "delete",
         path: "/v1/requests/{id}",
-        summary: "Discard a request under review",
+        summary: "Cancel a request that has not started",
         input: NOTHING,
         output: NOTHING,
       },
-      ({ param, commit }) => commit((tx) => discardReview(engine, tx, param("id")).then(() => ({}))),
+      ({ param, commit }) =>
+        commit(async (tx) => {
+          if (!(await projects.cancelRequest(tx, param("id")))) throw notUnderReview();
+          return {};
+        }),
     ),
     route(
       {
@@ -128,8 +141,8 @@ export function requestRoutes(engine: Engine): Route[] {
         output: z.object({ plan, warnings: z.array(z.string()) }),
       },
       async ({ input, t }) => {
-        const accepted = await acceptPlan(input.plan, config, "plan");
-        return { plan: accepted.plan, warnings: allOf(accepted.warnings, t) };
+        const accepted = await acceptPlan(input.plan, engine.config, "plan");
+        return { plan: accepted.plan, warnings: localizeAll(accepted.warnings, t) };
       },
     ),
   ];

@@ -1,51 +1,25 @@
 import * as z from "zod";
-import { disarm } from "../../agent/marking.ts";
 import type { Engine } from "../../engine.ts";
 import { UserError } from "../../i18n/messages.ts";
 import { flag, numeric } from "../../input/fields.ts";
-import { rosterOf } from "../../models/choice.ts";
-import { prepareDir } from "../../projects/launch.ts";
+import { teamSummary } from "../../models/choice.ts";
+import { mapYielding, pageOf } from "../../paging.ts";
 import { runOptionsOf } from "../../projects/options.ts";
 import { runFields, words } from "../../projects/orders.ts";
-import { listProjects } from "../../projects/store.ts";
-import { stopSession } from "../../sessions/commands/chat.ts";
+import { prepareDir } from "../../projects/work-dir.ts";
 import { isSlashCommand } from "../../sessions/commands/slash.ts";
-import { steerOf } from "../../sessions/commands/subagents.ts";
-import { attend, keyOf, openConversation, requireWritable, say } from "../../sessions/service.ts";
-import { openRunOf } from "../../sessions/store/runs.ts";
-import { findSession, listSessions, type Session } from "../../sessions/store/sessions.ts";
-import { readTranscript } from "../../sessions/store/transcripts.ts";
-import { childSummaries, dialogueOf, summarizeSession, summarizeSessions } from "../../sessions/summary.ts";
-import { callerOf } from "../../sessions/tools/define.ts";
-import { prepareSpawn, spawnInput } from "../../sessions/tools/spawn.ts";
-import type { Db } from "../../store/store.ts";
-import { NOTHING, type Route, route } from "../route.ts";
+import type { Session } from "../../sessions/store/sessions.ts";
+import { dialogueOf } from "../../sessions/summary.ts";
+import { spawnInput } from "../../sessions/tools/spawn.ts";
+import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
-export async function existingSession({ config, store }: Engine, key: string): Promise<Session> {
-  const session =
-    (await findSession(store.db, key)) ?? (await findSession(store.db, keyOf(config, { sessionKey: key }).key));
-  if (!session) throw new UserError((t) => t.session.unknown(key), "missing");
-  return session;
-}
-
-/** Each one is followed by its own. */
-async function descendantsOf(db: Db, parentKey: string, level = 1): Promise<z.input<typeof schemas.descendant>[]> {
-  const found = [];
-  for (const card of await childSummaries(db, parentKey)) {
-    const { wait } = (await openRunOf(db, card.sessionKey)) ?? {};
-    const project = wait?.for === "scope" ? (await listProjects(db)).find(({ id }) => id === wait.scopeId) : undefined;
-    found.push({ ...card, level, project: project?.name }, ...(await descendantsOf(db, card.sessionKey, level + 1)));
-  }
-  return found;
-}
-
 export function sessionRoutes(engine: Engine): Route[] {
-  const { config, store, turns, lifecycle } = engine;
-  const existing = (key: string) => existingSession(engine, key);
+  const { sessions, sessionViews: views } = engine;
+
   /** A task and a dispatched project are steered through their project. */
   async function ownSession(key: string): Promise<Session> {
-    const session = await existing(key);
+    const session = await views.find(key);
     const { isClosed, label } = session.settings;
     if (isClosed) throw new UserError((t) => t.session.closed(label), "untimely");
     return session;
@@ -53,8 +27,8 @@ export function sessionRoutes(engine: Engine): Route[] {
 
   return [
     route(
-      { method: "get", path: "/v1/agents", summary: "The team", input: NOTHING, output: z.array(schemas.agent) },
-      async () => rosterOf(config),
+      { method: "get", path: "/v1/agents", summary: "The team", input: PAGE, output: z.array(schemas.agent) },
+      async ({ input }) => pageOf(teamSummary(engine.config), input),
     ),
 
     route(
@@ -62,15 +36,10 @@ export function sessionRoutes(engine: Engine): Route[] {
         method: "get",
         path: "/v1/sessions",
         summary: "The sessions that are not archived",
-        input: z.object({ conversations: flag.default(false).describe("Only those that a person talks to") }),
+        input: PAGE.extend({ conversations: flag.default(false).describe("Only those that a person talks to") }),
         output: z.array(schemas.session),
       },
-      ({ input }) =>
-        store.read(async (db) => {
-          const isWanted = ({ key, depth, settings }: Session) =>
-            !input.conversations || (depth === 0 && !settings.isClosed && key.split(":")[2] !== "cron");
-          return summarizeSessions(db, (await listSessions(db)).filter(isWanted));
-        }),
+      ({ input }) => views.list(input),
     ),
 
     route(
@@ -82,12 +51,12 @@ export function sessionRoutes(engine: Engine): Route[] {
         output: schemas.family,
       },
       async ({ param }) => {
-        const session = await existing(param("key"));
-        return store.read(async (db) => ({
-          ...(await summarizeSession(db, session)),
-          children: await childSummaries(db, session.key),
-          descendants: await descendantsOf(db, session.key),
-        }));
+        const family = await views.family(await views.find(param("key")));
+        const descendants = await mapYielding(family.descendants, async ({ projectId, ...descendant }) => {
+          const project = projectId ? await engine.projectViews.header(projectId) : undefined;
+          return { ...descendant, project: project?.request ? undefined : project?.name };
+        });
+        return { ...family, descendants };
       },
     ),
 
@@ -95,16 +64,17 @@ export function sessionRoutes(engine: Engine): Route[] {
       {
         method: "get",
         path: "/v1/sessions/{key}/messages",
-        summary: "The end of a session's transcript",
-        input: z.object({ limit: numeric(z.int().min(1)).default(100), includeTools: flag.default(false) }),
+        summary: "The end of a session's transcript. The offset counts from there",
+        input: PAGE.extend({ limit: numeric(z.int().min(1)).default(100), includeTools: flag.default(false) }),
         output: z.array(schemas.said),
       },
       async ({ param, input }) => {
-        const lines = await readTranscript(store.db, (await existing(param("key"))).id);
-        return dialogueOf(
-          lines.map(({ entry }) => entry),
+        const { entries } = await views.transcript(await views.find(param("key")));
+        const said = dialogueOf(
+          entries.map(({ entry }) => entry),
           input.includeTools,
-        ).slice(-input.limit);
+        );
+        return pageOf(said.reverse(), input).reverse();
       },
     ),
 
@@ -119,19 +89,16 @@ export function sessionRoutes(engine: Engine): Route[] {
         status: 202,
       },
       async ({ param, input: { message, model, ...flags }, commit }) => {
-        const session = await openConversation(engine, { sessionKey: param("key") });
+        const session = await sessions.open({ sessionKey: param("key") });
         const answer = { sessionKey: session.key };
         if (isSlashCommand(message)) {
           const reply = await engine.slash(session.key, message, (change) => commit(change, answer));
           return { ...answer, reply };
         }
-        const scope = { ...runOptionsOf(config, flags), ...(model && { chatModel: model }) };
-        await turns.check({ ...session, scope });
-        if (scope.dir) prepareDir(config, scope.dir);
-        return commit(async (tx) => {
-          await attend(engine, tx, session, scope);
-          return { sessionKey: await say(engine, tx, session, message) };
-        });
+        const scope = { ...runOptionsOf(engine.config, flags), ...(model && { chatModel: model }) };
+        await sessions.preflight(session, scope);
+        if (scope.dir) prepareDir(engine.config, scope.dir);
+        return commit(async (tx) => ({ sessionKey: (await sessions.send(tx, session, message, scope)).sessionKey }));
       },
     ),
 
@@ -145,20 +112,8 @@ export function sessionRoutes(engine: Engine): Route[] {
         status: 202,
       },
       async ({ param, input, commit }) => {
-        const session = await openConversation(engine, { sessionKey: param("key") });
-        if (session.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
-        const prepared = await prepareSpawn(engine, await callerOf(engine, session.key), {
-          ...input,
-          task: config.secrets.mask(input.task),
-        });
-        return commit(async (tx) => {
-          await attend(engine, tx, session, {});
-          const { status, error, runId, childSessionKey } =
-            typeof prepared === "function" ? await prepared(tx) : prepared;
-          if (status !== "accepted")
-            throw new UserError(() => String(error), status === "forbidden" ? "untimely" : "invalid");
-          return { runId: String(runId), childSessionKey: String(childSessionKey) };
-        });
+        const session = await sessions.open({ sessionKey: param("key") });
+        return commit(await sessions.prepareSpawn(session, input));
       },
     ),
 
@@ -173,12 +128,7 @@ export function sessionRoutes(engine: Engine): Route[] {
       },
       async ({ param, input, commit }) => {
         const session = await ownSession(param("key"));
-        return commit(async (tx) => {
-          await requireWritable(engine, tx, session);
-          await attend(engine, tx, session, {});
-          await lifecycle.post(tx, session.key, steerOf(config.secrets.mask(disarm(input.message))));
-          return {};
-        });
+        return commit((tx) => sessions.steer(tx, session, input.message).then(() => ({})));
       },
     ),
 
@@ -192,7 +142,7 @@ export function sessionRoutes(engine: Engine): Route[] {
       },
       async ({ param, commit }) => {
         const session = await ownSession(param("key"));
-        return commit(async (tx) => ({ stopped: await stopSession(engine, tx, session) }));
+        return commit(async (tx) => ({ stopped: await sessions.stop(tx, session) }));
       },
     ),
   ];

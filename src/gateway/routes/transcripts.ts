@@ -1,26 +1,21 @@
 // A transcript as a person reads it, with the answer that is being written.
 import * as z from "zod";
-import { unmarked } from "../../agent/marking.ts";
+import { stripTags } from "../../agent/marking.ts";
 import type { Entry } from "../../agent/transcript.ts";
 import type { Engine } from "../../engine.ts";
 import { numeric } from "../../input/fields.ts";
 import { callsOf, textOf } from "../../models/conversation.ts";
 import { spoken } from "../../sessions/replies.ts";
-import { readInbox } from "../../sessions/store/inbox.ts";
-import { lastRunOf } from "../../sessions/store/runs.ts";
-import { readTranscript } from "../../sessions/store/transcripts.ts";
-import { summarizeSession } from "../../sessions/summary.ts";
 import { type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
-import { existingSession } from "./sessions.ts";
 
 type Line = z.input<typeof schemas.line>;
 
 function linesOf(entry: Entry): Line[] {
   switch (entry.role) {
     case "user": {
-      const { text, isMusters } = unmarked(entry.text);
-      return [{ kind: isMusters || entry.isCheck ? "notice" : "message", text }];
+      const { text, isSystem } = stripTags(entry.text);
+      return [{ kind: isSystem || entry.isCheck ? "notice" : "message", text }];
     }
     case "assistant": {
       const text = spoken(textOf(entry));
@@ -37,11 +32,7 @@ function linesOf(entry: Entry): Line[] {
 }
 
 export function transcriptRoute(engine: Engine): Route {
-  const { config, store, turns } = engine;
-  /** Half an answer is not stored, so only the process that is getting it can show it. */
-  const drafts = new Map<string, string>();
-  turns.onText = (key, text) => void (text ? drafts.set(key, text) : drafts.delete(key));
-
+  const { sessionViews: views } = engine;
   return route(
     {
       method: "get",
@@ -51,23 +42,19 @@ export function transcriptRoute(engine: Engine): Route {
       output: schemas.transcript,
     },
     async ({ param, input: { from } }) => {
-      const session = await existingSession(engine, param("key"));
-      return store.read(async (db) => {
-        const stored = await readTranscript(db, session.id, from);
-        const letters = await readInbox(db, session.key);
-        const outcome = (await lastRunOf(db, session.key))?.outcome;
-        return {
-          id: session.id,
-          state: (await summarizeSession(db, session)).state,
-          lines: stored.flatMap(({ entry }) => linesOf(entry)),
-          next: from + stored.length,
-          unread: letters.flatMap((letter) =>
-            letter.kind === "message" || letter.kind === "steer" ? [unmarked(letter.text).text] : [],
-          ),
-          draft: config.secrets.mask(spoken(drafts.get(session.key) ?? "")),
-          error: outcome?.status === "error" ? outcome.error : undefined,
-        };
-      });
+      const session = await views.find(param("key"));
+      const { entries, inbox, state, outcome } = await views.transcript(session, from);
+      return {
+        id: session.id,
+        state,
+        lines: entries.flatMap(({ entry }) => linesOf(entry)),
+        next: from + entries.length,
+        unread: inbox.flatMap((message) =>
+          message.kind === "message" || message.kind === "steer" ? [stripTags(message.text).text] : [],
+        ),
+        draft: engine.config.secrets.mask(spoken(views.draftOf(session.key))),
+        error: outcome?.status === "error" ? outcome.error : undefined,
+      };
     },
   );
 }

@@ -10,7 +10,7 @@ import { DIALECTS } from "./dialects.ts";
 import { Ollama } from "./ollama.ts";
 import { correctedLimits, type Limits, outputLimit } from "./output-limit.ts";
 import { NO_QUIRKS, type Quirks, withQuirk } from "./quirks.ts";
-import { streamAnswer, type Try } from "./stream.ts";
+import { type CallResult, streamAnswer } from "./stream.ts";
 
 const MAX_TRIES = 12;
 
@@ -42,7 +42,7 @@ export class Client {
     const mask = (text: string) => this.config.secrets.mask(text);
     let { quirks, limits } = this;
     for (let tries = 1; ; tries++) {
-      let refusal: Try["refusal"];
+      let refusal: CallResult["refusal"];
       const endpoint = { ...this.endpoint, maxOutputTokens: limitUnder(limits) };
       const reply = await metered(endpoint, request, context, async (limited) => {
         const tried = await streamAnswer(limited, request, { ...context, model, quirks, mask });

@@ -26,7 +26,7 @@ export interface CallOptions extends CallContext {
   mask(text: string): string;
 }
 
-export interface Try {
+export interface CallResult {
   reply: Answer | Fault;
   refusal?: RefusedRequest;
 }
@@ -110,7 +110,11 @@ function isRunawayText(parts: Parts, { force }: ModelRequest, { dialect }: Endpo
   return text.length > MAX_TEXT_BEFORE_CALL && count("```") % 2 === 0 && count("{") > 0 && count("{") <= count("}");
 }
 
-export async function streamAnswer(endpoint: Endpoint, request: ModelRequest, options: CallOptions): Promise<Try> {
+export async function streamAnswer(
+  endpoint: Endpoint,
+  request: ModelRequest,
+  options: CallOptions,
+): Promise<CallResult> {
   options.signal.throwIfAborted();
   const call = new AbortController();
   const abort = () => call.abort();

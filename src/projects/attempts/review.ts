@@ -4,15 +4,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { lastExchange } from "../../agent/transcript.ts";
 import { prompt } from "../../assets.ts";
+import type { Deps } from "../../deps.ts";
 import { textual } from "../../input/fields.ts";
 import { argumentsOf, callsOf } from "../../models/conversation.ts";
 import { openRunOf, type Run, unfinishedRunsIn } from "../../sessions/store/runs.ts";
-import { readTranscript } from "../../sessions/store/transcripts.ts";
-import type { Db, Store } from "../../store/store.ts";
+import { readEntries } from "../../sessions/store/transcripts.ts";
+import type { Db } from "../../store/store.ts";
 import { defineTool, failure, type Tool } from "../../tools/tool.ts";
 import type { Graph } from "../scheduler/graph.ts";
 import type { ChangeRequest } from "../scheduler/scheduler.ts";
-import type { ProjectStore } from "../store.ts";
 
 export const REQUEST_CHANGES = "request_changes";
 
@@ -24,14 +24,14 @@ const input = z.object({
   feedback: z.string().trim().min(1).describe("All that has to change, with how to see it. It must stand alone"),
 });
 
-const reviewsOf = (graph: Graph, { reportTo }: Run): string[] =>
-  (reportTo.kind === "task" && graph.nodes.get(reportTo.about.taskId)?.task.reviews) || [];
+const reviewsOf = (graph: Graph, { kind }: Run): string[] =>
+  (kind.type === "task" && graph.nodes.get(kind.taskId)?.task.reviews) || [];
 
 async function requestsOf(db: Db, graph: Graph, run: Run): Promise<ChangeRequest[]> {
   const reviews = reviewsOf(graph, run);
-  if (reviews.length === 0 || run.reportTo.kind !== "task") return [];
-  const by = run.reportTo.about;
-  const { answer } = lastExchange((await readTranscript(db, run.sessionId)).map(({ entry }) => entry));
+  if (reviews.length === 0 || run.kind.type !== "task") return [];
+  const by = run.kind;
+  const { answer } = lastExchange(await readEntries(db, run.sessionId));
   return (answer?.finish === "stop" ? callsOf(answer) : []).flatMap((call) => {
     const { data } = input.safeParse(call.name === REQUEST_CHANGES && argumentsOf(call));
     return data && reviews.includes(data.taskId) ? [{ by, ...data }] : [];
@@ -46,7 +46,7 @@ export async function requestsWith(db: Db, graph: Graph, ended: Run): Promise<Ch
   return requests;
 }
 
-export const requestChanges = ({ store, projects }: { store: Store; projects: ProjectStore }): Tool =>
+export const requestChanges = ({ store, projectStore }: Deps<"store" | "projectStore">): Tool =>
   defineTool({
     name: REQUEST_CHANGES,
     effect: "reads",
@@ -58,7 +58,7 @@ export const requestChanges = ({ store, projects }: { store: Store; projects: Pr
       const { reviews, hasCompany } = await store.read(async (db) => {
         const run = await openRunOf(db, sessionKey);
         if (!run) return { reviews: [], hasCompany: false };
-        const { graph } = await projects.load(db, run.scopeId);
+        const { graph } = await projectStore.load(db, run.scopeId);
         const reviewers = (await unfinishedRunsIn(db, run.scopeId)).filter((one) => reviewsOf(graph, one).length > 0);
         return { reviews: reviewsOf(graph, run), hasCompany: reviewers.length > 1 };
       });

@@ -1,22 +1,24 @@
-// A task is done when its checks say so. This wraps each turn of an attempt: it prepares the place, lets the agent or
+// A task is done when its checks say so. This wraps each turn of an attempt: it prepares the directory, lets the agent or
 // the command work, checks the result, and hands back what falls short. Like the loop, it goes on from the transcript.
 import fs from "node:fs";
 import path from "node:path";
 import { asData, asNote } from "../../agent/marking.ts";
 import type { Entry } from "../../agent/transcript.ts";
 import { prompt } from "../../assets.ts";
+import type { Deps } from "../../deps.ts";
 import { UserError } from "../../i18n/messages.ts";
-import { hasChildrenToHear } from "../../sessions/lifecycle.ts";
+import { readInbox } from "../../sessions/store/inbox.ts";
+import { awaitedRuns } from "../../sessions/store/runs.ts";
 import type { OpenTurn, TurnResult } from "../../sessions/turn.ts";
-import { recordEvent } from "../../store/events.ts";
+import { recordNotice } from "../../store/events.ts";
+import type { Db } from "../../store/store.ts";
 import { cutWithPointer, headAndTail } from "../../tools/long-text.ts";
 import type { Outcome } from "../../tools/tool.ts";
 import { PlanCommands, type Problem } from "../checks/commands.ts";
-import { conformed } from "../checks/output-schema.ts";
+import { matchSchema } from "../checks/output-schema.ts";
 import { permittedActors } from "../checks/permission.ts";
-import type { Dispatch } from "../dispatch.ts";
 import type { Worktree } from "../git/worktree.ts";
-import { valuesIn } from "../scheduler/for-each.ts";
+import { itemValuesIn } from "../scheduler/for-each.ts";
 import type { AttemptSpec } from "./spec.ts";
 
 const MAX_HAND_BACKS = 3;
@@ -24,38 +26,43 @@ const OUTPUT_CHARS_FOR_AGENT = 8000;
 const OUTPUT_CHARS_IN_ERROR = 2000;
 const CALL_ID = "run";
 
+/** In this order, since a child that ends between the two reads leaves its announce. */
+const hasChildrenToReport = async (db: Db, sessionKey: string) =>
+  (await awaitedRuns(db, sessionKey)).length > 0 ||
+  (await readInbox(db, sessionKey)).some(({ kind }) => kind === "announce");
+
 const errorOf = (problems: Problem[]) =>
   problems.map(({ text, output = "" }) => `${text}\n${headAndTail(output, OUTPUT_CHARS_IN_ERROR)}`.trim()).join("\n");
 
-export const overseer =
-  (dispatch: Dispatch) =>
-  (turn: OpenTurn): Promise<TurnResult> => {
-    const { duty } = turn.session.settings;
-    return duty ? new Oversight(dispatch, turn, duty).take() : turn.converse();
-  };
+type AttemptDeps = Deps<"config" | "store" | "worktrees">;
 
-class Oversight {
+export function runAttempt(deps: AttemptDeps, turn: OpenTurn): Promise<TurnResult> {
+  const { attempt } = turn.session.settings;
+  return attempt ? new CheckedAttempt(deps, turn, attempt).run() : turn.runAgent();
+}
+
+class CheckedAttempt {
   private readonly commands: PlanCommands;
   private worktree: Worktree | undefined;
 
   constructor(
-    private readonly dispatch: Dispatch,
+    private readonly deps: AttemptDeps,
     private readonly turn: OpenTurn,
-    private readonly duty: AttemptSpec,
+    private readonly spec: AttemptSpec,
   ) {
-    this.commands = new PlanCommands(dispatch.config, turn);
+    this.commands = new PlanCommands(deps.config(), turn);
   }
 
-  async take(): Promise<TurnResult> {
-    const { session, scope, clock } = this.turn;
-    const { run, verify } = this.duty;
+  async run(): Promise<TurnResult> {
+    const { session, scope, deadline } = this.turn;
+    const { run, verify } = this.spec;
     try {
       // Before the agent is paid for work that could not be checked.
-      if (verify.length > 0) permittedActors(this.dispatch.config, { ...session, scope });
+      if (verify.length > 0) permittedActors(this.deps.config(), { ...session, scope });
       await this.openWorktree();
-      return run ? await this.runCommand(run) : await this.converse();
+      return run ? await this.runCommand(run) : await this.runAndCheck();
     } catch (error) {
-      const hung = clock.hasRunOut && this.commands.interrupted;
+      const hung = deadline.hasRunOut && this.commands.interrupted;
       if (hung) return { status: "timeout", error: errorOf([hung]) };
       throw error;
     } finally {
@@ -64,26 +71,28 @@ class Oversight {
   }
 
   private async openWorktree(): Promise<void> {
-    const { turn, duty } = this;
-    if (!duty.worktree) return;
-    const { setup } = duty.worktree;
-    this.worktree = await this.dispatch.worktrees.of(turn, duty.worktree);
+    const { turn, spec } = this;
+    if (!spec.worktree) return;
+    const { setup } = spec.worktree;
+    this.worktree = await this.deps.worktrees.of(turn, spec.worktree);
     const conflicts = await this.worktree.open({
-      startsClean: duty.run !== undefined,
+      startsClean: spec.run !== undefined,
       setUp: async () => {
         const problems = await this.commands.runAll("setup", setup);
         if (problems.length > 0) throw new UserError(() => `setup: ${errorOf(problems)}`);
       },
     });
-    if (conflicts.length > 0) await turn.journal.append({ role: "user", text: this.worded(conflicts) });
+    if (conflicts.length > 0) await turn.journal.append({ role: "user", text: this.describe(conflicts) });
   }
 
-  private async converse(): Promise<TurnResult> {
+  private async runAndCheck(): Promise<TurnResult> {
     const { journal, session } = this.turn;
     for (;;) {
-      const end = await this.turn.converse();
+      const end = await this.turn.runAgent();
       if (end.status !== "success") return end;
-      if (await hasChildrenToHear(this.dispatch.store.db, session.key)) return { status: "yielded", until: "all" };
+      // Checks may take long, and a crash in them must not lose the answer.
+      await journal.flush();
+      if (await hasChildrenToReport(this.deps.store.db, session.key)) return { status: "yielded", until: "all" };
       const handBacks = journal.entries.filter((entry) => entry.role === "user" && entry.isCheck).length;
       // A list is asked for once. If it is still missing, that is a matter for the `onFailure` of the task that needs it.
       const unlisted = handBacks === 0 ? this.missingLists(end.result) : [];
@@ -95,7 +104,7 @@ class Oversight {
   }
 
   private missingLists(result: string): Problem[] {
-    const found = this.duty.lists.map((source) => valuesIn(result, source, this.turn.t));
+    const found = this.spec.lists.map((source) => itemValuesIn(result, source, this.turn.t));
     return found.flatMap((values) => (Array.isArray(values) ? [] : [{ text: values.error }]));
   }
 
@@ -104,7 +113,7 @@ class Oversight {
     const { journal, t } = this.turn;
     const stored = () => journal.entries.findLast((entry) => entry.role === "tool");
     if (!stored()) {
-      if (journal.entries.some(({ role }) => role === "started") && !this.duty.repeatable)
+      if (journal.entries.some(({ role }) => role === "started") && !this.spec.repeatable)
         return { status: "unknown", error: t.checks.cutOff(command) };
       await this.commands.warmUp();
       await journal.append({ role: "started", callId: CALL_ID });
@@ -121,8 +130,8 @@ class Oversight {
   /** In a worktree, the files are checked as they will be on the branch, and get there only if they pass. */
   private async check(answer: string): Promise<{ result: string; problems: Problem[] }> {
     const { t, dir } = this.turn;
-    const { outputs, verify, outputSchema } = this.duty;
-    const shaped = outputSchema === undefined ? { result: answer } : await conformed(answer, outputSchema);
+    const { outputs, verify, outputSchema } = this.spec;
+    const shaped = outputSchema === undefined ? { result: answer } : await matchSchema(answer, outputSchema);
     const findProblems = async (): Promise<Problem[]> => {
       // First, since a command may be what builds an output.
       const failed = await this.commands.runAll("verify", verify);
@@ -137,8 +146,8 @@ class Oversight {
     return { result: "result" in shaped ? shaped.result : answer, problems };
   }
 
-  private worded(problems: Problem[]): string {
-    const fullTexts = this.dispatch.config.home.fullTextsOf(this.turn.session.id);
+  private describe(problems: Problem[]): string {
+    const fullTexts = this.deps.config().home.fullTextsOf(this.turn.session.id);
     const found = problems.map(({ text, output }) =>
       asData(cutWithPointer([text, output].filter(Boolean).join("\n"), OUTPUT_CHARS_FOR_AGENT, fullTexts)),
     );
@@ -149,12 +158,12 @@ class Oversight {
     const { journal, run, t } = this.turn;
     const entry: Entry = {
       role: "user",
-      text: `${asNote(prompt("task/checks-failed"))}\n${this.worded(problems)}`,
+      text: `${asNote(prompt("task/checks-failed"))}\n${this.describe(problems)}`,
       isCheck: true,
     };
     return journal.commit(async (tx) => {
       const text = t.checks.handedBack(problems.map((problem) => problem.text).join(" ")).slice(0, 500);
-      await recordEvent(tx, run.scopeId, { type: "notice", taskId: run.account, text });
+      recordNotice(tx, run.scopeId, text, run.taskId);
       return [entry];
     });
   }

@@ -19,12 +19,6 @@ export interface AttemptSpec {
   worktree: (Assignment & { setup: string[] }) | undefined;
 }
 
-declare module "../../sessions/store/sessions.ts" {
-  interface SessionSettings {
-    duty?: AttemptSpec | undefined;
-  }
-}
-
 const MAX_SUBJECT_CHARS = 72;
 
 /** When a command's attempts are used up, its fallback is an agent. */
@@ -36,7 +30,11 @@ export const listsOwedBy = ({ task, dependants }: Node): Source[] =>
     ? dependants.flatMap((node) => sourceFor(node.task) ?? []).filter(({ taskId }) => taskId === task.id)
     : [];
 
-export function attemptSettings(config: Config, project: Project, node: Node): Pick<SessionSettings, "duty" | "place"> {
+export function attemptSettings(
+  config: Config,
+  project: Project,
+  node: Node,
+): Pick<SessionSettings, "attempt" | "environment"> {
   const { id, description, outputs = [], verify = [], outputSchema, repeatable = false, itemOf } = node.task;
   const run = commandOf(node);
   const env = itemOf && { MUSTER_ITEM: itemText(itemOf.value) };
@@ -45,7 +43,7 @@ export function attemptSettings(config: Config, project: Project, node: Node): P
   const { isolation } = project.settings;
   if (!isolation) {
     const hasDuty = run !== undefined || outputSchema !== undefined || [outputs, verify, lists].flat().length > 0;
-    return { duty: hasDuty ? { ...checks, worktree: undefined } : undefined, place: env && { env } };
+    return { attempt: hasDuty ? { ...checks, worktree: undefined } : undefined, environment: env && { env } };
   }
   const root = worktreeOf(config.home, project.id, id);
   const title = config.secrets.mask(`${id}: ${description || node.task.run}`).replace(/[\s\p{Cc}]+/gu, " ");
@@ -55,5 +53,8 @@ export function attemptSettings(config: Config, project: Project, node: Node): P
     outputs: outputs.map((file) => path.posix.join(isolation.prefix, file)),
     setup: project.fields.setup ?? [],
   };
-  return { duty: { ...checks, worktree }, place: { dir: path.join(root, isolation.prefix), alsoReadable: root, env } };
+  return {
+    attempt: { ...checks, worktree },
+    environment: { dir: path.join(root, isolation.prefix), alsoReadable: root, env },
+  };
 }

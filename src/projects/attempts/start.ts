@@ -3,29 +3,23 @@
 import * as z from "zod";
 import type { Config } from "../../config/config.ts";
 import { maySpawn } from "../../config/team.ts";
+import type { Deps } from "../../deps.ts";
 import { MAX_SECONDS } from "../../input/fields.ts";
 import type { SessionSetup } from "../../sessions/agent-setup.ts";
-import type { Lifecycle } from "../../sessions/lifecycle.ts";
-import { deliver } from "../../sessions/store/inbox.ts";
-import { createRun, type Run, runsOf } from "../../sessions/store/runs.ts";
+import type { SessionLifecycle } from "../../sessions/apply.ts";
+import { startRun } from "../../sessions/apply.ts";
+import type { Handover } from "../../sessions/run-kind.ts";
+import { type Run, runsOf } from "../../sessions/store/runs.ts";
 import type { ScopeSettings } from "../../sessions/store/scopes.ts";
 import { createSession, keepMsIn } from "../../sessions/store/sessions.ts";
-import type { Turns } from "../../sessions/turn.ts";
 import type { Db, Tx } from "../../store/store.ts";
 import { defineTool } from "../../tools/tool.ts";
 import type { PlannedTask } from "../plan/schema.ts";
 import type { Node } from "../scheduler/graph.ts";
-import type { Attempt } from "../scheduler/scheduler.ts";
 import type { Project } from "../store.ts";
 import { REQUEST_CHANGES } from "./review.ts";
 import { attemptSettings, commandOf } from "./spec.ts";
 import { agentIdOf, taskPrompt } from "./task-prompt.ts";
-
-declare module "../../sessions/store/runs.ts" {
-  interface Recipients {
-    task: Attempt;
-  }
-}
 
 const DEFAULT_TIMEOUT_SECONDS = 900;
 const TIMEOUT_GROWTH = 1.5;
@@ -39,7 +33,7 @@ export const taskFail = defineTool({
 });
 
 /** If `main` may not spawn the agent, `main` plays its role. */
-function settingFor(
+function attemptSetup(
   config: Config,
   scopeId: string,
   scope: ScopeSettings,
@@ -57,7 +51,7 @@ function settingFor(
 }
 
 /** Each distinct setting that an attempt at one of these tasks may run in. A task's `model` is not its fallback agent's. */
-export function settingsFor(
+export function attemptSetups(
   config: Config,
   scopeId: string,
   scope: ScopeSettings,
@@ -66,15 +60,15 @@ export function settingsFor(
   const distinct = new Map<string, SessionSetup>();
   for (const { type, agentId = "main", fallbackAgentId = "main", model, onFailure } of tasks) {
     if (type === "checkpoint") continue;
-    if (type === "agent") distinct.set(`${agentId} ${model}`, settingFor(config, scopeId, scope, agentId, model));
+    if (type === "agent") distinct.set(`${agentId} ${model}`, attemptSetup(config, scopeId, scope, agentId, model));
     if (onFailure === "fallback")
-      distinct.set(`${fallbackAgentId} ${undefined}`, settingFor(config, scopeId, scope, fallbackAgentId));
+      distinct.set(`${fallbackAgentId} ${undefined}`, attemptSetup(config, scopeId, scope, fallbackAgentId));
   }
   return [...distinct.values()];
 }
 
 /** Each distinct setting in which a command of the plan may run. */
-export function commandSettingsFor(
+export function commandSetups(
   config: Config,
   scopeId: string,
   scope: ScopeSettings,
@@ -90,12 +84,20 @@ export function commandSettingsFor(
       ];
     },
   );
-  return [...new Set(agentIds)].map((agentId) => settingFor(config, scopeId, scope, agentId));
+  return [...new Set(agentIds)].map((agentId) => attemptSetup(config, scopeId, scope, agentId));
 }
 
-export async function startAttempt(tx: Tx, config: Config, turns: Turns, project: Project, node: Node): Promise<void> {
+/** Returns whether the attempt was claimed, so that it starts with the commit. */
+export async function startAttempt(
+  deps: Deps<"config" | "agents">,
+  tx: Tx,
+  project: Project,
+  node: Node,
+  handover: Handover | undefined,
+): Promise<boolean> {
+  const config = deps.config();
   const { task, state } = node;
-  const setting = settingFor(
+  const setup = attemptSetup(
     config,
     project.id,
     project.settings,
@@ -105,7 +107,7 @@ export async function startAttempt(tx: Tx, config: Config, turns: Turns, project
   const { runTimeoutSeconds } = config.agents.defaults.subagents;
   const seconds = task.timeoutSeconds || runTimeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
   const settings = {
-    ...setting.settings,
+    ...setup.settings,
     label: `${project.name}:${task.id}`,
     timeoutMs: Math.ceil(Math.min(seconds * TIMEOUT_GROWTH ** state.timeouts, MAX_SECONDS) * 1000),
     keepMs: keepMsIn(config),
@@ -113,7 +115,7 @@ export async function startAttempt(tx: Tx, config: Config, turns: Turns, project
     extraTools: [taskFail.name, ...(task.reviews?.length ? [REQUEST_CHANGES] : [])],
     ...attemptSettings(config, project, node),
   };
-  const session = await createSession(tx, { prefix: `agent:${setting.agentId}:subagent` }, { ...setting, settings });
+  const session = await createSession(tx, { prefix: `agent:${setup.agentId}:subagent` }, { ...setup, settings });
   const hasInputs = (node.parent ?? node).dependencies.length > 0 || state.reopened || state.error;
   const text =
     commandOf(node) ??
@@ -121,24 +123,24 @@ export async function startAttempt(tx: Tx, config: Config, turns: Turns, project
       isIsolated: project.settings.isolation !== undefined,
       goal: project.fields.goal,
       language: project.fields.language ?? config.language,
-      contextWindow: hasInputs ? await turns.contextWindowOf(setting) : undefined,
+      contextWindow: hasInputs ? await deps.agents.contextWindowOf(setup) : undefined,
       fullTexts: config.home.fullTextsOf(session.id),
       now: tx.now,
     });
-  await deliver(tx, session.key, { kind: "message", text });
-  await createRun(tx, session, {
-    account: task.id,
-    reportTo: { kind: "task", about: { taskId: task.id, generation: state.generation } },
-  });
+  const isClaimed = (await handover?.takeSlot(project.settings.concurrency === undefined)) ?? false;
+  const kind = { type: "task", taskId: task.id, generation: state.generation } as const;
+  const started = await startRun(tx, session, text, { kind, taskId: task.id, isClaimed });
+  if (isClaimed) handover?.add({ ...started, session, scope: project.settings });
+  return isClaimed;
 }
 
 /** A task's attempts, without the runs of the sub-agents that they spawned. Without a task, those of all. */
 export const attemptsOf = async (db: Db, projectId: string, taskId?: string): Promise<Run[]> =>
-  (await runsOf(db, projectId, taskId)).filter(({ reportTo }) => reportTo.kind === "task");
+  (await runsOf(db, projectId, taskId)).filter(({ kind }) => kind.type === "task");
 
-/** Or the planner that is at work on its failure. */
-export async function stopAttempt(tx: Tx, lifecycle: Lifecycle, project: Project, node: Node): Promise<void> {
+/** Stops the task's last attempt, or the planner that is at work on its failure. */
+export async function stopAttempt(tx: Tx, lifecycle: SessionLifecycle, project: Project, node: Node): Promise<void> {
   const runs = await runsOf(tx.db, project.id, node.task.id);
-  const last = runs.findLast(({ reportTo }) => reportTo.kind === "task" || reportTo.kind === "replan");
-  if (last) await lifecycle.kill(tx, last.sessionKey, { isUnheard: true });
+  const last = runs.findLast(({ kind }) => kind.type === "task" || kind.type === "replan");
+  if (last) await lifecycle.kill(tx, last.sessionKey, { isSilent: true });
 }

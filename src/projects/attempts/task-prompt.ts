@@ -1,9 +1,9 @@
 // The first message of an attempt: the task, the goal, what the tasks before it found, how it will be checked, and
 // why it runs again.
 
-import { contextBudgetBytes, shareOf } from "../../agent/context-budget.ts";
+import { contextBudgetBytes, maxBytesPerText } from "../../agent/context-budget.ts";
 import { languageRule } from "../../agent/language.ts";
-import { asData, asNote, disarm } from "../../agent/marking.ts";
+import { asData, asNote, escapeTags } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import { dateText } from "../../i18n/figures.ts";
 import type { Language } from "../../i18n/messages.ts";
@@ -51,7 +51,7 @@ function inputOf(node: Node): Input {
 }
 
 const shareAmong = (inputs: Input[], totalBytes: number) =>
-  shareOf(
+  maxBytesPerText(
     inputs.map(({ text }) => text),
     totalBytes - inputs.length * TAG_BYTES,
   );
@@ -122,9 +122,9 @@ export function taskPrompt(node: Node, promptContext: PromptContext): string {
   const terms = termsOf(node, isIsolated);
   const aside = (text: string) => fitted([{ text, attributes: {} }], totalBytes / 4, fullTexts);
   const sections = [
-    disarm(description),
+    escapeTags(description),
     run && prompt("task/for-command", { command: asData(run) }),
-    goal && prompt("task/goal", { goal: disarm(goal) }),
+    goal && prompt("task/goal", { goal: escapeTags(goal) }),
     inputs.length > 0 && prompt("task/inputs", { inputs: fitted(inputs, totalBytes, fullTexts) }),
     terms.length > 0 && asNote(terms.join("\n")),
     reopened?.lastResult && prompt("task/last-result", { result: aside(reopened.lastResult) }),

@@ -2,7 +2,7 @@
 import type { Config } from "../../config/config.ts";
 import { causeOf, UserError } from "../../i18n/messages.ts";
 import type { OpenTurn } from "../../sessions/turn.ts";
-import { accountOf, printedBy, waitFor } from "../../tools/exec.ts";
+import { jobOutput, outputWithNotes, waitFor } from "../../tools/exec.ts";
 import type { Job, Shell } from "../../tools/shell.ts";
 import { permittedActors } from "./permission.ts";
 
@@ -30,7 +30,10 @@ export class PlanCommands {
     const { running, turn, config } = this;
     const seconds = (turn.run.timeoutMs ?? 0) / 1000;
     return (
-      running && { text: turn.t.checks.hung(running.command, seconds), output: config.secrets.mask(accountOf(running)) }
+      running && {
+        text: turn.t.checks.hung(running.command, seconds),
+        output: config.secrets.mask(outputWithNotes(running)),
+      }
     );
   }
 
@@ -55,8 +58,11 @@ export class PlanCommands {
     await waitFor(job, shell, signal);
     signal.throwIfAborted();
     this.running = undefined;
-    if (job.exitCode === 0) return { printed: secrets.mask(printedBy(job)) };
-    return { text: secrets.mask(t.checks.exited(command, job.exitCode ?? 1)), output: secrets.mask(accountOf(job)) };
+    if (job.exitCode === 0) return { printed: secrets.mask(jobOutput(job)) };
+    return {
+      text: secrets.mask(t.checks.exited(command, job.exitCode ?? 1)),
+      output: secrets.mask(outputWithNotes(job)),
+    };
   }
 
   /** Stops at the first that fails. */

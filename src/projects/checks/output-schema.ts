@@ -2,7 +2,7 @@
 import type { ValidateFunction } from "ajv";
 import { LRUCache } from "lru-cache";
 import { causeOf } from "../../i18n/messages.ts";
-import { asTyped } from "../../input/data.ts";
+import { stringOf } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { extractJson } from "./extract-json.ts";
 
@@ -15,7 +15,7 @@ const compiled = new LRUCache<string, Promise<Compiled>>({ max: 100 });
 async function compile(given: unknown): Promise<Compiled> {
   if (!isMap(given)) return { error: 'it must be an object, such as { "type": "array" }' };
   const { $schema, $async: _, ...schema } = given;
-  const isOld = /draft-0\d/.test(asTyped($schema));
+  const isOld = /draft-0\d/.test(stringOf($schema));
   const Validator = isOld ? (await import("ajv")).default.Ajv : (await import("ajv/dist/2020.js")).default.Ajv2020;
   const ignoredKeywords: string[] = [];
   const note = (text: unknown) => void ignoredKeywords.push(String(text).replace(/^strict mode: /, ""));
@@ -38,7 +38,7 @@ export function compileSchema(schema: unknown): Promise<Compiled> {
 }
 
 /** Returns the result as bare JSON if it meets the schema. `errors` is empty if it is not JSON at all. */
-export async function conformed(result: string, schema: unknown): Promise<{ result: string } | { errors: string[] }> {
+export async function matchSchema(result: string, schema: unknown): Promise<{ result: string } | { errors: string[] }> {
   const checker = await compileSchema(schema);
   if ("error" in checker) return { errors: [checker.error] };
   const { validate } = checker;

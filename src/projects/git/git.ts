@@ -45,7 +45,7 @@ export class Git {
    * For commands that touch no worktree. The process is detached and finishes even if Muster dies, so it leaves no
    * lock.
    */
-  async tryTo(...args: string[]): Promise<{ isOk: boolean; output: string; bytes: Buffer; complaint: string }> {
+  async tryRun(...args: string[]): Promise<{ isOk: boolean; output: string; bytes: Buffer; complaint: string }> {
     const { cwd, env } = this;
     const options = { cwd, env, detached: process.platform !== "win32", windowsHide: true };
     const child = spawn("git", [...this.flags, ...args], { ...options, stdio: ["ignore", "pipe", "pipe"] });
@@ -58,7 +58,7 @@ export class Git {
   }
 
   async run(...args: string[]): Promise<string> {
-    const { isOk, output, complaint } = await this.tryTo(...args);
+    const { isOk, output, complaint } = await this.tryRun(...args);
     if (!isOk) throw failure(args, complaint);
     return output;
   }

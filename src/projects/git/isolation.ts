@@ -2,15 +2,21 @@
 import type { Config } from "../../config/config.ts";
 import { type LocalizedText, UserError } from "../../i18n/messages.ts";
 import type { Plan } from "../plan/schema.ts";
-import { Graph, type Node, upstreamOf } from "../scheduler/graph.ts";
+import { Graph, type Node } from "../scheduler/graph.ts";
+import { topologicalOrder } from "../scheduler/reachable.ts";
 import { type Isolation, Repository } from "./repository.ts";
 
 function hasParallelCoders({ tasks }: Plan): boolean {
   const isCoder = ({ task }: Node) => task.type === "agent" && task.agentId === "coder";
-  const coders = Graph.of(tasks).planned.filter(isCoder);
-  // In one line, each has another number of them before it.
-  const places = new Set(coders.map((coder) => upstreamOf(coder).filter(isCoder).length));
-  return places.size < coders.length || coders.some(({ task }) => task.forEach);
+  const nodes = Graph.of(tasks).planned;
+  // The most coders on any path that ends at a task. They run in sequence only if one path has them all.
+  const onPath = new Map<Node, number>();
+  for (const node of topologicalOrder(nodes, ({ dependencies }) => dependencies)) {
+    const before = node.dependencies.reduce((most, other) => Math.max(most, onPath.get(other) ?? 0), 0);
+    onPath.set(node, before + Number(isCoder(node)));
+  }
+  const coders = nodes.filter(isCoder);
+  return coders.some(({ task }) => task.forEach) || ![0, ...onPath.values()].includes(coders.length);
 }
 
 /** For a plan that no person wrote: parallel coders get worktrees wherever they can be had. */
@@ -33,7 +39,7 @@ export async function isolationFor(
   if (plan.isolation !== "worktree") return { isolation: undefined, warnings: [] };
   const repository = await Repository.around(config.commandEnv, dir);
   const isHalfDone = plan.tasks.some(({ status }) => status === "done");
-  const [remote, earlier] = [config.storeUrl && config.store.gitRemote, isHalfDone && plan.branch];
+  const [remote, earlier] = [config.gitRemote, isHalfDone && plan.branch];
   return {
     isolation: await (remote ? repository.isolateOn(remote, name, earlier) : repository.isolate(name, earlier)),
     warnings: (await repository.hasUncommittedWork()) ? [(t) => t.worktree.uncommitted] : [],

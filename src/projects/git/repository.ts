@@ -16,12 +16,6 @@ export interface Isolation {
   remote?: { name: string; start: string } | undefined;
 }
 
-declare module "../../sessions/store/scopes.ts" {
-  interface ScopeSettings {
-    isolation?: Isolation | undefined;
-  }
-}
-
 const HEADS = "refs/heads/";
 
 /** The last line of a commit's message, by which a project finds its own commits. */
@@ -37,7 +31,7 @@ export class Repository {
   static async around(env: Environment, dir: string): Promise<Repository> {
     if (!fs.existsSync(dir)) throw new UserError((t) => t.worktree.noRepository(dir, ""));
     const git = new Git(env, dir);
-    const found = await git.tryTo("rev-parse", "--is-inside-work-tree", "--git-common-dir", "--show-prefix");
+    const found = await git.tryRun("rev-parse", "--is-inside-work-tree", "--git-common-dir", "--show-prefix");
     const [isInside, gitDir = "", prefix = ""] = found.output.split("\n");
     if (isInside !== "true")
       throw new UserError((t) => t.worktree.noRepository(dir, found.complaint.split("\n")[0] ?? ""));
@@ -48,7 +42,7 @@ export class Repository {
   async isolate(name: string, earlier: unknown, alsoTaken: string[] = []): Promise<Isolation> {
     const { git, prefix } = this;
     if (!(await this.commitOf("HEAD"))) throw new UserError((t) => t.worktree.noCommit);
-    if (prefix && (await git.tryTo("check-ignore", "-q", ".")).isOk)
+    if (prefix && (await git.tryRun("check-ignore", "-q", ".")).isOk)
       throw new UserError((t) => t.worktree.ignored(prefix));
     const taken = (await git.run("for-each-ref", "--format=%(refname:strip=2)", `${HEADS}muster`)).split("\n");
     taken.push(...alsoTaken);
@@ -131,7 +125,7 @@ export class Repository {
   }
 
   private async commitOf(name: string): Promise<string | undefined> {
-    const { isOk, output } = await this.git.tryTo("rev-parse", "--quiet", "--verify", `${name}^{commit}`);
+    const { isOk, output } = await this.git.tryRun("rev-parse", "--quiet", "--verify", `${name}^{commit}`);
     return isOk ? output : undefined;
   }
 }

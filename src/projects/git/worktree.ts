@@ -21,13 +21,13 @@ export interface Assignment {
   outputs: string[];
 }
 
-export interface Surroundings {
+export interface WorktreeContext {
   repository: Repository;
   isolation: Isolation;
   env: Environment;
   /** Git cannot list a repository's worktrees while one is being added or removed. */
-  alone<Result>(work: () => Promise<Result>): Promise<Result>;
-  /** Waits for the turn to merge, and gives the way to pass it on. */
+  exclusively<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** Waits for the turn to merge, and returns the function that passes it on. */
   queueToMerge(): Promise<() => void>;
 }
 
@@ -41,9 +41,9 @@ export class Worktree {
   constructor(
     private readonly turn: OpenTurn,
     private readonly assignment: Assignment,
-    private readonly around: Surroundings,
+    private readonly context: WorktreeContext,
   ) {
-    this.checkout = new Checkout(assignment.root, around.repository.gitDir, around.env, turn.signal);
+    this.checkout = new Checkout(assignment.root, context.repository.gitDir, context.env, turn.signal);
   }
 
   /** Makes it, or takes it up. A new attempt finds the last one's files merged with the branch, and gets any conflict. */
@@ -63,7 +63,7 @@ export class Worktree {
     } else {
       const hasBegun = turn.journal.entries.some(({ role }) => role !== "user");
       // With no shared volume, a run that moves to another worker leaves its files behind.
-      if (hasBegun && (startsClean || !this.around.isolation.remote)) throw new UserError((t) => t.worktree.lost);
+      if (hasBegun && (startsClean || !this.context.isolation.remote)) throw new UserError((t) => t.worktree.lost);
       await this.create(setUp);
       if (hasBegun) return [{ text: turn.t.cluster.moved }];
     }
@@ -72,7 +72,7 @@ export class Worktree {
 
   /** Merges, checks, and if nothing is wrong moves the branch and removes the worktree. */
   async land(findProblems: () => Promise<Problem[]>): Promise<Problem[]> {
-    const { repository, isolation, alone, queueToMerge } = this.around;
+    const { repository, isolation, exclusively, queueToMerge } = this.context;
     const { journal, t } = this.turn;
     const { stage, conflict } = this.state;
     if (stage.is === "landed") return [];
@@ -84,16 +84,16 @@ export class Worktree {
     }
 
     await journal.show("merge", isolation.branch);
-    const leave = await queueToMerge();
-    const problems = await this.merge(findProblems).finally(leave);
+    const unlock = await queueToMerge();
+    const problems = await this.merge(findProblems).finally(unlock);
     if (problems.length > 0) return problems;
     await this.record({ stage: { is: "landed" } });
-    await alone(() => removeCheckout(repository.gitDir, this.assignment.root)).catch(() => {});
+    await exclusively(() => removeCheckout(repository.gitDir, this.assignment.root)).catch(() => {});
     return [];
   }
 
   private async merge(findProblems: () => Promise<Problem[]>): Promise<Problem[]> {
-    const { repository, isolation, alone } = this.around;
+    const { repository, isolation, exclusively } = this.context;
     const { checkout, turn } = this;
     if (!this.state.conflict) await this.catchUp();
     if (this.state.conflict) return this.conflicts();
@@ -112,28 +112,28 @@ export class Worktree {
     if ((await this.tip()) !== this.state.base) return this.merge(findProblems);
     // Refused if the attempt has been stopped meanwhile.
     await turn.journal.show("merge", isolation.branch);
-    await alone(() => repository.move(isolation, this.state.base, commit));
+    await exclusively(() => repository.move(isolation, this.state.base, commit));
     if (leftOut.length > 0) await turn.notice(turn.t.worktree.leftOut(leftOut.slice(0, 10)));
     return [];
   }
 
   /** To move a branch that is checked out would change what that checkout's files are compared with. */
   private async waitForBranch(): Promise<void> {
-    const { repository, isolation, alone } = this.around;
-    const { clock, signal, notice, t } = this.turn;
-    const isInUse = () => alone(() => repository.isCheckedOut(isolation.branch));
+    const { repository, isolation, exclusively } = this.context;
+    const { deadline, signal, notice, t } = this.turn;
+    const isInUse = () => exclusively(() => repository.isCheckedOut(isolation.branch));
     if (!(await isInUse())) return;
     await notice(t.worktree.checkedOut(isolation.branch));
-    await clock.stoppedWhile(async () => {
+    await deadline.stoppedWhile(async () => {
       while (await isInUse()) await sleep(BRANCH_POLL_MS, undefined, { signal });
     });
   }
 
   private async create(setUp: () => Promise<void>): Promise<void> {
-    const { repository, isolation, alone } = this.around;
+    const { repository, isolation, exclusively } = this.context;
     const { checkout, turn } = this;
     const { root } = this.assignment;
-    const base = await alone(async () => {
+    const base = await exclusively(async () => {
       fs.rmSync(stateFileOf(root), { force: true });
       await removeCheckout(repository.gitDir, root);
       fs.mkdirSync(root, { recursive: true });
@@ -176,10 +176,11 @@ export class Worktree {
   }
 
   private async restore(commit: string): Promise<void> {
-    const { checkout, around } = this;
+    const { checkout, context } = this;
     await checkout.resetTo(commit, "--hard");
     checkout.remove(await checkout.newFiles(this.state.byproducts));
-    const hasLanded = (await around.repository.git.tryTo("merge-base", "--is-ancestor", commit, await this.tip())).isOk;
+    const hasLanded = (await context.repository.git.tryRun("merge-base", "--is-ancestor", commit, await this.tip()))
+      .isOk;
     const base = hasLanded ? commit : this.state.base;
     await checkout.resetTo(base, "--mixed");
     await this.record({ base, stage: WORKING });
@@ -207,8 +208,8 @@ export class Worktree {
   }
 
   private tip(): Promise<string> {
-    const { repository, isolation, alone } = this.around;
-    return alone(() => repository.tipOf(isolation));
+    const { repository, isolation, exclusively } = this.context;
+    return exclusively(() => repository.tipOf(isolation));
   }
 
   private record(change: Partial<WorktreeState>): Promise<void> {

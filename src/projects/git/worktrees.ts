@@ -2,10 +2,10 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import type { Config } from "../../config/config.ts";
 import type { Home } from "../../config/home.ts";
+import type { Deps } from "../../deps.ts";
 import type { OpenTurn } from "../../sessions/turn.ts";
-import type { Store } from "../../store/store.ts";
+import { WORKTREES_LOCK } from "../../store/store.ts";
 import { isSettled } from "../scheduler/graph.ts";
 import type { Project } from "../store.ts";
 import { removeCheckout } from "./checkout.ts";
@@ -19,31 +19,28 @@ export function worktreeOf(home: Home, projectId: string, taskId: string): strin
 }
 
 export class Worktrees {
-  constructor(
-    private readonly config: Config,
-    private readonly store: Store,
-  ) {}
+  constructor(private readonly deps: Deps<"config" | "store">) {}
 
   async of(turn: OpenTurn, assignment: Assignment): Promise<Worktree> {
-    const { scope, run, clock, signal } = turn;
+    const { scope, run, deadline, signal } = turn;
     const { dir, isolation } = scope;
     if (!dir || !isolation) throw new Error(`Project ${run.scopeId} has no worktrees`);
-    const env = this.config.commandEnv;
+    const env = this.deps.config().commandEnv;
     return new Worktree(turn, assignment, {
       repository: await Repository.around(env, dir),
       isolation,
       env,
-      alone: (work) => this.alone(work, signal),
-      queueToMerge: () => clock.stoppedWhile(() => this.store.lock(run.scopeId, signal)),
+      exclusively: (work) => this.exclusively(work, signal),
+      queueToMerge: () => deadline.stoppedWhile(() => this.deps.store.lock(run.scopeId, signal)),
     });
   }
 
   /** Removes all but those of unfinished tasks, whose next attempts go on from them. `load` reads the project afresh. */
-  async tidy(projectId: string, load: () => Promise<Project>): Promise<void> {
-    const { home, commandEnv } = this.config;
+  async removeFinished(projectId: string, load: () => Promise<Project>): Promise<void> {
+    const { home, commandEnv } = this.deps.config();
     const folder = home.worktreesOf(projectId);
     if (!fs.existsSync(folder)) return;
-    await this.alone(async () => {
+    await this.exclusively(async () => {
       const { graph, settings } = await load();
       const unfinished = graph.listed.filter(({ state }) => !isSettled(state.status) && state.status !== "cancelled");
       const wanted = new Set(unfinished.map(({ task }) => worktreeOf(home, projectId, task.id)));
@@ -61,11 +58,11 @@ export class Worktrees {
     });
   }
 
-  async alone<Result>(
+  async exclusively<Result>(
     work: () => Promise<Result>,
     signal: AbortSignal = new AbortController().signal,
   ): Promise<Result> {
-    const leave = await this.store.lock("worktrees", signal);
-    return work().finally(leave);
+    const unlock = await this.deps.store.lock(WORKTREES_LOCK, signal);
+    return work().finally(unlock);
   }
 }

@@ -1,23 +1,21 @@
+import type { Config } from "../../config/config.ts";
 import type { Messages } from "../../i18n/messages.ts";
+import type { AgentChecks } from "../../sessions/agent-checks.ts";
 import { teamMaySearch } from "../../tools/web/search.ts";
-import { commandSettingsFor, settingsFor } from "../attempts/start.ts";
-import type { Dispatch } from "../dispatch.ts";
+import { attemptSetups, commandSetups } from "../attempts/start.ts";
 import type { Draft } from "../launch.ts";
 
 /** Where a project would work and what its team could not do, for the person who is to say yes. */
-export async function planCaveats({ config, turns }: Dispatch, draft: Draft, t: Messages): Promise<string[]> {
+export async function planCaveats(config: Config, agents: AgentChecks, draft: Draft, t: Messages): Promise<string[]> {
   const limits = new Set<string>(teamMaySearch(config) ? [] : [t.limits.noSearch]);
   const { id, settings, plan } = draft;
   const atWork = [
-    ...settingsFor(config, id, settings, plan.tasks),
-    ...commandSettingsFor(config, id, settings, plan.tasks, []),
+    ...attemptSetups(config, id, settings, plan.tasks),
+    ...commandSetups(config, id, settings, plan.tasks, []),
   ];
-  for (const setting of atWork) {
-    const sandbox = await turns.sandboxOf(setting);
-    const hosts = [
-      ...(draft.settings.allowNet ?? []),
-      ...(config.members.get(setting.agentId)?.sandbox.allowNet ?? []),
-    ];
+  for (const setup of atWork) {
+    const sandbox = await agents.sandboxOf(setup);
+    const hosts = [...(draft.settings.allowNet ?? []), ...(config.members.get(setup.agentId)?.sandbox.allowNet ?? [])];
     if (sandbox?.isOn) limits.add(hosts.includes("*") ? t.limits.openNetwork : t.limits.network(hosts));
     else if (sandbox) limits.add(sandbox.cause ? t.sandbox.missing(sandbox.cause) : t.limits.sandboxOff);
   }

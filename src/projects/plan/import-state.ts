@@ -1,5 +1,5 @@
 // Imports a partly finished project file: done and skipped tasks keep their results, and the rest start afresh.
-import { asTyped } from "../../input/data.ts";
+import { stringOf } from "../../input/data.ts";
 import { itemTask } from "../scheduler/for-each.ts";
 import { INITIAL_STATE, isSettled, type Row, type TaskState } from "../scheduler/graph.ts";
 import type { PlannedTask } from "./schema.ts";
@@ -7,7 +7,7 @@ import type { PlannedTask } from "./schema.ts";
 function stateOf({ status, result, error, retries, startedAt, completedAt }: PlannedTask): TaskState {
   if (status !== "done" && status !== "skipped") return INITIAL_STATE;
   const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
-  const timeOf = (value: unknown) => Date.parse(asTyped(value)) || undefined;
+  const timeOf = (value: unknown) => Date.parse(stringOf(value)) || undefined;
   const times = { startedAt: timeOf(startedAt), completedAt: timeOf(completedAt) };
   const texts = { result: status === "done" ? textOf(result ?? "") : undefined, error: textOf(error) || undefined };
   return { ...INITIAL_STATE, ...times, ...texts, status, retries: Number(retries) || 0 };

@@ -17,7 +17,7 @@ export const STATUSES = [
   "skipped",
   "cancelled",
 ] as const;
-export type ShownStatus = (typeof STATUSES)[number];
+export type DisplayStatus = (typeof STATUSES)[number];
 
 const name = textual(
   z

@@ -3,7 +3,7 @@ import { assetPath } from "../../assets.ts";
 import type { Config } from "../../config/config.ts";
 import { type LocalizedText, UserError } from "../../i18n/messages.ts";
 import { documentsIn } from "../../input/files.ts";
-import { likelyMeant } from "../../input/parse.ts";
+import { closestMatch } from "../../input/parse.ts";
 import { nameFrom } from "../names.ts";
 import { levelOf } from "./levels.ts";
 import type { Plan } from "./schema.ts";
@@ -35,7 +35,7 @@ export async function planFromTemplate(config: Config, name: string, typed: stri
   const files = templateFiles(config);
   const file = files.get(name.toLowerCase());
   if (!file)
-    throw new UserError((t) => t.plan.unknownTemplate(name, likelyMeant(name, [...files.keys()]), [...files.keys()]));
+    throw new UserError((t) => t.plan.unknownTemplate(name, closestMatch(name, [...files.keys()]), [...files.keys()]));
   const template = await readBilingual(file, config);
   // A template may be the file of a finished project.
   const tasks = template.tasks.map((task) => ({ ...task, status: undefined, result: undefined }));

@@ -1,6 +1,6 @@
 // Validates the references between a plan's tasks.
 import type { LocalizedText } from "../../i18n/messages.ts";
-import { likelyMeant } from "../../input/parse.ts";
+import { closestMatch } from "../../input/parse.ts";
 import { sourceOf } from "../scheduler/for-each.ts";
 import { topologicalOrder } from "../scheduler/reachable.ts";
 import type { PlannedTask } from "./schema.ts";
@@ -58,7 +58,7 @@ export function graphErrors(tasks: Links[]): LocalizedText[] {
     ...tasks.flatMap(({ id, dependsOn }) =>
       dependsOn
         .filter((other) => !ids.has(other))
-        .map<LocalizedText>((other) => (t) => t.plan.unknownDependency(id, other, likelyMeant(other, hints))),
+        .map<LocalizedText>((other) => (t) => t.plan.unknownDependency(id, other, closestMatch(other, hints))),
     ),
     ...cyclesOf(tasks).map<LocalizedText>(
       (cycle) => (t) => (cycle.length > 2 ? t.plan.cycle : t.plan.ownDependency)(cycleText(cycle)),
@@ -115,7 +115,7 @@ export function referenceErrors(tasks: PlannedTask[], links: Links[]): Localized
   for (const reference of references) {
     const { id, field, target } = reference;
     const add = (error: LocalizedText) => errors.push((t) => t.plan.inTask(id, error(t)));
-    if (!ids.has(target)) add((t) => t.plan.unknownReference(field, target, likelyMeant(target, hints)));
+    if (!ids.has(target)) add((t) => t.plan.unknownReference(field, target, closestMatch(target, hints)));
     else if (target === id) add((t) => t.plan.ownReference(field));
     else if (misdirected?.has(reference)) add((t) => t.plan.notUpstream(field, target));
     else if (field === "reviews" && byId.get(target)?.type === "checkpoint") add((t) => t.plan.reviewsPerson(target));

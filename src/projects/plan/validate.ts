@@ -1,6 +1,6 @@
 // Validates a plan, and collects all its errors.
 import { type Config, unknownAgent } from "../../config/config.ts";
-import { allOf, cutShort, type LocalizedText, UserError } from "../../i18n/messages.ts";
+import { cutShort, type LocalizedText, localizeAll, UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import { readDocument } from "../../input/files.ts";
 import { parse, type UnknownKey } from "../../input/parse.ts";
@@ -144,7 +144,7 @@ export async function checkPlan(
 
 export async function acceptPlan(document: unknown, config: Config, source: string): Promise<AcceptedPlan> {
   const checked = await checkPlan(document, config);
-  if ("errors" in checked) throw new UserError((t) => t.plan.invalid(source, allOf(checked.errors, t)));
+  if ("errors" in checked) throw new UserError((t) => t.plan.invalid(source, localizeAll(checked.errors, t)));
   return checked;
 }
 

@@ -1,14 +1,13 @@
 // `onFailure: "replan"`. The planner sees the failure, and may replace what is unfinished.
 
 import { languageRule } from "../../agent/language.ts";
-import { asData, disarm } from "../../agent/marking.ts";
+import { asData, escapeTags } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import type { Config } from "../../config/config.ts";
 import type { LocalizedText } from "../../i18n/messages.ts";
-import { asTyped } from "../../input/data.ts";
+import { stringOf } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
-import { deliver } from "../../sessions/store/inbox.ts";
-import { createRun } from "../../sessions/store/runs.ts";
+import { startRun } from "../../sessions/apply.ts";
 import { createSession } from "../../sessions/store/sessions.ts";
 import type { Tx } from "../../store/store.ts";
 import { headAndTail } from "../../tools/long-text.ts";
@@ -16,16 +15,9 @@ import { withReviews } from "../plan/reviewers.ts";
 import type { PlannedTask } from "../plan/schema.ts";
 import { checkPlan } from "../plan/validate.ts";
 import { itemText } from "../scheduler/for-each.ts";
-import { type Graph, isSettled, type Node, shownAs, upstreamOf } from "../scheduler/graph.ts";
-import type { Attempt } from "../scheduler/scheduler.ts";
+import { displayStatusOf, type Graph, isSettled, type Node, upstreamOf } from "../scheduler/graph.ts";
 import type { Project } from "../store.ts";
-import { plannerSetting } from "./setup.ts";
-
-declare module "../../sessions/store/runs.ts" {
-  interface Recipients {
-    replan: Attempt;
-  }
-}
+import { plannerSetup } from "./setup.ts";
 
 const MAX_RESULT_CHARS = 600;
 const MAX_ERROR_CHARS = 4000;
@@ -34,7 +26,7 @@ const MAX_GRAPH_CHARS = 40_000;
 function outlineOf({ task, state }: Node): string {
   const { id, type, agentId, description, dependsOn, run, outputs, verify, reviews, forEach } = task;
   const result = state.result && headAndTail(state.result, MAX_RESULT_CHARS);
-  const status = state.status === "replanning" ? "failed" : shownAs(state.status);
+  const status = state.status === "replanning" ? "failed" : displayStatusOf(state.status);
   return JSON.stringify({
     id,
     status,
@@ -57,18 +49,17 @@ export async function startReplan(tx: Tx, config: Config, project: Project, node
     ? prompt("planner/replan-item", { item: headAndTail(itemText(task.itemOf.value), MAX_RESULT_CHARS) })
     : "";
   const { goal = "", language = config.language } = project.fields;
-  const setting = plannerSetting(config, project.id, project.settings, undefined);
-  const session = await createSession(tx, { prefix: "agent:main:planner" }, setting);
+  const setup = plannerSetup(config, project.id, project.settings, undefined);
+  const session = await createSession(tx, { prefix: "agent:main:planner" }, setup);
   const text = prompt("planner/replan-request", {
-    goal: disarm(goal),
-    id: disarm((parent ?? node).task.id),
+    goal: escapeTags(goal),
+    id: escapeTags((parent ?? node).task.id),
     error: asData(`${item}\n${headAndTail(state.error ?? "", MAX_ERROR_CHARS)}`.trim()),
     tasks: asData(headAndTail(project.graph.planned.map(outlineOf).join("\n"), MAX_GRAPH_CHARS)),
     language: languageRule(language, goal || task.description),
   });
-  await deliver(tx, session.key, { kind: "message", text });
-  const about = { taskId: task.id, generation: state.generation };
-  await createRun(tx, session, { account: task.id, reportTo: { kind: "replan", about } });
+  const kind = { type: "replan", taskId: task.id, generation: state.generation } as const;
+  await startRun(tx, session, text, { kind, taskId: task.id });
 }
 
 /**
@@ -96,7 +87,7 @@ export async function checkReplan(
 ): Promise<{ tasks: PlannedTask[] } | { errors: LocalizedText[] }> {
   const listed: unknown[] = [submitted].flat();
   const given = new Map(
-    listed.filter(isMap).map(({ model: _, itemOf: __, ...task }) => [asTyped(task.id).trim(), task]),
+    listed.filter(isMap).map(({ model: _, itemOf: __, ...task }) => [stringOf(task.id).trim(), task]),
   );
   const item = [...given.keys()].map((id) => graph.nodes.get(id)?.task).find((task) => task?.itemOf);
   if (item) return { errors: [(t) => t.plan.itemId(item.id, item.itemOf?.task ?? "")] };

@@ -1,241 +1,164 @@
-// Planning is a run like any other, in the scope that the project will have. So it survives a crash, and its usage
-// is the project's.
+// A project before it has a graph. Planning is a run like any other, in the project's own scope, so it survives a crash
+// and its usage is the project's.
 
 import { randomUUID } from "node:crypto";
-import fs from "node:fs";
 import { ignoredTools } from "../../agent/answers.ts";
 import { languageRule } from "../../agent/language.ts";
-import { asData, disarm } from "../../agent/marking.ts";
+import { asData, escapeTags } from "../../agent/marking.ts";
 import { lastExchange } from "../../agent/transcript.ts";
 import { prompt } from "../../assets.ts";
-import type { Config } from "../../config/config.ts";
-import { type LocalizedText, messagesIn, UserError } from "../../i18n/messages.ts";
+import type { Deps } from "../../deps.ts";
+import type { LocalizedText, Messages } from "../../i18n/messages.ts";
+import { asUserError, messagesIn, UserError } from "../../i18n/messages.ts";
 import { post } from "../../outbox/outbox.ts";
-import { blockerText, isProviderBlocker, unblockRuns } from "../../runtime/blocking.ts";
-import { deliver } from "../../sessions/store/inbox.ts";
-import { type Blocker, createRun, runsOf, unfinishedRuns } from "../../sessions/store/runs.ts";
-import { amendScope, readScope, type ScopeSettings, saveScope } from "../../sessions/store/scopes.ts";
-import { createSession, readSession } from "../../sessions/store/sessions.ts";
-import { readTranscript } from "../../sessions/store/transcripts.ts";
-import { eventsAfter, recordEvent } from "../../store/events.ts";
-import type { Db, Tx } from "../../store/store.ts";
+import { blockerText, isProviderBlocker } from "../../runtime/blocking.ts";
+import { startRun } from "../../sessions/apply.ts";
+import type { Blocker, Run } from "../../sessions/store/runs.ts";
+import { runsOf, unfinishedRuns } from "../../sessions/store/runs.ts";
+import { readScope, saveScope } from "../../sessions/store/scopes.ts";
+import { createSession } from "../../sessions/store/sessions.ts";
+import { readEntries } from "../../sessions/store/transcripts.ts";
+import { recordEvent } from "../../store/events.ts";
+import { only } from "../../store/prepared.ts";
+import type { Db, Store, Tx } from "../../store/store.ts";
+import type { Outcome } from "../../tools/tool.ts";
+import { endProxyRuns } from "../chat/chat-link.ts";
 import { plannedByMain } from "../checks/permission.ts";
-import { NOT_WORK } from "../deliverables.ts";
-import type { Dispatch } from "../dispatch.ts";
-import type { Proposal, RunOptions } from "../launch.ts";
+import type { Proposal, RunOptions, Submission } from "../launch.ts";
+import type { Approval, ProjectHeader, ProjectRequest } from "../lifecycle.ts";
 import { nameFrom } from "../names.ts";
 import { allTemplates } from "../plan/templates.ts";
 import { acceptPlan } from "../plan/validate.ts";
-import { projectExists } from "../store.ts";
-import { plannerSetting, SUBMIT_PLAN } from "./setup.ts";
+import { changePhase, insertRequest, projectWithId, saveRequest } from "../store.ts";
+import { outlineOf } from "./outline.ts";
+import { plannerSetup, SUBMIT_PLAN } from "./setup.ts";
 
-export interface Request {
-  text: string;
-  options: RunOptions;
-  /** Whether the plan may run without a person having seen it. */
-  isApproved: boolean;
-  /** The process that will show it to that person. */
-  askedBy?: string | undefined;
-}
+type Requested = ProjectHeader & { request: ProjectRequest };
 
-declare module "../../sessions/store/runs.ts" {
-  interface Recipients {
-    plan: Request;
+export const plannerRunOf = async (db: Db, id: string): Promise<Run> => only(await runsOf(db, id, null));
+
+/** Whether the terminal that was to ask for its approval has gone. */
+export const isAbandoned = async ({ owners }: Store, { approval }: ProjectRequest): Promise<boolean> =>
+  approval.by === "terminal" && !(await owners.isAlive(approval.askedBy));
+
+/** What a person is told about a request that is blocked for want of a model. */
+export const blockedText = (blocker: Blocker & { error: string }, t: Messages): string =>
+  `${t.cli.noPlan(blocker.error)}\n${t.outage.remedies[blocker.reason]("muster resume")}`;
+
+export class Requests {
+  constructor(private readonly deps: Deps<"config" | "store" | "agents" | "lifecycle" | "lease" | "launcher">) {}
+
+  /** Checks that the planner can run. The change stores the request and queues the planner. */
+  async prepare(typed: string, options: RunOptions, approval: Approval): Promise<Submission> {
+    const [config, { agents, lease }] = [this.deps.config(), this.deps];
+    const [id, text] = [randomUUID(), config.secrets.mask(typed)];
+    const { templates, warnings } = await allTemplates(config);
+    const { dir, model, origin, replyTo, maxTokens, maxCostUsd, budgetId } = options;
+    const setup = plannerSetup(config, id, { model, origin, replyTo, maxTokens, maxCostUsd, budgetId }, templates);
+    warnings.push(...(await agents.check(setup)));
+    const outline = dir && outlineOf(dir);
+    const sections = [
+      escapeTags(text),
+      outline && prompt("planner/outline", { outline: asData(outline) }),
+      `${prompt("planner/request")} ${languageRule(config.language, text)}`,
+    ];
+    const change = async (tx: Tx) => {
+      // Whoever asks again for what is blocked does not want it done twice.
+      for (const { blocker, kind, scopeId } of await unfinishedRuns(tx.db)) {
+        const other = blocker && kind.type === "plan" ? (await projectWithId(tx.db, scopeId))?.request : undefined;
+        if (other?.text === text && other.options.dir === dir) await this.cancel(tx, scopeId);
+      }
+      await saveScope(tx, id, setup.scope);
+      await insertRequest(tx, id, { text, options, approval });
+      const session = await createSession(tx, { prefix: "agent:main:planner" }, setup);
+      await startRun(tx, session, sections.filter(Boolean).join("\n\n"), { kind: { type: "plan" } });
+      await lease.acquire(tx, id);
+      return { id };
+    };
+    return { warnings, change };
   }
-}
 
-const MAX_OUTLINE_ENTRIES = 60;
+  /** For a request whose planner has succeeded. */
+  async proposalOf({ id, request: { text, options } }: Requested): Promise<Proposal> {
+    const { config, store } = this.deps;
+    const { outcome, sessionId } = await plannerRunOf(store.db, id);
+    if (outcome?.status !== "success") throw new UserError((t) => t.gateway.notUnderReview, "untimely");
+    const { answer } = lastExchange(await readEntries(store.db, sessionId));
+    const warnings: LocalizedText[] = answer && ignoredTools(answer) ? [(t) => t.model.ignoredTools(answer.model)] : [];
+    const { plan } = await acceptPlan({ goal: text, ...JSON.parse(outcome.result) }, config(), SUBMIT_PLAN);
+    const name = plan.project ?? nameFrom(text);
+    return {
+      plan: { ...plan, project: name },
+      name,
+      origin: "made-up",
+      options: plannedByMain(options),
+      scopeId: id,
+      warnings,
+    };
+  }
 
-/** The first two levels of the directory. */
-function outlineOf(dir: string): string {
-  const list = (folder: string) => {
+  /** The step after the planner has come to rest: the project starts, waits for approval, stays blocked or fails. */
+  async finishPlanning(header: Requested): Promise<void> {
+    const { store, lease, launcher } = this.deps;
+    const config = this.deps.config();
+    const t = messagesIn(config.language);
+    const [{ id }, { by }] = [header, header.request.approval];
+    const { blocker, outcome } = await plannerRunOf(store.db, id);
+    const failure = by === "review" ? t.ui.review.failed : t.cli.noPlan;
+    // It can wait for a model only if its plan could go on without the command that asked for it.
+    if (isProviderBlocker(blocker) && (by === "nobody" || (by === "review" && blocker.reason === "outage")))
+      return store.transact((tx) => this.leaveBlocked(tx, id, blockedText(blocker, t)));
+    if (blocker) return this.fail(header, failure((await blockerText(store.db, config, id, blocker))(t)));
+    if (outcome?.status !== "success") return outcome && this.fail(header, failure(outcome.error));
     try {
-      const entries = fs.readdirSync(`${dir}/${folder}`, { withFileTypes: true });
-      return entries
-        .filter(({ name }) => !NOT_WORK.has(name))
-        .map((entry) => `${folder}${entry.name}${entry.isDirectory() ? "/" : ""}`);
-    } catch {
-      return [];
-    }
-  };
-  // A list that is cut says so, or the planner would take it for all there is.
-  const cut = (folder: string, limit: number) => {
-    const names = list(folder);
-    return names.length > limit ? [...names.slice(0, limit), `${folder}… (${names.length - limit} more)`] : names;
-  };
-  const top = cut("", MAX_OUTLINE_ENTRIES);
-  const folders = top.filter((name) => /^[^.].*\/$/.test(name));
-  const share = Math.floor(Math.max(0, MAX_OUTLINE_ENTRIES - top.length) / folders.length);
-  return top.flatMap((name) => (folders.includes(name) && share > 0 ? [name, ...cut(name, share)] : name)).join("\n");
-}
-
-/** Checks that the planner can run. `queue` then starts it, in a new scope that this process owns. */
-export async function preparePlanning(
-  { config, worker, turns, lifecycle }: Dispatch,
-  given: Request,
-): Promise<{ scopeId: string; warnings: LocalizedText[]; queue(tx: Tx): Promise<void> }> {
-  const request = { ...given, text: config.secrets.mask(given.text) };
-  const { templates, warnings } = await allTemplates(config);
-  const { dir, model, origin, replyTo, maxTokens, maxCostUsd, budgetId } = request.options;
-  const scope = { model, origin, replyTo, maxTokens, maxCostUsd, budgetId };
-  const setting = plannerSetting(config, randomUUID(), scope, templates);
-  warnings.push(...(await turns.check(setting)));
-
-  const outline = dir && outlineOf(dir);
-  const sections = [
-    disarm(request.text),
-    outline && prompt("planner/outline", { outline: asData(outline) }),
-    `${prompt("planner/request")} ${languageRule(config.language, request.text)}`,
-  ];
-  async function queue(tx: Tx): Promise<void> {
-    // Whoever asks again for what is blocked does not want it done twice.
-    for (const { blocker, reportTo, sessionKey } of await unfinishedRuns(tx.db)) {
-      const isSame = reportTo.kind === "plan" && reportTo.about.text === request.text;
-      if (blocker && isSame && reportTo.about.options.dir === dir) await lifecycle.kill(tx, sessionKey);
-    }
-    await saveScope(tx, setting.scopeId, setting.scope);
-    const session = await createSession(tx, { prefix: "agent:main:planner" }, setting);
-    await deliver(tx, session.key, { kind: "message", text: sections.filter(Boolean).join("\n\n") });
-    await createRun(tx, session, { reportTo: { kind: "plan", about: { ...request, askedBy: worker.owners.self } } });
-    await worker.adopt(tx, setting.scopeId);
-  }
-  return { scopeId: setting.scopeId, warnings, queue };
-}
-
-/** Waits for the planner. The scope stays this process's until its project starts or `dropPlanning` is called. */
-export async function finishPlanning(dispatch: Dispatch, scopeId: string): Promise<Proposal | { error: string }> {
-  const { worker } = dispatch;
-  // In a cluster, another process may be the first to make the project.
-  await worker.until(
-    async (tx, loads) =>
-      (await worker.join(tx, scopeId)) && (loads.get(scopeId) !== "working" || projectExists(tx.db, scopeId)),
-  );
-  return proposalIn(dispatch, scopeId);
-}
-
-const errorOf = async (db: Db, config: Config, scopeId: string, blocker: Blocker) =>
-  (await blockerText(db, config, scopeId, blocker))(messagesIn(config.language));
-
-/** What a planner that has come to rest has given. */
-export async function proposalIn({ config, store }: Dispatch, scopeId: string): Promise<Proposal | { error: string }> {
-  const [run] = await runsOf(store.db, scopeId, null);
-  if (run?.blocker) return { error: await errorOf(store.db, config, scopeId, run.blocker) };
-  if (run?.reportTo.kind !== "plan" || !run.outcome) throw new Error(`Scope ${scopeId} has no finished planner`);
-  if (run.outcome.status !== "success") return { error: run.outcome.error };
-  const { answer } = lastExchange((await readTranscript(store.db, run.sessionId)).map(({ entry }) => entry));
-  const warnings: LocalizedText[] = answer && ignoredTools(answer) ? [(t) => t.model.ignoredTools(answer.model)] : [];
-  const { text, options } = run.reportTo.about;
-  const { plan } = await acceptPlan({ goal: text, ...JSON.parse(run.outcome.result) }, config, SUBMIT_PLAN);
-  const name = plan.project ?? nameFrom(text);
-  return {
-    plan: { ...plan, project: name },
-    name,
-    origin: "made-up",
-    options: plannedByMain(options),
-    scopeId,
-    warnings,
-  };
-}
-
-const whyDropped = async (db: Db, scopeId: string) =>
-  (await eventsAfter(db, 0, scopeId)).findLast((event) => event.type === "unplanned")?.text;
-
-/** No project will come of it. `why` is for those who are not watching. */
-export function dropPlanning(dispatch: Dispatch, scopeId: string, why?: string): Promise<void> {
-  const { config, store, worker, lifecycle } = dispatch;
-  return store.transact(async (tx) => {
-    const { replyTo } = (await readScope(tx.db, scopeId)).settings;
-    if (why && !(await whyDropped(tx.db, scopeId))) {
-      await recordEvent(tx, scopeId, { type: "unplanned", text: why });
-      if (replyTo) await post(tx, replyTo, { text: why }, scopeId);
-    }
-    const [run] = await runsOf(tx.db, scopeId, null);
-    if (run?.blocker)
-      await lifecycle.finish(tx, run, { status: "error", error: await errorOf(tx.db, config, scopeId, run.blocker) });
-    if (run) await lifecycle.kill(tx, run.sessionKey);
-    if (await worker.join(tx, scopeId)) await worker.release(tx, scopeId);
-  });
-}
-
-/**
- * For a planner that has given no plan. One that only lacks a model stays blocked, if its plan could go on without the
- * command that asked for it. Any other is dropped. Returns `why`, with the way to go on if there is one.
- */
-export async function failPlanning(
-  dispatch: Dispatch,
-  scopeId: string,
-  why: string,
-  { isUnderReview = false } = {},
-): Promise<string> {
-  const { config, store, worker } = dispatch;
-  const [run] = await runsOf(store.db, scopeId, null);
-  const blocker = run?.blocker;
-  const isApproved = run?.reportTo.kind === "plan" && run.reportTo.about.isApproved;
-  if (!isProviderBlocker(blocker) || !(isApproved || (isUnderReview && blocker.reason === "outage"))) {
-    await dropPlanning(dispatch, scopeId, why);
-    return why;
-  }
-  const text = `${why}\n${messagesIn(config.language).outage.remedies[blocker.reason]("muster resume")}`;
-  await store.transact(async (tx) => {
-    const { owner, settings } = await readScope(tx.db, scopeId);
-    if (owner !== null && settings.replyTo) await post(tx, settings.replyTo, { text }, scopeId);
-    if (await worker.join(tx, scopeId)) await worker.release(tx, scopeId);
-  });
-  return text;
-}
-
-/** Why a request has not become a project, if it has been dropped or is blocked. */
-export async function whyUnplanned(db: Db, scopeId: string): Promise<string | undefined> {
-  const dropped = await whyDropped(db, scopeId);
-  if (dropped) return dropped;
-  const [run] = await runsOf(db, scopeId, null);
-  return isProviderBlocker(run?.blocker) ? run.blocker.error : undefined;
-}
-
-/** Takes over each request that was cut off or blocked before it was planned. One that nobody had said yes to is dropped. */
-export async function adoptRequests(
-  dispatch: Dispatch,
-  change: ScopeSettings,
-): Promise<{ scopeIds: string[]; refusals: UserError[] }> {
-  const { store, worker, turns } = dispatch;
-  const blocked = store.db.selectFrom("runs").select("scope_id").where("state", "=", "blocked");
-  const unstarted = store.db
-    .selectFrom("scopes")
-    .leftJoin("projects", "projects.id", "scopes.id")
-    .select("scopes.id")
-    .where("projects.id", "is", null)
-    // One under review waits for its person, in a gateway.
-    .where("scopes.id", "not in", store.db.selectFrom("reviews").select("scope_id"))
-    .where((scope) =>
-      scope.or([scope("owner", "is not", null), scope("paused", "=", 1), scope("scopes.id", "in", blocked)]),
-    );
-  const adopted: string[] = [];
-  const refusals: UserError[] = [];
-  for (const { id } of await unstarted.execute()) {
-    const { owner, settings } = await readScope(store.db, id);
-    const [run] = await runsOf(store.db, id, null);
-    // One that came from a conversation is taken up with that.
-    if (run?.reportTo.kind !== "plan" || (settings.origin && !run.blocker) || (await worker.isAnothers(owner)))
-      continue;
-    const { isApproved, askedBy = null } = run.reportTo.about;
-    if (!isApproved) {
-      if (!(await worker.owners.isAlive(askedBy))) await dropPlanning(dispatch, id);
-      continue;
-    }
-    try {
-      await turns.check({ ...(await readSession(store.db, run.sessionKey)), scope: { ...settings, ...change } });
+      const proposal = await this.proposalOf(header);
+      const draft = by === "nobody" && (await launcher.draft(proposal));
+      await store.transact(async (tx) => {
+        if ((await projectWithId(tx.db, id))?.phase !== "planning") return;
+        if (draft) return void (await launcher.start(tx, draft));
+        await changePhase(tx, id, "propose");
+        // A terminal keeps the lease, so that its death leaves an orphan, which is then cancelled.
+        if (by === "terminal") return;
+        recordEvent(tx, id, { type: "planned" });
+        await lease.release(tx, id);
+      });
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      refusals.push(error);
-      continue;
+      const text = asUserError(error).text(t);
+      await this.fail(header, by === "review" ? failure(text) : text, { isRefusal: true });
     }
-    const isStillUnstarted = (db: Db) => db.executeQuery(unstarted.where("scopes.id", "=", id));
-    await store.transact(async (tx) => {
-      if ((await isStillUnstarted(tx.db)).rows.length === 0 || !(await worker.adoptOrJoin(tx, id))) return;
-      await amendScope(tx, id, change);
-      await unblockRuns(tx, id);
-      adopted.push(id);
+  }
+
+  /** Returns false if it is no longer a request that can be cancelled. */
+  async cancel(tx: Tx, id: string): Promise<boolean> {
+    const request = (await projectWithId(tx.db, id))?.request;
+    if (!request || !(await changePhase(tx, id, "cancel"))) return false;
+    if (request.approval.by !== "terminal") recordEvent(tx, id, { type: "project", status: "cancelled" });
+    await this.close(tx, id, this.deps.lifecycle.killed);
+    return true;
+  }
+
+  private fail({ id, request }: Requested, error: string, { isRefusal = false } = {}): Promise<void> {
+    return this.deps.store.transact(async (tx) => {
+      if (!(await changePhase(tx, id, "fail"))) return;
+      await saveRequest(tx, id, { ...request, error, isRefusal });
+      recordEvent(tx, id, { type: "unplanned", text: error });
+      if (request.options.replyTo) await post(tx, request.options.replyTo, { text: error }, id);
+      await this.close(tx, id, { status: "error", error });
     });
   }
-  return { scopeIds: adopted, refusals };
+
+  private async close(tx: Tx, id: string, outcome: Outcome): Promise<void> {
+    const run = await plannerRunOf(tx.db, id);
+    if (run.state !== "ended") await this.deps.lifecycle.endRun(tx, run, outcome);
+    await endProxyRuns(this.deps, tx, id, outcome);
+    await this.deps.lease.release(tx, id);
+  }
+
+  private async leaveBlocked(tx: Tx, id: string, text: string): Promise<void> {
+    const { owner, settings } = await readScope(tx.db, id);
+    if (!(await this.deps.lease.release(tx, id))) return;
+    // In a cluster, another holder may have been first.
+    if (owner !== null && settings.replyTo) await post(tx, settings.replyTo, { text }, id);
+    await endProxyRuns(this.deps, tx, id, { status: "error", error: text });
+  }
 }

@@ -17,7 +17,7 @@ const stepsOf = ({ tasks }: Plan) =>
   );
 
 /** A replan has no use for templates. */
-export function plannerSetting(
+export function plannerSetup(
   config: Config,
   scopeId: string,
   scope: ScopeSettings,
@@ -31,6 +31,12 @@ export function plannerSetting(
     templates: templates ? prompt("planner/templates", { templates: listed.join("\n") }) : "",
     search: prompt(teamMaySearch(config) ? "planner/search" : "planner/no-search"),
   });
-  const form = { system, tool: SUBMIT_PLAN, tries: TRIES };
-  return { scopeId, scope, agentId: "main", depth: 0, settings: { label: "planner", form, isClosed: true, keepMs: 0 } };
+  const forcedTool = { system, tool: SUBMIT_PLAN, tries: TRIES };
+  return {
+    scopeId,
+    scope,
+    agentId: "main",
+    depth: 0,
+    settings: { label: "planner", forcedTool, isClosed: true, keepMs: 0 },
+  };
 }

@@ -3,15 +3,15 @@
 import * as z from "zod";
 import { prompt } from "../../assets.ts";
 import type { Config } from "../../config/config.ts";
-import { allOf, type LocalizedText, messagesIn, UserError } from "../../i18n/messages.ts";
+import type { Deps } from "../../deps.ts";
+import { type LocalizedText, localizeAll, messagesIn, UserError } from "../../i18n/messages.ts";
 import { isTooDeep } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { openRunOf } from "../../sessions/store/runs.ts";
 import type { ScopeSettings } from "../../sessions/store/scopes.ts";
 import { parametersOf, type Tool, type ToolResult } from "../../tools/tool.ts";
-import { commandSettingsFor } from "../attempts/start.ts";
+import { commandSetups } from "../attempts/start.ts";
 import { permittedActors, plannedByMain } from "../checks/permission.ts";
-import type { Dispatch } from "../dispatch.ts";
 import { nameFrom } from "../names.ts";
 import { levelOf } from "../plan/levels.ts";
 import { withReviews } from "../plan/reviewers.ts";
@@ -19,9 +19,11 @@ import { LEVELS, type PlannedTask } from "../plan/schema.ts";
 import { checkPlan } from "../plan/validate.ts";
 import { ITEM } from "../scheduler/for-each.ts";
 import { isSettled } from "../scheduler/graph.ts";
+import { projectWithId } from "../store.ts";
 import { checkReplan } from "./replan.ts";
 import { SUBMIT_PLAN } from "./setup.ts";
 
+type PlanDeps = Deps<"config" | "store" | "projectStore">;
 type Verdict = { accepted: unknown } | { errors: LocalizedText[] };
 
 /** Left unbounded, a small model may never close the list. */
@@ -36,8 +38,7 @@ const needed = (task: PlannedTask): PlannedTask => (task.onFailure === "skip" ? 
 /** Told now, the planner can still do without a command that could not be run. */
 function commandErrors(config: Config, scope: ScopeSettings, tasks: PlannedTask[]): LocalizedText[] {
   try {
-    for (const setting of commandSettingsFor(config, "", plannedByMain(scope), tasks, []))
-      permittedActors(config, setting);
+    for (const setup of commandSetups(config, "", plannedByMain(scope), tasks, [])) permittedActors(config, setup);
     return [];
   } catch (error) {
     if (error instanceof UserError) return [error.text];
@@ -62,12 +63,13 @@ async function judgePlan(config: Config, scope: ScopeSettings, input: Record<str
 
 /** The graph may move on before the run has ended, so what is accepted is the submission, which is then merged again. */
 async function judgeReplan(
-  { config, store, projects }: Dispatch,
+  { config: liveConfig, store, projectStore }: PlanDeps,
   id: string,
   failedId: string,
   tasks: unknown,
 ): Promise<Verdict> {
-  const { graph, settings } = await store.read((db) => projects.load(db, id));
+  const { graph, settings } = await projectStore.loadCopy(store, id);
+  const config = liveConfig();
   const checked = await checkReplan(config, graph, failedId, tasks);
   if ("errors" in checked) return checked;
   const left = checked.tasks.filter((task) => !isSettled(graph.nodes.get(task.id)?.state.status ?? "pending"));
@@ -75,16 +77,16 @@ async function judgeReplan(
   return errors.length > 0 ? { errors } : { accepted: tasks };
 }
 
-async function judge(dispatch: Dispatch, sessionKey: string, input: Record<string, unknown>): Promise<ToolResult> {
-  const { config, store } = dispatch;
-  const { scopeId = "", reportTo } = (await openRunOf(store.db, sessionKey)) ?? {};
+async function judge(deps: PlanDeps, sessionKey: string, input: Record<string, unknown>): Promise<ToolResult> {
+  const [config, { store }] = [deps.config(), deps];
+  const { scopeId = "", kind } = (await openRunOf(store.db, sessionKey)) ?? {};
   const tasks = meantBy(unwrapped(input.tasks));
   const verdict =
-    reportTo?.kind === "replan"
-      ? await judgeReplan(dispatch, scopeId, reportTo.about.taskId, tasks)
-      : await judgePlan(config, reportTo?.kind === "plan" ? reportTo.about.options : {}, { ...input, tasks });
+    kind?.type === "replan"
+      ? await judgeReplan(deps, scopeId, kind.taskId, tasks)
+      : await judgePlan(config, (await projectWithId(store.db, scopeId))?.request?.options ?? {}, { ...input, tasks });
   const t = messagesIn(config.language);
-  if ("errors" in verdict) return { text: t.plan.rejected(allOf(verdict.errors, t)), isError: true };
+  if ("errors" in verdict) return { text: t.plan.rejected(localizeAll(verdict.errors, t)), isError: true };
   return {
     text: prompt("planner/plan-accepted"),
     ends: { status: "success", result: JSON.stringify(verdict.accepted) },
@@ -120,11 +122,11 @@ function meantBy(given: unknown): unknown {
   return [...new Map(tasks.map((task) => [JSON.stringify(task), withoutFiller(task)])).values()];
 }
 
-export function submitPlan(dispatch: Dispatch): Tool {
+export function submitPlan(deps: PlanDeps): Tool {
   const list = z.array(z.string()).optional();
   const task = z.object({
     id: z.string(),
-    agentId: z.enum([...dispatch.config.members.keys()]),
+    agentId: z.enum([...deps.config().members.keys()]),
     description: z.string(),
     dependsOn: z.array(z.string()),
     outputs: list,
@@ -147,6 +149,6 @@ export function submitPlan(dispatch: Dispatch): Tool {
     description: "Submit the plan for the request.",
     effect: "reads",
     parameters: parametersOf(plan),
-    prepare: (input) => ({ run: ({ sessionKey }) => judge(dispatch, sessionKey, input) }),
+    prepare: (input) => ({ run: ({ sessionKey }) => judge(deps, sessionKey, input) }),
   };
 }

@@ -1,19 +1,18 @@
 // Applies the scheduler's decisions. The new states, the runs that they start or stop, and the events are one transaction.
 import type { Config } from "../../config/config.ts";
-import { allOf, messagesIn } from "../../i18n/messages.ts";
-import type { Lifecycle } from "../../sessions/lifecycle.ts";
+import type { Deps } from "../../deps.ts";
+import { localizeAll, messagesIn } from "../../i18n/messages.ts";
+import type { Handover, RunEnd } from "../../sessions/run-kind.ts";
 import { type ScopeSettings, saveScope } from "../../sessions/store/scopes.ts";
-import type { Turns } from "../../sessions/turn.ts";
 import { recordEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
-import type { Outcome } from "../../tools/tool.ts";
 import { requestsWith } from "../attempts/review.ts";
 import { startAttempt, stopAttempt } from "../attempts/start.ts";
 import { plannedByMain } from "../checks/permission.ts";
 import { taskEventOf } from "../events.ts";
 import { notifyOfEvent } from "../notifications.ts";
 import { checkReplan, startReplan } from "../planner/replan.ts";
-import { type Project, ProjectStore } from "../store.ts";
+import type { Project } from "../store.ts";
 import { Graph, type ProjectStatus, type Row } from "./graph.ts";
 import { type Attempt, decide, type SchedulerEvent } from "./scheduler.ts";
 import type { Conditions, Decision } from "./transition.ts";
@@ -27,95 +26,104 @@ export function conditionsOf(config: Config, { fields, settings }: Project, now:
   return { now, slots, retryLimit, maxReviewRounds, t: messagesIn(language) };
 }
 
-export class Projects extends ProjectStore {
-  constructor(
-    private readonly config: Config,
-    private readonly turns: Turns,
-    private readonly lifecycle: Lifecycle,
-  ) {
-    super();
+export class ProjectScheduler {
+  constructor(private readonly deps: Deps<"config" | "agents" | "lifecycle" | "projectStore">) {}
+
+  async create(
+    tx: Tx,
+    fields: Omit<Project, "graph" | "version" | "phase">,
+    rows: Row[],
+    warnings: string[],
+  ): Promise<void> {
+    const project: Project = { ...fields, graph: new Graph(rows), version: 0, phase: "running" };
+    const decision = this.decide(tx, project, { type: "advance" });
+    await saveScope(tx, project.id, project.settings);
+    await this.deps.projectStore.insert(tx, project, warnings);
+    await this.execute(tx, project, decision, "active");
   }
 
-  readonly recipients: Lifecycle["recipients"] = {
-    task: {
-      started: (tx, run, about) => this.apply(tx, run.scopeId, { type: "started", ...about }),
-      ended: async (tx, run, about, outcome) => {
-        const requests =
-          outcome.status === "success"
-            ? []
-            : await requestsWith(tx.db, (await this.load(tx.db, run.scopeId)).graph, run);
-        const event =
-          requests.length > 0 ? ({ type: "reviewed", requests } as const) : ({ type: "ended", outcome } as const);
-        await this.apply(tx, run.scopeId, { ...event, ...about });
-      },
-    },
-    replan: { ended: (tx, run, about, outcome) => this.hearPlanner(tx, run.scopeId, about, outcome) },
-  };
-
-  async create(tx: Tx, founding: Omit<Project, "graph" | "version">, rows: Row[]): Promise<void> {
-    const { id, settings } = founding;
-    const project = { ...founding, graph: new Graph(rows), version: 0 };
-    const decision = decide(project.graph, { type: "advance" }, conditionsOf(this.config, project, tx.now));
-    await saveScope(tx, id, settings);
-    await this.insert(tx, project);
-    await this.carryOut(tx, project, decision, "active");
-  }
-
-  async apply(tx: Tx, id: string, event: SchedulerEvent): Promise<void> {
-    const project = await this.loadToChange(tx, id);
+  /** With a `handover`, the attempts that it starts may be claimed in this same transaction. */
+  async apply(tx: Tx, id: string, event: SchedulerEvent, handover?: Handover): Promise<void> {
+    const { projectStore } = this.deps;
+    const project = await projectStore.loadToChange(tx, id);
     const statusBefore = project.graph.status;
-    const decision = decide(project.graph, event, conditionsOf(this.config, project, tx.now));
+    const decision = this.decide(tx, project, event);
     if (decision.changes.length + decision.reshaped.size === 0) return;
-    await this.save(
+    await this.execute(tx, project, decision, statusBefore, handover);
+    await projectStore.save(
       tx,
       project,
       decision.changes.map(({ node }) => node.task.id),
       decision.reshaped,
     );
-    await this.carryOut(tx, project, decision, statusBefore);
-    if (event.type !== "started") tx.wake();
   }
 
   /** Changes what the project remembers. Runs that are at work keep what they began with. */
-  async reconfigure(tx: Tx, id: string, settings: ScopeSettings): Promise<void> {
-    const project = Object.assign(await this.loadToChange(tx, id), { settings });
-    await saveScope(tx, id, settings);
-    await this.save(tx, project);
+  async reconfigure(tx: Tx, id: string, change: (settings: ScopeSettings) => ScopeSettings): Promise<void> {
+    const project = await this.deps.projectStore.loadToChange(tx, id);
+    project.settings = change(project.settings);
+    await saveScope(tx, id, project.settings);
+    await this.deps.projectStore.save(tx, project);
   }
 
-  private async hearPlanner(tx: Tx, id: string, attempt: Attempt, outcome: Outcome): Promise<void> {
-    const event = { type: "replanned", ...attempt } as const;
+  async onAttemptEnd(tx: Tx, { run, outcome, handover }: RunEnd, attempt: Attempt): Promise<void> {
+    const graph = outcome.status !== "success" && (await this.deps.projectStore.load(tx.db, run.scopeId)).graph;
+    const requests = graph ? await requestsWith(tx.db, graph, run) : [];
+    const event =
+      requests.length > 0 ? ({ type: "reviewed", requests } as const) : ({ type: "ended", outcome } as const);
+    await this.apply(tx, run.scopeId, { ...attempt, ...event }, handover);
+  }
+
+  async onReplanEnd(tx: Tx, { run: { scopeId: id }, outcome }: RunEnd, attempt: Attempt): Promise<void> {
+    const config = this.deps.config();
+    const event = { ...attempt, type: "replanned" } as const;
     if (outcome.status !== "success") return this.apply(tx, id, { ...event, plan: outcome });
-    const { graph, settings } = await this.load(tx.db, id);
-    const checked = await checkReplan(this.config, graph, attempt.taskId, JSON.parse(outcome.result));
-    const t = messagesIn(settings.language ?? this.config.language);
+    const { graph, settings } = await this.deps.projectStore.load(tx.db, id);
+    const checked = await checkReplan(config, graph, attempt.taskId, JSON.parse(outcome.result));
+    const t = messagesIn(settings.language ?? config.language);
     if ("errors" in checked)
-      return this.apply(tx, id, { ...event, plan: { error: allOf(checked.errors, t).join(" ") } });
-    await this.reconfigure(tx, id, plannedByMain(settings));
+      return this.apply(tx, id, { ...event, plan: { error: localizeAll(checked.errors, t).join(" ") } });
+    await this.reconfigure(tx, id, plannedByMain);
     await this.apply(tx, id, { ...event, plan: checked });
   }
 
-  private async carryOut(
+  private decide(tx: Tx, project: Project, event: SchedulerEvent): Decision {
+    return decide(project.graph, event, conditionsOf(this.deps.config(), project, tx.now));
+  }
+
+  private async execute(
     tx: Tx,
     project: Project,
     { changes, commands }: Decision,
     statusBefore: ProjectStatus,
+    handover?: Handover,
   ): Promise<void> {
     const { graph, fields } = project;
-    for (const { type, node } of commands) {
-      if (type === "start") await startAttempt(tx, this.config, this.turns, project, node);
-      else if (type === "replan") await startReplan(tx, this.config, project, node);
-      else await stopAttempt(tx, this.lifecycle, project, node);
-    }
+    const config = this.deps.config();
     const events = changes.flatMap((change) => (graph.nodes.has(change.node.task.id) && taskEventOf(change)) || []);
     const reportsProgress =
       (fields.level === "L" || fields.level === "XL") && changes.some(({ to }) => to.status === "done");
     if (graph.status !== statusBefore) events.push({ type: "project", status: graph.status });
     else if (reportsProgress)
       events.push({ type: "progress", finished: graph.count("done", "skipped"), total: graph.nodes.size });
+
+    // A stopped attempt has to have let go of its files before the next begins, which only the queue can tell.
+    const direct = commands.some(({ type }) => type === "stop") ? undefined : handover;
+    for (const { type, node } of commands) {
+      if (type === "stop") await stopAttempt(tx, this.deps.lifecycle, project, node);
+      else if (type === "replan") await startReplan(tx, config, project, node);
+      else if (await startAttempt(this.deps, tx, project, node, direct)) {
+        const started = this.decide(tx, project, {
+          type: "started",
+          taskId: node.task.id,
+          generation: node.state.generation,
+        });
+        events.push(...started.changes.flatMap((change) => taskEventOf(change) ?? []));
+      }
+    }
     for (const event of events) {
-      await recordEvent(tx, project.id, event);
-      await notifyOfEvent(tx, this.config, project, event);
+      recordEvent(tx, project.id, event);
+      await notifyOfEvent(tx, config, project, event);
     }
   }
 }

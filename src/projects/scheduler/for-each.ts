@@ -28,7 +28,7 @@ export function sourceOf(forEach: string, isId: (id: string) => boolean): Source
 export const sourceFor = ({ forEach, dependsOn }: Pick<PlannedTask, "forEach" | "dependsOn">): Source | undefined =>
   forEach ? sourceOf(forEach, (id) => dependsOn.includes(id)) : undefined;
 
-export function valuesIn(result: string, { taskId, fields }: Source, t: Messages): unknown[] | { error: string } {
+export function itemValuesIn(result: string, { taskId, fields }: Source, t: Messages): unknown[] | { error: string } {
   const found = fields.reduce((value, field) => (isMap(value) ? value[field] : undefined), extractJson(result)?.value);
   if (!Array.isArray(found)) return { error: t.forEach.noArray(taskId, fields.join("."), result.slice(0, 200)) };
   if (found.length > MAX_ITEMS) return { error: t.forEach.tooMany(taskId, found.length, MAX_ITEMS) };

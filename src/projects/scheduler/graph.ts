@@ -1,15 +1,15 @@
 // A project's tasks and their states, indexed so that a change costs only that task's own edges.
 import Queue from "tinyqueue";
-import type { PlannedTask, ShownStatus } from "../plan/schema.ts";
+import type { DisplayStatus, PlannedTask } from "../plan/schema.ts";
 import { reachableFrom, topologicalOrder } from "./reachable.ts";
 
 /**
  * `starting` has an attempt, which waits for one of the home's slots. `expanded` waits for the items that its `forEach`
  * has made. `replanning` has failed, and waits for the planner.
  */
-export type Status = ShownStatus | "starting" | "expanded" | "replanning";
+export type Status = DisplayStatus | "starting" | "expanded" | "replanning";
 
-export function shownAs(status: Status): ShownStatus {
+export function displayStatusOf(status: Status): DisplayStatus {
   if (status === "starting") return "queued";
   return status === "expanded" || status === "replanning" ? "in-progress" : status;
 }
@@ -105,7 +105,7 @@ export class Graph {
 
   constructor(
     rows: readonly Row[],
-    public tally: Counters = { generation: 0, replans: 0 },
+    public counters: Counters = { generation: 0, replans: 0 },
   ) {
     this.define(rows);
   }

@@ -142,7 +142,7 @@ function applyReplan(transition: Transition, node: Node, plan: { tasks: PlannedT
   const ids = graph.planned.map(({ task }) => task.id);
   transition.resetAttempts(node);
   revise(transition, plan.tasks, "planner", `${node.task.id}: ${error}`);
-  graph.tally.dropped = [...(graph.tally.dropped ?? []), ...ids].filter((id) => !graph.nodes.has(id));
+  graph.counters.dropped = [...(graph.counters.dropped ?? []), ...ids].filter((id) => !graph.nodes.has(id));
 }
 
 /** Nothing starts in a blocked project, so failed tasks are retried too. */

@@ -1,6 +1,6 @@
 // The state changes of one scheduling decision. No task's state changes anywhere else.
 import type { Messages } from "../../i18n/messages.ts";
-import { collectResults, itemTask, type Source, sourceFor, valuesIn } from "./for-each.ts";
+import { collectResults, itemTask, itemValuesIn, type Source, sourceFor } from "./for-each.ts";
 import { type Graph, INITIAL_STATE, type Node, type Status, type TaskState } from "./graph.ts";
 
 const MAX_REPLANS = 2;
@@ -81,13 +81,13 @@ export class Transition {
   /** Applies `onFailure` once a task's attempts are used up. */
   applyOnFailure(node: Node, failed: Partial<TaskState>): void {
     const { onFailure, forEach } = node.task;
-    const { tally } = this.graph;
+    const { counters } = this.graph;
     if (onFailure === "fallback" && !node.state.onFallback && !forEach)
       this.resetAttempts(node, { ...failed, failures: 0, onFallback: true });
     else if (onFailure === "skip") this.settle(node, { ...failed, status: "skipped" });
     else if (onFailure === "manual") this.move(node, { ...failed, status: "waiting" });
-    else if (onFailure === "replan" && tally.replans < MAX_REPLANS) {
-      tally.replans += 1;
+    else if (onFailure === "replan" && counters.replans < MAX_REPLANS) {
+      counters.replans += 1;
       this.begin("replan", node, { ...failed, status: "replanning" });
     } else this.block(node, failed);
   }
@@ -115,7 +115,7 @@ export class Transition {
   }
 
   private begin(type: "start" | "replan", node: Node, change: Partial<TaskState>): void {
-    this.move(node, { ...change, generation: ++this.graph.tally.generation });
+    this.move(node, { ...change, generation: ++this.graph.counters.generation });
     this.decision.commands.push({ type, node });
   }
 
@@ -144,7 +144,7 @@ export class Transition {
     this.move(node, { status: "expanded", startedAt: conditions.now, error: undefined });
 
     const { status, result = "" } = graph.node(source.taskId).state;
-    const values = status === "skipped" ? undefined : valuesIn(result, source, conditions.t);
+    const values = status === "skipped" ? undefined : itemValuesIn(result, source, conditions.t);
     if (!values) this.settle(node, { status: "skipped", error: conditions.t.forEach.skipped(source.taskId) });
     else if (!Array.isArray(values)) this.applyOnFailure(node, values);
     else {

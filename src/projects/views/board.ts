@@ -4,9 +4,9 @@ import { type FileTask, type Snapshot, summaryOf } from "./project-file.ts";
 
 const MAX_LINE_CHARS = 200;
 
-export function standingOf({ file, isDriven }: Snapshot) {
+export function projectSummaryOf({ file, isHeld }: Snapshot) {
   const count = (status: FileTask["status"]) => file.tasks.filter((task) => task.status === status).length;
-  return { ...summaryOf(file), isDriven, tasksRunning: count("in-progress"), tasksWaiting: count("waiting") };
+  return { ...summaryOf(file), isDriven: isHeld, tasksRunning: count("in-progress"), tasksWaiting: count("waiting") };
 }
 
 type Timed = Pick<FileTask, "id" | "dependsOn" | "itemOf" | "type" | "startedAt" | "completedAt" | "estimateSeconds">;
@@ -51,8 +51,8 @@ function withItemsLinked(tasks: FileTask[]): FileTask[] {
   });
 }
 
-export const attemptOf = ({ account, state, outcome, startedAt, touchedAt }: Run) => ({
-  taskId: account ?? "",
+export const attemptOf = ({ taskId, state, outcome, startedAt, touchedAt }: Run) => ({
+  taskId: taskId ?? "",
   status: outcome?.status ?? ("running" as const),
   startedAt: startedAt === null ? null : new Date(startedAt).toISOString(),
   endedAt: state === "ended" ? new Date(touchedAt).toISOString() : null,
@@ -62,7 +62,7 @@ export function projectBoardOf(snapshot: Snapshot, attempts: Run[]) {
   const { file, activities } = snapshot;
   const tasks = withItemsLinked(file.tasks);
   return {
-    ...standingOf(snapshot),
+    ...projectSummaryOf(snapshot),
     branch: file.branch,
     report: file.finalMessage,
     files: (file.deliverables ?? []).flatMap(({ path }) => path ?? []),

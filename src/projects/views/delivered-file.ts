@@ -15,9 +15,9 @@ function requireSmall(name: string, size: number): void {
 
 async function fromBranch(git: Git, branch: string, name: string): Promise<Buffer> {
   const blob = `refs/heads/${branch}:./${name}`;
-  const size = Number((await git.tryTo("cat-file", "-s", blob)).output);
+  const size = Number((await git.tryRun("cat-file", "-s", blob)).output);
   requireSmall(name, size);
-  const { isOk, bytes } = await git.tryTo("cat-file", "blob", blob);
+  const { isOk, bytes } = await git.tryRun("cat-file", "blob", blob);
   if (!isOk) throw new Error("no such blob");
   return bytes;
 }

@@ -18,7 +18,7 @@ type Mirrored = Pick<ProjectFile, "project" | "level"> & { tasks: unknown[] };
 const hasMirror = ({ level, tasks }: Mirrored) => level !== "S" || tasks.length > 1;
 
 /** A file that was taken up from `active/` becomes the mirror. If it cannot, it goes to `done/` as it is. */
-export function retire(home: Home, source: string, project: Mirrored): void {
+export function archiveSource(home: Home, source: string, project: Mirrored): void {
   if (hasMirror(project) && source === mirrorPaths(home, project.project).active) return;
   let target = path.join(home.doneTasks, path.basename(source));
   while (fs.existsSync(target)) target += "~";

@@ -1,21 +1,24 @@
 // A project as people and programs see it: the project file, written from the store.
 
+import type { Config } from "../../config/config.ts";
 import { messagesIn } from "../../i18n/messages.ts";
-import { asTyped } from "../../input/data.ts";
+import { stringOf } from "../../input/data.ts";
 import type { ProviderWait } from "../../models/chain.ts";
 import { SCRIPTED_MODEL } from "../../models/scripted.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../models/usage.ts";
 import { blockageOf, isProviderBlocker } from "../../runtime/blocking.ts";
 import { type Activity, type Run, unfinishedRunsIn } from "../../sessions/store/runs.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
-import { usageByAccount } from "../../sessions/store/transcripts.ts";
+import { usageByTask } from "../../sessions/store/usage.ts";
+import type { Owners } from "../../store/owners.ts";
+import type { Db } from "../../store/store.ts";
 import { teamMaySearch } from "../../tools/web/search.ts";
 import { commandOf } from "../attempts/spec.ts";
 import { attemptsOf } from "../attempts/start.ts";
 import type { Deliverable } from "../deliverables.ts";
-import type { Dispatch } from "../dispatch.ts";
-import type { PlannedTask, ShownStatus } from "../plan/schema.ts";
-import { isSettled, type Node, type ProjectStatus, shownAs, type TaskState } from "../scheduler/graph.ts";
+import type { DisplayStatus, PlannedTask } from "../plan/schema.ts";
+import { displayStatusOf, isSettled, type Node, type ProjectStatus, type TaskState } from "../scheduler/graph.ts";
+import type { Project } from "../store.ts";
 import { type ProjectFields, readProgress } from "../store.ts";
 import { reportOf } from "./report.ts";
 
@@ -54,7 +57,7 @@ type Defining =
 
 export interface FileTask extends Pick<PlannedTask, Defining> {
   agentId: string | null;
-  status: ShownStatus;
+  status: DisplayStatus;
   result: string;
   doneBy: TaskState["doneBy"];
   /** For a task that is done: the checks that its result has passed. */
@@ -85,12 +88,15 @@ export interface ProjectFile extends Pick<ProjectFields, "goal" | "language" | "
 }
 
 export interface Snapshot {
+  id: string;
   file: ProjectFile;
   /** What each running task is doing. */
   activities: Map<string, Activity>;
   /** Whether a live process owns it. */
-  isDriven: boolean;
+  isHeld: boolean;
   version: number;
+  /** What was odd about its plan when it started. */
+  warnings: string[];
 }
 
 const iso = (time: number | undefined) => (time === undefined ? null : new Date(time).toISOString());
@@ -120,7 +126,7 @@ function checksPassed(node: Node, reviewed: Set<string>): Check[] | undefined {
 function waitingOn(
   { task, state, dependencies, parent, items }: Node,
   isBlocked: boolean,
-  isDriven: boolean,
+  isHeld: boolean,
   run?: Run,
 ): WaitingOn | undefined {
   switch (state.status) {
@@ -129,16 +135,16 @@ function waitingOn(
     case "expanded":
       return after(items);
     case "replanning":
-      return { reason: isDriven ? "planner" : "resume" };
+      return { reason: isHeld ? "planner" : "resume" };
     case "waiting":
       return { reason: task.type === "checkpoint" ? "approval" : "result" };
     case "failed":
       return { reason: "failure" };
     case "queued":
     case "starting":
-      return { reason: isBlocked ? "blocked" : isDriven ? "slot" : "resume" };
+      return { reason: isBlocked ? "blocked" : isHeld ? "slot" : "resume" };
     case "in-progress":
-      return isDriven && run?.state !== "queued" ? undefined : { reason: isDriven ? "slot" : "resume" };
+      return isHeld && run?.state !== "queued" ? undefined : { reason: isHeld ? "slot" : "resume" };
     default:
       return undefined;
   }
@@ -153,7 +159,7 @@ function fileTask(
   return {
     ...task,
     agentId: task.type === "checkpoint" ? null : (task.agentId ?? "main"),
-    status: shownAs(state.status),
+    status: displayStatusOf(state.status),
     result: state.result ?? "",
     retries: state.retries,
     startedAt: iso(state.startedAt),
@@ -183,78 +189,75 @@ export function summaryOf(file: ProjectFile) {
   };
 }
 
-export function snapshotOf({ config, store, projects, worker }: Dispatch, id: string): Promise<Snapshot> {
-  return store.read(async (db) => {
-    const { name, fields, graph, settings, version } = await projects.load(db, id);
-    const progress = await readProgress(db, id);
-    const isDriven = await worker.owners.isAlive((await readScope(db, id)).owner);
-    const lastRuns = new Map((await attemptsOf(db, id)).map((run) => [run.account, run]));
-    const usages = await usageByAccount(db, id);
-    const t = messagesIn(fields.language ?? config.language);
+/** Has to be called inside the read that has loaded the project. */
+export async function snapshotOf(db: Db, config: Config, owners: Owners, project: Project): Promise<Snapshot> {
+  const { id, name, fields, graph, settings, version } = project;
+  const progress = await readProgress(db, id);
+  const isHeld = await owners.isAlive((await readScope(db, id)).owner);
+  const lastRuns = new Map((await attemptsOf(db, id)).map((run) => [run.taskId, run]));
+  const usages = await usageByTask(db, id);
+  const t = messagesIn(fields.language ?? config.language);
 
-    const open = await unfinishedRunsIn(db, id);
-    // By task. The run may be that of a sub-agent.
-    const blockers = new Map(open.flatMap(({ account, blocker }) => (blocker ? [[account, blocker]] : [])));
-    const outages = new Map(
-      open.flatMap(({ account, state, activity }) =>
-        isDriven && state === "running" && activity?.provider ? [[account, activity.provider]] : [],
-      ),
-    );
-    const blockage = await blockageOf(db, config, id);
-    const status = blockage ? "blocked" : graph.status;
+  const open = await unfinishedRunsIn(db, id);
+  // By task. The run may be that of a sub-agent.
+  const blockers = new Map(open.flatMap(({ taskId, blocker }) => (blocker ? [[taskId, blocker]] : [])));
+  const outages = new Map(
+    open.flatMap(({ taskId, state, activity }) =>
+      isHeld && state === "running" && activity?.provider ? [[taskId, activity.provider]] : [],
+    ),
+  );
+  const blockage = await blockageOf(db, config, id);
+  const status = blockage ? "blocked" : graph.status;
 
-    const activities = new Map<string, Activity>();
-    const { listed } = graph;
-    const reviewed = new Set(
-      listed.flatMap(({ task, state }) => (state.doneBy === "attempt" && !task.forEach && task.reviews) || []),
-    );
-    const tasks = listed.map((node) => {
-      const taskId = node.task.id;
-      const run = lastRuns.get(taskId);
-      const [blocker, provider] = [blockers.get(taskId), outages.get(taskId)];
-      if (isDriven && !blocker && (run?.state === "running" || run?.state === "waiting"))
-        activities.set(taskId, { step: 1, ...run.activity, provider });
-      const lacksModel = provider !== undefined || isProviderBlocker(blocker);
-      const held: WaitingOn | undefined = lacksModel
-        ? { reason: "provider", ...provider }
-        : blocker && { reason: "cap" };
-      return fileTask(node, run, {
-        usage: usages.get(taskId) ?? NO_USAGE,
-        error: isProviderBlocker(blocker) ? blocker.error : (node.state.error ?? ""),
-        waitingOn: held ?? waitingOn(node, status === "blocked", isDriven, run),
-        checked: checksPassed(node, reviewed),
-      });
+  const activities = new Map<string, Activity>();
+  const { listed } = graph;
+  const reviewed = new Set(
+    listed.flatMap(({ task, state }) => (state.doneBy === "attempt" && !task.forEach && task.reviews) || []),
+  );
+  const tasks = listed.map((node) => {
+    const taskId = node.task.id;
+    const run = lastRuns.get(taskId);
+    const [blocker, provider] = [blockers.get(taskId), outages.get(taskId)];
+    if (isHeld && !blocker && (run?.state === "running" || run?.state === "waiting"))
+      activities.set(taskId, { step: 1, ...run.activity, provider });
+    const lacksModel = provider !== undefined || isProviderBlocker(blocker);
+    const held: WaitingOn | undefined = lacksModel ? { reason: "provider", ...provider } : blocker && { reason: "cap" };
+    return fileTask(node, run, {
+      usage: usages.get(taskId) ?? NO_USAGE,
+      error: isProviderBlocker(blocker) ? blocker.error : (node.state.error ?? ""),
+      waitingOn: held ?? waitingOn(node, status === "blocked", isHeld, run),
+      checked: checksPassed(node, reviewed),
     });
-    const failed = tasks.filter(({ status }) => status === "failed");
-    const file: ProjectFile = {
-      ...fields,
-      project: name,
-      status,
-      created: new Date(Date.parse(asTyped(fields.created)) || progress.createdAt).toISOString(),
-      updated: new Date(progress.updatedAt).toISOString(),
-      dir: settings.dir ?? "",
-      branch: settings.isolation?.branch,
-      usage: [...usages.values()].reduce(addUsage, NO_USAGE),
-      blockedReason:
-        [...failed.map((task) => t.report.blockedBy(task.id, task.error)), blockage?.text(t)]
-          .filter(Boolean)
-          .join("\n") || undefined,
-      deliverables: progress.deliverables ?? fields.deliverables ?? [],
-      tasks,
-      summary: "",
-      finalMessage: "",
-    };
-    if (progress.workingSince === null && progress.deliverables) {
-      const facts = {
-        blockage,
-        dropped: graph.tally.dropped ?? [],
-        files: progress.deliverables,
-        elapsedMs: Math.max(progress.updatedAt, ...open.map(({ touchedAt }) => touchedAt)) - progress.createdAt,
-        couldSearch: teamMaySearch(config),
-        wasScripted: tasks.some(({ model }) => model === SCRIPTED_MODEL),
-      };
-      Object.assign(file, reportOf(file, facts, t));
-    }
-    return { file, activities, isDriven, version };
   });
+  const failed = tasks.filter(({ status }) => status === "failed");
+  const file: ProjectFile = {
+    ...fields,
+    project: name,
+    status,
+    created: new Date(Date.parse(stringOf(fields.created)) || progress.createdAt).toISOString(),
+    updated: new Date(progress.updatedAt).toISOString(),
+    dir: settings.dir ?? "",
+    branch: settings.isolation?.branch,
+    usage: [...usages.values()].reduce(addUsage, NO_USAGE),
+    blockedReason:
+      [...failed.map((task) => t.report.blockedBy(task.id, task.error)), blockage?.text(t)]
+        .filter(Boolean)
+        .join("\n") || undefined,
+    deliverables: progress.deliverables ?? fields.deliverables ?? [],
+    tasks,
+    summary: "",
+    finalMessage: "",
+  };
+  if (progress.workingSince === null && progress.deliverables) {
+    const facts = {
+      blockage,
+      dropped: graph.counters.dropped ?? [],
+      files: progress.deliverables,
+      elapsedMs: Math.max(progress.updatedAt, ...open.map(({ touchedAt }) => touchedAt)) - progress.createdAt,
+      couldSearch: teamMaySearch(config),
+      wasScripted: tasks.some(({ model }) => model === SCRIPTED_MODEL),
+    };
+    Object.assign(file, reportOf(file, facts, t));
+  }
+  return { id, file, activities, isHeld, version, warnings: progress.warnings };
 }

@@ -3,15 +3,14 @@ import { randomUUID } from "node:crypto";
 import { durationText } from "../../i18n/figures.ts";
 import { UserError } from "../../i18n/messages.ts";
 import { durationMs } from "../../input/fields.ts";
-import type { Db, Tx } from "../../store/store.ts";
-import type { SessionDeps } from "../engine.ts";
+import type { Db } from "../../store/store.ts";
 import { bind, bindingOf, saveBinding, threadOf, unbind } from "../store/bindings.ts";
-import { deliver, readInbox, removeFromInbox } from "../store/inbox.ts";
 import { openRunOf } from "../store/runs.ts";
 import { readSession, type Session, updateSession } from "../store/sessions.ts";
 import { childSummaries } from "../summary.ts";
+import type { SpawnDeps } from "../tools/spawn.ts";
 import { findChild, runSlash, type SlashCommand, type SlashCommands, summariesText } from "./slash.ts";
-import { killChildren, subagentsCommand } from "./subagents.ts";
+import { subagentsCommand } from "./subagents.ts";
 
 /** A bare number is hours, and `off` is no limit. */
 function limitMs(typed: string): number {
@@ -25,21 +24,8 @@ async function requesterKeyOf(db: Db, { key, settings }: Session): Promise<strin
   return (await childSummaries(db, key)).length > 0 ? key : (settings.chat?.around ?? key);
 }
 
-/** Ends the turn and the children. News that is already in the inbox is kept for the next turn, and starts none. */
-export async function stopSession(engine: SessionDeps, tx: Tx, { key, depth }: Session): Promise<number> {
-  // A sub-agent's requester may be waiting for it, and has to hear.
-  if (depth > 0) return Number(await engine.lifecycle.kill(tx, key));
-  const news = (await readInbox(tx.db, key)).filter(({ kind }) => kind === "announce");
-  const stopped =
-    Number(await engine.lifecycle.kill(tx, key, { isUnheard: true })) +
-    (await killChildren(engine, tx, key, { isUnheard: true }));
-  await removeFromInbox(tx, await readInbox(tx.db, key));
-  for (const letter of news) await deliver(tx, key, letter);
-  return stopped;
-}
-
-export function chatCommands(engine: SessionDeps): SlashCommands {
-  const { config, store, turns, lifecycle } = engine;
+export function chatCommands(deps: SpawnDeps): SlashCommands {
+  const { config, store, agents, lifecycle } = deps;
   const boundTo = async (db: Db, caller: Session) => {
     const binding = await bindingOf(db, threadOf(caller));
     return binding && readSession(db, binding.session_key);
@@ -57,15 +43,15 @@ export function chatCommands(engine: SessionDeps): SlashCommands {
       });
 
   return {
-    subagents: subagentsCommand(engine),
+    subagents: subagentsCommand(deps),
 
     focus: (text, { caller, t, commit }) =>
       commit(async (tx) => {
-        if (!config.session.threadBindings.enabled) throw new UserError((t) => t.slash.bindingsOff);
+        if (!config().session.threadBindings.enabled) throw new UserError((t) => t.slash.bindingsOff);
         const { key, isArchived, settings } = await findChild(tx.db, await requesterKeyOf(tx.db, caller), text);
         if (isArchived || settings.isClosed)
           throw new UserError((t) => t.session[isArchived ? "archived" : "closed"](settings.label));
-        await bind(tx, config, threadOf(caller), caller.settings.chat?.place, key);
+        await bind(tx, config(), threadOf(caller), caller.settings.chat?.address, key);
         return t.slash.focused(settings.label);
       }),
 
@@ -83,13 +69,13 @@ export function chatCommands(engine: SessionDeps): SlashCommands {
     session: (text, context) =>
       runSlash({ idle: limit("idle_ms"), "max-age": limit("max_age_ms") }, "/session ", text, context),
 
-    tools: async (_, { caller, t }) => (await turns.toolNamesOf(caller)).join(", ") || t.slash.noTools,
+    tools: async (_, { caller, t }) => (await agents.toolNamesOf(caller)).join(", ") || t.slash.noTools,
 
     stop: (_, { caller, t, commit }) =>
       commit(async (tx) => {
-        const stopped = await stopSession(engine, tx, caller);
+        const stopped = await lifecycle.stop(tx, caller);
         const bound = await boundTo(tx.db, caller);
-        return t.slash.stopped(stopped + (bound ? await stopSession(engine, tx, bound) : 0));
+        return t.slash.stopped(stopped + (bound ? await lifecycle.stop(tx, bound) : 0));
       }),
 
     // The children go on, and their announces arrive in the new transcript.
@@ -97,8 +83,8 @@ export function chatCommands(engine: SessionDeps): SlashCommands {
       commit(async (tx) => {
         if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
         const run = await openRunOf(tx.db, caller.key);
-        await updateSession(tx, caller.key, { id: randomUUID() });
-        if (run) await lifecycle.finish(tx, run, lifecycle.killed, { isUnheard: true });
+        await updateSession(tx, caller.key, { id: randomUUID(), context_from: 0 });
+        if (run) await lifecycle.endRun(tx, run, lifecycle.killed, { isSilent: true });
         return t.slash.fresh;
       }),
   };

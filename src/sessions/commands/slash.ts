@@ -1,6 +1,6 @@
-// Slash commands call no model. Each module defines its own, and `muster.ts` registers them.
+// Slash commands call no model. Each module defines its own, and `engine.ts` registers them.
 import { type Messages, UserError } from "../../i18n/messages.ts";
-import { likelyMeant } from "../../input/parse.ts";
+import { closestMatch } from "../../input/parse.ts";
 import type { Change, Db } from "../../store/store.ts";
 import { runIdsOf } from "../store/runs.ts";
 import { childSessions, readSession, type Session } from "../store/sessions.ts";
@@ -11,11 +11,11 @@ export interface SlashContext {
   /** The session of the chat in which it was typed. */
   caller: Caller;
   t: Messages;
-  /** Commits the command's one change, together with the front's record that it has been carried out. */
+  /** Commits the command's one change, together with the front's record that it has handled the command. */
   commit<Result>(change: Change<Result>): Promise<Result>;
 }
 
-/** Gives the answer, or throws a `UserError`. */
+/** Returns the answer, or throws a `UserError`. */
 export type SlashCommand = (text: string, context: SlashContext) => Promise<string>;
 
 export type SlashCommands = Record<string, SlashCommand>;
@@ -40,7 +40,7 @@ export function runSlash(
   const command = new Map(Object.entries(commands)).get(word.toLowerCase());
   if (command) return command(rest, context);
   const names = Object.keys(commands);
-  const likely = likelyMeant(word, names);
+  const likely = closestMatch(word, names);
   throw new UserError((t) =>
     t.slash.unknown(
       prefix + word,

@@ -1,19 +1,18 @@
 // `/subagents`.
-import { asNote, disarm } from "../../agent/marking.ts";
+import { asNote, escapeTags } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import { findAgent } from "../../config/config.ts";
 import { THINKING } from "../../config/schema.ts";
 import { durationText, usageText } from "../../i18n/figures.ts";
 import { UserError } from "../../i18n/messages.ts";
 import { oneOf } from "../../input/fields.ts";
-import type { Tx } from "../../store/store.ts";
 import { headAndTail } from "../../tools/long-text.ts";
-import type { SessionDeps } from "../engine.ts";
-import { spoken } from "../replies.ts";
-import { requireWritable } from "../service.ts";
-import { childRuns, lastRunOf, openRunOf } from "../store/runs.ts";
-import { readTranscript, usageOfSession } from "../store/transcripts.ts";
+import { outcomeText, spoken } from "../replies.ts";
+import { lastRunOf, openRunOf } from "../store/runs.ts";
+import { readEntries } from "../store/transcripts.ts";
+import { usageOfSession } from "../store/usage.ts";
 import { childSummaries, dialogueOf, summarizeSession } from "../summary.ts";
+import type { SpawnDeps } from "../tools/spawn.ts";
 import { prepareSpawn } from "../tools/spawn.ts";
 import {
   findChild,
@@ -27,18 +26,6 @@ import {
 
 const usage = (form: string) => new UserError((t) => t.slash.usage(form));
 
-/** Kills the children, but not a project that was dispatched, which does not belong to the chat. Gives how many. */
-export async function killChildren(
-  { lifecycle }: SessionDeps,
-  tx: Tx,
-  parentKey: string,
-  options?: { isUnheard: boolean },
-): Promise<number> {
-  const runs = (await childRuns(tx.db, parentKey)).filter(({ wait }) => wait?.for !== "scope");
-  for (const { sessionKey } of runs) await lifecycle.kill(tx, sessionKey, options);
-  return runs.length;
-}
-
 export const steerOf = (message: string) =>
   ({ kind: "steer", text: `${asNote(prompt("session/steer"))}\n${message}` }) as const;
 
@@ -48,8 +35,8 @@ function takeFlag(text: string, name: string): [value: string | undefined, rest:
   return [flag.exec(text)?.[1], text.replace(flag, "").trim()];
 }
 
-export function subagentsCommand(engine: SessionDeps): SlashCommand {
-  const { config, store, lifecycle } = engine;
+export function subagentsCommand(deps: SpawnDeps): SlashCommand {
+  const { config, store, lifecycle } = deps;
 
   const write =
     (kind: "send" | "steer"): SlashCommand =>
@@ -57,10 +44,10 @@ export function subagentsCommand(engine: SessionDeps): SlashCommand {
       const [target, typed] = firstWord(text);
       if (!typed) throw usage(`/subagents ${kind} TARGET MESSAGE`);
       if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
-      const message = config.secrets.mask(disarm(typed));
+      const message = config().secrets.mask(escapeTags(typed));
       return commit(async (tx) => {
         const child = await findChild(tx.db, caller.key, target);
-        await requireWritable(engine, tx, child);
+        await lifecycle.requireWritable(tx.db, child);
         await lifecycle.post(
           tx,
           child.key,
@@ -76,20 +63,17 @@ export function subagentsCommand(engine: SessionDeps): SlashCommand {
     async info(text, { caller, t }) {
       const child = await findChild(store.db, caller.key, text.replace(/^["“]|["”]$/g, ""));
       const [card, run] = [await summarizeSession(store.db, child), await lastRunOf(store.db, child.key)];
-      const said = run?.outcome && (run.outcome.status === "success" ? run.outcome.result : run.outcome.error);
+      const said = run?.outcome && outcomeText(run.outcome);
       const spent = `${durationText(card.runTimeMs)} · ${usageText(await usageOfSession(store.db, child), t)}`;
-      const facts = t.slash.info(child.key, card.runId ?? "", config.home.transcriptOf(child.agentId, child.id));
+      const facts = t.slash.info(child.key, card.runId ?? "", config().home.transcriptOf(child.agentId, child.id));
       return [summaryLine(card, t), spent, facts, said && headAndTail(spoken(said), 2000)].filter(Boolean).join("\n");
     },
 
     async log(text, { caller, t }) {
       const [target, count] = firstWord(text);
       if (!/^([1-9]\d*)?$/.test(count)) throw usage("/subagents log TARGET [COUNT]");
-      const lines = await readTranscript(store.db, (await findChild(store.db, caller.key, target)).id);
-      const shown = dialogueOf(
-        lines.map(({ entry }) => entry),
-        true,
-      ).slice(-Number(count || 20));
+      const { id } = await findChild(store.db, caller.key, target);
+      const shown = dialogueOf(await readEntries(store.db, id), true).slice(-Number(count || 20));
       return (
         shown.map(({ role, text }) => `${t.slash.roles[role]}: ${headAndTail(text, 1000)}`).join("\n") ||
         t.slash.emptyLog
@@ -98,7 +82,7 @@ export function subagentsCommand(engine: SessionDeps): SlashCommand {
 
     kill: (text, { caller, t, commit }) =>
       commit(async (tx) => {
-        if (text.toLowerCase() === "all") return t.slash.killed(await killChildren(engine, tx, caller.key));
+        if (text.toLowerCase() === "all") return t.slash.killed(await lifecycle.killChildren(tx, caller.key));
         const child = await findChild(tx.db, caller.key, text.replace(/^["“]|["”]$/g, ""));
         if ((await openRunOf(tx.db, child.key))?.wait?.for === "scope")
           throw new UserError((t) => t.slash.isProject(child.settings.label));
@@ -116,10 +100,10 @@ export function subagentsCommand(engine: SessionDeps): SlashCommand {
       if (!task || !thinking.success)
         throw usage(`/subagents spawn AGENT TASK [--model MODEL] [--thinking ${THINKING.join("|")}]`);
       if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
-      const { id } = findAgent(config, agentId.toLowerCase());
-      const prepared = await prepareSpawn(engine, caller, {
+      const { id } = findAgent(config(), agentId.toLowerCase());
+      const prepared = await prepareSpawn(deps, caller, {
         agentId: id,
-        task: config.secrets.mask(task),
+        task: config().secrets.mask(task),
         model,
         thinking: thinking.data,
       });

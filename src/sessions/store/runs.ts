@@ -1,42 +1,29 @@
 // A run is the work that a session does on a task or a message, until it has an outcome. A session has one at a time.
 //
 //   queued  ── claim ──▶ running ── answer, failure ──▶ ended
-//   running ── yield, send ──▶ waiting ── letter, reply ──▶ queued
+//   running ── yield, send ──▶ waiting ── message, reply ──▶ queued
 //   running ── pause, crash ──▶ queued          any ── kill, time-out ──▶ ended
 //   running ── a cap, no model ──▶ blocked ── resume ──▶ queued
 //
-// Each claim has a number, and a write under any other number, or after the turn, is refused.
+// Each claim has a fencing token. A write under any other token, or after the turn, is refused.
 import { randomUUID } from "node:crypto";
-import { type Generated, type Selectable, sql, type Updateable } from "kysely";
+import type { Insertable } from "kysely";
+import { type Selectable, sql, type Updateable } from "kysely";
 import { sleptSince } from "../../awake-time.ts";
-import type { Config } from "../../config/config.ts";
 import type { ProviderWait } from "../../models/chain.ts";
-import { decode, encode, type Json } from "../../store/json.ts";
-import { inserter, prepared } from "../../store/prepared.ts";
+import { decode, encode } from "../../store/json.ts";
+import { only, prepared } from "../../store/prepared.ts";
+import type { Tables } from "../../store/schema.ts";
 import type { Db, Tx } from "../../store/store.ts";
-import type { Outcome } from "../../tools/tool.ts";
+import type { RunKind } from "../run-kind.ts";
 import type { Session } from "./sessions.ts";
-
-/** Who hears of a run's end, and what they need to know then. A module that starts runs of its own adds an entry. */
-export interface Recipients {
-  /** The session that spawned it, by an announce. */
-  requester: null;
-  /** Whoever is talking to the session. */
-  chat: null;
-  /** Only the session whose send started it. */
-  sender: null;
-}
-
-export type ReportTo<Kind extends keyof Recipients = keyof Recipients> = {
-  [K in Kind]: { kind: K; about: Recipients[K] };
-}[Kind];
 
 export type Wait =
   /** The next turn begins by reading the inbox. It stays set while that turn is queued. */
   | { for: "inbox" }
   /** In the middle of a turn, for the result of a `sessions_send`. */
   | { for: "reply"; sendId: string; callId: string; from: string; until: number }
-  /** It takes no turns. It stands for work in another scope, and whoever sees to that work ends it. */
+  /** A proxy run takes no turns. It stands for a project in another scope, and ends when that comes to rest. */
   | { for: "scope"; scopeId: string };
 
 /** A turn that a run takes in the middle of a wait. Its answer is for this send, or else for a person, and ends nothing. */
@@ -54,45 +41,7 @@ export interface Activity {
   provider?: ProviderWait | undefined;
 }
 
-interface RunsTable {
-  position: Generated<number>;
-  id: string;
-  scope_id: string;
-  session_key: string;
-  session_id: string;
-  parent_key: string | null;
-  depth: number;
-  /** What its usage is booked to within the scope. */
-  account: string | null;
-  report_to: Json<ReportTo>;
-  state: "queued" | "running" | "waiting" | "blocked" | "ended";
-  blocker: Json<Blocker> | null;
-  wait: Json<Wait> | null;
-  aside: Json<Aside> | null;
-  claim: number;
-  /** In a cluster: the job for its next or present turn, or the timer of its wait. */
-  job_id: string | null;
-  /** How often its process has died since it last made progress. */
-  cut_offs: number;
-  /** How often a gateway has resumed it since it last made progress. */
-  auto_resumes: Generated<number>;
-  timeout_ms: number | null;
-  deadline_at: number | null;
-  /** It is waiting for something that is not its own doing, and its deadline will move by that much. */
-  clock_stopped: 0 | 1;
-  activity: Json<Activity> | null;
-  outcome: Json<Outcome> | null;
-  started_at: number | null;
-  touched_at: number;
-}
-
-declare module "../../store/store.ts" {
-  interface Tables {
-    runs: RunsTable;
-  }
-}
-
-const runOf = (row: Selectable<RunsTable>) => ({
+const runOf = (row: Selectable<Tables["runs"]>) => ({
   position: row.position,
   id: row.id,
   scopeId: row.scope_id,
@@ -100,15 +49,15 @@ const runOf = (row: Selectable<RunsTable>) => ({
   sessionId: row.session_id,
   parentKey: row.parent_key,
   depth: row.depth,
-  account: row.account,
-  reportTo: decode(row.report_to),
+  taskId: row.task_id,
+  kind: decode(row.kind),
   state: row.state,
   blocker: row.state === "blocked" && row.blocker ? decode(row.blocker) : undefined,
   wait: row.wait ? decode(row.wait) : undefined,
   aside: row.aside ? decode(row.aside) : undefined,
   claim: row.claim,
   jobId: row.job_id,
-  cutOffs: row.cut_offs,
+  crashes: row.crashes,
   autoResumes: row.auto_resumes,
   timeoutMs: row.timeout_ms,
   deadlineAt: row.deadline_at,
@@ -126,90 +75,83 @@ export class StaleClaimError extends Error {}
 
 const UNFINISHED = ["queued", "running", "waiting", "blocked"] as const;
 
-const insertRun = inserter("runs");
+const insertRun = prepared((db, row: Insertable<Tables["runs"]>) => db.insertInto("runs").values(row).returningAll());
 
-/** Gives the run's id. */
+export interface NewRun {
+  kind: RunKind;
+  taskId?: string | null | undefined;
+  wait?: Wait;
+  /** It is created as running, for a turn that this process starts after the commit. */
+  isClaimed?: boolean;
+}
+
 export async function createRun(
   tx: Tx,
   session: Session,
-  run: { reportTo: ReportTo; account?: string | null; wait?: Wait },
-): Promise<string> {
-  const { reportTo, account = null, wait = { for: "inbox" } } = run;
-  const id = randomUUID();
-  const isStandIn = wait.for === "scope";
-  await insertRun(tx.db, {
-    id,
+  { kind, taskId = null, wait, isClaimed }: NewRun,
+): Promise<Run> {
+  const { timeoutMs = null } = session.settings;
+  const state = isClaimed ? "running" : wait?.for === "scope" ? "waiting" : "queued";
+  const rows = await insertRun(tx.db, {
+    id: randomUUID(),
     scope_id: session.scopeId,
     session_key: session.key,
     session_id: session.id,
     parent_key: session.parentKey,
     depth: session.depth,
-    account,
-    report_to: encode(reportTo),
-    state: isStandIn ? "waiting" : "queued",
-    wait: encode(wait),
-    claim: 0,
-    cut_offs: 0,
+    task_id: taskId,
+    kind: encode(kind),
+    state,
+    wait: wait ? encode(wait) : null,
+    claim: isClaimed ? 1 : 0,
+    crashes: 0,
     clock_stopped: 0,
-    timeout_ms: session.settings.timeoutMs ?? null,
-    started_at: isStandIn ? tx.now : null,
+    timeout_ms: timeoutMs,
+    deadline_at: isClaimed && timeoutMs !== null ? tx.now + timeoutMs : null,
+    started_at: state === "queued" ? null : tx.now,
     touched_at: tx.now,
   });
-  tx.wake();
-  return id;
+  if (!isClaimed) tx.wake();
+  return runOf(only(rows));
 }
 
-const unfinishedIn = (db: Db) =>
+const openRuns = (db: Db) =>
   db.selectFrom("runs").innerJoin("scopes", "scopes.id", "runs.scope_id").where("state", "in", UNFINISHED);
 
 /** A top-level session takes no slot, and a project with slots of its own takes none for its tasks. */
-const SHARES_SLOTS = sql<boolean>`(depth > case when own_slots is null then 0 else 1 end)`;
+export const SHARES_SLOTS = sql<boolean>`(depth > case when own_slots is null then 0 else 1 end)`;
 
-/** A run with what matters of its scope. */
+/** An unfinished run, with what the queue needs to know of its scope. */
 export type OpenRun = Run & { owner: string | null; isPaused: boolean; sharesSlots: boolean };
 
-const openRuns = (db: Db) =>
-  unfinishedIn(db)
+export const selectOpenRuns = (db: Db) =>
+  openRuns(db)
     .selectAll("runs")
     .select(["scopes.owner", "scopes.paused", SHARES_SLOTS.as("shares_slots")]);
-const selectOpen = prepared(openRuns);
-const selectJobless = prepared((db) => openRuns(db).where("job_id", "is", null));
+const selectAllOpen = prepared(selectOpenRuns);
 
-/** The queue: every run of the home that has not ended, oldest first. */
-export async function unfinishedRuns(db: Db, { withoutJob = false } = {}): Promise<OpenRun[]> {
-  const rows = await (withoutJob ? selectJobless : selectOpen)(db, {});
-  return rows
+/** Oldest first. */
+export const openRunsOf = (rows: Awaited<ReturnType<typeof selectAllOpen>>): OpenRun[] =>
+  rows
     .sort((a, b) => a.position - b.position)
-    .map((row) => ({
-      ...runOf(row),
-      owner: row.owner,
-      isPaused: row.paused === 1,
-      sharesSlots: Boolean(row.shares_slots),
-    }));
-}
+    .map((row) =>
+      Object.assign(runOf(row), {
+        owner: row.owner,
+        isPaused: row.paused === 1,
+        sharesSlots: Boolean(row.shares_slots),
+      }),
+    );
 
-/** In a cluster a run holds its slot from the moment at which it has a job for its turn. */
-export async function slotsWithJobs(db: Db): Promise<number> {
-  const holding = unfinishedIn(db).where("state", "!=", "waiting").where("job_id", "is not", null).where(SHARES_SLOTS);
-  return (await holding.select(({ fn }) => fn.countAll<number>().as("count")).executeTakeFirstOrThrow()).count;
-}
-
-/** Those of the `queued` runs that may start while this many of the shared slots are taken. */
-export function startable({ agents }: Config, queued: OpenRun[], taken: number): OpenRun[] {
-  let freeSlots = agents.defaults.subagents.maxConcurrent - taken;
-  return queued.filter(({ sharesSlots }) => !sharesSlots || freeSlots-- > 0);
-}
-
-/** When a waiting run's time is up, if ever. */
-export function dueAtOf({ deadlineAt, wait }: Run): number | undefined {
-  const times = [deadlineAt ?? [], wait?.for === "reply" ? wait.until : []].flat();
-  return times.length > 0 ? Math.min(...times) : undefined;
-}
+/** The queue: every run of the home that has not ended. */
+export const unfinishedRuns = async (db: Db): Promise<OpenRun[]> => openRunsOf(await selectAllOpen(db, {}));
 
 export const unfinishedRunsIn = async (db: Db, scopeId: string): Promise<Run[]> =>
   (await unfinishedRuns(db)).filter((run) => run.scopeId === scopeId);
 
-/** `blocked`: nothing in it can move before it is resumed. */
+/** The scope that a proxy run stands for. */
+export const proxiedScopeOf = ({ wait }: Run): string | undefined => (wait?.for === "scope" ? wait.scopeId : undefined);
+
+/** `blocked`: nothing in the scope can move before it is resumed. */
 export type Load = "working" | "blocked";
 
 /** The load of each scope that has any of these unfinished runs. */
@@ -221,12 +163,10 @@ export function loadsOf(runs: readonly Run[]): Map<string, Load> {
   return loads;
 }
 
-export const loadOf = async (db: Db, scopeId: string): Promise<Load | undefined> =>
-  loadsOf(await unfinishedRuns(db)).get(scopeId);
-
-export async function runsOf(db: Db, scopeId: string, account?: string | null): Promise<Run[]> {
+/** With `null` for a task, the planner's run. */
+export async function runsOf(db: Db, scopeId: string, taskId?: string | null): Promise<Run[]> {
   let query = db.selectFrom("runs").selectAll().where("scope_id", "=", scopeId);
-  if (account !== undefined) query = query.where("account", account === null ? "is" : "=", account);
+  if (taskId !== undefined) query = query.where("task_id", taskId === null ? "is" : "=", taskId);
   return (await query.orderBy("position").execute()).map(runOf);
 }
 
@@ -264,9 +204,9 @@ const selectChildRuns = prepared((db, { parentKey }: { parentKey: string }) =>
 export const childRuns = async (db: Db, parentKey: string): Promise<Run[]> =>
   (await selectChildRuns(db, { parentKey })).map(runOf);
 
-/** Those of them that it will hear from. */
+/** The unfinished runs that will announce their end to this session. */
 export const awaitedRuns = async (db: Db, parentKey: string): Promise<Run[]> =>
-  (await childRuns(db, parentKey)).filter(({ reportTo }) => reportTo.kind === "requester");
+  (await childRuns(db, parentKey)).filter(({ kind }) => kind.type === "subagent");
 
 const changeRun = prepared(
   (
@@ -276,7 +216,7 @@ const changeRun = prepared(
       wasClaim,
       wasState,
       ...change
-    }: Updateable<RunsTable> & { id: string; wasClaim: number; wasState: Run["state"] },
+    }: Updateable<Tables["runs"]> & { id: string; wasClaim: number; wasState: Run["state"] },
   ) =>
     db
       .updateTable("runs")
@@ -287,8 +227,8 @@ const changeRun = prepared(
       .returning("id"),
 );
 
-/** Changes a run if it is still as `run` says, and otherwise throws `StaleClaimError`. A job is for one state. */
-export async function updateRun(tx: Tx, run: Run, change: Updateable<RunsTable>): Promise<void> {
+/** Changes a run if it is still as `run` says, and otherwise throws `StaleClaimError`. A new state voids its job. */
+export async function updateRun(tx: Tx, run: Run, change: Updateable<Tables["runs"]>): Promise<void> {
   const found = { id: run.id, wasClaim: run.claim, wasState: run.state };
   const changed = await changeRun(tx.db, { ...(change.state && { job_id: null }), ...change, ...found });
   if (changed.length === 0) throw new StaleClaimError();
@@ -330,7 +270,7 @@ export async function requeueRun(tx: Tx, run: Run): Promise<void> {
   tx.wake();
 }
 
-/** Gives a waiting run back time that was not its own, such as that for which no process was running. */
+/** Extends a waiting run's deadline by time that was not its own, such as downtime. */
 export async function postponeRun(tx: Tx, run: Run, byMs: number): Promise<void> {
   const wait = run.wait?.for === "reply" ? { ...run.wait, until: run.wait.until + byMs } : run.wait;
   await updateRun(tx, run, {

@@ -2,17 +2,11 @@
 import type { Thinking } from "../../config/schema.ts";
 import type { Language } from "../../i18n/messages.ts";
 import type { ChannelAddress } from "../../outbox/addresses.ts";
-import { decode, encode, type Json } from "../../store/json.ts";
+import type { Isolation } from "../../projects/git/repository.ts";
+import { decode, encode } from "../../store/json.ts";
 import { only, prepared } from "../../store/prepared.ts";
 import type { Db, Tx } from "../../store/store.ts";
-
-export interface Caps {
-  /** 0 is no cap, whatever the config's default says. */
-  maxTokens?: number | undefined;
-  maxCostUsd?: number | undefined;
-  /** What the spending is counted under, if not the scope's own id. */
-  budgetId?: string | undefined;
-}
+import type { Caps } from "../caps.ts";
 
 export interface ScopeSettings extends Caps {
   /** Without it, each agent works in its own workspace. */
@@ -23,13 +17,16 @@ export interface ScopeSettings extends Caps {
   chatThinking?: Thinking | undefined;
   /** The session that a project came from, and reports to. */
   origin?: string | undefined;
-  /** The place on a channel that it came from. */
+  /** The channel that it came from. */
   replyTo?: ChannelAddress | undefined;
   mustSandbox?: boolean | undefined;
   /** The agents that wrote a project's plan. Its commands may do no more than each of these may. */
   submitterIds?: string[] | undefined;
   allowNet?: string[] | undefined;
   language?: Language | undefined;
+  isolation?: Isolation | undefined;
+  /** Pruning has begun to remove the scope, and nothing leads to it any more. */
+  isPruned?: true;
   /** Slots of its own. Without them, its runs share `maxConcurrent` with the whole home. */
   concurrency?: number | undefined;
 }
@@ -41,19 +38,7 @@ export interface Scope {
   settings: ScopeSettings;
 }
 
-declare module "../../store/store.ts" {
-  interface Tables {
-    scopes: {
-      id: string;
-      owner: string | null;
-      paused: 0 | 1;
-      own_slots: number | null;
-      settings: Json<ScopeSettings>;
-    };
-  }
-}
-
-/** Makes the scope, or changes its settings. */
+/** Creates the scope, or replaces its settings. */
 export async function saveScope(tx: Tx, id: string, settings: ScopeSettings): Promise<void> {
   const columns = { own_slots: settings.concurrency ?? null, settings: encode(settings) };
   await tx.db

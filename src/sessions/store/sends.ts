@@ -4,27 +4,11 @@ import { randomUUID } from "node:crypto";
 import { asData, asNote } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import { prepared } from "../../store/prepared.ts";
+import type { Tables } from "../../store/schema.ts";
 import type { Db, Tx } from "../../store/store.ts";
 import type { InboxMessage } from "./inbox.ts";
 
-interface Send {
-  id: string;
-  /** The id of the send that began the chain. */
-  chain_id: string;
-  from_key: string;
-  to_key: string;
-  /** The run that has read it. */
-  run_id: string | null;
-  is_open: 0 | 1;
-}
-
-declare module "../../store/store.ts" {
-  interface Tables {
-    sends: Send;
-  }
-}
-
-export type { Send };
+export type Send = Tables["sends"];
 
 interface Sending {
   from: string;
@@ -34,7 +18,7 @@ interface Sending {
   isReply?: boolean;
 }
 
-/** Records the send, and gives the letter to post. */
+/** Records the send, and returns the message to post. */
 export async function openSend(
   tx: Tx,
   { from, to, text, chainId, isReply }: Sending,
@@ -55,21 +39,21 @@ export async function markRead(tx: Tx, sendId: string, runId: string): Promise<v
   await tx.db.updateTable("sends").set({ run_id: runId }).where("id", "=", sendId).execute();
 }
 
-type Column = "id" | "run_id" | "from_key";
+const selectReadBy = prepared((db, { runId }: { runId: string }) =>
+  db.selectFrom("sends").selectAll().where("run_id", "=", runId).where("is_open", "=", 1),
+);
 
-const selectOpen = (column: Column) =>
-  prepared((db, { value }: { value: string }) =>
-    db.selectFrom("sends").selectAll().where(column, "=", value).where("is_open", "=", 1),
-  );
-const OPEN = { id: selectOpen("id"), run_id: selectOpen("run_id"), from_key: selectOpen("from_key") };
+export const openSendsReadBy = (db: Db, runId: string): Promise<Send[]> => selectReadBy(db, { runId });
 
-export const openSendsBy = (db: Db, column: Column, value: string): Promise<Send[]> => OPEN[column](db, { value });
-
-/** Gives those that were open. */
-export async function closeSends({ db }: Tx, column: Column, value: string): Promise<Send[]> {
-  const open = await openSendsBy(db, column, value);
-  if (open.length > 0) await db.updateTable("sends").set({ is_open: 0 }).where(column, "=", value).execute();
-  return open;
+/** Returns those that were open. */
+export function closeSends({ db }: Tx, column: "id" | "from_key", value: string): Promise<Send[]> {
+  return db
+    .updateTable("sends")
+    .set({ is_open: 0 })
+    .where(column, "=", value)
+    .where("is_open", "=", 1)
+    .returningAll()
+    .execute();
 }
 
 /** The chain that a run is part of, if a send or a reply started one of its turns. */
@@ -81,13 +65,14 @@ export async function repliesIn(db: Db, chainId: string): Promise<number> {
   return (await db.selectFrom("sends").select("id").where("chain_id", "=", chainId).execute()).length - 1;
 }
 
-/** Which scopes owe an answer to which. */
-export function openSends(db: Db): Promise<{ from: string; to: string }[]> {
-  return db
+const selectOpen = prepared((db) =>
+  db
     .selectFrom("sends")
     .innerJoin("sessions as sender", "sender.key", "from_key")
     .innerJoin("sessions as receiver", "receiver.key", "to_key")
     .select(["sender.scope_id as from", "receiver.scope_id as to"])
-    .where("is_open", "=", 1)
-    .execute();
-}
+    .where("is_open", "=", 1),
+);
+
+/** The scope `to` owes an answer to the scope `from`. */
+export const openSends = (db: Db): Promise<{ from: string; to: string }[]> => selectOpen(db, {});

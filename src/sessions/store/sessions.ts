@@ -1,13 +1,14 @@
 // A session is one conversation of an agent.
 import { randomUUID } from "node:crypto";
-import type { Generated, Selectable, Updateable } from "kysely";
+import type { Selectable, Updateable } from "kysely";
 import type { Config } from "../../config/config.ts";
 import type { ModelChoice, Thinking, ToolRules } from "../../config/schema.ts";
 import type { ChannelAddress } from "../../outbox/addresses.ts";
-import { decode, encode, type Json } from "../../store/json.ts";
+import type { AttemptSpec } from "../../projects/attempts/spec.ts";
+import { decode, encode } from "../../store/json.ts";
 import { inserter, only, prepared } from "../../store/prepared.ts";
+import type { Tables } from "../../store/schema.ts";
 import type { Db, Tx } from "../../store/store.ts";
-import type { Until } from "../../tools/tool.ts";
 import { saveScope } from "./scopes.ts";
 
 export interface SessionSettings {
@@ -27,13 +28,15 @@ export interface SessionSettings {
   /** Tools that it has whatever the policy says. */
   extraTools?: string[];
   /** What its requester, and those above that, took from its tools. */
-  narrowing?: ToolRules[];
+  toolRestrictions?: ToolRules[];
   /** Makes it a session that only fills in one tool's arguments, under a prompt of its own. */
-  form?: { system: string; tool: string; tries: number };
+  forcedTool?: { system: string; tool: string; tries: number };
   /** Where it and its children work, if not in the scope's directory, and what their commands find in the environment. */
-  place?: { dir?: string; alsoReadable?: string; env?: Record<string, string> | undefined } | undefined;
+  environment?: { dir?: string; alsoReadable?: string; env?: Record<string, string> | undefined } | undefined;
   /** It does one piece of work for a project, and nobody else can write to it. */
   isClosed?: boolean | undefined;
+  /** For an attempt at a task that has checks, a command or a worktree. */
+  attempt?: AttemptSpec | undefined;
   chat?: Chat | undefined;
   /** A schedule has started it. Only its last answer goes to its chat, and the schedule sees to that. */
   isScheduled?: boolean | undefined;
@@ -42,38 +45,16 @@ export interface SessionSettings {
 export const keepMsIn = ({ agents }: Config): number =>
   Math.round(agents.defaults.subagents.archiveAfterMinutes * 60_000);
 
-/** The place on a channel that a top-level session talks in. */
+/** The channel that a top-level session talks in. */
 export interface Chat {
-  place: ChannelAddress;
+  address: ChannelAddress;
   /** Where threads can be opened, if they can. */
   threadsAt?: string | undefined;
   /** For a thread, the session of the chat that it is in. */
   around?: string | undefined;
 }
 
-interface SessionsTable {
-  position: Generated<number>;
-  key: string;
-  /** Names its transcript. `/new` gives it another. */
-  id: string;
-  scope_id: string;
-  agent_id: string;
-  parent_key: string | null;
-  depth: number;
-  settings: Json<SessionSettings>;
-  /** Set by a yield. It holds, across turns, until the children have given what it asks for. */
-  awaits: Until | null;
-  archive_at: number | null;
-  created_at: number;
-}
-
-declare module "../../store/store.ts" {
-  interface Tables {
-    sessions: SessionsTable;
-  }
-}
-
-const sessionOf = (row: Omit<Selectable<SessionsTable>, "position">) => ({
+const sessionOf = (row: Omit<Selectable<Tables["sessions"]>, "position">) => ({
   key: row.key,
   id: row.id,
   scopeId: row.scope_id,
@@ -82,6 +63,7 @@ const sessionOf = (row: Omit<Selectable<SessionsTable>, "position">) => ({
   depth: row.depth,
   settings: decode(row.settings),
   awaits: row.awaits,
+  contextFrom: row.context_from,
   isArchived: row.archive_at !== null && row.archive_at <= Date.now(),
   createdAt: row.created_at,
 });
@@ -94,7 +76,7 @@ const insertSession = inserter("sessions");
 const selectSession = prepared((db, { key }: { key: string }) =>
   db.selectFrom("sessions").selectAll().where("key", "=", key),
 );
-const changeSession = prepared((db, { key, ...change }: Updateable<SessionsTable> & { key: string }) =>
+const changeSession = prepared((db, { key, ...change }: Updateable<Tables["sessions"]> & { key: string }) =>
   db.updateTable("sessions").set(change).where("key", "=", key),
 );
 
@@ -117,11 +99,14 @@ export async function createSession(
     settings: encode(settings),
     created_at: tx.now,
     awaits: null,
+    context_from: 0,
     archive_at: null,
   };
   await insertSession(tx.db, row);
   return sessionOf(row);
 }
+
+export const isConversation = ({ depth, settings }: Session): boolean => depth === 0 && !settings.isClosed;
 
 export const mainKeyOf = (agentId: string): string => `agent:${agentId}:main`;
 
@@ -153,7 +138,7 @@ export async function amendSession(tx: Tx, session: Session, change: Partial<Ses
   return { ...session, settings };
 }
 
-export async function updateSession(tx: Tx, key: string, change: Updateable<SessionsTable>): Promise<void> {
+export async function updateSession(tx: Tx, key: string, change: Updateable<Tables["sessions"]>): Promise<void> {
   await changeSession(tx.db, { ...change, key });
 }
 
@@ -175,13 +160,25 @@ export async function descendantsOf(db: Db, key: string): Promise<Session[]> {
   return found;
 }
 
+/** The top-level session of a scope, unless the scope is a project's. */
+export async function conversationIn(db: Db, scopeId: string): Promise<Session | undefined> {
+  const tops = db.selectFrom("sessions").selectAll().where("scope_id", "=", scopeId).where("depth", "=", 0);
+  return [await tops.limit(1).executeTakeFirst()].flatMap((row) => (row ? sessionOf(row) : [])).find(isConversation);
+}
+
 /** The sessions that are not archived, newest first. */
-export async function listSessions(db: Db): Promise<Session[]> {
-  const rows = await db
+const listed = (db: Db) =>
+  db
     .selectFrom("sessions")
-    .selectAll()
     .where((row) => row.or([row("archive_at", "is", null), row("archive_at", ">", Date.now())]))
-    .orderBy("position", "desc")
-    .execute();
-  return rows.map(sessionOf);
+    .orderBy("position", "desc");
+
+export const listSessions = async (db: Db): Promise<Session[]> =>
+  (await listed(db).selectAll().execute()).map(sessionOf);
+
+export async function listSessionKeys(db: Db, { topLevelOnly }: { topLevelOnly: boolean }): Promise<string[]> {
+  const query = listed(db)
+    .select("key")
+    .$if(topLevelOnly, (all) => all.where("depth", "=", 0));
+  return (await query.execute()).map(({ key }) => key);
 }

@@ -1,10 +1,9 @@
 // What all session tools share: they know who calls them, and they answer in JSON with a `status`.
 import type * as z from "zod";
 import { UserError } from "../../i18n/messages.ts";
-import type { Tx } from "../../store/store.ts";
+import type { Store, Tx } from "../../store/store.ts";
 import { defineTool, type Tool, type ToolResult } from "../../tools/tool.ts";
 import type { SessionSetup } from "../agent-setup.ts";
-import type { SessionDeps } from "../engine.ts";
 import { openRunOf, type Run, StaleClaimError } from "../store/runs.ts";
 import { readScope } from "../store/scopes.ts";
 import { readSession, type Session } from "../store/sessions.ts";
@@ -14,13 +13,13 @@ export type Caller = Session & SessionSetup;
 
 export type Answer = { status: string; [field: string]: unknown };
 
-/** What has to commit together with the tool's result. It gives no answer if it has suspended the run. */
+/** What has to commit together with the tool's result. It returns no answer if it has suspended the run. */
 export type Commit = (tx: Tx, run: Run, callId: string) => Promise<Answer | undefined>;
 
 export const forbidden = (error: string): Answer & { error: string } => ({ status: "forbidden", error });
 export const mistaken = (error: string): Answer & { error: string } => ({ status: "error", error });
 
-export async function callerOf({ store }: SessionDeps, sessionKey: string): Promise<Caller> {
+export async function callerOf(store: Store, sessionKey: string): Promise<Caller> {
   const session = await readSession(store.db, sessionKey);
   return { ...session, scope: (await readScope(store.db, session.scopeId)).settings };
 }
@@ -41,12 +40,12 @@ interface Definition<Input extends z.ZodObject> extends Pick<Tool, "group"> {
   input: Input;
   /** Whether a sub-agent that may spawn gets it too. */
   forOrchestrators?: boolean;
-  /** Gives what is wrong with arguments that the schema would pass over. */
+  /** Returns what is wrong with arguments that the schema would pass over. */
   objection?(given: Record<string, unknown>): string | undefined;
   run(input: z.output<Input>, caller: Caller): Promise<Answer | Commit>;
 }
 
-export function defineSessionTool<Input extends z.ZodObject>(engine: SessionDeps, definition: Definition<Input>): Tool {
+export function defineSessionTool<Input extends z.ZodObject>(store: Store, definition: Definition<Input>): Tool {
   const { forOrchestrators, objection, run, ...described } = definition;
   const tool = defineTool({
     group: "sessions",
@@ -56,7 +55,7 @@ export function defineSessionTool<Input extends z.ZodObject>(engine: SessionDeps
       depth === 0 || (forOrchestrators === true && depth < agents.defaults.subagents.maxSpawnDepth),
     misuse: (problem) => resultOf(mistaken(problem)),
     async run(input, { sessionKey, callId }) {
-      const answer = await run(input, await callerOf(engine, sessionKey)).catch(asMistake);
+      const answer = await run(input, await callerOf(store, sessionKey)).catch(asMistake);
       if (typeof answer !== "function") return resultOf(answer);
       return async (tx, runId) => {
         const current = await openRunOf(tx.db, sessionKey);

@@ -2,12 +2,12 @@
 import * as z from "zod";
 import { prompt } from "../../assets.ts";
 import { type Config, findAgent } from "../../config/config.ts";
+import type { Deps } from "../../deps.ts";
 import { MAX_SECONDS } from "../../input/fields.ts";
-import { capsOf } from "../../runtime/budget.ts";
 import type { Db } from "../../store/store.ts";
 import type { Tool } from "../../tools/tool.ts";
-import type { SessionDeps } from "../engine.ts";
-import { reach } from "../service.ts";
+import { capsOf } from "../caps.ts";
+import { ensureTopSession } from "../keys.ts";
 import { openRunOf, suspendRun } from "../store/runs.ts";
 import { chainOf, openSend, repliesIn } from "../store/sends.ts";
 import { findSession, listSessions, mainKeyOf } from "../store/sessions.ts";
@@ -23,12 +23,12 @@ export function mayReach({ tools }: Config, from: string, to: string): boolean {
 
 /** Every agent's main session exists, whether or not it has been spoken to. */
 export async function locate(
-  { config, store }: SessionDeps,
+  { config, store }: Deps<"config" | "store">,
   caller: Caller,
   typedKey: string,
 ): Promise<{ key: string; agentId: string } | undefined> {
   const key = typedKey === "main" ? mainKeyOf(caller.agentId) : typedKey.trim();
-  const agent = [...config.members.keys()].find((id) => mainKeyOf(id) === key.toLowerCase());
+  const agent = [...config().members.keys()].find((id) => mainKeyOf(id) === key.toLowerCase());
   return agent ? { key: mainKeyOf(agent), agentId: agent } : findSession(store.db, key);
 }
 
@@ -45,19 +45,23 @@ const input = z.object({
     .describe(`How long to wait for the reply (${DEFAULT_WAIT_SECONDS}). 0 does not wait`),
 });
 
-async function targetOf(engine: SessionDeps, caller: Caller, { sessionKey, label, agentId }: z.output<typeof input>) {
-  const agent = agentId === undefined ? undefined : findAgent(engine.config, agentId.trim().toLowerCase());
+async function targetOf(
+  deps: Deps<"config" | "store">,
+  caller: Caller,
+  { sessionKey, label, agentId }: z.output<typeof input>,
+) {
+  const agent = agentId === undefined ? undefined : findAgent(deps.config(), agentId.trim().toLowerCase());
   if (sessionKey)
-    return (await locate(engine, caller, sessionKey)) ?? mistaken(prompt("session/unknown", { name: sessionKey }));
+    return (await locate(deps, caller, sessionKey)) ?? mistaken(prompt("session/unknown", { name: sessionKey }));
   if (!label) return agent ? { key: mainKeyOf(agent.id), agentId: agent.id } : mistaken(prompt("send/no-target"));
 
-  const named = (await listSessions(engine.store.db)).filter(
+  const named = (await listSessions(deps.store.db)).filter(
     (session) =>
       [session.settings.label, session.settings.taskName].includes(label) &&
       session.agentId === (agent?.id ?? session.agentId),
   );
   const own = named.filter(({ scopeId }) => scopeId === caller.scopeId);
-  const reachable = named.filter((session) => mayReach(engine.config, caller.agentId, session.agentId));
+  const reachable = named.filter((session) => mayReach(deps.config(), caller.agentId, session.agentId));
   const [only, ...others] = [own, reachable].find(({ length }) => length > 0) ?? named.slice(0, 1);
   if (!only) return mistaken(prompt("session/unknown", { name: label }));
   return others.length > 0
@@ -71,37 +75,43 @@ async function isWaitingFor(db: Db, sessionKey: string, waiter: string): Promise
   return wait?.for === "reply" && (wait.from === waiter || isWaitingFor(db, wait.from, waiter));
 }
 
-export function sendTool(engine: SessionDeps): Tool {
-  const { config, lifecycle } = engine;
-  return defineSessionTool(engine, {
+export function sendTool(deps: Deps<"config" | "store" | "lifecycle">): Tool {
+  const { config, store, lifecycle } = deps;
+  return defineSessionTool(store, {
     name: "sessions_send",
     description: "Send a message to a session that exists, named by sessionKey, label or agentId, and get its reply.",
     input,
     async run(given, caller) {
-      const target = await targetOf(engine, caller, given);
+      const target = await targetOf(deps, caller, given);
       if ("status" in target) return target;
       if (target.key === caller.key) return mistaken(prompt("send/to-self"));
-      if (!mayReach(config, caller.agentId, target.agentId))
+      if (!mayReach(config(), caller.agentId, target.agentId))
         return forbidden(prompt("session/agent-to-agent", { from: caller.agentId, to: target.agentId }));
 
       return async (tx, run, callId): Promise<Answer | undefined> => {
         const chainId = await chainOf(tx.db, run.id);
-        const limit = config.session.agentToAgent.maxPingPongTurns;
+        const limit = config().session.agentToAgent.maxPingPongTurns;
         if (chainId && (await repliesIn(tx.db, chainId)) >= limit)
           return forbidden(prompt("send/chain-over", { limit }));
-        const session = await reach(engine, tx, target.agentId, target.key, capsOf(engine.config, caller.scope));
-        const obstacle = await lifecycle.whyNotWritable(tx.db, session);
-        if (obstacle) return (obstacle === "full" ? forbidden : mistaken)(prompt(`send/${obstacle}`));
+        const session = await ensureTopSession(
+          store,
+          tx,
+          target.agentId,
+          target.key,
+          capsOf(deps.config(), caller.scope),
+        );
+        const reason = await lifecycle.whyNotWritable(tx.db, session);
+        if (reason) return (reason === "full" ? forbidden : mistaken)(prompt(`send/${reason}`));
 
-        const letter = await openSend(tx, { from: caller.key, to: session.key, text: given.message, chainId });
-        await lifecycle.post(tx, session.key, letter);
+        const message = await openSend(tx, { from: caller.key, to: session.key, text: given.message, chainId });
+        await lifecycle.post(tx, session.key, message);
         const waitMs = Math.ceil((given.timeoutSeconds ?? DEFAULT_WAIT_SECONDS) * 1000);
         if (waitMs === 0) return { status: "accepted", sessionKey: session.key };
         if (await isWaitingFor(tx.db, session.key, caller.key))
           return { status: "timeout", error: prompt("send/crossed") };
         await suspendRun(tx, run, {
           for: "reply",
-          sendId: letter.sendId,
+          sendId: message.sendId,
           callId,
           from: session.key,
           until: tx.now + waitMs,

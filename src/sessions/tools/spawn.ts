@@ -2,24 +2,25 @@
 
 import * as z from "zod";
 import { languageRule } from "../../agent/language.ts";
-import { asNote, disarm } from "../../agent/marking.ts";
+import { asNote, escapeTags } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import { type Config, findAgent } from "../../config/config.ts";
 import { THINKING } from "../../config/schema.ts";
-import { leavesSandbox, maySpawn } from "../../config/team.ts";
+import { escapesSandbox, maySpawn } from "../../config/team.ts";
+import type { Deps } from "../../deps.ts";
 import { dateText } from "../../i18n/figures.ts";
-import { allOf, messagesIn } from "../../i18n/messages.ts";
+import { localizeAll, messagesIn } from "../../i18n/messages.ts";
 import { MAX_SECONDS } from "../../input/fields.ts";
 import { addressKey, type ChannelAddress } from "../../outbox/addresses.ts";
 import { post } from "../../outbox/outbox.ts";
-import { recordEvent } from "../../store/events.ts";
+import { recordNotice } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { resolveAgent, type SessionSetup } from "../agent-setup.ts";
-import type { SessionDeps } from "../engine.ts";
+import { startRun } from "../apply.ts";
 import { bind } from "../store/bindings.ts";
-import { deliver, isFromChild, readInbox } from "../store/inbox.ts";
-import { awaitedRuns, createRun, openRunOf } from "../store/runs.ts";
+import { isFromChild, readInbox } from "../store/inbox.ts";
+import { awaitedRuns, openRunOf } from "../store/runs.ts";
 import { createSession, keepMsIn, type Session } from "../store/sessions.ts";
 import { forkTranscript } from "../store/transcripts.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "./define.ts";
@@ -44,12 +45,13 @@ export const spawnInput = z.object({
   mode: z.enum(["run", "session"]).optional().describe("session keeps it for follow-up messages"),
   tools: z.object({ allow: names, deny: names }).optional(),
 });
-type SpawnInput = z.output<typeof spawnInput>;
+export type SpawnDeps = Deps<"config" | "store" | "agents" | "lifecycle">;
+export type SpawnInput = z.output<typeof spawnInput>;
 
 export const labelFrom = (text: string): string =>
   [...text.replace(/\s+/g, " ").trim()].slice(0, MAX_LABEL_CHARS).join("");
 
-function childSetting({ config }: SessionDeps, requester: Caller, agentId: string, input: SpawnInput): SessionSetup {
+function childSetup(config: Config, requester: Caller, agentId: string, input: SpawnInput): SessionSetup {
   const { runTimeoutSeconds } = config.agents.defaults.subagents;
   const { modelNames, thinking } = resolveAgent(config, requester);
   const [primary, ...fallbacks] = modelNames;
@@ -63,9 +65,9 @@ function childSetting({ config }: SessionDeps, requester: Caller, agentId: strin
     thinking: input.thinking,
     timeoutMs: Math.ceil((input.runTimeoutSeconds ?? runTimeoutSeconds) * 1000) || undefined,
     keepMs: input.mode === "session" ? undefined : keepMs,
-    place: requester.settings.place,
+    environment: requester.settings.environment,
     isClosed: requester.settings.isClosed,
-    narrowing: [...(requester.settings.narrowing ?? []), ...(input.tools ? [input.tools] : [])],
+    toolRestrictions: [...(requester.settings.toolRestrictions ?? []), ...(input.tools ? [input.tools] : [])],
   };
   return { scopeId: requester.scopeId, scope: requester.scope, agentId, depth: requester.depth + 1, settings };
 }
@@ -77,19 +79,20 @@ async function openThread(
   at: ChannelAddress,
   { key, scopeId, settings }: Session,
 ): Promise<void> {
-  const place = { ...at, threadFor: key };
-  await post(tx, place, { threadName: settings.label }, scopeId);
-  await post(tx, place, { text: messagesIn(config.language).slash.focused(settings.label) }, scopeId);
-  await bind(tx, config, addressKey(place), place, key);
+  const address = { ...at, threadFor: key };
+  await post(tx, address, { threadName: settings.label }, scopeId);
+  await post(tx, address, { text: messagesIn(config.language).slash.focused(settings.label) }, scopeId);
+  await bind(tx, config, addressKey(address), address, key);
 }
 
-/** Checks a spawn. Gives a refusal, or what to commit, which checks the limit again since only then is it certain. */
+/** Checks a spawn. Returns a refusal, or what to commit, which checks the limit again since only then is it certain. */
 export async function prepareSpawn(
-  engine: SessionDeps,
+  deps: SpawnDeps,
   requester: Caller,
   given: SpawnInput,
 ): Promise<Answer | ((tx: Tx) => Promise<Answer>)> {
-  const { config, turns, lifecycle } = engine;
+  const { agents, lifecycle } = deps;
+  const config = deps.config();
   const agent = findAgent(config, given.agentId?.trim().toLowerCase() ?? requester.agentId);
   const asker = findAgent(config, requester.agentId);
   if (agent !== asker && !maySpawn(asker, agent.id)) {
@@ -104,12 +107,12 @@ export async function prepareSpawn(
   const threadsAt = config.session.threadBindings.enabled ? chat?.threadsAt : undefined;
   if (given.thread && !threadsAt) return mistaken(prompt("spawn/no-threads"));
   const input: SpawnInput = given.thread ? { context: "fork", mode: "session", ...given } : given;
-  const child = childSetting(engine, requester, agent.id, input);
-  const warnings = await turns.checkModel(child);
+  const child = childSetup(config, requester, agent.id, input);
+  const warnings = await agents.checkModel(child);
   // In this order, since asking whether the requester is sandboxed costs a sandbox's start.
   const needsSandbox =
-    input.sandbox === "require" || (leavesSandbox(asker, agent) && (await turns.isSandboxed(requester)));
-  if (needsSandbox && !(await turns.isSandboxed(child)))
+    input.sandbox === "require" || (escapesSandbox(asker, agent) && (await agents.isSandboxed(requester)));
+  if (needsSandbox && !(await agents.isSandboxed(child)))
     return forbidden(prompt("spawn/unsandboxed", { id: agent.id }));
 
   return async (tx) => {
@@ -121,30 +124,27 @@ export async function prepareSpawn(
       { prefix: `agent:${agent.id}${path}:subagent` },
       { ...child, parentKey: requester.key },
     );
-    if (input.thread && chat && threadsAt) await openThread(tx, config, { ...chat.place, to: threadsAt }, session);
-    if (input.context === "fork") await forkTranscript(tx, requester.id, session.id);
+    if (input.thread && chat && threadsAt) await openThread(tx, config, { ...chat.address, to: threadsAt }, session);
+    const position = input.context === "fork" ? await forkTranscript(tx, requester.id, session.id) : 0;
     const facts = [
       input.context === "fork" && prompt("spawn/forked"),
       prompt("agent/today", { date: dateText(tx.now) }),
       languageRule(requester.scope.language ?? config.language, input.task),
     ];
-    await deliver(tx, session.key, {
-      kind: "message",
-      text: `${disarm(input.task)}\n\n${asNote(facts.filter(Boolean).join(" "))}`,
-    });
-    const account = (await openRunOf(tx.db, requester.key))?.account;
-    const runId = await createRun(tx, session, { reportTo: { kind: "requester", about: null }, account });
+    const task = `${escapeTags(input.task)}\n\n${asNote(facts.filter(Boolean).join(" "))}`;
+    const taskId = (await openRunOf(tx.db, requester.key))?.taskId;
+    const { run } = await startRun(tx, session, task, { kind: { type: "subagent" }, taskId }, position);
     const t = messagesIn(requester.scope.language ?? config.language);
-    for (const text of agent.runtime && !asker.runtime ? allOf(warnings, t) : [])
-      await recordEvent(tx, session.scopeId, { type: "notice", taskId: account ?? null, text });
-    return { status: "accepted", runId, childSessionKey: session.key };
+    for (const text of agent.runtime && !asker.runtime ? localizeAll(warnings, t) : [])
+      recordNotice(tx, session.scopeId, text, taskId);
+    return { status: "accepted", runId: run.id, childSessionKey: session.key };
   };
 }
 
-export function spawnTools(engine: SessionDeps): Tool[] {
+export function spawnTools(deps: SpawnDeps): Tool[] {
   // Shown the ids, a model does not make one up. Any other is still answered in words.
-  const agentId = spawnInput.shape.agentId.meta({ enum: [...engine.config.members.keys()] });
-  const spawn = defineSessionTool(engine, {
+  const agentId = spawnInput.shape.agentId.meta({ enum: [...deps.config().members.keys()] });
+  const spawn = defineSessionTool(deps.store, {
     name: "sessions_spawn",
     description:
       "Start a sub-agent on a task in the background. It returns at once, and the result comes to you as a message.",
@@ -154,10 +154,10 @@ export function spawnTools(engine: SessionDeps): Tool[] {
       const delivery = Object.keys(given).filter((name) => DELIVERY_ARGUMENTS.test(name) && given[name] !== false);
       return delivery.length > 0 ? prompt("spawn/delivery", { names: delivery.join(", ") }) : undefined;
     },
-    run: (input, caller) => prepareSpawn(engine, caller, input),
+    run: (input, caller) => prepareSpawn(deps, caller, input),
   });
 
-  const wait = defineSessionTool(engine, {
+  const wait = defineSessionTool(deps.store, {
     name: "sessions_yield",
     description: "End your turn, and wake with your sub-agents' results: when all have ended, or when any has.",
     input: z.object({ until: z.enum(["all", "any"]).optional() }),

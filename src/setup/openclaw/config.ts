@@ -1,11 +1,11 @@
 // Converts the settings of OpenClaw and Team Dispatch to Muster's.
 
 import { TOKEN_VARIABLES } from "../../config/accounts.ts";
-import { fillText } from "../../config/expand.ts";
+import { expandVariables } from "../../config/expand.ts";
 import type { Environment } from "../../config/home.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import type { LocalizedText } from "../../i18n/messages.ts";
-import { asTyped } from "../../input/data.ts";
+import { stringOf } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { inspect, isComment, type Path, pathText } from "../../input/parse.ts";
 import { type Document, mapAt, mapsAt, mapTexts, removeAt, valueAt } from "../document.ts";
@@ -20,7 +20,7 @@ export const agentsIn = (settings: Document): Document[] => [
 ];
 
 export const agentsById = (settings: Document, env: Environment): Map<string, Document> =>
-  new Map(agentsIn(settings).map((entry) => [fillText(asTyped(entry.id), env).trim().toLowerCase(), entry]));
+  new Map(agentsIn(settings).map((entry) => [expandVariables(stringOf(entry.id), env).trim().toLowerCase(), entry]));
 
 /** Keeps only the settings that Muster supports. Variables are left unexpanded. */
 export function usableIn(given: unknown, file: string, env: Environment): { settings: Document; findings: Outcome[] } {
@@ -60,7 +60,7 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
   const narrower = unknownKeys.filter(({ keys }) => keys[0] === "bindings" && keys.includes("match"));
   const unfit = mapsAt(settings, "bindings").filter(
     (binding, index) =>
-      !Object.hasOwn(TOKEN_VARIABLES, asTyped(valueAt(binding, ["match", "channel"])).toLowerCase()) ||
+      !Object.hasOwn(TOKEN_VARIABLES, stringOf(valueAt(binding, ["match", "channel"])).toLowerCase()) ||
       narrower.some(({ keys }) => keys[1] === index || keys[1] === "match"),
   );
   const unknown = unknownKeys.filter(({ keys }) => !unfit.includes(mapAt(settings, ...keys.slice(0, 2))));
@@ -68,7 +68,7 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
   const names = [...new Set(unknown.map(({ path }) => path.replace(/\[\d+\]/g, "[]")))];
   if (names.length > 0) findings.push({ status: "left-out", subject: file, text: (t) => t.imported.noSuchKeys(names) });
   if (unfit.length > 0) {
-    const ids = [...new Set(unfit.map(({ agentId }) => asTyped(agentId)))];
+    const ids = [...new Set(unfit.map(({ agentId }) => stringOf(agentId)))];
     findings.push({ status: "left-out", subject: "bindings", text: (t) => t.imported.unfitBindings(ids) });
     settings.bindings = mapsAt(settings, "bindings").filter((binding) => !unfit.includes(binding));
   }
@@ -76,7 +76,7 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
   for (;;) {
     const fault = inspect(
       settingsSchema,
-      mapTexts(settings, (text) => fillText(text, env)),
+      mapTexts(settings, (text) => expandVariables(text, env)),
     ).faults.at(-1);
     if (!fault) return { settings, findings };
     findings.push({ status: "left-out", subject: file, text: fault.text });

@@ -6,7 +6,7 @@ import type { Config } from "../../config/config.ts";
 import type { Home } from "../../config/home.ts";
 import { fileIn, WORKSPACE_FILES } from "../../config/workspace.ts";
 import { UserError } from "../../i18n/messages.ts";
-import { asTyped } from "../../input/data.ts";
+import { stringOf } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { ensureWritable, systemCause } from "../../input/files.ts";
 import { isWithin, realPath } from "../../tools/access.ts";
@@ -78,7 +78,7 @@ export function relocate(settings: Document, given: unknown, dir: string, { home
     delete entry.agentDir;
     if (from && (from.includes("${") || !isWithin(dir, from))) {
       entry.workspace = typed;
-      findings.push({ status: "warning", subject: asTyped(typed), text: (t) => t.imported.staysOutside(id) });
+      findings.push({ status: "warning", subject: stringOf(typed), text: (t) => t.imported.staysOutside(id) });
     } else if (shared) entry.workspace = path.relative(home.root, shared.to);
     else if (from && isFolder(from))
       moves.push({ from, to: members.get(id)?.workspace ?? home.workspaceOf(id), agentId: id });

@@ -3,17 +3,17 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { openStore } from "../../backend.ts";
 import { type Config, loadConfig, savedVariables } from "../../config/config.ts";
-import { fillText, overlay, readIncluding } from "../../config/expand.ts";
+import { expandVariables, overlay, readWithIncludes } from "../../config/expand.ts";
 import type { Environment } from "../../config/home.ts";
 import { settingsSchema } from "../../config/schema.ts";
 import { insertJob, isNameTaken } from "../../cron/jobs.ts";
 import { UserError } from "../../i18n/messages.ts";
-import { asTyped } from "../../input/data.ts";
+import { stringOf } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { ensureWritable } from "../../input/files.ts";
 import { inspect, isComment } from "../../input/parse.ts";
-import { openStore } from "../../store/open.ts";
 import { isWithin, realPath } from "../../tools/access.ts";
 import { type Document, mapAt, mapsAt, valueAt } from "../document.ts";
 import { type ConfigEdit, configText, save, saveVariables, withSettings } from "../edit-config.ts";
@@ -44,7 +44,7 @@ function compare(
   });
   const ids = [...members.keys(), ...entries.keys(), ...Object.keys(mapAt(incoming, "team", "agents"))];
   const newBindings = mapsAt(incoming, "bindings").filter((binding) => {
-    const isForAgent = ids.includes(fillText(asTyped(binding.agentId), env).toLowerCase());
+    const isForAgent = ids.includes(expandVariables(stringOf(binding.agentId), env).toLowerCase());
     return isForAgent && !mapsAt(own, "bindings").some((held) => isDeepStrictEqual(held.match, binding.match));
   });
 
@@ -99,7 +99,7 @@ async function readSources(dir: string, { home, env }: Config) {
   const files = SOURCES.map((name) => path.join(dir, name)).filter((file) => fs.existsSync(file));
   if (files.length === 0) throw new UserError((t) => t.imported.nothingThere(dir, SOURCES));
   const sources = files.map(async (file) => {
-    const { document = {}, files } = await readIncluding({ ...home, configFile: file }, env);
+    const { document = {}, files } = await readWithIncludes({ ...home, configFile: file }, env);
     if (!isMap(document)) throw new UserError((t) => t.config.invalid(file, [t.input.wrongType("object")]));
     return { document, ...usableIn(document, file, env), file, files };
   });
@@ -120,7 +120,7 @@ export async function planImport(env: Environment, typedDir: string) {
   const { settings, variables } = withoutSecrets(merged, before.env);
 
   const own = mapAt(
-    inspect(settingsSchema, (await readIncluding(home, before.env, configText(home))).document).normalized,
+    inspect(settingsSchema, (await readWithIncludes(home, before.env, configText(home))).document).normalized,
   );
   const { additions, conflicts } = compare(own, settings, before);
   const text = withSettings(home, additions);
@@ -154,7 +154,7 @@ export async function planImport(env: Environment, typedDir: string) {
   ];
   const order: Outcome["status"][] = ["imported", "off", "kept", "left-out", "warning"];
 
-  async function carryOut(): Promise<void> {
+  async function apply(): Promise<void> {
     ensureWritable(home.root, 0o700);
     for (const { copies } of folders) copies.forEach(copy);
     await saveVariables(home, Object.fromEntries(secrets));
@@ -166,5 +166,5 @@ export async function planImport(env: Environment, typedDir: string) {
     });
     await adding.finally(() => store.close());
   }
-  return { findings: findings.sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status)), carryOut };
+  return { findings: findings.sort((a, b) => order.indexOf(a.status) - order.indexOf(b.status)), apply };
 }

@@ -2,16 +2,16 @@
 
 import fs from "node:fs";
 import * as z from "zod";
+import { hasStore, openStore } from "../../backend.ts";
 import type { Config } from "../../config/config.ts";
 import { defineJob, jobFields } from "../../cron/define.ts";
 import { type Definition, listJobs } from "../../cron/jobs.ts";
-import { allOf, type LocalizedText, UserError } from "../../i18n/messages.ts";
-import { asTyped } from "../../input/data.ts";
+import { type LocalizedText, localizeAll, UserError } from "../../i18n/messages.ts";
+import { stringOf } from "../../input/data.ts";
 import { textual } from "../../input/fields.ts";
 import { readDocument } from "../../input/files.ts";
 import { parse } from "../../input/parse.ts";
 import { parseAddress } from "../../outbox/addresses.ts";
-import { hasStore, openStore } from "../../store/open.ts";
 import { mapAt, mapsAt } from "../document.ts";
 import type { Outcome } from "./config.ts";
 
@@ -35,7 +35,7 @@ const TEAM_DISPATCH_JOB = /^team[- ]dispatch[. ](watcher|daily-summary)$/i;
 
 function valid<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
   const parsed = parse(schema, given);
-  if ("errors" in parsed) throw new UserError((t) => allOf(parsed.errors, t).join("; "));
+  if ("errors" in parsed) throw new UserError((t) => localizeAll(parsed.errors, t).join("; "));
   return parsed.value;
 }
 
@@ -82,7 +82,7 @@ export async function jobsIn(file: string, config: Config): Promise<{ jobs: Defi
     : [];
   const taken = listed.length > 0 ? await namesInUse(config) : [];
   for (const given of listed) {
-    const subject = `cron ${asTyped(given.name ?? given.id)}`;
+    const subject = `cron ${stringOf(given.name ?? given.id)}`;
     try {
       const { job, text } = definitionOf(config, given);
       if ([...taken, ...jobs.map(({ name }) => name)].some((name) => name.toLowerCase() === job.name.toLowerCase()))

@@ -1,8 +1,10 @@
 // Kysely on embedded SQLite.
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import type { SqliteStatement } from "kysely";
 import { CompiledQuery, type DatabaseConnection, type Dialect, SqliteDialect, SqliteDriver } from "kysely";
+import { LRUCache } from "lru-cache";
 import { causeOf } from "../../i18n/messages.ts";
 
 export const BUSY_TIMEOUT_MS = 30_000;
@@ -47,18 +49,19 @@ export function sqliteDialect(database: DatabaseSyncInstance, explain: (error: u
       throw explain(error);
     }
   };
-  const statements = new Map<string, StatementSyncInstance>();
-  const prepare = (sql: string) => {
-    if (statements.size > CACHED_STATEMENTS) statements.clear();
-    const statement = statements.get(sql) ?? explained(() => database.prepare(sql));
-    statements.set(sql, statement);
-    return {
-      reader: /^\s*(select|pragma)|\breturning\b/.test(sql),
-      all: (values: readonly unknown[]) => explained(() => statement.all(...values)),
-      run: (values: readonly unknown[]) => explained(() => statement.run(...values)),
-      iterate: (values: readonly unknown[]) => statement.iterate(...values),
-    };
-  };
+  const statements = new LRUCache<string, SqliteStatement>({
+    max: CACHED_STATEMENTS,
+    memoMethod(sql) {
+      const statement = explained(() => database.prepare(sql));
+      return {
+        reader: statement.columns().length > 0,
+        all: (values) => explained(() => statement.all(...values)),
+        run: (values) => explained(() => statement.run(...values)),
+        iterate: (values) => statement.iterate(...values),
+      };
+    },
+  });
+  const prepare = (sql: string) => statements.memo(sql);
   const config = { database: { prepare, close: () => database.close() } };
   return Object.assign(new SqliteDialect(config), { createDriver: () => new ImmediateDriver(config) });
 }

@@ -2,11 +2,37 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import type { Language } from "../../i18n/messages.ts";
 import { faultOf, isDamage } from "../faults.ts";
 import type { Owners } from "../owners.ts";
 import { isLocked } from "./driver.ts";
+
+const RETRY_MS = 25;
+
+/** Closing the returned connection unlocks the file. */
+function lockFile(file: string): DatabaseSyncInstance {
+  const lock = new DatabaseSync(file, { timeout: 0 });
+  try {
+    lock.exec("pragma journal_mode = memory; begin exclusive");
+    return lock;
+  } catch (error) {
+    lock.close();
+    throw error;
+  }
+}
+
+export async function waitForFileLock(file: string, signal: AbortSignal): Promise<DatabaseSyncInstance> {
+  for (; ; await sleep(RETRY_MS)) {
+    signal.throwIfAborted();
+    try {
+      return lockFile(file);
+    } catch (error) {
+      if (!isLocked(error)) throw error;
+    }
+  }
+}
 
 export class LockFiles implements Owners {
   readonly self: string = randomUUID();
@@ -22,9 +48,7 @@ export class LockFiles implements Owners {
     fs.mkdirSync(this.folder, { recursive: true });
     const file = path.join(this.folder, this.self);
     try {
-      const lock = new DatabaseSync(file);
-      lock.exec("pragma journal_mode = memory; begin exclusive");
-      this.lock = lock;
+      this.lock = lockFile(file);
     } catch (error) {
       throw faultOf(error, file, this.language) ?? error;
     }

@@ -2,15 +2,28 @@
 import path from "node:path";
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import { Kysely, sql } from "kysely";
-import { causeOf, type Language } from "../../i18n/messages.ts";
+import type { LocalizedText } from "../../i18n/messages.ts";
+import { causeOf, type Language, UserError } from "../../i18n/messages.ts";
 import { faultOf, fullDisk, isOnFullDisk, type StoreFault } from "../faults.ts";
 import { migrate } from "../migrations.ts";
-import { type Db, Store, type Tables, type Writing } from "../store.ts";
+import type { Tables } from "../schema.ts";
+import type { Transaction } from "../store.ts";
+import { type Db, Store, WORKTREES_LOCK } from "../store.ts";
 import { openSqlite, sqliteDialect } from "./driver.ts";
 import { openToRead, refusalFor } from "./integrity-check.ts";
-import { LockFiles } from "./lock-files.ts";
+import { LockFiles, waitForFileLock } from "./lock-files.ts";
+import type { Shrinkage } from "./shrink.ts";
+import { bytesOf, shrink } from "./shrink.ts";
 
 const POLL_MS = 50;
+const TYPES = {
+  rowId: "integer primary key",
+  eventId: "integer primary key autoincrement",
+  integer: "integer",
+  amount: "bigint",
+};
+/** A transaction holds the one write lock of the file. */
+const LOCKS = { lockKey: undefined, requireScope() {}, serialize: async () => {} };
 
 interface Options {
   language?: Language | undefined;
@@ -19,6 +32,7 @@ interface Options {
 }
 
 export class SqliteStore extends Store {
+  readonly isShared = false;
   private readonly poll: NodeJS.Timeout;
   /** Once it has met damage, it writes no more. */
   private damaged: StoreFault | undefined;
@@ -50,7 +64,7 @@ export class SqliteStore extends Store {
     try {
       reader = openToRead(file);
       const store = new SqliteStore(file, await openSqlite(file), options);
-      await migrate(store).catch((error) => store.close().then(() => Promise.reject(error)));
+      await migrate(store, TYPES).catch((error) => store.close().then(() => Promise.reject(error)));
       return store;
     } catch (error) {
       throw refusalFor(error, file);
@@ -67,12 +81,45 @@ export class SqliteStore extends Store {
     });
   }
 
-  override async damage(): Promise<string | undefined> {
+  /** Only a scope's owner works in it, so no other key is contended between processes. */
+  override async lock(key: string, signal: AbortSignal): Promise<() => void> {
+    const unlock = await super.lock(key, signal);
+    if (key !== WORKTREES_LOCK) return unlock;
+    try {
+      const file = await waitForFileLock(`${this.location}.${key}`, signal);
+      return () => {
+        file.close();
+        unlock();
+      };
+    } catch (error) {
+      unlock();
+      throw this.explain(error);
+    }
+  }
+
+  override async diagnose(): Promise<LocalizedText | undefined> {
+    return this.damage() ?? (isOnFullDisk(this.location) ? fullDisk(this.location).text : undefined);
+  }
+
+  override async reclaimSpaceAfter<Result extends object>(work: () => Promise<Result>): Promise<Result & Shrinkage> {
+    const damage = this.damage();
+    if (damage) throw new UserError(damage);
+    const bytesBefore = bytesOf(this);
+    const result = await work();
+    const notShrunk = await shrink(this);
+    return { ...result, bytesBefore, bytesAfter: bytesOf(this), notShrunk };
+  }
+
+  private damage(): LocalizedText | undefined {
+    const damaged =
+      (cause: string): LocalizedText =>
+      (t) =>
+        t.store.damaged(this.location, cause);
     try {
       const verdict = Object.values(this.database.prepare("pragma quick_check(1)").get()).join();
-      return verdict === "ok" ? undefined : verdict.replace(/^\*.*\n/, "");
+      return verdict === "ok" ? undefined : damaged(verdict.replace(/^\*.*\n/, ""));
     } catch (error) {
-      return causeOf(error);
+      return damaged(causeOf(error));
     }
   }
 
@@ -82,13 +129,15 @@ export class SqliteStore extends Store {
     if (!this.damaged) await this.db.destroy();
   }
 
-  protected write<Result>({ run, undo, synced }: Writing<Result>): Promise<Result> {
+  protected write<Result>({ run, undo, synced }: Transaction<Result>): Promise<Result> {
     return this.db.connection().execute(async (connection) => {
       if (this.damaged) throw this.damaged;
-      const isFull = !this.options.isPruning && isOnFullDisk(this.place);
+      const isFull = !this.options.isPruning && isOnFullDisk(this.location);
       if (synced) await sql`pragma synchronous = full`.execute(connection);
       try {
-        return await connection.transaction().execute(isFull ? (db) => this.withoutChange(() => run(db)) : run);
+        return await connection
+          .transaction()
+          .execute((db) => (isFull ? this.withoutChange(() => run(db, LOCKS)) : run(db, LOCKS)));
       } catch (error) {
         undo();
         throw error;
@@ -106,12 +155,12 @@ export class SqliteStore extends Store {
     const changes = () => this.database.prepare("select total_changes() as count").get().count;
     const before = changes();
     const result = await work();
-    if (changes() !== before) throw fullDisk(this.place, this.options.language);
+    if (changes() !== before) throw fullDisk(this.location, this.options.language);
     return result;
   }
 
   private explain(error: unknown): unknown {
-    const fault = faultOf(error, this.place, this.options.language);
+    const fault = faultOf(error, this.location, this.options.language);
     if (fault?.kind === "damaged") this.damaged = fault;
     return fault ?? error;
   }

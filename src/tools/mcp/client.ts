@@ -14,7 +14,7 @@ import {
 import * as z from "zod";
 import { packageVersion, prompt } from "../../assets.ts";
 import type { Config } from "../../config/config.ts";
-import { filled } from "../../config/expand.ts";
+import { requireExpanded } from "../../config/expand.ts";
 import type { McpServer } from "../../config/peers-schema.ts";
 import { causeOf, UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
@@ -53,9 +53,9 @@ function textOf(block: ContentBlock): string {
 
 /** Streamable HTTP first, then SSE for a server that rejects it. */
 function transportsTo({ env }: Config, { url = "", headers }: McpServer, send: typeof fetch): Transport[] {
-  const address = URL.parse(filled(url, env));
+  const address = URL.parse(requireExpanded(url, env));
   if (!address || !/^https?:$/.test(address.protocol)) throw new UserError((t) => t.mcp.badUrl);
-  const sent = Object.entries(headers).map(([name, value = ""]) => [name, filled(value, env)]);
+  const sent = Object.entries(headers).map(([name, value = ""]) => [name, requireExpanded(value, env)]);
   const options = { fetch: send, requestInit: { headers: Object.fromEntries(sent) } };
   return [new StreamableHTTPClientTransport(address, options), new SSEClientTransport(address, options)];
 }
@@ -85,7 +85,7 @@ export async function connect(
   closing: AbortSignal,
 ): Promise<Connection> {
   const { command, cwd = ".", connectionTimeoutMs, requestTimeoutMs } = server;
-  const dir = config.home.expand(filled(cwd, config.env));
+  const dir = config.home.expand(requireExpanded(cwd, config.env));
   const peer: Peer | undefined = command
     ? await startPeer(config, launchOf(config, { ...server, command }, dir))
     : undefined;

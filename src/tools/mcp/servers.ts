@@ -1,7 +1,7 @@
 // The MCP servers of this process. Each is started when an agent first may use it, and again only if it has gone.
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { Config } from "../../config/config.ts";
+import type { Config, LiveConfig } from "../../config/config.ts";
 import type { McpServer } from "../../config/peers-schema.ts";
 import { causeOf, type LocalizedText, messagesIn, UserError } from "../../i18n/messages.ts";
 import { coerceArguments } from "../coerce-arguments.ts";
@@ -36,7 +36,7 @@ class Server {
   constructor(
     private readonly name: string,
     readonly settings: McpServer,
-    private readonly config: Config,
+    private readonly config: LiveConfig,
     private readonly send: typeof fetch,
   ) {}
 
@@ -67,7 +67,7 @@ class Server {
     if (this.closing.signal.aborted) throw new UserError((t) => t.mcp.replaced);
     if (this.connecting && this.connecting !== earlier) return this.connecting;
     const { config, settings, send, closing } = this;
-    this.connecting = import("./client.ts").then(({ connect }) => connect(config, settings, send, closing.signal));
+    this.connecting = import("./client.ts").then(({ connect }) => connect(config(), settings, send, closing.signal));
     return this.connecting;
   }
 
@@ -101,7 +101,7 @@ export class McpServers {
   private readonly servers = new Map<string, Server>();
 
   constructor(
-    private readonly config: Config,
+    private readonly config: LiveConfig,
     private readonly send: typeof fetch,
   ) {}
 
@@ -118,7 +118,7 @@ export class McpServers {
 
   /** Ends the servers whose entries the config has changed or dropped. */
   closeOutdated(): Promise<void> {
-    return this.close((name, settings) => isDeepStrictEqual(settings, this.config.mcp.servers[name]));
+    return this.close((name, settings) => isDeepStrictEqual(settings, this.config().mcp.servers[name]));
   }
 
   async close(isKept = (_name: string, _settings: McpServer) => false): Promise<void> {

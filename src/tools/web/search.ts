@@ -1,7 +1,7 @@
 // The search back ends. To add one, add a row.
 import * as z from "zod";
 import type { Config } from "../../config/config.ts";
-import { filled } from "../../config/expand.ts";
+import { requireExpanded } from "../../config/expand.ts";
 
 const RESULTS = 8;
 
@@ -70,7 +70,10 @@ export async function search(config: Config, query: string, send: typeof fetch, 
   const backend = searchBackend(config);
   if (!backend) throw new Error("No search back end is set.");
   const [path, init] = backend.request(query, backend.key);
-  const response = await send(filled(backend.baseUrl, config.env).replace(/\/+$/, "") + path, { ...init, signal });
+  const response = await send(requireExpanded(backend.baseUrl, config.env).replace(/\/+$/, "") + path, {
+    ...init,
+    signal,
+  });
   const body = await response.text();
   if (!response.ok) throw new Error(`${backend.name} answered with status ${response.status}: ${body.slice(0, 300)}`);
   const found = answer.parse(JSON.parse(body));

@@ -1,12 +1,18 @@
 // Gives the free pages of a SQLite store back to the disk. That is one transaction, which writes the whole file again.
 import path from "node:path";
 import { sql } from "kysely";
-import { freeBytesIn, lacksRoom } from "../store/faults.ts";
-import { livingAmong } from "../store/owners.ts";
-import { journalOf, sizeOf } from "../store/sqlite/integrity-check.ts";
-import type { Store } from "../store/store.ts";
+import { freeBytesIn, lacksRoom } from "../faults.ts";
+import { livingAmong } from "../owners.ts";
+import type { Store } from "../store.ts";
+import { journalOf, sizeOf } from "./integrity-check.ts";
 
-export const bytesOf = ({ place }: Store): number => sizeOf(place) + sizeOf(journalOf(place));
+export interface Shrinkage {
+  bytesBefore: number;
+  bytesAfter: number;
+  notShrunk: "in-use" | "no-room" | undefined;
+}
+
+export const bytesOf = ({ location }: Store): number => sizeOf(location) + sizeOf(journalOf(location));
 
 async function isInUse({ db, owners }: Store): Promise<boolean> {
   const rows = await db
@@ -19,8 +25,8 @@ async function isInUse({ db, owners }: Store): Promise<boolean> {
   return (await livingAmong(owners, names)).size > 0;
 }
 
-/** Gives what has kept it from that, if there was anything to give back. */
-export async function shrink(store: Store): Promise<"in-use" | "no-room" | undefined> {
+/** Returns what prevented it, if there were free pages. */
+export async function shrink(store: Store): Promise<Shrinkage["notShrunk"]> {
   const { rows } = await sql<{ free: number; usedBytes: number }>`
     select freelist_count as free, (page_count - freelist_count) * page_size as usedBytes
     from pragma_freelist_count, pragma_page_count, pragma_page_size`.execute(store.db);
@@ -30,7 +36,7 @@ export async function shrink(store: Store): Promise<"in-use" | "no-room" | undef
   try {
     await sql`pragma wal_checkpoint(truncate)`.execute(store.db);
     // Once for a temporary copy, and once for the journal.
-    if (freeBytesIn(path.dirname(store.place)) < 2 * usedBytes) return "no-room";
+    if (freeBytesIn(path.dirname(store.location)) < 2 * usedBytes) return "no-room";
     await sql`vacuum`.execute(store.db);
     await sql`pragma wal_checkpoint(truncate)`.execute(store.db);
     return undefined;

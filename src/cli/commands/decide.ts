@@ -1,0 +1,66 @@
+// The commands with which a person steps in: `approve`, `reject`, `provide`, `retry`, `skip`, `rerun` and `cancel`.
+
+import type { ProjectRef } from "../../projects/lifecycle.ts";
+import type { RunFlags } from "../../projects/options.ts";
+import { runOptionsOf } from "../../projects/options.ts";
+import { readPlan } from "../../projects/plan/validate.ts";
+import type { PersonEvent } from "../../projects/scheduler/scheduler.ts";
+import { requestSummaryOf } from "../../projects/views/request.ts";
+import type { Change } from "../../store/store.ts";
+import type { Context, ExitCode } from "../context.ts";
+import { EXIT, warn } from "../context.ts";
+import { follow } from "./run.ts";
+
+/** Commits the change, and follows the project unless another process is working on it. */
+async function commitAndFollow(context: Context, project: ProjectRef, change: Change<boolean>): Promise<ExitCode> {
+  const { engine, terminal, t } = context;
+  if (await engine.store.transact(change)) return follow(context, project);
+  if (context.json) terminal.printJson((await engine.projectViews.snapshot(project.id)).file);
+  else terminal.print(t.cli.recorded(project.name));
+  return EXIT.done;
+}
+
+export async function decide(context: Context, name: string, event: PersonEvent): Promise<ExitCode> {
+  const { projects, projectViews } = context.engine;
+  const project = await projectViews.findPlanned(name);
+  return commitAndFollow(context, project, await projects.prepareDecision(project.id, event));
+}
+
+export async function rerun(
+  context: Context,
+  name: string,
+  taskId: string | undefined,
+  flags: RunFlags & { plan?: string; note?: string },
+): Promise<ExitCode> {
+  const { engine, terminal, t } = context;
+  const project = await engine.projectViews.findPlanned(name);
+  const options = runOptionsOf(engine.config, flags);
+  const edited = flags.plan ? await readPlan(flags.plan, engine.config) : undefined;
+  const { due, warnings, change } = await engine.projects.prepareRerun(project.id, {
+    taskId,
+    edited,
+    note: flags.note ?? "",
+    options,
+  });
+  warn(context, warnings);
+  terminal.tell(
+    due.length > 0
+      ? t.rerun.due(
+          due.slice(0, 20).map(({ id }) => id),
+          due.length,
+        )
+      : t.rerun.nothing,
+  );
+  return commitAndFollow(context, project, change);
+}
+
+export async function cancel(context: Context, name: string): Promise<ExitCode> {
+  const { engine, terminal, json, t } = context;
+  const project = await engine.projectViews.find(name);
+  if (await engine.store.transact((tx) => engine.projects.cancel(tx, project.id)))
+    return follow(context, project).then(() => EXIT.done);
+  const view = await engine.projectViews.get(project.id);
+  if (json) terminal.printJson("file" in view ? view.file : requestSummaryOf(view));
+  else terminal.print("file" in view ? view.file.summary || t.cli.recorded(project.name) : view.report);
+  return EXIT.done;
+}

@@ -1,0 +1,49 @@
+// A project that has no graph, as people and programs see it.
+
+import type { Messages } from "../../i18n/messages.ts";
+import type { Usage } from "../../models/usage.ts";
+import { isProviderBlocker } from "../../runtime/blocking.ts";
+import { readScope } from "../../sessions/store/scopes.ts";
+import { usageOfScope } from "../../sessions/store/usage.ts";
+import type { Owners } from "../../store/owners.ts";
+import type { Db } from "../../store/store.ts";
+import type { ProjectHeader, ProjectRef, ProjectRequest } from "../lifecycle.ts";
+import { blockedText, plannerRunOf } from "../planner/requests.ts";
+
+export interface RequestView extends ProjectRef {
+  request: ProjectRequest;
+  status: "planning" | "paused" | "blocked" | "awaiting-approval" | "failed" | "cancelled";
+  /** Why it is blocked or has failed. */
+  error: string | undefined;
+  /** How it stands in full sentences, with the way to go on. */
+  report: string;
+  usage: Usage;
+  createdAt: number;
+  updatedAt: number;
+}
+
+export async function requestViewOf(
+  db: Db,
+  owners: Owners,
+  header: ProjectHeader,
+  request: ProjectRequest,
+  t: Messages,
+): Promise<RequestView> {
+  const { id, name, phase, createdAt, updatedAt } = header;
+  const { blocker } = await plannerRunOf(db, id);
+  const view = { id, name, request, createdAt, updatedAt, usage: await usageOfScope(db, id), error: request.error };
+  if (phase === "failed") return { ...view, status: phase, report: request.error ?? "" };
+  if (phase === "cancelled" || phase === "awaiting-approval")
+    return { ...view, status: phase, report: t.request[phase](name) };
+  if (isProviderBlocker(blocker))
+    return { ...view, status: "blocked", error: blocker.error, report: blockedText(blocker, t) };
+  const status = (await owners.isAlive((await readScope(db, id)).owner)) ? "planning" : "paused";
+  return { ...view, status, report: t.request[status](name) };
+}
+
+/** With the fields of a project's summary. */
+export const requestSummaryOf = ({ name, request, status, error, usage, createdAt, updatedAt }: RequestView) => ({
+  ...{ project: name, goal: request.text, status, dir: request.options.dir ?? "" },
+  ...{ created: new Date(createdAt).toISOString(), updated: new Date(updatedAt).toISOString() },
+  ...{ usage, blockedReason: error, tasksDone: 0, tasksTotal: 0 },
+});

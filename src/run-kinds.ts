@@ -1,0 +1,30 @@
+// What each kind of run does at its start, in its turns and at its end. This is how `sessions/` reaches projects
+// without importing them.
+import type { Deps } from "./deps.ts";
+import { runAttempt } from "./projects/attempts/run-attempt.ts";
+import { announce } from "./sessions/announce.ts";
+import { outcomeText, recordReply } from "./sessions/replies.ts";
+import type { RunKindTable } from "./sessions/run-kind.ts";
+
+/** `deps` is asked only when a run needs it, since the parts that it returns need this table themselves. */
+export const runKindTable = (
+  deps: () => Deps<"config" | "store" | "lifecycle" | "scheduler" | "worktrees">,
+): RunKindTable => ({
+  chat: {
+    isInteractive: true,
+    onEnd: (tx, { session, outcome }) =>
+      recordReply(tx, session, { text: outcomeText(outcome), isError: outcome.status !== "success" }),
+  },
+  subagent: { isInteractive: true, onEnd: (tx, end) => announce(deps(), tx, end) },
+  // Its answer has gone to the sender as it ended.
+  send: { isInteractive: true },
+  // The supervisor reads its outcome, since to start a project takes more than a transaction.
+  plan: { isInteractive: false },
+  task: {
+    isInteractive: false,
+    onStart: (tx, run, attempt) => deps().scheduler.apply(tx, run.scopeId, { ...attempt, type: "started" }),
+    runTurn: (turn) => runAttempt(deps(), turn),
+    onEnd: (tx, end, attempt) => deps().scheduler.onAttemptEnd(tx, end, attempt),
+  },
+  replan: { isInteractive: false, onEnd: (tx, end, attempt) => deps().scheduler.onReplanEnd(tx, end, attempt) },
+});

@@ -1,0 +1,37 @@
+// What a conversation's scope needs from the supervisor. Its turns need nothing, so that is only to be released.
+import type { Deps } from "../deps.ts";
+import { messagesIn } from "../i18n/messages.ts";
+import { postToListeners } from "../sessions/replies.ts";
+import { readScope } from "../sessions/store/scopes.ts";
+import { conversationIn } from "../sessions/store/sessions.ts";
+import type { Tx } from "../store/store.ts";
+import { blockageOf, unblockRuns } from "./blocking.ts";
+import type { ScopeWork } from "./supervisor.ts";
+
+export async function conversationWork(
+  deps: Deps<"config" | "store" | "agents" | "lease">,
+  scopeId: string,
+): Promise<ScopeWork | undefined> {
+  const { config, store, agents, lease } = deps;
+  const session = await conversationIn(store.db, scopeId);
+  if (!session) return undefined;
+  const release = async (tx: Tx) => {
+    // In a cluster, another holder may have been first.
+    const isFirst = (await readScope(tx.db, scopeId)).owner !== null;
+    const blockage = (await lease.release(tx, scopeId)) && isFirst && (await blockageOf(tx.db, config(), scopeId));
+    if (!blockage) return;
+    const t = messagesIn(config().language);
+    const isOutage = blockage.reasons.every((reason) => reason === "outage");
+    await postToListeners(
+      tx,
+      session,
+      `${blockage.text(t)}\n${isOutage ? t.outage.goesOnByItself : t.caps.writeAgain}`,
+    );
+  };
+  return {
+    name: session.key,
+    preflight: async () => agents.check({ ...session, scope: (await readScope(store.db, scopeId)).settings }),
+    advance: async (isBusy) => (isBusy ? undefined : store.transact(release, { lock: scopeId })),
+    unblock: (tx) => unblockRuns(tx, scopeId),
+  };
+}

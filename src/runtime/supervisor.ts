@@ -1,0 +1,221 @@
+// What does the scope need next? The supervisor asks that of each scope whose lease this process holds, whenever the
+// store changes, until the scope is at rest and released. Fronts only commit changes and wait.
+
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import type { Deps } from "../deps.ts";
+import { causeOf, messagesIn } from "../i18n/messages.ts";
+import { StaleClaimError } from "../sessions/store/runs.ts";
+import { readScope } from "../sessions/store/scopes.ts";
+import { openSends } from "../sessions/store/sends.ts";
+import { GracefulShutdown, Paused } from "../shutdown.ts";
+import { recordNotice } from "../store/events.ts";
+import { isStoreFault, lacksRoom } from "../store/faults.ts";
+import type { Db, Tx } from "../store/store.ts";
+import { requeueStopped } from "./recovery.ts";
+import { ScopeFault } from "./run-queue.ts";
+import { Workload } from "./workload.ts";
+
+/** A project or a conversation, as the supervisor sees it. */
+export interface ScopeWork {
+  name: string;
+  /** Refuses if the work could not go on in this process. */
+  preflight(): Promise<unknown>;
+  /** Takes the next step, and releases the lease once there is none. It is idempotent, and safe to cut off anywhere. */
+  advance(isBusy: boolean): Promise<void>;
+  /** Lets its blocked runs try again. */
+  unblock(tx: Tx): Promise<unknown>;
+}
+
+export interface Timing {
+  /** Neither a process's death nor a deadline changes the store, so both are polled for. */
+  heartbeatMs: number;
+  /** Changes that come sooner after a tick share the next one. */
+  minTickMs: number;
+  /** How often a busy scope is advanced, which only refreshes copies of it. */
+  refreshMs: number;
+}
+
+export interface WaitOptions {
+  /** Asked after each tick. By default the wait ends when the scope is at rest. */
+  until?(isAtRest: boolean): Promise<boolean> | boolean;
+  /** Collects the scope, and those that it turns out to wait for. */
+  involved?: Set<string>;
+}
+
+interface Waiter extends Required<WaitOptions> {
+  scopeId: string;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+/** However large a project is, refreshing its copies takes no more than this share of the time. */
+const REFRESH_SHARE = 0.05;
+
+export class Supervisor {
+  private readonly waiters = new Set<Waiter>();
+  private readonly advancing = new Map<string, Promise<void>>();
+  private readonly refreshAt = new Map<string, number>();
+  private readonly pausing = new Map<string, Promise<void>>();
+  private ticks: Promise<void> = Promise.resolve();
+  private tickedAt = 0;
+  private isTickDue = false;
+  private heartbeat: NodeJS.Timeout | undefined;
+  private stopped: Promise<void> | undefined;
+
+  constructor(
+    private readonly deps: Deps<"config" | "store" | "lease" | "queue" | "executor" | "workIn">,
+    private readonly shutdown: AbortController,
+    private readonly timing: Timing,
+  ) {}
+
+  /** Until this is called, a process only records changes, and takes no turn. */
+  start(): void {
+    if (!this.heartbeat && !this.shutdown.signal.aborted) {
+      this.heartbeat = setInterval(() => this.schedule(), this.timing.heartbeatMs);
+      this.deps.store.watch(() => this.schedule());
+    }
+    this.schedule();
+  }
+
+  /** Another process may do the work. If that one goes, this one takes over. */
+  async waitFor(
+    scopeId: string,
+    { until = (isAtRest) => isAtRest, involved = new Set() }: WaitOptions = {},
+  ): Promise<void> {
+    const { signal } = this.shutdown;
+    if (signal.aborted) return this.stop().then(() => Promise.reject(signal.reason));
+    this.start();
+    return new Promise((resolve, reject) =>
+      this.waiters.add({ scopeId, until, involved: involved.add(scopeId), resolve, reject }),
+    );
+  }
+
+  /** Stops every turn where it is, and lets all scopes go. */
+  stop(reason: unknown = new Paused()): Promise<void> {
+    this.stopped ??= Promise.resolve().then(() => this.windDown(reason));
+    this.shutdown.abort(reason);
+    return this.stopped;
+  }
+
+  /** Only a fault of the store stops the process. Any other error pauses its own scope, and loses nothing. */
+  onFault(error: unknown, scopeId?: string): void {
+    if (error instanceof ScopeFault) this.onFault(error.cause, error.scopeId);
+    else if (scopeId === undefined || error instanceof Paused || isStoreFault(error)) this.stop(error);
+    else if (!this.pausing.has(scopeId)) {
+      const done = this.pauseScope(scopeId, error).catch((fault) => void this.stop(fault));
+      this.pausing.set(
+        scopeId,
+        done.finally(() => this.pausing.delete(scopeId)),
+      );
+    }
+  }
+
+  private schedule(): void {
+    if (this.isTickDue || this.shutdown.signal.aborted) return;
+    this.isTickDue = true;
+    this.ticks = this.ticks
+      .then(() => this.debounce())
+      .then(() => this.runTick())
+      .catch((error) => this.onFault(error));
+  }
+
+  /** At the least it lets the I/O that is ready come first, so that runs which end together share a tick. */
+  private async debounce(): Promise<void> {
+    const waitMs = this.tickedAt + this.timing.minTickMs - Date.now();
+    await (waitMs > 0 ? sleep(waitMs) : setImmediate());
+    await Promise.all(this.pausing.values());
+    this.isTickDue = false;
+  }
+
+  private async runTick(): Promise<void> {
+    const { store, lease, queue, executor } = this.deps;
+    const { signal } = this.shutdown;
+    if (signal.aborted || lease.held.size + executor.active.size + this.waiters.size === 0) return;
+    const workload = new Workload(await queue.poll(), await openSends(store.db));
+    if (signal.aborted) return;
+    for (const scopeId of [...lease.held]) {
+      for (const other of workload.dependenciesOf(scopeId)) await this.takeOver(other, () => true);
+      this.advance(scopeId, workload.isBusy(scopeId) || executor.turnsIn(scopeId).length > 0);
+    }
+    for (const waiter of [...this.waiters])
+      if (await this.isOver(waiter, workload)) this.settle(waiter, waiter.resolve);
+    for (const scopeId of this.refreshAt.keys()) if (!lease.held.has(scopeId)) this.refreshAt.delete(scopeId);
+    this.tickedAt = Date.now();
+  }
+
+  /** In the background, since a step may run git or walk a directory. One scope takes one step at a time. */
+  private advance(scopeId: string, isBusy: boolean): void {
+    const { store, lease, workIn } = this.deps;
+    if (this.advancing.has(scopeId) || (isBusy && Date.now() < (this.refreshAt.get(scopeId) ?? 0))) return;
+    const began = performance.eventLoopUtilization();
+    const step = async () => {
+      const work = await workIn(scopeId);
+      await (work ? work.advance(isBusy) : store.transact((tx) => lease.release(tx, scopeId)));
+      const tookMs = performance.eventLoopUtilization(began).active;
+      this.refreshAt.set(scopeId, Date.now() + Math.max(this.timing.refreshMs, tookMs / REFRESH_SHARE));
+    };
+    const done = step().catch((error) => this.onFault(error, scopeId));
+    this.advancing.set(
+      scopeId,
+      done.finally(() => this.advancing.delete(scopeId)),
+    );
+  }
+
+  private async takeOver(scopeId: string, hasWork: (db: Db) => Promise<boolean> | boolean): Promise<void> {
+    const { store, lease } = this.deps;
+    if (lease.held.has(scopeId) || !(await lease.isAvailable(await readScope(store.db, scopeId)))) return;
+    await store.transact(async (tx) => (await hasWork(tx.db)) && lease.acquire(tx, scopeId));
+  }
+
+  private async isOver({ scopeId, until, involved }: Waiter, workload: Workload): Promise<boolean> {
+    const { store, lease } = this.deps;
+    const hasWork = async (db: Db) => {
+      const { owner, isPaused } = await readScope(db, scopeId);
+      return owner !== null || isPaused || (await Workload.read(db)).isBusy(scopeId);
+    };
+    for (const id of involved) for (const other of workload.dependenciesOf(id)) involved.add(other);
+    if (lease.held.has(scopeId)) return until(false);
+    // `workload` may be older than the waiter, so the answer comes from a fresh snapshot.
+    if (!(await store.read(hasWork))) return until(![...involved].some((id) => lease.held.has(id)));
+    await this.takeOver(scopeId, hasWork);
+    return until(false);
+  }
+
+  private settle(waiter: Waiter, outcome: () => void): void {
+    if (this.waiters.delete(waiter)) outcome();
+  }
+
+  private async pauseScope(scopeId: string, error: unknown): Promise<void> {
+    const { config, store, lease, executor } = this.deps;
+    const text = config().secrets.mask(messagesIn(config().language).run.pausedByError(causeOf(error)));
+    await executor.abortAll(new StaleClaimError(), scopeId);
+    await store.transact(async (tx) => {
+      await requeueStopped(tx, scopeId);
+      await lease.giveUp(tx, scopeId, { paused: true });
+      recordNotice(tx, scopeId, text);
+      // A conversation that waits for this scope would take it over again at once.
+      for (const id of [...lease.held])
+        if ((await Workload.read(tx.db)).dependenciesOf(id).includes(scopeId))
+          tx.onCommit(() => this.onFault(error, id));
+    });
+    for (const waiter of this.waiters) if (waiter.scopeId === scopeId) this.settle(waiter, () => waiter.reject(error));
+  }
+
+  private async windDown(reason: unknown): Promise<void> {
+    const { store, lease, executor, workIn } = this.deps;
+    clearInterval(this.heartbeat);
+    store.stopWaiting(reason);
+    await this.ticks;
+    await executor.abortAll(reason);
+    await Promise.all([...this.advancing.values(), ...this.pausing.values()]);
+    // A disk that stays too full for one text must not count as a run that keeps killing its process.
+    const orderly = reason instanceof Paused ? reason : lacksRoom(reason) && new GracefulShutdown();
+    const suspend = async (paused: Paused) => {
+      await lease.suspendAll(paused);
+      for (const scopeId of lease.held) await (await workIn(scopeId))?.advance(true);
+    };
+    if (orderly) await suspend(orderly).catch(() => {});
+    store.owners.leave();
+    for (const { reject } of this.waiters) reject(reason);
+  }
+}

@@ -1,0 +1,21 @@
+// Which caps on spending hold in a scope.
+import type { Config } from "../config/config.ts";
+import type { ScopeSettings } from "./store/scopes.ts";
+
+export interface Caps {
+  /** 0 is no cap, whatever the config's default says. */
+  maxTokens?: number | undefined;
+  maxCostUsd?: number | undefined;
+  /** What the spending is counted under, if not the scope's own id. */
+  budgetId?: string | undefined;
+}
+
+/** The caps that hold in a scope. Work that it starts elsewhere takes these along, and so spends from the same budget. */
+export function capsOf({ agents }: Config, { budgetId, ...scope }: ScopeSettings): Caps {
+  const { maxTokens = agents.defaults.caps.maxTokens, maxCostUsd = agents.defaults.caps.maxCost } = scope;
+  return { maxTokens, maxCostUsd, budgetId };
+}
+
+/** Either cap, or `off` for either, replaces the default. */
+export const hasDefaultCap = ({ maxTokens, maxCostUsd }: Caps): boolean =>
+  maxTokens === undefined && maxCostUsd === undefined;
