@@ -1,4 +1,4 @@
-// What Muster needs of a channel. To add one, write a `ChannelAdapter` and add a line to `links.ts`.
+// What Muster needs of a channel. To add one, write a `ChannelAdapter` and add a line to `adapters.ts`.
 import type { ChannelAddress } from "../outbox/addresses.ts";
 
 export interface Button {
@@ -52,9 +52,9 @@ export interface ChannelAdapter {
   /** In UTF-16 code units. */
   maxLength: number;
   send(to: ChannelAddress["to"], message: Outgoing, signal: AbortSignal): Promise<void>;
-  /** Gives the thread's `to`. */
+  /** Returns the thread's `to`. */
   openThread?(at: ChannelAddress["to"], name: string, signal: AbortSignal): Promise<ChannelAddress["to"]>;
-  /** Proves the token, and gives the bot's name. */
+  /** Proves the token, and returns the bot's name. */
   identify?(signal: AbortSignal): Promise<string>;
   /** Goes on until it is aborted or fails. */
   listen?(inbound: InboundListener, signal: AbortSignal): Promise<void>;

@@ -5,7 +5,7 @@ import { requireExpanded } from "../config/expand.ts";
 import { UserError } from "../i18n/messages.ts";
 import type { ChannelAdapter, Credentials } from "./adapter.ts";
 
-const LINKS: Record<Channel, () => Promise<(credentials: Credentials) => ChannelAdapter>> = {
+const LOADERS: Record<Channel, () => Promise<(credentials: Credentials) => ChannelAdapter>> = {
   discord: async () => (await import("./discord.ts")).discordAdapter,
   telegram: async () => (await import("./telegram.ts")).telegramAdapter,
   webhook: async () => (await import("./webhook.ts")).webhookAdapter,
@@ -27,5 +27,5 @@ function credentialsOf({ env }: Config, account: Account): Omit<Credentials, "fe
 
 export async function openAdapter(config: Config, account: Account, send: typeof fetch): Promise<ChannelAdapter> {
   const credentials = { ...credentialsOf(config, account), fetch: send };
-  return (await LINKS[account.channel]())(credentials);
+  return (await LOADERS[account.channel]())(credentials);
 }

@@ -21,18 +21,13 @@ async function checkpointOf({ projectViews }: Engine, db: Db, eventId: number) {
   return checkpoint;
 }
 
-/** The change returns the answer for the one who decided. */
-export async function decision(
-  engine: Engine,
-  eventId: number,
-  note: string | undefined,
-  t: Messages,
-): Promise<Change<string>> {
+/** Approves, or with a note rejects. The change returns the reply to the sender. */
+export async function decision(engine: Engine, eventId: number, note: string | undefined, t: Messages) {
   const { id, name, taskId } = await engine.store.read((db) => checkpointOf(engine, db, eventId));
   const event =
     note === undefined ? ({ type: "approve", taskId } as const) : ({ type: "reject", taskId, note } as const);
   const record = await engine.projects.prepareDecision(id, event);
-  return async (tx) => {
+  return async (tx: Tx): Promise<string> => {
     await checkpointOf(engine, tx.db, eventId);
     await record(tx);
     return t.slash.decided[event.type](name, taskId);

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../engine.ts";
 import { type LocalizedText, messagesIn } from "../i18n/messages.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
-import { findDelivery, listDeliveries, post, troubleWith } from "../outbox/outbox.ts";
+import { deliveryProblem, findDelivery, listDeliveries, post } from "../outbox/outbox.ts";
 import { whilePolling } from "../polling.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import { OutboxSender } from "./outbox-sender.ts";
@@ -14,17 +14,17 @@ export class CommandSender {
   /** For a command that sends without having run anything: what it posts, or what a crash has left. */
   isNeeded = false;
   private readonly outboxSender: OutboxSender;
-  private readonly told = new Set<string>();
+  private readonly reportedIds = new Set<string>();
 
   constructor(
     private readonly engine: Engine,
-    private readonly front: { signal: AbortSignal; tell(trouble: LocalizedText): void },
+    private readonly front: { signal: AbortSignal; warn(problem: LocalizedText): void },
   ) {
     // What goes wrong meanwhile is among the events that the command shows.
     this.outboxSender = new OutboxSender(engine, { info() {}, warn() {} });
   }
 
-  /** Sends while the work goes on, and for a moment after. Tells what is left. */
+  /** Sends while the work goes on, and for a moment after. Warns of the messages that remain unsent. */
   async during<Result>(work: () => Promise<Result>): Promise<Result> {
     const { engine, front, outboxSender } = this;
     if (engine.config.accounts.length === 0) return work();
@@ -36,10 +36,10 @@ export class CommandSender {
       if (!(await this.isResponsible())) return result;
       await outboxSender.flush(front.signal);
       const left = (await listDeliveries(engine.store.db)).filter(
-        ({ id, createdAt, error }) => createdAt >= began && error && !this.told.has(id),
+        ({ id, createdAt, error }) => createdAt >= began && error && !this.reportedIds.has(id),
       );
-      const troubles = new Map(left.map(troubleWith).map((text) => [text(messagesIn()), text]));
-      for (const text of troubles.values()) front.tell(text);
+      const problems = new Map(left.map(deliveryProblem).map((text) => [text(messagesIn()), text]));
+      for (const text of problems.values()) front.warn(text);
       return result;
     } finally {
       await outboxSender.close();
@@ -51,12 +51,12 @@ export class CommandSender {
     const { store, config } = this.engine;
     this.isNeeded = true;
     const id = await store.transact((tx) => post(tx, address, { text }));
-    this.told.add(id);
+    this.reportedIds.add(id);
     for (const until = Date.now() + config.agents.defaults.subagents.announceTimeoutMs; ; await sleep(POLL_MS / 4)) {
       this.front.signal.throwIfAborted();
       const delivery = await findDelivery(store.db, id);
       if (!delivery) return undefined;
-      if (delivery.state !== "due" || Date.now() > until) return troubleWith(delivery);
+      if (delivery.state !== "due" || Date.now() > until) return deliveryProblem(delivery);
     }
   }
 

@@ -21,14 +21,8 @@ import {
   Routes,
 } from "discord.js";
 import * as z from "zod";
-import {
-  type ChannelAdapter,
-  type ChatRef,
-  type Credentials,
-  type InboundListener,
-  type InboundMessage,
-  rootCause,
-} from "./adapter.ts";
+import type { ChannelAdapter, ChatRef, Credentials, InboundListener, InboundMessage } from "./adapter.ts";
+import { rootCause } from "./adapter.ts";
 import { StoppableShards } from "./discord-shards.ts";
 
 const MAX_THREAD_CHARS = 100;
@@ -60,16 +54,8 @@ function chatRefOf(channel: Channel, senderId: string): ChatRef {
   };
 }
 
-function inboundOf({
-  id,
-  author,
-  channel,
-  client,
-  content,
-  mentions,
-  system,
-  attachments,
-}: Message): InboundMessage | undefined {
+function inboundOf(message: Message): InboundMessage | undefined {
+  const { id, author, channel, client, content, mentions, system, attachments } = message;
   if (author.bot || system) return undefined;
   const text = content.replace(new RegExp(`<@!?${client.user.id}>`, "g"), "");
   const mentionsBot = text !== content || mentions.repliedUser?.id === client.user.id;
@@ -99,26 +85,15 @@ async function catchUp(client: Client, listener: InboundListener): Promise<void>
 
 async function onButtonPress(client: Client, interaction: Interaction, listener: InboundListener): Promise<void> {
   if (!interaction.isButton()) return;
-  const { id, user, customId } = interaction;
+  const { id, user, customId: data } = interaction;
   const channel = interaction.channel ?? (await client.channels.fetch(interaction.channelId));
-  if (channel)
-    await listener.onInbound({
-      kind: "press",
-      id,
-      senderId: user.id,
-      room: chatRefOf(channel, user.id),
-      data: customId,
-    });
+  const room = channel && chatRefOf(channel, user.id);
+  if (room) await listener.onInbound({ kind: "press", id, senderId: user.id, room, data });
   // This only stops the button's spinner, and Discord rejects it after three seconds.
   await interaction.deferUpdate().catch(() => {});
 }
 
-async function listen(
-  token: string,
-  rest: Partial<RESTOptions>,
-  listener: InboundListener,
-  signal: AbortSignal,
-): Promise<void> {
+async function listen(token: string, rest: Partial<RESTOptions>, listener: InboundListener, signal: AbortSignal) {
   const failure = new AbortController();
   const ended = AbortSignal.any([signal, failure.signal]);
   const makeCache = Options.cacheWithLimits({ MessageManager: 0 });
@@ -193,12 +168,10 @@ export function discordAdapter({ token: typed, apiRoot }: Credentials): ChannelA
       await post(Routes.channelMessages(channelId), body, signal);
     },
 
-    openThread: (at, name, signal) =>
-      post(
-        Routes.threads(at),
-        { name: name.slice(0, MAX_THREAD_CHARS).toWellFormed(), type: ChannelType.PublicThread },
-        signal,
-      ),
+    openThread(at, name, signal) {
+      const thread = { name: name.slice(0, MAX_THREAD_CHARS).toWellFormed(), type: ChannelType.PublicThread };
+      return post(Routes.threads(at), thread, signal);
+    },
 
     identify: async (signal) =>
       z.object({ username: z.string() }).parse(await signedIn().get(Routes.user(), { signal })).username,

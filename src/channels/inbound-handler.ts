@@ -2,15 +2,16 @@
 // transaction, so it is handled once whenever the process dies.
 import type { Account } from "../config/accounts.ts";
 import type { Engine } from "../engine.ts";
-import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
+import { asUserError, type Log, messagesIn, UserError } from "../i18n/messages.ts";
 import { addressKey, type ChannelAddress } from "../outbox/addresses.ts";
 import { post } from "../outbox/outbox.ts";
 import { isSlashCommand } from "../sessions/commands/slash.ts";
-import type { Session } from "../sessions/store/sessions.ts";
+import type { Session } from "../sessions/service.ts";
 import type { Change, Tx } from "../store/store.ts";
 import type { InboundListener, InboundMessage } from "./adapter.ts";
 import { decision, dropQuestion, press, questionTo } from "./buttons.ts";
-import { cursorsOf, markHandled, moveCursor, nextInbound, type Received, storeInbound } from "./inbound-store.ts";
+import type { Received } from "./inbound-store.ts";
+import { cursorsOf, markHandled, moveKnownCursor, nextInbound, setCursor, storeInbound } from "./inbound-store.ts";
 import { parentSessionKey, routeOf } from "./routing.ts";
 
 const MAX_STRANGERS_LOGGED = 100;
@@ -33,18 +34,12 @@ async function isForBot({ store, sessionViews }: Engine, account: Account, arriv
   if (arrival.kind === "press" || arrival.mentionsBot || room.kind === "direct") return true;
   if (!(account.rooms[room.guildId ?? room.id]?.requireMention ?? account.rooms["*"]?.requireMention)) return true;
   const received = { account, arrival };
-  return (
-    (await sessionViews.isBound(addressOf(received))) || (await questionTo(store.db, askedOf(received))) !== undefined
-  );
+  if (await sessionViews.isBound(addressOf(received))) return true;
+  return (await questionTo(store.db, askedOf(received))) !== undefined;
 }
 
 /** `current` returns the account as the config has it now, so that a change of `allowFrom` holds at once. */
-export function inboundListenerFor(
-  engine: Engine,
-  current: () => Account,
-  log: Log,
-  connected: InboundListener["connected"],
-): InboundListener {
+export function inboundListenerFor(engine: Engine, current: () => Account, log: Log, connected: (bot: string) => void) {
   const { store } = engine;
   const strangers = new Set<string>();
   return {
@@ -57,32 +52,26 @@ export function inboundListenerFor(
       if (!isListed && !strangers.has(senderId)) {
         if (strangers.size >= MAX_STRANGERS_LOGGED) strangers.clear();
         strangers.add(senderId);
-        log.warn({ channel: account.channel, senderId }, (t) =>
-          t.channel.stranger(senderId, `${account.key}.allowFrom`),
-        );
+        const setting = `${account.key}.allowFrom`;
+        log.warn({ channel: account.channel, senderId }, (t) => t.channel.stranger(senderId, setting));
       }
-      const isHeard = isListed && (await isForBot(engine, account, arrival));
+      const isAccepted = isListed && (await isForBot(engine, account, arrival));
       const masked = arrival.kind === "text" ? { ...arrival, text: engine.config.secrets.mask(arrival.text) } : arrival;
       const record = async (tx: Tx) => {
-        if (arrival.kind !== "press") await moveCursor(tx, account, room.to, arrival.id, isHeard);
-        if (isHeard) await storeInbound(tx, account, masked);
+        if (arrival.kind !== "press")
+          await (isAccepted ? setCursor : moveKnownCursor)(tx, account, room.to, arrival.id);
+        if (isAccepted) await storeInbound(tx, account, masked);
       };
-      await store.transact(record, { synced: isHeard });
+      await store.transact(record, { synced: isAccepted });
     },
-  };
+  } satisfies InboundListener;
 }
 
 async function sessionFor(engine: Engine, tx: Tx, received: Received): Promise<Session> {
-  const {
-    account,
-    arrival: { room },
-  } = received;
-  const { agentId, key } = routeOf(engine.config, account, room);
-  const chat = {
-    address: addressOf(received),
-    threadsAt: room.threadsAt,
-    around: parentSessionKey(engine.config, account, room),
-  };
+  const { account, arrival } = received;
+  const { agentId, key } = routeOf(engine.config, account, arrival.room);
+  const around = parentSessionKey(engine.config, account, arrival.room);
+  const chat = { address: addressOf(received), threadsAt: arrival.room.threadsAt, around };
   return engine.sessions.openOnChannel(tx, { agentId, key }, chat);
 }
 
@@ -93,16 +82,14 @@ async function handle(engine: Engine, received: Received & { position: number })
   const address = addressOf(received);
   const asked = askedOf(received);
   let isOurs = false;
-  const commit = <Result>(change: Change<Result>) =>
-    store
-      .transact(async (tx) => {
-        if (!isOurs && !(await markHandled(tx, position))) throw new HandledElsewhere();
-        return change(tx);
-      })
-      .then((result) => {
-        isOurs = true;
-        return result;
-      });
+  async function commit<Result>(change: Change<Result>): Promise<Result> {
+    const result = await store.transact(async (tx) => {
+      if (!isOurs && !(await markHandled(tx, position))) throw new HandledElsewhere();
+      return change(tx);
+    });
+    isOurs = true;
+    return result;
+  }
   const answer = (change: Change<string>) =>
     commit(async (tx) => void (await post(tx, address, { text: await change(tx) })));
 
@@ -124,8 +111,8 @@ async function handle(engine: Engine, received: Received & { position: number })
     }
     if (question) {
       const refused = (error: unknown): Change<string> => {
-        if (!(error instanceof UserError)) throw error;
-        return async () => error.text(t);
+        const { text } = asUserError(error);
+        return async () => text(t);
       };
       return await settleQuestion(await decision(engine, question, text, t).catch(refused));
     }

@@ -33,7 +33,7 @@ export async function nextInbound(db: Db): Promise<(Received & { position: numbe
   return row?.arrival ? { position: row.position, ...decode(row.arrival) } : undefined;
 }
 
-/** Gives false if it has been already. */
+/** Returns false if the message was already handled. */
 export async function markHandled({ db }: Tx, position: number): Promise<boolean> {
   const open = db.updateTable("inbound_messages").where("position", "=", position).where("arrival", "is not", null);
   return (await open.set({ arrival: null }).returning("position").executeTakeFirst()) !== undefined;
@@ -44,38 +44,21 @@ export async function cursorsOf(db: Db, account: AccountRef): Promise<Map<string
   return new Map(rows.map((row) => [row.chat, row.message_id]));
 }
 
-/** A chat becomes known only through what `isHeard`, so strangers cannot add to the chats that are caught up on. */
-export async function moveCursor(
-  tx: Tx,
-  account: AccountRef,
-  chat: string,
-  message_id: string,
-  isHeard: boolean,
-): Promise<void> {
+export async function setCursor(tx: Tx, account: AccountRef, chat: string, message_id: string): Promise<void> {
   const row = { account: keyOf(account), chat, message_id, at: tx.now };
-  if (isHeard) {
-    await tx.db
-      .insertInto("cursors")
-      .values(row)
-      .onConflict((known) => known.columns(["account", "chat"]).doUpdateSet(row))
-      .execute();
-  } else
-    await tx.db
-      .updateTable("cursors")
-      .set({ message_id })
-      .where("account", "=", row.account)
-      .where("chat", "=", chat)
-      .execute();
+  const insert = tx.db.insertInto("cursors").values(row);
+  await insert.onConflict((known) => known.columns(["account", "chat"]).doUpdateSet(row)).execute();
+}
+
+/** For an ignored message. It adds no cursor, so strangers cannot add to the chats that are caught up on. */
+export async function moveKnownCursor(tx: Tx, account: AccountRef, chat: string, message_id: string): Promise<void> {
+  const cursor = tx.db.updateTable("cursors").where("account", "=", keyOf(account)).where("chat", "=", chat);
+  await cursor.set({ message_id }).execute();
 }
 
 export async function pruneInbound({ db, now }: Tx): Promise<void> {
-  await db
-    .deleteFrom("inbound_messages")
-    .where("arrival", "is", null)
-    .where("at", "<", now - KEYS_KEPT_MS)
-    .execute();
-  await db
-    .deleteFrom("cursors")
-    .where("at", "<", now - CHATS_KEPT_MS)
-    .execute();
+  const handled = db.deleteFrom("inbound_messages").where("arrival", "is", null);
+  await handled.where("at", "<", now - KEYS_KEPT_MS).execute();
+  const chatCutoff = now - CHATS_KEPT_MS;
+  await db.deleteFrom("cursors").where("at", "<", chatCutoff).execute();
 }

@@ -6,6 +6,7 @@ import type { Engine } from "../engine.ts";
 import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
 import {
   type Delivery,
+  deliveryProblem,
   dropLane,
   findDelivery,
   laneHeads,
@@ -13,7 +14,6 @@ import {
   post,
   readdress,
   removeDelivery,
-  troubleWith,
   updateDelivery,
 } from "../outbox/outbox.ts";
 import { recordNotice } from "../store/events.ts";
@@ -23,7 +23,7 @@ import type { Tx } from "../store/store.ts";
 import { backoffMs, type ChannelAdapter, type Fault } from "./adapter.ts";
 import { openAdapter } from "./adapters.ts";
 import { buttonsFor } from "./buttons.ts";
-import { moveCursor } from "./inbound-store.ts";
+import { setCursor } from "./inbound-store.ts";
 import { split } from "./split.ts";
 
 const MAX_AT_ONCE = 8;
@@ -47,10 +47,8 @@ export class OutboxSender {
   async sendDue(): Promise<number> {
     const { store } = this.engine;
     const all = await laneHeads(store.db);
-    const senders = await livingAmong(
-      store.owners,
-      all.map(({ owner }) => owner),
-    );
+    const owners = all.map(({ owner }) => owner);
+    const senders = await livingAmong(store.owners, owners);
     const heads = all.filter(({ id, owner }) => !this.sending.has(id) && !senders.has(owner));
     for (const { id, nextAt } of heads) {
       if (nextAt > Date.now() || this.sending.size >= MAX_AT_ONCE || this.stop.signal.aborted) continue;
@@ -92,9 +90,8 @@ export class OutboxSender {
     try {
       adapter = await this.adapterFor(delivery);
       const { payload } = delivery;
-      await ("text" in payload
-        ? this.send(adapter, delivery, payload)
-        : this.openThread(adapter, delivery, payload.threadName));
+      if ("text" in payload) await this.send(adapter, delivery, payload);
+      else await this.openThread(adapter, delivery, payload.threadName);
     } catch (error) {
       if (this.stop.signal.aborted) return;
       const fault =
@@ -127,20 +124,16 @@ export class OutboxSender {
     });
   }
 
-  private async send(
-    adapter: ChannelAdapter,
-    { id, address, partsSent }: Delivery,
-    { text, asks, about }: Message,
-  ): Promise<void> {
+  private async send(adapter: ChannelAdapter, delivery: Delivery, { text, asks, about }: Message): Promise<void> {
+    const { id, address, partsSent } = delivery;
     const { config, store } = this.engine;
     const parts = split(config.secrets.mask(text), adapter.maxLength);
     for (const [index, part] of parts.entries()) {
       if (index < partsSent) continue;
       const isLast = index === parts.length - 1;
       const buttons = asks && isLast ? buttonsFor(asks, messagesIn(config.language)) : [];
-      await this.call((signal) =>
-        adapter.send(address.to, { id: `${id}-${index}`, text: part, buttons, about }, signal),
-      );
+      const outgoing = { id: `${id}-${index}`, text: part, buttons, about };
+      await this.call((signal) => adapter.send(address.to, outgoing, signal));
       if (!isLast) await store.transact((tx) => updateDelivery(tx, id, { parts_sent: index + 1 }));
     }
     await store.transact((tx) => removeDelivery(tx, id));
@@ -155,7 +148,7 @@ export class OutboxSender {
       await readdress(tx, address, thread);
       await this.engine.sessions.rebind(tx, address, thread);
       // A Discord thread's id is older than any message in it.
-      await moveCursor(tx, { channel, id: accountId }, to, to, true);
+      await setCursor(tx, { channel, id: accountId }, to, to);
     });
   }
 
@@ -170,18 +163,14 @@ export class OutboxSender {
     await updateDelivery(tx, id, { state, tries: tries + 1, next_at, owner: null, error: encode(cause) });
     if (state === delivery.state || state === "due") return;
 
-    const text = troubleWith({ state, address, error: cause });
+    const text = deliveryProblem({ state, address, error: cause });
     this.log.warn({ delivery: id }, text);
     if (scopeId) recordNotice(tx, scopeId, text(t));
     if (!isFinal || "text" in payload) return;
     // What was meant for a thread that cannot be had is dropped: the child's requester gets it as an announce.
     await dropLane(tx, address);
     await this.engine.sessions.rebind(tx, address);
-    await post(
-      tx,
-      { ...address, threadFor: undefined },
-      { text: t.channel.noThread(payload.threadName, cause) },
-      scopeId,
-    );
+    const notice = { text: t.channel.noThread(payload.threadName, cause) };
+    await post(tx, { ...address, threadFor: undefined }, notice, scopeId);
   }
 }

@@ -64,12 +64,8 @@ export function telegramAdapter({ token, apiRoot, fetch }: Credentials): Channel
       const [chatId, topic] = addressOf(to);
       const row = buttons.map(({ label, data }) => ({ text: label, callback_data: data }));
       const markup = row.length > 0 && { reply_markup: { inline_keyboard: [row] } };
-      await api.sendMessage(
-        chatId,
-        text,
-        { ...topic, ...markup, link_preview_options: { is_disabled: true } },
-        asGrammySignal(signal),
-      );
+      const options = { ...topic, ...markup, link_preview_options: { is_disabled: true } };
+      await api.sendMessage(chatId, text, options, asGrammySignal(signal));
     },
 
     async openThread(at, name, signal) {
@@ -83,10 +79,8 @@ export function telegramAdapter({ token, apiRoot, fetch }: Credentials): Channel
       const bot = await api.getMe(asGrammySignal(signal));
       let offset: number | undefined;
       for (let timeout = 0; !signal.aborted; timeout = POLL_SECONDS) {
-        const updates = await api.getUpdates(
-          { offset, timeout, allowed_updates: ["message", "callback_query"] },
-          asGrammySignal(signal),
-        );
+        const query = { offset, timeout, allowed_updates: ["message", "callback_query"] } as const;
+        const updates = await api.getUpdates(query, asGrammySignal(signal));
         if (timeout === 0) listener.connected(`@${bot.username}`);
         for (const update of updates) {
           const inbound = inboundOf(update, bot);

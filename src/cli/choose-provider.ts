@@ -20,7 +20,7 @@ async function askProvider({ terminal, t }: Front, config: Config): Promise<stri
   const withKeys = ids.filter((id) => providerOf(config, id).apiKey);
   for (const [index, id] of ids.entries()) {
     const note = id === OWN_SERVER ? t.setup.ownServer : withKeys.includes(id) ? t.setup.hasKey : "";
-    terminal.tell(`${String(index + 1).padStart(2)}  ${id}  ${note}`.trimEnd());
+    terminal.log(`${String(index + 1).padStart(2)}  ${id}  ${note}`.trimEnd());
   }
   for (;;) {
     const typed = (await terminal.ask(t.setup.whichProvider(withKeys[0])))?.toLowerCase();
@@ -60,16 +60,16 @@ export async function chooseProvider(front: Front, config: Config): Promise<bool
     const { model, variables, settings } = choice;
     const text = withSettings(home, [...settings, ...modelSetting(config, model)]);
     const candidate = await loadConfig({ ...process.env, ...variables }, text);
-    terminal.tell(t.setup.testing(model), "dim");
+    terminal.log(t.setup.testing(model), "dim");
     const { cause, callsTools } = await tryModel(candidate, candidate.main, model, { t, signal });
     if (!cause) {
       await saveVariables(home, variables);
       await save(home.configFile, text);
-      if (callsTools) terminal.tell(`${model}: ${t.doctor.answers}`, "green");
-      else terminal.tell(t.outage.callsNoTools(model), "yellow");
+      if (callsTools) terminal.log(`${model}: ${t.doctor.answers}`, "green");
+      else terminal.log(t.outage.callsNoTools(model), "yellow");
       return true;
     }
-    terminal.tell(candidate.secrets.mask(`${model}: ${cause}`), "red");
+    terminal.log(candidate.secrets.mask(`${model}: ${cause}`), "red");
     if (!(await terminal.confirm(t.setup.tryAgain, true))) return false;
   }
 }

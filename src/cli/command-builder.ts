@@ -6,10 +6,15 @@ import { costCap, tokenCap } from "../input/fields.ts";
 import type { Context, ExitCode, Front } from "./context.ts";
 import { capOf, domains, nonBlank, slots } from "./flag-values.ts";
 
-/** Runs a command's handler with an open engine (`inHome`), or without one (`bare`). */
+type Action = Parameters<Command["action"]>[0];
+
+/** Receives the command's operands and then its flags. A handler that returns no exit code has succeeded. */
+export type Handler<Given> = (given: Given, ...args: Parameters<Action>) => Promise<ExitCode> | Promise<void>;
+
+/** Makes an action that runs a handler with an open engine (`inHome`), or without one (`bare`). */
 export interface CommandRunner {
-  inHome(flags: { json?: boolean }, work: (context: Context) => Promise<ExitCode>): Promise<void>;
-  bare(flags: { json?: boolean }, work: (front: Front) => Promise<ExitCode>): Promise<void>;
+  inHome(handler: Handler<Context>): Action;
+  bare(handler: Handler<Front>): Action;
 }
 
 type Name = keyof Messages["help"]["commands"];

@@ -4,6 +4,7 @@ import { type LocalizedText, type Log, localizeAll, type Messages, UserError } f
 import type { ProjectFile, Snapshot } from "../projects/views/project-file.ts";
 import type { RequestView } from "../projects/views/request.ts";
 import type { Progress } from "./progress.ts";
+import { type Cell, table } from "./table.ts";
 import type { Terminal } from "./terminal.ts";
 
 export const EXIT = { done: 0, failed: 1, refused: 2, needsPerson: 3, interrupted: 130 } as const;
@@ -26,25 +27,37 @@ export interface Context extends Front {
 }
 
 export const plainLog = ({ terminal, t }: Front): Log => ({
-  info: (_, text) => terminal.tell(text(t)),
-  warn: (_, text) => terminal.tell(text(t), "yellow"),
+  info: (_, text) => terminal.log(text(t)),
+  warn: (_, text) => terminal.log(text(t), "yellow"),
 });
 
 export const senderFor = (engine: Engine, { signal, terminal, t }: Front): CommandSender =>
-  new CommandSender(engine, { signal, tell: (text) => terminal.tell(text(t), "yellow") });
+  new CommandSender(engine, { signal, warn: (text) => terminal.log(text(t), "yellow") });
 
-export function tellOutages({ store }: Engine, log: Log): void {
+export function logOutages({ store }: Engine, log: Log): void {
   store.outageListeners.add((cause, over) => {
     log.warn({}, (t) => t.cluster.down(cause));
     over.then((isBack) => isBack && log.info({}, (t) => t.cluster.back));
   });
 }
 
-export function warn({ terminal, t }: Pick<Context, "terminal" | "t">, warnings: LocalizedText[]): void {
+export function warn({ terminal, t }: Front, warnings: LocalizedText[]): void {
   for (const text of localizeAll(warnings, t)) {
-    if (!terminal.warned.has(text)) terminal.tell(t.cli.warning(text), "yellow");
+    if (!terminal.warned.has(text)) terminal.log(t.cli.warning(text), "yellow");
     terminal.warned.add(text);
   }
+}
+
+/** Prints a command's result: `value` with `--json`, and otherwise `text`. */
+export function output({ terminal, json }: Front, value: unknown, text: string): void {
+  if (json) terminal.printJson(value);
+  else terminal.print(text);
+}
+
+/** Like `output`, for a list that is shown as a table. */
+export function outputTable({ terminal, json }: Front, value: unknown, rows: Cell[][], ifEmpty = ""): void {
+  if (json) terminal.printJson(value);
+  else terminal.printStyled(table(rows, process.stdout).join("\n") || ifEmpty);
 }
 
 export function exitCodeOf({ status }: ProjectFile): ExitCode {
@@ -53,10 +66,8 @@ export function exitCodeOf({ status }: ProjectFile): ExitCode {
 
 /** Prints the project file or its report. A request that has come to rest with no project has failed. */
 export function printResult(context: Context, view: Snapshot | RequestView): ExitCode {
-  const { terminal, json } = context;
   if (!("file" in view)) return printRequestFailure(context, view);
-  if (json) terminal.printJson(view.file);
-  else terminal.print(view.file.finalMessage);
+  output(context, view.file, view.file.finalMessage);
   return exitCodeOf(view.file);
 }
 
@@ -66,7 +77,7 @@ export function printRequestFailure(context: Context, { request, status, report 
 }
 
 export function printFailure({ terminal, json }: Context, error: string): ExitCode {
-  terminal.tell(error, "red");
+  terminal.log(error, "red");
   if (json) terminal.printJson({ status: "error", error });
   return EXIT.failed;
 }

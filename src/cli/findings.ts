@@ -1,7 +1,7 @@
 // Prints what `setup`, `doctor` and `import` have found.
 import stringWidth from "string-width";
 import type { Messages } from "../i18n/messages.ts";
-import type { Finding } from "../setup/finding.ts";
+import type { Finding } from "../setup/check.ts";
 import type { Front } from "./context.ts";
 import { oneLine, paint, type Style, sanitize } from "./terminal.ts";
 
@@ -19,13 +19,12 @@ const STYLES: Record<Status, Style> = {
   failed: "red",
 };
 
-export const localizeFindings = (findings: Finding<Status>[], t: Messages) =>
-  findings.map(({ status, subject, text }) => ({ status, subject, text: text?.(t) }));
-
 /** Lines are never truncated, since a line ends with the fix. */
-export function printFindings({ terminal, t }: Front, findings: Finding<Status>[]): void {
+export function printFindings({ terminal, t, json }: Front, findings: Finding<Status>[]): void {
+  const localized = findings.map(({ status, subject, text }) => ({ status, subject, text: text?.(t) }));
+  if (json) return void terminal.printJson(localized);
   const width = Math.max(...findings.map(({ status }) => stringWidth(t.findings[status])));
-  for (const { status, subject, text } of localizeFindings(findings, t)) {
+  for (const { status, subject, text } of localized) {
     const label = t.findings[status] + " ".repeat(width - stringWidth(t.findings[status]));
     const detail = text ? `: ${sanitize(text).replaceAll("\n", `\n${" ".repeat(width + 2)}`)}` : "";
     terminal.printStyled(`${paint(process.stdout, STYLES[status], label)}  ${oneLine(subject)}${detail}`);

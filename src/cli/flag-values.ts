@@ -1,6 +1,7 @@
 // Parsers for flag values.
 import type * as z from "zod";
 import { THINKING, type Thinking } from "../config/schema.ts";
+import type { Messages } from "../i18n/messages.ts";
 import { localizeAll, UserError } from "../i18n/messages.ts";
 import { durationMs, MAX_SECONDS, oneOf, seconds, type tokenCap } from "../input/fields.ts";
 import { readText } from "../input/files.ts";
@@ -11,11 +12,8 @@ import { MAX_CONCURRENCY } from "../projects/options.ts";
 export function checked<Schema extends z.ZodType>(schema: Schema, given: object, prefix = "--"): z.output<Schema> {
   const parsed = parse(schema, given);
   if ("value" in parsed) return parsed.value;
-  throw new UserError((t) =>
-    localizeAll(parsed.errors, t)
-      .map((error) => prefix + error)
-      .join("\n"),
-  );
+  const linesIn = (t: Messages) => localizeAll(parsed.errors, t).map((error) => prefix + error);
+  throw new UserError((t) => linesIn(t).join("\n"));
 }
 
 export function slots(typed: string): number {

@@ -1,4 +1,6 @@
 // A project as a table: each task's state, agent, time and cost, and what it is doing or waiting for.
+
+import type { WriteStream } from "node:tty";
 import type { Config } from "../config/config.ts";
 import { activityText, costText, durationText, usageText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
@@ -55,23 +57,14 @@ function rowOf(task: FileTask, snapshot: Snapshot, config: Config, t: Messages):
   ];
 }
 
-export function graphView(
-  snapshot: Snapshot,
-  config: Config,
-  t: Messages,
-  stream: NodeJS.WriteStream,
-  maxRows = Number.POSITIVE_INFINITY,
-): string {
+export function graphView(snapshot: Snapshot, config: Config, t: Messages, stream: WriteStream, maxRows?: number) {
   const { project, level, status, tasks, usage } = snapshot.file;
-  const wanted = new Set(
-    tasks.toSorted((a, b) => STATUS_STYLES[a.status].rank - STATUS_STYLES[b.status].rank).slice(0, maxRows),
-  );
+  const ranked = tasks.toSorted((a, b) => STATUS_STYLES[a.status].rank - STATUS_STYLES[b.status].rank);
+  const wanted = new Set(ranked.slice(0, maxRows));
   const rows = tasks.filter((task) => wanted.has(task)).map((task) => rowOf(task, snapshot, config, t));
   const done = tasks.filter((task) => task.status === "done").length;
-  const facts = [level, t.projectStatus[status], t.report.tally(done, tasks.length), usageText(usage, t)].filter(
-    Boolean,
-  );
-  const heading = fitLine(`${paint(stream, "bold", oneLine(project))} · ${facts.join(" · ")}`, stream);
+  const facts = [level, t.projectStatus[status], t.report.tally(done, tasks.length), usageText(usage, t)];
+  const heading = fitLine(`${paint(stream, "bold", oneLine(project))} · ${facts.filter(Boolean).join(" · ")}`, stream);
   const more = tasks.length > rows.length ? [t.report.more(tasks.length - rows.length)] : [];
   return [heading, ...table(rows, stream), ...more].join("\n");
 }

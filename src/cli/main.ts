@@ -6,8 +6,8 @@ import { causeOf, type Messages, messagesIn, UserError } from "../i18n/messages.
 import { Paused } from "../shutdown.ts";
 import { lastEventId } from "../store/events.ts";
 import { lacksRoom, StoreFault } from "../store/faults.ts";
-import type { CommandRunner } from "./command-builder.ts";
-import { type Context, EXIT, type ExitCode, type Front, plainLog, senderFor, tellOutages, warn } from "./context.ts";
+import type { CommandRunner, Handler } from "./command-builder.ts";
+import { type Context, EXIT, type ExitCode, type Front, logOutages, plainLog, senderFor, warn } from "./context.ts";
 import { buildProgram } from "./program.ts";
 import { Progress } from "./progress.ts";
 import { Terminal } from "./terminal.ts";
@@ -23,7 +23,7 @@ function onSignals(): AbortController {
   return interruption;
 }
 
-async function withEngine(config: Config, front: Front, work: (context: Context) => Promise<ExitCode>) {
+async function withEngine(config: Config, front: Front, work: Handler<Context>) {
   const { terminal, signal, t } = front;
   const engine = await openEngine(config, {
     askForHost: async (host) => terminal.canAsk && terminal.confirm(t.sandbox.ask(host), false).catch(() => false),
@@ -33,14 +33,14 @@ async function withEngine(config: Config, front: Front, work: (context: Context)
     signal.throwIfAborted();
     signal.addEventListener("abort", () => engine.stop());
     warn(front, engine.warnings());
-    tellOutages(engine, plainLog(front));
+    logOutages(engine, plainLog(front));
     const progress = new Progress({ ...front, engine }, await lastEventId(engine.store.db));
     const sender = senderFor(engine, front);
-    return await sender.during(() => work({ ...front, engine, progress, sender }));
+    return await sender.during(async () => (await work({ ...front, engine, progress, sender })) ?? EXIT.done);
   } catch (error) {
     if (!(error instanceof Paused)) throw error;
     await engine.stop();
-    terminal.tell(engine.texts.interrupted(t));
+    terminal.log(engine.texts.interrupted(t));
     return EXIT.interrupted;
   } finally {
     await engine.close();
@@ -51,26 +51,27 @@ function explain(error: unknown, terminal: Terminal, t: Messages, config?: Parti
   const mask = (text: string) => config?.secrets?.mask(text) ?? text;
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.refused;
   if (error instanceof Paused) {
-    terminal.tell(t.cli.paused);
+    terminal.log(t.cli.paused);
     return EXIT.interrupted;
   }
   if (error instanceof UserError) {
-    terminal.tell(mask(error.text(t)), "red");
+    terminal.log(mask(error.text(t)), "red");
     return EXIT.refused;
   }
   if (error instanceof StoreFault || lacksRoom(error)) {
     const text = error instanceof StoreFault ? error.text(t) : `${t.store.noRoom(causeOf(error))}\n${t.store.makeRoom}`;
-    terminal.tell(mask(text), "red");
+    terminal.log(mask(text), "red");
     return EXIT.failed;
   }
   const stack = process.env.MUSTER_DEBUG && error instanceof Error ? `\n${error.stack}` : "";
-  terminal.tell(mask(t.cli.crashed(causeOf(error)) + stack), "red");
+  terminal.log(mask(t.cli.crashed(causeOf(error)) + stack), "red");
   return EXIT.failed;
 }
 
 export async function main(args: string[]): Promise<never> {
+  const streams = [process.stdout, process.stderr];
   // A reader that has gone, as in `muster logs | head`, is no reason to stop the work.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  for (const stream of streams) stream.on("error", () => {});
   const interruption = onSignals();
   const terminal = new Terminal(interruption);
   // Help needs the config only for its language, so a broken config is refused only when a command runs.
@@ -81,18 +82,17 @@ export async function main(args: string[]): Promise<never> {
   const t = messagesIn(config?.language);
 
   let code: ExitCode = EXIT.done;
-  const bare: CommandRunner["bare"] = async ({ json = false }, work) => {
-    code = await work({ t, terminal, json, signal: interruption.signal });
-  };
-  const program = buildProgram(t, {
-    bare,
-    inHome: (flags, work) => bare(flags, async (front) => withEngine(await loading, front, work)),
-  });
+  const bare: CommandRunner["bare"] = (handler) =>
+    async function (...args) {
+      const { json = false } = this.opts();
+      code = (await handler({ t, terminal, json, signal: interruption.signal }, ...args)) ?? EXIT.done;
+    };
+  const inHome: CommandRunner["inHome"] = (handler) =>
+    bare(async (front, ...args) => withEngine(await loading, front, (context) => handler(context, ...args)));
+  const program = buildProgram(t, { bare, inHome });
   await program.parseAsync(args, { from: "user" }).catch((error) => {
     code = explain(error, terminal, t, config);
   });
-  await Promise.all(
-    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
-  );
+  await Promise.all(streams.map((stream) => new Promise((flushed) => stream.write("", flushed))));
   process.exit(code);
 }

@@ -5,12 +5,8 @@ import { agentText } from "./graph-view.ts";
 import { oneLine } from "./terminal.ts";
 
 /** Descriptions and commands are shown in full, since the user approves them. */
-export function planView(
-  name: string,
-  { level, tasks, isolation, setup = [] }: Plan,
-  config: Config,
-  t: Messages,
-): string {
+export function planView(name: string, plan: Plan, config: Config, t: Messages): string {
+  const { level, tasks, isolation, setup = [] } = plan;
   const commandLines = (field: string, commands: string[]) =>
     commands.map((command) => `   ${field}: $ ${command.split(/\r?\n/).map(oneLine).join("\n     ")}`);
   const lines = tasks.flatMap((task, index) => {

@@ -13,64 +13,49 @@ import { plan, run } from "./commands/run.ts";
 import { status } from "./commands/status.ts";
 import { ageMs, domains, nonBlank, resultOf, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
 
-function addProjects(
-  { command, flags, withWorkFlags, withRunFlags }: Commands,
-  { inHome: perform }: CommandRunner,
-): void {
+function addProjects({ command, flags, withWorkFlags, withRunFlags }: Commands, { inHome }: CommandRunner): void {
   withRunFlags(command("run", "[request...]"))
     .option("--plan <file>", flags.plan)
     .option("--template <name>", flags.template)
     .option("-y, --yes", flags.yes)
     .option("--ui", flags.ui)
-    .action((words: string[], given) => perform(given, (context) => run(context, words.join(" ").trim(), given)));
+    .action(inHome((context, words: string[], given) => run(context, words.join(" ").trim(), given)));
   withWorkFlags(command("plan", "[request...]"))
     .option("--template <name>", flags.template)
     .option("--out <file>", flags.out)
     .option("--check <file>", flags.check)
     .option("--graph", flags.graph)
-    .action((words: string[], given) => perform(given, (context) => plan(context, words.join(" ").trim(), given)));
-  withRunFlags(command("resume", "[project]"))
-    .option("--ui", flags.ui)
-    .action((name, given) => perform(given, (context) => resume(context, name, given)));
-  command("status", "[project]")
-    .option("--workers", flags.workers)
-    .action((name, given) => perform(given, (context) => status(context, name, given)));
-  command("logs", "<project> [task]")
-    .option("-f, --follow", flags.follow)
-    .action((name, taskId, given) => perform(given, (context) => logs(context, name, taskId, given.follow ?? false)));
+    .action(inHome((context, words: string[], given) => plan(context, words.join(" ").trim(), given)));
+  withRunFlags(command("resume", "[project]")).option("--ui", flags.ui).action(inHome(resume));
+  command("status", "[project]").option("--workers", flags.workers).action(inHome(status));
+  command("logs", "<project> [task]").option("-f, --follow", flags.follow).action(inHome(logs));
   command("approve", "<project> <task>")
     .option("--note <text>", flags.approveNote)
-    .action((name, taskId, given) =>
-      perform(given, (context) => decide(context, name, { type: "approve", taskId, note: given.note })),
-    );
+    .action(inHome((context, name, taskId, { note }) => decide(context, name, { type: "approve", taskId, note })));
   command("reject", "<project> <task>")
     .requiredOption("--note <text>", flags.rejectNote, nonBlank)
-    .action((name, taskId, given) =>
-      perform(given, (context) => decide(context, name, { type: "reject", taskId, note: given.note })),
-    );
+    .action(inHome((context, name, taskId, { note }) => decide(context, name, { type: "reject", taskId, note })));
   command("provide", "<project> <task>")
     .option("--result <text>", flags.result)
     .option("--file <file>", flags.file)
-    .action((name, taskId, given) =>
-      perform(given, (context) => decide(context, name, { type: "provide", taskId, result: resultOf(given) })),
+    .action(
+      inHome((context, name, taskId, given) =>
+        decide(context, name, { type: "provide", taskId, result: resultOf(given) }),
+      ),
     );
   for (const type of ["retry", "skip"] as const) {
-    command(type, "<project> <task>").action((name, taskId, given) =>
-      perform(given, (context) => decide(context, name, { type, taskId })),
-    );
+    const handler = inHome((context, name, taskId) => decide(context, name, { type, taskId }));
+    command(type, "<project> <task>").action(handler);
   }
   withRunFlags(command("rerun", "<project> [task]"))
     .option("--plan <file>", flags.editedPlan, nonBlank)
     .option("--note <text>", flags.rejectNote, nonBlank)
-    .action((name, taskId, given) => perform(given, (context) => rerun(context, name, taskId, given)));
-  command("cancel", "<project>").action((name, given) => perform(given, (context) => cancel(context, name)));
-  withRunFlags(command("demo"))
-    .option("--plan-only", flags.planOnly)
-    .option("--ui", flags.ui)
-    .action((given) => perform(given, (context) => demo(context, given)));
+    .action(inHome(rerun));
+  command("cancel", "<project>").action(inHome(cancel));
+  withRunFlags(command("demo")).option("--plan-only", flags.planOnly).option("--ui", flags.ui).action(inHome(demo));
 }
 
-function addAgents({ command, flags, withWorkFlags }: Commands, { inHome: perform }: CommandRunner): void {
+function addAgents({ command, flags, withWorkFlags }: Commands, { inHome }: CommandRunner): void {
   const talking = (added: Command) =>
     withWorkFlags(added)
       .option("-m, --message <text>", flags.message, nonBlank)
@@ -84,13 +69,13 @@ function addAgents({ command, flags, withWorkFlags }: Commands, { inHome: perfor
     .option("--deliver", flags.deliver)
     .option("--reply-channel <channel>", flags.channel)
     .option("--reply-to <id>", flags.to)
-    .action((given) => perform(given, (context) => agent(context, given)));
-  talking(command("chat")).action((given) => perform(given, (context) => chat(context, given)));
-  command("sessions").action((given) => perform(given, sessions));
-  command("agents").action((given) => perform(given, agents));
+    .action(inHome(agent));
+  talking(command("chat")).action(inHome(chat));
+  command("sessions").action(inHome(sessions));
+  command("agents").action(inHome(agents));
 }
 
-function addCron({ command, flags, withRunFlags }: Commands, { inHome: perform }: CommandRunner): void {
+function addCron({ command, flags, withRunFlags }: Commands, { inHome }: CommandRunner): void {
   command("cron");
   const adding = command("cron add")
     .requiredOption("--name <name>", flags.jobName)
@@ -105,14 +90,13 @@ function addCron({ command, flags, withRunFlags }: Commands, { inHome: perform }
     .option("--announce", flags.announce)
     .option("--channel <channel>", flags.channel)
     .option("--to <id>", flags.to);
-  withRunFlags(adding).action((given) => perform(given, (context) => addJob(context, given)));
-  command("cron list").action((given) => perform(given, showJobs));
-  command("cron run", "<name>").action((name, given) => perform(given, (context) => runJob(context, name)));
-  command("cron runs", "<name>").action((name, given) => perform(given, (context) => listRuns(context, name)));
+  withRunFlags(adding).action(inHome(addJob));
+  command("cron list").action(inHome(showJobs));
+  command("cron run", "<name>").action(inHome(runJob));
+  command("cron runs", "<name>").action(inHome(listRuns));
   for (const verb of ["enable", "disable", "rm"] as const) {
-    command(`cron ${verb}`, "<name>").action((name, given) =>
-      perform(given, (context) => switchJob(context, name, verb === "rm" ? "remove" : verb)),
-    );
+    const change = verb === "rm" ? "remove" : verb;
+    command(`cron ${verb}`, "<name>").action(inHome((context, name) => switchJob(context, name, change)));
   }
 }
 
@@ -122,61 +106,49 @@ function addOperations({ command, flags }: Commands, { bare, inHome }: CommandRu
     .option("--baseline-models", flags.baselineModels)
     .option("--runtime <name>", flags.runtime, nonBlank)
     .option("--openclaw", flags.openclaw)
-    .action((given) => bare(given, async (front) => (await setup()).setup(front, given)));
-  command("doctor").action((given) => bare(given, async (front) => (await setup()).doctor(front)));
+    .action(bare(async (front, given) => (await setup()).setup(front, given)));
+  command("doctor").action(bare(async (front) => (await setup()).doctor(front)));
   command("import", "[dir]")
     .option("--dry-run", flags.dryRun)
-    .action((dir, given) => bare(given, async (front) => (await setup()).importFrom(front, dir, given)));
+    .action(bare(async (front, dir, given) => (await setup()).importFrom(front, dir, given)));
   command("gateway")
     .option("--port <n>", flags.port)
     .option("--allow-approvals", flags.allowApprovals)
-    .action((given) => bare(given, async (front) => (await import("./commands/gateway.ts")).gateway(front, given)));
+    .action(bare(async (front, given) => (await import("./commands/gateway.ts")).gateway(front, given)));
   command("mcp")
     .option("--allow-approvals", flags.allowApprovals)
-    .action((given) => bare(given, async (front) => (await import("./commands/mcp.ts")).mcp(front, given)));
-  command("dashboard").action((given) =>
-    inHome(given, async (context) => (await import("./commands/dashboard.ts")).dashboard(context)),
-  );
+    .action(bare(async (front, given) => (await import("./commands/mcp.ts")).mcp(front, given)));
+  command("dashboard").action(inHome(async (context) => (await import("./commands/dashboard.ts")).dashboard(context)));
   command("watch")
     .option("--once", flags.once)
     // For the drivers that `muster mcp` starts.
     .addOption(new Option("--only <scope>").hideHelp())
-    .action((given) => bare(given, async (front) => (await import("./commands/watch.ts")).watch(front, given)));
+    .action(bare(async (front, given) => (await import("./commands/watch.ts")).watch(front, given)));
   command("service");
   command("service install")
     .option("--print", flags.print)
-    .action((given) => bare(given, async (front) => (await service()).installService(front, given)));
-  command("service uninstall").action((given) =>
-    bare(given, async (front) => (await service()).uninstallService(front)),
-  );
-  command("service status").action((given) => bare(given, async (front) => (await service()).serviceStatus(front)));
+    .action(bare(async (front, given) => (await service()).installService(front, given)));
+  command("service uninstall").action(bare(async (front) => (await service()).uninstallService(front)));
+  command("service status").action(bare(async (front) => (await service()).serviceStatus(front)));
 }
 
-function addCluster({ command, flags }: Commands, { bare }: CommandRunner): void {
-  const cluster = () => import("./commands/worker.ts");
+function addWorkerAndStore({ command, flags }: Commands, { bare }: CommandRunner): void {
+  const store = () => import("./commands/store.ts");
   command("worker")
     .option("--slots <n>", flags.slots)
     .option("--grace <seconds>", flags.grace)
-    .action((given) => bare(given, async (front) => (await cluster()).worker(front, given)));
-}
-
-function addStore({ command, flags }: Commands, { bare }: CommandRunner): void {
-  const store = () => import("./commands/store.ts");
+    .action(bare(async (front, given) => (await import("./commands/worker.ts")).worker(front, given)));
   command("store");
-  command("store backup", "[file]").action((file, given) =>
-    bare(given, async (front) => (await store()).backup(front, file === undefined ? file : nonBlank(file))),
-  );
+  command("store backup", "[file]").action(bare(async (front, file) => (await store()).backup(front, file)));
   command("store prune")
     .option("--older-than <age>", flags.olderThan, ageMs)
     .option("--dry-run", flags.dryRun)
-    .action((given) => bare(given, async (front) => (await store()).prune(front, given)));
-  command("store copy", "<url>").action((url, given) =>
-    bare(given, async (front) => (await store()).copy(front, nonBlank(url))),
-  );
+    .action(bare(async (front, given) => (await store()).prune(front, given)));
+  command("store copy", "<url>").action(bare(async (front, url) => (await store()).copy(front, nonBlank(url))));
 }
 
-export function buildProgram(t: Messages, perform: CommandRunner): Command {
+export function buildProgram(t: Messages, runner: CommandRunner): Command {
   const commands = commandsIn(t);
-  for (const add of [addProjects, addAgents, addOperations, addCron, addCluster, addStore]) add(commands, perform);
+  for (const add of [addProjects, addAgents, addOperations, addCron, addWorkerAndStore]) add(commands, runner);
   return commands.program;
 }

@@ -34,7 +34,7 @@ export class Progress {
     const { engine, terminal, t } = this.context;
     // Once it has started, its events are shown under the project's name.
     const poll = async () => void ((await engine.projectViews.header(id))?.request && (await this.showEvents(id, "")));
-    terminal.tell(t.cli.planning, "dim");
+    terminal.log(t.cli.planning, "dim");
     return whilePolling(engine.projects.waitForPlan(id), REFRESH_MS, poll).finally(poll);
   }
 
@@ -47,21 +47,17 @@ export class Progress {
       if (!terminal.live) return;
       const maxRows = Math.max(1, Math.floor(((process.stderr.rows || 24) - 2) / projects.length) - 2);
       const snapshots = await Promise.all(projects.map(({ id }) => engine.projectViews.snapshot(id)));
-      terminal.draw(
-        snapshots.map((snapshot) => graphView(snapshot, engine.config, t, process.stderr, maxRows)).join("\n"),
-      );
+      const graphs = snapshots.map((snapshot) => graphView(snapshot, engine.config, t, process.stderr, maxRows));
+      terminal.draw(graphs.join("\n"));
     };
     try {
-      const results = await whilePolling(
-        Promise.allSettled(projects.map(({ id }) => engine.projects.wait(id))),
-        REFRESH_MS,
-        poll,
-      );
+      const settled = Promise.allSettled(projects.map(({ id }) => engine.projects.wait(id)));
+      const results = await whilePolling(settled, REFRESH_MS, poll);
       await poll();
       return results;
     } finally {
       terminal.live?.done();
-      if (terminal.live) terminal.tell("");
+      if (terminal.live) terminal.log("");
       terminal.live = undefined;
     }
   }
@@ -94,8 +90,8 @@ export class Progress {
     for await (const event of tail.read()) {
       if (event.type === "unplanned") continue;
       if (event.type === "reply") replies.push(event);
-      else if (!terminal.live) terminal.tell(prefix + oneLine(eventText(event, t)));
-      else if (outlastsView(event)) terminal.tell(oneLine(eventText(event, t)), "yellow");
+      else if (!terminal.live) terminal.log(prefix + oneLine(eventText(event, t)));
+      else if (outlastsView(event)) terminal.log(oneLine(eventText(event, t)), "yellow");
     }
     return replies;
   }

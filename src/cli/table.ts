@@ -9,11 +9,10 @@ const MAX_COLUMN = 28;
 /** Aligns by the width on screen, which for Chinese is not the length. On a terminal no line wraps. */
 export function table(rows: Cell[][], stream: NodeJS.WriteStream): string[] {
   const textOf = (cell: Cell = "") => oneLine((typeof cell === "string" ? cell : cell[0]).slice(0, 2000));
-  const widthOf = (column: number) =>
-    rows.reduce((widest, row) => Math.max(widest, stringWidth(textOf(row[column]))), 0);
-  const widths = (rows[0] ?? []).map((_, column) =>
-    stream.isTTY ? Math.min(MAX_COLUMN, widthOf(column)) : widthOf(column),
-  );
+  const widths = (rows[0] ?? []).map((_, column) => {
+    const widest = rows.reduce((width, row) => Math.max(width, stringWidth(textOf(row[column]))), 0);
+    return stream.isTTY ? Math.min(MAX_COLUMN, widest) : widest;
+  });
   return rows.map((row) => {
     const cells = row.flatMap((cell, column) => {
       const [width = 0, isLast] = [widths[column], column === row.length - 1];

@@ -47,7 +47,7 @@ export class Terminal {
     process.stdout.write(asJson(value));
   }
 
-  tell(text: string, style?: Style): void {
+  log(text: string, style?: Style): void {
     this.live?.clear();
     const painted = style ? paint(process.stderr, style, sanitize(text)) : sanitize(text);
     if (this.promptLine) this.promptLine.print(painted);

@@ -12,16 +12,10 @@ export const SUMMARY_JOB = "daily-summary";
 
 const words = z.string().trim().min(1).max(100_000).optional();
 
+const nameText = z.string().trim().normalize("NFC").min(1).max(100);
+
 export const jobFields = z.object({
-  name: textual(
-    z
-      .string()
-      .trim()
-      .normalize("NFC")
-      .min(1)
-      .max(100)
-      .regex(/^[^\p{Cc}\p{Cs}]*$/u),
-  ),
+  name: textual(nameText.regex(/^[^\p{Cc}\p{Cs}]*$/u)),
   cron: z.string().max(200).optional(),
   every: z.string().max(200).optional(),
   at: z.string().max(200).optional(),
@@ -39,18 +33,12 @@ function workOf(config: Config, { message, request, plan, agent }: JobFields): W
   const text = config.secrets.mask(message ?? request ?? "");
   if (message) return { kind: "message", text, agentId: findAgent(config, agent ?? config.defaultAgentId).id };
   if (agent) throw new UserError((t) => t.cron.agentIsForMessage);
-  return plan
-    ? { kind: "plan", plan: JSON.parse(config.secrets.mask(JSON.stringify(plan))) }
-    : { kind: "request", text };
+  if (plan) return { kind: "plan", plan: JSON.parse(config.secrets.mask(JSON.stringify(plan))) };
+  return { kind: "request", text };
 }
 
-export function defineJob(
-  config: Config,
-  fields: JobFields,
-  options: RunOptions,
-  announceTo: ChannelAddress | undefined,
-): Definition {
+export function defineJob(config: Config, fields: JobFields, options: RunOptions, to?: ChannelAddress): Definition {
   const { name } = fields;
   if (name.toLowerCase() === SUMMARY_JOB) throw new UserError((t) => t.cron.keptByConfig);
-  return { name, schedule: scheduleOf(fields, Date.now()), work: workOf(config, fields), options, announceTo };
+  return { name, schedule: scheduleOf(fields, Date.now()), work: workOf(config, fields), options, announceTo: to };
 }

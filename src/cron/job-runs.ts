@@ -26,30 +26,21 @@ export const isJobRunning = async (db: Db, jobId: string): Promise<boolean> =>
   (await openJobRuns(db)).some((jobRun) => jobRun.jobId === jobId);
 
 /** Newest first. */
-export const jobRunsOf = async (db: Db, jobId: string, limit = KEPT_PER_JOB): Promise<JobRun[]> =>
-  (
-    await db.selectFrom("job_runs").selectAll().where("job_id", "=", jobId).orderBy("id", "desc").limit(limit).execute()
-  ).map(jobRunOf);
+export async function jobRunsOf(db: Db, jobId: string, limit = KEPT_PER_JOB): Promise<JobRun[]> {
+  const runs = db.selectFrom("job_runs").selectAll().where("job_id", "=", jobId);
+  return (await runs.orderBy("id", "desc").limit(limit).execute()).map(jobRunOf);
+}
 
-export async function startJobRun(
-  tx: Tx,
-  jobId: string,
-  at: { scopeId?: string; sessionKey?: string },
-): Promise<JobRun> {
+export async function startJobRun(tx: Tx, jobId: string, at: { scopeId?: string; sessionKey?: string }) {
   const oldest = (await jobRunsOf(tx.db, jobId))[KEPT_PER_JOB - 1];
   if (oldest) await tx.db.deleteFrom("job_runs").where("job_id", "=", jobId).where("id", "<=", oldest.id).execute();
   const row = { job_id: jobId, scope_id: at.scopeId ?? null, session_key: at.sessionKey ?? null, started_at: tx.now };
   return jobRunOf(await tx.db.insertInto("job_runs").values(row).returningAll().executeTakeFirstOrThrow());
 }
 
-/** Gives false if it was not open. */
+/** Returns false if it was not open. */
 export async function closeJobRun(tx: Tx, id: number, outcome: Outcome): Promise<boolean> {
-  const changed = await tx.db
-    .updateTable("job_runs")
-    .set({ outcome: encode(outcome), ended_at: tx.now })
-    .where("id", "=", id)
-    .where("ended_at", "is", null)
-    .returning("id")
-    .executeTakeFirst();
-  return changed !== undefined;
+  const open = tx.db.updateTable("job_runs").where("id", "=", id).where("ended_at", "is", null);
+  const change = { outcome: encode(outcome), ended_at: tx.now };
+  return (await open.set(change).returning("id").executeTakeFirst()) !== undefined;
 }

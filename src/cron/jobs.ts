@@ -1,6 +1,6 @@
 // Scheduled jobs in the store.
 import { randomUUID } from "node:crypto";
-import type { Selectable } from "kysely";
+import type { Selectable, Updateable } from "kysely";
 import { UserError } from "../i18n/messages.ts";
 import { closestMatch } from "../input/parse.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
@@ -44,7 +44,7 @@ export const listJobs = async (db: Db): Promise<Job[]> =>
     .map(jobOf)
     .filter(({ isRemoved }) => !isRemoved);
 
-/** One that has been removed too. */
+/** Also finds a job that has been removed. */
 export async function jobWithId(db: Db, id: string): Promise<Job | undefined> {
   const row = await db.selectFrom("jobs").selectAll().where("id", "=", id).executeTakeFirst();
   return row && jobOf(row);
@@ -76,30 +76,24 @@ export async function insertJob(tx: Tx, definition: Definition, { isEnabled = tr
   return jobOf(row);
 }
 
-export async function redefineJob(tx: Tx, id: string, definition: Definition): Promise<void> {
-  const change = { definition: encode(definition), next_at: nextTime(definition.schedule, tx.now) };
-  await tx.db.updateTable("jobs").set(change).where("id", "=", id).execute();
+async function updateJob(db: Db, id: string, change: Updateable<Tables["jobs"]>): Promise<void> {
+  await db.updateTable("jobs").set(change).where("id", "=", id).execute();
 }
 
-/** Moves a job on from the time at which it was due. Gives false if it has been changed, or someone else has done so. */
+export const redefineJob = (tx: Tx, id: string, definition: Definition): Promise<void> =>
+  updateJob(tx.db, id, { definition: encode(definition), next_at: nextTime(definition.schedule, tx.now) });
+
+/** Moves a job on from the time at which it was due. Returns false if it has been changed, or someone else has done so. */
 export async function advanceJob(tx: Tx, { id, schedule, nextAt }: Job): Promise<boolean> {
   const next_at = nextTime(schedule, tx.now, nextAt ?? tx.now);
-  const changed = await tx.db
-    .updateTable("jobs")
-    .set({ next_at, enabled: next_at === null ? 0 : 1 })
-    .where("id", "=", id)
-    .where("next_at", "=", nextAt)
-    .returning("id")
-    .executeTakeFirst();
-  return changed !== undefined;
+  const unchanged = tx.db.updateTable("jobs").where("id", "=", id).where("next_at", "=", nextAt);
+  const change = { next_at, enabled: next_at === null ? 0 : 1 } as const;
+  return (await unchanged.set(change).returning("id").executeTakeFirst()) !== undefined;
 }
 
 /** Work that it has started goes on. */
 export async function deleteJob({ db }: Tx, id: string): Promise<void> {
-  if (await isJobRunning(db, id)) {
-    await db.updateTable("jobs").set({ name_key: id, enabled: 0, next_at: null }).where("id", "=", id).execute();
-    return;
-  }
+  if (await isJobRunning(db, id)) return updateJob(db, id, { name_key: id, enabled: 0, next_at: null });
   await db.deleteFrom("job_runs").where("job_id", "=", id).execute();
   await db.deleteFrom("jobs").where("id", "=", id).execute();
 }
@@ -113,11 +107,6 @@ export async function changeJob(tx: Tx, job: Job, change: JobChange): Promise<Jo
   const nextAt = isEnabled ? (job.nextAt ?? nextTime(job.schedule, tx.now)) : null;
   if (isEnabled && nextAt === null) throw new UserError((t) => t.cron.hasPassed(job.name), "untimely");
   if (change === "remove") await deleteJob(tx, job.id);
-  else
-    await tx.db
-      .updateTable("jobs")
-      .set({ enabled: isEnabled ? 1 : 0, next_at: nextAt })
-      .where("id", "=", job.id)
-      .execute();
+  else await updateJob(tx.db, job.id, { enabled: isEnabled ? 1 : 0, next_at: nextAt });
   return { ...job, isEnabled, nextAt };
 }

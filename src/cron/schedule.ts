@@ -37,12 +37,16 @@ function momentOf(text: string, tz: string, now: number): number | null {
   return after(`${year}-${month}-${day}T${hours}:${minutes}${seconds}${offset.toUpperCase()}`, tz, now);
 }
 
-function orRefuse<Result>(read: () => Result, refusal: () => UserError): Result {
+/** Refuses a time that `read` cannot parse, or that never comes. */
+function futureTime(given: string, problem: "badAt" | "badCron", read: () => number | null): number {
+  let time: number | null;
   try {
-    return read();
+    time = read();
   } catch {
-    throw refusal();
+    throw new UserError((t) => t.cron[problem](given));
   }
+  if (time === null) throw new UserError((t) => t.cron.never(given));
+  return time;
 }
 
 /** Without `tz` it keeps this machine's zone, since a service may run under another. */
@@ -55,20 +59,9 @@ export function scheduleOf({ cron, every, at, tz = localZone() }: Timing, now: n
     if (everyMs < MIN_EVERY_MS) throw new UserError((t) => t.cron.badEvery(given));
     return { everyMs };
   }
-  if (at !== undefined) {
-    const moment = orRefuse(
-      () => momentOf(text, tz, now),
-      () => new UserError((t) => t.cron.badAt(given)),
-    );
-    if (moment === null) throw new UserError((t) => t.cron.never(given));
-    return { at: moment };
-  }
+  if (at !== undefined) return { at: futureTime(given, "badAt", () => momentOf(text, tz, now)) };
   // Croner would take a date here too.
-  const next = orRefuse(
-    () => after(text.replaceAll(":", " : "), tz, now),
-    () => new UserError((t) => t.cron.badCron(given)),
-  );
-  if (next === null) throw new UserError((t) => t.cron.never(given));
+  futureTime(given, "badCron", () => after(text.replaceAll(":", " : "), tz, now));
   return { cron: text, tz };
 }
 

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { asNote, escapeTags } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
 import type { Engine } from "../engine.ts";
-import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
+import { asUserError, type Log, messagesIn, UserError } from "../i18n/messages.ts";
 import type { Submission } from "../projects/launch.ts";
 import { nameFrom } from "../projects/names.ts";
 import { acceptPlan, readPlan } from "../projects/plan/validate.ts";
@@ -32,14 +32,10 @@ async function prepareMessage(engine: Engine, job: Definition, text: string, age
   if (options.dir) prepareDir(config, options.dir);
   return async (tx) => {
     const timeZone = "tz" in schedule ? schedule.tz : localZone();
-    const note = prompt("cron/scheduled", {
-      time: `${new Date(tx.now).toLocaleString("sv", { timeZone })} ${timeZone}`,
-    });
+    const time = `${new Date(tx.now).toLocaleString("sv", { timeZone })} ${timeZone}`;
+    const message = `${escapeTags(text)}\n\n${asNote(prompt("cron/scheduled", { time }))}`;
     const prefix = `agent:${agentId}:cron:${nameFrom(name)}`;
-    return {
-      scopeId,
-      sessionKey: await sessions.startScheduled(tx, setup, prefix, `${escapeTags(text)}\n\n${asNote(note)}`),
-    };
+    return { scopeId, sessionKey: await sessions.startScheduled(tx, setup, prefix, message) };
   };
 }
 
@@ -54,9 +50,8 @@ export async function prepareWork(engine: Engine, job: Definition): Promise<Star
   if (work.kind === "summary") return undefined;
   if (work.kind === "message") return prepareMessage(engine, job, work.text, work.agentId);
   if (work.kind === "request") return started(await engine.projects.prepareRequest(work.text, options));
-  const accepted = await (typeof work.plan === "string"
-    ? readPlan(work.plan, config)
-    : acceptPlan(work.plan, config, name));
+  const source = work.plan;
+  const accepted = await (typeof source === "string" ? readPlan(source, config) : acceptPlan(source, config, name));
   const plan = { ...accepted.plan, project: accepted.plan.project ?? nameFrom(name) };
   return started(await engine.projects.preparePlan({ ...accepted, plan }, options, "file"));
 }
@@ -71,10 +66,7 @@ export async function prepareJobRun(engine: Engine, job: Job): Promise<Change<Jo
   };
   const next = await prepareWork(engine, job).then<Start | Outcome, Outcome>(
     (start) => start ?? summary(),
-    (error): Outcome => {
-      if (!(error instanceof UserError)) throw error;
-      return { status: "error", error: config.secrets.mask(error.text(messagesIn(config.language))) };
-    },
+    (error) => ({ status: "error", error: config.secrets.mask(asUserError(error).text(messagesIn(config.language))) }),
   );
   return async (tx) => {
     if (await isJobRunning(tx.db, job.id)) throw new UserError((t) => t.cron.isRunning(job.name), "untimely");
@@ -97,8 +89,7 @@ export async function fireDueJobs(engine: Engine, log: Log): Promise<void> {
       if (failure) log.warn({ job: job.name }, (t) => t.cron.failed(job.name, failure));
       else if (jobRun) log.info({ job: job.name }, (t) => t.cron.fired(job.name));
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      log.warn({ job: job.name }, error.text);
+      log.warn({ job: job.name }, asUserError(error).text);
       await store.transact((tx) => advanceJob(tx, job));
     }
   }

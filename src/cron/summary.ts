@@ -26,7 +26,7 @@ export function summaryJobOf({ team: { dailySummary } }: Config): Definition | u
   }
 }
 
-export async function keepSummaryJob(tx: Tx, wanted: Definition | undefined): Promise<void> {
+export async function syncSummaryJob(tx: Tx, wanted: Definition | undefined): Promise<void> {
   const job = (await listJobs(tx.db)).find(({ work }) => work.kind === "summary");
   if (!job) return void (wanted && (await insertJob(tx, wanted)));
   if (!wanted) await deleteJob(tx, job.id);
@@ -44,15 +44,10 @@ export async function summarySince(engine: Engine, since: number): Promise<strin
   const lines = files.map(({ project, status, tasks }) => {
     const done = tasks.filter((task) => task.status === "done").length;
     const shown = status === "active" && tasks.some((task) => task.status === "waiting") ? "waiting" : status;
-    return {
-      isOver: status === "completed" || status === "cancelled",
-      text: `${project} · ${t.projectStatus[shown]} · ${t.report.tally(done, tasks.length)}`,
-    };
+    const text = `${project} · ${t.projectStatus[shown]} · ${t.report.tally(done, tasks.length)}`;
+    return { isOver: status === "completed" || status === "cancelled", text };
   });
   const listed = lines.sort((a, b) => Number(a.isOver) - Number(b.isOver)).map(({ text }) => text);
-  return [
-    t.cron.summary(files.length),
-    some(listed, t),
-    usageText(files.map(({ usage }) => usage).reduce(addUsage, NO_USAGE), t),
-  ].join("\n");
+  const total = files.map(({ usage }) => usage).reduce(addUsage, NO_USAGE);
+  return [t.cron.summary(files.length), some(listed, t), usageText(total, t)].join("\n");
 }

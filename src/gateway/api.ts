@@ -13,7 +13,8 @@ import { hasToken, refuseForeign } from "./guard.ts";
 import { idempotencyRecordFor } from "./idempotency.ts";
 import { openApiOf } from "./openapi.ts";
 import { DATA_POLICY, isPage, PAGE_POLICY, servePages, signedOutPage } from "./pages.ts";
-import { NOTHING, Rejection, type Route, route } from "./route.ts";
+import type { Call } from "./route.ts";
+import { Rejection, type Route, route } from "./route.ts";
 import { boardRoutes } from "./routes/board.ts";
 import { cronRoutes } from "./routes/cron.ts";
 import { eventRoutes } from "./routes/events.ts";
@@ -43,21 +44,20 @@ const HEADERS = {
 
 function allRoutes(engine: Engine): Route[] {
   const { store } = engine;
-  const get = { method: "get", input: NOTHING } as const;
   const routes: Route[] = [
-    route(
-      { ...get, path: "/healthz", summary: "Whether it is up", output: z.object({ ok: z.boolean() }) },
-      async () => ({ ok: true }),
-    ),
-    route(
-      { ...get, path: "/openapi.json", summary: "This document", output: z.object({ openapi: z.string() }) },
-      async () => openApiOf(routes),
-    ),
-    route({ ...get, path: "/v1/info", summary: "About this home", output: schemas.info }, async () => ({
-      version: packageVersion(),
-      language: engine.config.language,
-      hasGateway: (await gatewayUrl(store)) !== undefined,
-    })),
+    route("get", "/healthz", "Whether it is up")
+      .returns(z.object({ ok: z.boolean() }))
+      .handle(async () => ({ ok: true })),
+    route("get", "/openapi.json", "This document")
+      .returns(z.object({ openapi: z.string() }))
+      .handle(async () => openApiOf(routes)),
+    route("get", "/v1/info", "About this home")
+      .returns(schemas.info)
+      .handle(async () => ({
+        version: packageVersion(),
+        language: engine.config.language,
+        hasGateway: (await gatewayUrl(store)) !== undefined,
+      })),
     ...eventRoutes(engine),
     ...requestRoutes(engine),
     ...projectRoutes(engine),
@@ -80,7 +80,7 @@ function failureOf(error: Error, t: Messages): { status: Rejection["status"]; te
 export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
   const { store } = engine;
   const repeats = new KeyedMutex();
-  /** Only a bare language is a choice. The list that every browser sends does not outrank the engine.config. */
+  /** Only a bare language is a choice. The list that every browser sends does not outrank the config. */
   const messagesFor = ({ req }: Context) =>
     messagesIn(z.enum(["en", "zh"]).safeParse(req.header("accept-language")).data ?? engine.config.language);
 
@@ -94,21 +94,16 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
     if (!key) return handle({ param, input, t, commit: (change) => store.transact(change) });
 
     const record = idempotencyRecordFor(key, [method, req.path, body.toString()]);
+    const commit: Call<string, unknown>["commit"] = (change, answer) =>
+      store.transact(async (tx) => {
+        const result = await change(tx);
+        await record.save(tx, answer ?? result);
+        return result;
+      });
     const unlock = await repeats.lock(key, req.raw.signal);
     try {
       const earlier = await record.find(store.db);
-      if (earlier) return earlier.answer;
-      return await handle({
-        param,
-        input,
-        t,
-        commit: (change, answer) =>
-          store.transact(async (tx) => {
-            const result = await change(tx);
-            await record.save(tx, answer ?? result);
-            return result;
-          }),
-      });
+      return earlier ? earlier.answer : await handle({ param, input, t, commit });
     } finally {
       unlock();
     }
@@ -145,7 +140,7 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
     if (method !== "POST") throw new Rejection(405, (t) => t.mcp.postOnly);
     const body = await bytesOf(raw);
     const { answerMcp } = await import("../mcp/http.ts");
-    return answerMcp(engine, allowApprovals, new Request(url, { method, headers, body }), signal);
+    return answerMcp({ engine, allowApprovals }, new Request(url, { method, headers, body }), signal);
   });
   servePages(app);
   app.notFound(() => Promise.reject(new Rejection(404, (t) => t.gateway.notFound)));

@@ -19,8 +19,8 @@ const cookieName = ({ home }: Config) => `muster-${digestOf(home.root).toString(
 
 async function issue({ config, store }: Engine, kind: Kind): Promise<string> {
   const secret = randomBytes(24).toString("base64url");
-  const pass = { digest: keyOf(config, kind, secret), expires_at: Date.now() + LIFE_SECONDS[kind] * 1000 };
-  await store.transact((tx) => tx.db.insertInto("dashboard_tokens").values(pass).execute());
+  const row = { digest: keyOf(config, kind, secret), expires_at: Date.now() + LIFE_SECONDS[kind] * 1000 };
+  await store.transact((tx) => tx.db.insertInto("dashboard_tokens").values(row).execute());
   return secret;
 }
 
@@ -41,8 +41,8 @@ export async function redeem(engine: Engine, context: Context, secret: string): 
 
 export async function isSignedIn({ config, store }: Engine, context: Context): Promise<boolean> {
   const digest = keyOf(config, "cookie", getCookie(context, cookieName(config)));
-  const passes = store.db.selectFrom("dashboard_tokens").select("digest").where("expires_at", ">", Date.now());
-  return (await passes.where("digest", "=", digest).executeTakeFirst()) !== undefined;
+  const tokens = store.db.selectFrom("dashboard_tokens").select("digest").where("expires_at", ">", Date.now());
+  return (await tokens.where("digest", "=", digest).executeTakeFirst()) !== undefined;
 }
 
 export async function pruneDashboardTokens({ db, now }: Tx): Promise<void> {

@@ -9,9 +9,10 @@ import type { Environment } from "../config/home.ts";
 import { configWatcher } from "../config/reload.ts";
 import { endSettledJobRuns } from "../cron/job-outcomes.ts";
 import { fireDueJobs } from "../cron/scheduler.ts";
-import { keepSummaryJob, summaryJobOf } from "../cron/summary.ts";
+import { summaryJobOf, syncSummaryJob } from "../cron/summary.ts";
 import type { Engine } from "../engine.ts";
 import type { Log } from "../i18n/messages.ts";
+import { cutShort } from "../i18n/messages.ts";
 import { pruneOutbox } from "../outbox/outbox.ts";
 import { throttled } from "../polling.ts";
 import { eventText } from "../projects/event-text.ts";
@@ -64,8 +65,8 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
   const [sender, listeners] = [new OutboxSender(engine, log), new Listeners(engine, log)];
 
   async function followConfig(): Promise<void> {
-    for (const warning of engine.warnings()) log.warn({}, warning);
-    await store.transact((tx) => keepSummaryJob(tx, summaryJobOf(config())));
+    for (const warning of cutShort(engine.warnings())) log.warn({}, warning);
+    await store.transact((tx) => syncSummaryJob(tx, summaryJobOf(config())));
     await listeners.match(config().accounts);
     autoResume.reset();
     await watcher.adoptOrphans({ retriesRefused: true });
@@ -90,6 +91,10 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
         await store.transact(prune);
     },
   );
+  const checkAutoResume = throttled(
+    () => AUTO_RESUME_MS,
+    () => autoResume.check(),
+  );
   async function repeat(...steps: (() => Promise<unknown>)[]): Promise<void> {
     for await (const _ of store.changes(POLL_MS, stopping)) for (const step of steps) await step();
   }
@@ -109,12 +114,7 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
     repeat(() => handleInbound(engine)),
     repeat(() => sender.sendDue()),
     repeat(reload),
-    repeat(
-      throttled(
-        () => AUTO_RESUME_MS,
-        () => autoResume.check(),
-      ),
-    ),
+    repeat(checkAutoResume),
     logEvents(engine, log, firstEventId),
   ];
   await Promise.all(loops.map((loop) => loop.catch(engine.stop)));

@@ -14,7 +14,7 @@ const MIN_TOKEN_CHARS = 16;
 /** With any port, so that a tunnel works. Any other name could be one that a web page has pointed at this machine. */
 const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
-/** Gives whether it had to make one. The config then has to be read again. */
+/** Returns whether it had to make one. The config then has to be read again. */
 export function ensureToken({ home, gatewayToken }: Config): boolean {
   if (gatewayToken) return false;
   ensureWritable(home.root, 0o700);

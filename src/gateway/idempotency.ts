@@ -7,22 +7,17 @@ import { Rejection } from "./route.ts";
 const MAX_KEY_CHARS = 255;
 const KEPT_MS = 7 * 86_400_000;
 
-export interface IdempotencyRecord {
-  /** The answer that this request got before, if it came before. */
-  find(db: Db): Promise<{ answer: unknown } | undefined>;
-  save(tx: Tx, answer: unknown): Promise<void>;
-}
-
-export function idempotencyRecordFor(key: string, request: string[]): IdempotencyRecord {
+export function idempotencyRecordFor(key: string, request: string[]) {
   if (key.length > MAX_KEY_CHARS) throw new Rejection(400, (t) => `Idempotency-Key: ${t.input.tooLong(MAX_KEY_CHARS)}`);
   const digest = request.reduce((hash, part) => hash.update(`${part}\0`), createHash("sha256")).digest("hex");
   return {
-    async find(db) {
+    /** Returns the stored answer, if this request is a repeat. */
+    async find(db: Db): Promise<{ answer: unknown } | undefined> {
       const row = await db.selectFrom("idempotency_keys").selectAll().where("key", "=", key).executeTakeFirst();
       if (row && row.digest !== digest) throw new Rejection(422, (t) => t.gateway.keyReused);
       return row && { answer: decode(row.answer) };
     },
-    async save(tx, answer) {
+    async save(tx: Tx, answer: unknown): Promise<void> {
       const row = { key, digest, answer: encode(answer ?? null), at: tx.now };
       await tx.db
         .insertInto("idempotency_keys")
@@ -34,8 +29,6 @@ export function idempotencyRecordFor(key: string, request: string[]): Idempotenc
 }
 
 export async function pruneIdempotencyKeys({ db, now }: Tx): Promise<void> {
-  await db
-    .deleteFrom("idempotency_keys")
-    .where("at", "<", now - KEPT_MS)
-    .execute();
+  const cutoff = now - KEPT_MS;
+  await db.deleteFrom("idempotency_keys").where("at", "<", cutoff).execute();
 }

@@ -11,17 +11,10 @@ function schemaOf(schema: z.ZodType) {
 const json = (schema: z.ZodType) => ({ "application/json": { schema: schemaOf(schema) } });
 
 function operationOf({ method, path, summary, input, output, mediaType = "application/json", status = 200 }: Route) {
-  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({
-    name,
-    in: "path",
-    required: true,
-    schema: { type: "string" },
-  }));
-  const inQuery = Object.entries(schemaOf(input).properties ?? {}).map(([name, schema]) => ({
-    name,
-    in: "query",
-    schema,
-  }));
+  const pathParameters = [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => name);
+  const inPath = pathParameters.map((name) => ({ name, in: "path", required: true, schema: { type: "string" } }));
+  const fields = Object.entries(schemaOf(input).properties ?? {});
+  const inQuery = fields.map(([name, schema]) => ({ name, in: "query", schema }));
   const key = { name: "Idempotency-Key", in: "header", schema: { type: "string", maxLength: 255 } };
   return {
     operationId: method + path.replace(/^\/v1|\W+(\w)?/g, (_, first = "") => first.toUpperCase()),
@@ -29,10 +22,7 @@ function operationOf({ method, path, summary, input, output, mediaType = "applic
     parameters: [...inPath, ...(method === "get" ? inQuery : [key])],
     requestBody: method === "post" ? { content: json(input) } : undefined,
     responses: {
-      [status]: {
-        description: summary,
-        content: { [mediaType]: { schema: schemaOf(output) } },
-      },
+      [status]: { description: summary, content: { [mediaType]: { schema: schemaOf(output) } } },
       default: { description: "The cause, and what to do about it", content: json(schemas.failure) },
     },
     security: path === "/healthz" ? [] : undefined,

@@ -8,6 +8,7 @@ import type { Messages } from "../i18n/messages.ts";
 import { digestOf } from "./guard.ts";
 
 const BUILT = packagePath("dist/web");
+const CACHE_FOREVER = "private, max-age=31536000, immutable";
 
 export const isPage = (route: string): boolean => /^\/((projects|requests|sessions|schedules)(\/[^/]*)?)?$/.test(route);
 
@@ -32,10 +33,7 @@ export function servePages(app: Hono): void {
   app.get("/assets/:name", (context) => {
     const name = fs.readdirSync(path.join(BUILT, "assets")).find((built) => built === context.req.param("name"));
     if (!name) return context.notFound();
-    const headers = {
-      "content-type": getMimeType(name) ?? "",
-      "cache-control": "private, max-age=31536000, immutable",
-    };
+    const headers = { "content-type": getMimeType(name) ?? "", "cache-control": CACHE_FOREVER };
     return context.body(fs.readFileSync(path.join(BUILT, "assets", name)), 200, headers);
   });
   app.get("*", (context) =>

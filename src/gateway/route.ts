@@ -18,29 +18,29 @@ export class Rejection extends UserError {
 
 type ParamsOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParamsOf<Rest> : never;
 
-interface Call<Param extends string, Input> {
+export interface Call<Param extends string, Input> {
   param(name: Param): string;
   /** The body, or for a `GET` the query. */
   input: Input;
   /** In the language that the caller asks for, or else the config's. */
   t: Messages;
-  /** Makes the request's one change. A repeat under its `Idempotency-Key` gets `answer`, or else what the change gave. */
+  /** Makes the request's one change. A repeat under its `Idempotency-Key` gets `answer`, or else the change's result. */
   commit<Result>(change: Change<Result>, answer?: object): Promise<Result>;
 }
 
-interface Description<Path, Input, Output> {
+interface Description {
   method: "get" | "post" | "delete";
-  path: Path;
+  path: string;
   summary: string;
-  input: Input;
-  output: Output;
-  /** For an answer that is not JSON. */
+  input: z.ZodObject;
+  output: z.ZodType;
+  /** For a response that is not JSON. */
   mediaType?: string;
-  /** 202 for work that goes on after the answer. */
+  /** 202 for work that goes on after the response. */
   status?: 200 | 201 | 202;
 }
 
-export interface Route extends Description<string, z.ZodObject, z.ZodType> {
+export interface Route extends Description {
   handle(call: Call<string, unknown>): Promise<unknown>;
 }
 
@@ -52,12 +52,23 @@ export const PAGE = z.object({
   limit: numeric(z.int().min(1)).optional(),
 });
 
-export function route<const Path extends string, Input extends z.ZodObject, Output extends z.ZodType>(
-  description: Description<Path, Input, Output>,
-  handle: (call: Call<ParamsOf<Path>, z.output<Input>>) => Promise<z.input<Output> | Response>,
-): Route {
-  return {
-    ...description,
-    handle: (call) => handle({ ...call, input: parseStrict(description.input, call.input) }),
-  };
+/** Carries the types of the path, the input and the output to the handler. */
+class RouteBuilder<Param extends string, Input, Output> {
+  constructor(private readonly description: Description) {}
+
+  accepts<Schema extends z.ZodObject>(input: Schema) {
+    return new RouteBuilder<Param, z.output<Schema>, Output>({ ...this.description, input });
+  }
+
+  returns<Schema extends z.ZodType>(output: Schema, response?: Pick<Description, "status" | "mediaType">) {
+    return new RouteBuilder<Param, Input, z.input<Schema>>({ ...this.description, output, ...response });
+  }
+
+  handle(handler: (call: Call<Param, Input>) => Promise<Output | Response>): Route {
+    const parse = (input: unknown) => parseStrict(this.description.input, input) as Input;
+    return { ...this.description, handle: (call) => handler({ ...call, input: parse(call.input) }) };
+  }
 }
+
+export const route = <const Path extends string>(method: Route["method"], path: Path, summary: string) =>
+  new RouteBuilder<ParamsOf<Path>, unknown, never>({ method, path, summary, input: NOTHING, output: NOTHING });

@@ -231,7 +231,7 @@ export const sent = z.object({ sessionKey: z.string(), reply: z.string().optiona
 
 export const said = z.object({ role: z.enum(["user", "assistant", "tool"]), text: z.string() });
 
-const place = z.object({ channel: z.enum(CHANNELS), accountId: z.string().optional(), to: z.string() });
+const address = z.object({ channel: z.enum(CHANNELS), accountId: z.string().optional(), to: z.string() });
 
 export const jobRun = z.object({
   status: z.enum(["running", ...outcome]),
@@ -255,12 +255,12 @@ export const job = z.object({
     agentId: z.string().optional(),
   }),
   dir: z.string().optional(),
-  announceTo: place.optional(),
+  announceTo: address.optional(),
   nextRunAt: time.nullable(),
   lastRun: jobRun.nullable(),
 });
 
-export const delivery = place.extend({
+export const delivery = address.extend({
   id: z.string(),
   text: z.string(),
   state: z.enum(["due", "overdue", "refused"]),

@@ -8,6 +8,8 @@ import type { LoggedEvent } from "../store/event-log.ts";
 import { EventTail } from "../store/event-log.ts";
 import { lastEventId } from "../store/events.ts";
 
+type Events = AsyncIterable<LoggedEvent | undefined>;
+
 interface Subscription {
   listener(event: PublicEvent): void;
   tail: Promise<EventTail>;
@@ -21,13 +23,10 @@ export class Feed {
 
   add(listener: Subscription["listener"]): () => void {
     const { store } = this.engine;
-    const subscription = {
-      listener,
-      tail: lastEventId(store.db).then((id) => new EventTail(store, id)),
-      stop: new AbortController(),
-    };
+    const tail = lastEventId(store.db).then((id) => new EventTail(store, id));
+    const subscription = { listener, tail, stop: new AbortController() };
     this.subscriptions.add(subscription);
-    this.pass(subscription, (tail) => tail.follow(subscription.stop.signal)).catch(this.engine.stop);
+    this.deliver(subscription, (tail) => tail.follow(subscription.stop.signal)).catch(this.engine.stop);
     return () => {
       this.subscriptions.delete(subscription);
       subscription.stop.abort();
@@ -36,7 +35,7 @@ export class Feed {
 
   /** Settles when all that is stored has been passed on. */
   async catchUp(): Promise<void> {
-    for (const subscription of this.subscriptions) await this.pass(subscription, (tail) => tail.read());
+    for (const subscription of this.subscriptions) await this.deliver(subscription, (tail) => tail.read());
   }
 
   async close(): Promise<void> {
@@ -44,22 +43,16 @@ export class Feed {
     await this.catchUp().finally(() => this.subscriptions.clear());
   }
 
-  private async pass(
-    subscription: Subscription,
-    read: (tail: EventTail) => AsyncIterable<LoggedEvent | undefined>,
-  ): Promise<void> {
+  private async deliver(subscription: Subscription, read: (tail: EventTail) => Events): Promise<void> {
     for await (const event of read(await subscription.tail)) {
       if (!event) continue;
       const { id, at, type, project } = event;
-      const about = {
-        taskId: ("taskId" in event && event.taskId) || undefined,
-        news: "news" in event ? event.news : undefined,
-      };
+      const taskId = ("taskId" in event && event.taskId) || undefined;
+      const news = "news" in event ? event.news : undefined;
       const text = eventText(event, messagesIn(this.engine.config.language));
+      const published = { id, at, type, project, taskId, news, text };
       // What a listener throws is its program's to deal with, as with a timer.
-      queueMicrotask(
-        () => this.subscriptions.has(subscription) && subscription.listener({ id, at, type, project, ...about, text }),
-      );
+      queueMicrotask(() => this.subscriptions.has(subscription) && subscription.listener(published));
     }
   }
 }

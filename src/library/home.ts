@@ -34,9 +34,8 @@ const withCode = (message: string, code: string) => Object.assign(new Error(mess
 function publicError(error: unknown, config?: Config): unknown {
   const t = messagesIn(config?.language);
   if (error instanceof Paused) return withCode(t.library.closed, "closed");
-  return error instanceof UserError
-    ? withCode(config?.secrets.mask(error.text(t)) ?? error.message, error.kind)
-    : error;
+  if (error instanceof UserError) return withCode(config?.secrets.mask(error.text(t)) ?? error.message, error.kind);
+  return error;
 }
 
 function publicProject(view: Snapshot | RequestView): Project {
@@ -57,9 +56,11 @@ function homeOf(engine: Engine): Home {
   const closing = new AbortController();
   const working = new Set<Promise<unknown>>();
   let toolsAdded: Promise<unknown> = Promise.resolve();
-  const sender = new CommandSender(engine, { signal: new AbortController().signal, tell() {} });
+  const sender = new CommandSender(engine, { signal: new AbortController().signal, warn() {} });
   const sending = sender.during(() => once(closing.signal, "abort").then(() => Promise.allSettled(working)));
   let closed: Promise<void> | undefined;
+
+  const rejectPublicly = (error: unknown) => Promise.reject(publicError(error, config));
 
   function whileOpen<Result>(work: () => Result): Result {
     try {
@@ -76,9 +77,7 @@ function homeOf(engine: Engine): Home {
       return work().finally(() => feed.catchUp());
     });
     working.add(done);
-    return done
-      .then(publicProject, (error) => Promise.reject(publicError(error, config)))
-      .finally(() => working.delete(done));
+    return done.then(publicProject, rejectPublicly).finally(() => working.delete(done));
   }
 
   /** A program has no terminal, so its warnings are events. */
@@ -92,7 +91,7 @@ function homeOf(engine: Engine): Home {
     addTool(given) {
       const adding = toolsAdded.then(async () => engine.addTool(await whileOpen(() => customTool(given))));
       toolsAdded = adding.catch(() => {});
-      return adding.catch((error) => Promise.reject(publicError(error, config)));
+      return adding.catch(rejectPublicly);
     },
     onEvent: (listener) => whileOpen(() => feed.add(listener)),
     run: (work) =>

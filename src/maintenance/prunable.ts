@@ -1,5 +1,8 @@
+import { sql } from "kysely";
 import type { Db } from "../store/store.ts";
 import { liveReferences } from "./references.ts";
+
+const rowCount = sql<number>`count(*)`.as("count");
 
 /** Projects, ended cron sessions, and requests that never became a project. Projects come first. */
 export async function prunableScopes(db: Db, before: number, among?: string[]) {
@@ -8,17 +11,11 @@ export async function prunableScopes(db: Db, before: number, among?: string[]) {
   const rows = await db
     .selectFrom("scopes")
     .leftJoin("projects", (join) => join.onRef("projects.id", "=", "scopes.id").on("request", "is", null))
-    .select(({ selectFrom, fn }) => [
+    .select(({ selectFrom }) => [
       "scopes.id",
       "projects.name",
-      selectFrom("tasks")
-        .select(fn.countAll<number>().as("count"))
-        .whereRef("project_id", "=", "scopes.id")
-        .as("tasks"),
-      selectFrom("sessions")
-        .select(fn.countAll<number>().as("count"))
-        .whereRef("scope_id", "=", "scopes.id")
-        .as("sessions"),
+      selectFrom("tasks").select(rowCount).whereRef("project_id", "=", "scopes.id").as("tasks"),
+      selectFrom("sessions").select(rowCount).whereRef("scope_id", "=", "scopes.id").as("sessions"),
     ])
     .where(({ eb, and, or, not, exists, selectFrom }) => {
       const sessions = selectFrom("sessions").select("key").whereRef("scope_id", "=", "scopes.id");
@@ -39,11 +36,8 @@ export async function prunableScopes(db: Db, before: number, among?: string[]) {
   const leaving = new Set(rows.map(({ id }) => id).filter((id) => !references.scopeIds.has(id)));
   const scopeIds = new Map<string, string>();
   const keepScopeOf = async (key: string) => {
-    if (!scopeIds.has(key))
-      scopeIds.set(
-        key,
-        (await db.selectFrom("sessions").select("scope_id").where("key", "=", key).executeTakeFirst())?.scope_id ?? "",
-      );
+    const session = db.selectFrom("sessions").select("scope_id").where("key", "=", key);
+    if (!scopeIds.has(key)) scopeIds.set(key, (await session.executeTakeFirst())?.scope_id ?? "");
     leaving.delete(scopeIds.get(key) ?? "");
   };
   for (const key of references.sessionKeys) await keepScopeOf(key);
@@ -67,7 +61,7 @@ const inChats = (db: Db) =>
 export async function prunableSessions(db: Db, before: number, among?: string[]) {
   const references = await liveReferences(db);
   const rows = await inChats(db)
-    .select(({ selectFrom, fn }) => [
+    .select(({ selectFrom }) => [
       "key",
       "scope_id as scopeId",
       "parent_key as parentKey",
@@ -76,10 +70,7 @@ export async function prunableSessions(db: Db, before: number, among?: string[])
         .select(({ fn }) => fn.max("touched_at").as("at"))
         .whereRef("session_key", "=", "sessions.key")
         .as("touchedAt"),
-      selectFrom("inbox")
-        .select(fn.countAll<number>().as("count"))
-        .whereRef("session_key", "=", "sessions.key")
-        .as("unread"),
+      selectFrom("inbox").select(rowCount).whereRef("session_key", "=", "sessions.key").as("unread"),
     ])
     .where("depth", ">", 0)
     .$if(among !== undefined, (query) =>

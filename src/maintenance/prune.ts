@@ -1,4 +1,4 @@
-// `muster store prune`. It works in short transactions, each of which looks again at what it removes and leaves a whole
+// `muster store prune`. It works in short transactions, each of which re-checks what it removes and leaves a whole
 // store. What a crash leaves of a scope is out of sight, and the next prune removes it.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/config.ts";
@@ -13,7 +13,7 @@ import {
   removeCallsOf,
   removeFiles,
   removeOrphanedBudgets,
-  removeRest,
+  removeScopeRows,
   removeSessions,
   removeTranscript,
   sessionKeysIn,
@@ -48,7 +48,10 @@ function* batchesOf<Item>(items: Item[], weightOf = (_item: Item) => 1): Generat
   if (batch.length > 0) yield batch;
 }
 
-const tallyOf = (scopes: Scopes, sessions: number, transcripts: number): Pruned => ({
+const idsOf = (rows: { id: string }[]) => rows.map(({ id }) => id);
+const scopeWeight = ({ tasks, sessions }: Scopes[number]) => 1 + ((tasks ?? 0) + (sessions ?? 0)) / ROWS_PER_ITEM;
+
+const prunedOf = (scopes: Scopes, sessions: number, transcripts: number): Pruned => ({
   projects: scopes.flatMap(({ name }) => name ?? []),
   sessions: scopes.reduce((sum, scope) => sum + (scope.name === null ? (scope.sessions ?? 0) : 0), sessions),
   transcripts,
@@ -58,9 +61,13 @@ const tallyOf = (scopes: Scopes, sessions: number, transcripts: number): Pruned 
 export function survey(store: Store, before: number): Promise<Pruned> {
   return store.read(async (db) => {
     const scopes = await prunableScopes(db, before);
-    const leaving = new Set(scopes.map(({ id }) => id));
+    const leaving = new Set(idsOf(scopes));
     const countOf = (rows: { scopeId: string }[]) => rows.filter(({ scopeId }) => !leaving.has(scopeId)).length;
-    return tallyOf(scopes, countOf(await prunableSessions(db, before)), countOf(await prunableTranscripts(db, before)));
+    return prunedOf(
+      scopes,
+      countOf(await prunableSessions(db, before)),
+      countOf(await prunableTranscripts(db, before)),
+    );
   });
 }
 
@@ -77,7 +84,7 @@ export class Pruning {
   async run(): Promise<Pruned> {
     const scopes = await this.markPruned();
     await this.removeMarked();
-    const pruned = tallyOf(scopes, await this.pruneSessions(), await this.pruneTranscripts());
+    const pruned = prunedOf(scopes, await this.pruneSessions(), await this.pruneTranscripts());
     await this.pruneBudgets();
     return pruned;
   }
@@ -93,11 +100,7 @@ export class Pruning {
     const { store, before } = this;
     const found = await store.read((db) => prunableScopes(db, before));
     const marked: Scopes = [];
-    for (const batch of batchesOf(
-      found,
-      ({ tasks, sessions }) => 1 + ((tasks ?? 0) + (sessions ?? 0)) / ROWS_PER_ITEM,
-    )) {
-      const idsOf = (scopes: Scopes) => scopes.map(({ id }) => id);
+    for (const batch of batchesOf(found, scopeWeight)) {
       const gone = await this.step(async (tx) => {
         const prunable = await prunableScopes(tx.db, before, idsOf(batch));
         if (prunable.length > 0) await markScopesPruned(tx, idsOf(prunable));
@@ -115,7 +118,7 @@ export class Pruning {
         removeFiles(this.config.home, await transcriptsOf(db, keys));
         await this.step((tx) => removeSessions(tx, keys));
       }
-      while (!(await this.step((tx) => removeRest(tx, ids))));
+      while (!(await this.step((tx) => removeScopeRows(tx, ids))));
     }
   }
 
@@ -141,9 +144,8 @@ export class Pruning {
     let count = 0;
     // A chat's transcript may be far longer than a task's.
     for (const batch of batchesOf(await store.read((db) => prunableTranscripts(db, before)), () => 10)) {
-      const ids = batch.map(({ id }) => id);
       count += await this.step(async (tx) => {
-        const prunable = await prunableTranscripts(tx.db, before, ids);
+        const prunable = await prunableTranscripts(tx.db, before, idsOf(batch));
         removeFiles(this.config.home, prunable);
         for (const transcript of prunable) await removeTranscript(tx, transcript);
         return prunable.length;
@@ -152,7 +154,7 @@ export class Pruning {
     return count;
   }
 
-  /** Then rests for as long as it took, since a process that waits for the store only tries now and then. */
+  /** Commits the change, then sleeps for as long as it took, since a process that waits for the store only tries now and then. */
   private async step<Result>(change: Change<Result>): Promise<Result> {
     this.signal.throwIfAborted();
     if (!this.hasBegun) await this.store.transact(this.leaveNotice);
@@ -167,11 +169,8 @@ export class Pruning {
   private readonly leaveNotice: Change = async (tx) => {
     const text = messagesIn(this.config.language).store.prune.notice;
     const scope = { id: OWN_SCOPE_ID, paused: 0, settings: "{}" } as const;
-    await tx.db
-      .insertInto("scopes")
-      .values(scope)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    const insert = tx.db.insertInto("scopes").values(scope);
+    await insert.onConflict((conflict) => conflict.doNothing()).execute();
     recordNotice(tx, OWN_SCOPE_ID, text);
   };
 }

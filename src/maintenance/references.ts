@@ -11,18 +11,12 @@ export interface References {
 }
 
 async function busyScopeIds(db: Db): Promise<Set<string | null>> {
-  const rows = await db
-    .selectFrom("job_runs")
-    .select("scope_id")
-    .where("ended_at", "is", null)
-    .union(db.selectFrom("outbox").select("scope_id"))
-    .union(
-      db
-        .selectFrom("scopes")
-        .select("id as scope_id")
-        .where((row) => row.or([row("owner", "is not", null), row("paused", "=", 1)])),
-    )
-    .execute();
+  const openJobRuns = db.selectFrom("job_runs").select("scope_id").where("ended_at", "is", null);
+  const heldOrPaused = db
+    .selectFrom("scopes")
+    .select("id as scope_id")
+    .where((row) => row.or([row("owner", "is not", null), row("paused", "=", 1)]));
+  const rows = await openJobRuns.union(db.selectFrom("outbox").select("scope_id")).union(heldOrPaused).execute();
   const runs = await db
     .selectFrom("runs")
     .select(["scope_id", "wait"])

@@ -12,6 +12,8 @@ export interface Transcript {
   agentId: string;
 }
 
+type EndedTranscript = Transcript & { key: string; scopeId: string; endedAt: number };
+
 /** After this step a scope is gone for everyone, so the rest can take many. A job's run keeps its outcome. */
 export async function markScopesPruned({ db }: Tx, ids: string[]): Promise<void> {
   await db.deleteFrom("tasks").where("project_id", "in", ids).execute();
@@ -62,10 +64,7 @@ export async function removeCallsOf({ db }: Tx, sessions: { key: string; scopeId
 }
 
 /** A chat's events repeat what was said in it. */
-export async function removeTranscript(
-  { db }: Tx,
-  { id, key, scopeId, endedAt }: { id: string; key: string; scopeId: string; endedAt: number },
-): Promise<void> {
+export async function removeTranscript({ db }: Tx, { id, key, scopeId, endedAt }: EndedTranscript): Promise<void> {
   const runs = db.selectFrom("runs").select("id").where("session_key", "=", key).where("session_id", "=", id);
   await db.deleteFrom("calls").where("scope_id", "=", scopeId).where("run_id", "in", runs).execute();
   await db.deleteFrom("runs").where("id", "in", runs).execute();
@@ -83,8 +82,8 @@ export async function removeOrphanedBudgets({ db }: Tx, claimedIds: Set<string |
   return ids.length < ROWS_AT_ONCE;
 }
 
-/** One step for condemned scopes that have no sessions left. Gives whether they are gone. */
-export async function removeRest({ db }: Tx, ids: string[]): Promise<boolean> {
+/** One step for pruned scopes that have no sessions left. Returns whether they are gone. */
+export async function removeScopeRows({ db }: Tx, ids: string[]): Promise<boolean> {
   for (const table of ["calls", "events"] as const) {
     const some = db.selectFrom(table).select("id").where("scope_id", "in", ids).limit(ROWS_AT_ONCE);
     const removed = await db.deleteFrom(table).where("id", "in", some).returning("id").execute();

@@ -3,11 +3,11 @@ import { prompt } from "../assets.ts";
 import { causeOf, messagesIn, UserError } from "../i18n/messages.ts";
 import { mcpServerOf } from "../tools/mcp/server.ts";
 import type { McpContext } from "./context.ts";
-import { toolsAt } from "./tools.ts";
+import { toolsFor } from "./tools.ts";
 
 /** `prepare` comes before each call, and may refuse it. `finish` cuts all waiting short, and settles when no call is left. */
-export function serverAt(context: McpContext, prepare = async () => {}) {
-  const tools = toolsAt(context);
+export function createServer(context: McpContext, prepare = async () => {}) {
+  const tools = toolsFor(context);
   const finishing = new AbortController();
   const calls = new Set<Promise<unknown>>();
 

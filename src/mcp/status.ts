@@ -1,4 +1,4 @@
-// How a project stands, as a client's model is told: short, and with what to do next.
+// A project's status for a client's model: short, and with what to do next.
 
 import { prompt } from "../assets.ts";
 import type { Engine } from "../engine.ts";
@@ -13,40 +13,31 @@ const MAX_LINE_CHARS = 300;
 const MAX_TASKS = 100;
 
 /** A request goes by its id until it has been planned. */
-function requestStatusOf({ id: project, status, error }: RequestView, isGoing: boolean) {
+function requestStatusOf({ id: project, status, error }: RequestView, isRunning: boolean) {
   const command = commandLine("muster", "resume");
-  if (isGoing) return { project, status: "planning", next: prompt("mcp/next-wait") };
+  if (isRunning) return { project, status: "planning", next: prompt("mcp/next-wait") };
   if (status === "paused") return { project, status, next: prompt("mcp/next-resume", { command }) };
   return { project, status, error, next: status === "blocked" ? prompt("mcp/next-blocked", { command }) : undefined };
 }
 
 function lineOf({ id, agentId, status, waitingOn, type, description, error }: FileTask) {
   const detail = type === "checkpoint" && status === "waiting" ? description : error;
-  return {
-    id,
-    agentId,
-    status,
-    waitingOn: waitingOn?.reason,
-    detail: headAndTail(detail, MAX_LINE_CHARS) || undefined,
-  };
+  const shortened = headAndTail(detail, MAX_LINE_CHARS) || undefined;
+  return { id, agentId, status, waitingOn: waitingOn?.reason, detail: shortened };
 }
 
 /** Of the tasks it has only those that need a person, unless it is asked for `allTasks`. */
-export async function statusOf(
-  { projectViews }: Engine,
-  id: string,
-  { allTasks = false, allowApprovals = false } = {},
-) {
+export async function statusOf(engine: Engine, id: string, { allTasks = false, allowApprovals = false } = {}) {
   // First, so that what is read next is at least as far on.
-  const scope = await projectViews.status(id);
-  const isGoing = scope === "held" || scope === "orphaned";
-  const view = await projectViews.get(id);
+  const scope = await engine.projectViews.status(id);
+  const isRunning = scope === "held" || scope === "orphaned";
+  const view = await engine.projectViews.get(id);
   if (!("file" in view))
-    return requestStatusOf(view, isGoing && view.status !== "cancelled" && view.status !== "failed");
+    return requestStatusOf(view, isRunning && view.status !== "cancelled" && view.status !== "failed");
   const { file } = view;
   const { project, dir, branch, usage, tasks } = file;
-  const resting = scope === "paused" ? scope : file.status === "active" ? "waiting" : file.status;
-  const status = isGoing ? "active" : resting;
+  const idleStatus = scope === "paused" ? scope : file.status === "active" ? "waiting" : file.status;
+  const status = isRunning ? "active" : idleStatus;
   const stuck = tasks.filter((task) => task.status === "waiting" || task.status === "failed");
   const shown = allTasks ? (tasks.length > MAX_TASKS ? [...new Set([...stuck, ...tasks])] : tasks) : stuck;
   const ask = prompt(allowApprovals ? "mcp/next-decide" : "mcp/next-ask");
@@ -61,7 +52,7 @@ export async function statusOf(
     tasksDone: tasks.filter((task) => task.status === "done").length,
     tasksTotal: tasks.length,
     tasks: shown.length > 0 ? shown.slice(0, MAX_TASKS).map(lineOf) : undefined,
-    report: (!isGoing && headAndTail(file.finalMessage, MAX_REPORT_CHARS)) || undefined,
+    report: (!isRunning && headAndTail(file.finalMessage, MAX_REPORT_CHARS)) || undefined,
     next: next[status],
   };
 }

@@ -9,7 +9,7 @@ import { assetPath, packagePath } from "../assets.ts";
 import { loadConfig } from "../config/config.ts";
 import type { Home } from "../config/home.ts";
 import type { Engine } from "../engine.ts";
-import { serverAt } from "./server.ts";
+import { createServer } from "./server.ts";
 
 /** How long a detached process has to adopt its work, before another is started. */
 const START_MS = 10_000;
@@ -29,9 +29,8 @@ export async function startDetached(home: Home, scopeId: string): Promise<void> 
 /** Settles when the client has gone or the signal is aborted, and no work is left without a process. */
 export async function serveStdio(engine: Engine, allowApprovals: boolean, signal: AbortSignal): Promise<void> {
   const recover = async (id: string) => (recentlyStarted.has(id) ? undefined : engine.projects.recover(id));
-  const { server, finish } = serverAt({ engine, allowApprovals, recover }, async () =>
-    engine.reconfigure(await loadConfig(process.env)),
-  );
+  const reloadConfig = async () => engine.reconfigure(await loadConfig(process.env));
+  const { server, finish } = createServer({ engine, allowApprovals, recover }, reloadConfig);
   const gone = once(process.stdin, "end", { signal }).catch(() => {});
   await server.connect(new StdioServerTransport());
   await gone;

@@ -156,7 +156,5 @@ const DECISIONS = [
   ),
 ];
 
-export const toolsAt = ({ allowApprovals }: McpContext): McpTool[] => [
-  ...[start, status, wait, cancel],
-  ...(allowApprovals ? DECISIONS : []),
-];
+export const toolsFor = ({ allowApprovals }: McpContext): McpTool[] =>
+  [start, status, wait, cancel].concat(allowApprovals ? DECISIONS : []);

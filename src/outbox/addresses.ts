@@ -31,7 +31,7 @@ export function parseAddress(typedChannel: string, typedTo = "", accountId?: str
   return { channel, accountId: accountId?.trim().toLowerCase(), to };
 }
 
-/** A place as a person or a model names it, on a channel that is switched on. */
+/** An address as a person or a model names it, on a channel that is switched on. */
 export function resolveAddress({ accounts }: Config, channel: string, to?: string, accountId?: string): ChannelAddress {
   const address = parseAddress(channel, to, accountId);
   const account = findAccount(accounts, address.channel, address.accountId);

@@ -34,35 +34,23 @@ const deliveryOf = (row: Selectable<Tables["outbox"]>) => ({
 
 export type Delivery = ReturnType<typeof deliveryOf>;
 
-export const troubleWith =
+export const deliveryProblem =
   ({ state, address, error = "…" }: Pick<Delivery, "state" | "address" | "error">): LocalizedText =>
   (t) =>
     t.channel.undelivered[state === "refused" ? state : "overdue"](addressText(address), error);
 
-/** Gives the delivery's id. Trouble with it is told to whoever follows the scope. */
-export async function post(
-  tx: Tx,
-  address: ChannelAddress,
-  payload: Payload,
-  scopeId: string | null = null,
-): Promise<string> {
+/** Returns the delivery's id. A failure to send it is recorded as a notice in the scope. */
+export async function post(tx: Tx, to: ChannelAddress, payload: Payload, scopeId?: string | null): Promise<string> {
   const id = randomUUID();
-  const addressed = {
-    id,
-    scope_id: scopeId,
-    lane: addressKey(address),
-    address: encode(address),
-    payload: encode(payload),
-  };
-  await tx.db
-    .insertInto("outbox")
-    .values({ ...addressed, state: "due", parts_sent: 0, tries: 0, next_at: tx.now, created_at: tx.now })
-    .execute();
+  const addressed = { id, scope_id: scopeId ?? null, lane: addressKey(to), address: encode(to) };
+  const unsent = { state: "due", parts_sent: 0, tries: 0, next_at: tx.now, created_at: tx.now } as const;
+  const row = { ...addressed, ...unsent, payload: encode(payload) };
+  await tx.db.insertInto("outbox").values(row).execute();
   tx.wake();
   return id;
 }
 
-/** The one whose turn it is in each lane. */
+/** The next delivery of each lane. */
 export async function laneHeads(db: Db): Promise<Delivery[]> {
   const firsts = db
     .selectFrom("outbox")
@@ -101,9 +89,6 @@ export async function dropLane(tx: Tx, address: ChannelAddress): Promise<void> {
 
 /** What a channel has refused is shown for a week. */
 export async function pruneOutbox({ db, now }: Tx): Promise<void> {
-  await db
-    .deleteFrom("outbox")
-    .where("state", "=", "refused")
-    .where("next_at", "<", now - 7 * 86_400_000)
-    .execute();
+  const cutoff = now - 7 * 86_400_000;
+  await db.deleteFrom("outbox").where("state", "=", "refused").where("next_at", "<", cutoff).execute();
 }

@@ -185,3 +185,7 @@ export class SessionService {
     return this.deps.supervisor.waitFor(scopeId, options);
   }
 }
+
+export type { Activity } from "./store/runs.ts";
+export type { ScopeSettings } from "./store/scopes.ts";
+export type { Chat, Session } from "./store/sessions.ts";

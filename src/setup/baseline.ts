@@ -2,22 +2,18 @@
 import { type Config, loadConfig } from "../config/config.ts";
 import { expandVariables } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
-import type { LocalizedText, Messages } from "../i18n/messages.ts";
+import type { LocalizedText } from "../i18n/messages.ts";
 import { isYaml, readText } from "../input/files.ts";
 import { defaultModel, noModel, offeredModels } from "../models/choice.ts";
+import type { ProbeContext } from "../models/probe.ts";
 import { save, withoutModels, withSettings } from "./edit-config.ts";
 import type { Item } from "./init-home.ts";
 import { modelsInUse, nameOf, probeAll } from "./probes.ts";
 
-export async function baselineModels(
-  config: Config,
-  env: Environment,
-  t: Messages,
-  signal: AbortSignal,
-): Promise<Item[]> {
+export async function baselineModels(config: Config, env: Environment, context: ProbeContext): Promise<Item[]> {
   const { model } = config.agents.defaults;
   const usual = defaultModel(config);
-  const probes = await probeAll(config, await modelsInUse(config, offeredModels(config)), t, signal);
+  const probes = await probeAll(config, await modelsInUse(config, offeredModels(config)), context);
   if (probes.length === 0) return [{ status: "failed", subject: config.home.configFile, text: noModel(config).text }];
   const dead = new Set(probes.flatMap(({ names, cause, isBusy }) => (cause && !isBusy ? names : [])));
   const live = probes.flatMap(({ names }) => names).filter((name) => !dead.has(name));

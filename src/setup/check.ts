@@ -1,5 +1,11 @@
-import { type LocalizedText, type Messages, UserError } from "../i18n/messages.ts";
-import type { Finding } from "./finding.ts";
+import { asUserError, type LocalizedText, type Messages } from "../i18n/messages.ts";
+
+/** One line of what `setup`, `doctor` or `import` reports. */
+export interface Finding<Status extends string> {
+  status: Status;
+  subject: string;
+  text?: LocalizedText;
+}
 
 type Subject = keyof Messages["doctor"]["subjects"];
 
@@ -15,7 +21,6 @@ export async function checking(subject: Subject, run: () => Check[] | Promise<Ch
   try {
     return await run();
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return [failed(subject, error.text)];
+    return [failed(subject, asUserError(error).text)];
   }
 }

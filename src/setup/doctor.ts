@@ -11,10 +11,11 @@ import type { Agent } from "../config/team.ts";
 import { WORKSPACE_FILES, workspaceFile } from "../config/workspace.ts";
 import { summaryJobOf } from "../cron/summary.ts";
 import { tokenOf } from "../gateway/guard.ts";
-import { cutShort, type Messages, UserError } from "../i18n/messages.ts";
+import { cutShort, UserError } from "../i18n/messages.ts";
 import { systemCause } from "../input/files.ts";
 import { noModel } from "../models/choice.ts";
 import { Models } from "../models/models.ts";
+import type { ProbeContext } from "../models/probe.ts";
 import { Git } from "../projects/git/git.ts";
 import { projectsRoot } from "../projects/work-dir.ts";
 import { openSandbox } from "../tools/sandbox.ts";
@@ -59,9 +60,8 @@ async function checkWorkspaces(config: Config): Promise<Check[]> {
     for (const name of WORKSPACE_FILES) workspaceFile(config, agent, name);
     await skillsOf(config, agent);
     const isMisplaced = agent.workspace !== config.home.workspaceOf(agent.id) && !fs.existsSync(agent.workspace);
-    return isMisplaced
-      ? [warning("workspaces", (t) => t.doctor.missing([requireExpanded(agent.workspace, config.env)]))]
-      : [];
+    if (!isMisplaced) return [];
+    return [warning("workspaces", (t) => t.doctor.missing([requireExpanded(agent.workspace, config.env)]))];
   };
   const agents = [...config.members.values()];
   const faults = (await Promise.all(agents.map((agent) => checking("workspaces", () => run(agent))))).flat();
@@ -75,10 +75,10 @@ function checkKeys({ home }: Config): Check[] {
   return exposed.map((file) => failed("keys", (t) => t.doctor.exposed(file)));
 }
 
-async function checkModels(config: Config, t: Messages, signal: AbortSignal): Promise<Check[]> {
+async function checkModels(config: Config, context: ProbeContext): Promise<Check[]> {
   const uses = await modelsInUse(config);
   if (uses.length === 0 && [...config.members.values()].some(({ runtime }) => !runtime)) throw noModel(config);
-  const probes = await probeAll(config, uses, t, signal);
+  const probes = await probeAll(config, uses, context);
   const keys = checkKeys(config);
   const hasAllKeys = keys.length === 0 && uses.every(({ endpoint }) => !(endpoint instanceof UserError));
   return [
@@ -123,14 +123,15 @@ async function checkChannel(config: Config, account: Account, signal: AbortSigna
   }
 }
 
-export async function runDoctor(env: Environment, t: Messages, signal: AbortSignal): Promise<Check[]> {
+export async function runDoctor(env: Environment, context: ProbeContext): Promise<Check[]> {
+  const { signal } = context;
   return checking("config", async () => {
     const config = await loadConfig(env);
     const checks = await Promise.all([
       checking("config", () => checkConfig(config)),
       checking("folders", () => checkFolders(config)),
       checkWorkspaces(config),
-      checking("model", () => checkModels(config, t, signal)),
+      checking("model", () => checkModels(config, context)),
       checkRuntimes(config, signal),
       checkServers(config, signal),
       checking("sandbox", () => checkSandbox(config)),

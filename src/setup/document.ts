@@ -4,11 +4,10 @@ import type { Path } from "../input/parse.ts";
 
 export type Document = Record<string, unknown>;
 
-export const valueAt = (value: unknown, keys: Path): unknown =>
-  keys.reduce(
-    (held, key) => (typeof held === "object" && held && Object.hasOwn(held, key) ? Reflect.get(held, key) : undefined),
-    value,
-  );
+const childOf = (parent: unknown, key: Path[number]): unknown =>
+  typeof parent === "object" && parent && Object.hasOwn(parent, key) ? Reflect.get(parent, key) : undefined;
+
+export const valueAt = (value: unknown, keys: Path): unknown => keys.reduce(childOf, value);
 
 export function mapAt(value: unknown, ...keys: Path): Document {
   const found = valueAt(value, keys);
@@ -17,11 +16,9 @@ export function mapAt(value: unknown, ...keys: Path): Document {
 
 export const mapsAt = (value: unknown, ...keys: Path): Document[] => [valueAt(value, keys)].flat().filter(isMap);
 
-export function mapTexts(
-  value: unknown,
-  change: (text: string, keys: string[]) => string,
-  keys: string[] = [],
-): unknown {
+type TextChange = (text: string, keys: string[]) => string;
+
+export function mapTexts(value: unknown, change: TextChange, keys: string[] = []): unknown {
   if (typeof value === "string") return change(value, keys);
   if (Array.isArray(value)) return value.map((item) => mapTexts(item, change, keys));
   if (!isMap(value)) return value;

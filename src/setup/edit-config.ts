@@ -69,12 +69,7 @@ export const withSettings = (home: Home, settings: ConfigEdit[], text = configTe
   });
 
 /** Replaces each model that `isDead` with another, and removes it from lists of fallbacks. */
-export function withoutModels(
-  file: string,
-  text: string,
-  isDead: (name: string) => boolean,
-  replacement: string,
-): string {
+export function withoutModels(file: string, text: string, isDead: (name: string) => boolean, replacement: string) {
   const isGone = (node: JsonValueNode | undefined) =>
     typeof node?.toJSON() === "string" && isDead(String(node.toJSON()));
 

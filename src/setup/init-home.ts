@@ -10,8 +10,8 @@ import { ensureWritable, readText, systemCause } from "../input/files.ts";
 import { defaultModel, offeredModels } from "../models/choice.ts";
 import { projectsRoot } from "../projects/work-dir.ts";
 import { lacksRoom } from "../store/faults.ts";
+import type { Finding } from "./check.ts";
 import { type ConfigEdit, withSettings } from "./edit-config.ts";
-import type { Finding } from "./finding.ts";
 
 export type Item = Finding<"made" | "kept" | "changed" | "failed">;
 
@@ -59,12 +59,8 @@ const writing = (text: () => string) => (target: string) => {
 export function initHome(config: Config): Item[] {
   const { home, env, language } = config;
   const file = (target: string, text: () => string) => createIfMissing(target, () => target, writing(text));
-  const folder = (target: string) =>
-    createIfMissing(
-      target,
-      () => target,
-      () => ensureWritable(target, 0o700),
-    );
+  const makeFolder = (target: string) => ensureWritable(target, 0o700);
+  const folder = (target: string) => createIfMissing(target, () => target, makeFolder);
   return [
     file(home.configFile, () => withSettings(home, modelSetting(config))),
     ...[home.activeTasks, home.doneTasks, home.templates].map(folder),

@@ -10,18 +10,15 @@ import { type Check, checking, failed, ok, warning } from "./check.ts";
 
 export async function checkServers(config: Config, signal: AbortSignal): Promise<Check[]> {
   const servers = new McpServers(() => config, new Models(() => config).fetch);
-  const used = new Set(
-    [...config.members.values()]
-      .flatMap((agent) => [0, 1].flatMap((depth) => serversOf(config, agent, depth)))
-      .map(([name]) => name),
-  );
+  const agents = [...config.members.values()];
+  const offered = agents.flatMap((agent) => [0, 1].flatMap((depth) => serversOf(config, agent, depth)));
+  const used = new Set(offered.map(([name]) => name));
   const checks = enabledServers(config).map(async (entry) => {
     const [name] = entry;
     const { tools, absent } = await servers.offer([entry]);
     if (absent[0]) return failed("mcp", absent[0].why);
-    return used.has(name)
-      ? ok("mcp", (t) => t.mcp.tools(name, tools.length))
-      : warning("mcp", (t) => t.mcp.unused(name));
+    if (!used.has(name)) return warning("mcp", (t) => t.mcp.unused(name));
+    return ok("mcp", (t) => t.mcp.tools(name, tools.length));
   });
   return unlessAborted(Promise.all(checks), signal).finally(() => servers.close());
 }

@@ -1,7 +1,7 @@
 // Which of the team's models answer.
 import type { Config } from "../config/config.ts";
 import type { Agent } from "../config/team.ts";
-import { type Messages, UserError } from "../i18n/messages.ts";
+import { asUserError, UserError } from "../i18n/messages.ts";
 import { modelsFor } from "../models/choice.ts";
 import { type Endpoint, endpointOf } from "../models/endpoint.ts";
 import type { Fault } from "../models/faults.ts";
@@ -24,9 +24,7 @@ export async function modelsInUse(config: Config, alsoForMain: string[] = []): P
       ? []
       : [...modelsFor(config, { agent }), ...modelsFor(config, { agent, requester: agent })];
     for (const name of new Set([...names, ...(agent.id === "main" ? alsoForMain : [])])) {
-      const endpoint = await endpointOf(config, agent, name).catch((error) =>
-        error instanceof UserError ? error : Promise.reject(error),
-      );
+      const endpoint = await endpointOf(config, agent, name).catch(asUserError);
       const key = endpoint instanceof UserError ? name : `${endpoint.name} ${endpoint.apiKey}`;
       const use = uses.get(key) ?? { names: [], agents: [agent], endpoint };
       if (!use.names.includes(name)) use.names.push(name);
@@ -48,28 +46,17 @@ export interface ProbeResult {
   callsTools: boolean;
 }
 
-export async function tryModel(
-  config: Config,
-  agent: Agent,
-  name: string,
-  context: ProbeContext,
-): Promise<ProbeResult> {
+export async function tryModel(config: Config, agent: Agent, name: string, probe: ProbeContext): Promise<ProbeResult> {
   const proved = await new Models(() => config).open(agent, name).then(
-    (model) => testToolCalls(model, context),
-    (error): Fault => {
-      if (!(error instanceof UserError)) throw error;
-      return { kind: "unusable", cause: error.text(context.t) };
-    },
+    (model) => testToolCalls(model, probe),
+    (error): Fault => ({ kind: "unusable", cause: asUserError(error).text(probe.t) }),
   );
   if (!("kind" in proved)) return { ...proved, cause: undefined, isBusy: false };
   const isBusy = proved.kind === "transient" && /\b429\b/.test(proved.cause);
   return { cause: config.secrets.mask(proved.cause), isBusy, callsTools: false };
 }
 
-export const probeAll = (config: Config, uses: ModelUse[], t: Messages, signal: AbortSignal) =>
-  Promise.all(
-    uses.map(async (use) => ({
-      ...use,
-      ...(await tryModel(config, use.agents[0], use.names[0] ?? "", { t, signal })),
-    })),
-  );
+export function probeAll(config: Config, uses: ModelUse[], context: ProbeContext) {
+  const test = (use: ModelUse) => tryModel(config, use.agents[0], use.names[0] ?? "", context);
+  return Promise.all(uses.map(async (use) => ({ ...use, ...(await test(use)) })));
+}

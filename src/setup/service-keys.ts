@@ -1,7 +1,7 @@
 // A service does not start from the user's shell, so it has none of the variables that they have exported.
 import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
-import { UserError } from "../i18n/messages.ts";
+import { asUserError } from "../i18n/messages.ts";
 import { searchBackend } from "../tools/web/search.ts";
 import { modelsInUse } from "./probes.ts";
 import { serviceEnv } from "./service.ts";
@@ -17,8 +17,7 @@ async function effectOf(env: Environment): Promise<string> {
     const reach = [endpoints, searchBackend(config), passed.sort(), storeUrl];
     return JSON.stringify([[...members.values()], accounts, gatewayToken, paths, team, bindings, tools, mcp, reach]);
   } catch (error) {
-    if (error instanceof UserError) return error.message;
-    throw error;
+    return asUserError(error).message;
   }
 }
 

@@ -4,12 +4,14 @@ import { hasStore, openStore } from "../backend.ts";
 import { workerFindings } from "../cluster/workers.ts";
 import type { Config } from "../config/config.ts";
 import { listJobs } from "../cron/jobs.ts";
-import { listDeliveries, troubleWith } from "../outbox/outbox.ts";
+import { deliveryProblem, listDeliveries } from "../outbox/outbox.ts";
 import { stalledWork } from "../runtime/scope-status.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import type { Store } from "../store/store.ts";
 import { type Check, failed, ok, warning } from "./check.ts";
 import { serviceOf } from "./service.ts";
+
+const WORKER_CHECKS = { up: ok, silent: warning, none: failed };
 
 function checkService(config: Config, url: string | undefined, hasJobs: boolean): Check {
   if (url) return ok("service", (t) => t.gateway.listening(url));
@@ -25,13 +27,10 @@ async function checkWork(store: Store, graceMs: number): Promise<Check[]> {
     (reason === "paused" ? warning : failed)("work", (t) => t.doctor[reason](name)),
   );
   const undelivered = (await listDeliveries(store.db)).filter(({ state }) => state !== "due");
-  for (const delivery of new Map(undelivered.toReversed().map((one) => [one.lane, one])).values())
-    checks.push(
-      (delivery.state === "refused" ? warning : failed)(
-        "work",
-        (t) => `${troubleWith(delivery)(t)} ${t.doctor.toDrop(delivery.id)}`,
-      ),
-    );
+  for (const delivery of new Map(undelivered.toReversed().map((one) => [one.lane, one])).values()) {
+    const report = delivery.state === "refused" ? warning : failed;
+    checks.push(report("work", (t) => `${deliveryProblem(delivery)(t)} ${t.doctor.toDrop(delivery.id)}`));
+  }
   return checks.length > 0 ? checks : [ok("work", (t) => t.gateway.allQuiet)];
 }
 
@@ -44,9 +43,7 @@ export async function checkStore(config: Config): Promise<Check[]> {
     const hasJobs = (await listJobs(store.db)).some(({ isEnabled }) => isEnabled);
     return [
       ok("store", () => store.location),
-      ...(await workerFindings(store)).map(({ status, text }) =>
-        ({ up: ok, silent: warning, none: failed })[status]("worker", text),
-      ),
+      ...(await workerFindings(store)).map(({ status, text }) => WORKER_CHECKS[status]("worker", text)),
       checkService(config, await gatewayUrl(store), hasJobs),
       ...(await checkWork(store, config.team.watcher.grace * 1000)),
     ];

@@ -1,13 +1,6 @@
 // The spans of one turn, in the GenAI conventions of version 1.41. None holds what was said, asked or answered.
-import {
-  type Attributes,
-  ROOT_CONTEXT,
-  type Span,
-  SpanKind,
-  SpanStatusCode,
-  type Tracer,
-  trace,
-} from "@opentelemetry/api";
+import type { Attributes, Span, Tracer } from "@opentelemetry/api";
+import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { ModelsUnavailable } from "../models/chain.ts";
 import type { Answer } from "../models/conversation.ts";
 import { OverBudget } from "../models/meter.ts";
@@ -22,7 +15,7 @@ const PROVIDERS = new Map([
   ["mistral", "mistral_ai"],
 ]);
 
-export const under = (parent: Span) => trace.setSpan(ROOT_CONTEXT, parent);
+const under = (parent: Span) => trace.setSpan(ROOT_CONTEXT, parent);
 
 export function markFailed(span: Span, type: string): void {
   span.setAttribute("error.type", type).setStatus({ code: SpanStatusCode.ERROR });
@@ -33,12 +26,12 @@ function errorTypeOf(error: unknown): string {
   return error instanceof ModelsUnavailable ? "no_answer" : "error";
 }
 
-/** Ends the span with the work. `faultIn` may add to the span, and gives the type of error, if the result is one. */
-export async function spanning<Result>(
+/** Ends the span with the work. `faultIn` may add to the span, and returns the type of error, if the result is one. */
+export async function withSpan<Result>(
   span: Span,
   work: Promise<Result>,
-  faultIn: (result: Result) => string | undefined,
   signal: AbortSignal,
+  faultIn: (result: Result) => string | undefined,
 ): Promise<Result> {
   try {
     const result = await work;
@@ -106,11 +99,8 @@ export function observerOf(tracer: Tracer, turn: Span, { session, signal }: Turn
         };
         turn.setAttribute("gen_ai.provider.name", provider);
         const span = tracer.startSpan(`chat ${model}`, { kind: SpanKind.CLIENT, attributes }, under(turn));
-        return spanning(
-          span,
-          chain.ask(request, options),
-          (reply) => (reply.role === "none" ? "no_answer" : void span.setAttributes(attributesOf(reply))),
-          signal,
+        return withSpan(span, chain.ask(request, options), signal, (reply) =>
+          reply.role === "none" ? "no_answer" : void span.setAttributes(attributesOf(reply)),
         );
       },
     }),
@@ -119,15 +109,11 @@ export function observerOf(tracer: Tracer, turn: Span, { session, signal }: Turn
       prepare(input) {
         const prepared = tool.prepare(input);
         if ("problem" in prepared) return prepared;
-        return {
-          run: (context) =>
-            spanning(
-              toolSpan(tool.name, context.callId),
-              prepared.run(context),
-              (result) => ("isError" in result && result.isError ? "tool_error" : undefined),
-              signal,
-            ),
-        };
+        const run: typeof prepared.run = (context) =>
+          withSpan(toolSpan(tool.name, context.callId), prepared.run(context), signal, (result) =>
+            "isError" in result && result.isError ? "tool_error" : undefined,
+          );
+        return { run };
       },
     }),
     ownCall({ id, name, startedAt, isError }) {

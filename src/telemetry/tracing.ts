@@ -9,7 +9,7 @@ import type { ProjectViews } from "../projects/views/service.ts";
 import type { TurnInput } from "../sessions/turn.ts";
 import type { ObserveTurn } from "../sessions/turn-observer.ts";
 import { exporterFor, resourceFor } from "./exporter.ts";
-import { markFailed, observerOf, spanning, turnSpan } from "./spans.ts";
+import { markFailed, observerOf, turnSpan, withSpan } from "./spans.ts";
 
 /** A thousand instant tasks end faster than a collector takes their spans. */
 const MAX_QUEUED_SPANS = 50_000;
@@ -29,11 +29,7 @@ interface ScopeTrace {
   open: number;
 }
 
-export function startTracing(
-  env: Environment,
-  projects: ProjectViews,
-  { endsWithLastTurn }: { endsWithLastTurn: boolean },
-): Tracing {
+export function startTracing(env: Environment, projects: ProjectViews, { endsWithLastTurn = false }): Tracing {
   const exporter = exporterFor(env);
   if ("problem" in exporter) return { warnings: [exporter.problem], close: async () => {} };
 
@@ -54,11 +50,8 @@ export function startTracing(
     nextTraceId = isProject ? run.scopeId.replaceAll("-", "") : randomId(16);
     const name = isProject ? "request" : `chat-${session.agentId}`;
     const attributes = { "gen_ai.operation.name": "invoke_workflow", "gen_ai.workflow.name": name };
-    const scopeTrace = {
-      root: tracer.startSpan(`invoke_workflow ${name}`, { attributes }, ROOT_CONTEXT),
-      turns: new Map(),
-      open: 0,
-    };
+    const root = tracer.startSpan(`invoke_workflow ${name}`, { attributes }, ROOT_CONTEXT);
+    const scopeTrace = { root, turns: new Map(), open: 0 };
     traces.set(run.scopeId, scopeTrace);
     return scopeTrace;
   }
@@ -76,14 +69,14 @@ export function startTracing(
     root?.end();
   }
 
-  const observe: ObserveTurn = (input, take) => {
+  const observe: ObserveTurn = (input, runTurn) => {
     const { run, session, signal } = input;
     const scopeTrace = traces.get(run.scopeId) ?? begin(input);
     const span = turnSpan(tracer, scopeTrace.turns.get(session.parentKey ?? "") ?? scopeTrace.root, input);
     scopeTrace.turns.set(session.key, span);
-    const taking = take(observerOf(tracer, span, input));
+    const running = runTurn(observerOf(tracer, span, input));
     scopeTrace.open++;
-    return spanning(span, taking, (ended) => ("error" in ended ? ended.status : undefined), signal).finally(() =>
+    return withSpan(span, running, signal, (ended) => ("error" in ended ? ended.status : undefined)).finally(() =>
       --scopeTrace.open === 0 && endsWithLastTurn ? endScope(run.scopeId) : undefined,
     );
   };

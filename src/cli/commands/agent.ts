@@ -12,9 +12,8 @@ import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
 import { prepareDir } from "../../projects/work-dir.ts";
 import { isSlashCommand } from "../../sessions/commands/slash.ts";
 import type { SessionRef } from "../../sessions/keys.ts";
-import type { ScopeSettings } from "../../sessions/store/scopes.ts";
-import type { Session } from "../../sessions/store/sessions.ts";
-import { type Context, EXIT, type ExitCode, warn } from "../context.ts";
+import type { ScopeSettings, Session } from "../../sessions/service.ts";
+import { type Context, EXIT, type ExitCode, output, outputTable, warn } from "../context.ts";
 import { table } from "../table.ts";
 import { oneLine } from "../terminal.ts";
 
@@ -46,23 +45,15 @@ export function messageOf({ message, messageFile }: TalkFlags): string | undefin
 export async function settingsFor(context: Context, session: Session, flags: TalkFlags): Promise<ScopeSettings> {
   const { config, sessions } = context.engine;
   const { model, ...shared } = runOptionsOf(config, flags);
-  const scope = {
-    ...shared,
-    ...(model && { chatModel: model }),
-    ...(flags.thinking && { chatThinking: flags.thinking }),
-  };
+  const { thinking } = flags;
+  const scope = { ...shared, ...(model && { chatModel: model }), ...(thinking && { chatThinking: thinking }) };
   warn(context, await sessions.preflight(session, scope));
   if (scope.dir) prepareDir(config, scope.dir);
   return scope;
 }
 
 /** Stops the turn and its children when the time is up. */
-export function stopAfter(
-  { engine }: Context,
-  session: Session,
-  seconds: number | undefined,
-  onStop: () => void,
-): AwakeTimeout | undefined {
+export function stopAfter({ engine }: Context, session: Session, seconds: number | undefined, onStop: () => void) {
   if (!seconds) return undefined;
   return new AwakeTimeout(() => {
     engine.store.transact((tx) => engine.sessions.stop(tx, session).then(() => tx.onCommit(onStop))).catch(engine.stop);
@@ -70,15 +61,10 @@ export function stopAfter(
 }
 
 async function mentionWorkLeft({ engine, terminal, t }: Context, scopeIds: ReadonlySet<string>): Promise<void> {
-  if (await engine.sessionViews.needsResume(scopeIds)) terminal.tell(t.cli.goOnWith("muster resume"));
+  if (await engine.sessionViews.needsResume(scopeIds)) terminal.log(t.cli.goOnWith("muster resume"));
 }
 
-async function answerSlash(
-  context: Context,
-  session: Session,
-  text: string,
-  address?: ChannelAddress,
-): Promise<ExitCode> {
+async function answerSlash(context: Context, session: Session, text: string, to?: ChannelAddress): Promise<ExitCode> {
   const { engine, terminal, sender, json, t } = context;
   const answer = { sessionKey: session.key, usage: NO_USAGE };
   const reply = await engine.slash(session.key, text).catch((error) => {
@@ -86,10 +72,9 @@ async function answerSlash(
       terminal.printJson({ status: "error", ...answer, reply: error.text(t), error: error.text(t) });
     throw error;
   });
-  const error = address && (await sender.deliver(address, reply))?.(t);
-  if (json) terminal.printJson({ status: error ? "error" : "ok", ...answer, reply, error });
-  else terminal.print(reply);
-  if (error) terminal.tell(error, "red");
+  const error = to && (await sender.deliver(to, reply))?.(t);
+  output(context, { status: error ? "error" : "ok", ...answer, reply, error }, reply);
+  if (error) terminal.log(error, "red");
   await mentionWorkLeft(context, new Set([session.scopeId]));
   return error ? EXIT.failed : EXIT.done;
 }
@@ -106,7 +91,7 @@ export async function agent(context: Context, flags: TalkFlags & DeliverFlags): 
   const settings = await settingsFor(context, session, flags);
   const usageOf = await sessionViews.meterUsage();
   const { sessionKey, isOurs } = await store.transact((tx) => sessions.send(tx, session, text, settings));
-  if (!isOurs) terminal.tell(t.cli.followingSession(session.key));
+  if (!isOurs) terminal.log(t.cli.followingSession(session.key));
 
   let error: string | undefined;
   const stopped = new AbortController();
@@ -128,36 +113,23 @@ export async function agent(context: Context, flags: TalkFlags & DeliverFlags): 
   const usage = await usageOf(involved);
   if (json) terminal.printJson({ status: error ? "error" : "ok", sessionKey, reply, usage, error });
   else if (reply) terminal.print(reply);
-  if (error) terminal.tell(error, "red");
+  if (error) terminal.log(error, "red");
   if (!blocked) await mentionWorkLeft(context, involved);
   return error ? EXIT.failed : EXIT.done;
 }
 
-export async function sessions({ engine, terminal, json, t }: Context): Promise<ExitCode> {
+export async function sessions({ engine, terminal, json, t }: Context): Promise<void> {
   const summaries = await engine.sessionViews.list();
-  if (json) terminal.printJson(summaries);
-  const rows = summaries.map((summary) => [
-    summary.label,
-    t.standing[summary.state],
-    timeText(Date.parse(summary.updatedAt)),
-  ]);
+  if (json) return terminal.printJson(summaries);
+  const rows = summaries.map((one) => [one.label, t.standing[one.state], timeText(Date.parse(one.updatedAt))]);
   // A key is there to be copied, so it is never cut to fit.
-  const withKeys = table(rows, process.stdout).map(
-    (line, index) => `${line}  ${oneLine(summaries[index]?.sessionKey ?? "")}`,
-  );
-  if (!json) terminal.printStyled(withKeys.join("\n") || t.cli.noSessions);
-  return EXIT.done;
+  const keys = summaries.map(({ sessionKey }) => oneLine(sessionKey));
+  const lines = table(rows, process.stdout).map((line, index) => `${line}  ${keys[index]}`);
+  terminal.printStyled(lines.join("\n") || t.cli.noSessions);
 }
 
-export async function agents({ engine: { config }, terminal, json }: Context): Promise<ExitCode> {
-  const team = teamSummary(config);
-  if (json) terminal.printJson(team);
-  else
-    terminal.printStyled(
-      table(
-        team.map((one) => [one.id, `${one.emoji} ${one.name}`, one.model ?? "-", one.profile, one.theme]),
-        process.stdout,
-      ).join("\n"),
-    );
-  return EXIT.done;
+export async function agents(context: Context): Promise<void> {
+  const team = teamSummary(context.engine.config);
+  const rows = team.map((one) => [one.id, `${one.emoji} ${one.name}`, one.model ?? "-", one.profile, one.theme]);
+  outputTable(context, team, rows);
 }

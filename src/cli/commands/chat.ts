@@ -3,12 +3,11 @@ import readline from "node:readline";
 import wrapAnsi from "wrap-ansi";
 import type { AwakeTimeout } from "../../awake-time.ts";
 import { activityText, durationText } from "../../i18n/figures.ts";
-import { UserError } from "../../i18n/messages.ts";
+import { asUserError } from "../../i18n/messages.ts";
 import { whilePolling } from "../../polling.ts";
 import { isSlashCommand } from "../../sessions/commands/slash.ts";
 import { SILENT_ANSWERS, spoken } from "../../sessions/replies.ts";
-import type { ScopeSettings } from "../../sessions/store/scopes.ts";
-import type { Session } from "../../sessions/store/sessions.ts";
+import type { ScopeSettings, Session } from "../../sessions/service.ts";
 import type { SessionSummary } from "../../sessions/summary.ts";
 import { type Context, EXIT, type ExitCode } from "../context.ts";
 import { PromptLine } from "../prompt-line.ts";
@@ -21,7 +20,7 @@ const MAX_CHILD_ROWS = 8;
 const LEAVE = /^\s*[/／](exit|quit)\s*$/i;
 
 class Chat {
-  /** Whether the last thing that the person heard was a failure. */
+  /** Whether the last reply shown was a failure. */
   hasFailed = false;
   /** Its own scope, and those that it has waited for. */
   private readonly involved = new Set<string>();
@@ -72,17 +71,15 @@ class Chat {
       onClose: leave,
     });
     terminal.promptLine = line;
-    terminal.tell(t.chat.welcome(this.session.key), "dim");
+    terminal.log(t.chat.welcome(this.session.key), "dim");
     const poll = async () => {
       await this.showReplies();
-      line.show(
-        await this.liveLines(),
-        this.listener.key === this.session.key ? "> " : `${oneLine(this.listener.settings.label)}> `,
-      );
+      const isOwn = this.listener.key === this.session.key;
+      line.show(await this.liveLines(), isOwn ? "> " : `${oneLine(this.listener.settings.label)}> `);
     };
     const typing = left.then(async () => {
       await handled;
-      if ((await this.working()).length > 0) terminal.tell(t.chat.finishing, "dim");
+      if ((await this.working()).length > 0) terminal.log(t.chat.finishing, "dim");
     });
     await this.runUntilSettled(typing, poll).finally(() => line.close());
   }
@@ -97,11 +94,8 @@ class Chat {
       if (isAtRest) this.timer?.clear();
       return hasEnded;
     });
-    await whilePolling(
-      Promise.all([ending, attached]).then(() => this.wait()),
-      REFRESH_MS,
-      poll,
-    );
+    const settled = Promise.all([ending, attached]).then(() => this.wait());
+    await whilePolling(settled, REFRESH_MS, poll);
     await this.showReplies();
   }
 
@@ -122,19 +116,18 @@ class Chat {
           ? engine.sessions.acquire(tx, session, settings)
           : (await engine.sessions.send(tx, session, text, settings)).isOurs,
       );
-      if (!isOurs) terminal.tell(t.cli.followingSession(session.key));
+      if (!isOurs) terminal.log(t.cli.followingSession(session.key));
       if (isSlashCommand(text)) terminal.print(await engine.slash(this.session.key, text));
       else {
         this.timer?.clear();
         this.timer = stopAfter(this.context, this.session, this.timeoutSeconds, () => {
           this.hasFailed = true;
-          terminal.tell(t.run.timedOut(this.timeoutSeconds ?? 0), "red");
+          terminal.log(t.run.timedOut(this.timeoutSeconds ?? 0), "red");
         });
       }
       this.listener = await engine.sessionViews.listenerOf(session);
     } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      terminal.tell(error.text(t), "red");
+      terminal.log(asUserError(error).text(t), "red");
     }
   }
 
@@ -144,7 +137,7 @@ class Chat {
       if (scopeId !== this.session.scopeId) continue;
       const isListener = sessionKey === this.listener.key;
       this.hasFailed = isError;
-      if (isError) terminal.tell(text, "red");
+      if (isError) terminal.log(text, "red");
       else terminal.print(isListener ? text : `${await this.nameOf(sessionKey)}: ${text}`);
     }
   }
@@ -165,17 +158,15 @@ class Chat {
     const { columns = 80, rows = 24 } = process.stdout;
     const atWork = await this.working();
     // The last word may be the start of a token that nobody is to see.
-    const sofar = this.context.engine.sessionViews
+    const partial = this.context.engine.sessionViews
       .draftOf(this.listener.key)
       .replace(/\b[A-Z_]+$/, (word) => (SILENT_ANSWERS.some((token) => token.startsWith(word)) ? "" : word));
-    const draft = sanitize(spoken(sofar)).replaceAll("\t", "  ");
+    const draft = sanitize(spoken(partial)).replaceAll("\t", "  ");
     const written = draft ? wrapAnsi(draft, columns - 1, { hard: true, trim: false }).split("\n") : [];
 
     const rowOf = ({ sessionKey, label, agentId, state, runTimeMs, activity }: SessionSummary): Cell[] => {
-      const name =
-        sessionKey === this.session.key
-          ? agentId
-          : `${"└".padStart(2 * (sessionKey.split(":subagent:").length - 1) - 1)} ${label} (${agentId})`;
+      const depth = sessionKey.split(":subagent:").length - 1;
+      const name = sessionKey === this.session.key ? agentId : `${"└".padStart(2 * depth - 1)} ${label} (${agentId})`;
       return [
         ["●", state === "running" ? "cyan" : "dim"],
         name,
@@ -201,7 +192,6 @@ export async function chat(context: Context, flags: TalkFlags): Promise<ExitCode
     return EXIT.done;
   }
   await talk.readPipe(first);
-  return talk.hasFailed || (await engine.sessionViews.whyBlocked([session.scopeId], context.t))
-    ? EXIT.failed
-    : EXIT.done;
+  const hasFailed = talk.hasFailed || (await engine.sessionViews.whyBlocked([session.scopeId], context.t));
+  return hasFailed ? EXIT.failed : EXIT.done;
 }

@@ -6,18 +6,17 @@ import { jobRunsOf } from "../../cron/job-runs.ts";
 import { changeJob, insertJob, type Job, type JobChange, jobNamed, listJobs } from "../../cron/jobs.ts";
 import { scheduleText } from "../../cron/schedule.ts";
 import { prepareJobRun, prepareWork } from "../../cron/scheduler.ts";
-import { keepSummaryJob, summaryJobOf } from "../../cron/summary.ts";
+import { summaryJobOf, syncSummaryJob } from "../../cron/summary.ts";
 import { jobRunView, jobView } from "../../cron/views.ts";
 import { timeText } from "../../i18n/figures.ts";
 import { type Messages, UserError } from "../../i18n/messages.ts";
 import { resolveAddress } from "../../outbox/addresses.ts";
 import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
 import { gatewayUrl } from "../../store/gateways.ts";
-import { type Context, EXIT, type ExitCode, warn } from "../context.ts";
+import { type Context, EXIT, type ExitCode, outputTable, warn } from "../context.ts";
 import { checked } from "../flag-values.ts";
-import { table } from "../table.ts";
 
-const LOOK_MS = 100;
+const POLL_MS = 100;
 
 interface JobFlags extends RunFlags {
   plan?: string;
@@ -37,22 +36,21 @@ async function mentionNoGateway(context: Context, jobs: Job[]): Promise<void> {
 async function currentJobs({ engine }: Context): Promise<Job[]> {
   const { store, config } = engine;
   if (!(await gatewayUrl(store))) {
-    await store.transact((tx) => keepSummaryJob(tx, summaryJobOf(config)));
+    await store.transact((tx) => syncSummaryJob(tx, summaryJobOf(config)));
     await endSettledJobRuns(engine);
   }
   return listJobs(store.db);
 }
 
-async function report(context: Context, job: Job, change: JobChange | "add"): Promise<ExitCode> {
+async function report(context: Context, job: Job, change: JobChange | "add"): Promise<void> {
   const { engine, terminal, json, t } = context;
   if (json) terminal.printJson(await jobView(engine.store.db, job));
   else terminal.print(t.cron.changed[change](job.name));
   if (!json && job.isEnabled) terminal.print(`${scheduleText(job.schedule, t)} · ${nextText(job, t)}`);
   await mentionNoGateway(context, [job]);
-  return EXIT.done;
 }
 
-export async function addJob(context: Context, flags: JobFlags): Promise<ExitCode> {
+export async function addJob(context: Context, flags: JobFlags): Promise<void> {
   const { engine } = context;
   const { config, store } = engine;
   const { announce, channel, to, plan } = flags;
@@ -65,38 +63,30 @@ export async function addJob(context: Context, flags: JobFlags): Promise<ExitCod
   return report(context, await store.transact((tx) => insertJob(tx, definition)), "add");
 }
 
-export async function switchJob(context: Context, name: string, change: JobChange): Promise<ExitCode> {
+export async function switchJob(context: Context, name: string, change: JobChange): Promise<void> {
   const job = jobNamed(await currentJobs(context), name);
   return report(context, await context.engine.store.transact((tx) => changeJob(tx, job, change)), change);
 }
 
-export async function showJobs(context: Context): Promise<ExitCode> {
-  const { engine, terminal, json, t } = context;
+export async function showJobs(context: Context): Promise<void> {
+  const { engine, t } = context;
   const jobs = await currentJobs(context);
   const shown = await Promise.all(jobs.map((job) => jobView(engine.store.db, job)));
   const rows = jobs.map((job, index) => {
     const last = shown[index]?.lastRun;
     return [job.name, nextText(job, t), last ? t.cron.outcome[last.status] : "", scheduleText(job.schedule, t)];
   });
-  if (json) terminal.printJson(shown);
-  else terminal.printStyled(table(rows, process.stdout).join("\n") || t.cron.noJobs);
+  outputTable(context, shown, rows, t.cron.noJobs);
   await mentionNoGateway(context, jobs);
-  return EXIT.done;
 }
 
-export async function listRuns(context: Context, name: string): Promise<ExitCode> {
+export async function listRuns(context: Context, name: string): Promise<void> {
   const { engine, terminal, json, t } = context;
   const job = jobNamed(await currentJobs(context), name);
   const runs = (await jobRunsOf(engine.store.db, job.id)).map(jobRunView);
-  const rows = runs.map(({ startedAt, status, text }) => [
-    timeText(Date.parse(startedAt)),
-    t.cron.outcome[status],
-    text,
-  ]);
-  if (json) terminal.printJson(runs);
-  else if (runs.length === 0) terminal.print(t.cron.noRuns(job.name));
-  else terminal.printStyled(table(rows, process.stdout).join("\n"));
-  return EXIT.done;
+  const rows = runs.map((run) => [timeText(Date.parse(run.startedAt)), t.cron.outcome[run.status], run.text]);
+  if (runs.length === 0 && !json) terminal.print(t.cron.noRuns(job.name));
+  else outputTable(context, runs, rows);
 }
 
 export async function runJob(context: Context, name: string): Promise<ExitCode> {
@@ -108,7 +98,7 @@ export async function runJob(context: Context, name: string): Promise<ExitCode> 
 
   async function waitForEnd(): Promise<void> {
     engine.startWorking();
-    for await (const _ of store.changes(LOOK_MS, engine.stopping)) {
+    for await (const _ of store.changes(POLL_MS, engine.stopping)) {
       const ended = await endSettledJobRuns(engine);
       const found = [...ended, ...(await jobRunsOf(store.db, job.id))].find(({ id }) => id === jobRun.id);
       jobRun = found ?? jobRun;
@@ -122,7 +112,7 @@ export async function runJob(context: Context, name: string): Promise<ExitCode> 
   const run = jobRunView(jobRun);
   if (json) terminal.printJson(run);
   const code = run.status === "success" ? EXIT.done : run.status === "unknown" ? EXIT.needsPerson : EXIT.failed;
-  if (code === EXIT.failed) terminal.tell(run.text, "red");
+  if (code === EXIT.failed) terminal.log(run.text, "red");
   else if (!json && run.text) terminal.print(run.text);
   return code;
 }

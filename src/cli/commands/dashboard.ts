@@ -7,17 +7,16 @@ import { UserError } from "../../i18n/messages.ts";
 import type { ProjectRef } from "../../projects/lifecycle.ts";
 import { Paused } from "../../shutdown.ts";
 import { dashboardUrl, registerServer } from "../../store/gateways.ts";
-import { type Context, EXIT, type ExitCode, exitCodeOf, plainLog } from "../context.ts";
+import { type Context, type ExitCode, exitCodeOf, output, plainLog } from "../context.ts";
 
-const LOOK_MS = 250;
+const POLL_MS = 250;
 
-export async function dashboard({ engine, terminal, json }: Context): Promise<ExitCode> {
+export async function dashboard(context: Context): Promise<void> {
+  const { engine } = context;
   const url = await dashboardUrl(engine.store);
   if (!url) throw new UserError((t) => t.gateway.isDown);
   const link = await signInLink(engine, url);
-  if (json) terminal.printJson({ link });
-  else terminal.print(link);
-  return EXIT.done;
+  output(context, { link }, link);
 }
 
 /** Follows the project, and then stays for whatever is done on the dashboard. Ctrl-C is a pause only if work is going on. */
@@ -28,7 +27,7 @@ export async function withDashboard(context: Context, project: ProjectRef): Prom
   await requireToken(engine, process.env);
   const { server, url } = await listen(engine, 0, log);
   await registerServer(store, "dashboards", url);
-  terminal.tell(t.gateway.signIn(await signInLink(engine, url, `/projects/${encodeURIComponent(project.name)}`)));
+  terminal.log(t.gateway.signIn(await signInLink(engine, url, `/projects/${encodeURIComponent(project.name)}`)));
 
   context.signal.throwIfAborted();
   let [isShown, wasBusy] = [false, true];
@@ -37,11 +36,11 @@ export async function withDashboard(context: Context, project: ProjectRef): Prom
   });
   const following = progress.followProject(project).then((view) => {
     if ("file" in view && !json) terminal.print(view.file.finalMessage);
-    terminal.tell(t.gateway.staysUp, "dim");
+    terminal.log(t.gateway.staysUp, "dim");
     isShown = true;
   }, engine.stop);
   try {
-    for await (const _ of store.changes(LOOK_MS, stopping)) await endSettledJobRuns(engine);
+    for await (const _ of store.changes(POLL_MS, stopping)) await endSettledJobRuns(engine);
   } finally {
     server.close().closeAllConnections();
   }

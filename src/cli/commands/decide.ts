@@ -8,7 +8,7 @@ import type { PersonEvent } from "../../projects/scheduler/scheduler.ts";
 import { requestSummaryOf } from "../../projects/views/request.ts";
 import type { Change } from "../../store/store.ts";
 import type { Context, ExitCode } from "../context.ts";
-import { EXIT, warn } from "../context.ts";
+import { EXIT, output, warn } from "../context.ts";
 import { follow } from "./run.ts";
 
 /** Commits the change, and follows the project unless another process is working on it. */
@@ -26,41 +26,27 @@ export async function decide(context: Context, name: string, event: PersonEvent)
   return commitAndFollow(context, project, await projects.prepareDecision(project.id, event));
 }
 
-export async function rerun(
-  context: Context,
-  name: string,
-  taskId: string | undefined,
-  flags: RunFlags & { plan?: string; note?: string },
-): Promise<ExitCode> {
+type RerunFlags = RunFlags & { plan?: string; note?: string };
+
+export async function rerun(context: Context, name: string, taskId: string | undefined, flags: RerunFlags) {
   const { engine, terminal, t } = context;
   const project = await engine.projectViews.findPlanned(name);
   const options = runOptionsOf(engine.config, flags);
   const edited = flags.plan ? await readPlan(flags.plan, engine.config) : undefined;
-  const { due, warnings, change } = await engine.projects.prepareRerun(project.id, {
-    taskId,
-    edited,
-    note: flags.note ?? "",
-    options,
-  });
+  const { note = "" } = flags;
+  const { due, warnings, change } = await engine.projects.prepareRerun(project.id, { taskId, edited, note, options });
   warn(context, warnings);
-  terminal.tell(
-    due.length > 0
-      ? t.rerun.due(
-          due.slice(0, 20).map(({ id }) => id),
-          due.length,
-        )
-      : t.rerun.nothing,
-  );
+  const shownIds = due.slice(0, 20).map(({ id }) => id);
+  terminal.log(due.length > 0 ? t.rerun.due(shownIds, due.length) : t.rerun.nothing);
   return commitAndFollow(context, project, change);
 }
 
-export async function cancel(context: Context, name: string): Promise<ExitCode> {
-  const { engine, terminal, json, t } = context;
+export async function cancel(context: Context, name: string): Promise<void> {
+  const { engine, t } = context;
   const project = await engine.projectViews.find(name);
-  if (await engine.store.transact((tx) => engine.projects.cancel(tx, project.id)))
-    return follow(context, project).then(() => EXIT.done);
+  const isOurs = await engine.store.transact((tx) => engine.projects.cancel(tx, project.id));
+  if (isOurs) return void (await follow(context, project));
   const view = await engine.projectViews.get(project.id);
-  if (json) terminal.printJson("file" in view ? view.file : requestSummaryOf(view));
-  else terminal.print("file" in view ? view.file.summary || t.cli.recorded(project.name) : view.report);
-  return EXIT.done;
+  if ("file" in view) output(context, view.file, view.file.summary || t.cli.recorded(project.name));
+  else output(context, requestSummaryOf(view), view.report);
 }

@@ -3,17 +3,15 @@ import { findAgent } from "../../config/config.ts";
 import { writeFile } from "../../input/write.ts";
 import { modelsFor } from "../../models/choice.ts";
 import { SCRIPTED_MODEL } from "../../models/scripted.ts";
-import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
+import { runOptionsOf } from "../../projects/options.ts";
 import { readBilingual } from "../../projects/plan/templates.ts";
 import { asJson, mirrorPaths } from "../../projects/views/mirror.ts";
 import { commandLine } from "../../projects/views/report.ts";
-import { type Context, EXIT, type ExitCode } from "../context.ts";
+import { type Context, EXIT, type ExitCode, output } from "../context.ts";
+import type { FollowFlags } from "./run.ts";
 import { follow, launch } from "./run.ts";
 
-export async function demo(
-  context: Context,
-  flags: RunFlags & { planOnly?: boolean; ui?: boolean },
-): Promise<ExitCode> {
+export async function demo(context: Context, flags: FollowFlags & { planOnly?: boolean }): Promise<ExitCode> {
   const { engine, terminal, json, t } = context;
   const { config } = engine;
   const options = runOptionsOf(config, flags);
@@ -24,19 +22,18 @@ export async function demo(
   });
   const tasks = given.tasks.map((task) => ({ ...task, model: isScripted ? SCRIPTED_MODEL : options.model }));
   const proposal = { plan: { ...given, tasks }, name: "demo", origin: "made-up", options } as const;
-  if (isScripted) terminal.tell(`${t.demo.scripted}\n`, "yellow");
+  if (isScripted) terminal.log(`${t.demo.scripted}\n`, "yellow");
 
   if (flags.planOnly) {
     const project = await engine.projects.freeName(proposal);
     const [file, plan] = [mirrorPaths(config.home, project).active, { project, ...proposal.plan }];
     await writeFile(file, asJson(plan));
-    if (json) terminal.printJson(plan);
-    else terminal.print(t.demo.written(file, commandLine("muster", "resume", project)));
+    output(context, plan, t.demo.written(file, commandLine("muster", "resume", project)));
     return EXIT.done;
   }
 
   const project = await launch(context, proposal, false);
   const code = project ? await follow(context, project, flags) : EXIT.failed;
-  if (isScripted) terminal[json ? "tell" : "print"](`\n${t.demo.setModel}`);
+  if (isScripted) terminal[json ? "log" : "print"](`\n${t.demo.setModel}`);
   return code;
 }

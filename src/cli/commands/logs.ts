@@ -4,7 +4,7 @@ import { timeText } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
 import { eventText } from "../../projects/event-text.ts";
 import { EventTail } from "../../store/event-log.ts";
-import { type Context, EXIT, type ExitCode } from "../context.ts";
+import type { Context } from "../context.ts";
 import { oneLine } from "../terminal.ts";
 
 const POLL_MS = 200;
@@ -64,12 +64,7 @@ function transcriptReader({ engine, t }: Context, projectId: string, typedId: st
 }
 
 /** `--follow` goes on for as long as a process is working on the project. */
-export async function logs(
-  context: Context,
-  name: string,
-  taskId: string | undefined,
-  follow: boolean,
-): Promise<ExitCode> {
+export async function logs(context: Context, name: string, taskId: string | undefined, { follow = false }) {
   const { engine, terminal, json, signal } = context;
   const { id } = await engine.projectViews[taskId === undefined ? "find" : "findPlanned"](name);
   const read = taskId === undefined ? eventReader(context, id) : transcriptReader(context, id, taskId);
@@ -85,5 +80,4 @@ export async function logs(
     await sleep(POLL_MS, undefined, { signal }).catch(() => signal.throwIfAborted());
   }
   if (json) terminal.printJson(values);
-  return EXIT.done;
 }

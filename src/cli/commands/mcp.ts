@@ -3,13 +3,12 @@
 import { loadConfig } from "../../config/config.ts";
 import { openEngine } from "../../engine.ts";
 import { serveStdio, startDetached } from "../../mcp/stdio.ts";
-import type { ExitCode, Front } from "../context.ts";
-import { EXIT, warn } from "../context.ts";
+import type { Front } from "../context.ts";
+import { warn } from "../context.ts";
 
-export async function mcp(front: Front, { allowApprovals = false }): Promise<ExitCode> {
+export async function mcp(front: Front, { allowApprovals = false }): Promise<void> {
   const config = await loadConfig(process.env);
   const engine = await openEngine(config, { detach: (scopeId) => startDetached(config.home, scopeId) });
   warn(front, engine.warnings());
   await serveStdio(engine, allowApprovals, front.signal).finally(engine.close);
-  return EXIT.done;
 }

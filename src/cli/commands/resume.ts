@@ -7,12 +7,11 @@ import { isUnfinished } from "../../projects/lifecycle.ts";
 import type { RunFlags } from "../../projects/options.ts";
 import { capsIn, runOptionsOf } from "../../projects/options.ts";
 import type { Context, ExitCode } from "../context.ts";
-import { EXIT, exitCodeOf, printRequestFailure, printResult, warn } from "../context.ts";
+import { EXIT, exitCodeOf, output, printRequestFailure, printResult, warn } from "../context.ts";
+import type { FollowFlags } from "./run.ts";
 import { follow, followPlanning, launch } from "./run.ts";
 
-type ResumeFlags = RunFlags & { ui?: boolean };
-
-async function resumeOne(context: Context, name: string, flags: ResumeFlags): Promise<ExitCode> {
+async function resumeOne(context: Context, name: string, flags: FollowFlags): Promise<ExitCode> {
   const { engine, terminal, t } = context;
   const options = runOptionsOf(engine.config, flags);
   const dropped = await engine.projects.proposalInFolder(name, options);
@@ -20,16 +19,15 @@ async function resumeOne(context: Context, name: string, flags: ResumeFlags): Pr
   if (started) return follow(context, started, flags);
 
   const project = await engine.projectViews.find(name);
-  if (!isUnfinished(project))
-    return flags.ui && !project.request
-      ? follow(context, project, flags)
-      : printResult(context, await engine.projectViews.get(project.id));
-  if (!(await commitResume(context, project, options))) terminal.tell(engine.texts.following(t, project.name));
+  if (!isUnfinished(project)) {
+    if (flags.ui && !project.request) return follow(context, project, flags);
+    return printResult(context, await engine.projectViews.get(project.id));
+  }
+  if (!(await commitResume(context, project, options))) terminal.log(engine.texts.following(t, project.name));
   if (!project.request) return follow(context, project, flags);
   const view = await followPlanning(context, project.id);
-  return "file" in view
-    ? follow(context, { id: view.id, name: view.file.project }, flags)
-    : printRequestFailure(context, view);
+  if (!("file" in view)) return printRequestFailure(context, view);
+  return follow(context, { id: view.id, name: view.file.project }, flags);
 }
 
 async function commitResume(context: Context, project: ProjectHeader, options: RunOptions): Promise<boolean> {
@@ -42,10 +40,8 @@ async function commitResume(context: Context, project: ProjectHeader, options: R
 async function resumeProjects(context: Context, options: RunOptions) {
   const { engine, terminal } = context;
   const [resumed, projects, refusals]: [ProjectHeader[], ProjectRef[], UserError[]] = [[], [], []];
-  for (const project of [
-    ...(await engine.projectViews.list()).filter(isUnfinished),
-    ...(await engine.projects.requestsToResume()),
-  ])
+  const unfinished = (await engine.projectViews.list()).filter(isUnfinished);
+  for (const project of [...unfinished, ...(await engine.projects.requestsToResume())])
     await commitResume(context, project, options).then(
       () => resumed.push(project),
       (error) => refusals.push(asUserError(error)),
@@ -56,7 +52,7 @@ async function resumeProjects(context: Context, options: RunOptions) {
     if (!view || "file" in view) projects.push({ id, name: view?.file.project ?? name });
     else if (view.request.isRefusal) refusals.push(new UserError(() => view.report));
     else {
-      terminal.tell(view.report, "red");
+      terminal.log(view.report, "red");
       hasFailed = true;
     }
   }
@@ -64,7 +60,7 @@ async function resumeProjects(context: Context, options: RunOptions) {
 }
 
 async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
-  const { engine, terminal, progress, t } = context;
+  const { engine, progress, t } = context;
   const options = runOptionsOf(engine.config, flags);
   if (options.dir || options.allowNet)
     throw new UserError((t) => t.cli.needsProject(options.dir ? "--dir" : "--allow-net"));
@@ -72,22 +68,17 @@ async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
   const { sessions, ...ofSessions } = await engine.sessions.resumeAll(capsIn(flags));
   const refusals = [...ofProjects.refusals, ...ofSessions.refusals];
   if (projects.length + sessions.length === 0 && refusals[0]) throw refusals[0];
-  warn(
-    context,
-    refusals.map(({ text }) => text),
-  );
+  const warnings = refusals.map(({ text }) => text);
+  warn(context, warnings);
 
   const involved = new Set(sessions.map(({ scopeId }) => scopeId));
-  const talk = progress.followTalk(
-    involved,
-    Promise.allSettled(sessions.map((session) => engine.sessions.wait(session, { involved }))),
-  );
+  const settled = Promise.allSettled(sessions.map((session) => engine.sessions.wait(session, { involved })));
+  const talk = progress.followTalk(involved, settled);
   const [results, replies] = await Promise.all([progress.followProjects(projects), talk]);
   engine.stopping.throwIfAborted();
   // What an unexpected error has paused has said so in a notice.
-  const files = results.flatMap((result) =>
-    result.status === "fulfilled" && "file" in result.value ? result.value.file : [],
-  );
+  const views = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
+  const files = views.flatMap((view) => ("file" in view ? view.file : []));
   const answers = await Promise.all(
     sessions.map(async ({ key, scopeId }) => {
       const { text = "", isError = false } = replies.findLast(({ sessionKey }) => sessionKey === key) ?? {};
@@ -100,19 +91,15 @@ async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
     ...files.map(({ finalMessage }) => finalMessage),
     ...answers.map(({ sessionKey, reply, error }) => `${sessionKey}\n${error ?? reply}`),
   ];
-  if (context.json) terminal.printJson([...files, ...answers]);
-  else terminal.print(reports.join("\n\n") || t.cli.nothingToResume);
+  output(context, [...files, ...answers], reports.join("\n\n") || t.cli.nothingToResume);
   const codes = files.map(exitCodeOf);
-  const isIncomplete =
-    hasFailed ||
-    refusals.length > 0 ||
-    files.length < results.length ||
-    (await engine.sessionViews.needsResume(involved));
-  if (isIncomplete || answers.some(({ error }) => error) || codes.includes(EXIT.failed)) return EXIT.failed;
+  const isIncomplete = hasFailed || refusals.length > 0 || files.length < results.length;
+  if (isIncomplete || (await engine.sessionViews.needsResume(involved))) return EXIT.failed;
+  if (answers.some(({ error }) => error) || codes.includes(EXIT.failed)) return EXIT.failed;
   return codes.includes(EXIT.needsPerson) ? EXIT.needsPerson : EXIT.done;
 }
 
-export function resume(context: Context, name: string | undefined, flags: ResumeFlags): Promise<ExitCode> {
+export function resume(context: Context, name: string | undefined, flags: FollowFlags): Promise<ExitCode> {
   context.sender.isNeeded = true;
   if (name !== undefined) return resumeOne(context, name, flags);
   if (flags.ui) throw new UserError((t) => t.cli.needsProject("--ui"));

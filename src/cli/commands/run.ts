@@ -1,6 +1,7 @@
 // `muster run` and `muster plan`.
 import fs from "node:fs";
 import path from "node:path";
+import type { Config } from "../../config/config.ts";
 import { UserError } from "../../i18n/messages.ts";
 import { ensureWritable, isYaml, systemCause } from "../../input/files.ts";
 import { writeFile } from "../../input/write.ts";
@@ -16,6 +17,10 @@ import type { RequestView } from "../../projects/views/request.ts";
 import { type Context, EXIT, type ExitCode, printFailure, printRequestFailure, printResult, warn } from "../context.ts";
 import { mermaidOf, planView } from "../plan-view.ts";
 
+export type FollowFlags = RunFlags & { ui?: boolean };
+type StartFlags = FollowFlags & { plan?: string; template?: string; yes?: boolean };
+type PlanFlags = RunFlags & { check?: string; template?: string; out?: string; graph?: boolean };
+
 interface Source {
   file?: string | undefined;
   template?: string | undefined;
@@ -25,29 +30,28 @@ function requireOneSource(request: string, { file, template }: Source, fileFlag:
   if (file ? request || template : !request) throw new UserError((t) => t.cli.requestOrFile(fileFlag));
 }
 
-async function proposalFrom(
-  { engine: { config } }: Context,
-  text: string,
-  options: RunOptions,
-  { file, template }: Source,
-): Promise<Proposal | undefined> {
+async function proposalFrom(config: Config, text: string, options: RunOptions, { file, template }: Source) {
   if (file) {
     const { plan, items, warnings } = await readPlan(file, config);
-    return { plan, items, name: plan.project ?? path.parse(file).name, origin: "file", options, warnings };
+    return {
+      plan,
+      items,
+      name: plan.project ?? path.parse(file).name,
+      origin: "file",
+      options,
+      warnings,
+    } satisfies Proposal;
   }
   if (!template) return undefined;
   const plan = await planFromTemplate(config, template, text);
-  return { plan, name: plan.project ?? template, origin: "made-up", options };
+  return { plan, name: plan.project ?? template, origin: "made-up", options } satisfies Proposal;
 }
 
 /** Follows a request until it has started, or its plan awaits approval, or it cannot go on. */
 export async function followPlanning(context: Context, id: string): Promise<Snapshot | RequestView> {
   const view = await context.progress.followPlanning(id);
-  if ("file" in view)
-    warn(
-      context,
-      view.warnings.map((text) => () => text),
-    );
+  const warnings = "file" in view ? view.warnings.map((text) => () => text) : [];
+  warn(context, warnings);
   return view;
 }
 
@@ -64,11 +68,7 @@ function repositoryAround(dir: string): string | undefined {
   return path.dirname(dir) === dir ? undefined : repositoryAround(path.dirname(dir));
 }
 
-export async function run(
-  context: Context,
-  text: string,
-  flags: RunFlags & { plan?: string; template?: string; yes?: boolean; ui?: boolean },
-): Promise<ExitCode> {
+export async function run(context: Context, text: string, flags: StartFlags): Promise<ExitCode> {
   const { engine, terminal, t } = context;
   const source = { file: flags.plan, template: flags.template };
   requireOneSource(text, source, "--plan");
@@ -77,12 +77,10 @@ export async function run(
   const repository = asks && !options.dir && repositoryAround(path.resolve());
   if (repository && (await terminal.confirm(t.cli.workInRepository(repository), false))) options.dir = repository;
 
-  let proposal = await proposalFrom(context, text, options, source);
+  let proposal: Proposal | undefined = await proposalFrom(engine.config, text, options, source);
   if (!proposal) {
-    const view = await submit(
-      context,
-      await engine.projects.prepareRequest(text, options, { approval: asks ? "terminal" : "nobody" }),
-    );
+    const approval = asks ? "terminal" : "nobody";
+    const view = await submit(context, await engine.projects.prepareRequest(text, options, { approval }));
     if ("file" in view) return follow(context, { id: view.id, name: view.file.project }, flags);
     if (view.status !== "awaiting-approval") return printRequestFailure(context, view);
     proposal = await engine.projects.proposalOf(view.id);
@@ -104,7 +102,7 @@ export async function launch(context: Context, proposal: Proposal, asks: boolean
     const { draft, caveats, warnings, change } = await engine.projects.prepareStart(proposal);
     warn(context, warnings);
     if (asks)
-      terminal.tell(`\n${planView(draft.name, draft.plan, engine.config, t)}\n\n${(await caveats(t)).join("\n")}\n`);
+      terminal.log(`\n${planView(draft.name, draft.plan, engine.config, t)}\n\n${(await caveats(t)).join("\n")}\n`);
     if (!asks || (await terminal.confirm(t.cli.startIt, true))) return await engine.store.transact(change);
   } catch (error) {
     if (error instanceof UserError) await cancelRequest(context, proposal.scopeId);
@@ -114,11 +112,7 @@ export async function launch(context: Context, proposal: Proposal, asks: boolean
   return undefined;
 }
 
-export async function plan(
-  context: Context,
-  text: string,
-  flags: RunFlags & { check?: string; template?: string; out?: string; graph?: boolean },
-): Promise<ExitCode> {
+export async function plan(context: Context, text: string, flags: PlanFlags): Promise<ExitCode> {
   const { engine, terminal, t } = context;
   const source = { file: flags.check, template: flags.template };
   requireOneSource(text, source, "--check");
@@ -127,12 +121,10 @@ export async function plan(
   if (out) ensureWritable(path.dirname(path.resolve(out)));
 
   const options = runOptionsOf(engine.config, flags);
-  let proposal = await proposalFrom(context, text, options, source);
+  let proposal: Proposal | undefined = await proposalFrom(engine.config, text, options, source);
   if (!proposal) {
-    const view = await submit(
-      context,
-      await engine.projects.prepareRequest(text, options, { approval: "terminal", isForPlanOnly: true }),
-    );
+    const request = await engine.projects.prepareRequest(text, options, { approval: "terminal", isForPlanOnly: true });
+    const view = await submit(context, request);
     if (!("file" in view) && view.status !== "awaiting-approval") return printRequestFailure(context, view);
     proposal = await engine.projects.proposalOf(view.id).finally(() => cancelRequest(context, view.id));
   }
@@ -144,13 +136,11 @@ export async function plan(
   else if (flags.check) terminal.print(t.cli.planIsValid(flags.check, t.view.tasks(planned.tasks.length)));
   else terminal.print(planView(proposal.name, planned, engine.config, t));
   if (out) {
-    await writeFile(
-      out,
-      isYaml(out) ? (await import("../../input/yaml.ts")).stringify(planned) : asJson(planned),
-    ).catch((error) => {
+    const content = isYaml(out) ? (await import("../../input/yaml.ts")).stringify(planned) : asJson(planned);
+    await writeFile(out, content).catch((error) => {
       throw new UserError((t) => t.input.unwritable(out, systemCause(error, t)));
     });
-    terminal.tell(t.cli.planWritten(out));
+    terminal.log(t.cli.planWritten(out));
   }
   return EXIT.done;
 }

@@ -6,14 +6,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { hasStore, openStore } from "../../backend.ts";
 import { type Config, findAgent, loadConfig } from "../../config/config.ts";
-import { causeOf, codeOf, type LocalizedText, UserError } from "../../i18n/messages.ts";
+import { asUserError, causeOf, codeOf, type LocalizedText, UserError } from "../../i18n/messages.ts";
 import { ensureWritable } from "../../input/files.ts";
 import { modelsFor } from "../../models/choice.ts";
 import { Models } from "../../models/models.ts";
 import { type Service, serviceOf } from "../../setup/service.ts";
 import { variablesMissedByService } from "../../setup/service-keys.ts";
 import { gatewayUrl } from "../../store/gateways.ts";
-import { EXIT, type ExitCode, type Front, warn } from "../context.ts";
+import { EXIT, type ExitCode, type Front, output, warn } from "../context.ts";
 
 const START_MS = 10_000;
 
@@ -38,14 +38,14 @@ async function remove(service: Service): Promise<void> {
 }
 
 /** What would keep the service from working as a command does. */
-async function whyNotWritable(config: Config): Promise<LocalizedText | undefined> {
+async function whyNotInstallable(config: Config): Promise<LocalizedText | undefined> {
   const missed = await variablesMissedByService(config, process.env);
   if (missed.length > 0) return (t) => t.service.wouldMiss(missed, config.home.envFile);
   const agent = findAgent(config, config.defaultAgentId);
   if (agent.runtime) return undefined;
   return new Models(() => config).resolve(agent, modelsFor(config, { agent })).then(
     () => undefined,
-    (error) => (error instanceof UserError ? error.text : Promise.reject(error)),
+    (error) => asUserError(error).text,
   );
 }
 
@@ -60,18 +60,17 @@ function report({ terminal, t, json }: Front, service: Service, url: string | un
 }
 
 export async function installService(front: Front, { print }: { print?: boolean }): Promise<ExitCode> {
-  const { terminal, t, json, signal } = front;
+  const { terminal, t, signal } = front;
   const config = await loadConfig(process.env);
   const service = serviceOf(config);
   const { backend, file, text } = service;
-  const obstacle = await whyNotWritable(config);
+  const problem = await whyNotInstallable(config);
   if (print) {
-    if (json) terminal.printJson({ backend, file, text });
-    else terminal.print(text.trimEnd());
-    warn(front, obstacle ? [obstacle] : []);
+    output(front, { backend, file, text }, text.trimEnd());
+    warn(front, problem ? [problem] : []);
     return EXIT.done;
   }
-  if (obstacle) throw new UserError(obstacle);
+  if (problem) throw new UserError(problem);
   const wasInstalled = fs.existsSync(file);
   const other = !wasInstalled && (await runningAt(config));
   if (other) throw new UserError((t) => t.gateway.isRunning(other));
@@ -86,16 +85,15 @@ export async function installService(front: Front, { print }: { print?: boolean 
   for (const until = Date.now() + START_MS; !url && Date.now() < until && !signal.aborted; await sleep(200))
     url = await runningAt(config);
   report(front, service, url);
-  if (backend === "systemd") terminal.tell(t.service.linger);
+  if (backend === "systemd") terminal.log(t.service.linger);
   return url ? EXIT.done : EXIT.failed;
 }
 
-export async function uninstallService(front: Front): Promise<ExitCode> {
+export async function uninstallService(front: Front): Promise<void> {
   const config = await loadConfig(process.env);
   const service = serviceOf(config);
   if (fs.existsSync(service.file)) await remove(service);
   report(front, service, await runningAt(config));
-  return EXIT.done;
 }
 
 export async function serviceStatus(front: Front): Promise<ExitCode> {

@@ -11,7 +11,7 @@ import { knownRuntime, setTeamRuntime } from "../../setup/runtime.ts";
 import { variablesMissedByService } from "../../setup/service-keys.ts";
 import { chooseProvider } from "../choose-provider.ts";
 import { EXIT, type ExitCode, type Front, warn } from "../context.ts";
-import { localizeFindings, printFindings } from "../findings.ts";
+import { printFindings } from "../findings.ts";
 
 const countOf = (findings: { status: string }[], wanted: string) =>
   findings.filter(({ status }) => status === wanted).length;
@@ -19,28 +19,23 @@ const countOf = (findings: { status: string }[], wanted: string) =>
 async function showMcpEntry(front: Front, config: Config): Promise<void> {
   const { terminal, t, json } = front;
   const text = `\n${t.openclaw.addEntry(openClawConfigFile(config))}\n${JSON.stringify(mcpEntry(config), null, 2)}\n`;
-  if (json) terminal.tell(text);
+  if (json) terminal.log(text);
   else terminal.print(text);
   const missed = await variablesMissedByService(config, process.env);
   if (missed.length > 0) warn(front, [(t) => t.openclaw.wouldMiss(missed, config.home.envFile)]);
 }
 
-export async function setup(
-  front: Front,
-  flags: { baselineModels?: boolean; runtime?: string; openclaw?: boolean },
-): Promise<ExitCode> {
-  const { terminal, t, json, signal } = front;
+type SetupFlags = { baselineModels?: boolean; runtime?: string; openclaw?: boolean };
+
+export async function setup(front: Front, flags: SetupFlags): Promise<ExitCode> {
+  const { terminal, t, signal } = front;
   const runtime = flags.runtime && knownRuntime(flags.runtime);
   const before = await loadConfig(process.env);
   const { configFile } = before.home;
   const isNew = !fs.existsSync(configFile);
   warn(front, before.warnings);
-  const hasChosen =
-    terminal.canAsk &&
-    !runtime &&
-    !before.main.runtime &&
-    (isNew || !defaultModel(before)) &&
-    (await chooseProvider(front, before));
+  const needsProvider = !runtime && !before.main.runtime && (isNew || !defaultModel(before));
+  const hasChosen = terminal.canAsk && needsProvider && (await chooseProvider(front, before));
 
   const items = initHome(await loadConfig(process.env)).map(
     (item): Item => (hasChosen && item.subject === configFile ? { ...item, status: isNew ? "made" : "changed" } : item),
@@ -49,44 +44,33 @@ export async function setup(
   if (moved) items.push(moved.item);
   const config = await loadConfig(process.env);
   const needsModel = [...config.members.values()].some((agent) => !agent.runtime);
-  if (needsModel && flags.baselineModels) items.push(...(await baselineModels(config, process.env, t, signal)));
+  if (needsModel && flags.baselineModels) items.push(...(await baselineModels(config, process.env, { t, signal })));
   else if (needsModel && !defaultModel(config)) warn(front, [noModel(config).text]);
   if (flags.openclaw) items.push(linkSkill(config));
 
-  if (json) terminal.printJson(localizeFindings(items, t));
-  else printFindings(front, items);
+  printFindings(front, items);
   warn(front, moved?.warnings ?? []);
   if (flags.openclaw) await showMcpEntry(front, config);
-  terminal.tell(t.setup.tally(countOf(items, "made") + countOf(items, "changed"), countOf(items, "kept")));
+  terminal.log(t.setup.tally(countOf(items, "made") + countOf(items, "changed"), countOf(items, "kept")));
   return countOf(items, "failed") > 0 ? EXIT.failed : EXIT.done;
 }
 
 export async function doctor(front: Front): Promise<ExitCode> {
   const { terminal, t, json, signal } = front;
-  terminal.tell(t.doctor.checking, "dim");
-  const checks = await runDoctor(process.env, t, signal);
+  terminal.log(t.doctor.checking, "dim");
+  const checks = await runDoctor(process.env, { t, signal });
   signal.throwIfAborted();
   const failures = countOf(checks, "failed");
-  if (json) terminal.printJson(localizeFindings(checks, t));
-  else
-    printFindings(
-      front,
-      checks.map((check) => ({ ...check, subject: t.doctor.subjects[check.subject] })),
-    );
-  terminal.tell(t.doctor.tally(failures, countOf(checks, "warning")), failures > 0 ? "red" : "green");
+  const titled = checks.map((check) => ({ ...check, subject: t.doctor.subjects[check.subject] }));
+  printFindings(front, json ? checks : titled);
+  terminal.log(t.doctor.tally(failures, countOf(checks, "warning")), failures > 0 ? "red" : "green");
   return failures > 0 ? EXIT.failed : EXIT.done;
 }
 
-export async function importFrom(
-  front: Front,
-  dir: string | undefined,
-  flags: { dryRun?: boolean },
-): Promise<ExitCode> {
-  const { terminal, t, json } = front;
+export async function importFrom(front: Front, dir: string | undefined, { dryRun = false }): Promise<void> {
+  const { terminal, t } = front;
   const { findings, apply } = await planImport(process.env, dir ?? "~/.openclaw");
-  if (!flags.dryRun) await apply();
-  if (json) terminal.printJson(localizeFindings(findings, t));
-  else printFindings(front, findings);
-  terminal.tell(flags.dryRun ? t.imported.dryRun : t.imported.next);
-  return EXIT.done;
+  if (!dryRun) await apply();
+  printFindings(front, findings);
+  terminal.log(dryRun ? t.imported.dryRun : t.imported.next);
 }

@@ -3,11 +3,12 @@ import { costText, timeText } from "../../i18n/figures.ts";
 import { summaryOf } from "../../projects/views/project-file.ts";
 import { commandLine, requestsOf } from "../../projects/views/report.ts";
 import { requestSummaryOf } from "../../projects/views/request.ts";
-import { type Context, EXIT, type ExitCode } from "../context.ts";
+import { type Context, output, outputTable } from "../context.ts";
 import { graphView } from "../graph-view.ts";
-import { type Cell, table } from "../table.ts";
+import type { Cell } from "../table.ts";
 
-async function showAll({ engine, terminal, json, t }: Context): Promise<void> {
+async function showAll(context: Context): Promise<void> {
+  const { engine, t } = context;
   const summaries = [];
   const rows: Cell[][] = [];
   for (const { id } of await engine.projectViews.list()) {
@@ -18,56 +19,40 @@ async function showAll({ engine, terminal, json, t }: Context): Promise<void> {
     const isPaused = tasks.some(({ waitingOn }) => waitingOn?.reason === "resume");
     const shown = status !== "active" ? status : isHeld ? "running" : isPaused ? "paused" : "waiting";
     const wait = [...activities.values()].find(({ provider }) => provider)?.provider;
-    rows.push([
-      project,
-      t.projectStatus[shown],
-      `${summary.tasksDone}/${tasks.length}`,
-      costText(usage, t),
-      timeText(Date.parse(updated)),
-      wait ? [t.outage.waiting(wait), "yellow"] : [goal ?? "", "dim"],
-    ]);
+    const detail: Cell = wait ? [t.outage.waiting(wait), "yellow"] : [goal ?? "", "dim"];
+    const done = `${summary.tasksDone}/${tasks.length}`;
+    rows.push([project, t.projectStatus[shown], done, costText(usage, t), timeText(Date.parse(updated)), detail]);
   }
   for (const view of await engine.projectViews.requests()) {
     const { name, status, usage, updatedAt, error, request } = view;
     summaries.push(requestSummaryOf(view));
-    rows.push([
-      name,
-      t.projectStatus[status],
-      "-",
-      costText(usage, t),
-      timeText(updatedAt),
-      error ? [error, "yellow"] : [request.text, "dim"],
-    ]);
+    const detail: Cell = error ? [error, "yellow"] : [request.text, "dim"];
+    rows.push([name, t.projectStatus[status], "-", costText(usage, t), timeText(updatedAt), detail]);
   }
-  if (json) terminal.printJson(summaries);
-  else terminal.printStyled(table(rows, process.stdout).join("\n") || t.cli.noProjects);
+  outputTable(context, summaries, rows, t.cli.noProjects);
 }
 
-async function showOne({ engine, terminal, json, t }: Context, name: string): Promise<void> {
+async function showOne(context: Context, name: string): Promise<void> {
+  const { engine, terminal, json, t } = context;
   const snapshot = await engine.projectViews.get((await engine.projectViews.find(name)).id);
   if (!("file" in snapshot))
-    return json
-      ? terminal.printJson(requestSummaryOf(snapshot))
-      : terminal.print(`${snapshot.request.text}\n\n${snapshot.report}`);
+    return output(context, requestSummaryOf(snapshot), `${snapshot.request.text}\n\n${snapshot.report}`);
   const { file } = snapshot;
   if (json) return terminal.printJson(file);
   terminal.printStyled(graphView(snapshot, engine.config, t, process.stdout));
   const isPaused = file.tasks.some(({ waitingOn }) => waitingOn?.reason === "resume");
-  const rest = file.finalMessage ? [file.finalMessage] : [t.limits.dir(file.dir), ...requestsOf(file, t)];
+  const notes = file.finalMessage ? [file.finalMessage] : [t.limits.dir(file.dir), ...requestsOf(file, t)];
   // In full, since the table may have cut them.
-  const waits = [...snapshot.activities.values()].flatMap(({ provider }) =>
-    provider ? t.outage.waiting(provider) : [],
-  );
-  rest.push(...new Set(waits));
-  if (isPaused) rest.push(t.cli.goOnWith(commandLine("muster", "resume", file.project)));
-  terminal.print(`\n${rest.join("\n\n")}`);
+  const waits = [...snapshot.activities.values()].flatMap(({ provider }) => provider ?? []);
+  notes.push(...new Set(waits.map((wait) => t.outage.waiting(wait))));
+  if (isPaused) notes.push(t.cli.goOnWith(commandLine("muster", "resume", file.project)));
+  terminal.print(`\n${notes.join("\n\n")}`);
 }
 
-export async function status(context: Context, name: string | undefined, { workers = false }): Promise<ExitCode> {
+export async function status(context: Context, name: string | undefined, { workers = false }): Promise<void> {
   if (!workers) await (name === undefined ? showAll(context) : showOne(context, name));
   const { engine, terminal, json, t } = context;
   const report = await describeWorkers(engine.store, t, workers);
   if (json && workers) terminal.printJson(report.workers);
   if (!json && report.lines.length > 0) terminal.print(report.lines.join("\n"));
-  return EXIT.done;
 }

@@ -9,27 +9,24 @@ import { backUp } from "../../maintenance/backup.ts";
 import { type Pruned, Pruning, survey } from "../../maintenance/prune.ts";
 import type { Shrinkage } from "../../store/sqlite/shrink.ts";
 import { SqliteStore } from "../../store/sqlite/store.ts";
-import { EXIT, type ExitCode, type Front } from "../context.ts";
+import { EXIT, type ExitCode, type Front, output } from "../context.ts";
+import { nonBlank } from "../flag-values.ts";
 
 const DEFAULT_AGE_MS = 30 * 86_400_000;
 
 const sizeText = (bytes: number) => `${(bytes / 1e6).toFixed(1)} MB`;
 
-export async function backup({ terminal, t, json }: Front, typed: string | undefined): Promise<ExitCode> {
+export async function backup(front: Front, typed: string | undefined): Promise<void> {
+  if (typed !== undefined) nonBlank(typed);
   const config = await loadConfig(process.env);
   requireFileStore(config);
   const made = backUp(config.home, typed);
-  if (json) terminal.printJson(made);
-  else terminal.print(t.store.backup.done(made.file, sizeText(made.bytes)));
-  return EXIT.done;
+  output(front, made, front.t.store.backup.done(made.file, sizeText(made.bytes)));
 }
 
-async function reportOn(
-  config: Config,
-  before: number,
-  dryRun: boolean,
-  signal: AbortSignal,
-): Promise<Pruned & Partial<Shrinkage>> {
+type PruneReport = Pruned & Partial<Shrinkage>;
+
+async function runPrune(config: Config, before: number, dryRun: boolean, signal: AbortSignal): Promise<PruneReport> {
   if (!hasStore(config)) return { projects: [], sessions: 0, transcripts: 0 };
   const store = await openStore(config, { isPruning: true });
   const pruning = dryRun
@@ -38,14 +35,12 @@ async function reportOn(
   return pruning.finally(() => store.close());
 }
 
-export async function prune(
-  { terminal, t, json, signal }: Front,
-  { olderThan = DEFAULT_AGE_MS, dryRun = false }: { olderThan?: number; dryRun?: boolean },
-): Promise<ExitCode> {
+export async function prune(front: Front, { olderThan = DEFAULT_AGE_MS, dryRun = false }): Promise<ExitCode> {
+  const { terminal, t, signal } = front;
   const config = await loadConfig(process.env);
-  const report = await reportOn(config, Date.now() - olderThan, dryRun, signal).catch((error) => {
+  const report = await runPrune(config, Date.now() - olderThan, dryRun, signal).catch((error) => {
     if (error !== signal.reason) throw error;
-    terminal.tell(t.store.prune.stopped);
+    terminal.log(t.store.prune.stopped);
   });
   if (!report) return EXIT.interrupted;
   const { projects, sessions, transcripts, bytesBefore = 0, bytesAfter = 0, notShrunk } = report;
@@ -59,19 +54,16 @@ export async function prune(
       ? words[notShrunk]
       : bytesAfter < bytesBefore && words.shrunk(sizeText(bytesBefore), sizeText(bytesAfter)),
   ];
-  if (json) terminal.printJson({ dryRun, ...report });
-  else terminal.print(lines.filter(Boolean).join("\n"));
+  output(front, { dryRun, ...report }, lines.filter(Boolean).join("\n"));
   return EXIT.done;
 }
 
-export async function copy({ terminal, t, json }: Front, url: string): Promise<ExitCode> {
+export async function copy(front: Front, url: string): Promise<void> {
   const config = await loadConfig({ ...process.env, MUSTER_STORE_URL: url });
   const { storeFile } = config.home;
   if (!fs.existsSync(storeFile)) throw new UserError((t) => t.input.missing(storeFile));
   const source = await SqliteStore.open(storeFile, config);
   const engine = await openEngine(config);
   const rows = await engine.copyFrom(source).finally(() => Promise.all([source.close(), engine.close()]));
-  if (json) terminal.printJson({ rows });
-  else terminal.print(t.cluster.copied(rows.projects ?? 0, rows.sessions ?? 0, engine.store.location));
-  return EXIT.done;
+  output(front, { rows }, front.t.cluster.copied(rows.projects ?? 0, rows.sessions ?? 0, engine.store.location));
 }

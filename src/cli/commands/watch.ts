@@ -7,35 +7,33 @@ import { openEngine } from "../../engine.ts";
 import type { Log } from "../../i18n/messages.ts";
 import { seconds } from "../../input/fields.ts";
 import { GracefulShutdown } from "../../shutdown.ts";
-import { EXIT, type ExitCode, type Front, plainLog, senderFor, warn } from "../context.ts";
+import { type Front, plainLog, senderFor, warn } from "../context.ts";
 import { checked } from "../flag-values.ts";
 
 const variables = z.object({ INTERVAL: sweepInterval.optional(), GRACE: seconds.optional() });
 
-export async function watch(front: Front, { once, only }: { once?: boolean; only?: string }): Promise<ExitCode> {
+export async function watch(front: Front, { once, only }: { once?: boolean; only?: string }): Promise<void> {
   const { terminal, t, signal } = front;
   const config = await loadConfig(process.env);
   const { INTERVAL, GRACE } = config.env;
-  const { INTERVAL: interval = config.team.watcher.interval, GRACE: grace = config.team.watcher.grace } = checked(
-    variables,
-    { INTERVAL, GRACE },
-    "",
-  );
+  const overrides = checked(variables, { INTERVAL, GRACE }, "");
+  const interval = overrides.INTERVAL ?? config.team.watcher.interval;
+  const grace = overrides.GRACE ?? config.team.watcher.grace;
   const engine = await openEngine(config);
   warn(front, engine.warnings());
 
-  let hasNews = false;
-  const tell: Log["info"] = (fields, text) => {
-    hasNews = true;
+  let hasLogged = false;
+  const log: Log["info"] = (fields, text) => {
+    hasLogged = true;
     plainLog(front).info(fields, text);
   };
-  const watcher = engine.createWatcher({ info: tell, warn: tell }, only);
+  const watcher = engine.createWatcher({ info: log, warn: log }, only);
   signal.addEventListener("abort", () => engine.stop(new GracefulShutdown()));
   const sender = senderFor(engine, front);
   sender.isNeeded = true;
 
   async function keepWatch(): Promise<void> {
-    if (!once) terminal.tell(t.gateway.watching(interval, grace));
+    if (!once) terminal.log(t.gateway.watching(interval, grace));
     while (!engine.stopping.aborted && !signal.aborted) {
       await watcher.sweep(grace);
       if (once) break;
@@ -45,6 +43,5 @@ export async function watch(front: Front, { once, only }: { once?: boolean; only
     if (engine.stopping.aborted && !(engine.stopping.reason instanceof GracefulShutdown)) throw engine.stopping.reason;
   }
   await sender.during(keepWatch).finally(engine.close);
-  if (once && !hasNews) terminal.tell(t.gateway.allQuiet);
-  return EXIT.done;
+  if (once && !hasLogged) terminal.log(t.gateway.allQuiet);
 }

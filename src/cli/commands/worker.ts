@@ -3,18 +3,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { OutboxSender } from "../../channels/outbox-sender.ts";
+import type { Config } from "../../config/config.ts";
 import { loadConfig } from "../../config/config.ts";
 import { configWatcher } from "../../config/reload.ts";
 import type { Engine } from "../../engine.ts";
 import { openEngine } from "../../engine.ts";
 import { structuredLog } from "../../gateway/log.ts";
 import type { Log } from "../../i18n/messages.ts";
+import { cutShort } from "../../i18n/messages.ts";
 import { numeric, seconds } from "../../input/fields.ts";
 import { throttled } from "../../polling.ts";
 import { MAX_CONCURRENCY } from "../../projects/options.ts";
 import { Paused } from "../../shutdown.ts";
 import { gatewayUrl } from "../../store/gateways.ts";
-import { EXIT, type ExitCode, type Front, tellOutages } from "../context.ts";
+import { type Front, logOutages } from "../context.ts";
 import { checked } from "../flag-values.ts";
 
 const workerFlags = z.object({
@@ -22,26 +24,22 @@ const workerFlags = z.object({
   grace: seconds.default(600),
 });
 
-const CHORES_MS = 500;
+const HOUSEKEEPING_MS = 500;
 const CLOSE_SANDBOXES_MS = 120_000;
 
 /** What a gateway does besides its work: follows the config, and sends messages if there is no gateway to. */
-async function doChores(engine: Engine, log: Log): Promise<void> {
+async function runHousekeeping(engine: Engine, log: Log): Promise<void> {
   const { store, stopping: signal } = engine;
   const sender = new OutboxSender(engine, log);
-  const reload = configWatcher(
-    () => engine.config,
-    process.env,
-    log,
-    async (next) => {
-      engine.reconfigure(next);
-      // There may be more slots.
-      await store.transact((tx) => tx.wake());
-      log.info({}, (t) => t.gateway.reloaded);
-    },
-  );
+  async function applyConfig(next: Config): Promise<void> {
+    engine.reconfigure(next);
+    // There may be more slots.
+    await store.transact((tx) => tx.wake());
+    log.info({}, (t) => t.gateway.reloaded);
+  }
+  const reload = configWatcher(() => engine.config, process.env, log, applyConfig);
   const closeSandboxes = throttled(() => CLOSE_SANDBOXES_MS, engine.closeIdleSandboxes);
-  for (; !signal.aborted; await sleep(CHORES_MS, undefined, { signal }).catch(() => {})) {
+  for (; !signal.aborted; await sleep(HOUSEKEEPING_MS, undefined, { signal }).catch(() => {})) {
     await reload();
     if (engine.config.accounts.length > 0 && !(await gatewayUrl(store))) await sender.sendDue();
     await closeSandboxes();
@@ -49,16 +47,15 @@ async function doChores(engine: Engine, log: Log): Promise<void> {
   await sender.close();
 }
 
-export async function worker({ signal }: Front, flags: object): Promise<ExitCode> {
+export async function worker({ signal }: Front, flags: object): Promise<void> {
   const { slots, grace } = checked(workerFlags, flags);
   const config = await loadConfig(process.env);
   const engine = await openEngine(config, { slots });
   const log = structuredLog(() => engine.config, process.stderr);
-  for (const warning of engine.warnings()) log.warn({}, warning);
-  tellOutages(engine, log);
+  for (const warning of cutShort(engine.warnings())) log.warn({}, warning);
+  logOutages(engine, log);
   const serving = engine.serveJobs({ graceSeconds: grace, log, signal }).finally(engine.stop);
-  const chores = doChores(engine, log).catch(engine.stop);
-  await Promise.all([serving, chores]).finally(engine.close);
+  const housekeeping = runHousekeeping(engine, log).catch(engine.stop);
+  await Promise.all([serving, housekeeping]).finally(engine.close);
   if (!(engine.stopping.reason instanceof Paused)) throw engine.stopping.reason;
-  return EXIT.done;
 }

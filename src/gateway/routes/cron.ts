@@ -10,7 +10,7 @@ import { resolveAddress } from "../../outbox/addresses.ts";
 import { mapYielding, pageOf } from "../../paging.ts";
 import { runOptionsOf } from "../../projects/options.ts";
 import { plan, runFields } from "../../projects/orders.ts";
-import { NOTHING, PAGE, type Route, route } from "../route.ts";
+import { PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
 const newJob = jobFields.extend({
@@ -21,73 +21,51 @@ const newJob = jobFields.extend({
 
 export function cronRoutes(engine: Engine): Route[] {
   const { store } = engine;
-  const changing = (
-    method: Route["method"],
-    path: `/v1/cron/{name}${"" | "/enable" | "/disable"}`,
-    change: JobChange,
-    summary: string,
-  ) =>
-    route({ method, path, summary, input: NOTHING, output: schemas.job }, ({ param, commit }) =>
-      commit(async (tx) => jobView(tx.db, await changeJob(tx, await findJob(tx.db, param("name")), change))),
-    );
+  type ChangePath = `/v1/cron/{name}${"" | "/enable" | "/disable"}`;
+  const changeRoute = (method: Route["method"], path: ChangePath, change: JobChange, summary: string) =>
+    route(method, path, summary)
+      .returns(schemas.job)
+      .handle(({ param, commit }) =>
+        commit(async (tx) => jobView(tx.db, await changeJob(tx, await findJob(tx.db, param("name")), change))),
+      );
 
   return [
-    route(
-      { method: "get", path: "/v1/cron", summary: "The scheduled jobs", input: PAGE, output: z.array(schemas.job) },
-      async ({ input }) => mapYielding(pageOf(await listJobs(store.db), input), (job) => jobView(store.db, job)),
-    ),
+    route("get", "/v1/cron", "The scheduled jobs")
+      .accepts(PAGE)
+      .returns(z.array(schemas.job))
+      .handle(async ({ input }) =>
+        mapYielding(pageOf(await listJobs(store.db), input), (job) => jobView(store.db, job)),
+      ),
 
-    route(
-      {
-        method: "post",
-        path: "/v1/cron",
-        summary: "Add a job, with one of cron, every and at, and one of message, request and plan",
-        input: newJob,
-        output: schemas.job,
-        status: 201,
-      },
-      async ({ input, commit }) => {
-        const { announceTo: to } = input;
-        const job = defineJob(
-          engine.config,
-          input,
-          runOptionsOf(engine.config, input),
-          to && resolveAddress(engine.config, to.channel, to.to, to.accountId),
-        );
+    route("post", "/v1/cron", "Add a job, with one of cron, every and at, and one of message, request and plan")
+      .accepts(newJob)
+      .returns(schemas.job, { status: 201 })
+      .handle(async ({ input, commit }) => {
+        const { config } = engine;
+        const { announceTo: target } = input;
+        const options = runOptionsOf(config, input);
+        const address = target && resolveAddress(config, target.channel, target.to, target.accountId);
+        const job = defineJob(config, input, options, address);
         await prepareWork(engine, job);
         return commit(async (tx) => jobView(tx.db, await insertJob(tx, job)));
-      },
-    ),
+      }),
 
-    route(
-      {
-        method: "get",
-        path: "/v1/cron/{name}/runs",
-        summary: "A job's last runs, newest first",
-        input: PAGE,
-        output: z.array(schemas.jobRun),
-      },
-      async ({ param, input }) =>
+    route("get", "/v1/cron/{name}/runs", "A job's last runs, newest first")
+      .accepts(PAGE)
+      .returns(z.array(schemas.jobRun))
+      .handle(async ({ param, input }) =>
         pageOf(await jobRunsOf(store.db, (await findJob(store.db, param("name"))).id), input).map(jobRunView),
-    ),
+      ),
 
-    route(
-      {
-        method: "post",
-        path: "/v1/cron/{name}/run",
-        summary: "Run a job now",
-        input: NOTHING,
-        output: schemas.jobRun,
-        status: 202,
-      },
-      async ({ param, commit }) => {
+    route("post", "/v1/cron/{name}/run", "Run a job now")
+      .returns(schemas.jobRun, { status: 202 })
+      .handle(async ({ param, commit }) => {
         const fire = await prepareJobRun(engine, await findJob(store.db, param("name")));
         return commit(async (tx) => jobRunView(await fire(tx)));
-      },
-    ),
+      }),
 
-    changing("post", "/v1/cron/{name}/enable", "enable", "Switch a job on"),
-    changing("post", "/v1/cron/{name}/disable", "disable", "Switch a job off"),
-    changing("delete", "/v1/cron/{name}", "remove", "Remove a job and its history"),
+    changeRoute("post", "/v1/cron/{name}/enable", "enable", "Switch a job on"),
+    changeRoute("post", "/v1/cron/{name}/disable", "disable", "Switch a job off"),
+    changeRoute("delete", "/v1/cron/{name}", "remove", "Remove a job and its history"),
   ];
 }

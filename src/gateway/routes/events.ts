@@ -14,27 +14,15 @@ const afterId = z.object({
 export function eventRoutes(engine: Engine): Route[] {
   const { store } = engine;
   return [
-    route(
-      {
-        method: "get",
-        path: "/v1/events",
-        summary: "Server-Sent Events, from Last-Event-ID, else from after, else from now",
-        input: afterId,
-        output: schemas.event,
-        mediaType: "text/event-stream",
-      },
-      async ({ input }) => eventStream(store, input.after ?? (await lastEventId(store.db))),
-    ),
-    route(
-      {
-        method: "get",
-        path: "/v1/projects/{name}/events",
-        summary: "A project's next 100 events",
-        input: afterId,
-        output: z.array(schemas.event),
-      },
-      async ({ param, input }) =>
+    route("get", "/v1/events", "Server-Sent Events, from Last-Event-ID, else from after, else from now")
+      .accepts(afterId)
+      .returns(schemas.event, { mediaType: "text/event-stream" })
+      .handle(async ({ input }) => eventStream(store, input.after ?? (await lastEventId(store.db)))),
+    route("get", "/v1/projects/{name}/events", "A project's next 100 events")
+      .accepts(afterId)
+      .returns(z.array(schemas.event))
+      .handle(async ({ param, input }) =>
         eventPage(store.db, input.after ?? 0, (await engine.projectViews.find(param("name"))).id),
-    ),
+      ),
   ];
 }

@@ -20,6 +20,10 @@ const newProject = order.extend({
   review: flag.optional().describe("Keeps the request's plan under /v1/requests until it is started or discarded"),
 });
 
+const requestQuery = PAGE.extend({
+  all: flag.default(false).describe("Also those that will start by themselves, or from a terminal"),
+});
+
 async function submissionOf(engine: Engine, given: z.output<typeof newProject>): Promise<Submission> {
   const { request, template, plan, review } = given;
   const options = runOptionsOf(engine.config, given);
@@ -43,8 +47,7 @@ async function previewOf(engine: Engine, proposal: Proposal, t: Messages): Promi
     const notes = await caveats(t);
     return { plan: { ...draft.plan, project: draft.name }, notes, warnings: localizeAll(draft.warnings, t) };
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return { plan: proposal.plan, warnings: [error.text(t)] };
+    return { plan: proposal.plan, warnings: [asUserError(error).text(t)] };
   }
 }
 
@@ -71,79 +74,45 @@ export function requestRoutes(engine: Engine): Route[] {
     return { ...json, ...(await projects.proposalOf(id).then((proposal) => previewOf(engine, proposal, t), failed)) };
   }
 
-  const [get, post] = [
-    { method: "get", input: NOTHING },
-    { method: "post", output: schemas.submission, status: 202 },
-  ] as const;
   return [
-    route(
-      { ...post, path: "/v1/projects", summary: "Plan a request and run it, or run a plan", input: newProject },
-      async ({ input, commit, t }) => commit(starting(await submissionOf(engine, input), t)),
-    ),
-    route(
-      {
-        ...get,
-        path: "/v1/requests",
-        summary: "The requests under review, newest first",
-        input: PAGE.extend({
-          all: flag.default(false).describe("Also those that will start by themselves, or from a terminal"),
-        }),
-        output: z.array(schemas.submission),
-      },
-      async ({ input, t }) => {
+    route("post", "/v1/projects", "Plan a request and run it, or run a plan")
+      .accepts(newProject)
+      .returns(schemas.submission, { status: 202 })
+      .handle(async ({ input, commit, t }) => commit(starting(await submissionOf(engine, input), t))),
+    route("get", "/v1/requests", "The requests under review, newest first")
+      .accepts(requestQuery)
+      .returns(z.array(schemas.submission))
+      .handle(async ({ input, t }) => {
         const open = (await views.requests()).filter(({ request }) => input.all || request.approval.by === "review");
         return pageOf(open.reverse(), input).map((view) => jsonOf(view, t));
-      },
-    ),
-    route(
-      { ...get, path: "/v1/requests/{id}", summary: "What has become of a request", output: schemas.submission },
-      ({ param, t }) => detailsOf(param("id"), t),
-    ),
-    route(
-      {
-        ...post,
-        path: "/v1/requests/{id}/start",
-        summary: "Run the plan under review, or an edited one",
-        input: z.object({ plan: plan.optional() }),
-      },
-      async ({ param, input, commit, t }) => {
+      }),
+    route("get", "/v1/requests/{id}", "What has become of a request")
+      .returns(schemas.submission)
+      .handle(({ param, t }) => detailsOf(param("id"), t)),
+    route("post", "/v1/requests/{id}/start", "Run the plan under review, or an edited one")
+      .accepts(z.object({ plan: plan.optional() }))
+      .returns(schemas.submission, { status: 202 })
+      .handle(async ({ param, input, commit, t }) => {
         const edited = input.plan && (await acceptPlan(input.plan, engine.config, t.ui.review.source));
         if ((await views.header(param("id")))?.request?.approval.by !== "review") throw notUnderReview();
         const proposal = await projects.proposalOf(param("id"));
-        return commit(
-          starting(
-            await projects.prepareStart({ ...proposal, ...edited, name: edited?.plan.project ?? proposal.name }),
-            t,
-          ),
-        );
-      },
-    ),
-    route(
-      {
-        method: "delete",
-        path: "/v1/requests/{id}",
-        summary: "Cancel a request that has not started",
-        input: NOTHING,
-        output: NOTHING,
-      },
-      ({ param, commit }) =>
+        const name = edited?.plan.project ?? proposal.name;
+        return commit(starting(await projects.prepareStart({ ...proposal, ...edited, name }), t));
+      }),
+    route("delete", "/v1/requests/{id}", "Cancel a request that has not started")
+      .returns(NOTHING)
+      .handle(({ param, commit }) =>
         commit(async (tx) => {
           if (!(await projects.cancelRequest(tx, param("id")))) throw notUnderReview();
           return {};
         }),
-    ),
-    route(
-      {
-        method: "post",
-        path: "/v1/plans/check",
-        summary: "Validate a plan",
-        input: z.object({ plan }),
-        output: z.object({ plan, warnings: z.array(z.string()) }),
-      },
-      async ({ input, t }) => {
+      ),
+    route("post", "/v1/plans/check", "Validate a plan")
+      .accepts(z.object({ plan }))
+      .returns(z.object({ plan, warnings: z.array(z.string()) }))
+      .handle(async ({ input, t }) => {
         const accepted = await acceptPlan(input.plan, engine.config, "plan");
         return { plan: accepted.plan, warnings: localizeAll(accepted.warnings, t) };
-      },
-    ),
+      }),
   ];
 }

@@ -8,7 +8,7 @@ import { runOptionsOf } from "../../projects/options.ts";
 import { runFields, words } from "../../projects/orders.ts";
 import { prepareDir } from "../../projects/work-dir.ts";
 import { isSlashCommand } from "../../sessions/commands/slash.ts";
-import type { Session } from "../../sessions/store/sessions.ts";
+import type { Session } from "../../sessions/service.ts";
 import { dialogueOf } from "../../sessions/summary.ts";
 import { spawnInput } from "../../sessions/tools/spawn.ts";
 import { NOTHING, PAGE, type Route, route } from "../route.ts";
@@ -26,69 +26,44 @@ export function sessionRoutes(engine: Engine): Route[] {
   }
 
   return [
-    route(
-      { method: "get", path: "/v1/agents", summary: "The team", input: PAGE, output: z.array(schemas.agent) },
-      async ({ input }) => pageOf(teamSummary(engine.config), input),
-    ),
+    route("get", "/v1/agents", "The team")
+      .accepts(PAGE)
+      .returns(z.array(schemas.agent))
+      .handle(async ({ input }) => pageOf(teamSummary(engine.config), input)),
 
-    route(
-      {
-        method: "get",
-        path: "/v1/sessions",
-        summary: "The sessions that are not archived",
-        input: PAGE.extend({ conversations: flag.default(false).describe("Only those that a person talks to") }),
-        output: z.array(schemas.session),
-      },
-      ({ input }) => views.list(input),
-    ),
+    route("get", "/v1/sessions", "The sessions that are not archived")
+      .accepts(PAGE.extend({ conversations: flag.default(false).describe("Only those that a person talks to") }))
+      .returns(z.array(schemas.session))
+      .handle(({ input }) => views.list(input)),
 
-    route(
-      {
-        method: "get",
-        path: "/v1/sessions/{key}",
-        summary: "A session and its sub-agents",
-        input: NOTHING,
-        output: schemas.family,
-      },
-      async ({ param }) => {
+    route("get", "/v1/sessions/{key}", "A session and its sub-agents")
+      .returns(schemas.family)
+      .handle(async ({ param }) => {
         const family = await views.family(await views.find(param("key")));
         const descendants = await mapYielding(family.descendants, async ({ projectId, ...descendant }) => {
           const project = projectId ? await engine.projectViews.header(projectId) : undefined;
           return { ...descendant, project: project?.request ? undefined : project?.name };
         });
         return { ...family, descendants };
-      },
-    ),
+      }),
 
-    route(
-      {
-        method: "get",
-        path: "/v1/sessions/{key}/messages",
-        summary: "The end of a session's transcript. The offset counts from there",
-        input: PAGE.extend({ limit: numeric(z.int().min(1)).default(100), includeTools: flag.default(false) }),
-        output: z.array(schemas.said),
-      },
-      async ({ param, input }) => {
+    route("get", "/v1/sessions/{key}/messages", "The end of a session's transcript. The offset counts from there")
+      .accepts(PAGE.extend({ limit: numeric(z.int().min(1)).default(100), includeTools: flag.default(false) }))
+      .returns(z.array(schemas.said))
+      .handle(async ({ param, input }) => {
         const { entries } = await views.transcript(await views.find(param("key")));
-        const said = dialogueOf(
-          entries.map(({ entry }) => entry),
-          input.includeTools,
-        );
-        return pageOf(said.reverse(), input).reverse();
-      },
-    ),
+        const transcript = entries.map(({ entry }) => entry);
+        return pageOf(dialogueOf(transcript, input.includeTools).reverse(), input).reverse();
+      }),
 
     route(
-      {
-        method: "post",
-        path: "/v1/sessions/{key}/messages",
-        summary:
-          "Send a message, whose answer comes as an event, or a slash command. A top-level session is made if it is new",
-        input: runFields.omit({ concurrency: true }).extend({ message: words }),
-        output: schemas.sent,
-        status: 202,
-      },
-      async ({ param, input: { message, model, ...flags }, commit }) => {
+      "post",
+      "/v1/sessions/{key}/messages",
+      "Send a message, whose answer comes as an event, or a slash command. A top-level session is made if it is new",
+    )
+      .accepts(runFields.omit({ concurrency: true }).extend({ message: words }))
+      .returns(schemas.sent, { status: 202 })
+      .handle(async ({ param, input: { message, model, ...flags }, commit }) => {
         const session = await sessions.open({ sessionKey: param("key") });
         const answer = { sessionKey: session.key };
         if (isSlashCommand(message)) {
@@ -99,51 +74,29 @@ export function sessionRoutes(engine: Engine): Route[] {
         await sessions.preflight(session, scope);
         if (scope.dir) prepareDir(engine.config, scope.dir);
         return commit(async (tx) => ({ sessionKey: (await sessions.send(tx, session, message, scope)).sessionKey }));
-      },
-    ),
+      }),
 
-    route(
-      {
-        method: "post",
-        path: "/v1/sessions/{key}/spawn",
-        summary: "Spawn a sub-agent of a top-level session, as sessions_spawn does",
-        input: spawnInput.extend({ task: words }),
-        output: z.object({ runId: z.string(), childSessionKey: z.string() }),
-        status: 202,
-      },
-      async ({ param, input, commit }) => {
+    route("post", "/v1/sessions/{key}/spawn", "Spawn a sub-agent of a top-level session, as sessions_spawn does")
+      .accepts(spawnInput.extend({ task: words }))
+      .returns(z.object({ runId: z.string(), childSessionKey: z.string() }), { status: 202 })
+      .handle(async ({ param, input, commit }) => {
         const session = await sessions.open({ sessionKey: param("key") });
         return commit(await sessions.prepareSpawn(session, input));
-      },
-    ),
+      }),
 
-    route(
-      {
-        method: "post",
-        path: "/v1/sessions/{key}/steer",
-        summary: "Reach a session before its next model call",
-        input: z.object({ message: words }),
-        output: NOTHING,
-        status: 202,
-      },
-      async ({ param, input, commit }) => {
+    route("post", "/v1/sessions/{key}/steer", "Reach a session before its next model call")
+      .accepts(z.object({ message: words }))
+      .returns(NOTHING, { status: 202 })
+      .handle(async ({ param, input, commit }) => {
         const session = await ownSession(param("key"));
         return commit((tx) => sessions.steer(tx, session, input.message).then(() => ({})));
-      },
-    ),
+      }),
 
-    route(
-      {
-        method: "post",
-        path: "/v1/sessions/{key}/kill",
-        summary: "End a sub-agent, or a top-level session's turn, with all descendants",
-        input: NOTHING,
-        output: z.object({ stopped: z.number() }),
-      },
-      async ({ param, commit }) => {
+    route("post", "/v1/sessions/{key}/kill", "End a sub-agent, or a top-level session's turn, with all descendants")
+      .returns(z.object({ stopped: z.number() }))
+      .handle(async ({ param, commit }) => {
         const session = await ownSession(param("key"));
         return commit(async (tx) => ({ stopped: await sessions.stop(tx, session) }));
-      },
-    ),
+      }),
   ];
 }

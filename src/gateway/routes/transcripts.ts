@@ -19,9 +19,12 @@ function linesOf(entry: Entry): Line[] {
     }
     case "assistant": {
       const text = spoken(textOf(entry));
-      const calls = callsOf(entry).map(
-        ({ id, name, input }): Line => ({ kind: "call", callId: id, tool: name, text: input }),
-      );
+      const calls = callsOf(entry).map<Line>((call) => ({
+        kind: "call",
+        callId: call.id,
+        tool: call.name,
+        text: call.input,
+      }));
       return text ? [{ kind: "answer", text }, ...calls] : calls;
     }
     case "tool":
@@ -34,14 +37,13 @@ function linesOf(entry: Entry): Line[] {
 export function transcriptRoute(engine: Engine): Route {
   const { sessionViews: views } = engine;
   return route(
-    {
-      method: "get",
-      path: "/v1/sessions/{key}/transcript",
-      summary: "A transcript from a position on, with the answer that is being written",
-      input: z.object({ from: numeric(z.int().min(0)).default(0).describe("The last answer's next") }),
-      output: schemas.transcript,
-    },
-    async ({ param, input: { from } }) => {
+    "get",
+    "/v1/sessions/{key}/transcript",
+    "A transcript from a position on, with the answer that is being written",
+  )
+    .accepts(z.object({ from: numeric(z.int().min(0)).default(0).describe("The last answer's next") }))
+    .returns(schemas.transcript)
+    .handle(async ({ param, input: { from } }) => {
       const session = await views.find(param("key"));
       const { entries, inbox, state, outcome } = await views.transcript(session, from);
       return {
@@ -55,6 +57,5 @@ export function transcriptRoute(engine: Engine): Route {
         draft: engine.config.secrets.mask(spoken(views.draftOf(session.key))),
         error: outcome?.status === "error" ? outcome.error : undefined,
       };
-    },
-  );
+    });
 }

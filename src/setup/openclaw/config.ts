@@ -8,8 +8,8 @@ import type { LocalizedText } from "../../i18n/messages.ts";
 import { stringOf } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { inspect, isComment, type Path, pathText } from "../../input/parse.ts";
+import type { Finding } from "../check.ts";
 import { type Document, mapAt, mapsAt, mapTexts, removeAt, valueAt } from "../document.ts";
-import type { Finding } from "../finding.ts";
 
 export type Outcome = Finding<"imported" | "off" | "kept" | "left-out" | "warning">;
 
@@ -45,11 +45,8 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
     if (name === "muster") leaveOut(["mcp", "servers", name], (t) => t.openclaw.ownServer);
     else if (isMap(server) && server.toolFilter) {
       server.enabled = false;
-      findings.push({
-        status: "off",
-        subject: pathText(["mcp", "servers", name]),
-        text: (t) => t.openclaw.filtered(name),
-      });
+      const subject = pathText(["mcp", "servers", name]);
+      findings.push({ status: "off", subject, text: (t) => t.openclaw.filtered(name) });
     }
   }
   // `relocate` reads it from the original.
@@ -74,10 +71,8 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
   }
 
   for (;;) {
-    const fault = inspect(
-      settingsSchema,
-      mapTexts(settings, (text) => expandVariables(text, env)),
-    ).faults.at(-1);
+    const expanded = mapTexts(settings, (text) => expandVariables(text, env));
+    const fault = inspect(settingsSchema, expanded).faults.at(-1);
     if (!fault) return { settings, findings };
     findings.push({ status: "left-out", subject: file, text: fault.text });
     removeAt(settings, fault.keys[0] === "bindings" ? fault.keys.slice(0, 2) : fault.keys);
@@ -104,9 +99,9 @@ export function keepRestrictions(settings: Document): Outcome[] {
       account[key] = { ...mapAt(account, key), "*": { requireMention: true, ...mapAt(account, key, "*") } };
     findings.push({ status: "warning", subject: `channels.${channel}.${key}`, text: (t) => t.imported.roomsAreOpen });
   }
-  const cards = [mapAt(settings, "team", "main"), ...Object.values(mapAt(settings, "team", "agents")).filter(isMap)];
-  if (valueAt(settings, ["tools", "profile"]) && cards.some((card) => card.toolsProfile)) {
-    for (const card of cards) delete card.toolsProfile;
+  const members = [mapAt(settings, "team", "main"), ...Object.values(mapAt(settings, "team", "agents")).filter(isMap)];
+  if (valueAt(settings, ["tools", "profile"]) && members.some((member) => member.toolsProfile)) {
+    for (const member of members) delete member.toolsProfile;
     findings.push({ status: "left-out", subject: "team.….toolsProfile", text: (t) => t.imported.profileWins });
   }
   return findings;

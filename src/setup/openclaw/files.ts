@@ -59,11 +59,8 @@ export function relocate(settings: Document, given: unknown, dir: string, { home
   const moves: Move[] = [{ from: path.join(dir, "workspace", "tasks"), to: home.tasks }];
   const entries = agentsById(settings, env);
   const defaultId = markDefault(entries);
-  const locate = (typed: string) =>
-    home.expand(
-      typed.replace(IN_OPENCLAW, () => dir),
-      dir,
-    );
+  const rebase = (typed: string) => typed.replace(IN_OPENCLAW, () => dir);
+  const locate = (typed: string) => home.expand(rebase(typed), dir);
   const moveFrom = (from: string | undefined) => moves.find((move) => move.from === from);
 
   for (const id of new Set([...entries.keys(), ...members.keys(), ...Object.keys(mapAt(settings, "team", "agents"))])) {
@@ -121,9 +118,8 @@ export function copiesFor(move: Move, all: Move[], dir: string, home: Home): { c
       else if (entry.isDirectory()) walk(from);
       else {
         fs.accessSync(from, fs.constants.R_OK);
-        const held = WORKSPACE_FILES.includes(name.toUpperCase().replace(/MD$/, "md"))
-          ? fileIn(move.to, name)
-          : undefined;
+        const isPromptFile = WORKSPACE_FILES.includes(name.toUpperCase().replace(/MD$/, "md"));
+        const held = isPromptFile ? fileIn(move.to, name) : undefined;
         // A project that was imported earlier may have been finished since.
         const finished = path.dirname(to) === home.activeTasks ? [path.join(home.doneTasks, entry.name)] : [];
         const there = held ?? [to, ...finished].find((file) => fs.existsSync(file));

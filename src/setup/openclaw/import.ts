@@ -28,11 +28,7 @@ const SOURCES = ["openclaw.json", "configs/team-dispatch.json"];
 const WHOLE = /^(channels\.[^.]+|models\.providers\..+|team\.dailySummary|tools\.web\.search|.*\.model)$/;
 
 /** Returns the settings that the home lacks, and the keys whose values conflict. */
-function compare(
-  own: Document,
-  incoming: Document,
-  { members, env }: Config,
-): { additions: ConfigEdit[]; conflicts: string[] } {
+function compare(own: Document, incoming: Document, { members, env }: Config) {
   const additions: ConfigEdit[] = [];
   const conflicts: string[] = [];
   const [ownEntries, entries] = [agentsById(own, env), agentsById(incoming, env)];
@@ -87,9 +83,8 @@ function unusedIn(dir: string, used: string[]): Outcome[] {
     fs.readdirSync(folder).flatMap((name) => {
       const entry = path.join(folder, name);
       if (known.includes(entry)) return [];
-      return known.some((one) => isWithin(entry, one) && fs.existsSync(one))
-        ? unused(entry)
-        : [path.relative(dir, entry)];
+      const isPartlyUsed = known.some((one) => isWithin(entry, one) && fs.existsSync(one));
+      return isPartlyUsed ? unused(entry) : [path.relative(dir, entry)];
     });
   const names = known.includes(dir) ? [] : unused(dir);
   return names.length > 0 ? [{ status: "left-out", subject: dir, text: (t) => t.imported.rest(names) }] : [];
@@ -116,18 +111,16 @@ export async function planImport(env: Environment, typedDir: string) {
   const merged = mapAt(sources.reduce<unknown>((all, { settings }) => overlay(settings, all), {}));
   disableImported(merged);
   const limits = keepRestrictions(merged);
-  const { moves, findings: places } = relocate(merged, sources[0]?.document, dir, before);
+  const { moves, findings: relocations } = relocate(merged, sources[0]?.document, dir, before);
   const { settings, variables } = withoutSecrets(merged, before.env);
 
-  const own = mapAt(
-    inspect(settingsSchema, (await readWithIncludes(home, before.env, configText(home))).document).normalized,
-  );
+  const { document } = await readWithIncludes(home, before.env, configText(home));
+  const own = mapAt(inspect(settingsSchema, document).normalized);
   const { additions, conflicts } = compare(own, settings, before);
   const text = withSettings(home, additions);
   const saved = savedVariables(home);
-  const secrets = Object.entries(variables).filter(
-    ([name]) => JSON.stringify(additions).includes(`\${${name}}`) && !saved[name],
-  );
+  const added = JSON.stringify(additions);
+  const secrets = Object.entries(variables).filter(([name]) => added.includes(`\${${name}}`) && !saved[name]);
   const config = await loadConfig({ ...env, ...Object.fromEntries(secrets) }, text);
   const folders = moves.map((move) => copiesFor(move, moves, dir, home));
   const { jobs, findings: schedules } = await jobsIn(path.join(dir, "cron", "jobs.json"), config);
@@ -143,14 +136,12 @@ export async function planImport(env: Environment, typedDir: string) {
       ? [{ status: "kept", subject: home.configFile, text: (t) => t.imported.keptYours(conflicts) } satisfies Outcome]
       : []),
     ...[folders, sources].flat().flatMap((part) => part.findings),
-    ...[
-      ...schedules,
-      ...limits,
-      ...places,
-      ...keysLeftIn(dir, config),
-      ...unusedIn(dir, [...moves.map(({ from }) => from), ...sources.flatMap(({ files }) => files)]),
-      ...(await modelFindings(config)),
-    ],
+    ...schedules,
+    ...limits,
+    ...relocations,
+    ...keysLeftIn(dir, config),
+    ...unusedIn(dir, [...moves.map(({ from }) => from), ...sources.flatMap(({ files }) => files)]),
+    ...(await modelFindings(config)),
   ];
   const order: Outcome["status"][] = ["imported", "off", "kept", "left-out", "warning"];
 

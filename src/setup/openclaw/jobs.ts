@@ -6,7 +6,7 @@ import { hasStore, openStore } from "../../backend.ts";
 import type { Config } from "../../config/config.ts";
 import { defineJob, jobFields } from "../../cron/define.ts";
 import { type Definition, listJobs } from "../../cron/jobs.ts";
-import { type LocalizedText, localizeAll, UserError } from "../../i18n/messages.ts";
+import { asUserError, type LocalizedText, localizeAll, UserError } from "../../i18n/messages.ts";
 import { stringOf } from "../../input/data.ts";
 import { textual } from "../../input/fields.ts";
 import { readDocument } from "../../input/files.ts";
@@ -43,25 +43,15 @@ function definitionOf(config: Config, given: unknown): { job: Definition; text: 
   const { name, agentId, schedule, payload, delivery } = valid(openClawJob, given);
   if (TEAM_DISPATCH_JOB.test(name)) throw new UserError((t) => t.imported.builtInJob);
   const { expr, tz, everyMs, at, atMs } = schedule;
-  const timing = {
-    cron: expr,
-    tz,
-    every: everyMs && `${everyMs / 1000}s`,
-    at: atMs ? new Date(atMs).toISOString() : at,
-  };
+  const every = everyMs && `${everyMs / 1000}s`;
+  const timing = { cron: expr, tz, every, at: atMs ? new Date(atMs).toISOString() : at };
   const fields = valid(jobFields, { name, agent: agentId, message: payload.message ?? payload.text, ...timing });
   const { mode = "none", channel = "", to, accountId } = delivery ?? {};
   const dropped = Object.keys(mapAt(given, "payload")).filter((key) => key !== "kind" && !Object.hasOwn(payload, key));
   const isKnown = mode === "announce" && to !== undefined && /^(discord|telegram)$/i.test(channel);
-  return {
-    job: defineJob(
-      config,
-      fields,
-      { model: payload.model },
-      isKnown ? parseAddress(channel, to, accountId) : undefined,
-    ),
-    text: (t) => t.imported.jobIsOff(isKnown || mode === "none", dropped),
-  };
+  const address = isKnown ? parseAddress(channel, to, accountId) : undefined;
+  const job = defineJob(config, fields, { model: payload.model }, address);
+  return { job, text: (t) => t.imported.jobIsOff(isKnown || mode === "none", dropped) };
 }
 
 async function namesInUse(config: Config): Promise<string[]> {
@@ -74,12 +64,10 @@ export async function jobsIn(file: string, config: Config): Promise<{ jobs: Defi
   const jobs: Definition[] = [];
   const findings: Outcome[] = [];
   const leaveOut = (subject: string, error: unknown) => {
-    if (!(error instanceof UserError)) throw error;
-    findings.push({ status: "left-out", subject, text: error.text });
+    findings.push({ status: "left-out", subject, text: asUserError(error).text });
   };
-  const listed = fs.existsSync(file)
-    ? mapsAt(await readDocument(file).catch((error) => leaveOut(file, error)), "jobs")
-    : [];
+  const document = fs.existsSync(file) ? await readDocument(file).catch((error) => leaveOut(file, error)) : undefined;
+  const listed = mapsAt(document, "jobs");
   const taken = listed.length > 0 ? await namesInUse(config) : [];
   for (const given of listed) {
     const subject = `cron ${stringOf(given.name ?? given.id)}`;

@@ -19,13 +19,8 @@ export function withoutSecrets(settings: Document, taken: Environment) {
       [...(URL.parse(text)?.searchParams.keys() ?? [])].some(isSecretField) ||
       keys.join() === "channels,webhook,url" ||
       URL.parse(text)?.password;
-    if (
-      !isSecret ||
-      !/^(models|channels|tools|mcp)$/.test(keys[0] ?? "") ||
-      /^(max|_)/.test(key) ||
-      /^$|\$\{/.test(text)
-    )
-      return text;
+    const mayHoldSecret = /^(models|channels|tools|mcp)$/.test(keys[0] ?? "") && !/^(max|_)/.test(key);
+    if (!isSecret || !mayHoldSecret || /^$|\$\{/.test(text)) return text;
     if (/^[A-Z][A-Z\d_]*_(KEY|TOKEN)$/.test(text)) return `\${${text}}`;
     const words = keys.filter((word) => !PLAIN_KEYS.includes(word)).join("_");
     const stem = words

@@ -36,14 +36,7 @@ export function linkSkill(config: Config): Item {
 }
 
 /** Uses absolute paths, since OpenClaw may run as a service, with another Node and another `PATH`. */
-export const mcpEntry = ({ home }: Config) => ({
-  mcp: {
-    servers: {
-      muster: {
-        command: process.execPath,
-        args: [packagePath("bin/muster.js"), "mcp"],
-        env: { MUSTER_HOME: home.root },
-      },
-    },
-  },
-});
+export function mcpEntry({ home }: Config) {
+  const args = [packagePath("bin/muster.js"), "mcp"];
+  return { mcp: { servers: { muster: { command: process.execPath, args, env: { MUSTER_HOME: home.root } } } } };
+}
