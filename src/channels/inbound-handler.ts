@@ -58,8 +58,8 @@ export function inboundListenerFor(engine: Engine, current: () => Account, log: 
       const isAccepted = isListed && (await isForBot(engine, account, arrival));
       const masked = arrival.kind === "text" ? { ...arrival, text: engine.config.secrets.mask(arrival.text) } : arrival;
       const record = async (tx: Tx) => {
-        if (arrival.kind !== "press")
-          await (isAccepted ? setCursor : moveKnownCursor)(tx, account, room.to, arrival.id);
+        const moveCursor = isAccepted ? setCursor : moveKnownCursor;
+        if (arrival.kind !== "press") await moveCursor(tx, account, room.to, arrival.id);
         if (isAccepted) await storeInbound(tx, account, masked);
       };
       await store.transact(record, { synced: isAccepted });

@@ -19,11 +19,9 @@ const keyOf = ({ channel, id }: AccountRef) => `${channel} ${id}`;
 
 export async function storeInbound(tx: Tx, { channel, id }: AccountRef, arrival: InboundMessage): Promise<void> {
   const account = { channel, id };
-  await tx.db
-    .insertInto("inbound_messages")
-    .values({ key: `${keyOf(account)} ${arrival.id}`, arrival: encode({ account, arrival }), at: tx.now })
-    .onConflict((conflict) => conflict.column("key").doNothing())
-    .execute();
+  const row = { key: `${keyOf(account)} ${arrival.id}`, arrival: encode({ account, arrival }), at: tx.now };
+  const insert = tx.db.insertInto("inbound_messages").values(row);
+  await insert.onConflict((conflict) => conflict.column("key").doNothing()).execute();
   tx.wake();
 }
 

@@ -4,18 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { findAccount } from "../config/accounts.ts";
 import type { Engine } from "../engine.ts";
 import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
-import {
-  type Delivery,
-  deliveryProblem,
-  dropLane,
-  findDelivery,
-  laneHeads,
-  type Message,
-  post,
-  readdress,
-  removeDelivery,
-  updateDelivery,
-} from "../outbox/outbox.ts";
+import type { Delivery, Message } from "../outbox/outbox.ts";
+import * as outbox from "../outbox/outbox.ts";
 import { recordNotice } from "../store/events.ts";
 import { encode } from "../store/json.ts";
 import { livingAmong } from "../store/owners.ts";
@@ -46,7 +36,7 @@ export class OutboxSender {
   /** Starts on each message whose turn it is. Returns when the next one that is waiting will be due. */
   async sendDue(): Promise<number> {
     const { store } = this.engine;
-    const all = await laneHeads(store.db);
+    const all = await outbox.laneHeads(store.db);
     const owners = all.map(({ owner }) => owner);
     const senders = await livingAmong(store.owners, owners);
     const heads = all.filter(({ id, owner }) => !this.sending.has(id) && !senders.has(owner));
@@ -78,11 +68,11 @@ export class OutboxSender {
   private async deliver(id: string): Promise<void> {
     const { config, store } = this.engine;
     const delivery = await store.transact(async (tx) => {
-      const found = await findDelivery(tx.db, id);
+      const found = await outbox.findDelivery(tx.db, id);
       if (!found || found.state === "refused" || found.nextAt > tx.now || (await store.owners.isAlive(found.owner)))
         return undefined;
       store.owners.enter();
-      await updateDelivery(tx, id, { owner: store.owners.self });
+      await outbox.updateDelivery(tx, id, { owner: store.owners.self });
       return found;
     });
     if (!delivery) return;
@@ -134,9 +124,9 @@ export class OutboxSender {
       const buttons = asks && isLast ? buttonsFor(asks, messagesIn(config.language)) : [];
       const outgoing = { id: `${id}-${index}`, text: part, buttons, about };
       await this.call((signal) => adapter.send(address.to, outgoing, signal));
-      if (!isLast) await store.transact((tx) => updateDelivery(tx, id, { parts_sent: index + 1 }));
+      if (!isLast) await store.transact((tx) => outbox.updateDelivery(tx, id, { parts_sent: index + 1 }));
     }
-    await store.transact((tx) => removeDelivery(tx, id));
+    await store.transact((tx) => outbox.removeDelivery(tx, id));
   }
 
   private async openThread(adapter: ChannelAdapter, { id, address }: Delivery, name: string): Promise<void> {
@@ -144,8 +134,8 @@ export class OutboxSender {
     const to = (await this.call(async (signal) => adapter.openThread?.(address.to, name, signal))) ?? address.to;
     const thread = { channel, accountId, to };
     await this.engine.store.transact(async (tx) => {
-      await removeDelivery(tx, id);
-      await readdress(tx, address, thread);
+      await outbox.removeDelivery(tx, id);
+      await outbox.readdress(tx, address, thread);
       await this.engine.sessions.rebind(tx, address, thread);
       // A Discord thread's id is older than any message in it.
       await setCursor(tx, { channel, id: accountId }, to, to);
@@ -160,17 +150,17 @@ export class OutboxSender {
     const state = isFinal ? "refused" : tx.now >= overdueAt ? "overdue" : "due";
     const backoffAt = tx.now + backoffMs(tries, MAX_BACKOFF_MS);
     const next_at = retryAfterMs ? tx.now + retryAfterMs : Math.min(backoffAt, state === "due" ? overdueAt : backoffAt);
-    await updateDelivery(tx, id, { state, tries: tries + 1, next_at, owner: null, error: encode(cause) });
+    await outbox.updateDelivery(tx, id, { state, tries: tries + 1, next_at, owner: null, error: encode(cause) });
     if (state === delivery.state || state === "due") return;
 
-    const text = deliveryProblem({ state, address, error: cause });
+    const text = outbox.deliveryProblem({ state, address, error: cause });
     this.log.warn({ delivery: id }, text);
     if (scopeId) recordNotice(tx, scopeId, text(t));
     if (!isFinal || "text" in payload) return;
     // What was meant for a thread that cannot be had is dropped: the child's requester gets it as an announce.
-    await dropLane(tx, address);
+    await outbox.dropLane(tx, address);
     await this.engine.sessions.rebind(tx, address);
     const notice = { text: t.channel.noThread(payload.threadName, cause) };
-    await post(tx, { ...address, threadFor: undefined }, notice, scopeId);
+    await outbox.post(tx, { ...address, threadFor: undefined }, notice, scopeId);
   }
 }

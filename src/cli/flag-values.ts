@@ -1,10 +1,8 @@
 // Parsers for flag values.
 import type * as z from "zod";
 import { THINKING, type Thinking } from "../config/schema.ts";
-import type { Messages } from "../i18n/messages.ts";
-import { localizeAll, UserError } from "../i18n/messages.ts";
+import { localizeAll, type Messages, UserError } from "../i18n/messages.ts";
 import { durationMs, MAX_SECONDS, oneOf, seconds, type tokenCap } from "../input/fields.ts";
-import { readText } from "../input/files.ts";
 import { parse } from "../input/parse.ts";
 import { MAX_CONCURRENCY } from "../projects/options.ts";
 
@@ -54,9 +52,4 @@ export const capOf = (flag: string, schema: typeof tokenCap) => (typed: string) 
 export function nonBlank(typed: string): string {
   if (typed.trim() === "") throw new UserError((t) => t.cli.blankValue);
   return typed;
-}
-
-export function resultOf({ result, file }: { result?: string; file?: string }): string {
-  if ((result === undefined) === (file === undefined)) throw new UserError((t) => t.cli.resultOrFile);
-  return nonBlank(result ?? readText(file ?? "").replaceAll("\r\n", "\n"));
 }

@@ -46,15 +46,9 @@ function rowOf(task: FileTask, snapshot: Snapshot, config: Config, t: Messages):
   const cost =
     tokens === 0 ? "" : costUsd === null ? t.view.tokens(tokens.toLocaleString("en")) : costText(task.usage, t);
   const runner = task.sessionKey && task.status !== "pending" ? task.sessionKey.split(":")[1] : task.agentId;
-  return [
-    [mark, style],
-    task.id,
-    task.type === "command" && tokens === 0 ? t.view.command : agentText(config, runner, t),
-    [t.status[task.status], style],
-    time,
-    cost,
-    [detailOf(task, snapshot, t), "dim"],
-  ];
+  const who = task.type === "command" && tokens === 0 ? t.view.command : agentText(config, runner, t);
+  const detail = detailOf(task, snapshot, t);
+  return [[mark, style], task.id, who, [t.status[task.status], style], time, cost, [detail, "dim"]];
 }
 
 export function graphView(snapshot: Snapshot, config: Config, t: Messages, stream: WriteStream, maxRows?: number) {

@@ -15,11 +15,9 @@ import { Terminal } from "./terminal.ts";
 /** The first signal pauses the work in good order. A second one ends the process, which loses nothing either. */
 function onSignals(): AbortController {
   const interruption = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(name, () =>
-      interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort(new Paused()),
-    );
-  }
+  const { signal } = interruption;
+  const onSignal = () => (signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort(new Paused()));
+  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, onSignal);
   return interruption;
 }
 

@@ -5,13 +5,13 @@ import { type CommandRunner, type Commands, commandsIn } from "./command-builder
 import { agent, agents, sessions } from "./commands/agent.ts";
 import { chat } from "./commands/chat.ts";
 import { addJob, listRuns, runJob, showJobs, switchJob } from "./commands/cron.ts";
-import { cancel, decide, rerun } from "./commands/decide.ts";
+import { cancel, decide, provide, rerun } from "./commands/decide.ts";
 import { demo } from "./commands/demo.ts";
 import { logs } from "./commands/logs.ts";
 import { resume } from "./commands/resume.ts";
 import { plan, run } from "./commands/run.ts";
 import { status } from "./commands/status.ts";
-import { ageMs, domains, nonBlank, resultOf, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
+import { ageMs, domains, nonBlank, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
 
 function addProjects({ command, flags, withWorkFlags, withRunFlags }: Commands, { inHome }: CommandRunner): void {
   withRunFlags(command("run", "[request...]"))
@@ -38,11 +38,7 @@ function addProjects({ command, flags, withWorkFlags, withRunFlags }: Commands, 
   command("provide", "<project> <task>")
     .option("--result <text>", flags.result)
     .option("--file <file>", flags.file)
-    .action(
-      inHome((context, name, taskId, given) =>
-        decide(context, name, { type: "provide", taskId, result: resultOf(given) }),
-      ),
-    );
+    .action(inHome(provide));
   for (const type of ["retry", "skip"] as const) {
     const handler = inHome((context, name, taskId) => decide(context, name, { type, taskId }));
     command(type, "<project> <task>").action(handler);

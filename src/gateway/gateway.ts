@@ -11,8 +11,7 @@ import { endSettledJobRuns } from "../cron/job-outcomes.ts";
 import { fireDueJobs } from "../cron/scheduler.ts";
 import { summaryJobOf, syncSummaryJob } from "../cron/summary.ts";
 import type { Engine } from "../engine.ts";
-import type { Log } from "../i18n/messages.ts";
-import { cutShort } from "../i18n/messages.ts";
+import { cutShort, type Log } from "../i18n/messages.ts";
 import { pruneOutbox } from "../outbox/outbox.ts";
 import { throttled } from "../polling.ts";
 import { eventText } from "../projects/event-text.ts";
@@ -28,6 +27,7 @@ import { listen } from "./server.ts";
 const POLL_MS = 250;
 const AUTO_RESUME_MS = 1000;
 const CLEAN_UP_MS = 120_000;
+const PRUNERS = [pruneInbound, pruneOutbox, pruneIdempotencyKeys, pruneDashboardTokens];
 
 export interface GatewayOptions {
   port: number | undefined;
@@ -83,18 +83,12 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
     () => config().team.watcher.interval * 1000,
     async () => void (config().team.watcher.enabled && (await watcher.sweep(config().team.watcher.grace))),
   );
-  const cleanUp = throttled(
-    () => CLEAN_UP_MS,
-    async () => {
-      await engine.closeIdleSandboxes();
-      for (const prune of [pruneInbound, pruneOutbox, pruneIdempotencyKeys, pruneDashboardTokens])
-        await store.transact(prune);
-    },
-  );
-  const checkAutoResume = throttled(
-    () => AUTO_RESUME_MS,
-    () => autoResume.check(),
-  );
+  async function pruneExpired(): Promise<void> {
+    await engine.closeIdleSandboxes();
+    for (const prune of PRUNERS) await store.transact(prune);
+  }
+  const cleanUp = throttled(() => CLEAN_UP_MS, pruneExpired);
+  const checkAutoResume = throttled(() => AUTO_RESUME_MS, autoResume.check.bind(autoResume));
   async function repeat(...steps: (() => Promise<unknown>)[]): Promise<void> {
     for await (const _ of store.changes(POLL_MS, stopping)) for (const step of steps) await step();
   }

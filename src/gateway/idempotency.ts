@@ -19,11 +19,8 @@ export function idempotencyRecordFor(key: string, request: string[]) {
     },
     async save(tx: Tx, answer: unknown): Promise<void> {
       const row = { key, digest, answer: encode(answer ?? null), at: tx.now };
-      await tx.db
-        .insertInto("idempotency_keys")
-        .values(row)
-        .onConflict((conflict) => conflict.column("key").doUpdateSet(row))
-        .execute();
+      const insert = tx.db.insertInto("idempotency_keys").values(row);
+      await insert.onConflict((conflict) => conflict.column("key").doUpdateSet(row)).execute();
     },
   };
 }

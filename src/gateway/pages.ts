@@ -36,9 +36,6 @@ export function servePages(app: Hono): void {
     const headers = { "content-type": getMimeType(name) ?? "", "cache-control": CACHE_FOREVER };
     return context.body(fs.readFileSync(path.join(BUILT, "assets", name)), 200, headers);
   });
-  app.get("*", (context) =>
-    isPage(context.req.path)
-      ? context.html(fs.readFileSync(path.join(BUILT, "index.html"), "utf8"))
-      : context.notFound(),
-  );
+  const readIndex = () => fs.readFileSync(path.join(BUILT, "index.html"), "utf8");
+  app.get("*", (context) => (isPage(context.req.path) ? context.html(readIndex()) : context.notFound()));
 }

@@ -98,26 +98,16 @@ const attempt = z.object({
   endedAt: time.nullable(),
 });
 
+const { id, type, agentId, dependsOn, status, error, waitingOn } = task.shape;
+const boardTask = z.object({ id, type, agentId, dependsOn, status, error, usage, waitingOn });
+
 export const board = projectSummary.extend({
   branch: z.string().optional(),
   report: z.string().describe("Empty while work goes on"),
   files: names,
   criticalPath: names,
   attempts: z.array(attempt),
-  tasks: z.array(
-    task
-      .pick({
-        id: true,
-        type: true,
-        agentId: true,
-        dependsOn: true,
-        status: true,
-        error: true,
-        usage: true,
-        waitingOn: true,
-      })
-      .extend({ title: z.string(), activity: activity.optional() }),
-  ),
+  tasks: z.array(boardTask.extend({ title: z.string(), activity: activity.optional() })),
 });
 
 export const taskDetail = task.extend({

@@ -4,8 +4,7 @@ import type { Engine } from "../engine.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import type { Event as PublicEvent } from "../index.ts";
 import { eventText } from "../projects/event-text.ts";
-import type { LoggedEvent } from "../store/event-log.ts";
-import { EventTail } from "../store/event-log.ts";
+import { EventTail, type LoggedEvent } from "../store/event-log.ts";
 import { lastEventId } from "../store/events.ts";
 
 type Events = AsyncIterable<LoggedEvent | undefined>;

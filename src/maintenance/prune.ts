@@ -51,7 +51,7 @@ function* batchesOf<Item>(items: Item[], weightOf = (_item: Item) => 1): Generat
 const idsOf = (rows: { id: string }[]) => rows.map(({ id }) => id);
 const scopeWeight = ({ tasks, sessions }: Scopes[number]) => 1 + ((tasks ?? 0) + (sessions ?? 0)) / ROWS_PER_ITEM;
 
-const prunedOf = (scopes: Scopes, sessions: number, transcripts: number): Pruned => ({
+const reportOf = (scopes: Scopes, sessions: number, transcripts: number): Pruned => ({
   projects: scopes.flatMap(({ name }) => name ?? []),
   sessions: scopes.reduce((sum, scope) => sum + (scope.name === null ? (scope.sessions ?? 0) : 0), sessions),
   transcripts,
@@ -63,11 +63,8 @@ export function survey(store: Store, before: number): Promise<Pruned> {
     const scopes = await prunableScopes(db, before);
     const leaving = new Set(idsOf(scopes));
     const countOf = (rows: { scopeId: string }[]) => rows.filter(({ scopeId }) => !leaving.has(scopeId)).length;
-    return prunedOf(
-      scopes,
-      countOf(await prunableSessions(db, before)),
-      countOf(await prunableTranscripts(db, before)),
-    );
+    const sessions = countOf(await prunableSessions(db, before));
+    return reportOf(scopes, sessions, countOf(await prunableTranscripts(db, before)));
   });
 }
 
@@ -84,7 +81,7 @@ export class Pruning {
   async run(): Promise<Pruned> {
     const scopes = await this.markPruned();
     await this.removeMarked();
-    const pruned = prunedOf(scopes, await this.pruneSessions(), await this.pruneTranscripts());
+    const pruned = reportOf(scopes, await this.pruneSessions(), await this.pruneTranscripts());
     await this.pruneBudgets();
     return pruned;
   }
@@ -154,7 +151,7 @@ export class Pruning {
     return count;
   }
 
-  /** Commits the change, then sleeps for as long as it took, since a process that waits for the store only tries now and then. */
+  /** Commits the change, then sleeps for as long as that took, so that processes polling for the lock get a turn. */
   private async step<Result>(change: Change<Result>): Promise<Result> {
     this.signal.throwIfAborted();
     if (!this.hasBegun) await this.store.transact(this.leaveNotice);

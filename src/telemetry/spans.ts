@@ -7,6 +7,8 @@ import { OverBudget } from "../models/meter.ts";
 import type { TurnInput } from "../sessions/turn.ts";
 import type { TurnObserver } from "../sessions/turn-observer.ts";
 
+const OPERATION = "gen_ai.operation.name";
+
 /** The providers that the conventions know by another name. */
 const PROVIDERS = new Map([
   ["openai-codex", "openai"],
@@ -51,11 +53,7 @@ export function turnSpan(tracer: Tracer, parent: Span, { run, session }: TurnInp
   const { agentId, key, settings } = session;
   const attributes = { "muster.task.id": run.taskId ?? undefined, "muster.run.id": run.id };
   if (settings.attempt?.run) return tracer.startSpan("run_command", { attributes }, under(parent));
-  const agent = {
-    "gen_ai.operation.name": "invoke_agent",
-    "gen_ai.agent.name": agentId,
-    "gen_ai.conversation.id": key,
-  };
+  const agent = { [OPERATION]: "invoke_agent", "gen_ai.agent.name": agentId, "gen_ai.conversation.id": key };
   return tracer.startSpan(`invoke_agent ${agentId}`, { attributes: { ...attributes, ...agent } }, under(parent));
 }
 
@@ -79,11 +77,7 @@ function attributesOf({ model: name, usage, finish }: Answer): Attributes {
 
 export function observerOf(tracer: Tracer, turn: Span, { session, signal }: TurnInput): TurnObserver {
   const toolSpan = (name: string, callId: string, startTime?: number) => {
-    const attributes = {
-      "gen_ai.operation.name": "execute_tool",
-      "gen_ai.tool.name": name,
-      "gen_ai.tool.call.id": callId,
-    };
+    const attributes = { [OPERATION]: "execute_tool", "gen_ai.tool.name": name, "gen_ai.tool.call.id": callId };
     return tracer.startSpan(`execute_tool ${name}`, { attributes, startTime }, under(turn));
   };
   return {
@@ -92,7 +86,7 @@ export function observerOf(tracer: Tracer, turn: Span, { session, signal }: Turn
       ask(request, options) {
         const { provider, model } = modelOf(modelName);
         const attributes = {
-          "gen_ai.operation.name": "chat",
+          [OPERATION]: "chat",
           "gen_ai.provider.name": provider,
           "gen_ai.request.model": model,
           "gen_ai.conversation.id": session.key,

@@ -111,11 +111,10 @@ class Chat {
       await this.showReplies();
       // An idle chat holds nothing, so each line takes the session anew, with this command's flags.
       const { session, settings } = this;
-      const isOurs = await engine.store.transact(async (tx) =>
-        isSlashCommand(text)
-          ? engine.sessions.acquire(tx, session, settings)
-          : (await engine.sessions.send(tx, session, text, settings)).isOurs,
-      );
+      const isOurs = await engine.store.transact(async (tx) => {
+        if (isSlashCommand(text)) return engine.sessions.acquire(tx, session, settings);
+        return (await engine.sessions.send(tx, session, text, settings)).isOurs;
+      });
       if (!isOurs) terminal.log(t.cli.followingSession(session.key));
       if (isSlashCommand(text)) terminal.print(await engine.slash(this.session.key, text));
       else {
@@ -167,13 +166,9 @@ class Chat {
     const rowOf = ({ sessionKey, label, agentId, state, runTimeMs, activity }: SessionSummary): Cell[] => {
       const depth = sessionKey.split(":subagent:").length - 1;
       const name = sessionKey === this.session.key ? agentId : `${"└".padStart(2 * depth - 1)} ${label} (${agentId})`;
-      return [
-        ["●", state === "running" ? "cyan" : "dim"],
-        name,
-        [t.standing[state], "dim"],
-        [durationText(runTimeMs), "dim"],
-        [activity ? activityText(activity, t) : "", "dim"],
-      ];
+      const mark: Cell = ["●", state === "running" ? "cyan" : "dim"];
+      const facts = [t.standing[state], durationText(runTimeMs), activity ? activityText(activity, t) : ""];
+      return [mark, name, ...facts.map((text): Cell => [text, "dim"])];
     };
     const board = table(atWork.slice(0, MAX_CHILD_ROWS).map(rowOf), process.stdout);
     if (atWork.length > MAX_CHILD_ROWS)

@@ -1,14 +1,15 @@
 // The commands with which a person steps in: `approve`, `reject`, `provide`, `retry`, `skip`, `rerun` and `cancel`.
 
+import { UserError } from "../../i18n/messages.ts";
+import { readText } from "../../input/files.ts";
 import type { ProjectRef } from "../../projects/lifecycle.ts";
-import type { RunFlags } from "../../projects/options.ts";
-import { runOptionsOf } from "../../projects/options.ts";
+import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
 import { readPlan } from "../../projects/plan/validate.ts";
 import type { PersonEvent } from "../../projects/scheduler/scheduler.ts";
 import { requestSummaryOf } from "../../projects/views/request.ts";
 import type { Change } from "../../store/store.ts";
-import type { Context, ExitCode } from "../context.ts";
-import { EXIT, output, warn } from "../context.ts";
+import { type Context, EXIT, type ExitCode, output, warn } from "../context.ts";
+import { nonBlank } from "../flag-values.ts";
 import { follow } from "./run.ts";
 
 /** Commits the change, and follows the project unless another process is working on it. */
@@ -24,6 +25,12 @@ export async function decide(context: Context, name: string, event: PersonEvent)
   const { projects, projectViews } = context.engine;
   const project = await projectViews.findPlanned(name);
   return commitAndFollow(context, project, await projects.prepareDecision(project.id, event));
+}
+
+export function provide(context: Context, name: string, taskId: string, given: { result?: string; file?: string }) {
+  if ((given.result === undefined) === (given.file === undefined)) throw new UserError((t) => t.cli.resultOrFile);
+  const result = nonBlank(given.result ?? readText(given.file ?? "").replaceAll("\r\n", "\n"));
+  return decide(context, name, { type: "provide", taskId, result });
 }
 
 type RerunFlags = RunFlags & { plan?: string; note?: string };

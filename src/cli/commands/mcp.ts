@@ -3,8 +3,7 @@
 import { loadConfig } from "../../config/config.ts";
 import { openEngine } from "../../engine.ts";
 import { serveStdio, startDetached } from "../../mcp/stdio.ts";
-import type { Front } from "../context.ts";
-import { warn } from "../context.ts";
+import { type Front, warn } from "../context.ts";
 
 export async function mcp(front: Front, { allowApprovals = false }): Promise<void> {
   const config = await loadConfig(process.env);

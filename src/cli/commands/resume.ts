@@ -2,14 +2,11 @@
 
 import { asUserError, UserError } from "../../i18n/messages.ts";
 import type { RunOptions } from "../../projects/launch.ts";
-import type { ProjectHeader, ProjectRef } from "../../projects/lifecycle.ts";
-import { isUnfinished } from "../../projects/lifecycle.ts";
-import type { RunFlags } from "../../projects/options.ts";
-import { capsIn, runOptionsOf } from "../../projects/options.ts";
+import { isUnfinished, type ProjectHeader, type ProjectRef } from "../../projects/lifecycle.ts";
+import { capsIn, type RunFlags, runOptionsOf } from "../../projects/options.ts";
 import type { Context, ExitCode } from "../context.ts";
 import { EXIT, exitCodeOf, output, printRequestFailure, printResult, warn } from "../context.ts";
-import type { FollowFlags } from "./run.ts";
-import { follow, followPlanning, launch } from "./run.ts";
+import { type FollowFlags, follow, followPlanning, launch } from "./run.ts";
 
 async function resumeOne(context: Context, name: string, flags: FollowFlags): Promise<ExitCode> {
   const { engine, terminal, t } = context;

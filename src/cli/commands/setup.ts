@@ -1,8 +1,11 @@
 // `muster setup`, `muster doctor` and `muster import`.
 import fs from "node:fs";
+import stringWidth from "string-width";
 import { type Config, loadConfig } from "../../config/config.ts";
+import type { Messages } from "../../i18n/messages.ts";
 import { defaultModel, noModel } from "../../models/choice.ts";
 import { baselineModels } from "../../setup/baseline.ts";
+import type { Finding } from "../../setup/check.ts";
 import { runDoctor } from "../../setup/doctor.ts";
 import { type Item, initHome } from "../../setup/init-home.ts";
 import { planImport } from "../../setup/openclaw/import.ts";
@@ -11,7 +14,33 @@ import { knownRuntime, setTeamRuntime } from "../../setup/runtime.ts";
 import { variablesMissedByService } from "../../setup/service-keys.ts";
 import { chooseProvider } from "../choose-provider.ts";
 import { EXIT, type ExitCode, type Front, warn } from "../context.ts";
-import { printFindings } from "../findings.ts";
+import { oneLine, paint, type Style, sanitize } from "../terminal.ts";
+
+type Status = keyof Messages["findings"];
+
+const STYLES: Record<Status, Style> = {
+  ok: "green",
+  made: "green",
+  changed: "green",
+  imported: "green",
+  kept: "dim",
+  off: "yellow",
+  warning: "yellow",
+  "left-out": "yellow",
+  failed: "red",
+};
+
+/** Lines are never truncated, since a line ends with the fix. */
+function printFindings({ terminal, t, json }: Front, findings: Finding<Status>[]): void {
+  const localized = findings.map(({ status, subject, text }) => ({ status, subject, text: text?.(t) }));
+  if (json) return void terminal.printJson(localized);
+  const width = Math.max(...findings.map(({ status }) => stringWidth(t.findings[status])));
+  for (const { status, subject, text } of localized) {
+    const label = t.findings[status] + " ".repeat(width - stringWidth(t.findings[status]));
+    const detail = text ? `: ${sanitize(text).replaceAll("\n", `\n${" ".repeat(width + 2)}`)}` : "";
+    terminal.printStyled(`${paint(process.stdout, STYLES[status], label)}  ${oneLine(subject)}${detail}`);
+  }
+}
 
 const countOf = (findings: { status: string }[], wanted: string) =>
   findings.filter(({ status }) => status === wanted).length;

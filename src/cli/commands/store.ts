@@ -29,10 +29,9 @@ type PruneReport = Pruned & Partial<Shrinkage>;
 async function runPrune(config: Config, before: number, dryRun: boolean, signal: AbortSignal): Promise<PruneReport> {
   if (!hasStore(config)) return { projects: [], sessions: 0, transcripts: 0 };
   const store = await openStore(config, { isPruning: true });
-  const pruning = dryRun
-    ? survey(store, before)
-    : store.reclaimSpaceAfter(() => new Pruning(config, store, before, signal).run());
-  return pruning.finally(() => store.close());
+  const pruning = new Pruning(config, store, before, signal);
+  const report = dryRun ? survey(store, before) : store.reclaimSpaceAfter(() => pruning.run());
+  return report.finally(() => store.close());
 }
 
 export async function prune(front: Front, { olderThan = DEFAULT_AGE_MS, dryRun = false }): Promise<ExitCode> {

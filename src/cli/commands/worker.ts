@@ -3,14 +3,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { OutboxSender } from "../../channels/outbox-sender.ts";
-import type { Config } from "../../config/config.ts";
-import { loadConfig } from "../../config/config.ts";
+import { type Config, loadConfig } from "../../config/config.ts";
 import { configWatcher } from "../../config/reload.ts";
-import type { Engine } from "../../engine.ts";
-import { openEngine } from "../../engine.ts";
+import { type Engine, openEngine } from "../../engine.ts";
 import { structuredLog } from "../../gateway/log.ts";
-import type { Log } from "../../i18n/messages.ts";
-import { cutShort } from "../../i18n/messages.ts";
+import { cutShort, type Log } from "../../i18n/messages.ts";
 import { numeric, seconds } from "../../input/fields.ts";
 import { throttled } from "../../polling.ts";
 import { MAX_CONCURRENCY } from "../../projects/options.ts";

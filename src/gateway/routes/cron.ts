@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineJob, jobFields } from "../../cron/define.ts";
 import { jobRunsOf } from "../../cron/job-runs.ts";
-import { changeJob, findJob, insertJob, type JobChange, listJobs } from "../../cron/jobs.ts";
+import { changeJob, findJob, insertJob, type Job, type JobChange, listJobs } from "../../cron/jobs.ts";
 import { prepareJobRun, prepareWork } from "../../cron/scheduler.ts";
 import { jobRunView, jobView } from "../../cron/views.ts";
 import type { Engine } from "../../engine.ts";
@@ -21,6 +21,7 @@ const newJob = jobFields.extend({
 
 export function cronRoutes(engine: Engine): Route[] {
   const { store } = engine;
+  const viewOf = (job: Job) => jobView(store.db, job);
   type ChangePath = `/v1/cron/{name}${"" | "/enable" | "/disable"}`;
   const changeRoute = (method: Route["method"], path: ChangePath, change: JobChange, summary: string) =>
     route(method, path, summary)
@@ -33,9 +34,7 @@ export function cronRoutes(engine: Engine): Route[] {
     route("get", "/v1/cron", "The scheduled jobs")
       .accepts(PAGE)
       .returns(z.array(schemas.job))
-      .handle(async ({ input }) =>
-        mapYielding(pageOf(await listJobs(store.db), input), (job) => jobView(store.db, job)),
-      ),
+      .handle(async ({ input }) => mapYielding(pageOf(await listJobs(store.db), input), viewOf)),
 
     route("post", "/v1/cron", "Add a job, with one of cron, every and at, and one of message, request and plan")
       .accepts(newJob)

@@ -12,7 +12,7 @@ const afterId = z.object({
 });
 
 export function eventRoutes(engine: Engine): Route[] {
-  const { store } = engine;
+  const { store, projectViews: views } = engine;
   return [
     route("get", "/v1/events", "Server-Sent Events, from Last-Event-ID, else from after, else from now")
       .accepts(afterId)
@@ -21,8 +21,6 @@ export function eventRoutes(engine: Engine): Route[] {
     route("get", "/v1/projects/{name}/events", "A project's next 100 events")
       .accepts(afterId)
       .returns(z.array(schemas.event))
-      .handle(async ({ param, input }) =>
-        eventPage(store.db, input.after ?? 0, (await engine.projectViews.find(param("name"))).id),
-      ),
+      .handle(async ({ param, input }) => eventPage(store.db, input.after ?? 0, (await views.find(param("name"))).id)),
   ];
 }

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import type { Engine } from "../../engine.ts";
-import type { Delivery } from "../../outbox/outbox.ts";
-import { listDeliveries, removeDelivery } from "../../outbox/outbox.ts";
+import { type Delivery, listDeliveries, removeDelivery } from "../../outbox/outbox.ts";
 import { pageOf } from "../../paging.ts";
 import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";

@@ -12,6 +12,9 @@ import type { Change, Tx } from "../../store/store.ts";
 import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
+/** The schema of what an event of this type has besides its task. */
+type FieldsOf<Type> = z.ZodObject & z.ZodType<Omit<PersonEvent & { type: Type }, "type" | "taskId">>;
+
 export function projectRoutes(engine: Engine): Route[] {
   const { projects, projectViews: views } = engine;
   const withReceipt =
@@ -21,9 +24,8 @@ export function projectRoutes(engine: Engine): Route[] {
       return { project, warnings: localizeAll(warnings, messagesIn(engine.config.language)) };
     };
 
-  /** `fields` are those that an event of this type has besides its task. */
-  const decision = (type: PersonEvent["type"], summary: string, fields: z.ZodObject) =>
-    route("post", `/v1/projects/{name}/tasks/{task}/${type}`, summary)
+  const decision = <Type extends PersonEvent["type"]>(type: Type, summary: string, fields: FieldsOf<Type>) =>
+    route("post", `/v1/projects/{name}/tasks/{task}/${type as PersonEvent["type"]}`, summary)
       .accepts(fields)
       .returns(schemas.recorded, { status: 202 })
       .handle(async ({ param, input, commit }) => {

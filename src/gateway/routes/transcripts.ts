@@ -36,24 +36,20 @@ function linesOf(entry: Entry): Line[] {
 
 export function transcriptRoute(engine: Engine): Route {
   const { sessionViews: views } = engine;
-  return route(
-    "get",
-    "/v1/sessions/{key}/transcript",
-    "A transcript from a position on, with the answer that is being written",
-  )
+  const summary = "A transcript from a position on, with the answer that is being written";
+  return route("get", "/v1/sessions/{key}/transcript", summary)
     .accepts(z.object({ from: numeric(z.int().min(0)).default(0).describe("The last answer's next") }))
     .returns(schemas.transcript)
     .handle(async ({ param, input: { from } }) => {
       const session = await views.find(param("key"));
       const { entries, inbox, state, outcome } = await views.transcript(session, from);
+      const typed = inbox.filter((message) => message.kind === "message" || message.kind === "steer");
       return {
         id: session.id,
         state,
         lines: entries.flatMap(({ entry }) => linesOf(entry)),
         next: from + entries.length,
-        unread: inbox.flatMap((message) =>
-          message.kind === "message" || message.kind === "steer" ? [stripTags(message.text).text] : [],
-        ),
+        unread: typed.map(({ text }) => stripTags(text).text),
         draft: engine.config.secrets.mask(spoken(views.draftOf(session.key))),
         error: outcome?.status === "error" ? outcome.error : undefined,
       };

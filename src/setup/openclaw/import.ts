@@ -126,15 +126,14 @@ export async function planImport(env: Environment, typedDir: string) {
   const { jobs, findings: schedules } = await jobsIn(path.join(dir, "cron", "jobs.json"), config);
 
   const switches = [...Object.keys(mapAt(settings, "channels")).map((name) => `channels.${name}`), "team.dailySummary"];
+  const kept: Outcome = { status: "kept", subject: home.configFile, text: (t) => t.imported.keptYours(conflicts) };
   const findings: Outcome[] = [
     ...sources.map(({ file }): Outcome => ({ status: "imported", subject: file, text: () => `→ ${home.configFile}` })),
     ...secrets.map(([subject]): Outcome => ({ status: "imported", subject, text: () => `→ ${home.envFile}` })),
     ...switches
       .filter((key) => valueAt(settings, [...key.split("."), "enabled"]) === false && !conflicts.includes(key))
       .map((subject): Outcome => ({ status: "off", subject, text: (t) => t.imported.switchedOff })),
-    ...(conflicts.length > 0
-      ? [{ status: "kept", subject: home.configFile, text: (t) => t.imported.keptYours(conflicts) } satisfies Outcome]
-      : []),
+    ...(conflicts.length > 0 ? [kept] : []),
     ...[folders, sources].flat().flatMap((part) => part.findings),
     ...schedules,
     ...limits,

@@ -16,16 +16,11 @@ import { mapAt, mapsAt } from "../document.ts";
 import type { Outcome } from "./config.ts";
 
 const text = z.string().optional();
+const number = z.number();
 const openClawJob = z.object({
   name: z.string(),
   agentId: text,
-  schedule: z.object({
-    expr: text,
-    tz: text,
-    everyMs: z.number().optional(),
-    at: text,
-    atMs: z.number().max(1e15).optional(),
-  }),
+  schedule: z.object({ expr: text, tz: text, everyMs: number.optional(), at: text, atMs: number.max(1e15).optional() }),
   payload: z.object({ message: text, text, model: text }),
   delivery: z.object({ mode: text, channel: text, to: textual().optional(), accountId: text }).optional(),
 });
