@@ -17,7 +17,7 @@ import { bindingOf, threadOf } from "./store/bindings.ts";
 import { readInbox } from "./store/inbox.ts";
 import { lastRunOf, openRunOf, proxiedScopeOf, unfinishedRuns, unfinishedRunsIn } from "./store/runs.ts";
 import type { Session } from "./store/sessions.ts";
-import { findSession, listSessionKeys, readSession } from "./store/sessions.ts";
+import { conversationIn, findSession, listSessionKeys, readSession } from "./store/sessions.ts";
 import { readTranscript } from "./store/transcripts.ts";
 import { lastCallId, usageOfScope } from "./store/usage.ts";
 import type { SessionSummary } from "./summary.ts";
@@ -114,20 +114,23 @@ export class SessionViews {
     return (await bindingOf(this.deps.store.db, addressKey(address))) !== undefined;
   }
 
-  /** Why work in one of these scopes is blocked, with the command that gets past it. */
+  /** Why a conversation in one of these scopes is blocked, with the command that gets past it. */
   async whyBlocked(scopeIds: Iterable<string>, t: Messages): Promise<string | undefined> {
+    const { db } = this.deps.store;
     for (const id of scopeIds) {
-      const blockage = await blockageOf(this.deps.store.db, this.deps.config(), id);
+      const blockage = (await conversationIn(db, id)) && (await blockageOf(db, this.deps.config(), id));
       if (blockage) return withRemedy(blockage, "muster resume", t);
     }
     return undefined;
   }
 
-  /** Whether these scopes have work that no other process will do once this one has gone. */
+  /** Whether a conversation in these scopes has work that no other process will do once this one has gone. */
   async needsResume(scopeIds: ReadonlySet<string>): Promise<boolean> {
     const { db, owners } = this.deps.store;
-    for (const { scopeId, owner } of await unfinishedRuns(db))
-      if (scopeIds.has(scopeId) && (owner === owners.self || !(await owners.isAlive(owner)))) return true;
+    for (const { scopeId, owner } of await unfinishedRuns(db)) {
+      if (!scopeIds.has(scopeId) || !(await conversationIn(db, scopeId))) continue;
+      if (owner === owners.self || !(await owners.isAlive(owner))) return true;
+    }
     return false;
   }
 

@@ -100,7 +100,7 @@ test.each(Array.from({ length: SEEDS }, (_, seed) => seed + 1))(
       );
       const announces = times(said.map(({ entry }) => entry).join(), `Session: ${key} (`);
       const owed = runs.filter(
-        (run) => run.session_key === key && run.report_to.includes("requester") && run.result !== "ANNOUNCE_SKIP",
+        (run) => run.session_key === key && run.kind.includes("subagent") && run.result !== "ANNOUNCE_SKIP",
       );
       // A sub-agent that fails takes its children with it, and reads no more.
       const hasFailed = parents.some(({ depth, status }) => depth > 0 && status !== "success");

@@ -9,7 +9,7 @@ import {
   calls,
   cast,
   exec,
-  reopenTasks,
+  requestChanges,
   spawn,
   write,
   writesItsOutputs,
@@ -139,7 +139,8 @@ test("a feature for an existing repository ends up tested and reviewed on a bran
     if (user.startsWith("Describe")) return results.length > 0 ? "described" : write("README.md", "Use --json.\n");
     const steps = [write("test.js", check), exec("npm test")];
     return (
-      steps[results.length] ?? (results[1].includes("SyntaxError") ? reopenTasks("code", "It is not JSON") : "passes")
+      steps[results.length] ??
+      (results[1].includes("SyntaxError") ? requestChanges("code", "It is not JSON") : "passes")
     );
   });
   const git = repository(context, w, {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import JSON5 from "json5";
 import { expect, test } from "vitest";
 import { INPUT } from "../support/acp-manners.js";
-import { call, cast, fail, inTurn, never, reopenTasks, times } from "../support/model.js";
+import { call, cast, fail, inTurn, never, requestChanges, times } from "../support/model.js";
 import { outsideAgent, own } from "../support/outside.js";
 import { isAlive, KEY, statuses, task, world } from "../support/world.js";
 
@@ -46,7 +46,7 @@ test("with no model at all it plans, reviews and gives up, through Muster's tool
   const agent = await outsideAgent(
     cast({
       undefined: [call("submit_plan", { tasks: [] }), call("submit_plan", { project: "p", level: "M", tasks })],
-      r: [reopenTasks("a", "add a title"), "fine now"],
+      r: [requestChanges("a", "add a title"), "fine now"],
       c: () => fail("no such data"),
     }),
   );

@@ -235,7 +235,7 @@ test("a gateway resumes projects, requests, conversations and scheduled runs whe
   await expect.poll(async () => (await g.get(`/v1/requests/${review.id}`)).status).toBe("review");
   const outcomes = (table) =>
     inStore(w, `select outcome from ${table}`).map(({ outcome }) => JSON.parse(outcome)?.status);
-  await expect.poll(() => outcomes("firings")).toEqual(["success"]);
+  await expect.poll(() => outcomes("job_runs")).toEqual(["success"]);
   await expect.poll(() => [...new Set(outcomes("runs"))]).toEqual(["success"]);
 });
 

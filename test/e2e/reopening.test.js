@@ -1,6 +1,6 @@
 // Reviews, `rerun` and `replan`, through the command.
 import { expect, test } from "vitest";
-import { call, cast, fail, gate, never, reopenTasks } from "../support/model.js";
+import { call, cast, fail, gate, never, requestChanges } from "../support/model.js";
 import { checkpoint, command, statuses, task, world } from "../support/world.js";
 
 const counts = (w, ...ids) => ids.map((id) => w.model.of(id).length);
@@ -16,7 +16,7 @@ test("a review sends work back with its feedback, stops what builds on it, and u
           expect
             .poll(() => w.model.last("docs"))
             .toBeTruthy()
-            .then(() => reopenTasks("code", "空输入会崩溃")),
+            .then(() => requestChanges("code", "空输入会崩溃")),
       ],
     }),
   );
@@ -34,7 +34,7 @@ test("a review sends work back with its feedback, stops what builds on it, and u
 });
 
 test("one request past the rounds fails the reviewer with no retry, and a person's retry gives new rounds", async () => {
-  const w = await world(cast({ test: () => reopenTasks("code", "still wrong") }));
+  const w = await world(cast({ test: () => requestChanges("code", "still wrong") }));
   const { blockedReason } = await w
     .run([task("code"), reviewer("test")], { maxReviewRounds: 1, retryLimit: 5 })
     .exits(1);
@@ -44,14 +44,14 @@ test("one request past the rounds fails the reviewer with no retry, and a person
 });
 
 test("a request for a task that it does not review tells the reviewer which it may name", async () => {
-  const w = await world(cast({ test: [reopenTasks("aside", "no")] }));
+  const w = await world(cast({ test: [requestChanges("aside", "no")] }));
   await w.run([task("aside"), task("code", ["aside"]), reviewer("test")]).exits(0);
   expect([w.results(), counts(w, "aside")]).toEqual([[expect.stringContaining("only: code")], [1]]);
 });
 
 test("requests that come together are joined into one round", async () => {
   const together = gate();
-  const asks = (feedback) => [() => together.then(() => reopenTasks("code", feedback))];
+  const asks = (feedback) => [() => together.then(() => requestChanges("code", feedback))];
   const w = await world(cast({ test: asks("too slow"), audit: asks("unsafe") }));
   const running = w.run([task("code"), reviewer("test"), reviewer("audit")]);
   await w.asked(3);

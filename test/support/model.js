@@ -6,7 +6,7 @@ export const call = (name, input, id) => ({ calls: [{ name, input, id }] });
 export const exec = (command, more) => call("exec", { command, ...more });
 export const fail = (reason) => call("task_fail", { reason });
 export const write = (path, content) => call("write", { path, content });
-export const reopenTasks = (taskId, feedback) => call("request_changes", { taskId, feedback });
+export const requestChanges = (taskId, feedback) => call("request_changes", { taskId, feedback });
 export const never = () => new Promise(() => {});
 
 /** Gives these answers in turn, and then "finished". */

@@ -2,7 +2,7 @@
 // loop, a checkpoint, a cap and notifications. Its scripted team answers by the conversation alone, so a crash changes nothing.
 import { createHash } from "node:crypto";
 import { expect } from "vitest";
-import { calls, exec, fail, reopenTasks, spawn, times, write, YIELD } from "./model.js";
+import { calls, exec, fail, requestChanges, spawn, times, write, YIELD } from "./model.js";
 import { inStore } from "./store.js";
 import { checkpoint, task } from "./world.js";
 
@@ -48,7 +48,7 @@ const TEAM = {
     const text = user.includes("needs polish") ? "polished draft" : "rough draft";
     return results.join().includes("Wrote") ? text : write("code.txt", text);
   },
-  review: ({ user }) => (user.includes("polished draft") ? "approved" : reopenTasks("code", "needs polish")),
+  review: ({ user }) => (user.includes("polished draft") ? "approved" : requestChanges("code", "needs polish")),
 };
 
 /** Each answer carries the name of its step, as its reasoning. */

@@ -259,7 +259,9 @@ export async function claimRun(
 
 /** Ends the turn but not the run, whose clock goes on. It holds no slot meanwhile. */
 export async function suspendRun(tx: Tx, run: Run, wait: Wait): Promise<void> {
-  await updateRun(tx, run, { state: "waiting", wait: encode(wait), touched_at: tx.now });
+  // The machine may have slept since the turn last stored its deadline.
+  const deadline_at = run.deadlineAt && run.deadlineAt + sleptSince(run.touchedAt);
+  await updateRun(tx, run, { state: "waiting", wait: encode(wait), deadline_at, touched_at: tx.now });
   tx.wake();
 }
 
