@@ -72,7 +72,7 @@ const MEASURES = {
     const times = (await compare(chain(300), 1))(({ workMs }) => workMs);
     const ratios = times.map((ms) => ms / times[2]);
     report("Chain of 300, ms", times, "ahead of LangGraph", times[0] < times[1]);
-    report("Chain of 300, over the bare loop", ratios, "4 or less", ratios[0] <= 4);
+    report("Chain of 300, over the bare loop", ratios, "3 or less", ratios[0] <= 3);
   },
   async fan() {
     const each = await compare(fan(1000), 64);

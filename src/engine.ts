@@ -8,7 +8,7 @@ import type { WorkerOptions } from "./cluster/serve.ts";
 import type { Config, LiveConfig } from "./config/config.ts";
 import { cronTool } from "./cron/cron-tool.ts";
 import type { Parts } from "./deps.ts";
-import type { LocalizedText, Log } from "./i18n/messages.ts";
+import type { Log } from "./i18n/messages.ts";
 import { messagesIn, UserError } from "./i18n/messages.ts";
 import { ensureWritable } from "./input/files.ts";
 import { Models } from "./models/models.ts";
@@ -106,12 +106,9 @@ async function assemble(config: LiveConfig, tools: () => readonly Tool[], backen
   const { queue, serve } = backend.createQueue({ ...sessions, lease, executor });
   const workIn = async (id: string): Promise<ScopeWork | undefined> =>
     (await projectWork(parts, id)) ?? conversationWork(parts, id);
-  const supervisor: Supervisor = new Supervisor(
-    { config, store, lease, queue, executor, workIn },
-    shutdown,
-    backend.timing,
-  );
-  const runtime = { ...sessions, executor, lease, queue, supervisor, workIn, projectViews };
+  const workers = { ...sessions, executor, lease, queue, workIn };
+  const supervisor: Supervisor = new Supervisor(workers, shutdown, backend.timing);
+  const runtime = { ...workers, supervisor, projectViews };
 
   const planning = { ...runtime, scheduler: new ProjectScheduler(runtime), preflight: new Preflight(runtime) };
   const launcher = new Launcher(planning);
@@ -180,11 +177,7 @@ export async function openEngine(initial: Config, options: EngineOptions = {}) {
     stop: (reason?: unknown) => supervisor.stop(reason),
 
     /** What is odd about the config. */
-    warnings: (): LocalizedText[] => [
-      ...current.warnings,
-      ...policyWarnings(tools, current),
-      ...(tracing?.warnings ?? []),
-    ],
+    warnings: () => [...current.warnings, ...policyWarnings(tools, current), ...(tracing?.warnings ?? [])],
     /** For the turns that begin from now on. */
     addTool(tool: Tool): void {
       if (store.isShared) throw new UserError((t) => t.cluster.noCustomTools);

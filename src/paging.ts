@@ -12,10 +12,7 @@ export const pageOf = <Item>(items: readonly Item[], { offset = 0, limit }: Page
   items.slice(offset, limit === undefined ? undefined : offset + limit);
 
 /** SQLite's queries never leave the microtask queue, so a loop over thousands has to let timers and sockets in. */
-export async function mapYielding<Item, Result>(
-  items: readonly Item[],
-  convert: (item: Item) => Promise<Result>,
-): Promise<Result[]> {
+export async function mapYielding<Item, Result>(items: readonly Item[], convert: (item: Item) => Promise<Result>) {
   const results: Result[] = [];
   let yieldedAt = performance.now();
   for (const item of items) {

@@ -4,11 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const POLLING_SHARE = 0.05;
 
 /** Calls `poll` over and over while `work` goes on, and never once it has settled. */
-export async function whilePolling<Result>(
-  work: Promise<Result>,
-  everyMs: number,
-  poll: () => Promise<void>,
-): Promise<Result> {
+export async function whilePolling<Result>(work: Promise<Result>, everyMs: number, poll: () => Promise<void>) {
   const stop = new AbortController();
   const polling = (async () => {
     for (let tookMs = 0; ; ) {

@@ -13,7 +13,7 @@ export const runKindTable = (
   chat: {
     isInteractive: true,
     onEnd: (tx, { session, outcome }) =>
-      recordReply(tx, session, { text: outcomeText(outcome), isError: outcome.status !== "success" }),
+      recordReply(tx, session, outcomeText(outcome), { isError: outcome.status !== "success" }),
   },
   subagent: { isInteractive: true, onEnd: (tx, end) => announce(deps(), tx, end) },
   // Its answer has gone to the sender as it ended.

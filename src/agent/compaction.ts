@@ -56,10 +56,9 @@ export function findCut({ entries, runStart }: Journal): Cut | undefined {
   return cutsTask || earlier.join("").length > MIN_CHARS ? { task, cutsTask, earlier, keepFrom } : undefined;
 }
 
-async function summarise(
-  { task, earlier }: Cut,
-  chain: ModelChain,
-): Promise<Pick<Compaction, "summary" | "model" | "usage">> {
+type Summary = Pick<Compaction, "summary" | "model" | "usage">;
+
+async function summarise({ task, earlier }: Cut, chain: ModelChain): Promise<Summary> {
   const whole = earlier.join("\n\n");
   if (whole.length <= MIN_CHARS) return { summary: whole };
   const maxChars = Math.min(MAX_SUMMARY_CHARS, Math.floor(whole.length / 3));

@@ -72,16 +72,8 @@ export async function runLoop(turn: Turn): Promise<TurnEnd | { status: "suspende
 }
 
 /** Stores an answer, or a compaction if the context is too long for one. Returns an error if it can do neither. */
-async function ask({
-  system,
-  tools,
-  requiredTool,
-  chain,
-  journal,
-  fullTexts,
-  reminder,
-  onText,
-}: Turn): Promise<string | undefined> {
+async function ask(turn: Turn): Promise<string | undefined> {
+  const { system, tools, requiredTool, chain, journal, fullTexts, reminder, onText } = turn;
   const { entries, runStart } = journal;
   const answers = entries.slice(runStart).filter((entry) => entry.role === "assistant");
   const force = requiredTool ? (answers.some(ignoredTools) ? "schema" : "call") : undefined;
@@ -124,11 +116,8 @@ async function callTool({ tools, journal, ...turn }: Turn, call: ToolCall): Prom
 }
 
 /** Returns false if the call has suspended the run instead of giving a result. */
-async function storeResult(
-  { journal, chain, context, fullTexts }: Turn,
-  call: ToolCall,
-  given: ToolResult | StoreEffect,
-): Promise<boolean> {
+async function storeResult(turn: Turn, call: ToolCall, given: ToolResult | StoreEffect): Promise<boolean> {
+  const { journal, chain, context, fullTexts } = turn;
   // A small window would be filled by a single result of the usual size.
   const maxChars = Math.min(MAX_RESULT_CHARS, Math.max(2000, chain.limits().contextWindow ?? MAX_RESULT_CHARS));
   const entryOf = ({ text, isError = false, ends, yields }: ToolResult): Entry => {

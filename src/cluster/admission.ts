@@ -34,12 +34,8 @@ const selectTaken = prepared((db) =>
 );
 /** A row that another transaction is changing is skipped, since that one may be waiting for this. It admits the run itself. */
 const setJob = prepared((db, { id, state, jobId }: Pick<Run, "id" | "state"> & { jobId: string }) => {
-  const free = db
-    .selectFrom("runs")
-    .select("id")
-    .where("id", "=", id)
-    .where("state", "=", state)
-    .where("job_id", "is", null);
+  const run = db.selectFrom("runs").select("id").where("id", "=", id);
+  const free = run.where("state", "=", state).where("job_id", "is", null);
   return db.updateTable("runs").set({ job_id: jobId }).where("id", "=", free.forUpdate().skipLocked()).returning("id");
 });
 

@@ -12,11 +12,8 @@ import { JobQueues } from "./jobs.ts";
 import { ClusterLease, ClusterRunQueue } from "./run-queue.ts";
 import { serveJobs } from "./serve.ts";
 
-export async function openCluster(
-  config: LiveConfig,
-  url: string,
-  { slots, onNoWorkers }: EngineOptions,
-): Promise<Backend> {
+export async function openCluster(config: LiveConfig, url: string, options: EngineOptions): Promise<Backend> {
+  const { slots, onNoWorkers } = options;
   if (!/^postgres(ql)?:$/.test(URL.parse(url)?.protocol ?? "")) throw new UserError((t) => t.cluster.badUrl);
   const self = randomUUID();
   const jobs = new JobQueues(connectionSettings(url, `muster ${self}`), self, slots);
@@ -36,7 +33,7 @@ export async function openCluster(
     createLease: (...base) => new ClusterLease(jobs, ...base),
     createQueue(deps) {
       const queue = new ClusterRunQueue(deps, onNoWorkers && checkForWorkers);
-      return { queue, serve: (worker, options) => serveJobs(worker, jobs, queue, slots ?? 0, options) };
+      return { queue, serve: (worker, options) => serveJobs(worker, jobs, queue, options) };
     },
   };
 }

@@ -16,6 +16,8 @@ export interface Jobs {
   scopes: { scopeId: string };
 }
 
+type Handler<Name extends keyof Jobs> = (job: Job<Jobs[Name]>) => Promise<void>;
+
 /** The owner of a scope that has a job. Some worker will get that, so this one is always alive. */
 export const CLUSTER = "cluster";
 
@@ -54,7 +56,7 @@ export class JobQueues implements Owners {
   constructor(
     settings: ReturnType<typeof connectionSettings>,
     readonly self: string,
-    private readonly slots: number | undefined,
+    readonly slots: number | undefined,
   ) {
     this.boss = new PgBoss({
       ...settings,
@@ -96,12 +98,7 @@ export class JobQueues implements Owners {
    * Handles up to `slots` jobs at once, until the signal is aborted. One of pg-boss's workers listens at a time, and takes
    * one job: with one for each slot, every new job would set off a query by each that is idle.
    */
-  consume<Name extends keyof Jobs>(
-    name: Name,
-    slots: number,
-    signal: AbortSignal,
-    handle: (job: Job<Jobs[Name]>) => Promise<void>,
-  ): void {
+  consume<Name extends keyof Jobs>(name: Name, slots: number, signal: AbortSignal, handle: Handler<Name>): void {
     const { boss } = this;
     let [busy, listener]: [number, Promise<string> | undefined] = [0, undefined];
     const stopListening = () => {

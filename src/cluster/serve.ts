@@ -31,14 +31,9 @@ async function checkModels({ config, agents }: WorkerDeps, log: Log): Promise<vo
   }
 }
 
-export async function serveJobs(
-  deps: WorkerDeps,
-  jobs: JobQueues,
-  queue: ClusterRunQueue,
-  slots: number,
-  options: WorkerOptions,
-): Promise<void> {
+export async function serveJobs(deps: WorkerDeps, jobs: JobQueues, queue: ClusterRunQueue, options: WorkerOptions) {
   const { store, stopping, supervisor } = deps;
+  const { slots = 0 } = jobs;
   const { graceSeconds, log } = options;
   await checkModels(deps, log);
   supervisor.start();

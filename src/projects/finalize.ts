@@ -8,7 +8,7 @@ import { causeOf, messagesIn } from "../i18n/messages.ts";
 import { Workload } from "../runtime/workload.ts";
 import { findSession } from "../sessions/store/sessions.ts";
 import { recordNotice } from "../store/events.ts";
-import type { Tx } from "../store/store.ts";
+import type { Db, Tx } from "../store/store.ts";
 import { endProxyRuns, outcomeOf } from "./chat/chat-link.ts";
 import { deliverablesOf, findFiles } from "./deliverables.ts";
 import { Repository } from "./git/repository.ts";
@@ -18,15 +18,13 @@ import { changePhase, readProgress, saveDeliverables } from "./store.ts";
 import { writeMirror } from "./views/mirror.ts";
 import type { Snapshot } from "./views/project-file.ts";
 
+type FinalizerDeps = Deps<"config" | "store" | "lifecycle" | "lease" | "projectStore" | "projectViews" | "worktrees">;
+
 export class Finalizer {
   /** By project: the version that its file in `tasks/` has, and whether a failure to write that has been reported. */
   private readonly mirrors = new LRUCache<string, { version: number; hasFailed: boolean }>({ max: 1000 });
 
-  constructor(
-    private readonly deps: Deps<
-      "config" | "store" | "lifecycle" | "lease" | "projectStore" | "projectViews" | "worktrees"
-    >,
-  ) {}
+  constructor(private readonly deps: FinalizerDeps) {}
 
   /** Also for a project that has been reported already. In a cluster that gives each holder's machine the file and the branch. */
   async finalize(id: string): Promise<void> {
@@ -54,28 +52,15 @@ export class Finalizer {
     const { replyTo, origin } = project.settings;
     if (!origin) return;
     const wasSent = replyTo && !(await findSession(tx.db, origin))?.settings.isScheduled;
-    await endProxyRuns(
-      this.deps,
-      tx,
-      id,
-      outcomeOf(file, wasSent ? prompt("dispatch/report-was-sent") : undefined),
-      file.usage,
-    );
+    const outcome = outcomeOf(file, wasSent ? prompt("dispatch/report-was-sent") : undefined);
+    await endProxyRuns(this.deps, tx, id, outcome, file.usage);
   }
 
   private async collectDeliverables(id: string): Promise<void> {
     const { store, projectStore, worktrees } = this.deps;
     const { commandEnv, home } = this.deps.config();
-    const {
-      settings,
-      fields,
-      version,
-      workingSince: since,
-      deliverables: earlier = [],
-    } = await store.read(async (db) => ({
-      ...(await projectStore.load(db, id)),
-      ...(await readProgress(db, id)),
-    }));
+    const read = async (db: Db) => ({ ...(await projectStore.load(db, id)), ...(await readProgress(db, id)) });
+    const { settings, fields, version, workingSince: since, deliverables: earlier = [] } = await store.read(read);
     const { dir = "", isolation } = settings;
     // The report has to be written even if the repository is gone.
     const repository = isolation && (await Repository.around(commandEnv, dir).catch(() => undefined));

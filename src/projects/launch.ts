@@ -95,7 +95,7 @@ export class Launcher {
     for (const { channel } of targetsIn(plan.notify))
       if (!findAccount(config.accounts, channel)) warnings.push((t) => t.channel.targetIsOff(channel));
     warnings.unshift(...(proposal.warnings ?? []));
-    warnings.push(...(await this.deps.preflight.team(id, settings, { ...plan, tasks: unfinishedTasks(plan) })));
+    warnings.push(...(await this.deps.preflight.team({ id, settings }, { ...plan, tasks: unfinishedTasks(plan) })));
     return { proposal, plan, id, name, settings, warnings };
   }
 
@@ -112,13 +112,11 @@ export class Launcher {
     const dir = proposal.options.dir ?? defaultDir(config, name);
     prepareDir(config, dir);
     const { tasks, ...fields } = plan;
-    const [rows, warnings] = [
-      importTaskStates(tasks, proposal.items ?? []),
-      localizeAll(draft.warnings, messagesIn(config.language)),
-    ];
+    const rows = importTaskStates(tasks, proposal.items ?? []);
+    const warnings = localizeAll(draft.warnings, messagesIn(config.language));
     await scheduler.create(tx, { id, name, fields, settings: { ...draft.settings, dir } }, rows, warnings);
     const played = new Set(
-      attemptSetups(config, id, draft.settings, unfinishedTasks(plan)).flatMap(({ settings }) => settings.roleId ?? []),
+      attemptSetups(config, draft, unfinishedTasks(plan)).flatMap(({ settings }) => settings.roleId ?? []),
     );
     if (played.size > 0)
       recordNotice(tx, id, messagesIn(plan.language ?? config.language).project.rolesPlayed([...played]));

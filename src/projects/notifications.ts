@@ -51,7 +51,7 @@ export async function postToEach(
   addresses: (ChannelAddress | undefined)[],
   message: Message,
   scopeId?: string,
-): Promise<void> {
+) {
   const distinct = new Map(addresses.flatMap((address) => (address ? [[addressKey(address), address]] : [])));
   for (const address of distinct.values()) await post(tx, address, message, scopeId);
 }
@@ -88,12 +88,7 @@ export async function notifyOfEvent(tx: Tx, config: Config, project: Project, ev
 }
 
 /** For a project that has come to rest. If it only waits for a person, the targets have heard that already. */
-export function postReport(
-  tx: Tx,
-  config: Config,
-  { id, fields, settings }: Project,
-  file: ProjectFile,
-): Promise<void> {
+export function postReport(tx: Tx, config: Config, { id, fields, settings }: Project, file: ProjectFile) {
   const { project, status, finalMessage } = file;
   const { notifyPolicy } = config;
   const byPolicy =

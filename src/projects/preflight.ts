@@ -3,7 +3,7 @@
 import type { Deps } from "../deps.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
 import { messagesIn } from "../i18n/messages.ts";
-import type { ScopeSettings } from "../sessions/store/scopes.ts";
+import type { InScope } from "./attempts/start.ts";
 import { attemptSetups, commandSetups } from "./attempts/start.ts";
 import { permittedActors } from "./checks/permission.ts";
 import type { RunOptions } from "./launch.ts";
@@ -23,17 +23,12 @@ export class Preflight {
   constructor(private readonly deps: Deps<"config" | "store" | "agents" | "projectStore">) {}
 
   /** Refuses if some task could not run for want of a model, a key, a sandbox or `exec`. Returns warnings about the rest. */
-  async team(
-    id: string,
-    scope: ScopeSettings,
-    { tasks, setup = [] }: Pick<Plan, "tasks" | "setup">,
-  ): Promise<LocalizedText[]> {
+  async team(project: InScope, { tasks, setup = [] }: Pick<Plan, "tasks" | "setup">): Promise<LocalizedText[]> {
     const [config, { agents }] = [this.deps.config(), this.deps];
-    for (const setting of commandSetups(config, id, scope, tasks, scope.isolation ? setup : []))
+    for (const setting of commandSetups(config, project, tasks, project.settings.isolation && setup.length > 0))
       await agents.checkShell(setting, permittedActors(config, setting));
-    const settings = attemptSetups(config, id, scope, tasks);
-    if (tasks.some(({ onFailure }) => onFailure === "replan"))
-      settings.push(plannerSetup(config, id, scope, undefined));
+    const settings = attemptSetups(config, project, tasks);
+    if (tasks.some(({ onFailure }) => onFailure === "replan")) settings.push(plannerSetup(config, project));
     const warnings: LocalizedText[] = [];
     for (const setting of settings) warnings.push(...(await agents.check(setting)));
     return [...new Map(warnings.map((warning) => [warning(messagesIn()), warning])).values()];
@@ -42,10 +37,10 @@ export class Preflight {
   /** The same for the work that a project or a request has left, with these options. */
   async resume({ id, request }: ProjectHeader, options: RunOptions = {}): Promise<LocalizedText[]> {
     const { config, store, agents, projectStore } = this.deps;
-    if (request) return agents.check(plannerSetup(config(), id, { ...request.options, ...options }, undefined));
+    if (request) return agents.check(plannerSetup(config(), { id, settings: { ...request.options, ...options } }));
     const { graph, settings, fields } = await projectStore.loadCopy(store, id);
     const tasks = tasksLeft(graph);
-    const warnings = await this.team(id, { ...settings, ...options }, { ...fields, tasks });
+    const warnings = await this.team({ id, settings: { ...settings, ...options } }, { ...fields, tasks });
     if (tasks.length > 0 || options.dir) await checkWorkDir(config(), settings, options.dir);
     return warnings;
   }

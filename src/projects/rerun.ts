@@ -50,7 +50,8 @@ export async function checkRerun(
     isSettled(state.status) || state.status === "waiting" ? [] : task,
   );
 
-  warnings.push(...(await deps.preflight.team(id, { ...settings, ...options }, { ...fields, ...plan, tasks: due })));
+  const next = { id, settings: { ...settings, ...options } };
+  warnings.push(...(await deps.preflight.team(next, { ...fields, ...plan, tasks: due })));
   await checkWorkDir(config, settings, options.dir);
   return { event, plan, due, warnings };
 }

@@ -37,22 +37,11 @@ interface RequestOptions {
   isForPlanOnly?: boolean;
 }
 
+type ServiceDeps = Deps<"config" | "store" | "agents" | "lease" | "supervisor" | "projectStore" | "projectViews"> &
+  Deps<"scheduler" | "preflight" | "launcher" | "requests">;
+
 export class ProjectService {
-  constructor(
-    private readonly deps: Deps<
-      | "config"
-      | "store"
-      | "agents"
-      | "lease"
-      | "supervisor"
-      | "projectStore"
-      | "projectViews"
-      | "scheduler"
-      | "preflight"
-      | "launcher"
-      | "requests"
-    >,
-  ) {}
+  constructor(private readonly deps: ServiceDeps) {}
 
   async prepareOrder({ request = "", template, plan }: Order, options: RunOptions): Promise<Submission> {
     const config = this.deps.config();
@@ -65,24 +54,18 @@ export class ProjectService {
   }
 
   /** With `approval: "terminal"`, the request lasts only as long as this process. */
-  async prepareRequest(
-    text: string,
-    options: RunOptions,
-    { approval: by = "nobody", isForPlanOnly }: RequestOptions = {},
-  ): Promise<Submission> {
+  async prepareRequest(text: string, options: RunOptions, how: RequestOptions = {}): Promise<Submission> {
+    const { approval: by = "nobody", isForPlanOnly } = how;
     const { config, store, requests } = this.deps;
     // Before the planner is paid for.
     if (!isForPlanOnly) prepareDir(config(), options.dir);
     return requests.prepare(text, options, by === "terminal" ? { by, askedBy: store.owners.self } : { by });
   }
 
-  async preparePlan(
-    { plan, items, warnings }: AcceptedPlan,
-    options: RunOptions,
-    origin: "file" | "made-up",
-  ): Promise<Submission> {
+  async preparePlan(accepted: AcceptedPlan, options: RunOptions, origin: "file" | "made-up"): Promise<Submission> {
+    const { plan } = accepted;
     const name = plan.project ?? nameFrom(plan.goal ?? plan.tasks[0]?.description ?? "");
-    const prepared = await this.prepareStart({ plan, items, name, origin, options, warnings });
+    const prepared = await this.prepareStart({ ...accepted, name, origin, options });
     prepareDir(this.deps.config(), options.dir);
     return prepared;
   }
@@ -170,10 +153,13 @@ export class ProjectService {
     await checkWorkDir(config(), settings);
     if (!(await store.owners.isAlive((await readScope(store.db, id)).owner))) {
       const left = tasksLeft(graph).filter((other) => other !== task || event.type === "retry");
-      await preflight.team(id, settings, {
-        ...fields,
-        tasks: event.type === "reject" ? graph.listed.map((node) => node.task) : left,
-      });
+      await preflight.team(
+        { id, settings },
+        {
+          ...fields,
+          tasks: event.type === "reject" ? graph.listed.map((node) => node.task) : left,
+        },
+      );
     }
     return async (tx) => {
       acceptedTask((await projectStore.load(tx.db, id)).graph, event);

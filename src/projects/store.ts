@@ -63,6 +63,9 @@ const updateStates = preparedForRows((db, rows: Omit<Tables["tasks"], "position"
     );
 });
 
+const rowOf = (db: Db, id: string) => db.selectFrom("projects").where("id", "=", id);
+const TIMES = ["created_at as createdAt", "updated_at as updatedAt"] as const;
+
 export class ProjectStore {
   private readonly cache = new LRUCache<string, Project>({ max: CACHED_GRAPHS });
 
@@ -81,19 +84,10 @@ export class ProjectStore {
       cached.graph.counters = counters;
       return Object.assign(cached, { version, phase, settings });
     }
-    const { name, fields } = only(
-      await db.selectFrom("projects").select(["name", "fields"]).where("id", "=", id).execute(),
-    );
-    const tasks = await db
-      .selectFrom("tasks")
-      .select(["definition", "state"])
-      .where("project_id", "=", id)
-      .orderBy("position")
-      .execute();
-    const graph = new Graph(
-      tasks.map((row) => ({ task: decode(row.definition), state: decode(row.state) })),
-      counters,
-    );
+    const { name, fields } = await rowOf(db, id).select(["name", "fields"]).executeTakeFirstOrThrow();
+    const stored = await db.selectFrom("tasks").selectAll().where("project_id", "=", id).orderBy("position").execute();
+    const tasks = stored.map((row) => ({ task: decode(row.definition), state: decode(row.state) }));
+    const graph = new Graph(tasks, counters);
     const project = { id, name, phase, fields: decode(fields), settings, graph, version };
     this.cache.set(id, project);
     return project;
@@ -141,21 +135,12 @@ export class ProjectStore {
     const version = project.version + 1;
     Object.assign(project, { phase, version });
     const reshaping = reshaped.size > 0 && { shape: version, fields: encode(fields) };
-    await updateProject(tx.db, {
-      id,
-      now: tx.now,
-      version,
-      phase,
-      status: graph.status,
-      counters: encode(graph.counters),
-      ...reshaping,
-    });
+    const row = { version, phase, status: graph.status, counters: encode(graph.counters), ...reshaping };
+    await updateProject(tx.db, { id, now: tx.now, ...row });
     await writeTasks(tx, project, [...reshaped]);
     const taskIds = [...new Set(changed)].filter((taskId) => !reshaped.has(taskId));
-    await updateStates(
-      tx.db,
-      taskIds.map((taskId) => ({ project_id: id, id: taskId, version, state: encode(graph.node(taskId).state) })),
-    );
+    const rowFor = (id: string) => ({ project_id: project.id, id, version, state: encode(graph.node(id).state) });
+    await updateStates(tx.db, taskIds.map(rowFor));
   }
 }
 
@@ -178,20 +163,8 @@ async function writeTasks({ db }: Tx, { id, graph, version }: Project, taskIds: 
 }
 
 export async function readProgress(db: Db, id: string) {
-  const columns = [
-    "deliverables",
-    "warnings",
-    "working_since as workingSince",
-    "created_at as createdAt",
-    "updated_at as updatedAt",
-  ] as const;
-  const row = only(
-    await db
-      .selectFrom("projects")
-      .select(["version", ...columns])
-      .where("id", "=", id)
-      .execute(),
-  );
+  const columns = ["version", "deliverables", "warnings", "working_since as workingSince", ...TIMES] as const;
+  const row = await rowOf(db, id).select(columns).executeTakeFirstOrThrow();
   return {
     ...row,
     deliverables: row.deliverables ? decode(row.deliverables) : undefined,
@@ -200,12 +173,7 @@ export async function readProgress(db: Db, id: string) {
 }
 
 /** Does nothing if the project has changed since `version`. */
-export async function saveDeliverables(
-  tx: Tx,
-  id: string,
-  version: number,
-  deliverables: Deliverable[],
-): Promise<void> {
+export async function saveDeliverables(tx: Tx, id: string, version: number, deliverables: Deliverable[]) {
   const change = { deliverables: encode(deliverables), working_since: null };
   await tx.db.updateTable("projects").set(change).where("id", "=", id).where("version", "=", version).execute();
 }
@@ -214,25 +182,12 @@ export async function saveDeliverables(
 const REQUEST_NAME = /^request-([\da-f]{8})$/i;
 
 export async function insertRequest({ db, now }: Tx, id: string, request: ProjectRequest): Promise<void> {
-  const empty = {
-    status: "active",
-    version: 0,
-    shape: 0,
-    counters: "{}",
-    fields: "{}",
-    created_at: now,
-    updated_at: now,
-  } as const;
-  const row = {
-    id,
-    name: `request-${id.slice(0, 8)}`,
-    name_key: id,
-    phase: "planning",
-    request: encode(request),
-  } as const;
+  const empty = { status: "active", version: 0, shape: 0, counters: "{}", fields: "{}" } as const;
+  const name = `request-${id.slice(0, 8)}`;
+  const row = { id, name, name_key: id, phase: "planning", request: encode(request) } as const;
   await db
     .insertInto("projects")
-    .values({ ...row, ...empty })
+    .values({ ...row, ...empty, created_at: now, updated_at: now })
     .execute();
 }
 
@@ -257,16 +212,7 @@ export async function changePhase(tx: Tx, id: string, event: PhaseEvent): Promis
 const headers = (db: Db) =>
   db
     .selectFrom("projects")
-    .select([
-      "id",
-      "name",
-      "phase",
-      "status",
-      "request",
-      "version",
-      "created_at as createdAt",
-      "updated_at as updatedAt",
-    ])
+    .select(["id", "name", "phase", "status", "request", "version", ...TIMES])
     .orderBy("created_at")
     .orderBy("id");
 const selectHeader = prepared((db, { id }: { id: string }) => headers(db).where("id", "=", id));

@@ -24,11 +24,7 @@ export function prepareDir(config: Config, dir = projectsRoot(config)): void {
 }
 
 /** Refuses a directory that the work cannot go on in. To make one again that is gone would leave it without its files. */
-export async function checkWorkDir(
-  config: Config,
-  { dir = "", isolation }: ScopeSettings,
-  newDir?: string,
-): Promise<void> {
+export async function checkWorkDir(config: Config, { dir = "", isolation }: ScopeSettings, newDir?: string) {
   if (!newDir && !fs.existsSync(dir)) throw new UserError((t) => t.project.dirGone(dir));
   if (isolation && (await (await Repository.around(config.commandEnv, newDir ?? dir)).isCheckedOut(isolation.branch)))
     throw new UserError((t) => t.worktree.checkedOut(isolation.branch));

@@ -8,10 +8,9 @@ import type { Tx } from "../store/store.ts";
 import { blockageOf, unblockRuns } from "./blocking.ts";
 import type { ScopeWork } from "./supervisor.ts";
 
-export async function conversationWork(
-  deps: Deps<"config" | "store" | "agents" | "lease">,
-  scopeId: string,
-): Promise<ScopeWork | undefined> {
+type WorkDeps = Deps<"config" | "store" | "agents" | "lease">;
+
+export async function conversationWork(deps: WorkDeps, scopeId: string): Promise<ScopeWork | undefined> {
   const { config, store, agents, lease } = deps;
   const session = await conversationIn(store.db, scopeId);
   if (!session) return undefined;
@@ -22,11 +21,8 @@ export async function conversationWork(
     if (!blockage) return;
     const t = messagesIn(config().language);
     const isOutage = blockage.reasons.every((reason) => reason === "outage");
-    await postToListeners(
-      tx,
-      session,
-      `${blockage.text(t)}\n${isOutage ? t.outage.goesOnByItself : t.caps.writeAgain}`,
-    );
+    const remedy = isOutage ? t.outage.goesOnByItself : t.caps.writeAgain;
+    await postToListeners(tx, session, `${blockage.text(t)}\n${remedy}`);
   };
   return {
     name: session.key,

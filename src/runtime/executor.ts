@@ -45,6 +45,7 @@ interface StartOptions {
   spentBefore?: Amount | undefined;
 }
 
+type TurnParts = StartOptions & { turn: ActiveTurn; journal: RunJournal; meter: TurnMeter };
 type Blocked = { status: "blocked"; blocker: Blocker };
 
 export class Executor {
@@ -69,13 +70,8 @@ export class Executor {
     const { run, scope } = claimed;
     const stop = new AbortController();
     const timeout = timeoutOutcome(run, scope.language ?? config().language);
-    const turn: ActiveTurn = {
-      run,
-      stop,
-      timeout,
-      deadline: new Deadline(store, run, () => stop.abort(timeout)),
-      isCommitted: false,
-    };
+    const deadline = new Deadline(store, run, () => stop.abort(timeout));
+    const turn: ActiveTurn = { run, stop, timeout, deadline, isCommitted: false };
     options.lost?.addEventListener("abort", () => stop.abort(new StaleClaimError()));
     if (stopping.aborted || options.lost?.aborted) stop.abort(stopping.reason ?? new StaleClaimError());
     this.active.add(turn);
@@ -112,11 +108,8 @@ export class Executor {
   private async runTurn(claimed: ClaimedRun, turn: ActiveTurn, options: StartOptions): Promise<void> {
     const { store, turns } = this.deps;
     const { run, session } = claimed;
-    const {
-      deadline,
-      timeout,
-      stop: { signal },
-    } = turn;
+    const { deadline, timeout } = turn;
+    const { signal } = turn.stop;
     const meter = new TurnMeter(this.deps, claimed, { deadline, signal, spentBefore: options.spentBefore });
     const inScope = (change: Change) => store.transact(change, { lock: run.scopeId });
     const journal = await RunJournal.open(store, claimed, (tx) => meter.writePending(tx)).catch((error) =>
@@ -133,6 +126,7 @@ export class Executor {
           inScope((tx) => recordCall(tx, run, model, usage).then(() => meter.writePending(tx))),
       });
     };
+    const timeoutIf = (reason: unknown) => (reason === timeout ? timeout : undefined);
     try {
       const end = await runAgent()
         .catch((error) =>
@@ -140,23 +134,14 @@ export class Executor {
         )
         .finally(() => deadline.stop());
       if (!end || end.status === "suspended") return await journal.flush();
-      await inScope((tx) => this.commitTurn(tx, claimed, end, { turn, journal, meter, options }));
+      await inScope((tx) => this.commitTurn(tx, claimed, end, { ...options, turn, journal, meter }));
     } finally {
       await meter.flush();
     }
   }
 
-  private async commitTurn(
-    tx: Tx,
-    claimed: ClaimedRun,
-    end: TurnEnd | Blocked,
-    {
-      turn,
-      journal,
-      meter,
-      options,
-    }: { turn: ActiveTurn; journal: RunJournal; meter: TurnMeter; options: StartOptions },
-  ): Promise<void> {
+  private async commitTurn(tx: Tx, claimed: ClaimedRun, end: TurnEnd | Blocked, parts: TurnParts): Promise<void> {
+    const { turn, journal, meter, slotsAfter } = parts;
     const { config, lifecycle } = this.deps;
     const { run, scope } = claimed;
     turn.isCommitted = true;
@@ -169,7 +154,7 @@ export class Executor {
       return;
     }
     const successors: ClaimedRun[] = [];
-    const { slotsAfter } = options;
+
     const handover = slotsAfter && { takeSlot: slotsAfter(tx, run), add: (next: ClaimedRun) => successors.push(next) };
     await lifecycle.endTurn(tx, claimed, end, { journal, handover });
     // With a successor the slot is taken again, and the scope is still busy, so nobody needs to look.
@@ -186,9 +171,8 @@ export class Executor {
     if (error instanceof StaleClaimError || error instanceof Paused || isStoreFault(error)) throw error;
     if (!(error instanceof ModelsUnavailable))
       return { status: "error", error: secrets.mask(t.run.unexpected(causeOf(error))) };
-    const fails = error.reason === "unusable" && handlerOf(this.deps.runKinds, run).isInteractive;
-    return fails
-      ? { status: "error", error: error.message }
-      : { status: "blocked", blocker: { reason: error.reason, error: error.message } };
+    const { reason, message } = error;
+    const fails = reason === "unusable" && handlerOf(this.deps.runKinds, run).isInteractive;
+    return fails ? { status: "error", error: message } : { status: "blocked", blocker: { reason, error: message } };
   }
 }

@@ -41,11 +41,8 @@ export async function recoverScope(deps: RecoveryDeps, tx: Tx, scopeId: string):
   const isBlocked = left.some(({ state }) => state === "blocked");
   const downMs = tx.now - left.reduce((latest, run) => Math.max(latest, run.touchedAt), 0);
   for (const run of left) if (run.state === "waiting" && !isBlocked) await postponeRun(tx, run, downMs);
-  await requeueCrashed(
-    deps,
-    tx,
-    left.filter(({ state }) => state === "running"),
-  );
+  const running = left.filter(({ state }) => state === "running");
+  await requeueCrashed(deps, tx, running);
 }
 
 /** A crash uses no attempt, unless it keeps happening. */
@@ -78,13 +75,8 @@ export function dueAtOf({ deadlineAt, wait }: Run): number | undefined {
 export async function expireWaits(deps: RecoveryDeps, tx: Tx, scopeIds: ReadonlySet<string>): Promise<OpenRun[]> {
   const runs = await unfinishedRuns(tx.db);
   const blocked = new Set(runs.filter(({ state }) => state === "blocked").map(({ scopeId }) => scopeId));
-  const run = runs.find(
-    (one) =>
-      one.state === "waiting" &&
-      scopeIds.has(one.scopeId) &&
-      !blocked.has(one.scopeId) &&
-      (dueAtOf(one) ?? Infinity) <= tx.now,
-  );
+  const waiting = runs.filter(({ state, scopeId }) => state === "waiting" && scopeIds.has(scopeId));
+  const run = waiting.find((one) => !blocked.has(one.scopeId) && (dueAtOf(one) ?? Infinity) <= tx.now);
   if (!run) return runs;
   const byMs = excusedMs(run, runs, tx.now);
   if (byMs > 0) await postponeRun(tx, run, byMs);

@@ -78,16 +78,13 @@ export class Supervisor {
   }
 
   /** Another process may do the work. If that one goes, this one takes over. */
-  async waitFor(
-    scopeId: string,
-    { until = (isAtRest) => isAtRest, involved = new Set() }: WaitOptions = {},
-  ): Promise<void> {
+  async waitFor(scopeId: string, options: WaitOptions = {}): Promise<void> {
+    const { until = (isAtRest: boolean) => isAtRest, involved = new Set() } = options;
     const { signal } = this.shutdown;
     if (signal.aborted) return this.stop().then(() => Promise.reject(signal.reason));
     this.start();
-    return new Promise((resolve, reject) =>
-      this.waiters.add({ scopeId, until, involved: involved.add(scopeId), resolve, reject }),
-    );
+    involved.add(scopeId);
+    return new Promise((resolve, reject) => this.waiters.add({ scopeId, until, involved, resolve, reject }));
   }
 
   /** Stops every turn where it is, and lets all scopes go. */
@@ -103,10 +100,8 @@ export class Supervisor {
     else if (scopeId === undefined || error instanceof Paused || isStoreFault(error)) this.stop(error);
     else if (!this.pausing.has(scopeId)) {
       const done = this.pauseScope(scopeId, error).catch((fault) => void this.stop(fault));
-      this.pausing.set(
-        scopeId,
-        done.finally(() => this.pausing.delete(scopeId)),
-      );
+      this.pausing.set(scopeId, done);
+      done.finally(() => this.pausing.delete(scopeId));
     }
   }
 
@@ -155,10 +150,8 @@ export class Supervisor {
       this.refreshAt.set(scopeId, Date.now() + Math.max(this.timing.refreshMs, tookMs / REFRESH_SHARE));
     };
     const done = step().catch((error) => this.onFault(error, scopeId));
-    this.advancing.set(
-      scopeId,
-      done.finally(() => this.advancing.delete(scopeId)),
-    );
+    this.advancing.set(scopeId, done);
+    done.finally(() => this.advancing.delete(scopeId));
   }
 
   private async takeOver(scopeId: string, hasWork: (db: Db) => Promise<boolean> | boolean): Promise<void> {

@@ -39,9 +39,8 @@ export class Watcher {
       } catch (error) {
         if (isStoreFault(error)) throw error;
         this.refused.add(scopeId);
-        this.log.warn({ scopeId }, (t) =>
-          t.gateway.cannotTakeUp(work.name, error instanceof UserError ? error.text(t) : causeOf(error)),
-        );
+        const cause = error instanceof UserError ? error.text : () => causeOf(error);
+        this.log.warn({ scopeId }, (t) => t.gateway.cannotTakeUp(work.name, cause(t)));
         continue;
       }
       const adopt = async (tx: Tx) => (await lease.orphans(tx.db)).includes(scopeId) && lease.acquire(tx, scopeId);

@@ -41,11 +41,7 @@ export const shellUserOf = (config: Config, { scopeId, agentId, depth, settings,
 });
 
 /** Those of the `registered` tools that it has. */
-export function toolsFor(
-  config: Config,
-  registered: readonly Tool[],
-  { agentId, depth, settings }: SessionSetup,
-): Tool[] {
+export function toolsFor(config: Config, registered: readonly Tool[], { agentId, depth, settings }: SessionSetup) {
   const { forcedTool, extraTools = [], toolRestrictions } = settings;
   const given = registered.filter(({ name }) => name === forcedTool?.tool || extraTools.includes(name));
   return forcedTool

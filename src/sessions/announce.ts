@@ -32,11 +32,7 @@ const usageIn = (entries: readonly StoredEntry[]): Usage =>
   entries.flatMap(({ entry }) => ("usage" in entry && entry.usage) || []).reduce(addUsage, NO_USAGE);
 
 /** Tells the parent, the events and the threads that are bound to the child. */
-export async function announce(
-  { config, lifecycle }: Deps<"config" | "lifecycle">,
-  tx: Tx,
-  end: RunEnd,
-): Promise<void> {
+export async function announce({ config, lifecycle }: Deps<"config" | "lifecycle">, tx: Tx, end: RunEnd) {
   const { session, outcome } = end;
   if (session.parentKey === null) return;
   const text = spoken(outcomeText(outcome));
@@ -48,11 +44,8 @@ export async function announce(
   await lifecycle.post(tx, session.parentKey, message);
 }
 
-function announceOf(
-  home: Home,
-  { session, run, outcome, entries, usage = usageIn(entries) }: RunEnd,
-  now: number,
-): InboxMessage {
+function announceOf(home: Home, end: RunEnd, now: number): InboxMessage {
+  const { session, run, outcome, entries, usage = usageIn(entries) } = end;
   if (outcome.status === "success" && outcome.result === "ANNOUNCE_SKIP") return { kind: "silence" };
   const head = prompt("session/announce", {
     label: JSON.stringify(session.settings.label),
@@ -74,11 +67,7 @@ function announceOf(
 }
 
 /** Inbox messages as transcript entries. However many announces come together, they share one budget. */
-export function entriesFor(
-  messages: readonly InboxMessage[],
-  contextWindow: number | undefined,
-  fullTexts: string,
-): Entry[] {
+export function entriesFor(messages: InboxMessage[], contextWindow: number | undefined, fullTexts: string): Entry[] {
   const announces = messages.filter((message) => message.kind === "announce");
   const headBytes = announces.reduce((sum, { head }) => sum + head.length, 0);
   const share = maxBytesPerText(

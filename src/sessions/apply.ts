@@ -21,7 +21,16 @@ import { loadSessionState, loadStateOf } from "./state.ts";
 import type { InboxMessage, StoredInboxMessage } from "./store/inbox.ts";
 import { addToInbox, readInbox, removeFromInbox } from "./store/inbox.ts";
 import type { NewRun, Run } from "./store/runs.ts";
-import { childRuns, createRun, openRunOf, proxiedScopeOf, requeueRun, suspendRun, updateRun } from "./store/runs.ts";
+import {
+  childRuns,
+  createRun,
+  markEnded,
+  openRunOf,
+  proxiedScopeOf,
+  requeueRun,
+  suspendRun,
+  updateRun,
+} from "./store/runs.ts";
 import { readScope } from "./store/scopes.ts";
 import type { Send } from "./store/sends.ts";
 import { closeSends, markRead, openSend, repliesIn } from "./store/sends.ts";
@@ -88,12 +97,7 @@ export class SessionLifecycle {
   }
 
   /** Ends a run from outside its turn. */
-  async endRun(
-    tx: Tx,
-    run: Run,
-    outcome: Outcome,
-    { isSilent, usage }: Known & { isSilent?: boolean } = {},
-  ): Promise<void> {
+  async endRun(tx: Tx, run: Run, outcome: Outcome, { isSilent, usage }: Known & { isSilent?: boolean } = {}) {
     const state = await loadStateOf(tx, run);
     await this.apply(tx, state.session, onRunEnd(state, outcome, isSilent), { usage });
     tx.wake();
@@ -127,12 +131,7 @@ export class SessionLifecycle {
   }
 
   /** Stores the result of a `sessions_send` that is waiting, and lets its turn go on. */
-  async resolveSend(
-    tx: Tx,
-    run: Run,
-    callId: string,
-    result: { status: string; reply?: string; error?: string },
-  ): Promise<void> {
+  async resolveSend(tx: Tx, run: Run, callId: string, result: { status: string; reply?: string; error?: string }) {
     const text = this.deps.config().secrets.mask(JSON.stringify(result));
     await appendEntries(tx, run, [{ role: "tool", callId, text, isError: result.status === "error" }]);
     await requeueRun(tx, run);
@@ -153,13 +152,7 @@ export class SessionLifecycle {
       case "requeue":
         return requeueRun(tx, effect.run);
       case "end-run":
-        return updateRun(tx, effect.run, {
-          state: "ended",
-          wait: null,
-          outcome: encode(effect.outcome),
-          activity: null,
-          touched_at: tx.now,
-        });
+        return markEnded(tx, effect.run, effect.outcome);
       case "read":
         return this.read(tx, session, effect.run, effect.messages);
       case "discard":
@@ -172,7 +165,7 @@ export class SessionLifecycle {
         for (const send of await closeSends(tx, "id", effect.sendId)) await this.answer(tx, send, effect.outcome);
         return undefined;
       case "reply":
-        return recordReply(tx, session, effect);
+        return recordReply(tx, session, effect.text);
       case "abandon-sends":
         return closeSends(tx, "from_key", key);
       case "kill-descendants":
@@ -206,10 +199,7 @@ export class SessionLifecycle {
 
   /** An answer goes to the call that waits for it. If none does, it is passed on as a message while the chain allows. */
   private async answer(tx: Tx, send: Send, outcome: Outcome): Promise<void> {
-    const {
-      home,
-      session: { agentToAgent },
-    } = this.deps.config();
+    const { home, session: rules } = this.deps.config();
     const { session: sender, run } = await loadSessionState(tx, send.from_key);
     const isOk = outcome.status === "success";
     const text = cutWithPointer(outcomeText(outcome), MAX_REPLY_CHARS, home.fullTextsOf(sender.id));
@@ -223,7 +213,7 @@ export class SessionLifecycle {
       const notice = `${asNote(prompt("send/failed", { to: send.to_key }))}\n${asData(text)}`;
       if (send.id === send.chain_id && outcome.status !== "killed")
         await this.post(tx, sender.key, { kind: "message", text: notice });
-    } else if ((await repliesIn(tx.db, send.chain_id)) < agentToAgent.maxPingPongTurns) {
+    } else if ((await repliesIn(tx.db, send.chain_id)) < rules.agentToAgent.maxPingPongTurns) {
       const reply = { from: send.to_key, to: sender.key, text, chainId: send.chain_id, isReply: true };
       await this.post(tx, sender.key, await openSend(tx, reply));
     }

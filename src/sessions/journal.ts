@@ -87,7 +87,7 @@ export class RunJournal implements Journal {
     for (const entry of this.entries.slice(length)) {
       stored.push(await insertEntry(tx, run, session.contextFrom + stored.length, shifted(entry, session.contextFrom)));
       const isInterim = entry.role === "assistant" && entry.finish === "stop" && callsOf(entry).length > 0;
-      if (isInterim && run.kind.type === "chat") await recordReply(tx, session, { text: textOf(entry) });
+      if (isInterim && run.kind.type === "chat") await recordReply(tx, session, textOf(entry));
       if (entry.role !== "compaction") continue;
       await updateSession(tx, session.key, {
         context_from: session.contextFrom + Math.min(entry.keepFrom, this.runStart),

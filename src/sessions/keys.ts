@@ -8,7 +8,6 @@ import type { Store, Tx } from "../store/store.ts";
 import type { Caps } from "./caps.ts";
 import { unfinishedRunsIn } from "./store/runs.ts";
 import { readScope, saveScope } from "./store/scopes.ts";
-import type { Session } from "./store/sessions.ts";
 import { mainKeyOf, topSession } from "./store/sessions.ts";
 
 const KEY = /^agent:([^:]+):(.*)$/is;
@@ -19,10 +18,7 @@ export interface SessionRef {
   sessionKey?: string | undefined;
 }
 
-export function keyOf(
-  config: Config,
-  { agent, sessionKey = "main" }: SessionRef,
-): { id: string; name: string; key: string } {
+export function keyOf(config: Config, { agent, sessionKey = "main" }: SessionRef) {
   const typed = sessionKey.trim();
   const [, keyAgent, name = typed] = KEY.exec(typed) ?? [];
   const { id } = findAgent(config, (keyAgent ?? agent ?? config.defaultAgentId).toLowerCase());
@@ -34,13 +30,7 @@ export function keyOf(
  * Returns the session, and creates it if it is new. If its scope is idle, the flags of the last command are forgotten,
  * and the next work gets a budget of its own unless `caps` brings one along.
  */
-export async function ensureTopSession(
-  store: Store,
-  tx: Tx,
-  agentId: string,
-  key: string,
-  caps: Caps = {},
-): Promise<Session> {
+export async function ensureTopSession(store: Store, tx: Tx, agentId: string, key: string, caps: Caps = {}) {
   const session = await topSession(tx, agentId, key);
   const { id, owner } = await readScope(tx.db, session.scopeId);
   const isInUse = (await store.owners.isAlive(owner)) || (await unfinishedRunsIn(tx.db, id)).length > 0;

@@ -54,12 +54,8 @@ export function wakeIfReady(state: SessionState): Effect[] {
 
 /** For a run that was asleep and has just been claimed. Its own work comes before the next message. */
 export function onTurnStart(state: Running, isFirstTurn: boolean): Effect[] {
-  const {
-    session: { awaits },
-    run,
-    inbox,
-    awaitedChildren,
-  } = state;
+  const { run, inbox, awaitedChildren } = state;
+  const { awaits } = state.session;
   const hasOwnWork = !isFirstTurn && (has(inbox, "steer") || areResultsDue(state));
   const message = hasOwnWork ? undefined : nextMessage(state);
   const messages = inbox.filter((one) => one === message || one.kind === "steer" || isFromChild(one));
@@ -102,14 +98,7 @@ export function onRunEnd(state: Running, outcome: Outcome, isSilent = false): Ef
   const { session, run, inbox, sendIds } = state;
   // No sub-agent's work outlives its run, since nobody would be left to read the result.
   const closes = !isConversation(session);
-  const after: SessionState = closes
-    ? {
-        ...state,
-        session: { ...session, awaits: null },
-        inbox: inbox.filter((one) => !isFromChild(one)),
-        awaitedChildren: 0,
-      }
-    : state;
+  const closed = { session: { ...session, awaits: null }, inbox: inbox.filter((one) => !isFromChild(one)) };
   return [
     { type: "end-run", run, outcome },
     ...when(closes && outcome.status !== "success", { type: "kill-descendants" }),
@@ -117,7 +106,7 @@ export function onRunEnd(state: Running, outcome: Outcome, isSilent = false): Ef
     ...when(closes, { type: "close-session" }),
     ...sendIds.map((sendId): Effect => ({ type: "answer-send", sendId, outcome })),
     // A follow-up becomes a run before the parent is told, so that a wait for all children includes it.
-    ...wakeIfReady({ ...after, run: undefined }),
+    ...wakeIfReady({ ...state, ...(closes && closed), run: undefined }),
     { type: "report", run, outcome, isSilent },
   ];
 }

@@ -22,11 +22,7 @@ export const spoken = (text: string): string => text.trim().replace(STRAY_TOKEN,
 export const outcomeText = (outcome: Outcome): string =>
   outcome.status === "success" ? outcome.result : outcome.error;
 
-export async function recordReply(
-  tx: Tx,
-  session: Session,
-  { text, isError = false }: { text: string; isError?: boolean },
-): Promise<void> {
+export async function recordReply(tx: Tx, session: Session, text: string, { isError = false } = {}): Promise<void> {
   const reply = { sessionKey: session.key, text: spoken(text), isError };
   if (reply.text === "") return;
   recordEvent(tx, session.scopeId, { type: "reply", ...reply });

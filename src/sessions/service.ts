@@ -80,19 +80,11 @@ export class SessionService {
   }
 
   /** Posts a person's message to the session, or to the one that its chat is bound to, and returns that one's key. */
-  async send(
-    tx: Tx,
-    session: Session,
-    text: string,
-    settings?: ScopeSettings,
-  ): Promise<{ sessionKey: string; isOurs: boolean }> {
+  async send(tx: Tx, session: Session, text: string, settings?: ScopeSettings) {
     const { lifecycle } = this.deps;
-    const {
-      secrets,
-      session: { threadBindings },
-    } = this.deps.config();
+    const { secrets, session: rules } = this.deps.config();
     const isOurs = await this.acquire(tx, session, settings);
-    const binding = threadBindings.enabled ? await bindingOf(tx.db, threadOf(session), tx.now) : undefined;
+    const binding = rules.threadBindings.enabled ? await bindingOf(tx.db, threadOf(session), tx.now) : undefined;
     const bound = binding && (await readSession(tx.db, binding.session_key));
     if (bound?.isArchived) await unbind(tx, threadOf(session));
     else if (binding) await saveBinding(tx, { ...binding, active_at: tx.now });

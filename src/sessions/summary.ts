@@ -21,10 +21,8 @@ export interface SessionSummary {
   updatedAt: string;
 }
 
-export async function summarizeSession(
-  db: Db,
-  { key, agentId, depth, settings, createdAt }: Session,
-): Promise<SessionSummary> {
+export async function summarizeSession(db: Db, session: Session): Promise<SessionSummary> {
+  const { key, agentId, depth, settings, createdAt } = session;
   const run = await lastRunOf(db, key);
   const ended = depth === 0 && run?.outcome?.status !== "error" ? "idle" : (run?.outcome?.status ?? "idle");
   const capped = run?.blocker?.reason === "cap" ? "capped" : undefined;

@@ -51,6 +51,8 @@ export interface OpenTurn extends TurnInput {
   openShell(alsoBoundBy: Actor[]): Shell;
 }
 
+type OpenChain = { chain: ModelChain; close?(): Promise<void> };
+
 interface Equipment {
   tools: Tool[];
   access: Access;
@@ -90,20 +92,15 @@ export class TurnRunner {
 
     const enter = (alsoBoundBy: Actor[]) => {
       if ((!forcedTool || runtime) && !fs.existsSync(dir)) ensureWritable(dir);
-      const alsoReadable = [
-        fullTexts,
-        ...skills.map(({ file }) => path.dirname(file)),
-        environment?.alsoReadable ?? [],
-      ].flat();
+      const skillDirs = skills.map(({ file }) => path.dirname(file));
+      const alsoReadable = [fullTexts, ...skillDirs, environment?.alsoReadable ?? []].flat();
       const guarded = this.guardedPaths.get(config) ?? guardedPaths(config);
       this.guardedPaths.set(config, guarded);
       const access = accessFor(guarded, { dir, alsoReadable, isSubagent: session.depth > 0 });
-      return {
-        access,
-        shell: shells.open({ ...shellUserOf(config, setup), alsoBoundBy }, access, (text) => notice(text(t))),
-      };
+      const user = { ...shellUserOf(config, setup), alsoBoundBy };
+      return { access, shell: shells.open(user, access, (text) => notice(text(t))) };
     };
-    let [offer, chain]: [Offer?, Awaited<ReturnType<TurnRunner["chainFor"]>>?] = [];
+    let [offer, chain]: [Offer?, OpenChain?] = [];
     const runAgent = async () => {
       offer ??= await this.mcpToolsFor(input, t);
       const tools = toolsFor(config, [...registered, ...offer.tools], setup).map(observer.tool);
@@ -163,20 +160,15 @@ export class TurnRunner {
     return offer;
   }
 
-  private async chainFor(
-    input: TurnInput,
-    { observer, ...given }: Equipment,
-  ): Promise<{ chain: ModelChain; close?(): Promise<void> }> {
+  private async chainFor(input: TurnInput, { observer, ...given }: Equipment): Promise<OpenChain> {
     const { outages, agents } = this.deps;
     const config = this.deps.config();
     const { session, scope } = input;
     const { t } = given;
     const { agent, modelNames, thinking, runtime } = resolveAgent(config, { ...session, scope });
     const chainOf = (models: Model[], misconfigured: string[] = []) => {
-      const limits = {
-        outageMs: config.models.outageMinutes * 60_000,
-        contextTokens: config.agents.defaults.contextTokens,
-      };
+      const outageMs = config.models.outageMinutes * 60_000;
+      const limits = { outageMs, contextTokens: config.agents.defaults.contextTokens };
       const caller = { ...input, thinking, t, cacheKey: session.id };
       return new FallbackChain({ models, misconfigured, ...limits }, outages, caller);
     };
@@ -190,15 +182,8 @@ export class TurnRunner {
     const { forcedTool, environment } = session.settings;
     const { OutsideAgent } = await import("../acp/outside-agent.ts");
     const fullTexts = config.home.fullTextsOf(session.id);
-    const rest = {
-      config,
-      runtime,
-      env: environment?.env,
-      requiredTool: forcedTool?.tool,
-      fullTexts,
-      onOwnCall: observer.ownCall,
-    };
-    const outside = new OutsideAgent({ ...input, ...given, ...rest });
+    const rest = { config, runtime, env: environment?.env, requiredTool: forcedTool?.tool, fullTexts };
+    const outside = new OutsideAgent({ ...input, ...given, ...rest, onOwnCall: observer.ownCall });
     return { chain: chainOf([asModel(outside, outsideModelName(runtime))]), close: () => outside.close() };
   }
 }

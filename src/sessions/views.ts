@@ -30,10 +30,8 @@ export class SessionViews {
 
   /** By its whole key, or by the name that follows `agent:<id>:`. */
   async find(typed: string): Promise<Session> {
-    const {
-      config,
-      store: { db },
-    } = this.deps;
+    const { config } = this.deps;
+    const { db } = this.deps.store;
     const session =
       (await findSession(db, typed)) ?? (await findSession(db, keyOf(config(), { sessionKey: typed }).key));
     if (!session) throw new UserError((t) => t.session.unknown(typed), "missing");

@@ -30,11 +30,7 @@ export const listsOwedBy = ({ task, dependants }: Node): Source[] =>
     ? dependants.flatMap((node) => sourceFor(node.task) ?? []).filter(({ taskId }) => taskId === task.id)
     : [];
 
-export function attemptSettings(
-  config: Config,
-  project: Project,
-  node: Node,
-): Pick<SessionSettings, "attempt" | "environment"> {
+export function attemptSettings(config: Config, project: Project, node: Node): Partial<SessionSettings> {
   const { id, description, outputs = [], verify = [], outputSchema, repeatable = false, itemOf } = node.task;
   const run = commandOf(node);
   const env = itemOf && { MUSTER_ITEM: itemText(itemOf.value) };

@@ -10,7 +10,6 @@ import type { SessionLifecycle } from "../../sessions/apply.ts";
 import { startRun } from "../../sessions/apply.ts";
 import type { Handover } from "../../sessions/run-kind.ts";
 import { type Run, runsOf } from "../../sessions/store/runs.ts";
-import type { ScopeSettings } from "../../sessions/store/scopes.ts";
 import { createSession, keepMsIn } from "../../sessions/store/sessions.ts";
 import type { Db, Tx } from "../../store/store.ts";
 import { defineTool } from "../../tools/tool.ts";
@@ -32,78 +31,48 @@ export const taskFail = defineTool({
   run: async ({ reason }) => ({ text: "The attempt has ended.", ends: { status: "error", error: reason } }),
 });
 
+type StartDeps = Deps<"config" | "agents">;
+/** A project, or the draft of one. */
+export type InScope = Pick<Project, "id" | "settings">;
+
 /** If `main` may not spawn the agent, `main` plays its role. */
-function attemptSetup(
-  config: Config,
-  scopeId: string,
-  scope: ScopeSettings,
-  agentId: string,
-  model?: string,
-): SessionSetup {
+function attemptSetup(config: Config, { id, settings: scope }: InScope, agentId: string, model?: string): SessionSetup {
   const isPlayed = agentId !== "main" && !maySpawn(config.main, agentId);
-  const settings = {
-    label: "",
-    requesterId: "main",
-    model,
-    roleId: isPlayed ? agentId : undefined,
-  };
-  return { scopeId, scope, agentId: isPlayed ? "main" : agentId, depth: 1, settings };
+  const settings = { label: "", requesterId: "main", model, roleId: isPlayed ? agentId : undefined };
+  return { scopeId: id, scope, agentId: isPlayed ? "main" : agentId, depth: 1, settings };
 }
 
 /** Each distinct setting that an attempt at one of these tasks may run in. A task's `model` is not its fallback agent's. */
-export function attemptSetups(
-  config: Config,
-  scopeId: string,
-  scope: ScopeSettings,
-  tasks: readonly PlannedTask[],
-): SessionSetup[] {
+export function attemptSetups(config: Config, project: InScope, tasks: readonly PlannedTask[]): SessionSetup[] {
   const distinct = new Map<string, SessionSetup>();
   for (const { type, agentId = "main", fallbackAgentId = "main", model, onFailure } of tasks) {
     if (type === "checkpoint") continue;
-    if (type === "agent") distinct.set(`${agentId} ${model}`, attemptSetup(config, scopeId, scope, agentId, model));
+    if (type === "agent") distinct.set(`${agentId} ${model}`, attemptSetup(config, project, agentId, model));
     if (onFailure === "fallback")
-      distinct.set(`${fallbackAgentId} ${undefined}`, attemptSetup(config, scopeId, scope, fallbackAgentId));
+      distinct.set(`${fallbackAgentId} ${undefined}`, attemptSetup(config, project, fallbackAgentId));
   }
   return [...distinct.values()];
 }
 
 /** Each distinct setting in which a command of the plan may run. */
-export function commandSetups(
-  config: Config,
-  scopeId: string,
-  scope: ScopeSettings,
-  tasks: readonly PlannedTask[],
-  setup: readonly string[],
-): SessionSetup[] {
+export function commandSetups(config: Config, project: InScope, tasks: readonly PlannedTask[], hasSetup = false) {
   const agentIds = tasks.flatMap(
     ({ type, agentId = "main", fallbackAgentId = "main", onFailure, run, verify = [] }) => {
-      const hasCommands = type !== "checkpoint" && verify.length + setup.length > 0;
+      const hasCommands = type !== "checkpoint" && (hasSetup || verify.length > 0);
       return [
         ...(hasCommands || run ? [agentId] : []),
         ...(hasCommands && onFailure === "fallback" ? [fallbackAgentId] : []),
       ];
     },
   );
-  return [...new Set(agentIds)].map((agentId) => attemptSetup(config, scopeId, scope, agentId));
+  return [...new Set(agentIds)].map((agentId) => attemptSetup(config, project, agentId));
 }
 
 /** Returns whether the attempt was claimed, so that it starts with the commit. */
-export async function startAttempt(
-  deps: Deps<"config" | "agents">,
-  tx: Tx,
-  project: Project,
-  node: Node,
-  handover: Handover | undefined,
-): Promise<boolean> {
+export async function startAttempt(deps: StartDeps, tx: Tx, project: Project, node: Node, handover?: Handover) {
   const config = deps.config();
   const { task, state } = node;
-  const setup = attemptSetup(
-    config,
-    project.id,
-    project.settings,
-    agentIdOf(node),
-    state.onFallback ? undefined : task.model,
-  );
+  const setup = attemptSetup(config, project, agentIdOf(node), state.onFallback ? undefined : task.model);
   const { runTimeoutSeconds } = config.agents.defaults.subagents;
   const seconds = task.timeoutSeconds || runTimeoutSeconds || DEFAULT_TIMEOUT_SECONDS;
   const settings = {

@@ -66,10 +66,8 @@ function fitted(inputs: Input[], totalBytes: number, fullTexts: string): string 
   const rest = inputs
     .slice(shown.length)
     .map(({ text, attributes }) => `## ${attributes.task} (${attributes.agent})\n${text}`);
-  if (rest.length > 0)
-    blocks.push(
-      asNote(prompt("task/more-inputs", { count: rest.length, file: saveFullText(rest.join("\n\n"), fullTexts) })),
-    );
+  const file = rest.length > 0 && saveFullText(rest.join("\n\n"), fullTexts);
+  if (file) blocks.push(asNote(prompt("task/more-inputs", { count: rest.length, file })));
   return blocks.join("\n");
 }
 

@@ -17,23 +17,14 @@ export async function startProxyRun(config: Config, tx: Tx, scopeId: string, lab
   if (!origin || (await childRuns(tx.db, origin)).some((run) => proxiedScopeOf(run) === scopeId)) return;
   const parent = await readSession(tx.db, origin);
   const settings = { label: labelFrom(label), isClosed: true, keepMs: keepMsIn(config) };
-  const session = await createSession(
-    tx,
-    { prefix: `agent:${parent.agentId}:project` },
-    { ...parent, depth: 1, parentKey: origin, settings },
-  );
+  const child = { ...parent, depth: 1, parentKey: origin, settings };
+  const session = await createSession(tx, { prefix: `agent:${parent.agentId}:project` }, child);
   await createRun(tx, session, { kind: { type: "subagent" }, wait: { for: "scope", scopeId } });
 }
 
-export async function endProxyRuns(
-  { lifecycle }: Deps<"lifecycle">,
-  tx: Tx,
-  scopeId: string,
-  outcome: Outcome,
-  usage?: Usage,
-): Promise<void> {
+export async function endProxyRuns(deps: Deps<"lifecycle">, tx: Tx, scopeId: string, outcome: Outcome, usage?: Usage) {
   for (const run of await unfinishedRuns(tx.db))
-    if (proxiedScopeOf(run) === scopeId) await lifecycle.endRun(tx, run, outcome, { usage });
+    if (proxiedScopeOf(run) === scopeId) await deps.lifecycle.endRun(tx, run, outcome, { usage });
 }
 
 export function outcomeOf({ status, finalMessage }: ProjectFile, postscript?: string): Outcome {

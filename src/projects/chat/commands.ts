@@ -71,13 +71,8 @@ export function projectCommands(deps: DispatchDeps): SlashCommands {
         const { file } = view;
         const tally = t.report.tally(file.tasks.filter(({ status }) => status === "done").length, file.tasks.length);
         const tasks = text ? file.tasks.slice(0, 50).map((task) => `  ${task.id}: ${t.status[task.status]}`) : [];
-        blocks.push(
-          [
-            `${file.project} · ${t.projectStatus[file.status]} · ${tally}`,
-            ...tasks,
-            ...requestsOf(file, t).slice(0, 5),
-          ].join("\n"),
-        );
+        blocks.push(`${file.project} · ${t.projectStatus[file.status]} · ${tally}`);
+        blocks.push(...tasks, ...requestsOf(file, t).slice(0, 5));
       }
       return blocks.join("\n") || t.cli.noProjects;
     },

@@ -8,11 +8,8 @@ import type { Draft } from "../launch.ts";
 /** Where a project would work and what its team could not do, for the person who is to say yes. */
 export async function planCaveats(config: Config, agents: AgentChecks, draft: Draft, t: Messages): Promise<string[]> {
   const limits = new Set<string>(teamMaySearch(config) ? [] : [t.limits.noSearch]);
-  const { id, settings, plan } = draft;
-  const atWork = [
-    ...attemptSetups(config, id, settings, plan.tasks),
-    ...commandSetups(config, id, settings, plan.tasks, []),
-  ];
+  const { plan } = draft;
+  const atWork = [...attemptSetups(config, draft, plan.tasks), ...commandSetups(config, draft, plan.tasks)];
   for (const setup of atWork) {
     const sandbox = await agents.sandboxOf(setup);
     const hosts = [...(draft.settings.allowNet ?? []), ...(config.members.get(setup.agentId)?.sandbox.allowNet ?? [])];

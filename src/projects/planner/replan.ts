@@ -49,7 +49,7 @@ export async function startReplan(tx: Tx, config: Config, project: Project, node
     ? prompt("planner/replan-item", { item: headAndTail(itemText(task.itemOf.value), MAX_RESULT_CHARS) })
     : "";
   const { goal = "", language = config.language } = project.fields;
-  const setup = plannerSetup(config, project.id, project.settings, undefined);
+  const setup = plannerSetup(config, project);
   const session = await createSession(tx, { prefix: "agent:main:planner" }, setup);
   const text = prompt("planner/replan-request", {
     goal: escapeTags(goal),

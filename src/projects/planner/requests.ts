@@ -54,7 +54,8 @@ export class Requests {
     const [id, text] = [randomUUID(), config.secrets.mask(typed)];
     const { templates, warnings } = await allTemplates(config);
     const { dir, model, origin, replyTo, maxTokens, maxCostUsd, budgetId } = options;
-    const setup = plannerSetup(config, id, { model, origin, replyTo, maxTokens, maxCostUsd, budgetId }, templates);
+    const settings = { model, origin, replyTo, maxTokens, maxCostUsd, budgetId };
+    const setup = plannerSetup(config, { id, settings }, templates);
     warnings.push(...(await agents.check(setup)));
     const outline = dir && outlineOf(dir);
     const sections = [

@@ -2,8 +2,8 @@
 import { prompt } from "../../assets.ts";
 import type { Config } from "../../config/config.ts";
 import type { SessionSetup } from "../../sessions/agent-setup.ts";
-import type { ScopeSettings } from "../../sessions/store/scopes.ts";
 import { teamMaySearch } from "../../tools/web/search.ts";
+import type { InScope } from "../attempts/start.ts";
 import type { Plan } from "../plan/schema.ts";
 
 export const SUBMIT_PLAN = "submit_plan";
@@ -17,12 +17,8 @@ const stepsOf = ({ tasks }: Plan) =>
   );
 
 /** A replan has no use for templates. */
-export function plannerSetup(
-  config: Config,
-  scopeId: string,
-  scope: ScopeSettings,
-  templates: Map<string, Plan> | undefined,
-): SessionSetup {
+export function plannerSetup(config: Config, project: InScope, templates?: Map<string, Plan>): SessionSetup {
+  const { id: scopeId, settings: scope } = project;
   const listed = [...(templates ?? [])].map(
     ([name, plan]) => `- ${name}: ${plan.goal ?? ""} ${stepsOf(plan).join(", ")}`,
   );

@@ -38,7 +38,8 @@ const needed = (task: PlannedTask): PlannedTask => (task.onFailure === "skip" ? 
 /** Told now, the planner can still do without a command that could not be run. */
 function commandErrors(config: Config, scope: ScopeSettings, tasks: PlannedTask[]): LocalizedText[] {
   try {
-    for (const setup of commandSetups(config, "", plannedByMain(scope), tasks, [])) permittedActors(config, setup);
+    for (const setup of commandSetups(config, { id: "", settings: plannedByMain(scope) }, tasks))
+      permittedActors(config, setup);
     return [];
   } catch (error) {
     if (error instanceof UserError) return [error.text];

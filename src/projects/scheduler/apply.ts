@@ -29,12 +29,7 @@ export function conditionsOf(config: Config, { fields, settings }: Project, now:
 export class ProjectScheduler {
   constructor(private readonly deps: Deps<"config" | "agents" | "lifecycle" | "projectStore">) {}
 
-  async create(
-    tx: Tx,
-    fields: Omit<Project, "graph" | "version" | "phase">,
-    rows: Row[],
-    warnings: string[],
-  ): Promise<void> {
+  async create(tx: Tx, fields: Omit<Project, "graph" | "version" | "phase">, rows: Row[], warnings: string[]) {
     const project: Project = { ...fields, graph: new Graph(rows), version: 0, phase: "running" };
     const decision = this.decide(tx, project, { type: "advance" });
     await saveScope(tx, project.id, project.settings);
@@ -50,12 +45,8 @@ export class ProjectScheduler {
     const decision = this.decide(tx, project, event);
     if (decision.changes.length + decision.reshaped.size === 0) return;
     await this.execute(tx, project, decision, statusBefore, handover);
-    await projectStore.save(
-      tx,
-      project,
-      decision.changes.map(({ node }) => node.task.id),
-      decision.reshaped,
-    );
+    const changed = decision.changes.map(({ node }) => node.task.id);
+    await projectStore.save(tx, project, changed, decision.reshaped);
   }
 
   /** Changes what the project remembers. Runs that are at work keep what they began with. */
@@ -91,19 +82,14 @@ export class ProjectScheduler {
     return decide(project.graph, event, conditionsOf(this.deps.config(), project, tx.now));
   }
 
-  private async execute(
-    tx: Tx,
-    project: Project,
-    { changes, commands }: Decision,
-    statusBefore: ProjectStatus,
-    handover?: Handover,
-  ): Promise<void> {
+  private async execute(tx: Tx, project: Project, decision: Decision, was: ProjectStatus, handover?: Handover) {
+    const { changes, commands } = decision;
     const { graph, fields } = project;
     const config = this.deps.config();
     const events = changes.flatMap((change) => (graph.nodes.has(change.node.task.id) && taskEventOf(change)) || []);
     const reportsProgress =
       (fields.level === "L" || fields.level === "XL") && changes.some(({ to }) => to.status === "done");
-    if (graph.status !== statusBefore) events.push({ type: "project", status: graph.status });
+    if (graph.status !== was) events.push({ type: "project", status: graph.status });
     else if (reportsProgress)
       events.push({ type: "progress", finished: graph.count("done", "skipped"), total: graph.nodes.size });
 
@@ -113,11 +99,8 @@ export class ProjectScheduler {
       if (type === "stop") await stopAttempt(tx, this.deps.lifecycle, project, node);
       else if (type === "replan") await startReplan(tx, config, project, node);
       else if (await startAttempt(this.deps, tx, project, node, direct)) {
-        const started = this.decide(tx, project, {
-          type: "started",
-          taskId: node.task.id,
-          generation: node.state.generation,
-        });
+        const attempt = { taskId: node.task.id, generation: node.state.generation };
+        const started = this.decide(tx, project, { type: "started", ...attempt });
         events.push(...started.changes.flatMap((change) => taskEventOf(change) ?? []));
       }
     }

@@ -62,8 +62,8 @@ export function chatCommands(deps: SpawnDeps): SlashCommands {
 
     async agents(_, { caller, t }) {
       const bound = await boundTo(store.db, caller);
-      const board = await childSummaries(store.db, await requesterKeyOf(store.db, caller));
-      return `${summariesText(board, t)}\n${t.slash.focused(bound?.settings.label ?? caller.key)}`;
+      const children = await childSummaries(store.db, await requesterKeyOf(store.db, caller));
+      return `${summariesText(children, t)}\n${t.slash.focused(bound?.settings.label ?? caller.key)}`;
     },
 
     session: (text, context) =>

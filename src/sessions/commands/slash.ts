@@ -30,12 +30,7 @@ export function firstWord(text: string): [word: string, rest: string] {
 export const isSlashCommand = (text: string): boolean => /^\s*[/／][a-z]+(\s|$)/i.test(text);
 
 /** Runs the command that the first word names. `prefix` is what a person types before that word. */
-export function runSlash(
-  commands: SlashCommands,
-  prefix: string,
-  text: string,
-  context: SlashContext,
-): Promise<string> {
+export function runSlash(commands: SlashCommands, prefix: string, text: string, context: SlashContext) {
   const [word, rest] = firstWord(text);
   const command = new Map(Object.entries(commands)).get(word.toLowerCase());
   if (command) return command(rest, context);
@@ -55,18 +50,18 @@ export function summaryLine({ label, taskName, agentId, state, runId }: SessionS
   return [name, agentId, t.standing[state], runId?.slice(0, 8)].filter(Boolean).join(" · ");
 }
 
-export const summariesText = (board: SessionSummary[], t: Messages): string =>
-  board.map((card, index) => `${index + 1}. ${summaryLine(card, t)}`).join("\n") || t.slash.noChildren;
+export const summariesText = (listed: SessionSummary[], t: Messages): string =>
+  listed.map((child, index) => `${index + 1}. ${summaryLine(child, t)}`).join("\n") || t.slash.noChildren;
 
 /** A child by its number in the list, its run id or the start of that, or its name or any part of that. */
 export async function findChild(db: Db, parentKey: string, typed: string): Promise<Session> {
-  const board = await childSummaries(db, parentKey);
+  const listed = await childSummaries(db, parentKey);
   const wanted = typed.normalize("NFKC").toLowerCase();
   const namesOf = ({ label, taskName = "", sessionKey }: SessionSummary) =>
     [label, taskName, sessionKey].map((name) => name.normalize("NFKC").toLowerCase());
-  const isWhole = (card: SessionSummary) => namesOf(card).includes(wanted);
-  const isPart = (card: SessionSummary) =>
-    namesOf(card)
+  const isWhole = (child: SessionSummary) => namesOf(child).includes(wanted);
+  const isPart = (child: SessionSummary) =>
+    namesOf(child)
       .slice(0, 2)
       .some((name) => name.includes(wanted));
   const number = /^#?(\d{1,3})$/.exec(wanted)?.[1];
@@ -82,15 +77,15 @@ export async function findChild(db: Db, parentKey: string, typed: string): Promi
 
   // A wrong number must not happen to match an id, and an id must not get in the way of a name.
   const ways = number
-    ? [board.filter((_, index) => index + 1 === Number(number)), board.filter(isWhole)]
-    : [board, archived].flatMap((cards) => [cards.filter(isWhole), cards.filter(isPart), cards.filter(isPrefix)]);
+    ? [listed.filter((_, index) => index + 1 === Number(number)), listed.filter(isWhole)]
+    : [listed, archived].flatMap((some) => [some.filter(isWhole), some.filter(isPart), some.filter(isPrefix)]);
   const matches = (wanted && ways.find(({ length }) => length > 0)) || [];
   if (matches[0] && matches.length === 1) return readSession(db, matches[0].sessionKey);
   throw new UserError((t) => {
-    if (matches.length === 0) return t.slash.noSuchChild(typed, summariesText(board, t));
+    if (matches.length === 0) return t.slash.noSuchChild(typed, summariesText(listed, t));
     return t.slash.ambiguous(
       typed,
-      matches.map((card) => `${board.indexOf(card) + 1 || "-"}. ${summaryLine(card, t)}`).join("\n"),
+      matches.map((child) => `${listed.indexOf(child) + 1 || "-"}. ${summaryLine(child, t)}`).join("\n"),
     );
   });
 }

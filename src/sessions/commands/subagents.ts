@@ -48,11 +48,8 @@ export function subagentsCommand(deps: SpawnDeps): SlashCommand {
       return commit(async (tx) => {
         const child = await findChild(tx.db, caller.key, target);
         await lifecycle.requireWritable(tx.db, child);
-        await lifecycle.post(
-          tx,
-          child.key,
-          kind === "steer" ? steerOf(message) : { kind: "message", text: message, announces: true },
-        );
+        const followUp = { kind: "message", text: message, announces: true } as const;
+        await lifecycle.post(tx, child.key, kind === "steer" ? steerOf(message) : followUp);
         return t.slash.sent(child.settings.label);
       });
     };
@@ -62,11 +59,13 @@ export function subagentsCommand(deps: SpawnDeps): SlashCommand {
 
     async info(text, { caller, t }) {
       const child = await findChild(store.db, caller.key, text.replace(/^["“]|["”]$/g, ""));
-      const [card, run] = [await summarizeSession(store.db, child), await lastRunOf(store.db, child.key)];
+      const [summary, run] = [await summarizeSession(store.db, child), await lastRunOf(store.db, child.key)];
       const said = run?.outcome && outcomeText(run.outcome);
-      const spent = `${durationText(card.runTimeMs)} · ${usageText(await usageOfSession(store.db, child), t)}`;
-      const facts = t.slash.info(child.key, card.runId ?? "", config().home.transcriptOf(child.agentId, child.id));
-      return [summaryLine(card, t), spent, facts, said && headAndTail(spoken(said), 2000)].filter(Boolean).join("\n");
+      const spent = `${durationText(summary.runTimeMs)} · ${usageText(await usageOfSession(store.db, child), t)}`;
+      const facts = t.slash.info(child.key, summary.runId ?? "", config().home.transcriptOf(child.agentId, child.id));
+      return [summaryLine(summary, t), spent, facts, said && headAndTail(spoken(said), 2000)]
+        .filter(Boolean)
+        .join("\n");
     },
 
     async log(text, { caller, t }) {

@@ -28,20 +28,14 @@ export async function addressesBoundTo({ db, now }: Tx, sessionKey: string): Pro
   );
 }
 
-export function bind(
-  tx: Tx,
-  { session }: Config,
-  thread: string,
-  address: ChannelAddress | undefined,
-  sessionKey: string,
-): Promise<void> {
+export function bind(tx: Tx, { session }: Config, thread: string, address: ChannelAddress | undefined, key: string) {
   const { idleHours, maxAgeHours } = session.threadBindings;
   const limits = { idle_ms: Math.round(idleHours * HOUR_MS), max_age_ms: Math.round(maxAgeHours * HOUR_MS) };
   const times = { bound_at: tx.now, active_at: tx.now };
   return saveBinding(tx, {
     thread,
     address: address ? encode(address) : null,
-    session_key: sessionKey,
+    session_key: key,
     ...times,
     ...limits,
   });

@@ -15,6 +15,7 @@ import { decode, encode } from "../../store/json.ts";
 import { only, prepared } from "../../store/prepared.ts";
 import type { Tables } from "../../store/schema.ts";
 import type { Db, Tx } from "../../store/store.ts";
+import type { Outcome } from "../../tools/tool.ts";
 import type { RunKind } from "../run-kind.ts";
 import type { Session } from "./sessions.ts";
 
@@ -85,11 +86,8 @@ export interface NewRun {
   isClaimed?: boolean;
 }
 
-export async function createRun(
-  tx: Tx,
-  session: Session,
-  { kind, taskId = null, wait, isClaimed }: NewRun,
-): Promise<Run> {
+export async function createRun(tx: Tx, session: Session, fields: NewRun): Promise<Run> {
+  const { kind, taskId = null, wait, isClaimed } = fields;
   const { timeoutMs = null } = session.settings;
   const state = isClaimed ? "running" : wait?.for === "scope" ? "waiting" : "queued";
   const rows = await insertRun(tx.db, {
@@ -135,11 +133,7 @@ export const openRunsOf = (rows: Awaited<ReturnType<typeof selectAllOpen>>): Ope
   rows
     .sort((a, b) => a.position - b.position)
     .map((row) =>
-      Object.assign(runOf(row), {
-        owner: row.owner,
-        isPaused: row.paused === 1,
-        sharesSlots: Boolean(row.shares_slots),
-      }),
+      Object.assign(runOf(row), { owner: row.owner, isPaused: row.paused === 1, sharesSlots: !!row.shares_slots }),
     );
 
 /** The queue: every run of the home that has not ended. */
@@ -208,24 +202,11 @@ export const childRuns = async (db: Db, parentKey: string): Promise<Run[]> =>
 export const awaitedRuns = async (db: Db, parentKey: string): Promise<Run[]> =>
   (await childRuns(db, parentKey)).filter(({ kind }) => kind.type === "subagent");
 
-const changeRun = prepared(
-  (
-    db,
-    {
-      id,
-      wasClaim,
-      wasState,
-      ...change
-    }: Updateable<Tables["runs"]> & { id: string; wasClaim: number; wasState: Run["state"] },
-  ) =>
-    db
-      .updateTable("runs")
-      .set(change)
-      .where("id", "=", id)
-      .where("claim", "=", wasClaim)
-      .where("state", "=", wasState)
-      .returning("id"),
-);
+type FencedChange = Updateable<Tables["runs"]> & { id: string; wasClaim: number; wasState: Run["state"] };
+const changeRun = prepared((db, { id, wasClaim, wasState, ...change }: FencedChange) => {
+  const run = db.updateTable("runs").set(change).where("id", "=", id);
+  return run.where("claim", "=", wasClaim).where("state", "=", wasState).returning("id");
+});
 
 /** Changes a run if it is still as `run` says, and otherwise throws `StaleClaimError`. A new state voids its job. */
 export async function updateRun(tx: Tx, run: Run, change: Updateable<Tables["runs"]>): Promise<void> {
@@ -235,11 +216,8 @@ export async function updateRun(tx: Tx, run: Run, change: Updateable<Tables["run
 }
 
 /** The clock stands still in the queue: the deadline moves by the time spent there. */
-export async function claimRun(
-  tx: Tx,
-  run: Run,
-  { claim, jobId } = { claim: run.claim + 1, jobId: run.jobId },
-): Promise<Run> {
+export async function claimRun(tx: Tx, run: Run, job?: { claim: number; jobId: string }): Promise<Run> {
+  const { claim, jobId } = job ?? { claim: run.claim + 1, jobId: run.jobId };
   const leftMs = run.deadlineAt === null ? run.timeoutMs : run.deadlineAt - run.touchedAt;
   const deadlineAt = leftMs === null ? null : tx.now + leftMs;
   const startedAt = run.startedAt ?? tx.now;
@@ -264,6 +242,9 @@ export async function suspendRun(tx: Tx, run: Run, wait: Wait): Promise<void> {
   await updateRun(tx, run, { state: "waiting", wait: encode(wait), deadline_at, touched_at: tx.now });
   tx.wake();
 }
+
+export const markEnded = (tx: Tx, run: Run, outcome: Outcome): Promise<void> =>
+  updateRun(tx, run, { state: "ended", wait: null, outcome: encode(outcome), activity: null, touched_at: tx.now });
 
 export async function requeueRun(tx: Tx, run: Run): Promise<void> {
   const sleptMs = run.state === "waiting" ? sleptSince(run.touchedAt) : 0;

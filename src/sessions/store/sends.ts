@@ -6,7 +6,6 @@ import { prompt } from "../../assets.ts";
 import { prepared } from "../../store/prepared.ts";
 import type { Tables } from "../../store/schema.ts";
 import type { Db, Tx } from "../../store/store.ts";
-import type { InboxMessage } from "./inbox.ts";
 
 export type Send = Tables["sends"];
 
@@ -19,20 +18,14 @@ interface Sending {
 }
 
 /** Records the send, and returns the message to post. */
-export async function openSend(
-  tx: Tx,
-  { from, to, text, chainId, isReply }: Sending,
-): Promise<Extract<InboxMessage, { kind: "send" }>> {
+export async function openSend(tx: Tx, { from, to, text, chainId, isReply }: Sending) {
   const id = randomUUID();
   await tx.db
     .insertInto("sends")
     .values({ id, chain_id: chainId ?? id, from_key: from, to_key: to, is_open: 1 })
     .execute();
-  return {
-    kind: "send",
-    sendId: id,
-    text: `${asNote(prompt(isReply ? "send/reply" : "send/message", { from }))}\n${asData(text)}`,
-  };
+  const note = asNote(prompt(isReply ? "send/reply" : "send/message", { from }));
+  return { kind: "send", sendId: id, text: `${note}\n${asData(text)}` } as const;
 }
 
 export async function markRead(tx: Tx, sendId: string, runId: string): Promise<void> {
@@ -47,13 +40,8 @@ export const openSendsReadBy = (db: Db, runId: string): Promise<Send[]> => selec
 
 /** Returns those that were open. */
 export function closeSends({ db }: Tx, column: "id" | "from_key", value: string): Promise<Send[]> {
-  return db
-    .updateTable("sends")
-    .set({ is_open: 0 })
-    .where(column, "=", value)
-    .where("is_open", "=", 1)
-    .returningAll()
-    .execute();
+  const open = db.updateTable("sends").where(column, "=", value).where("is_open", "=", 1);
+  return open.set({ is_open: 0 }).returningAll().execute();
 }
 
 /** The chain that a run is part of, if a send or a reply started one of its turns. */

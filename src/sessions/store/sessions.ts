@@ -81,11 +81,7 @@ const changeSession = prepared((db, { key, ...change }: Updateable<Tables["sessi
 );
 
 /** The key is `prefix` and the session's id, unless a whole key is given. */
-export async function createSession(
-  tx: Tx,
-  naming: { prefix: string } | { key: string },
-  fields: NewSession,
-): Promise<Session> {
+export async function createSession(tx: Tx, naming: { prefix: string } | { key: string }, fields: NewSession) {
   const { scopeId, agentId, depth, settings, parentKey = null } = fields;
   const id = randomUUID();
   const key = "key" in naming ? naming.key : `${naming.prefix}:${id}`;
@@ -116,11 +112,8 @@ export async function topSession(tx: Tx, agentId: string, key: string): Promise<
   if (existing) return existing;
   const scopeId = randomUUID();
   await saveScope(tx, scopeId, {});
-  return createSession(
-    tx,
-    { key },
-    { scopeId, agentId, depth: 0, settings: { label: key.split(":").slice(2).join(":") } },
-  );
+  const label = key.split(":").slice(2).join(":");
+  return createSession(tx, { key }, { scopeId, agentId, depth: 0, settings: { label } });
 }
 
 export async function findSession(db: Db, key: string): Promise<Session | undefined> {
@@ -144,13 +137,8 @@ export async function updateSession(tx: Tx, key: string, change: Updateable<Tabl
 
 /** Oldest first, the archived ones too. */
 export async function childSessions(db: Db, parentKey: string): Promise<Session[]> {
-  const rows = await db
-    .selectFrom("sessions")
-    .selectAll()
-    .where("parent_key", "=", parentKey)
-    .orderBy("position")
-    .execute();
-  return rows.map(sessionOf);
+  const children = db.selectFrom("sessions").selectAll().where("parent_key", "=", parentKey);
+  return (await children.orderBy("position").execute()).map(sessionOf);
 }
 
 /** Each comes before its own children. */

@@ -68,10 +68,7 @@ export async function forkTranscript(tx: Tx, fromId: string, toId: string): Prom
   const rows = entriesOf(tx.db, fromId)
     .select([sql.val(toId).as("session_id"), "position", "run_id", "at", "entry"])
     .where("position", "<", length);
-  await tx.db
-    .insertInto("entries")
-    .columns(["session_id", "position", "run_id", "at", "entry"])
-    .expression(rows)
-    .execute();
+  const into = tx.db.insertInto("entries").columns(["session_id", "position", "run_id", "at", "entry"]);
+  await into.expression(rows).execute();
   return length;
 }

@@ -45,11 +45,8 @@ const input = z.object({
     .describe(`How long to wait for the reply (${DEFAULT_WAIT_SECONDS}). 0 does not wait`),
 });
 
-async function targetOf(
-  deps: Deps<"config" | "store">,
-  caller: Caller,
-  { sessionKey, label, agentId }: z.output<typeof input>,
-) {
+async function targetOf(deps: Deps<"config" | "store">, caller: Caller, given: z.output<typeof input>) {
+  const { sessionKey, label, agentId } = given;
   const agent = agentId === undefined ? undefined : findAgent(deps.config(), agentId.trim().toLowerCase());
   if (sessionKey)
     return (await locate(deps, caller, sessionKey)) ?? mistaken(prompt("session/unknown", { name: sessionKey }));
@@ -93,13 +90,8 @@ export function sendTool(deps: Deps<"config" | "store" | "lifecycle">): Tool {
         const limit = config().session.agentToAgent.maxPingPongTurns;
         if (chainId && (await repliesIn(tx.db, chainId)) >= limit)
           return forbidden(prompt("send/chain-over", { limit }));
-        const session = await ensureTopSession(
-          store,
-          tx,
-          target.agentId,
-          target.key,
-          capsOf(deps.config(), caller.scope),
-        );
+        const caps = capsOf(config(), caller.scope);
+        const session = await ensureTopSession(store, tx, target.agentId, target.key, caps);
         const reason = await lifecycle.whyNotWritable(tx.db, session);
         if (reason) return (reason === "full" ? forbidden : mistaken)(prompt(`send/${reason}`));
 
@@ -109,13 +101,8 @@ export function sendTool(deps: Deps<"config" | "store" | "lifecycle">): Tool {
         if (waitMs === 0) return { status: "accepted", sessionKey: session.key };
         if (await isWaitingFor(tx.db, session.key, caller.key))
           return { status: "timeout", error: prompt("send/crossed") };
-        await suspendRun(tx, run, {
-          for: "reply",
-          sendId: message.sendId,
-          callId,
-          from: session.key,
-          until: tx.now + waitMs,
-        });
+        const until = tx.now + waitMs;
+        await suspendRun(tx, run, { for: "reply", sendId: message.sendId, callId, from: session.key, until });
         return undefined;
       };
     },

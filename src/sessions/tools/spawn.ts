@@ -46,6 +46,7 @@ export const spawnInput = z.object({
   tools: z.object({ allow: names, deny: names }).optional(),
 });
 export type SpawnDeps = Deps<"config" | "store" | "agents" | "lifecycle">;
+type Spawn = (tx: Tx) => Promise<Answer>;
 export type SpawnInput = z.output<typeof spawnInput>;
 
 export const labelFrom = (text: string): string =>
@@ -73,12 +74,7 @@ function childSetup(config: Config, requester: Caller, agentId: string, input: S
 }
 
 /** The thread is opened through the outbox, so a spawn never waits for a channel. What the child says queues behind it. */
-async function openThread(
-  tx: Tx,
-  config: Config,
-  at: ChannelAddress,
-  { key, scopeId, settings }: Session,
-): Promise<void> {
+async function openThread(tx: Tx, config: Config, at: ChannelAddress, { key, scopeId, settings }: Session) {
   const address = { ...at, threadFor: key };
   await post(tx, address, { threadName: settings.label }, scopeId);
   await post(tx, address, { text: messagesIn(config.language).slash.focused(settings.label) }, scopeId);
@@ -86,22 +82,14 @@ async function openThread(
 }
 
 /** Checks a spawn. Returns a refusal, or what to commit, which checks the limit again since only then is it certain. */
-export async function prepareSpawn(
-  deps: SpawnDeps,
-  requester: Caller,
-  given: SpawnInput,
-): Promise<Answer | ((tx: Tx) => Promise<Answer>)> {
+export async function prepareSpawn(deps: SpawnDeps, requester: Caller, given: SpawnInput): Promise<Answer | Spawn> {
   const { agents, lifecycle } = deps;
   const config = deps.config();
   const agent = findAgent(config, given.agentId?.trim().toLowerCase() ?? requester.agentId);
   const asker = findAgent(config, requester.agentId);
   if (agent !== asker && !maySpawn(asker, agent.id)) {
-    return forbidden(
-      prompt("spawn/not-allowed", {
-        id: agent.id,
-        allowed: [...new Set([asker.id, ...asker.subagents.allowAgents])].join(", "),
-      }),
-    );
+    const allowed = [...new Set([asker.id, ...asker.subagents.allowAgents])].join(", ");
+    return forbidden(prompt("spawn/not-allowed", { id: agent.id, allowed }));
   }
   const { chat } = requester.settings;
   const threadsAt = config.session.threadBindings.enabled ? chat?.threadsAt : undefined;
@@ -119,11 +107,8 @@ export async function prepareSpawn(
     const limit = config.agents.defaults.subagents.maxChildrenPerAgent;
     if (!(await lifecycle.hasRoom(tx.db, requester.key))) return forbidden(prompt("spawn/too-many", { limit }));
     const path = requester.depth === 0 ? "" : requester.key.replace(/^agent:[^:]+/, "");
-    const session = await createSession(
-      tx,
-      { prefix: `agent:${agent.id}${path}:subagent` },
-      { ...child, parentKey: requester.key },
-    );
+    const prefix = `agent:${agent.id}${path}:subagent`;
+    const session = await createSession(tx, { prefix }, { ...child, parentKey: requester.key });
     if (input.thread && chat && threadsAt) await openThread(tx, config, { ...chat.address, to: threadsAt }, session);
     const position = input.context === "fork" ? await forkTranscript(tx, requester.id, session.id) : 0;
     const facts = [
