@@ -1,5 +1,5 @@
 // The enabled bots and webhook. An entry under `accounts` overrides its channel's keys.
-import type { LocalizedText, Messages } from "../i18n/messages.ts";
+import type { LocalizedText } from "../i18n/messages.ts";
 import type { Environment } from "./home.ts";
 import type { Notify } from "./operations-schema.ts";
 import type { Settings } from "./schema.ts";
@@ -27,32 +27,27 @@ export interface Account {
 
 const bareId = (listed: string) => listed.replace(/^(tg|telegram|discord|user):|^<@!?|>$/gi, "");
 
-export function accountsOf({ channels }: Settings, env: Environment): Account[] {
-  const bots = (["discord", "telegram"] as const).flatMap((channel) => {
-    const shared = channels[channel];
-    if (!shared || shared.enabled === false) return [];
-    const tokenOf = (entry: { token?: string; botToken?: string; enabled?: boolean }) => entry.token ?? entry.botToken;
-    const listed = Object.entries(shared.accounts ?? {});
-    const variable = TOKEN_VARIABLES[channel];
-    const hasOwn = listed.length === 0 || tokenOf(shared) || env[variable];
-    return [...new Map([...(hasOwn ? [[DEFAULT_ACCOUNT, {}] as const] : []), ...listed])].flatMap(
-      ([id, own]): Account[] => {
-        const entry = { guilds: undefined, groups: undefined, ...shared, ...own };
-        const fallback = id === DEFAULT_ACCOUNT ? (tokenOf(shared) ?? env[variable] ?? `\${${variable}}`) : "";
-        const account = {
-          channel,
-          id,
-          key: `channels.${channel}${shared.accounts?.[id] ? `.accounts.${id}` : ""}`,
-          token: tokenOf(own) ?? fallback,
-          apiRoot: entry.apiRoot,
-          headers: {},
-          allowFrom: (entry.allowFrom ?? []).map(bareId),
-          rooms: entry.guilds ?? entry.groups ?? {},
-        };
-        return entry.enabled === false ? [] : [account];
-      },
-    );
+function botsOf(channel: "discord" | "telegram", channels: Settings["channels"], env: Environment): Account[] {
+  const shared = channels[channel];
+  if (!shared || shared.enabled === false) return [];
+  const tokenOf = (entry: { token?: string; botToken?: string; enabled?: boolean }) => entry.token ?? entry.botToken;
+  const listed = Object.entries(shared.accounts ?? {});
+  const variable = TOKEN_VARIABLES[channel];
+  const hasDefault = listed.length === 0 || tokenOf(shared) || env[variable];
+  const defaultToken = tokenOf(shared) ?? env[variable] ?? `\${${variable}}`;
+  return [...new Map([...(hasDefault ? [[DEFAULT_ACCOUNT, {}] as const] : []), ...listed])].flatMap(([id, own]) => {
+    const entry = { guilds: undefined, groups: undefined, ...shared, ...own };
+    if (entry.enabled === false) return [];
+    const key = `channels.${channel}${shared.accounts?.[id] ? `.accounts.${id}` : ""}`;
+    const token = tokenOf(own) ?? (id === DEFAULT_ACCOUNT ? defaultToken : "");
+    const allowFrom = (entry.allowFrom ?? []).map(bareId);
+    const rooms = entry.guilds ?? entry.groups ?? {};
+    return [{ channel, id, key, token, apiRoot: entry.apiRoot, headers: {}, allowFrom, rooms }];
   });
+}
+
+export function accountsOf({ channels }: Settings, env: Environment): Account[] {
+  const bots = [...botsOf("discord", channels, env), ...botsOf("telegram", channels, env)];
   const { webhook } = channels;
   if (!webhook || webhook.enabled === false) return bots;
   const { url = "", headers = {} } = webhook;
@@ -69,32 +64,22 @@ export function findAccount(accounts: readonly Account[], channel: string, id?: 
 export const bareTarget = (typed: string): string => typed.replace(/^(channel|group|tg|telegram|discord):/i, "");
 
 export function targetsIn({ telegram, discord }: Notify = {}): { channel: Channel; to: string }[] {
-  return [
-    ...(telegram?.enabled && telegram.chatId
-      ? [{ channel: "telegram", to: bareTarget(telegram.chatId) } as const]
-      : []),
-    ...(discord?.enabled && discord.channelId
-      ? [{ channel: "discord", to: bareTarget(discord.channelId) } as const]
-      : []),
-  ];
+  const targets: { channel: Channel; to: string }[] = [];
+  if (telegram?.enabled && telegram.chatId) targets.push({ channel: "telegram", to: bareTarget(telegram.chatId) });
+  if (discord?.enabled && discord.channelId) targets.push({ channel: "discord", to: bareTarget(discord.channelId) });
+  return targets;
 }
 
 /** Warns of settings that have no effect. */
 export function channelWarnings({ bindings, team }: Settings, accounts: readonly Account[]): LocalizedText[] {
   const targets = [team.main, ...Object.values(team.agents)].flatMap((member) => targetsIn(member?.notify));
   const off = new Set(targets.map(({ channel }) => channel).filter((channel) => !findAccount(accounts, channel)));
-  const foreign = new Set(
-    bindings.map(({ match }) => match.channel).filter((name) => !Object.hasOwn(TOKEN_VARIABLES, name)),
-  );
+  const foreign = bindings.map(({ match }) => match.channel).filter((name) => !Object.hasOwn(TOKEN_VARIABLES, name));
   const isSummaryLost = team.dailySummary?.enabled && targets.length === 0 && !findAccount(accounts, "webhook");
-  return [
-    ...(isSummaryLost ? [(t: Messages) => t.cron.summaryUnheard] : []),
-    ...accounts.flatMap(({ key, allowFrom }) =>
-      allowFrom
-        .filter((id) => !/^\d+$/.test(id))
-        .map<LocalizedText>((id) => (t) => t.channel.notAnId(`${key}.allowFrom`, id)),
-    ),
-    ...[...off].map<LocalizedText>((channel) => (t) => t.channel.targetIsOff(channel)),
-    ...[...foreign].map<LocalizedText>((name) => (t) => t.channel.foreignBinding(name)),
-  ];
+  const warnings: LocalizedText[] = isSummaryLost ? [(t) => t.cron.summaryUnheard] : [];
+  for (const { key, allowFrom } of accounts)
+    for (const id of allowFrom) if (!/^\d+$/.test(id)) warnings.push((t) => t.channel.notAnId(`${key}.allowFrom`, id));
+  for (const channel of off) warnings.push((t) => t.channel.targetIsOff(channel));
+  for (const name of new Set(foreign)) warnings.push((t) => t.channel.foreignBinding(name));
+  return warnings;
 }

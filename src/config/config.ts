@@ -49,36 +49,26 @@ export class BrokenConfig extends UserError {
   }
 }
 
-function configuredSecrets(
-  { tools, models, channels, mcp }: Settings,
-  agents: Agent[],
-  tokens: (string | undefined)[],
-  env: Environment,
-): (string | undefined)[] {
+function configuredSecrets(settings: Settings, agents: Agent[], tokens: (string | undefined)[], env: Environment) {
+  const { tools, models, channels, mcp } = settings;
   const [providers, servers] = [Object.values(models.providers), Object.values(mcp.servers)];
-  const headers = [...providers, channels.webhook, ...servers].flatMap((server) =>
-    Object.entries(server?.headers ?? {}),
-  );
+  const headers = [...providers, channels.webhook, ...servers].flatMap((one) => Object.entries(one?.headers ?? {}));
   const peers = [...servers, ...agents.flatMap(({ runtime }) => runtime ?? [])];
   const variables = peers.flatMap((peer) => Object.entries(peer.env));
   const flagged = peers.flatMap(({ args }) => args.map((_, index) => secretArgument(args, index)));
   const queries = servers.flatMap(({ url = "" }) => [...(URL.parse(url)?.searchParams ?? [])]);
-  const named = [...headers, ...variables, ...queries].map(([name, value]) =>
-    isSecretField(name) ? value?.replace(/^\w+ /, "") : undefined,
-  );
+  const secretFields = [...headers, ...variables, ...queries].filter(([name]) => isSecretField(name));
+  const named = secretFields.map(([, value]) => value?.replace(/^\w+ /, ""));
   const written = [tools.web.search.apiKey, ...providers.map(({ apiKey }) => apiKey), ...named, ...flagged, ...tokens];
-  return [
-    ...written.map((value) => value && expandVariables(value, env)),
-    ...(tools.exec.passEnv ?? []).map((name) => ownValue(env, name)),
-  ];
+  const passed = (tools.exec.passEnv ?? []).map((name) => ownValue(env, name));
+  return [...written.map((value) => value && expandVariables(value, env)), ...passed];
 }
 
 function parseSettings(document: unknown, file: string): { settings: Settings; warnings: LocalizedText[] } {
-  const refuse = (errors: LocalizedText[]) =>
-    new BrokenConfig(
-      (t) => t.config.invalid(file, localizeAll(errors, t)),
-      language.safeParse(isMap(document) && document.language).data,
-    );
+  const refuse = (errors: LocalizedText[]) => {
+    const asked = language.safeParse(isMap(document) && document.language).data;
+    return new BrokenConfig((t) => t.config.invalid(file, localizeAll(errors, t)), asked);
+  };
   const parsed = parse(settingsSchema, document);
   if ("errors" in parsed) throw refuse(parsed.errors);
   const settings = parsed.value;
@@ -97,10 +87,8 @@ export const savedVariables = ({ envFile }: Home): Environment =>
 /** With a `draft`, the config as it would be if muster.json held that text. */
 export async function loadConfig(processEnv: Environment, draft?: string): Promise<Config> {
   const home = homeAt(processEnv);
-  const env = {
-    ...savedVariables(home),
-    ...Object.fromEntries(Object.entries(processEnv).filter(([, value]) => value)),
-  };
+  const nonEmpty = Object.entries(processEnv).filter(([, value]) => value);
+  const env = { ...savedVariables(home), ...Object.fromEntries(nonEmpty) };
   const { document, files } =
     draft || fs.existsSync(home.configFile) ? await readWithIncludes(home, env, draft) : { files: [] };
   const { settings, warnings } = parseSettings(fill(document, env), home.configFile);
@@ -117,12 +105,8 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
     settings.gateway.auth.token ?? (fs.existsSync(home.tokenFile) ? readText(home.tokenFile).trim() : undefined);
   const storeUrl =
     (env.MUSTER_STORE_URL ?? (settings.store.url && requireExpanded(settings.store.url, env)))?.trim() || undefined;
-  const tokens = [
-    gatewayToken,
-    ...passwordsIn(storeUrl),
-    ...accounts.map(({ token }) => token),
-    ...agentKeys.map(({ key }) => key),
-  ];
+  const keys = [...accounts.map(({ token }) => token), ...agentKeys.map(({ key }) => key)];
+  const tokens = [gatewayToken, ...passwordsIn(storeUrl), ...keys];
   const secrets = new Secrets(env, configuredSecrets(settings, [...members.values()], tokens, env));
   const passed = (settings.tools.exec.passEnv ?? []).map((name) => [name, ownValue(env, name)]);
   const commandEnv = { ...secrets.withhold(processEnv), ...Object.fromEntries(passed) };
@@ -145,10 +129,9 @@ export async function loadConfig(processEnv: Environment, draft?: string): Promi
   };
 }
 
-export const unknownAgent =
-  (config: Pick<Config, "members">, id: string): LocalizedText =>
-  (t) =>
-    t.config.unknownAgent(id, closestMatch(id, [...config.members.keys()]), [...config.members.keys()]);
+export function unknownAgent({ members }: Pick<Config, "members">, id: string): LocalizedText {
+  return (t) => t.config.unknownAgent(id, closestMatch(id, [...members.keys()]), [...members.keys()]);
+}
 
 export function findAgent(config: Config, id: string): Agent {
   const agent = config.members.get(id);

@@ -12,9 +12,7 @@ const isInclude = (key: string) => key.toLowerCase() === "$include";
 
 /** An unset variable is left as written. It is an error only when `requireExpanded` reads the value. */
 export const expandVariables = (text: string, env: Environment): string =>
-  text.replace(VARIABLE, (whole, escaped: string, name: string) =>
-    escaped ? whole.slice(1) : ownValue(env, name) || whole,
-  );
+  text.replace(VARIABLE, (whole, escaped, name) => (escaped ? whole.slice(1) : ownValue(env, name) || whole));
 
 export function fill(value: unknown, env: Environment): unknown {
   if (typeof value === "string") return expandVariables(value, env);
@@ -31,6 +29,10 @@ export function requireExpanded(text: string, env: Environment): string {
   return value;
 }
 
+/** Applies `requireExpanded` to each value of a map, such as headers or variables. */
+export const requireAllExpanded = (values: Environment, env: Environment): Record<string, string> =>
+  Object.fromEntries(Object.entries(values).map(([name, value = ""]) => [name, requireExpanded(value, env)]));
+
 export function overlay(base: unknown, top: unknown): unknown {
   if (Array.isArray(base) && Array.isArray(top)) return [...base, ...top];
   if (!isMap(base) || !isMap(top)) return top ?? base;
@@ -42,11 +44,7 @@ export function overlay(base: unknown, top: unknown): unknown {
  * Reads the config and its includes. Later files override earlier ones, and sibling keys override both. `draft`
  * replaces the text of the main file.
  */
-export async function readWithIncludes(
-  home: Home,
-  env: Environment,
-  draft?: string,
-): Promise<{ document: unknown; files: string[] }> {
+export async function readWithIncludes(home: Home, env: Environment, draft?: string) {
   const files: string[] = [];
 
   async function read(file: string, includedBy: string[]): Promise<unknown> {

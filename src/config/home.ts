@@ -5,18 +5,14 @@ export type Environment = Record<string, string | undefined>;
 
 export function homeAt(env: Environment) {
   const user = env.HOME || os.homedir();
-  /** Expands `~` and `$HOME`, and resolves a relative path against `base`. */
-  const expand = (typed: string, base: string) =>
-    path.resolve(
-      base,
-      typed.replace(/^(~|\$HOME)(?=$|[\\/])/, () => user),
-    );
-  const root = expand(env.MUSTER_HOME || "~/.muster", ".");
+  const withUser = (typed: string) => typed.replace(/^(~|\$HOME)(?=$|[\\/])/, () => user);
+  const root = path.resolve(withUser(env.MUSTER_HOME || "~/.muster"));
   const at = (...names: string[]) => path.join(root, ...names);
   return {
     root,
     user,
-    expand: (typed: string, base = root) => expand(typed, base),
+    /** Expands `~` and `$HOME`, and resolves a relative path against `base`. */
+    expand: (typed: string, base = root) => path.resolve(base, withUser(typed)),
     configFile: at("muster.json"),
     envFile: at(".env"),
     storeFile: at("muster.db"),

@@ -1,13 +1,11 @@
 // The keys for running unattended: the gateway, channels, notifications and schedules.
 import * as z from "zod";
-import { flag, listOf, MAX_SECONDS, numeric, oneOf, seconds, timeZone } from "../input/fields.ts";
-import { agentId, count, secret, section, text } from "./values.ts";
+import { flag, listOf, oneOf, seconds, timeZone } from "../input/fields.ts";
+import { agentId, count, positiveSeconds, secret, section, text } from "./values.ts";
 
 /** JSON rounds a number as long as Discord's ids, which would then name someone else. */
-const platformId = z.preprocess(
-  (value) => (Number.isSafeInteger(value) ? String(value) : value),
-  z.string({ error: "id" }).normalize("NFKC").trim(),
-);
+const asDigits = (value: unknown) => (Number.isSafeInteger(value) ? String(value) : value);
+const platformId = z.preprocess(asDigits, z.string({ error: "id" }).normalize("NFKC").trim());
 
 const accountId = z.string().trim().toLowerCase();
 const rooms = z.record(z.string(), z.object({ requireMention: flag.optional() })).optional();
@@ -15,12 +13,12 @@ const account = { enabled: flag.optional(), allowFrom: listOf(platformId).option
 const withAccounts = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.object({ ...shape, accounts: z.record(accountId, z.object(shape)).optional() }).optional();
 
+const headers = z.record(z.string(), secret).optional();
+
 export const channels = section({
   discord: withAccounts({ ...account, token: secret.optional(), guilds: rooms }),
   telegram: withAccounts({ ...account, botToken: secret.optional(), groups: rooms }),
-  webhook: z
-    .object({ enabled: flag.optional(), url: secret.optional(), headers: z.record(z.string(), secret).optional() })
-    .optional(),
+  webhook: z.object({ enabled: flag.optional(), url: secret.optional(), headers }).optional(),
 });
 
 export const bindings = listOf(
@@ -47,7 +45,7 @@ export const port = count(0, 65_535);
 
 export const gateway = section({ port: port.default(18_700), auth: section({ token: secret.optional() }) });
 
-export const sweepInterval = numeric(z.number().positive().max(MAX_SECONDS));
+export const sweepInterval = positiveSeconds;
 
 export const watcher = section({
   enabled: flag.default(true),

@@ -1,8 +1,8 @@
 // The keys for the programs that Muster works with: MCP servers and outside agents.
 import path from "node:path";
 import * as z from "zod";
-import { flag, listOf, MAX_SECONDS, numeric, oneOf, textual } from "../input/fields.ts";
-import { count, secret, section, text } from "./values.ts";
+import { flag, listOf, MAX_SECONDS, oneOf, textual } from "../input/fields.ts";
+import { count, positiveSeconds, secret, section, text } from "./values.ts";
 
 const variable = z.preprocess((value) => (typeof value === "boolean" ? String(value) : value), secret);
 
@@ -32,11 +32,7 @@ export const mcp = section({ servers: z.record(z.string(), mcpServer).default({}
 
 /** `embedded` is OpenClaw's word for the built-in loop. */
 export const runtime = z
-  .object({
-    type: oneOf(["acp", "embedded"]).default("acp"),
-    ...program,
-    timeoutSeconds: numeric(z.number().positive().max(MAX_SECONDS)).default(900),
-  })
+  .object({ type: oneOf(["acp", "embedded"]).default("acp"), ...program, timeoutSeconds: positiveSeconds.default(900) })
   .refine(({ type, command }) => type === "embedded" || command, { error: "runtime" })
   .optional();
 

@@ -1,8 +1,7 @@
 // Notices a change to the config's files, and takes it over if it can be used.
 import fs from "node:fs";
 import { codeOf, type Log, UserError } from "../i18n/messages.ts";
-import type { LiveConfig } from "./config.ts";
-import { type Config, loadConfig } from "./config.ts";
+import { type Config, type LiveConfig, loadConfig } from "./config.ts";
 import type { Environment } from "./home.ts";
 import { keyFileOf } from "./keys.ts";
 
@@ -24,12 +23,7 @@ const SETTLE_MS = 300;
 const RETRY_MS = 2000;
 
 /** Returns a function to call periodically. `take` may refuse the new config. */
-export function configWatcher(
-  config: LiveConfig,
-  env: Environment,
-  log: Log,
-  take: (next: Config) => Promise<void>,
-): () => Promise<void> {
+export function configWatcher(config: LiveConfig, env: Environment, log: Log, take: (next: Config) => Promise<void>) {
   let taken = stampOf(filesOf(config()));
   let seen = { stamp: taken, dueAt: 0 };
   let complaint: string | undefined;

@@ -1,31 +1,16 @@
 // The keys of muster.json: OpenClaw's and Team Dispatch's, side by side.
 import * as z from "zod";
-import {
-  costCap,
-  flag,
-  language,
-  listOf,
-  MAX_SECONDS,
-  numeric,
-  oneOf,
-  seconds,
-  textual,
-  tokenCap,
-} from "../input/fields.ts";
+import { costCap, flag, language, listOf, numeric, oneOf, seconds, textual, tokenCap } from "../input/fields.ts";
 import { bindings, channels, dailySummary, gateway, notify, notifyPolicy, watcher } from "./operations-schema.ts";
 import { mcp, runtime } from "./peers-schema.ts";
-import { agentId, count, names, secret, section, text } from "./values.ts";
+import { agentId, count, names, positiveSeconds, secret, section, text } from "./values.ts";
 
 export const THINKING = ["off", "minimal", "low", "medium", "high"] as const;
 export type Thinking = (typeof THINKING)[number];
 const thinking = oneOf(THINKING).optional();
 
-const modelChoice = z
-  .preprocess(
-    (value) => (typeof value === "string" ? { primary: value } : value),
-    z.object({ primary: text, fallbacks: names }),
-  )
-  .optional();
+const asChoice = (value: unknown) => (typeof value === "string" ? { primary: value } : value);
+const modelChoice = z.preprocess(asChoice, z.object({ primary: text, fallbacks: names })).optional();
 export type ModelChoice = NonNullable<z.output<typeof modelChoice>>;
 
 const dollars = numeric(z.number().min(0));
@@ -35,23 +20,27 @@ const api = oneOf(["openai-completions", "openai-responses", "anthropic-messages
 });
 export type Api = z.output<typeof api>;
 
+const cost = z.object({
+  input: dollars,
+  output: dollars,
+  cacheRead: dollars.optional(),
+  cacheWrite: dollars.optional(),
+});
+const listedModel = z.object({
+  id: textual(),
+  contextWindow: count(1).optional(),
+  maxTokens: count(1).optional(),
+  compat: z.object({ maxTokensField: z.enum(["max_tokens", "max_completion_tokens"]).optional() }).optional(),
+  cost: cost.optional(),
+});
+
 const provider = z.object({
   baseUrl: text,
   apiKey: secret.optional(),
   headers: z.record(z.string(), secret).optional(),
   api: api.optional(),
-  timeoutSeconds: numeric(z.number().positive().max(MAX_SECONDS)).optional(),
-  models: listOf(
-    z.object({
-      id: textual(),
-      contextWindow: count(1).optional(),
-      maxTokens: count(1).optional(),
-      compat: z.object({ maxTokensField: z.enum(["max_tokens", "max_completion_tokens"]).optional() }).optional(),
-      cost: z
-        .object({ input: dollars, output: dollars, cacheRead: dollars.optional(), cacheWrite: dollars.optional() })
-        .optional(),
-    }),
-  ).default([]),
+  timeoutSeconds: positiveSeconds.optional(),
+  models: listOf(listedModel).default([]),
 });
 
 const profile = oneOf(["minimal", "coding", "messaging", "full"]);

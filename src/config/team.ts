@@ -1,4 +1,5 @@
 // The built-in team, merged with the config's entries.
+import { ownValue } from "../input/data.ts";
 import type { Home } from "./home.ts";
 import { outsideRuntime, type Runtime } from "./peers-schema.ts";
 import type { AgentEntry, ModelChoice, Profile, Settings, Thinking, ToolRules } from "./schema.ts";
@@ -27,35 +28,30 @@ export interface Agent {
 
 type Bilingual = [english: string, chinese: string];
 
-const member = (name: Bilingual, emoji: string, profile: Profile, theme: Bilingual) => ({
-  name,
-  emoji,
-  profile,
-  theme,
-});
+function member(name: Bilingual, emoji: string, profile: Profile, theme: Bilingual) {
+  return { name, emoji, profile, theme };
+}
 
-const BUILT_IN = new Map([
-  [
-    "main",
-    member(["Dispatcher", "调度台"], "🎯", "full", ["plans, delegates, does general work", "计划、分派和一般事务"]),
-  ],
-  ["coder", member(["Flash", "闪电"], "⚡️", "coding", ["writes code", "编写代码"])],
-  ["product", member(["Nova", "诺娃"], "🧭", "full", ["requirements and structure", "需求与结构"])],
-  ["tester", member(["Atlas", "亚特拉斯"], "🔍", "coding", ["tests and verifies", "测试与验证"])],
-  ["research", member(["Luna", "露娜"], "🔭", "full", ["finds and weighs sources", "查找并甄别资料"])],
-  ["trader", member(["Titan", "泰坦"], "📈", "full", ["investment analysis; places no orders", "投资分析，不下单"])],
-  ["writer", member(["Lyra", "萊拉"], "✒️", "full", ["articles and docs", "文章与文档"])],
-  ["shield", member(["Shield", "盾卫"], "🛡️", "full", ["security review", "安全审查"])],
-]);
+const BUILT_IN = {
+  main: member(["Dispatcher", "调度台"], "🎯", "full", ["plans, delegates, does general work", "计划、分派和一般事务"]),
+  coder: member(["Flash", "闪电"], "⚡️", "coding", ["writes code", "编写代码"]),
+  product: member(["Nova", "诺娃"], "🧭", "full", ["requirements and structure", "需求与结构"]),
+  tester: member(["Atlas", "亚特拉斯"], "🔍", "coding", ["tests and verifies", "测试与验证"]),
+  research: member(["Luna", "露娜"], "🔭", "full", ["finds and weighs sources", "查找并甄别资料"]),
+  trader: member(["Titan", "泰坦"], "📈", "full", ["investment analysis; places no orders", "投资分析，不下单"]),
+  writer: member(["Lyra", "萊拉"], "✒️", "full", ["articles and docs", "文章与文档"]),
+  shield: member(["Shield", "盾卫"], "🛡️", "full", ["security review", "安全审查"]),
+};
 
 export function agentOf(id: string, settings: Settings, home: Home): Agent {
   const { defaults, list, entries } = settings.agents;
   const inLanguage = (texts?: Bilingual) => texts?.[settings.language === "zh" ? 1 : 0];
-  const builtIn = BUILT_IN.get(id);
-  const entry = list.find((listed) => listed.id === id) ?? new Map(Object.entries(entries)).get(id);
-  const teamEntry = (id === "main" && settings.team.main) || new Map(Object.entries(settings.team.agents)).get(id);
+  const builtIn = ownValue(BUILT_IN, id);
+  const entry = list.find((listed) => listed.id === id) ?? ownValue(entries, id);
+  const teamEntry = (id === "main" && settings.team.main) || ownValue(settings.team.agents, id);
   const teamName =
     (settings.language === "zh" ? teamEntry?.displayNameCN : teamEntry?.displayNameEN) ?? teamEntry?.displayName;
+  const profile = entry?.tools.profile ?? teamEntry?.toolsProfile ?? settings.tools.profile ?? builtIn?.profile;
   return {
     id,
     name: entry?.identity.name ?? entry?.name ?? teamName ?? inLanguage(builtIn?.name) ?? id,
@@ -64,11 +60,7 @@ export function agentOf(id: string, settings: Settings, home: Home): Agent {
     workspace: entry?.workspace ? home.expand(entry.workspace) : home.workspaceOf(id),
     agentDir: entry?.agentDir ? home.expand(entry.agentDir) : home.agentDirOf(id),
     model: entry?.model ?? teamEntry?.model,
-    tools: {
-      ...entry?.tools,
-      profile:
-        entry?.tools.profile ?? teamEntry?.toolsProfile ?? settings.tools.profile ?? builtIn?.profile ?? "coding",
-    },
+    tools: { ...entry?.tools, profile: profile ?? "coding" },
     skills: entry?.skills ?? [],
     subagents: {
       allowAgents: entry?.subagents.allowAgents ?? defaults.subagents.allowAgents ?? [id === "main" ? "*" : id],
@@ -86,12 +78,8 @@ export function agentOf(id: string, settings: Settings, home: Home): Agent {
 
 export function teamOf(settings: Settings, home: Home): ReadonlyMap<string, Agent> {
   const { list, entries } = settings.agents;
-  const ids = [
-    ...BUILT_IN.keys(),
-    ...list.map(({ id }) => id),
-    ...Object.keys({ ...entries, ...settings.team.agents }),
-  ];
-  return new Map(ids.map((id) => [id, agentOf(id, settings, home)]));
+  const configured = [...list.map(({ id }) => id), ...Object.keys({ ...entries, ...settings.team.agents })];
+  return new Map([...Object.keys(BUILT_IN), ...configured].map((id) => [id, agentOf(id, settings, home)]));
 }
 
 export function defaultAgentIdOf({ agents }: Settings): string {
@@ -99,10 +87,7 @@ export function defaultAgentIdOf({ agents }: Settings): string {
   return entries.find((entry) => entry.default)?.id ?? "main";
 }
 
-/**
- * Whether delegating to this agent would escape the sandbox. An outside agent does so only if the sandbox was set
- * explicitly.
- */
+/** Whether delegating to this agent would escape the sandbox. An outside agent escapes only an explicit sandbox. */
 export const escapesSandbox = (requester: Agent, { sandbox, runtime }: Agent): boolean =>
   sandbox.mode === "off" || (runtime !== undefined && requester.sandbox.mode !== undefined);
 

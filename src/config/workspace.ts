@@ -7,16 +7,8 @@ import { requireExpanded } from "./expand.ts";
 import type { Agent } from "./team.ts";
 
 export const SUBAGENT_FILES = ["AGENTS.md", "TOOLS.md"];
-
-export const WORKSPACE_FILES = [
-  ...SUBAGENT_FILES,
-  "SOUL.md",
-  "IDENTITY.md",
-  "USER.md",
-  "MEMORY.md",
-  "HEARTBEAT.md",
-  "BOOTSTRAP.md",
-];
+const MAIN_ONLY_FILES = ["SOUL.md", "IDENTITY.md", "USER.md", "MEMORY.md", "HEARTBEAT.md", "BOOTSTRAP.md"];
+export const WORKSPACE_FILES = [...SUBAGENT_FILES, ...MAIN_ONLY_FILES];
 
 /** Finds a file in a folder, ignoring letter case. */
 export function fileIn(folder: string, name: string): string | undefined {
@@ -29,15 +21,9 @@ export function fileIn(folder: string, name: string): string | undefined {
 export const builtInFile = (agentId: string, name: string): string | undefined =>
   [assetPath(`team/${agentId}/${name}`), assetPath(`workspace/${name}`)].find((asset) => fs.existsSync(asset));
 
-/**
- * Returns the agent's own file, else the built-in one, else "". A leading HTML comment is for people, and is removed.
- */
+/** Returns the agent's own file, else the built-in one, else "". A leading HTML comment is for people, so it is cut. */
 export function workspaceFile(config: Config, agent: Agent, name: string): string {
   const file = fileIn(requireExpanded(agent.workspace, config.env), name) ?? builtInFile(agent.id, name);
-  return file
-    ? readText(file)
-        .replaceAll("\r\n", "\n")
-        .replace(/^\s*<!--[\s\S]*?-->/, "")
-        .trim()
-    : "";
+  const text = file ? readText(file).replaceAll("\r\n", "\n") : "";
+  return text.replace(/^\s*<!--[\s\S]*?-->/, "").trim();
 }

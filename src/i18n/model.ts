@@ -5,15 +5,11 @@ const meantZh = (name: string | undefined) => (name ? `是不是想写 ${name}�
 
 export const modelEn = {
   none: (envFile: string, configFile: string, agents: string[]) =>
-    [
-      `No model is set. Export a provider's key, such as OPENAI_API_KEY, ANTHROPIC_API_KEY or DEEPSEEK_API_KEY, or put it in ${envFile}.`,
-      `To choose the model, set MUSTER_MODEL=provider/model, or agents.defaults.model in ${configFile}.`,
-      ...(agents.length > 0
-        ? [
-            `On your PATH, and able to do the work instead: ${agents.join(", ")}. To use one: muster setup --runtime ${agents[0]}`,
-          ]
-        : []),
-    ].join("\n"),
+    `No model is set. Export a provider's key, such as OPENAI_API_KEY, ANTHROPIC_API_KEY or DEEPSEEK_API_KEY, or put it in ${envFile}.\n` +
+    `To choose the model, set MUSTER_MODEL=provider/model, or agents.defaults.model in ${configFile}.` +
+    (agents.length > 0
+      ? `\nOn your PATH, and able to do the work instead: ${agents.join(", ")}. To use one: muster setup --runtime ${agents[0]}`
+      : ""),
   unusable: (name: string, cause: string) => `The model ${name} cannot be used. ${cause}`,
   unknown: "Write it as provider/model, or give it an alias in agents.defaults.models.",
   unknownProvider: (id: string, likely: string | undefined, known: string[]) =>
@@ -39,15 +35,11 @@ export const modelEn = {
 
 export const modelZh: typeof modelEn = {
   none: (envFile, configFile, agents) =>
-    [
-      `还没有设置模型。请导出一个服务商的密钥，例如 DEEPSEEK_API_KEY、DASHSCOPE_API_KEY 或 OPENAI_API_KEY，或把它写入 ${envFile}。`,
-      `要指定模型，请设置 MUSTER_MODEL=服务商/模型，或在 ${configFile} 中设置 agents.defaults.model。`,
-      ...(agents.length > 0
-        ? [
-            `PATH 中的这些编程智能体也能完成这项工作：${agents.join("、")}。使用方法：muster setup --runtime ${agents[0]}`,
-          ]
-        : []),
-    ].join("\n"),
+    `还没有设置模型。请导出一个服务商的密钥，例如 DEEPSEEK_API_KEY、DASHSCOPE_API_KEY 或 OPENAI_API_KEY，或把它写入 ${envFile}。\n` +
+    `要指定模型，请设置 MUSTER_MODEL=服务商/模型，或在 ${configFile} 中设置 agents.defaults.model。` +
+    (agents.length > 0
+      ? `\nPATH 中的这些编程智能体也能完成这项工作：${agents.join("、")}。使用方法：muster setup --runtime ${agents[0]}`
+      : ""),
   unusable: (name, cause) => `模型 ${name} 无法使用。${cause}`,
   unknown: "请写成“服务商/模型”，或在 agents.defaults.models 中为它设置别名。",
   unknownProvider: (id, likely, known) =>

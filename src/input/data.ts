@@ -14,3 +14,18 @@ export const ownValue = <Value>(record: Readonly<Record<string, Value>>, key: st
 
 /** `String` would throw on an object with a key called `toString`. */
 export const stringOf = (value: unknown): string => (typeof value === "object" ? JSON.stringify(value) : String(value));
+
+/** Returns `undefined` if the text is not JSON. */
+export function parsedJson(text: string, reviver?: (key: string, value: unknown) => unknown): unknown {
+  try {
+    return JSON.parse(text, reviver);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The type of a value as JSON Schema names it. */
+export function jsonTypeOf(value: unknown): string {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "array" : typeof value;
+}

@@ -5,10 +5,9 @@ import { ownValue, stringOf } from "./data.ts";
 const fromText = <Schema extends z.ZodType>(convert: (text: string) => unknown, schema: Schema) =>
   z.preprocess((value) => (typeof value === "string" ? convert(value.normalize("NFKC").trim()) : value), schema);
 
-export const oneOf = <const Words extends readonly [string, ...string[]]>(
-  words: Words,
-  synonyms: Record<string, Words[number]> = {},
-) =>
+type WordList = readonly [string, ...string[]];
+
+export const oneOf = <const Words extends WordList>(words: Words, synonyms: Record<string, Words[number]> = {}) =>
   fromText((text) => {
     const word = text.toLowerCase().replace(/[_ ]/g, "-");
     return words.find((known) => known.toLowerCase() === word) ?? ownValue(synonyms, word) ?? text;
@@ -32,15 +31,13 @@ export const MAX_SECONDS = 2_000_000;
 export const seconds = numeric(z.number().min(0).max(MAX_SECONDS));
 
 /** `off` is 0. A plain 0 is refused, since it could mean either no cap or no spending. */
-const cap = (amount: z.ZodNumber, read: (text: string) => number) =>
-  z.preprocess(
-    (value) => {
-      const text = stringOf(value).normalize("NFKC").trim().toLowerCase();
-      if (text === "off" || value === false) return 0;
-      return read(text) || text;
-    },
-    z.number({ error: "cap" }).pipe(amount),
-  );
+function cap(amount: z.ZodNumber, read: (text: string) => number) {
+  const toAmount = (value: unknown) => {
+    const text = stringOf(value).normalize("NFKC").trim().toLowerCase();
+    return text === "off" || value === false ? 0 : read(text) || text;
+  };
+  return z.preprocess(toAmount, z.number({ error: "cap" }).pipe(amount));
+}
 
 const MULTIPLES: Record<string, number> = { "": 1, k: 1e3, m: 1e6, 万: 1e4, 亿: 1e8 };
 
@@ -55,10 +52,8 @@ export const tokenCap = cap(z.number().max(1e15), (text) => {
 /** In US dollars, such as `5` or `$0.50`. */
 export const costCap = cap(z.number().max(1e9), (text) => Number(/^\$?((\d*\.)?\d+(e-\d+)?)$/.exec(text)?.[1]));
 
-export const language = fromText(
-  (text) => text.replace(/^(en|zh)[-_].*/i, "$1"),
-  oneOf(["en", "zh"], { 中文: "zh", english: "en" }),
-);
+const withoutRegion = (locale: string) => locale.replace(/^(en|zh)[-_].*/i, "$1");
+export const language = fromText(withoutRegion, oneOf(["en", "zh"], { 中文: "zh", english: "en" }));
 
 export const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);

@@ -15,9 +15,8 @@ export function systemCause(error: unknown, t: Messages): string {
 export function readText(file: string, options: { keepByteOrderMark?: boolean } = {}): string {
   try {
     if (fs.statSync(file).size > MAX_FILE_MB * 2 ** 20) throw new UserError((t) => t.input.tooLarge(file, MAX_FILE_MB));
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: options.keepByteOrderMark }).decode(
-      fs.readFileSync(file),
-    );
+    const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: options.keepByteOrderMark });
+    return decoder.decode(fs.readFileSync(file));
   } catch (error) {
     if (error instanceof UserError) throw error;
     if (codeOf(error) === "ENOENT") throw new UserError((t) => t.input.missing(file));

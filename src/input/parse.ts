@@ -15,7 +15,10 @@ export interface UnknownKey {
   isLikelyTypo: boolean;
 }
 
-export type Parsed<Value> = { unknownKeys: UnknownKey[] } & ({ value: Value } | { errors: LocalizedText[] });
+type Validated<Value> = { value: Value } | { errors: LocalizedText[] };
+type Parsed<Value> = Validated<Value> & { unknownKeys: UnknownKey[] };
+
+export const errorsOf = (result: Validated<unknown>): LocalizedText[] => ("errors" in result ? result.errors : []);
 
 export const pathText = (path: Path): string => z.core.toDotPath([...path]);
 
@@ -27,9 +30,8 @@ export const isComment = (key: string) => /^[_$]|Note$|^note$/.test(key);
 export function closestMatch(name: string, candidates: readonly string[]): string | undefined {
   const folded = candidates.map(fold);
   const nearest = candidates[folded.indexOf(closest(fold(name), folded))];
-  return nearest && distance(fold(name), fold(nearest)) <= Math.min(2, Math.ceil(name.length / 3))
-    ? nearest
-    : undefined;
+  const maxDistance = Math.min(2, Math.ceil(name.length / 3));
+  return nearest && distance(fold(name), fold(nearest)) <= maxDistance ? nearest : undefined;
 }
 
 function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
@@ -43,18 +45,15 @@ const takesNull = (field: z.core.$ZodType) => unwrap(field) instanceof z.ZodNull
 /** Normalises the spelling of known keys, drops empty ones, and collects the keys that the schema lacks. */
 function normalize(wrapped: z.core.$ZodType, value: unknown, path: Path, diagnostics: Diagnostics): unknown {
   const schema = unwrap(wrapped);
-  if (schema instanceof z.ZodArray && Array.isArray(value)) {
+  if (schema instanceof z.ZodArray && Array.isArray(value))
     return value.map((item, index) => normalize(schema.element, item, [...path, index], diagnostics));
-  }
   if (!isMap(value)) return value;
   if (schema instanceof z.ZodArray) return normalize(schema.element, value, path, diagnostics);
   if (schema instanceof z.ZodRecord) {
-    const entries = Object.entries(value).filter(
-      ([key]) => !isComment(key) || (diagnostics.isUnfilled && key.startsWith("${")),
-    );
-    return Object.fromEntries(
-      entries.map(([key, item]) => [key, normalize(schema.valueType, item, [...path, key], diagnostics)]),
-    );
+    const isKept = (key: string) => !isComment(key) || (diagnostics.isUnfilled && key.startsWith("${"));
+    const entries = Object.entries(value).filter(([key]) => isKept(key));
+    const valueAt = (key: string, item: unknown) => normalize(schema.valueType, item, [...path, key], diagnostics);
+    return Object.fromEntries(entries.map(([key, item]) => [key, valueAt(key, item)]));
   }
   return schema instanceof z.ZodObject ? normalizeObject(schema.shape, value, path, diagnostics) : value;
 }
@@ -66,12 +65,7 @@ interface Diagnostics {
   errors: LocalizedText[];
 }
 
-function normalizeObject(
-  shape: z.core.$ZodShape,
-  value: Record<string, unknown>,
-  path: Path,
-  diagnostics: Diagnostics,
-): unknown {
+function normalizeObject(shape: z.core.$ZodShape, value: object, path: Path, diagnostics: Diagnostics): unknown {
   const known = Object.keys(shape);
   const normalized = new Map<string, unknown>();
   for (const [typed, item] of Object.entries(value)) {
@@ -81,12 +75,8 @@ function normalizeObject(
       normalized.set(typed, item);
       if (isComment(typed)) continue;
       const isLikelyTypo = closestMatch(typed, known) !== undefined;
-      diagnostics.unknownKeys.push({
-        path: pathText([...path, typed]),
-        keys: [...path, typed],
-        nearest: closest(typed, known),
-        isLikelyTypo,
-      });
+      const keys = [...path, typed];
+      diagnostics.unknownKeys.push({ path: pathText(keys), keys, nearest: closest(typed, known), isLikelyTypo });
     } else if (item === null ? takesNull(field) : item !== "") {
       if (normalized.has(key)) diagnostics.errors.push((t) => t.input.givenTwice(pathText([...path, key])));
       normalized.set(key, normalize(field, item, [...path, key], diagnostics));
@@ -122,11 +112,7 @@ function describe(issue: z.core.$ZodIssue): LocalizedText {
   };
 }
 
-function validate<Schema extends z.ZodType>(
-  schema: Schema,
-  value: unknown,
-  isSample = false,
-): { value: z.output<Schema> } | { errors: LocalizedText[] } {
+function validate<Type extends z.ZodType>(schema: Type, value: unknown, isSample = false): Validated<z.output<Type>> {
   try {
     const { success, data, error } = schema.safeParse(value, { reportInput: true });
     return success ? { value: data } : { errors: error.issues.map(describe) };
@@ -136,7 +122,7 @@ function validate<Schema extends z.ZodType>(
     if (isSample) return { errors: [] };
     const head = JSON.stringify(value, (_, item) => (Array.isArray(item) ? item.slice(0, 3) : item));
     const sample = validate(schema, JSON.parse(head), true);
-    return { errors: [...("errors" in sample ? sample.errors : []), (t) => t.input.tooManyErrors] };
+    return { errors: [...errorsOf(sample), (t) => t.input.tooManyErrors] };
   }
 }
 
@@ -144,24 +130,16 @@ export function parse<Schema extends z.ZodType>(schema: Schema, document: unknow
   if (isTooDeep(document)) return { errors: [(t) => t.input.tooDeep(MAX_DEPTH)], unknownKeys: [] };
   const diagnostics: Diagnostics = { unknownKeys: [], errors: [] };
   const parsed = validate(schema, normalize(schema, document, [], diagnostics));
-  if ("value" in parsed && diagnostics.errors.length === 0) return { ...parsed, unknownKeys: diagnostics.unknownKeys };
-  return {
-    errors: [...diagnostics.errors, ...("errors" in parsed ? parsed.errors : [])],
-    unknownKeys: diagnostics.unknownKeys,
-  };
+  const { unknownKeys, errors } = diagnostics;
+  return errors.length === 0 ? { ...parsed, unknownKeys } : { errors: [...errors, ...errorsOf(parsed)], unknownKeys };
 }
 
 /** For input from programs. An unknown field is an error, since a typo could silently drop a cap. */
 export function parseStrict<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
   const parsed = parse(schema, given);
-  const unknown = parsed.unknownKeys.map<LocalizedText>(
-    ({ path, nearest }) =>
-      (t) =>
-        t.gateway.unknownField(path, nearest),
-  );
+  const unknown = parsed.unknownKeys.map<LocalizedText>((key) => (t) => t.gateway.unknownField(key.path, key.nearest));
   if ("value" in parsed && unknown.length === 0) return parsed.value;
-  const errors = [...("errors" in parsed ? parsed.errors : []), ...unknown];
-  throw new UserError((t) => localizeAll(errors, t).join("; "));
+  throw new UserError((t) => localizeAll([...errorsOf(parsed), ...unknown], t).join("; "));
 }
 
 /** Returns the normalised document, its unknown keys and its errors. */
