@@ -8,7 +8,7 @@ import type { Part } from "../models/conversation.ts";
 import { headAndTail } from "../tools/long-text.ts";
 import type { Connection } from "./connection.ts";
 import type { McpBridge } from "./mcp-bridge.ts";
-import { applyUpdate, inputOf, newCall, type OwnCall, outputOf } from "./own-calls.ts";
+import { applyUpdate, hasFinished, inputOf, newCall, type OwnCall, outputOf } from "./own-calls.ts";
 import { denialReason, violationIn } from "./permission.ts";
 import { answerOf, type TurnContext } from "./turn-context.ts";
 
@@ -35,7 +35,7 @@ export class Activity {
   async onUpdate(update: SessionUpdate): Promise<void> {
     if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
       const call = await this.track(update, update.sessionUpdate === "tool_call");
-      if (call.status === "completed" || call.status === "failed") await this.record(call, outputOf(call));
+      if (hasFinished(call)) await this.record(call, outputOf(call));
       const denied = violationIn(call, this.toolNames);
       if (denied) throw this.connection.failure((t) => t.outside.unasked(this.titleOf(call), denied));
     } else if (update.sessionUpdate === "agent_message_chunk" || update.sessionUpdate === "agent_thought_chunk") {
@@ -82,7 +82,7 @@ export class Activity {
   /** `begins`: the report starts a new call, even if it reuses an id. */
   private async track(report: ToolCallUpdate, begins = false): Promise<OwnCall> {
     const known = this.calls.get(report.toolCallId);
-    const hasEnded = known?.isRecorded || known?.status === "completed" || known?.status === "failed";
+    const hasEnded = known && (known.isRecorded || hasFinished(known));
     const call = known && !(begins && hasEnded) ? known : newCall();
     const [titleBefore, kindBefore] = [call.title, call.kind];
     applyUpdate(call, report);

@@ -1,15 +1,12 @@
 // Adapts an outside agent to `Model`, so that the chain waits out its outages and charges its usage.
 import type { Model } from "../models/model.ts";
-import { OutsideFault } from "./fault.ts";
+import { OutsideFault } from "./errors.ts";
 import type { OutsideAgent } from "./outside-agent.ts";
 
 export function asModel(agent: OutsideAgent, name: string): Model {
   return {
     name,
     baseUrl: "",
-    apiKey: undefined,
-    contextWindow: undefined,
-    inputTokenLimit: undefined,
     isAgent: true,
     hasPrice: () => false,
     async answer(request, { meter, onProgress, t }) {

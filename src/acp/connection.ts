@@ -14,8 +14,7 @@ import { launchOf, type Peer, startPeer } from "../tools/peer.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
 import type { Dialect, Permissions } from "./dialects/dialect.ts";
 import { dialectNamed, dialectOf } from "./dialects/known.ts";
-import { type AgentError, AUTH_REQUIRED, faultKindOf } from "./errors.ts";
-import { OutsideFault } from "./fault.ts";
+import { type AgentError, AUTH_REQUIRED, type FaultKind, faultKindOf, OutsideFault } from "./errors.ts";
 import { approvingModeIn, enterAskingMode } from "./modes.ts";
 import { TurnWatch } from "./turn-watch.ts";
 import { UsageTracker } from "./usage.ts";
@@ -51,13 +50,9 @@ function detailsOf(error: acp.RequestError): string {
 }
 
 /** The SDK dereferences a result unchecked, at a point where its exception cannot be caught. */
-const withObjectResults = () =>
-  new TransformStream<acp.AnyMessage, acp.AnyMessage>({
-    transform: (message, next) =>
-      next.enqueue(
-        isMap(message) && "result" in message && !isMap(message.result) ? { ...message, result: {} } : message,
-      ),
-  });
+function ensureObjectResult(message: acp.AnyMessage, next: TransformStreamDefaultController<acp.AnyMessage>): void {
+  next.enqueue(isMap(message) && "result" in message && !isMap(message.result) ? { ...message, result: {} } : message);
+}
 
 function required<Value>(value: Value | undefined, field: string): Value {
   if (value === undefined || value === null) throw new UserError((t) => t.outside.lacks(field));
@@ -84,7 +79,7 @@ export class Connection {
     this.client = acp
       .client({ name: "muster" })
       .onRequest(acp.methods.client.session.requestPermission, ({ params }) => this.askPermission(params))
-      .connect({ readable: readable.pipeThrough(withObjectResults()), writable });
+      .connect({ readable: readable.pipeThrough(new TransformStream({ transform: ensureObjectResult })), writable });
     peer.ended.then(() => this.client.close());
   }
 
@@ -117,9 +112,8 @@ export class Connection {
   }
 
   failure(cause: LocalizedText): UserError {
-    return new UserError((t) =>
-      t.outside.failed(runtimeName(this.connectOptions.runtime), this.peer.explain(cause(t), t)),
-    );
+    const name = runtimeName(this.connectOptions.runtime);
+    return new UserError((t) => t.outside.failed(name, this.peer.explain(cause(t), t)));
   }
 
   /** Cancels the running turn, and ends all the agent's processes. */
@@ -209,11 +203,9 @@ export class Connection {
     // An agent may switch by itself, as when it leaves plan mode. The update may also predate Muster's own switch.
     const mode = approvingModeIn(update);
     if (!mode) return;
+    const onRefusal = async (error: unknown) => fail(await this.failureFor(error));
     if (++this.modeChanges > MAX_MODE_CHANGES) fail(this.failure((t) => t.outside.leftAskingMode(mode)));
-    else
-      enterAskingMode(this.client.agent, session.newSessionResponse, this.dialect, mode).catch(async (error) =>
-        fail(await this.failureFor(error)),
-      );
+    else enterAskingMode(this.client.agent, session.newSessionResponse, this.dialect, mode).catch(onRefusal);
   }
 
   private async askPermission(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
@@ -242,19 +234,15 @@ export class Connection {
 
   private failureIn(error: AgentError): UserError {
     const kind = faultKindOf(error);
-    return kind
-      ? this.fault(kind, error.message, error.code === AUTH_REQUIRED)
-      : this.failure(() => this.sanitize(error.message));
+    if (kind) return this.fault(kind, error.message, error.code === AUTH_REQUIRED);
+    return this.failure(() => this.sanitize(error.message));
   }
 
   /** Leaves out the process's output, which would bury a cause that is already known. */
-  private fault(kind: OutsideFault["fault"]["kind"], message: string, isSignedOut = false): OutsideFault {
+  private fault(kind: FaultKind, message: string, isSignedOut = false): OutsideFault {
     const said = this.sanitize(message);
     const cause: LocalizedText = (t) => (isSignedOut ? `${t.outside.signedOut} (${said})` : said);
-    return new OutsideFault((t) => t.outside.failed(runtimeName(this.connectOptions.runtime), cause(t)), {
-      kind,
-      cause,
-    });
+    return new OutsideFault(runtimeName(this.connectOptions.runtime), { kind, cause });
   }
 
   private sanitize(message: string): string {

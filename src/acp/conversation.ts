@@ -11,14 +11,13 @@ import { AwakeTimeout } from "../awake-time.ts";
 import { runtimeName } from "../config/peers-schema.ts";
 import { causeOf, type LocalizedText, UserError } from "../i18n/messages.ts";
 import { outsideModelName } from "../models/choice.ts";
-import { type Answer, callsOf, type ModelRequest, textOf } from "../models/conversation.ts";
+import { type Answer, callsOf, type ModelRequest, newCallId, textOf } from "../models/conversation.ts";
 import type { Tool } from "../tools/tool.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
 import { Activity } from "./activity.ts";
 import { type AgentEvent, Connection } from "./connection.ts";
 import type { Dialect } from "./dialects/dialect.ts";
 import { type BridgedCall, McpBridge } from "./mcp-bridge.ts";
-import { newCallId } from "./own-calls.ts";
 import { outcomeFor, permissionsOf } from "./permission.ts";
 import { firstPrompt } from "./prompts.ts";
 import { answerOf, type TurnContext } from "./turn-context.ts";
@@ -138,19 +137,17 @@ export class Conversation {
       ? requiredTool && prompt("outside/no-tools", { tool: requiredTool })
       : bridged.length > 0 && prompt("outside/tools", { tools: bridged.map(({ name }) => name).join(", ") });
     // Not the request's messages: a process that failed on this request may have added to the transcript since.
-    connection.prompt(
-      firstPrompt([system, note ? asNote(note) : ""], contextOf(journal.entries, fullTexts), fullTexts),
-    );
+    const messages = contextOf(journal.entries, fullTexts);
+    connection.prompt(firstPrompt([system, note ? asNote(note) : ""], messages, fullTexts));
   }
 
   /** New entries are the result of the pending tool call, or else the agent's next prompt. */
   private sendNewEntries(syncedEntries: number): void {
-    const newMessages = messagesOf(this.turnContext.journal.entries.slice(syncedEntries)).filter(
-      (one) => one.role !== "assistant",
-    );
-    const text = [...newMessages.map((one) => one.text), ...this.activity.denials.splice(0)].join("\n\n");
+    const unseen = this.turnContext.journal.entries.slice(syncedEntries);
+    const messages = messagesOf(unseen).filter((one) => one.role !== "assistant");
+    const text = [...messages.map((one) => one.text), ...this.activity.denials.splice(0)].join("\n\n");
     if (this.waiting)
-      this.waiting.answer({ text, isError: newMessages.some((one) => one.role === "tool" && one.isError) });
+      this.waiting.answer({ text, isError: messages.some((one) => one.role === "tool" && one.isError) });
     else this.connection.prompt(text);
     this.waiting = undefined;
   }

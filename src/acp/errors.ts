@@ -1,11 +1,27 @@
-// Classifies an outside agent's error as caused by its provider or account, rather than by the task.
+// Classifies an outside agent's error as caused by its provider or account, rather than by the task. This file loads no
+// SDK, so the engine can import it.
 import * as z from "zod";
-import type { OutsideFault } from "./fault.ts";
+import { type LocalizedText, UserError } from "../i18n/messages.ts";
 
 export const AUTH_REQUIRED = -32000;
 const QUOTA_EXCEEDED = -32003;
 
-type Kind = OutsideFault["fault"]["kind"];
+/**
+ * `transient`: the provider is down or rate-limited, so waiting helps. `unusable`: the agent is signed out or out of
+ * quota, which only a person can fix.
+ */
+export type FaultKind = "transient" | "unusable";
+
+/** Thrown once the agent's process has ended. The next `ask` starts another, which continues from the transcript. */
+export class OutsideFault extends UserError {
+  constructor(
+    agentName: string,
+    /** `cause` is the agent's message, with secrets masked. */
+    readonly fault: { kind: FaultKind; cause: LocalizedText },
+  ) {
+    super((t) => t.outside.failed(agentName, fault.cause(t)));
+  }
+}
 
 export interface AgentError {
   code?: number;
@@ -15,7 +31,7 @@ export interface AgentError {
 }
 
 /** Claude Code's `errorKind`, then Codex's `codexErrorInfo`. */
-const NAMED: Record<Kind, string[]> = {
+const NAMED: Record<FaultKind, string[]> = {
   transient: ["rate_limit", "overloaded", "server_error", "rateLimitExceeded", "serverOverloaded"],
   unusable: [
     ...["authentication_failed", "oauth_org_not_allowed", "billing_error", "account_on_hold", "model_not_found"],
@@ -37,7 +53,7 @@ function statusOf({ code = 0, message }: AgentError): number | undefined {
 }
 
 /** Returns `undefined` for any other error, which fails the attempt. */
-export function faultKindOf(error: AgentError): Kind | undefined {
+export function faultKindOf(error: AgentError): FaultKind | undefined {
   const { errorKind, codexErrorInfo } = named.safeParse(error.data).data ?? {};
   const name = errorKind ?? codexErrorInfo ?? "";
   if (error.code === AUTH_REQUIRED || error.code === QUOTA_EXCEEDED) return "unusable";

@@ -10,7 +10,7 @@ import type { McpServerStdio } from "@agentclientprotocol/sdk";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { assetPath } from "../assets.ts";
 import type { ToolOffer } from "../models/conversation.ts";
-import { mcpServerOf } from "../tools/mcp/server.ts";
+import { type CallTool, mcpServerOf } from "../tools/mcp/server.ts";
 import { type McpTool, SERVER_NAME } from "./dialects/dialect.ts";
 
 export interface BridgedCall {
@@ -61,7 +61,7 @@ export class McpBridge {
   }
 
   private serve(socket: net.Socket): void {
-    const call: Parameters<typeof mcpServerOf>[1] = (name, input) =>
+    const call: CallTool = (name, input) =>
       new Promise((resolve) => {
         const answer: BridgedCall["answer"] = ({ text, isError }) =>
           resolve({ content: [{ type: "text", text }], isError });

@@ -7,6 +7,8 @@ import type { Dialect } from "./dialects/dialect.ts";
 const APPROVING = /auto|yolo|bypass|accept|full.?access|dont.?ask|workspace.?write|unrestricted/i;
 const ASKING = /^(default|ask|manual|approve|read.?only)$/i;
 
+type Agent = acp.ClientConnection["agent"];
+
 interface Modes {
   current: string;
   available: string[];
@@ -21,20 +23,14 @@ function modeOption(options: acp.SessionConfigOption[] | null | undefined): Mode
   return { current: option.currentValue, available: values.map(({ value }) => value), configId: option.id };
 }
 
-const modesOf = ({ modes, configOptions }: acp.NewSessionResponse): Modes | undefined =>
-  modes
-    ? { current: modes.currentModeId, available: modes.availableModes.map(({ id }) => id) }
-    : modeOption(configOptions);
+function modesOf({ modes, configOptions }: acp.NewSessionResponse): Modes | undefined {
+  if (!modes) return modeOption(configOptions);
+  return { current: modes.currentModeId, available: modes.availableModes.map(({ id }) => id) };
+}
 
-/**
- * Throws if the agent cannot be moved out of an auto-approving mode. `now` is the mode that it has since switched to.
- */
-export async function enterAskingMode(
-  agent: acp.ClientConnection["agent"],
-  session: acp.NewSessionResponse,
-  { askingMode }: Dialect,
-  now?: string,
-): Promise<void> {
+/** Throws if the agent cannot be moved out of an auto-approving mode. `now` is the mode that it has switched to. */
+export async function enterAskingMode(agent: Agent, session: acp.NewSessionResponse, dialect: Dialect, now?: string) {
+  const { askingMode } = dialect;
   const { current: first = "", available = [], configId } = modesOf(session) ?? {};
   const current = now ?? first;
   if (askingMode ? current === askingMode : !APPROVING.test(current)) return;

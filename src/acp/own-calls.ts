@@ -1,8 +1,7 @@
 // An outside agent's calls of its own tools, each assembled from partial updates.
-import { randomUUID } from "node:crypto";
 import type { ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
 import { isMap } from "../input/fields.ts";
-import type { Part } from "../models/conversation.ts";
+import { newCallId, type Part } from "../models/conversation.ts";
 import type { McpTool } from "./dialects/dialect.ts";
 
 export interface OwnCall {
@@ -24,7 +23,7 @@ export interface OwnCall {
   rawOutput?: unknown;
 }
 
-export const newCallId = (): string => `call_${randomUUID().slice(-12)}`;
+export const hasFinished = ({ status }: Pick<OwnCall, "status">) => status === "completed" || status === "failed";
 
 export const newCall = (): OwnCall => ({
   id: newCallId(),
@@ -42,10 +41,8 @@ export function applyUpdate(call: OwnCall, report: ToolCallUpdate): void {
   Object.assign(call, Object.fromEntries(fields.filter(([, value]) => value != null && value !== "")));
 }
 
-export const pathsOf = ({ locations = [], content = [] }: OwnCall): string[] => [
-  ...locations.map(({ path }) => path),
-  ...content.flatMap((item) => (item.type === "diff" ? [item.path] : [])),
-];
+export const pathsOf = ({ locations = [], content = [] }: OwnCall): string[] =>
+  [...locations, ...content.filter((item) => item.type === "diff")].map(({ path }) => path);
 
 export const inputOf = ({ title, rawInput }: OwnCall): string =>
   JSON.stringify({ title, ...(isMap(rawInput) ? rawInput : { input: rawInput }) });

@@ -31,15 +31,8 @@ export async function probe(config: Config, runtime: Runtime, signal: AbortSigna
   let [connection, timeout]: [Connection?, AwakeTimeout?] = [];
   try {
     const mcpServersFor = () => bridge.offer([TOOL]);
-    connection = await Connection.open({
-      config,
-      runtime,
-      cwd,
-      permissions: permissionsOf([]),
-      mcpServersFor,
-      signal,
-      onEvent,
-    });
+    const permissions = permissionsOf([]);
+    connection = await Connection.open({ config, runtime, cwd, permissions, mcpServersFor, signal, onEvent });
     const silent = connection.failure((t) => t.peer.silent(seconds));
     timeout = new AwakeTimeout(() => settle({ type: "failure", refusal: silent }), seconds * 1000);
     connection.prompt(prompt("outside/probe"));

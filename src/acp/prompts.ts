@@ -18,13 +18,8 @@ function recordOf(message: Message): string {
 export function firstPrompt(briefs: string[], messages: readonly Message[], fullTexts: string): string {
   const known = messages.findLastIndex(({ role }) => role !== "user") + 1;
   const history = messages.slice(0, known).map(recordOf).join("\n\n");
-  return [
-    ...briefs,
-    history && `${asNote(prompt("outside/history"))}\n\n${cutWithPointer(history, MAX_HISTORY_CHARS, fullTexts)}`,
-    ...messages
-      .slice(known)
-      .map((message) => (message.role === "user" ? `${history && "user:\n"}${message.text}` : "")),
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+  const earlier =
+    history && `${asNote(prompt("outside/history"))}\n\n${cutWithPointer(history, MAX_HISTORY_CHARS, fullTexts)}`;
+  const latest = messages.slice(known).map((one) => (one.role === "user" ? `${history && "user:\n"}${one.text}` : ""));
+  return [...briefs, earlier, ...latest].filter(Boolean).join("\n\n");
 }

@@ -24,14 +24,9 @@ export interface TurnContext
 
 /** The answer has no usage: an agent reports usage once for a prompt, and the prompt's last answer carries it. */
 export function answerOf({ config, runtime }: TurnContext, parts: Part[]): Answer {
-  const mask = (text: string) => config.secrets.mask(text);
-  return {
-    role: "assistant",
-    model: outsideModelName(runtime),
-    parts: parts.map((part) =>
-      part.type === "call" ? { ...part, input: mask(part.input) } : { ...part, text: mask(part.text) },
-    ),
-    finish: "stop",
-    usage: NO_USAGE,
-  };
+  const { secrets } = config;
+  const masked = parts.map((part) =>
+    part.type === "call" ? { ...part, input: secrets.mask(part.input) } : { ...part, text: secrets.mask(part.text) },
+  );
+  return { role: "assistant", model: outsideModelName(runtime), parts: masked, finish: "stop", usage: NO_USAGE };
 }

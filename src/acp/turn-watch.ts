@@ -1,6 +1,6 @@
 // Watches one prompt's updates for a failure of the provider that the agent does not report as an error.
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import type { Dialect } from "./dialects/dialect.ts";
+import { chunkText, type Dialect } from "./dialects/dialect.ts";
 
 /** The agent may retry once by itself, since a new process would know only the transcript. */
 const MAX_RETRY_NOTICES = 1;
@@ -19,8 +19,7 @@ export class TurnWatch {
       return ++this.retryNotices > MAX_RETRY_NOTICES ? providerError.cause : undefined;
     if (providerError) this.error ??= "";
     if (update.sessionUpdate === "usage_update") this.retryNotices = 0;
-    const content = update.sessionUpdate === "agent_message_chunk" && update.content;
-    if (this.error !== undefined && content && content.type === "text") this.error += content.text;
+    if (this.error !== undefined) this.error += chunkText(update, "agent_message_chunk");
     return undefined;
   }
 }

@@ -3,6 +3,7 @@ import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { Usage } from "../models/usage.ts";
 import type { Dialect } from "./dialects/dialect.ts";
+import { hasFinished } from "./own-calls.ts";
 
 const count = z.int().min(0);
 const optionalCount = count.nullish().transform((tokens) => tokens ?? 0);
@@ -20,15 +21,14 @@ const reported = z.object({
 });
 
 /** Claude Code's `usage` leaves out its sub-agents and compactions. These rows, one for each model, have them. */
-const modelRow = z.object({
-  token_count: z.object({
-    inputTokens: count,
-    cachedInputTokens: count,
-    cachedWriteTokens: count,
-    outputTokens: count,
-  }),
+const modelTokens = z.object({
+  inputTokens: count,
+  cachedInputTokens: count,
+  cachedWriteTokens: count,
+  outputTokens: count,
 });
-const byModel = z.object({ _meta: z.object({ quota: z.object({ model_usage: z.array(modelRow) }) }) });
+const modelRows = z.array(z.object({ token_count: modelTokens }));
+const byModel = z.object({ _meta: z.object({ quota: z.object({ model_usage: modelRows }) }) });
 
 interface Tokens {
   input: number;
@@ -77,9 +77,7 @@ export class UsageTracker {
   constructor(private readonly dialect: Dialect) {}
 
   onUpdate(update: SessionUpdate): void {
-    const isResult =
-      update.sessionUpdate === "tool_call_update" && ["completed", "failed"].includes(update.status ?? "");
-    if (isResult) this.contexts.push(0);
+    if (update.sessionUpdate === "tool_call_update" && hasFinished(update)) this.contexts.push(0);
     if (update.sessionUpdate === "tool_call") this.hasSpent = true;
     if (update.sessionUpdate !== "usage_update") return;
     this.contexts[this.contexts.length - 1] = update.used;

@@ -78,10 +78,7 @@ interface RequestState {
   request: ModelRequest;
   /** The start of the time that has been lost. A model's answer is lost whole, while an outside agent's work is kept. */
   lostSince: number;
-  /**
-   * When a model first failed or was found to be down. The time that a call ran before failing is not part of an
-   * outage.
-   */
+  /** When a model first failed or was found to be down. The time that a call ran before failing does not count. */
   waitingSince?: number | undefined;
   failures: Map<Model, Failure>;
 }
@@ -169,8 +166,7 @@ export class FallbackChain implements ModelChain {
     const giveUp = (down: Down[]) =>
       new ModelsUnavailable("outage", t.outage.tooLong(waitedMs(), this.causesIn(state, down)));
 
-    // A stall outlasts any backoff, so with two stalling models the wait below, and its deadline, would never be
-    // reached.
+    // A stall outlasts any backoff, so with two stalling models the wait below and its deadline would never be reached.
     const failed = candidates.flatMap((model): Down[] => {
       const own = state.failures.get(model);
       return own ? [{ model, cause: own.fault.cause, nextTryAt: Date.now() }] : [];
@@ -226,17 +222,14 @@ export class FallbackChain implements ModelChain {
     return reply;
   }
 
-  /**
-   * Servers word a closed account in too many ways to list. So the request is blamed only if a minimal one succeeds.
-   */
+  /** Servers word a closed account in too many ways to list, so the request is blamed only if a minimal one works. */
   private async checkRejection(model: Model, reply: Answer | Fault): Promise<Answer | Fault> {
     if ("role" in reply || reply.kind !== "rejected" || reply.usage || model.baseUrl === "") return reply;
     const control = await ping(model, this.caller);
     if (control.usage) await this.caller.recordFailedUsage(model.name, control.usage);
     if ("role" in control) return reply;
-    return ["transient", "unreachable"].includes(control.kind)
-      ? { ...control, usage: undefined }
-      : { ...reply, kind: "unusable" };
+    const isOutage = control.kind === "transient" || control.kind === "unreachable";
+    return isOutage ? { ...control, usage: undefined } : { ...reply, kind: "unusable" };
   }
 
   /** A connection failure is an outage if the address has ever worked, and otherwise a wrong address. */

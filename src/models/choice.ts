@@ -40,12 +40,8 @@ export interface Asking {
 /** The first model that is set, then the fallbacks that came with it or else the default ones. Empty if none is set. */
 export function modelsFor(config: Config, { agent, named, requester, inherited }: Asking): string[] {
   const own = agent.id === requester?.id ? undefined : agent.model;
-  const choices: (ModelChoice | undefined)[] = [
-    { primary: named },
-    own,
-    requester?.subagents.model,
-    inherited ?? requester?.model,
-  ];
+  const fromRequester = [requester?.subagents.model, inherited ?? requester?.model];
+  const choices: (ModelChoice | undefined)[] = [{ primary: named }, own, ...fromRequester];
   const first = choices.findIndex((choice) => choice?.primary);
   const primary = choices[first]?.primary ?? defaultModel(config);
   const fallbacks = choices.slice(0, first < 0 ? undefined : first + 1).find((choice) => choice?.fallbacks)?.fallbacks;
@@ -53,9 +49,8 @@ export function modelsFor(config: Config, { agent, named, requester, inherited }
 }
 
 export function noModel(config: Config): UserError {
-  const found = [...KNOWN_RUNTIMES.keys()].filter((name) =>
-    which.sync(name, { path: config.env.PATH ?? "", nothrow: true }),
-  );
+  const isInstalled = (name: string) => which.sync(name, { path: config.env.PATH ?? "", nothrow: true });
+  const found = [...KNOWN_RUNTIMES.keys()].filter(isInstalled);
   return new UserError((t) => t.model.none(config.home.envFile, config.home.configFile, found));
 }
 
@@ -63,16 +58,7 @@ export function teamSummary(config: Config) {
   return [...config.members.values()].map((member) => {
     const { id, name, emoji, theme, workspace, tools, runtime } = member;
     const [model = null, ...fallbacks] = runtime ? [outsideModelName(runtime)] : modelsFor(config, { agent: member });
-    return {
-      id,
-      name,
-      emoji,
-      theme,
-      model,
-      fallbacks,
-      profile: tools.profile,
-      workspace,
-      default: id === config.defaultAgentId,
-    };
+    const isDefault = id === config.defaultAgentId;
+    return { id, name, emoji, theme, model, fallbacks, profile: tools.profile, workspace, default: isDefault };
   });
 }

@@ -1,14 +1,13 @@
 // A conversation as Muster stores it, the same for every provider.
 import type { JSONSchema7, SharedV3ProviderMetadata } from "@ai-sdk/provider";
+import { parsedJson } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import type { Usage } from "./usage.ts";
 
 /** Provider metadata, such as signatures, that must be sent back to the model that produced it. */
 type Signed = { metadata?: SharedV3ProviderMetadata };
 
-/**
- * `input` is the model's raw text, and may be empty or invalid. `wasText`: the call was parsed from the answer's text.
- */
+/** `input` is the model's raw text, and may be empty or invalid. `wasText`: the call was parsed from answer text. */
 export type ToolCall = { type: "call"; id: string; name: string; input: string; wasText?: true } & Signed;
 
 export type Part = ToolCall | ({ type: "text" | "reasoning"; text: string } & Signed);
@@ -52,6 +51,8 @@ export interface ModelRequest {
   onText?: ((text: string) => void) | undefined;
 }
 
+export const newCallId = (): string => `call_${crypto.randomUUID().slice(-12)}`;
+
 export const callsOf = (answer: Answer): ToolCall[] => answer.parts.filter((part) => part.type === "call");
 
 export const textOf = (answer: Pick<Answer, "parts">): string =>
@@ -69,10 +70,6 @@ export function wellFormed(_key: string, value: unknown): unknown {
 
 /** The arguments of a call, or `undefined` if they are not a JSON object. */
 export function argumentsOf(call: ToolCall): Record<string, unknown> | undefined {
-  try {
-    const value: unknown = JSON.parse(call.input.trim() || "{}", wellFormed);
-    return isMap(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parsedJson(call.input.trim() || "{}", wellFormed);
+  return isMap(value) ? value : undefined;
 }

@@ -1,9 +1,10 @@
 // Resolves a model's name to its URL, key, limits and prices.
 import type { Config } from "../config/config.ts";
-import { requireExpanded } from "../config/expand.ts";
+import { requireAllExpanded, requireExpanded } from "../config/expand.ts";
 import type { Api } from "../config/schema.ts";
 import type { Agent } from "../config/team.ts";
 import { UserError } from "../i18n/messages.ts";
+import { ownValue } from "../input/data.ts";
 import { closestMatch } from "../input/parse.ts";
 import { isLocal } from "./addresses.ts";
 import { costOf, factsOf, type ModelFacts, type Tokens } from "./catalog.ts";
@@ -43,9 +44,8 @@ const DIALECT_OF_API: Partial<Record<Api, Dialect>> = {
 /** `provider/model` for a name that may be an alias or lack its provider. */
 function fullName(config: Config, typed: string): string {
   const name = requireExpanded(typed, config.env);
-  const aliased = Object.entries(config.agents.defaults.models).find(
-    ([, { alias }]) => alias?.toLowerCase() === name.toLowerCase(),
-  );
+  const aliases = Object.entries(config.agents.defaults.models);
+  const aliased = aliases.find(([, { alias }]) => alias?.toLowerCase() === name.toLowerCase());
   if (aliased || name.includes("/")) return aliased?.[0] ?? name;
   const [providerId] =
     Object.entries(config.models.providers).find(([, { models }]) => models.some(({ id }) => id === name)) ??
@@ -57,10 +57,9 @@ function fullName(config: Config, typed: string): string {
 
 /** A built-in provider, with overrides from the config and the environment. */
 export function providerOf(config: Config, id: string) {
-  const configured = new Map(Object.entries(config.models.providers));
   const builtInId = id === "openai-codex" ? "openai" : id;
   const builtIn: Provider | undefined = builtInProviders(config.env).get(builtInId);
-  const settings = configured.get(id) ?? configured.get(builtInId);
+  const settings = ownValue(config.models.providers, id) ?? ownValue(config.models.providers, builtInId);
   const baseUrl = settings?.baseUrl ?? (config.env[builtIn?.urlVariable ?? ""]?.trim() || undefined);
   const hasCustomUrl = baseUrl !== undefined && !builtIn?.hosts.includes(URL.parse(baseUrl)?.hostname ?? "");
   // Anthropic's and Google's variables are often set for another program, which has a key of its own.
@@ -101,11 +100,8 @@ export async function endpointOf(config: Config, agent: Agent, typedName: string
   const apiKey = key && requireExpanded(key, config.env).trim();
   if (apiKey && /[^ -~]/.test(apiKey)) throw new UserError((t) => t.model.badKey(providerId));
 
-  const headers = Object.entries(settings?.headers ?? {}).map(([header, value = ""]) => [
-    header,
-    requireExpanded(value, config.env),
-  ]);
-  const [badHeader] = headers.find(([header = "", value = ""]) => /[^\w-]/.test(header) || /[^ -~]/.test(value)) ?? [];
+  const headers = requireAllExpanded(settings?.headers ?? {}, config.env);
+  const [badHeader] = Object.entries(headers).find(([key, value]) => /[^\w-]/.test(key) || /[^ -~]/.test(value)) ?? [];
   if (badHeader) throw new UserError((t) => t.model.badHeader(`models.providers.${providerId}.headers.${badHeader}`));
 
   const operator = providerAt(url.hostname) ?? builtIn;
@@ -122,7 +118,7 @@ export async function endpointOf(config: Config, agent: Agent, typedName: string
     dialect,
     baseUrl,
     apiKey,
-    headers: Object.fromEntries(headers),
+    headers,
     silenceMs: (settings?.timeoutSeconds ?? DEFAULT_SILENCE_SECONDS) * 1000,
     contextWindow: listed?.contextWindow ?? facts.contextWindow,
     maxTokens: listed?.maxTokens ?? facts.maxTokens,

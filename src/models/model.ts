@@ -26,10 +26,10 @@ export interface Model {
   /** `provider/model`. */
   name: string;
   baseUrl: string;
-  apiKey: string | undefined;
-  contextWindow: number | undefined;
+  apiKey?: string;
+  contextWindow?: number;
   /** How much input fits beside the longest answer. */
-  inputTokenLimit: number | undefined;
+  inputTokenLimit?: number;
   /** An outside agent, which may be silent for long while its own tools run. */
   isAgent?: true;
   hasPrice(): boolean;
@@ -39,11 +39,7 @@ export interface Model {
 
 /** Throws a `UserError` if the model cannot be called under this config. */
 export async function openModel(config: Config, agent: Agent, name: string, send: typeof fetch): Promise<Model> {
-  if (name === SCRIPTED_MODEL) {
-    const answer: Model["answer"] = (request, { signal }) => scriptedAnswer(request, signal);
-    const limits = { contextWindow: undefined, inputTokenLimit: undefined };
-    return { name, baseUrl: "", apiKey: undefined, ...limits, hasPrice: () => true, answer };
-  }
+  if (name === SCRIPTED_MODEL) return { name, baseUrl: "", hasPrice: () => true, answer: scriptedAnswer };
   const endpoint = await endpointOf(config, agent, name);
   const client = new Client(endpoint, config, send);
   return {

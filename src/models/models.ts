@@ -1,7 +1,7 @@
 // The models that this process can call under its config.
 import type { Config, LiveConfig } from "../config/config.ts";
 import type { Agent } from "../config/team.ts";
-import { type LocalizedText, localizeAll, UserError } from "../i18n/messages.ts";
+import { asUserError, type LocalizedText, localizeAll, UserError } from "../i18n/messages.ts";
 import { noModel } from "./choice.ts";
 import { type Model, openModel } from "./model.ts";
 
@@ -30,8 +30,8 @@ export class Models {
       try {
         usable.push(await this.open(agent, name));
       } catch (error) {
-        if (!(error instanceof UserError)) throw error;
-        unusable.push((t) => t.model.unusable(name, error.text(t)));
+        const { text } = asUserError(error);
+        unusable.push((t) => t.model.unusable(name, text(t)));
       }
     }
     if (usable.length === 0) throw new UserError((t) => localizeAll(unusable, t).join("\n"));

@@ -34,6 +34,9 @@ const selectOutage = prepared((db, { key }: { key: string }) =>
   db.selectFrom("outages").selectAll().where("model_key", "=", key),
 );
 
+const clearProbe = ({ db }: Tx, key: string) =>
+  db.updateTable("outages").set({ probe_until: 0 }).where("model_key", "=", key).execute();
+
 /** Lets every model be tried at once, unless its provider has asked for a rest. */
 export async function resetOutages({ db, now }: Tx): Promise<void> {
   await db.deleteFrom("outages").where("retry_after_at", "<=", now).execute();
@@ -59,12 +62,8 @@ export class Outages {
     const wasTriedLately = now < Math.max(row.probe_until, row.next_try_at + MAX_BACKOFF_MS);
     const isWatched = wasTriedLately && (await this.store.owners.isAlive(row.owner));
     if (!isWatched && row.retry_after_at <= now) return undefined;
-    return {
-      cause: row.cause,
-      failures: row.failures,
-      nextTryAt: row.next_try_at,
-      isBeingProbed: isWatched && row.probe_until > now,
-    };
+    const isBeingProbed = isWatched && row.probe_until > now;
+    return { cause: row.cause, failures: row.failures, nextTryAt: row.next_try_at, isBeingProbed };
   }
 
   /** Returns false if another call has been quicker. */
@@ -80,17 +79,15 @@ export class Outages {
 
   /** Lets the next call probe. The backoff stays, since an answer that has begun may still break off. */
   async releaseProbe(model: Callable): Promise<void> {
-    await this.store.transact(({ db }) =>
-      db.updateTable("outages").set({ probe_until: 0 }).where("model_key", "=", keyOf(model)).execute(),
-    );
+    await this.store.transact((tx) => clearProbe(tx, keyOf(model)));
   }
 
   /** A probe has been answered, if only with a refusal. A rest that another call has been asked for still holds. */
   async recordAnswer(model: Callable): Promise<void> {
     const key = keyOf(model);
-    await this.store.transact(async ({ db, now }) => {
-      await db.deleteFrom("outages").where("model_key", "=", key).where("retry_after_at", "<=", now).execute();
-      await db.updateTable("outages").set({ probe_until: 0 }).where("model_key", "=", key).execute();
+    await this.store.transact(async (tx) => {
+      await tx.db.deleteFrom("outages").where("model_key", "=", key).where("retry_after_at", "<=", tx.now).execute();
+      await clearProbe(tx, key);
     });
   }
 
@@ -111,11 +108,8 @@ export class Outages {
         retry_after_at: retryAfterAt,
         probe_until: counts ? 0 : (stored?.probe_until ?? 0),
       };
-      await db
-        .insertInto("outages")
-        .values({ model_key: key, ...row })
-        .onConflict((conflict) => conflict.column("model_key").doUpdateSet(row))
-        .execute();
+      const insert = db.insertInto("outages").values({ model_key: key, ...row });
+      await insert.onConflict((conflict) => conflict.column("model_key").doUpdateSet(row)).execute();
     });
   }
 
@@ -130,12 +124,9 @@ export class Outages {
     const origin = originOf(model);
     if (this.reachedOrigins.has(origin)) return;
     this.reachedOrigins.add(origin);
-    await this.store.transact(({ db }) =>
-      db
-        .insertInto("reached_origins")
-        .values({ origin })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute(),
-    );
+    await this.store.transact(({ db }) => {
+      const insert = db.insertInto("reached_origins").values({ origin });
+      return insert.onConflict((conflict) => conflict.doNothing()).execute();
+    });
   }
 }

@@ -19,23 +19,22 @@ export interface ProbeContext {
   meter?: Meter;
 }
 
-function ask(model: Model, messages: Message[], tools: ToolOffer[], context: ProbeContext): Promise<Answer | Fault> {
-  const request = { system: prompt("probe/system"), messages, tools };
-  const { t, signal, meter = UNMETERED } = context;
+/** Every call offers the tool, since a server may refuse just that. */
+function ask(model: Model, messages: Message[], { t, signal, meter = UNMETERED }: ProbeContext) {
+  const request = { system: prompt("probe/system"), messages, tools: [CHECK_TOOL] };
   return model.answer(request, { t, signal, meter, thinking: undefined });
 }
 
-/** One tiny call. It offers a tool, since a server may refuse just that. */
 export const ping = (model: Model, context: ProbeContext): Promise<Answer | Fault> =>
-  ask(model, [{ role: "user", text: prompt("probe/request") }], [CHECK_TOOL], context);
+  ask(model, [{ role: "user", text: prompt("probe/request") }], context);
 
 /** Exercises what real work needs: a tool call, then a second step with its result. */
 export async function testToolCalls(model: Model, context: ProbeContext): Promise<Fault | { callsTools: boolean }> {
   const task: Message = { role: "user", text: prompt("probe/tool", { tool: CHECK_TOOL.name }) };
-  const first = await ask(model, [task], [CHECK_TOOL], context);
+  const first = await ask(model, [task], context);
   if ("kind" in first) return first;
   const results = callsOf(first).map(({ id }): Message => ({ role: "tool", callId: id, text: "ok", isError: false }));
   if (results.length === 0) return { callsTools: false };
-  const second = await ask(model, [task, first, ...results], [CHECK_TOOL], context);
+  const second = await ask(model, [task, first, ...results], context);
   return "kind" in second ? { ...second, cause: context.t.outage.afterToolCall(second.cause) } : { callsTools: true };
 }

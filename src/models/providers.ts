@@ -2,23 +2,16 @@
 import type { Environment } from "../config/home.ts";
 import type { Api } from "../config/schema.ts";
 
-/** A wire format with one provider's own rules. `compatible` is OpenAI's chat completions, as others serve them. */
-export type Dialect =
-  | "openai"
-  | "anthropic"
-  | "google"
-  | "compatible"
-  | "deepseek"
-  | "moonshot"
-  | "zai"
-  | "bailian"
-  | "openrouter"
-  | "ollama";
+/** One provider's variant of OpenAI's chat completions. `compatible` is that format as any other server has it. */
+type ChatDialect = "compatible" | "deepseek" | "moonshot" | "zai" | "bailian" | "openrouter" | "ollama";
+
+/** A wire format with one provider's own rules. */
+export type Dialect = "openai" | "anthropic" | "google" | ChatDialect;
 
 export interface Provider {
-  api: Api;
-  /** The provider's variant of chat completions, if it has one. */
-  dialect?: Dialect;
+  /** The default is chat completions. */
+  api?: Api;
+  dialect?: ChatDialect;
   baseUrl: string;
   /** The variable that overrides the base URL in the provider's own SDK. */
   urlVariable?: string;
@@ -65,7 +58,6 @@ const HOSTED: Record<string, Provider> = {
     modelIds: /^gemini-/,
   },
   deepseek: {
-    api: "openai-completions",
     dialect: "deepseek",
     baseUrl: "https://api.deepseek.com",
     hosts: ["api.deepseek.com"],
@@ -74,7 +66,6 @@ const HOSTED: Record<string, Provider> = {
     modelIds: /^deepseek-/,
   },
   moonshot: {
-    api: "openai-completions",
     dialect: "moonshot",
     baseUrl: "https://api.moonshot.ai/v1",
     hosts: ["api.moonshot.ai", "api.moonshot.cn"],
@@ -83,7 +74,6 @@ const HOSTED: Record<string, Provider> = {
     modelIds: /^(kimi|moonshot)-/,
   },
   zai: {
-    api: "openai-completions",
     dialect: "zai",
     baseUrl: "https://api.z.ai/api/paas/v4",
     hosts: ["api.z.ai", "open.bigmodel.cn"],
@@ -92,7 +82,6 @@ const HOSTED: Record<string, Provider> = {
     modelIds: /^glm-/,
   },
   bailian: {
-    api: "openai-completions",
     dialect: "bailian",
     baseUrl: "https://dashscope.aliyuncs.com/compatible-mode/v1",
     hosts: ["dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com"],
@@ -101,7 +90,6 @@ const HOSTED: Record<string, Provider> = {
     modelIds: /^qwen[^:]*$/,
   },
   openrouter: {
-    api: "openai-completions",
     dialect: "openrouter",
     baseUrl: "https://openrouter.ai/api/v1",
     hosts: ["openrouter.ai"],

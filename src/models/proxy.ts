@@ -12,16 +12,15 @@ const variable = (env: Environment, name: string) => (env[name] || env[name.toUp
 
 function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
   const host = hostname.replace(/\.$/, "");
-  return noProxy
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .some((entry) => {
-      const [, name = entry, onlyPort] = /^(\[.*\]|[^:]+):(\d+)$/.exec(entry) ?? [];
-      if (onlyPort && onlyPort !== (port || (protocol === "https:" ? "443" : "80"))) return false;
-      const domain = name.replace(/^\*?\.|\.$|[[\]]/g, "");
-      const isName = domain !== "" && !isIP(host) && `.${host}`.endsWith(`.${domain}`);
-      return name === "*" || isName || isInRanges(host, domain);
-    });
+  const exempts = (entry: string) => {
+    const [, name = entry, onlyPort] = /^(\[.*\]|[^:]+):(\d+)$/.exec(entry) ?? [];
+    if (onlyPort && onlyPort !== (port || (protocol === "https:" ? "443" : "80"))) return false;
+    const domain = name.replace(/^\*?\.|\.$|[[\]]/g, "");
+    const isName = domain !== "" && !isIP(host) && `.${host}`.endsWith(`.${domain}`);
+    return name === "*" || isName || isInRanges(host, domain);
+  };
+  const entries = noProxy.toLowerCase().split(/[\s,]+/);
+  return entries.some(exempts);
 }
 
 /** Returns the proxy for a request, if any. Throws on an invalid variable, so that no request bypasses the proxy. */

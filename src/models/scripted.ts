@@ -6,6 +6,7 @@ import { assetPath, prompt } from "../assets.ts";
 import { readDocument } from "../input/files.ts";
 import type { Answer, ModelRequest, Part } from "./conversation.ts";
 import type { Fault } from "./faults.ts";
+import type { CallContext } from "./model.ts";
 import { NO_USAGE } from "./usage.ts";
 
 export const SCRIPTED_MODEL = "scripted/demo";
@@ -29,7 +30,7 @@ const scriptSchema = z.array(
 /** The tests that `node --test` has marked as failed, or all that it printed. */
 const failuresIn = (output: string) => [...new Set(output.match(/^✖ .*(?= \([\d.]+ms\)$)/gm) ?? [output])].join("\n");
 
-export async function scriptedAnswer({ messages }: ModelRequest, signal: AbortSignal): Promise<Answer | Fault> {
+export async function scriptedAnswer({ messages }: ModelRequest, { signal }: CallContext): Promise<Answer | Fault> {
   await sleep(PACE_MS, undefined, { signal });
   const script = scriptSchema.parse(await readDocument(assetPath("demo/script.yaml")));
   const [task, last] = [messages[0]?.role === "user" ? messages[0].text : "", messages.at(-1)];

@@ -1,5 +1,4 @@
-// Maps thinking levels to each provider's parameters. A model rejects a level that it lacks, so it gets the nearest
-// one.
+// Maps thinking levels to each provider's parameters. A model rejects a level that it lacks, so it gets the nearest.
 import type { JSONObject } from "@ai-sdk/provider";
 import { THINKING, type Thinking } from "../config/schema.ts";
 import type { Endpoint } from "./endpoint.ts";

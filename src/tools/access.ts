@@ -58,19 +58,17 @@ export function guardedPaths({ home, files, members }: Config) {
   const agents = [...members.values()];
   const credentials = CREDENTIALS.map((name) => path.join(home.user, name));
   const keys = agents.map(keyFileOf);
+  const workspaceFiles = agents.flatMap(({ workspace }) => WORKSPACE_FILES.map((name) => path.join(workspace, name)));
   return {
     hidden: [home.root, home.envFile, ...files, ...keys, ...credentials].map(realPath),
     tasks: realPath(home.tasks),
-    workspaceFiles: agents.flatMap(({ workspace }) =>
-      WORKSPACE_FILES.map((name) => realPath(path.join(workspace, name))),
-    ),
+    workspaceFiles: workspaceFiles.map(realPath),
   };
 }
 
-export function accessFor(
-  guarded: ReturnType<typeof guardedPaths>,
-  run: { dir: string; alsoReadable: string[]; isSubagent: boolean },
-): Access {
+type GuardedPaths = ReturnType<typeof guardedPaths>;
+
+export function accessFor(guarded: GuardedPaths, run: { dir: string; alsoReadable: string[]; isSubagent: boolean }) {
   const dir = realPath(run.dir);
   return {
     dir,
@@ -90,15 +88,11 @@ export function permitted(access: Access, given: string, use: "read" | "write"):
     throw new Error(
       `${given} is outside your working directory. Use a path inside it. To see what is there, read ".".`,
     );
-  if (granted.every((root) => access.hidden.some((hidden) => isWithin(hidden, file) && isWithin(root, hidden)))) {
+  if (granted.every((root) => access.hidden.some((hidden) => isWithin(hidden, file) && isWithin(root, hidden))))
     throw new Error(`${given} holds Muster's own data or the user's credentials, and is closed to agents.`);
-  }
   // Some file systems ignore letter case.
-  if (
-    use === "write" &&
-    [...access.readOnly, ...access.gitControls].some((root) => isWithin(root.toLowerCase(), file.toLowerCase()))
-  ) {
+  const covers = (root: string) => isWithin(root.toLowerCase(), file.toLowerCase());
+  if (use === "write" && [...access.readOnly, ...access.gitControls].some(covers))
     throw new Error(`${given} is protected, and agents cannot change it.`);
-  }
   return file;
 }

@@ -1,19 +1,15 @@
 // Many models, and the servers that parse their calls, put every argument in quotes: numbers, flags and lists too.
+import { jsonTypeOf, parsedJson } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 
 const formsOf = (schema: unknown): Record<string, unknown>[] =>
   isMap(schema) ? [schema, ...[schema.anyOf, schema.oneOf].filter(Array.isArray).flat().flatMap(formsOf)] : [];
 
 function unquoted(text: string, types: unknown[]): unknown {
-  try {
-    const value: unknown = JSON.parse(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
-    // A long id would lose digits as a number.
-    if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) return text;
-    const type = value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
-    return types.includes(type) || (Number.isInteger(value) && types.includes("integer")) ? value : text;
-  } catch {
-    return text;
-  }
+  const value = parsedJson(/^(true|false)$/i.test(text) ? text.toLowerCase() : text);
+  // A long id would lose digits as a number.
+  if (value === undefined || (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER)) return text;
+  return types.includes(jsonTypeOf(value)) || (Number.isInteger(value) && types.includes("integer")) ? value : text;
 }
 
 function coerced(schema: unknown, given: unknown): unknown {

@@ -33,12 +33,8 @@ type Streams = "merged" | "apart";
 const inputFor = (streams: Streams) => (streams === "merged" ? "ignore" : "pipe");
 
 function launchOnPosix({ program, args, cwd, env }: Launch, streams: Streams): [ChildProcess, endTree: () => void] {
-  const child = spawn("bash", ["--norc", assetPath("lifeline.sh"), randomUUID(), streams, program, ...args], {
-    cwd,
-    env,
-    detached: true,
-    stdio: [inputFor(streams), "pipe", "pipe", "pipe"],
-  });
+  const script = ["--norc", assetPath("lifeline.sh"), randomUUID(), streams, program, ...args];
+  const child = spawn("bash", script, { cwd, env, detached: true, stdio: [inputFor(streams), "pipe", "pipe", "pipe"] });
   const lifeline = child.stdio?.[3];
   if (!(lifeline instanceof Duplex)) return [child, () => {}];
   lifeline.on("error", () => {}).resume();
@@ -91,14 +87,11 @@ export async function startCommand(launch: Launch): Promise<Command> {
     });
   }
   await once(child, "spawn");
-  return {
-    done,
-    end,
-    output() {
-      const dropped = length - head.length - tail.length;
-      return dropped > 0 ? `${head}\n[${dropped} characters of output were not kept]\n${tail}` : head + tail;
-    },
-  };
+  function output(): string {
+    const dropped = length - head.length - tail.length;
+    return dropped > 0 ? `${head}\n[${dropped} characters of output were not kept]\n${tail}` : head + tail;
+  }
+  return { done, end, output };
 }
 
 /** Waits for the exit code. An abort ends the command. */

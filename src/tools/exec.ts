@@ -49,10 +49,8 @@ export const exec = defineTool({
     }, limitSeconds * 1000);
     job.done.finally(() => limit.clear());
     if (background) {
-      const isIsolated = job.isSandboxed && process.platform === "linux";
-      return {
-        text: `Started with id ${shell.background.push(job)}. ${isIsolated ? prompt("tool/background-isolated") : ""}`.trim(),
-      };
+      const note = job.isSandboxed && process.platform === "linux" ? prompt("tool/background-isolated") : "";
+      return { text: `Started with id ${shell.background.push(job)}. ${note}`.trim() };
     }
 
     await waitFor(job, shell, signal);

@@ -7,7 +7,7 @@ import type { Readable, Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import which from "which";
 import type { Config } from "../config/config.ts";
-import { requireExpanded } from "../config/expand.ts";
+import { requireAllExpanded, requireExpanded } from "../config/expand.ts";
 import type { Environment } from "../config/home.ts";
 import type { Program } from "../config/peers-schema.ts";
 import { type LocalizedText, type Messages, UserError } from "../i18n/messages.ts";
@@ -32,8 +32,7 @@ export interface Peer {
 
 /** Throws if the program is not found. It gets no secrets except those in its own `env`. */
 export function launchOf(config: Config, { command, args, env }: Program, cwd: string, more?: Environment): Launch {
-  const own = Object.entries(env).map(([name, value = ""]) => [name, requireExpanded(value, config.env)]);
-  const variables = { ...config.commandEnv, ...more, ...Object.fromEntries(own) };
+  const variables = { ...config.commandEnv, ...more, ...requireAllExpanded(env, config.env) };
   const typed = requireExpanded(command, config.env);
   const wanted = path.basename(typed) === typed ? typed : config.home.expand(typed);
   const program = which.sync(wanted, { path: variables.PATH, nothrow: true });
@@ -73,14 +72,10 @@ export async function startPeer({ secrets }: Config, launch: Launch): Promise<Pe
     input: stdin,
     output: stdout,
     ended: done.then((code) => (t) => (strayLines > MAX_STRAY_LINES ? t.peer.flooded : t.peer.exited(code))),
-    explain: (cause, t) =>
-      [
-        secrets.mask(cause),
-        stray && t.peer.stray(shown(stray)),
-        shown(stderrTail) && t.peer.lastWords(shown(stderrTail)),
-      ]
-        .filter(Boolean)
-        .join("\n"),
+    explain(cause, t) {
+      const lastWords = shown(stderrTail) && t.peer.lastWords(shown(stderrTail));
+      return [secrets.mask(cause), stray && t.peer.stray(shown(stray)), lastWords].filter(Boolean).join("\n");
+    },
     async end() {
       stdin.end();
       const graceTimer = setTimeout(end, GRACE_MS);

@@ -28,43 +28,32 @@ function matches(pattern: string, { name, fullName = name, group }: Named): bool
 const allToolsOf = (server: string): Named => ({ name: `${prefixOf(server)}*`, group: "mcp" });
 
 function mayNameToolOf(pattern: string, server: string): boolean {
-  const [[head = "", ...rest], prefix] = [pattern.toLowerCase().split("*"), prefixOf(server).toLowerCase()];
-  return (
-    matches(pattern, allToolsOf(server)) || head.startsWith(prefix) || (rest.length > 0 && prefix.startsWith(head))
-  );
+  const [head = "", ...rest] = pattern.toLowerCase().split("*");
+  const prefix = prefixOf(server).toLowerCase();
+  if (matches(pattern, allToolsOf(server))) return true;
+  return head.startsWith(prefix) || (rest.length > 0 && prefix.startsWith(head));
 }
 
+type Layers = ToolRules[];
 type Test = (pattern: string) => boolean;
 
-function policyOf(config: Config, agent: Agent, depth: number, restrictions: ToolRules[]) {
-  const layers: ToolRules[] = [
-    config.tools,
-    agent.tools,
-    depth > 0 ? config.tools.subagents.tools : {},
-    ...restrictions,
-  ];
+function policyOf(config: Config, agent: Agent, depth: number, restrictions: Layers = []) {
+  const forSubagents = depth > 0 ? config.tools.subagents.tools : {};
+  const layers: Layers = [config.tools, agent.tools, forSubagents, ...restrictions];
   const granted = [...PROFILES[agent.tools.profile], ...layers.flatMap(({ alsoAllow = [] }) => alsoAllow)];
   return (allows: Test, denies = allows) =>
     granted.some(allows) &&
     layers.every(({ allow, deny }) => !deny?.some(denies) && (!allow?.length || allow.some(allows)));
 }
 
-export function toolsOf(
-  registered: readonly Tool[],
-  config: Config,
-  agent: Agent,
-  depth: number,
-  restrictions: ToolRules[] = [],
-): Tool[] {
+export function toolsOf(tools: readonly Tool[], config: Config, agent: Agent, depth: number, restrictions?: Layers) {
   const permits = policyOf(config, agent, depth, restrictions);
-  return registered.filter(
-    (tool) =>
-      tool.group && permits((pattern) => matches(pattern, tool)) && (tool.isAvailable?.(config, depth, agent) ?? true),
-  );
+  const isAllowed = (tool: Tool) => tool.group && permits((pattern) => matches(pattern, tool));
+  return tools.filter((tool) => isAllowed(tool) && (tool.isAvailable?.(config, depth, agent) ?? true));
 }
 
 /** The MCP servers that may have a tool for this agent. No other needs to be started for it. */
-export function serversOf(config: Config, agent: Agent, depth: number, restrictions: ToolRules[] = []) {
+export function serversOf(config: Config, agent: Agent, depth: number, restrictions?: Layers) {
   const permits = policyOf(config, agent, depth, restrictions);
   return enabledServers(config).filter(([server]) =>
     permits(
@@ -75,18 +64,13 @@ export function serversOf(config: Config, agent: Agent, depth: number, restricti
 }
 
 export function policyWarnings(registered: readonly Tool[], config: Config): LocalizedText[] {
-  const rules: ToolRules[] = [
-    config.tools,
-    config.tools.subagents.tools,
-    ...[...config.members.values()].map(({ tools }) => tools),
-  ];
-  const listed = new Set(
-    rules.flatMap(({ allow = [], alsoAllow = [], deny = [] }) => [...allow, ...alsoAllow, ...deny]),
-  );
+  const agentRules = [...config.members.values()].map(({ tools }) => tools);
+  const rules: Layers = [config.tools, config.tools.subagents.tools, ...agentRules];
+  const listed = rules.flatMap(({ allow = [], alsoAllow = [], deny = [] }) => [...allow, ...alsoAllow, ...deny]);
   const isKnown = (pattern: string) =>
     /^group:(mcp|custom)$/i.test(pattern) ||
     registered.some((tool) => matches(pattern, tool)) ||
     Object.keys(config.mcp.servers).some((server) => mayNameToolOf(pattern, server));
-  const unknown = [...listed].filter((pattern) => !isKnown(pattern));
+  const unknown = [...new Set(listed)].filter((pattern) => !isKnown(pattern));
   return unknown.length > 0 ? [(t) => t.config.unknownTools(unknown)] : [];
 }

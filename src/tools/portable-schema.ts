@@ -2,6 +2,7 @@
 // request that offers its tool. What is left out goes into the descriptions, and the tool's server still checks it.
 import querystring from "node:querystring";
 import type { JSONSchema7 } from "@ai-sdk/provider";
+import { jsonTypeOf } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 
 type Schema = Record<string, unknown>;
@@ -12,17 +13,16 @@ const MAX_DEPTH = 24;
 const MAX_NODES = 2000;
 const MAX_NAME_CHARS = 64;
 
-const TYPES = new Map(
-  Object.entries({
-    string: ["string", "str"],
-    number: ["number", "float", "double"],
-    integer: ["integer", "int"],
-    boolean: ["boolean", "bool"],
-    array: ["array", "list"],
-    object: ["object", "dict"],
-    null: ["null"],
-  }).flatMap(([type, spellings]) => spellings.map((spelling) => [spelling, type])),
-);
+/** Each type with its spellings: some servers name types as Python or C does. */
+const TYPES = {
+  string: ["string", "str"],
+  number: ["number", "float", "double"],
+  integer: ["integer", "int"],
+  boolean: ["boolean", "bool"],
+  array: ["array", "list"],
+  object: ["object", "dict"],
+  null: ["null"],
+};
 /** Some provider refuses each of these, or some of its values. */
 const DESCRIBED = [
   ...["default", "format", "pattern", "minLength", "maxLength", "minItems", "maxItems", "uniqueItems"],
@@ -33,22 +33,19 @@ const mapOf = (value: unknown): Schema => (isMap(value) ? value : {});
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const branchesOf = (schema: Schema) => [...listOf(schema.anyOf), ...listOf(schema.oneOf)];
 
-const merged = (base: Schema, over: Schema): Schema => ({
-  ...base,
-  ...over,
-  ...(base.properties && over.properties
-    ? { properties: { ...mapOf(base.properties), ...mapOf(over.properties) } }
-    : {}),
-  required: [...listOf(base.required), ...listOf(over.required)],
-});
+function merged(base: Schema, over: Schema): Schema {
+  const schema: Schema = { ...base, ...over, required: [...listOf(base.required), ...listOf(over.required)] };
+  if (base.properties && over.properties) schema.properties = { ...mapOf(base.properties), ...mapOf(over.properties) };
+  return schema;
+}
 
 function typesOf(schema: Schema, values: unknown[]): string[] {
-  const stated = [schema.type].flat().flatMap((type) => TYPES.get(String(type).toLowerCase()) ?? []);
+  const typeNamed = (name: string) => Object.entries(TYPES).find(([, spellings]) => spellings.includes(name))?.[0];
+  const stated = [schema.type].flat().flatMap((type) => typeNamed(String(type).toLowerCase()) ?? []);
   if (stated.length > 0) return [...new Set(stated)];
   if (isMap(schema.properties)) return ["object"];
   if (schema.items ?? schema.prefixItems) return ["array"];
-  const typeOf = (value: unknown) => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
-  return [...new Set(values.map(typeOf))];
+  return [...new Set(values.map(jsonTypeOf))];
 }
 
 class Converter {
@@ -98,10 +95,8 @@ class Converter {
     if (!/^#(\/|$)/.test(reference)) return undefined;
     const keys = reference.split("/").slice(1);
     const unescaped = keys.map((key) => querystring.unescape(key).replaceAll("~1", "/").replaceAll("~0", "~"));
-    return unescaped.reduce<unknown>(
-      (node, key) => (Array.isArray(node) ? node[Number(key)] : mapOf(node)[key]),
-      this.root,
-    );
+    const child = (node: unknown, key: string) => (Array.isArray(node) ? node[Number(key)] : mapOf(node)[key]);
+    return unescaped.reduce(child, this.root);
   }
 
   private ofType(type: string, schema: Schema, values: unknown[], path: unknown[]): Schema {
@@ -112,15 +107,10 @@ class Converter {
       return { type, items: tuple.length > 0 ? choiceOf(tuple.map(inner)) : inner(schema.items) };
     }
     const fits = (value: unknown) => (type === "integer" ? Number.isInteger(value) : typeof value === type);
-    const bounds = ["minimum", "maximum"].filter(
-      (key) => /number|integer/.test(type) && typeof schema[key] === "number",
-    );
+    const bounds = /number|integer/.test(type) ? ["minimum", "maximum"] : [];
+    const stated = bounds.filter((key) => typeof schema[key] === "number").map((key) => [key, schema[key]]);
     const allowed = [...new Set(values.filter(fits))];
-    return {
-      type,
-      ...(allowed.length > 0 && { enum: allowed }),
-      ...Object.fromEntries(bounds.map((key) => [key, schema[key]])),
-    };
+    return { type, ...(allowed.length > 0 && { enum: allowed }), ...Object.fromEntries(stated) };
   }
 
   /** An object with a choice of forms gets the properties of them all. */
@@ -170,7 +160,7 @@ function plainNames(names: string[]): Map<string, string> {
   );
 }
 
-export interface PortableSchema {
+interface PortableSchema {
   parameters: JSONSchema7;
   /** Restores the original names of a call's arguments. */
   restore(input: Record<string, unknown>): Record<string, unknown>;

@@ -48,25 +48,20 @@ async function serve(request: HostRequest): Promise<string> {
       const missing = SandboxManager.checkDependencies().errors;
       if (missing.length > 0) throw new Error(missing.join(", "));
       const network = { allowedDomains: [], deniedDomains: [], allowLocalBinding: true };
-      await SandboxManager.initialize(
-        { network, filesystem: { denyRead: [], allowWrite: [], denyWrite: [] } },
-        mayReach,
-      );
+      const filesystem = { denyRead: [], allowWrite: [], denyWrite: [] };
+      await SandboxManager.initialize({ network, filesystem }, mayReach);
       return temp;
     }
     case "wrap": {
       const { command, commandId, filesystem } = request;
-      const withTemp = { ...filesystem, allowWrite: [...filesystem.allowWrite, temp] };
-      return SandboxManager.wrapWithSandbox(AWAIT_PROXY + command, "bash", { filesystem: withTemp }, undefined, {
-        commandId,
-      });
+      const settings = { filesystem: { ...filesystem, allowWrite: [...filesystem.allowWrite, temp] } };
+      return SandboxManager.wrapWithSandbox(AWAIT_PROXY + command, "bash", settings, undefined, { commandId });
     }
     case "finish": {
       SandboxManager.cleanupAfterCommand();
       const violations = SandboxManager.getSandboxViolationStore().getViolationsForCommand(request.commandId);
-      return [...new Set(violations.flatMap(({ line }) => /network-outbound (\S+):\d+/.exec(line)?.[1] ?? []))].join(
-        " ",
-      );
+      const hosts = violations.flatMap(({ line }) => /network-outbound (\S+):\d+/.exec(line)?.[1] ?? []);
+      return [...new Set(hosts)].join(" ");
     }
   }
 }

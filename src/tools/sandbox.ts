@@ -17,7 +17,7 @@ const CACHE_VARIABLES = [
   ...["PIP_CACHE_DIR", "UV_CACHE_DIR", "CARGO_HOME", "GOCACHE", "GOMODCACHE", "GRADLE_USER_HOME"],
 ];
 
-export interface Wrapped {
+interface Wrapped {
   command: string;
   env: Environment;
   /** Call when the command has ended. Returns the hosts that were blocked. */
@@ -29,7 +29,9 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
-function startHost(env: Environment, mayReach: (host: string) => Promise<boolean>) {
+type MayReach = (host: string) => Promise<boolean>;
+
+function startHost(env: Environment, mayReach: MayReach) {
   // Detached, so that Ctrl-C reaches Muster alone, which then closes things in order.
   const child = fork(packagePath("dist/sandbox-host.js"), { env, execArgv: [], detached: true, stdio: "ignore" });
   const waiting = new Map<number, (reply: Exclude<FromHost, { type: "ask" }>) => void>();
@@ -62,33 +64,27 @@ function startHost(env: Environment, mayReach: (host: string) => Promise<boolean
 function filesystemOf({ dir, alsoReadable, hidden, readOnly, gitControls }: Access) {
   const exists = (file: string) => fs.existsSync(file);
   const isHidden = (file: string) => hidden.some((root) => isWithin(dir, root) && isWithin(root, file));
+  const unwritable = [...readOnly.filter((file) => !isHidden(file)), ...[...gitControls, ...hidden].filter(exists)];
   return {
     denyRead: hidden.filter(exists),
     allowRead: [dir, ...alsoReadable].filter((root) => exists(root) && hidden.some((other) => isWithin(other, root))),
     allowWrite: [dir],
-    denyWrite: [...readOnly.filter((file) => !isHidden(file)), ...[...gitControls, ...hidden].filter(exists)].filter(
-      (file) => isWithin(dir, file),
-    ),
+    denyWrite: unwritable.filter((file) => isWithin(dir, file)),
   };
 }
 
 /** Starts a sandbox, and tests that a command runs in it. Returns the cause if none works. */
-export async function openSandbox(
-  env: Environment,
-  mayReach: (host: string) => Promise<boolean>,
-): Promise<Sandbox | { cause: string }> {
+export async function openSandbox(env: Environment, mayReach: MayReach): Promise<Sandbox | { cause: string }> {
   if (process.platform === "win32") return { cause: "Windows" };
   const host = startHost(env, mayReach);
   try {
     const temp = await host.request({ type: "start" });
-    const caches = Object.fromEntries(
-      CACHE_VARIABLES.map((name) => [name, path.join(temp, "cache", name.toLowerCase())]),
-    );
+    const caches = CACHE_VARIABLES.map((name) => [name, path.join(temp, "cache", name.toLowerCase())]);
     const wrap: Sandbox["wrap"] = async (command, access) => {
       const commandId = randomUUID();
       return {
         command: await host.request({ type: "wrap", command, commandId, filesystem: filesystemOf(access) }),
-        env: { ...caches, TMPDIR: temp },
+        env: { ...Object.fromEntries(caches), TMPDIR: temp },
         finish: async () =>
           (await host.request({ type: "finish", commandId }).catch(() => "")).split(" ").filter(Boolean),
       };

@@ -55,6 +55,9 @@ export interface Shell {
   close(): Promise<void>;
 }
 
+const isConfined = ({ agent: { sandbox }, isNonMain }: Actor) =>
+  sandbox.mode !== "off" && (sandbox.mode !== "non-main" || isNonMain);
+
 export class Shells {
   private readonly sandboxes = new Map<string, { scopeId: string; opening: ReturnType<typeof openSandbox> }>();
   private hasWarned = false;
@@ -68,17 +71,11 @@ export class Shells {
   /** The sandbox for this user's commands, or why there is none. Refuses if the config insists on one that cannot be had. */
   async sandboxFor(user: ShellUser): Promise<Sandbox | { cause?: string }> {
     const { scopeId, allowNet, mustSandbox, alsoBoundBy = [] } = user;
-    const confining = [user, ...alsoBoundBy]
-      .filter(
-        ({ agent: { sandbox }, isNonMain }) => sandbox.mode !== "off" && (sandbox.mode !== "non-main" || isNonMain),
-      )
-      .map(({ agent }) => agent.sandbox);
+    const confining = [user, ...alsoBoundBy].filter(isConfined).map(({ agent }) => agent.sandbox);
     if (confining.length === 0 && !mustSandbox) return {};
     const mode = mustSandbox ? "all" : confining.find((sandbox) => sandbox.mode)?.mode;
-    const lists = (confining.length > 0 ? confining : [user.agent.sandbox]).map((own) => [
-      ...own.allowNet,
-      ...allowNet,
-    ]);
+    const binding = confining.length > 0 ? confining : [user.agent.sandbox];
+    const lists = binding.map((own) => [...own.allowNet, ...allowNet]);
     const key = JSON.stringify([scopeId, ...new Set(lists.map(String))]);
     const mayReach = async (host: string) => lists.every((list) => listsHost(list, host)) || this.askForHost(host);
     const opening = this.sandboxes.get(key)?.opening ?? openSandbox(this.config().commandEnv, mayReach);

@@ -40,6 +40,8 @@ export interface ToolContext {
   signal: AbortSignal;
 }
 
+type PreparedCall = { run(context: ToolContext): Promise<ToolResult | StoreEffect> };
+
 export interface Tool extends ToolOffer {
   /** The tool's policy group. A tool without one goes only to the sessions that are given it by name. */
   group?: "fs" | "runtime" | "web" | "sessions" | "messaging" | "automation" | "mcp" | "custom";
@@ -55,9 +57,7 @@ export interface Tool extends ToolOffer {
   /** Formats the result of a call with invalid arguments. The default is plain text. */
   misuse?(problem: string): ToolResult;
   /** Validates the arguments, and returns the call to run or the problem. */
-  prepare(
-    input: Record<string, unknown>,
-  ): { run(context: ToolContext): Promise<ToolResult | StoreEffect> } | { problem: string };
+  prepare(input: Record<string, unknown>): PreparedCall | { problem: string };
 }
 
 /** The JSON schema for the model, without keys that only cost tokens. */
@@ -81,9 +81,8 @@ export function defineTool<Input extends z.ZodObject>({ input, run, ...tool }: D
       // Models write null for an argument that they mean to leave out.
       const meant = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
       const parsed = input.safeParse(coerceArguments(parameters, meant));
-      return parsed.success
-        ? { run: (context) => run(parsed.data, context) }
-        : { problem: z.prettifyError(parsed.error) };
+      if (!parsed.success) return { problem: z.prettifyError(parsed.error) };
+      return { run: (context) => run(parsed.data, context) };
     },
   };
 }

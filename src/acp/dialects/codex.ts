@@ -1,9 +1,11 @@
 // Codex, through `codex-acp`.
+import fs from "node:fs";
+import path from "node:path";
 import * as z from "zod";
 import { UserError } from "../../i18n/messages.ts";
+import { parsedJson } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { realPath } from "../../tools/access.ts";
-import { serversOfFolder } from "./codex-folder.ts";
 import { type Dialect, forDenied, type Permissions, SERVER_NAME } from "./dialect.ts";
 
 const SWITCHED_OFF: Partial<Record<keyof Permissions, [key: string, value: unknown][]>> = {
@@ -25,11 +27,36 @@ const offline = z.object({
   }),
 });
 
+/** A table's header as Codex itself writes it, such as `[mcp_servers.docs]` or `[mcp_servers.docs.env]`. */
+const SERVER_TABLE = /^\s*\[mcp_servers\.("?)([\w-]+)\1(\.[\w.-]+)?\]/gm;
+/** TOML has other ways to write a key, escapes among them. */
+const ANY_OTHER_FORM = /^[^#\n]*mcp_servers|\\[uUx][0-9a-fA-F]{2}/m;
+
+function foldersToRoot(dir: string): string[] | undefined {
+  if (fs.existsSync(path.join(dir, ".git"))) return [dir];
+  const above = path.dirname(dir) === dir ? undefined : foldersToRoot(path.dirname(dir));
+  return above && [dir, ...above];
+}
+
+/**
+ * `codex-acp` trusts every folder that it is started in, and so starts the MCP servers that the folder's settings name.
+ * Returns their names. Throws if a file may define a server whose name cannot be parsed.
+ */
+function serversOfFolder(dir: string, userHome: string): string[] {
+  const files = (foldersToRoot(dir) ?? [dir])
+    .filter((folder) => folder !== userHome)
+    .map((folder) => path.join(folder, ".codex/config.toml"))
+    .filter((file) => fs.existsSync(file) && fs.statSync(file).isFile());
+  return files.flatMap((file) => {
+    const text = fs.readFileSync(file, "utf8");
+    if (ANY_OTHER_FORM.test(text.replace(SERVER_TABLE, ""))) throw new UserError((t) => t.outside.folderServers(file));
+    return [...text.matchAll(SERVER_TABLE)].map(([, , name = ""]) => name);
+  });
+}
+
 function settingsIn(text: string | undefined): Record<string, unknown> {
-  try {
-    const settings: unknown = JSON.parse(text || "{}");
-    if (isMap(settings)) return settings;
-  } catch {}
+  const settings = parsedJson(text || "{}");
+  if (isMap(settings)) return settings;
   throw new UserError((t) => t.outside.notJson("CODEX_CONFIG"));
 }
 

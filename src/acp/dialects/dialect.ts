@@ -53,6 +53,10 @@ export const GENERIC: Dialect = {
   },
 };
 
+/** Returns the text of an update that is a text chunk of this kind, and otherwise "". */
+export const chunkText = (update: SessionUpdate, kind: "agent_message_chunk" | "agent_thought_chunk"): string =>
+  update.sessionUpdate === kind && update.content.type === "text" ? update.content.text : "";
+
 /** Returns the items listed under the permissions that the run lacks. */
 export const forDenied = <Item>(permissions: Permissions, items: Partial<Record<keyof Permissions, Item[]>>): Item[] =>
   (["read", "write", "exec", "web"] as const).flatMap((right) => (permissions[right] ? [] : (items[right] ?? [])));

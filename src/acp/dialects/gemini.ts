@@ -1,7 +1,7 @@
 // Gemini CLI.
 import * as z from "zod";
 import { assetPath } from "../../assets.ts";
-import { type Dialect, forDenied, SERVER_NAME } from "./dialect.ts";
+import { chunkText, type Dialect, forDenied, SERVER_NAME } from "./dialect.ts";
 import { trustVariables } from "./gemini-trust.ts";
 
 const POLICIES = { read: ["no-read"], write: ["no-write"], exec: ["no-exec"], web: ["no-web"] };
@@ -18,10 +18,8 @@ export const gemini: Dialect = {
   countsThoughtsApart: true,
   launch(launch, permissions, home) {
     // `--policy` would replace the user's own policies.
-    const policies = forDenied(permissions, POLICIES).flatMap((name) => [
-      "--admin-policy",
-      assetPath(`gemini-policies/${name}.toml`),
-    ]);
+    const files = forDenied(permissions, POLICIES).map((name) => assetPath(`gemini-policies/${name}.toml`));
+    const policies = files.flatMap((file) => ["--admin-policy", file]);
     // Gemini never asks about a server that the user trusts, and that server's tools could do what a command can.
     const servers = permissions.exec ? [] : ["--allowed-mcp-server-names", SERVER_NAME];
     const env = { ...trustVariables(launch.cwd, permissions, home), ...launch.env };
@@ -36,14 +34,12 @@ export const gemini: Dialect = {
   },
   // Gemini announces a mode change as text, which would become part of its answer.
   translate(update) {
-    const content = update.sessionUpdate === "agent_message_chunk" && update.content;
-    const currentModeId = content && content.type === "text" && /^\[MODE_UPDATE\] (\w+)$/.exec(content.text)?.[1];
+    const currentModeId = /^\[MODE_UPDATE\] (\w+)$/.exec(chunkText(update, "agent_message_chunk"))?.[1];
     return currentModeId ? { sessionUpdate: "current_mode_update", currentModeId } : update;
   },
   // Gemini retries for minutes, and reports each retry as a thought.
   providerErrorIn(update) {
-    const content = update.sessionUpdate === "agent_thought_chunk" && update.content;
-    const cause = content && content.type === "text" && RETRY_NOTICE.exec(content.text)?.[1];
+    const cause = RETRY_NOTICE.exec(chunkText(update, "agent_thought_chunk"))?.[1];
     return cause ? { kind: "retrying", cause } : undefined;
   },
   whyNoTools: (t) => t.outside.untrusted,

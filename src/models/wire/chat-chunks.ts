@@ -1,8 +1,8 @@
 // Many servers deviate from the chat completions format, and the provider packages reject an inexact chunk. So each
 // chunk is rebuilt from only the fields that Muster uses.
-import { randomUUID } from "node:crypto";
+import { parsedJson } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
-import { parsedJson } from "./errors.ts";
+import { newCallId } from "../conversation.ts";
 
 /** The finish reason of an answer whose server said that it was done, but not why. */
 export const UNSTATED_FINISH = "done";
@@ -18,11 +18,8 @@ function usageOf(usage: Record<string, unknown>) {
   const stated = countOf(usage.completion_tokens, usage.output_tokens) ?? 0;
   const output = Math.max(stated, input > 0 ? (countOf(usage.total_tokens) ?? 0) - input : 0);
   const cached = countOf(details.cached_tokens, usage.prompt_cache_hit_tokens, usage.cached_tokens) ?? 0;
-  const written = countOf(
-    details.cache_write_tokens,
-    details.cache_creation_input_tokens,
-    usage.cache_creation_input_tokens,
-  );
+  const created = countOf(details.cache_creation_input_tokens, usage.cache_creation_input_tokens);
+  const written = countOf(details.cache_write_tokens) ?? created;
   // With the user's own key at the provider behind it, OpenRouter's `cost` is only its fee.
   const upstream = usage.is_byok ? countOf(mapOf(usage.cost_details).upstream_inference_cost) : 0;
   const cost = countOf(usage.cost);
@@ -46,9 +43,8 @@ export class ChatChunks {
   normalize(chunk: unknown): object {
     const { choices, usage: stated, x_groq } = mapOf(chunk);
     const choice = mapOf(Array.isArray(choices) ? choices[0] : undefined);
-    const { content, reasoning_content, reasoning, reasoning_details, refusal, tool_calls } = mapOf(
-      choice.delta ?? choice.message,
-    );
+    const message = mapOf(choice.delta ?? choice.message);
+    const { content, reasoning_content, reasoning, reasoning_details, refusal, tool_calls } = message;
     const delta = {
       content: Array.isArray(content) ? content : textOf(content),
       reasoning_content: textOf(reasoning_content) || textOf(reasoning),
@@ -57,10 +53,8 @@ export class ChatChunks {
       refusal: textOf(refusal),
       tool_calls: tool_calls ? [tool_calls].flat().flatMap((call) => this.normalizeCall(mapOf(call))) : undefined,
     };
-    const usage = [stated, choice.usage, mapOf(x_groq).usage]
-      .filter(isMap)
-      .map(usageOf)
-      .find((one) => one.total_tokens);
+    const usages = [stated, choice.usage, mapOf(x_groq).usage].filter(isMap).map(usageOf);
+    const usage = usages.find((one) => one.total_tokens);
     return { choices: [{ index: 0, delta, finish_reason: this.finishOf(choice) }], usage };
   }
 
@@ -87,7 +81,7 @@ export class ChatChunks {
     const piece = typeof given === "object" && given ? JSON.stringify(given) : (textOf(given) ?? "");
     const isNew = !this.calls.has(index);
     this.calls.set(index, (this.calls.get(index) ?? "") + piece);
-    const ownId = textOf(id) || (isNew ? `call_${randomUUID().slice(-12)}` : undefined);
+    const ownId = textOf(id) || (isNew ? newCallId() : undefined);
     const named = { name: textOf(name) || undefined, arguments: isNew ? "" : piece };
     const call = { index, id: ownId, type: "function", function: named, extra_content };
     // OpenRouter's package loses broken arguments that come together with the name.

@@ -160,10 +160,8 @@ export const DIALECTS: Record<Dialect, Rules> = {
         cache_control: isClaude(endpoint) ? EPHEMERAL : undefined,
       },
     }),
-    cacheMarker: (endpoint) =>
-      endpoint.modelId.startsWith("qwen/") && endpoint.hasCacheWrites
-        ? { openrouter: { cacheControl: EPHEMERAL } }
-        : undefined,
+    cacheMarker: ({ modelId, hasCacheWrites }) =>
+      modelId.startsWith("qwen/") && hasCacheWrites ? { openrouter: { cacheControl: EPHEMERAL } } : undefined,
     reasoning: "all",
   },
 };

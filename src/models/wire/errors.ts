@@ -1,5 +1,6 @@
 // Parses a server's error, in any of its shapes, into a `Fault`.
 import { causeOf, type LocalizedText, type Messages, UserError } from "../../i18n/messages.ts";
+import { parsedJson } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { classify, type ErrorReply, type Fault } from "../faults.ts";
@@ -21,13 +22,7 @@ export interface RefusedRequest {
   outputLimit: number;
 }
 
-export function parsedJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+export { parsedJson };
 
 /** A web page's title, or else its text. Anything else stays as it is. */
 export function plainText(body: string): string {
@@ -49,15 +44,15 @@ export function errorIn(value: unknown): unknown {
   return type === "error" || object === "error" || success === false || isBare ? value : undefined;
 }
 
+const asText = (part: unknown) => (typeof part === "string" ? part : JSON.stringify(part));
+
 function messageOf(error: unknown): string | undefined {
   if (!isMap(error)) return undefined;
   const words = error.message ?? error.msg ?? error.detail;
   // OpenRouter's own message says only that the upstream provider failed.
   const relayed = isMap(error.metadata) ? error.metadata.raw : undefined;
-  const parts = [words, relayed]
-    .filter(Boolean)
-    .map((part) => (typeof part === "string" ? part : JSON.stringify(part)));
-  return parts.join(": ").trim() || undefined;
+  const parts = [words, relayed].filter(Boolean);
+  return parts.map(asText).join(": ").trim() || undefined;
 }
 
 /** `status` is omitted for an error sent under status 200, whose body may then name one. */
@@ -68,12 +63,8 @@ export function errorReply(body: string, status?: number, headers: Record<string
   const message = messageOf(error) ?? plainText(body);
   // The model's broken output must not be matched as part of the server's error.
   const rest = isMap(error) ? JSON.stringify({ ...error, failed_generation: undefined }) : "";
-  return {
-    status: status ?? named.find((code) => code >= 400 && code < 600),
-    message,
-    details: `${message} ${rest}`.slice(0, MAX_DETAIL_CHARS),
-    headers,
-  };
+  const details = `${message} ${rest}`.slice(0, MAX_DETAIL_CHARS);
+  return { status: status ?? named.find((code) => code >= 400 && code < 600), message, details, headers };
 }
 
 /** The provider packages wrap what their `fetch` throws. */
@@ -92,11 +83,9 @@ function isCodingPlan({ baseUrl, apiKey = "" }: Endpoint, { status = 0, message 
   return /only available for coding agents/i.test(message) || (isPlan && [401, 403, 405].includes(status));
 }
 
-export function faultOf(
-  failure: WireError["failure"],
-  endpoint: Endpoint,
-  { t, mask }: { t: Messages; mask(text: string): string },
-): Fault {
+type FaultContext = { t: Messages; mask(text: string): string };
+
+export function faultOf(failure: WireError["failure"], endpoint: Endpoint, { t, mask }: FaultContext): Fault {
   const sanitize = (text: string) => mask(text).replace(/\s+/g, " ").trim().slice(0, MAX_CAUSE_CHARS).toWellFormed();
   if ("kind" in failure) return { kind: failure.kind, cause: sanitize(failure.text(t)) };
   const cause = sanitize(`${failure.status ?? ""} ${failure.message}`);

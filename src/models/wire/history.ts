@@ -2,20 +2,13 @@
 // each call has valid arguments, an id of its own and exactly one result, and no message is empty.
 import type { LanguageModelV3Message, LanguageModelV3Prompt, SharedV3ProviderOptions } from "@ai-sdk/provider";
 import { prompt } from "../../assets.ts";
-import {
-  type Answer,
-  argumentsOf,
-  callsOf,
-  type ModelRequest,
-  type Part,
-  type ToolCall,
-  type ToolMessage,
-  textOf,
-} from "../conversation.ts";
+import type { Answer, ModelRequest, Part, ToolCall, ToolMessage } from "../conversation.ts";
+import { argumentsOf, callsOf, textOf } from "../conversation.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { DIALECTS } from "./dialects.ts";
 
 type AssistantMessage = Extract<LanguageModelV3Message, { role: "assistant" }>;
+type ResultsById = Map<string, ToolMessage>;
 
 const orBlank = (text: string) => (text.trim() ? text.toWellFormed() : prompt("agent/empty-message"));
 
@@ -29,13 +22,7 @@ function keepsReasoning(answer: Answer, { dialect }: Endpoint): boolean {
   return DIALECTS[dialect].reasoning !== undefined && (dialect !== "openai" || textOf(answer) !== "");
 }
 
-function exchange(
-  answer: Answer,
-  position: number,
-  results: Map<string, ToolMessage>,
-  endpoint: Endpoint,
-  isOwn: boolean,
-) {
+function exchange(answer: Answer, position: number, results: ResultsById, endpoint: Endpoint, isOwn: boolean) {
   const calls = callsOf(answer);
   const hasReasoning = isOwn && keepsReasoning(answer, endpoint);
   // Providers disagree on what an id may look like, so a model sees only its own ids or plain ones.
@@ -83,11 +70,7 @@ function markForCache(sent: LanguageModelV3Prompt, marker: SharedV3ProviderOptio
 }
 
 /** `isSigned`: the model's own answers are sent back with their reasoning and signatures. */
-export function promptFor(
-  { system, messages }: ModelRequest,
-  endpoint: Endpoint,
-  isSigned = true,
-): LanguageModelV3Prompt {
+export function promptFor({ system, messages }: ModelRequest, endpoint: Endpoint, isSigned = true) {
   const results = new Map(messages.flatMap((message) => (message.role === "tool" ? [[message.callId, message]] : [])));
   const sent: LanguageModelV3Prompt = system.trim() ? [{ role: "system", content: system.toWellFormed() }] : [];
   for (const [position, message] of messages.entries()) {

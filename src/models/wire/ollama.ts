@@ -2,8 +2,8 @@
 // oldest messages, including the task. Requests are built as chat completions and translated here.
 import * as z from "zod";
 import type { Environment } from "../../config/home.ts";
+import { parsedJson } from "../../input/data.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { parsedJson } from "./errors.ts";
 
 /** Enough for real work, and small enough for a laptop's memory. */
 const DEFAULT_WINDOW = 32_768;
@@ -25,21 +25,12 @@ interface ChatMessage {
   tool_calls?: { id: string; function: { name: string; arguments: string } }[];
 }
 
-const line = z.looseObject({
-  message: z
-    .object({
-      content: z.string().optional(),
-      thinking: z.string().optional(),
-      tool_calls: z.array(z.unknown()).optional(),
-    })
-    .optional(),
-  done: z.boolean().optional(),
-});
+const lineMessage = z.object({ content: z.string(), thinking: z.string(), tool_calls: z.array(z.unknown()) }).partial();
+const line = z.looseObject({ message: lineMessage.optional(), done: z.boolean().optional() });
 
 function nativeMessages(messages: ChatMessage[]) {
-  const names = new Map(
-    messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => [call.id, call.function.name])),
-  );
+  const calls = messages.flatMap(({ tool_calls = [] }) => tool_calls);
+  const names = new Map(calls.map((call) => [call.id, call.function.name]));
   return messages.map(({ role, content, reasoning_content, tool_call_id, tool_calls }) => ({
     role,
     content: content ?? "",

@@ -20,11 +20,7 @@ export interface Limits {
 
 /** Some servers refuse a request whose input and output limit together exceed the window. */
 export function outputLimit(endpoint: Endpoint, limits: Limits, truncations = 0): number {
-  const {
-    contextWindow = Number.POSITIVE_INFINITY,
-    maxTokens = HIGHEST_LIMIT,
-    room = Number.POSITIVE_INFINITY,
-  } = limits;
+  const { contextWindow = Infinity, maxTokens = HIGHEST_LIMIT, room = Infinity } = limits;
   const usual = Math.min(endpoint.maxOutputTokens, contextWindow / (endpoint.configured.maxTokens ? 2 : 4));
   return Math.ceil(Math.min(usual * 2 ** truncations, maxTokens, contextWindow / 2, room));
 }

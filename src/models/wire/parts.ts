@@ -1,9 +1,8 @@
 // Assembles an answer from a provider package's stream.
-import { randomUUID } from "node:crypto";
 import type { LanguageModelV3StreamPart } from "@ai-sdk/provider";
-import { callsOf, type ModelRequest, type Part } from "../conversation.ts";
+import { parsedJson } from "../../input/data.ts";
+import { callsOf, type ModelRequest, newCallId, type Part } from "../conversation.ts";
 import { decodedOnce } from "./chat-chunks.ts";
-import { parsedJson } from "./errors.ts";
 
 export type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 
@@ -99,12 +98,11 @@ export class Parts {
 
   /** The parts as they are stored. Ids may be missing, or repeat within an answer or between answers. */
   final({ messages }: ModelRequest): Part[] {
-    const used = new Set(
-      messages.flatMap((message) => (message.role === "assistant" ? callsOf(message) : [])).map(({ id }) => id),
-    );
+    const answers = messages.filter((message) => message.role === "assistant");
+    const used = new Set(answers.flatMap(callsOf).map(({ id }) => id));
     const parts = this.soFar().map((part): Part => {
       if (part.type !== "call") return { ...part, text: part.text.toWellFormed() };
-      const id = part.id && !used.has(part.id) ? part.id : `call_${randomUUID().slice(-12)}`;
+      const id = part.id && !used.has(part.id) ? part.id : newCallId();
       used.add(id);
       return { ...part, id, name: part.name.toWellFormed(), input: part.input.toWellFormed() };
     });

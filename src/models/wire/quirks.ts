@@ -1,8 +1,10 @@
 // Learns what a server does not accept. When a rejection names its reason, the request is adjusted and sent again.
+
+import { parsedJson } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import type { ModelRequest } from "../conversation.ts";
 import type { ErrorReply, Fault } from "../faults.ts";
-import { parsedJson, type RefusedRequest } from "./errors.ts";
+import type { RefusedRequest } from "./errors.ts";
 
 export interface Quirks {
   /** Paths into a request's body, where `*` is any item of a list. */
@@ -17,6 +19,9 @@ export interface Quirks {
 
 export const NO_QUIRKS: Quirks = { refusedFields: [], refusedForces: [], refusedSchemas: [] };
 
+const CACHE_MARKERS = ["system.*.cache_control", "messages.*.cache_control", "messages.*.content.*.cache_control"];
+const NAMES_EFFORT = /effort|output_config|support thinking|reasoning is mandatory|'none'/i;
+
 /** Optional request fields, and how an error names each. More specific patterns come first. */
 const OPTIONAL_FIELDS: [names: RegExp, ...paths: string[]][] = [
   [/stream_options|include_usage/, "stream_options"],
@@ -25,13 +30,7 @@ const OPTIONAL_FIELDS: [names: RegExp, ...paths: string[]][] = [
   [/session_id/, "session_id"],
   [/tool_stream/, "tool_stream"],
   [/eager_input_streaming/, "tools.*.eager_input_streaming"],
-  [
-    /cache_control/,
-    "cache_control",
-    "system.*.cache_control",
-    "messages.*.cache_control",
-    "messages.*.content.*.cache_control",
-  ],
+  [/cache_control/, "cache_control", ...CACHE_MARKERS],
   [/reasoning[ .]summar/, "reasoning.summary"],
   [/\bdisplay\b/, "thinking.display"],
   [/block_binding/, "thinking.block_binding"],
@@ -40,12 +39,7 @@ const OPTIONAL_FIELDS: [names: RegExp, ...paths: string[]][] = [
   [/preserve_thinking/, "preserve_thinking"],
   [/thinking_budget/, "thinking_budget"],
   [/enable_thinking/, "enable_thinking", "thinking_budget"],
-  [
-    /effort|output_config|support thinking|reasoning is mandatory|'none'/i,
-    "reasoning_effort",
-    "reasoning.effort",
-    "output_config",
-  ],
+  [NAMES_EFFORT, "reasoning_effort", "reasoning.effort", "output_config"],
   [/thinking(?! (mode|is enabled))/i, "thinking", "generationConfig.thinkingConfig"],
 ];
 const REFUSES =
@@ -90,12 +84,7 @@ function blamedTools({ message }: ErrorReply, { tools }: ModelRequest): string[]
 }
 
 /** Adds the quirk that the rejection reveals, if any. None is added twice, so the retries terminate. */
-export function withQuirk(
-  quirks: Quirks,
-  request: ModelRequest,
-  kind: Fault["kind"],
-  { error, body }: RefusedRequest,
-): Quirks | undefined {
+export function withQuirk(quirks: Quirks, request: ModelRequest, kind: Fault["kind"], { error, body }: RefusedRequest) {
   if (kind !== "forcing" && kind !== "rejected") return undefined;
   const { force } = request;
   if (kind === "forcing" && force && !quirks.refusedForces.includes(force))

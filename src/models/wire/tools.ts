@@ -23,19 +23,12 @@ function simplified({ properties = {}, required }: JSONSchema7): JSONSchema7 {
     const type = SCALARS.find((scalar) => isMap(schema) && schema.type === scalar) ?? "string";
     return [name, { type, description: `JSON Schema: ${JSON.stringify(schema)}` }];
   });
-  return {
-    type: "object",
-    properties: Object.fromEntries(simple),
-    required: required?.filter((name: string) => name in properties),
-  };
+  const known = required?.filter((name: string) => name in properties);
+  return { type: "object", properties: Object.fromEntries(simple), required: known };
 }
 
-export function toolsFor(
-  tools: readonly ToolOffer[],
-  { dialect }: Endpoint,
-  quirks: Quirks,
-): LanguageModelV3FunctionTool[] {
-  return tools.map(({ name, description, parameters }) => {
+export function toolsFor(tools: readonly ToolOffer[], { dialect }: Endpoint, quirks: Quirks) {
+  return tools.map(({ name, description, parameters }): LanguageModelV3FunctionTool => {
     const schema = wellFormedSchema(parameters);
     return {
       type: "function",

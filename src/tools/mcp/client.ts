@@ -4,21 +4,16 @@ import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import {
-  CallToolResultSchema,
-  type ContentBlock,
-  ErrorCode,
-  McpError,
-  ToolSchema,
-} from "@modelcontextprotocol/sdk/types.js";
+import type { ContentBlock } from "@modelcontextprotocol/sdk/types.js";
+import { CallToolResultSchema, ErrorCode, McpError, ToolSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { packageVersion, prompt } from "../../assets.ts";
 import type { Config } from "../../config/config.ts";
-import { requireExpanded } from "../../config/expand.ts";
+import { requireAllExpanded, requireExpanded } from "../../config/expand.ts";
 import type { McpServer } from "../../config/peers-schema.ts";
 import { causeOf, UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
-import { launchOf, type Peer, startPeer } from "../peer.ts";
+import { launchOf, startPeer } from "../peer.ts";
 import type { ToolResult } from "../tool.ts";
 import { unlessAborted } from "../unless-aborted.ts";
 
@@ -55,8 +50,7 @@ function textOf(block: ContentBlock): string {
 function transportsTo({ env }: Config, { url = "", headers }: McpServer, send: typeof fetch): Transport[] {
   const address = URL.parse(requireExpanded(url, env));
   if (!address || !/^https?:$/.test(address.protocol)) throw new UserError((t) => t.mcp.badUrl);
-  const sent = Object.entries(headers).map(([name, value = ""]) => [name, requireExpanded(value, env)]);
-  const options = { fetch: send, requestInit: { headers: Object.fromEntries(sent) } };
+  const options = { fetch: send, requestInit: { headers: requireAllExpanded(headers, env) } };
   return [new StreamableHTTPClientTransport(address, options), new SSEClientTransport(address, options)];
 }
 
@@ -78,17 +72,10 @@ const isTimeout = (error: unknown) =>
   error instanceof McpError && error.code === ErrorCode.RequestTimeout && isMap(error.data) && "timeout" in error.data;
 
 /** Throws a `UserError` if the server does not list its tools in time, or `closing` is aborted. */
-export async function connect(
-  config: Config,
-  server: McpServer,
-  send: typeof fetch,
-  closing: AbortSignal,
-): Promise<Connection> {
+export async function connect(config: Config, server: McpServer, send: typeof fetch, closing: AbortSignal) {
   const { command, cwd = ".", connectionTimeoutMs, requestTimeoutMs } = server;
   const dir = config.home.expand(requireExpanded(cwd, config.env));
-  const peer: Peer | undefined = command
-    ? await startPeer(config, launchOf(config, { ...server, command }, dir))
-    : undefined;
+  const peer = command ? await startPeer(config, launchOf(config, { ...server, command }, dir)) : undefined;
   const client = new Client({ name: "muster", version: packageVersion() });
   let isOpen = true;
   async function close(): Promise<void> {
@@ -113,9 +100,8 @@ export async function connect(
     const options = { timeout: connectionTimeoutMs };
     // `StdioServerTransport` is JSON lines over any two streams. `StdioClientTransport` would start a process that can
     // outlive Muster.
-    const [first, older] = peer
-      ? [new StdioServerTransport(peer.output, peer.input)]
-      : transportsTo(config, server, send);
+    const stdio = peer && new StdioServerTransport(peer.output, peer.input);
+    const [first, older] = stdio ? [stdio] : transportsTo(config, server, send);
     const connecting = first && client.connect(first, options);
     peer?.output.resume();
     await connecting?.catch(async (error) => {
@@ -128,40 +114,33 @@ export async function connect(
 
   const deadline = AbortSignal.any([closing, AbortSignal.timeout(connectionTimeoutMs)]);
   const tools = await unlessAborted(handshake(), deadline).catch(async (error) => {
-    const reason = deadline.aborted
-      ? new McpError(ErrorCode.RequestTimeout, "", { timeout: connectionTimeoutMs })
-      : error;
+    const timeout = new McpError(ErrorCode.RequestTimeout, "", { timeout: connectionTimeoutMs });
+    const reason = deadline.aborted ? timeout : error;
     const userError = error instanceof UserError ? error : await userErrorFor(reason, connectionTimeoutMs);
     await close();
     throw userError;
   });
 
-  return {
-    tools,
-    isOpen: () => isOpen,
-    close,
-    async call(name, input, signal) {
-      // The SDK leaves its listener on a signal, and this one lasts a whole turn.
-      const options = { signal: AbortSignal.any([signal]), timeout: requestTimeoutMs };
-      const { content, structuredContent, isError } = await client
-        .request({ method: "tools/call", params: { name, arguments: input } }, CallToolResultSchema, {
-          ...options,
-          onprogress() {},
-          resetTimeoutOnProgress: true,
-        })
-        .catch(async (error) => {
-          signal.throwIfAborted();
-          const userError = await userErrorFor(error, requestTimeoutMs);
-          // The connection is kept if the server only rejected this call, or is slow but answers a ping.
-          const isHealthy =
-            error instanceof McpError &&
-            (!isTimeout(error) ||
-              (await client.ping({ timeout: Math.min(PING_MS, requestTimeoutMs) }).catch(() => false)));
-          if (!isHealthy) await close();
-          throw userError;
-        });
-      const text = content.map(textOf).join("\n") || JSON.stringify(structuredContent ?? {});
-      return { text, isError: isError === true };
-    },
+  /** The connection is kept if the server only rejected a call, or is slow but answers a ping. */
+  async function isHealthyAfter(error: unknown): Promise<boolean> {
+    if (!isTimeout(error)) return error instanceof McpError;
+    return Boolean(await client.ping({ timeout: Math.min(PING_MS, requestTimeoutMs) }).catch(() => false));
+  }
+
+  const call: Connection["call"] = async (name, input, signal) => {
+    // The SDK leaves its listener on a signal, and this one lasts a whole turn.
+    const ownSignal = AbortSignal.any([signal]);
+    const options = { signal: ownSignal, timeout: requestTimeoutMs, onprogress() {}, resetTimeoutOnProgress: true };
+    const { content, structuredContent, isError } = await client
+      .request({ method: "tools/call", params: { name, arguments: input } }, CallToolResultSchema, options)
+      .catch(async (error) => {
+        signal.throwIfAborted();
+        const userError = await userErrorFor(error, requestTimeoutMs);
+        if (!(await isHealthyAfter(error))) await close();
+        throw userError;
+      });
+    const text = content.map(textOf).join("\n") || JSON.stringify(structuredContent ?? {});
+    return { text, isError: isError === true };
   };
+  return { tools, isOpen: () => isOpen, close, call };
 }

@@ -3,11 +3,10 @@ import { CallToolRequestSchema, type CallToolResult, ListToolsRequestSchema } fr
 import { packageVersion } from "../../assets.ts";
 import type { ToolOffer } from "../../models/conversation.ts";
 
-export function mcpServerOf(
-  tools: readonly (ToolOffer & { isReadOnly?: boolean })[],
-  call: (name: string, input: Record<string, unknown>, signal: AbortSignal) => Promise<CallToolResult>,
-  onList?: () => void,
-): Server {
+type OfferedTool = ToolOffer & { isReadOnly?: boolean };
+export type CallTool = (name: string, input: Record<string, unknown>, signal: AbortSignal) => Promise<CallToolResult>;
+
+export function mcpServerOf(tools: readonly OfferedTool[], call: CallTool, onList?: () => void): Server {
   const server = new Server({ name: "muster", version: packageVersion() }, { capabilities: { tools: {} } });
   server.setRequestHandler(ListToolsRequestSchema, () => {
     onList?.();

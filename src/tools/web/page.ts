@@ -37,22 +37,15 @@ async function textOf({ headers, body }: Dispatcher.ResponseData, url: URL): Pro
     throw new Error(`${url} is ${type.essence}, and only text can be read.`);
   }
   const bytes = Buffer.from(await body.arrayBuffer());
-  const text = decodeBuffer(bytes, {
-    transportLayerEncodingLabel: type.params.get("charset") ?? undefined,
-    defaultEncoding: "utf-8",
-  });
+  const transportLayerEncodingLabel = type.params.get("charset") ?? undefined;
+  const text = decodeBuffer(bytes, { transportLayerEncodingLabel, defaultEncoding: "utf-8" });
   if (!type.subtype.includes("html")) return text;
   const markdown = NodeHtmlMarkdown.translate(text.replace(/<!doctype[^>]*>/i, ""), { ignore: CLUTTER });
-  return markdown.replace(/\]\(([^)\s]+)/g, (whole, link: string) =>
-    URL.canParse(link, url.href) ? `](${new URL(link, url)}` : whole,
-  );
+  const absolute = (link: string) => (URL.canParse(link, url.href) ? new URL(link, url) : link);
+  return markdown.replace(/\]\(([^)\s]+)/g, (_, link: string) => `](${absolute(link)}`);
 }
 
-export async function fetchPage(
-  start: URL,
-  allowHosts: string[],
-  signal: AbortSignal,
-): Promise<{ url: URL; text: string }> {
+export async function fetchPage(start: URL, allowHosts: string[], signal: AbortSignal) {
   let url = start;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     if (!/^https?:$/.test(url.protocol))
@@ -61,10 +54,8 @@ export async function fetchPage(
     const isListed = [host, url.hostname, url.host].some((name) => listsHost(allowHosts, name));
     if (!isListed && ipaddr.isValid(host) && !isPublicAddress(host)) throw refusal(host);
 
-    const dispatcher = new Agent({
-      connect: isListed ? {} : { lookup: publicLookup },
-      maxResponseSize: MAX_MB * 2 ** 20,
-    });
+    const connect = isListed ? {} : { lookup: publicLookup };
+    const dispatcher = new Agent({ connect, maxResponseSize: MAX_MB * 2 ** 20 });
     try {
       const response = await request(url, { dispatcher, signal, headers: HEADERS });
       response.body.on("error", () => {});

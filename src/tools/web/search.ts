@@ -70,16 +70,12 @@ export async function search(config: Config, query: string, send: typeof fetch, 
   const backend = searchBackend(config);
   if (!backend) throw new Error("No search back end is set.");
   const [path, init] = backend.request(query, backend.key);
-  const response = await send(requireExpanded(backend.baseUrl, config.env).replace(/\/+$/, "") + path, {
-    ...init,
-    signal,
-  });
+  const url = requireExpanded(backend.baseUrl, config.env).replace(/\/+$/, "") + path;
+  const response = await send(url, { ...init, signal });
   const body = await response.text();
   if (!response.ok) throw new Error(`${backend.name} answered with status ${response.status}: ${body.slice(0, 300)}`);
   const found = answer.parse(JSON.parse(body));
   const shown = (found.web ?? found).results.slice(0, RESULTS);
-  return (
-    shown.map((one) => `${one.title ?? ""}\n${one.url}\n${one.description ?? one.content ?? ""}`).join("\n\n") ||
-    "No results."
-  );
+  const entries = shown.map((one) => `${one.title ?? ""}\n${one.url}\n${one.description ?? one.content ?? ""}`);
+  return entries.join("\n\n") || "No results.";
 }
