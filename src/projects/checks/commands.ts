@@ -25,19 +25,15 @@ export class PlanCommands {
     private readonly turn: OpenTurn,
   ) {}
 
-  /** What was going on, if the attempt was stopped in the middle of a command. */
+  /** Describes the command that was running when the attempt was stopped, if there was one. */
   get interrupted(): Problem | undefined {
     const { running, turn, config } = this;
-    const seconds = (turn.run.timeoutMs ?? 0) / 1000;
-    return (
-      running && {
-        text: turn.t.checks.hung(running.command, seconds),
-        output: config.secrets.mask(outputWithNotes(running)),
-      }
-    );
+    if (!running) return undefined;
+    const text = turn.t.checks.hung(running.command, (turn.run.timeoutMs ?? 0) / 1000);
+    return { text, output: config.secrets.mask(outputWithNotes(running)) };
   }
 
-  /** All that can be refused or takes time before a command starts. */
+  /** Opens the shell: the permission check and the slow set-up that precede a command. */
   async warmUp(): Promise<Shell> {
     const { session, scope, openShell } = this.turn;
     this.shell ??= openShell(permittedActors(this.config, { ...session, scope }));
@@ -59,17 +55,15 @@ export class PlanCommands {
     signal.throwIfAborted();
     this.running = undefined;
     if (job.exitCode === 0) return { printed: secrets.mask(jobOutput(job)) };
-    return {
-      text: secrets.mask(t.checks.exited(command, job.exitCode ?? 1)),
-      output: secrets.mask(outputWithNotes(job)),
-    };
+    const text = secrets.mask(t.checks.exited(command, job.exitCode ?? 1));
+    return { text, output: secrets.mask(outputWithNotes(job)) };
   }
 
-  /** Stops at the first that fails. */
+  /** Runs the commands in order, and stops at the first failure. */
   async runAll(field: Field, commands: readonly string[]): Promise<Problem[]> {
     for (const command of commands) {
-      const ran = await this.run(field, command);
-      if ("text" in ran) return [ran];
+      const result = await this.run(field, command);
+      if ("text" in result) return [result];
     }
     return [];
   }

@@ -1,7 +1,7 @@
-// The JSON in a result. Models put it in a fence or among sentences, and commands print other lines around it.
-import { isTooDeep } from "../../input/data.ts";
+// Extracts the JSON in a result. Models put it in a fence or among sentences, and commands print lines around it.
+import { isTooDeep, parsedJson } from "../../input/data.ts";
 
-export interface Found {
+interface JsonMatch {
   text: string;
   value: unknown;
 }
@@ -11,17 +11,13 @@ const FENCED = /(?<=(?:^|\n)```\w*[ \t]*\r?\n)[\s\S]*?(?<=\n)(?=```)/g;
 /** One line, or an indented block, that opens and closes at the margin. */
 const AT_MARGIN = /(?<=^|[\r\n])[[{](?:[^\r\n]*|[^\n]*\n(?:[ \t][^\n]*\n)*)[\]}](?=[\r\n]|$)/g;
 
-function parsed(candidate: string): Found[] {
+function parsed(candidate: string): JsonMatch[] {
   const text = candidate.trim();
-  try {
-    const value: unknown = JSON.parse(text);
-    return isTooDeep(value) ? [] : [{ text, value }];
-  } catch {
-    return [];
-  }
+  const value = parsedJson(text);
+  return value === undefined || isTooDeep(value) ? [] : [{ text, value }];
 }
 
-/** From the first bracket to the last of its kind, skipping citations such as [1] and Markdown links. */
+/** Returns the span from the first bracket to the last of its kind. Skips citations such as [1] and Markdown links. */
 function outermost(result: string): string[] {
   const blanked = result.replace(/\[\d+\]|\[[^"[\]]*\](?=\()/g, (text) => " ".repeat(text.length));
   const start = blanked.search(/[[{]/);
@@ -29,14 +25,9 @@ function outermost(result: string): string[] {
 }
 
 /** Returns `undefined` if there is no JSON, or more than one candidate. */
-export function extractJson(result: string): Found | undefined {
-  const readings = [
-    () => [result],
-    () => result.match(FENCED) ?? [],
-    () => result.match(AT_MARGIN) ?? [],
-    () => outermost(result),
-  ];
-  for (const candidates of readings) {
+export function extractJson(result: string): JsonMatch | undefined {
+  const matchesOf = (pattern: RegExp) => () => result.match(pattern) ?? [];
+  for (const candidates of [() => [result], matchesOf(FENCED), matchesOf(AT_MARGIN), () => outermost(result)]) {
     const [found, ...others] = candidates().flatMap(parsed);
     if (found) return others.length === 0 ? found : undefined;
   }

@@ -8,19 +8,17 @@ import { exec } from "../../tools/exec.ts";
 import { toolsOf } from "../../tools/policy.ts";
 import type { Actor } from "../../tools/shell.ts";
 
-/** All whose sandbox binds a task's commands. Refuses if one of them may not run any. */
+/** Returns the actors whose sandboxes bind a task's commands. Throws if one of them lacks `exec`. */
 export function permittedActors(config: Config, { agentId, settings, scope }: SessionSetup): Actor[] {
   const actorOf = (depth: number) => (id: string) => ({ agent: findAgent(config, id), depth, isNonMain: depth > 0 });
-  const actors = [
-    ...[agentId, settings.roleId ?? agentId].map(actorOf(1)),
-    ...(scope.submitterIds ?? []).map(actorOf(0)),
-  ];
-  const barred = actors.find(({ agent, depth }) => toolsOf([exec], config, agent, depth).length === 0);
-  if (barred) throw new UserError((t) => t.checks.mayNotExec(barred.agent.id));
+  const performers = [agentId, settings.roleId ?? agentId].map(actorOf(1));
+  const actors = [...performers, ...(scope.submitterIds ?? []).map(actorOf(0))];
+  const denied = actors.find(({ agent, depth }) => toolsOf([exec], config, agent, depth).length === 0);
+  if (denied) throw new UserError((t) => t.checks.mayNotExec(denied.agent.id));
   return actors;
 }
 
-/** The planner is `main`, so what it has had a hand in is bound by `main`'s policy too. */
+/** The planner runs as `main`, so a plan that it wrote or changed is also bound by `main`'s policy. */
 export const plannedByMain = <Settings extends ScopeSettings>(settings: Settings): Settings => ({
   ...settings,
   submitterIds: [...new Set([...(settings.submitterIds ?? []), "main"])],

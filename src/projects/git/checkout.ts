@@ -77,14 +77,8 @@ export class Checkout {
   async commit(base: string, paragraphs: string[]): Promise<string> {
     const tree = await this.git.run("write-tree");
     if (tree === (await this.git.run("rev-parse", `${base}^{tree}`))) return base;
-    return this.git.run(
-      "commit-tree",
-      "--no-gpg-sign",
-      "-p",
-      base,
-      ...paragraphs.flatMap((text) => ["-m", text]),
-      tree,
-    );
+    const message = paragraphs.flatMap((text) => ["-m", text]);
+    return this.git.run("commit-tree", "--no-gpg-sign", "-p", base, ...message, tree);
   }
 
   /** A folder in the result is a nested repository. */

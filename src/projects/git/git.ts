@@ -8,13 +8,11 @@ import type { Environment } from "../../config/home.ts";
 import { causeOf, UserError } from "../../i18n/messages.ts";
 import { exitOf, startCommand } from "../../tools/command.ts";
 
-const SETTINGS = [
-  `core.hooksPath=${os.devNull}`,
-  ...["core.fsmonitor", "core.safecrlf", "rerere.enabled", "submodule.recurse", "maintenance.auto"].map(
-    (key) => `${key}=false`,
-  ),
-  "gc.auto=0",
-].flatMap((setting) => ["-c", setting]);
+const DISABLED = ["core.fsmonitor", "core.safecrlf", "rerere.enabled", "submodule.recurse", "maintenance.auto"];
+const SETTINGS = [`core.hooksPath=${os.devNull}`, ...DISABLED.map((key) => `${key}=false`), "gc.auto=0"];
+
+/** When started from a git hook, Muster inherits the user's index and repository through these variables. */
+const INHERITED = /^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|EXEC_PATH$)/;
 
 const IDENTITY = {
   ...{ GIT_AUTHOR_NAME: "Muster", GIT_AUTHOR_EMAIL: "muster@localhost" },
@@ -33,33 +31,24 @@ export class Git {
     private readonly cwd: string,
     location: string[] = [],
   ) {
-    // When started from a git hook, Muster inherits the user's index and repository through these variables.
-    const kept = Object.entries(env).filter(
-      ([name]) => !/^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|EXEC_PATH$)/.test(name),
-    );
+    const kept = Object.entries(env).filter(([name]) => !INHERITED.test(name));
     this.env = { ...Object.fromEntries(kept), ...IDENTITY, GIT_TERMINAL_PROMPT: "0" };
-    this.flags = ["--no-optional-locks", ...SETTINGS, ...location];
+    this.flags = ["--no-optional-locks", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...location];
   }
 
-  /**
-   * For commands that touch no worktree. The process is detached and finishes even if Muster dies, so it leaves no
-   * lock.
-   */
-  async tryRun(...args: string[]): Promise<{ isOk: boolean; output: string; bytes: Buffer; complaint: string }> {
+  /** For commands that touch no worktree. The detached process finishes even if Muster dies, so it leaves no lock. */
+  async tryRun(...args: string[]): Promise<{ isOk: boolean; output: string; bytes: Buffer; stderr: string }> {
     const { cwd, env } = this;
     const options = { cwd, env, detached: process.platform !== "win32", windowsHide: true };
     const child = spawn("git", [...this.flags, ...args], { ...options, stdio: ["ignore", "pipe", "pipe"] });
-    const [[code], bytes, complaint] = await Promise.all([
-      once(child, "close"),
-      buffer(child.stdout),
-      text(child.stderr),
-    ]).catch((error) => Promise.reject(failure(args, causeOf(error))));
-    return { isOk: code === 0, output: bytes.toString().replace(/\n$/, ""), bytes, complaint };
+    const finished = Promise.all([once(child, "close"), buffer(child.stdout), text(child.stderr)]);
+    const [[code], bytes, stderr] = await finished.catch((error) => Promise.reject(failure(args, causeOf(error))));
+    return { isOk: code === 0, output: bytes.toString().replace(/\n$/, ""), bytes, stderr };
   }
 
   async run(...args: string[]): Promise<string> {
-    const { isOk, output, complaint } = await this.tryRun(...args);
-    if (!isOk) throw failure(args, complaint);
+    const { isOk, output, stderr } = await this.tryRun(...args);
+    if (!isOk) throw failure(args, stderr);
     return output;
   }
 

@@ -1,10 +1,10 @@
-// Whether a project works in worktrees, and on which branch. It is settled before anything starts.
+// Decides, before any task starts, whether a project works in worktrees and on which branch.
 import type { Config } from "../../config/config.ts";
 import { type LocalizedText, UserError } from "../../i18n/messages.ts";
 import type { Plan } from "../plan/schema.ts";
 import { Graph, type Node } from "../scheduler/graph.ts";
 import { topologicalOrder } from "../scheduler/reachable.ts";
-import { type Isolation, Repository } from "./repository.ts";
+import { Repository } from "./repository.ts";
 
 function hasParallelCoders({ tasks }: Plan): boolean {
   const isCoder = ({ task }: Node) => task.type === "agent" && task.agentId === "coder";
@@ -19,7 +19,7 @@ function hasParallelCoders({ tasks }: Plan): boolean {
   return coders.some(({ task }) => task.forEach) || ![0, ...onPath.values()].includes(coders.length);
 }
 
-/** For a plan that no person wrote: parallel coders get worktrees wherever they can be had. */
+/** Turns on worktrees for a generated plan with parallel coders, if the directory's repository allows them. */
 export async function withIsolation(config: Config, plan: Plan, dir: string | undefined): Promise<Plan> {
   if (plan.isolation || !dir || !hasParallelCoders(plan)) return plan;
   try {
@@ -31,17 +31,13 @@ export async function withIsolation(config: Config, plan: Plan, dir: string | un
   }
 }
 
-export async function isolationFor(
-  config: Config,
-  plan: Plan,
-  { name, dir }: { name: string; dir: string },
-): Promise<{ isolation: Isolation | undefined; warnings: LocalizedText[] }> {
-  if (plan.isolation !== "worktree") return { isolation: undefined, warnings: [] };
+export async function isolationFor(config: Config, plan: Plan, { name, dir }: { name: string; dir: string }) {
+  const warnings: LocalizedText[] = [];
+  if (plan.isolation !== "worktree") return { isolation: undefined, warnings };
   const repository = await Repository.around(config.commandEnv, dir);
-  const isHalfDone = plan.tasks.some(({ status }) => status === "done");
-  const [remote, earlier] = [config.gitRemote, isHalfDone && plan.branch];
-  return {
-    isolation: await (remote ? repository.isolateOn(remote, name, earlier) : repository.isolate(name, earlier)),
-    warnings: (await repository.hasUncommittedWork()) ? [(t) => t.worktree.uncommitted] : [],
-  };
+  const remote = config.gitRemote;
+  const previous = plan.tasks.some(({ status }) => status === "done") && plan.branch;
+  const isolation = await (remote ? repository.isolateOn(remote, name, previous) : repository.isolate(name, previous));
+  if (await repository.hasUncommittedWork()) warnings.push((t) => t.worktree.uncommitted);
+  return { isolation, warnings };
 }

@@ -34,7 +34,7 @@ export class Repository {
     const found = await git.tryRun("rev-parse", "--is-inside-work-tree", "--git-common-dir", "--show-prefix");
     const [isInside, gitDir = "", prefix = ""] = found.output.split("\n");
     if (isInside !== "true")
-      throw new UserError((t) => t.worktree.noRepository(dir, found.complaint.split("\n")[0] ?? ""));
+      throw new UserError((t) => t.worktree.noRepository(dir, found.stderr.split("\n")[0] ?? ""));
     return new Repository(git, path.resolve(fs.realpathSync(dir), gitDir), prefix);
   }
 
@@ -61,8 +61,7 @@ export class Repository {
     await git.run("fetch", "--quiet", "--", name);
     const listed = await git.run("ls-remote", "--heads", "--", name, `${HEADS}muster/*`);
     const isolation = await this.isolate(project, earlier, listed.match(/(?<=\trefs\/heads\/).*/g) ?? []);
-    const start =
-      (isolation.from && (await this.commitOf(HEADS + isolation.from))) || (await git.run("rev-parse", "HEAD"));
+    const start = await this.startOf(isolation);
     if (!(await git.run("for-each-ref", "--count=1", "--contains", start, `refs/remotes/${name}`)))
       throw new UserError((t) => t.cluster.notPushed(name));
     return { ...isolation, remote: { name, start } };
@@ -82,14 +81,14 @@ export class Repository {
 
   /** The branch is made when it is first needed, and again if the user has merged and deleted it. */
   async tipOf(isolation: Isolation): Promise<string> {
-    const { branch, from, remote } = isolation;
+    const { branch, remote } = isolation;
     if (remote && !(await this.fetch(isolation))) {
       await this.git.run("fetch", "--quiet", "--", remote.name);
       await this.move(isolation, "", remote.start);
     }
     const tip = await this.commitOf(HEADS + branch);
     if (tip) return tip;
-    const start = (from && (await this.commitOf(HEADS + from))) || (await this.git.run("rev-parse", "HEAD"));
+    const start = await this.startOf(isolation);
     await this.move(isolation, "", start);
     return start;
   }
@@ -118,10 +117,13 @@ export class Repository {
     const tip = await this.commitOf(HEADS + branch);
     if (!tip) return [];
     const own = ["--fixed-strings", `--grep=${trailerOf(projectId)}`, "--no-show-signature", "--format="];
-    const changed = new Set(
-      await git.list("log", "-z", "--name-only", "--no-renames", "--relative", ...own, tip, "--"),
-    );
+    const log = await git.list("log", "-z", "--name-only", "--no-renames", "--relative", ...own, tip, "--");
+    const changed = new Set(log);
     return (await git.list("ls-tree", "-z", "-r", "--name-only", tip)).filter((file) => changed.has(file));
+  }
+
+  private async startOf({ from }: Isolation): Promise<string> {
+    return (from && (await this.commitOf(HEADS + from))) || this.git.run("rev-parse", "HEAD");
   }
 
   private async commitOf(name: string): Promise<string | undefined> {

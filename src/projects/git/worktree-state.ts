@@ -8,10 +8,7 @@ const worktreeStateSchema = z.object({
   runId: z.string(),
   /** The commit that the task's changes are on top of. */
   base: z.string(),
-  /**
-   * Files that `setup` or a check changed, with their mtimes. They are not the task's work unless it changes them
-   * again.
-   */
+  /** The mtimes of files that `setup` or a check changed. They are not the task's work unless it changes them again. */
   byproducts: z.record(z.string(), z.number()),
   /** `at` is the point in the conversation at which it arose, and `own` holds the task's files as they were before. */
   conflict: z.object({ files: z.array(z.string()), own: z.string(), at: z.string() }).optional(),

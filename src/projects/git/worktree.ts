@@ -15,20 +15,20 @@ import { readWorktreeState, stateFileOf, type WorktreeState, writeWorktreeState 
 
 export interface Assignment {
   root: string;
-  /** The first line of its commit. */
+  /** The first line of the task's commit message. */
   subject: string;
-  /** From the root. */
+  /** Paths relative to `root`. */
   outputs: string[];
 }
 
-export interface WorktreeContext {
+interface WorktreeContext {
   repository: Repository;
   isolation: Isolation;
   env: Environment;
   /** Git cannot list a repository's worktrees while one is being added or removed. */
   exclusively<Result>(work: () => Promise<Result>): Promise<Result>;
-  /** Waits for the turn to merge, and returns the function that passes it on. */
-  queueToMerge(): Promise<() => void>;
+  /** Acquires the project's merge lock, and returns the function that releases it. */
+  acquireMergeLock(): Promise<() => void>;
 }
 
 const WORKING = { is: "working" } as const;
@@ -46,48 +46,48 @@ export class Worktree {
     this.checkout = new Checkout(assignment.root, context.repository.gitDir, context.env, turn.signal);
   }
 
-  /** Makes it, or takes it up. A new attempt finds the last one's files merged with the branch, and gets any conflict. */
+  /** Creates or reuses the worktree. A new attempt gets the last one's files, rebased. Returns any merge conflict. */
   async open({ startsClean, setUp }: { startsClean: boolean; setUp(): Promise<void> }): Promise<Problem[]> {
     const { checkout, turn } = this;
-    const found = readWorktreeState(this.assignment.root);
-    const isOurs = found?.runId === turn.run.id;
-    if (found && isOurs && found.stage.is === "landed") this.state = found;
-    else if (found && found.stage.is !== "landed" && checkout.exists && (isOurs || !startsClean)) {
-      this.state = found;
+    const stored = readWorktreeState(this.assignment.root);
+    const isSameRun = stored?.runId === turn.run.id;
+    if (stored && isSameRun && stored.stage.is === "landed") this.state = stored;
+    else if (stored && stored.stage.is !== "landed" && checkout.exists && (isSameRun || !startsClean)) {
+      this.state = stored;
       checkout.unlock();
-      if (found.stage.is === "landing") await this.restore(found.stage.commit);
-      if (isOurs) return [];
-      if ((await this.nestedRepositories()).length === 0) await this.catchUp();
-      await this.record({ runId: turn.run.id });
+      if (stored.stage.is === "landing") await this.restore(stored.stage.commit);
+      if (isSameRun) return [];
+      if ((await this.nestedRepositories()).length === 0) await this.rebase();
+      await this.updateState({ runId: turn.run.id });
       return this.conflicts();
     } else {
-      const hasBegun = turn.journal.entries.some(({ role }) => role !== "user");
+      const hasStarted = turn.journal.entries.some(({ role }) => role !== "user");
       // With no shared volume, a run that moves to another worker leaves its files behind.
-      if (hasBegun && (startsClean || !this.context.isolation.remote)) throw new UserError((t) => t.worktree.lost);
+      if (hasStarted && (startsClean || !this.context.isolation.remote)) throw new UserError((t) => t.worktree.lost);
       await this.create(setUp);
-      if (hasBegun) return [{ text: turn.t.cluster.moved }];
+      if (hasStarted) return [{ text: turn.t.cluster.moved }];
     }
     return [];
   }
 
-  /** Merges, checks, and if nothing is wrong moves the branch and removes the worktree. */
+  /** Rebases and checks the task's changes. If they pass, moves the branch and removes the worktree. */
   async land(findProblems: () => Promise<Problem[]>): Promise<Problem[]> {
-    const { repository, isolation, exclusively, queueToMerge } = this.context;
+    const { repository, isolation, exclusively, acquireMergeLock } = this.context;
     const { journal, t } = this.turn;
     const { stage, conflict } = this.state;
     if (stage.is === "landed") return [];
     const nested = await this.nestedRepositories();
     if (nested.length > 0) return [{ text: t.worktree.nested(nested) }];
-    if (conflict && conflict.at !== this.point) {
+    if (conflict && conflict.at !== this.transcriptPosition) {
       const files = conflict.files.filter((file) => this.checkout.hasMarkers(file));
-      await this.record({ conflict: files.length > 0 ? { ...conflict, files } : undefined });
+      await this.updateState({ conflict: files.length > 0 ? { ...conflict, files } : undefined });
     }
 
     await journal.show("merge", isolation.branch);
-    const unlock = await queueToMerge();
+    const unlock = await acquireMergeLock();
     const problems = await this.merge(findProblems).finally(unlock);
     if (problems.length > 0) return problems;
-    await this.record({ stage: { is: "landed" } });
+    await this.updateState({ stage: { is: "landed" } });
     await exclusively(() => removeCheckout(repository.gitDir, this.assignment.root)).catch(() => {});
     return [];
   }
@@ -95,29 +95,29 @@ export class Worktree {
   private async merge(findProblems: () => Promise<Problem[]>): Promise<Problem[]> {
     const { repository, isolation, exclusively } = this.context;
     const { checkout, turn } = this;
-    if (!this.state.conflict) await this.catchUp();
+    if (!this.state.conflict) await this.rebase();
     if (this.state.conflict) return this.conflicts();
-    await this.save(await checkout.newFiles(this.state.byproducts));
-    const leftOut = await checkout.ignored(this.state.byproducts);
+    await this.commitChanges(await checkout.newFiles(this.state.byproducts));
+    const ignoredFiles = await checkout.ignored(this.state.byproducts);
     const problems = await findProblems();
-    const made = checkout.timesOf(await checkout.newFiles(this.state.byproducts));
-    this.state.byproducts = { ...this.state.byproducts, ...made };
+    const generated = checkout.timesOf(await checkout.newFiles(this.state.byproducts));
+    this.state.byproducts = { ...this.state.byproducts, ...generated };
     if (problems.length > 0) {
-      await this.record({ stage: WORKING });
+      await this.updateState({ stage: WORKING });
       return problems.map((problem) => ({ ...problem, advice: prompt("task/checked-as-merged") }));
     }
-    // A check such as a formatter may have changed the files, and it is those that have passed.
-    const commit = await this.save([]);
+    // A check such as a formatter may have changed the files, and the changed files are the ones that passed.
+    const commit = await this.commitChanges([]);
     await this.waitForBranch();
     if ((await this.tip()) !== this.state.base) return this.merge(findProblems);
-    // Refused if the attempt has been stopped meanwhile.
+    // The journal rejects this write if the attempt has been stopped meanwhile.
     await turn.journal.show("merge", isolation.branch);
     await exclusively(() => repository.move(isolation, this.state.base, commit));
-    if (leftOut.length > 0) await turn.notice(turn.t.worktree.leftOut(leftOut.slice(0, 10)));
+    if (ignoredFiles.length > 0) await turn.notice(turn.t.worktree.leftOut(ignoredFiles.slice(0, 10)));
     return [];
   }
 
-  /** To move a branch that is checked out would change what that checkout's files are compared with. */
+  /** Waits while the branch is checked out: moving it would change the `HEAD` of that checkout under its files. */
   private async waitForBranch(): Promise<void> {
     const { repository, isolation, exclusively } = this.context;
     const { deadline, signal, notice, t } = this.turn;
@@ -143,35 +143,32 @@ export class Worktree {
     });
     await checkout.resetTo(base, "--hard");
     await setUp();
-    const made = [
-      ...(await checkout.newFiles({})),
-      ...(await checkout.modifiedFiles()),
-      ...(await checkout.ignored({})),
-    ];
-    await this.record({ runId: turn.run.id, base, byproducts: checkout.timesOf(made) });
+    const changed = [...(await checkout.newFiles({})), ...(await checkout.modifiedFiles())];
+    const byproducts = checkout.timesOf([...changed, ...(await checkout.ignored({}))]);
+    await this.updateState({ runId: turn.run.id, base, byproducts });
   }
 
-  /** Puts the task's changes on top of the branch as it is now. A conflict leaves its markers in the files. */
-  private async catchUp(): Promise<void> {
+  /** Rebases the task's changes onto the branch's tip. A conflict leaves its markers in the files. */
+  private async rebase(): Promise<void> {
     const { checkout } = this;
-    const { base, byproducts, conflict: earlier } = this.state;
+    const { base, byproducts, conflict: previous } = this.state;
     const tip = await this.tip();
     if (tip === base) return;
-    const own = await this.save(await checkout.newFiles(byproducts));
+    const own = await this.commitChanges(await checkout.newFiles(byproducts));
     await checkout.resetTo(tip, "--hard");
-    const files = [...new Set([...(earlier?.files ?? []), ...(own === base ? [] : await checkout.apply(own))])];
+    const files = [...new Set([...(previous?.files ?? []), ...(own === base ? [] : await checkout.apply(own))])];
     await checkout.resetTo(tip, "--mixed");
-    const conflict = files.length > 0 ? { files, own, at: this.point } : undefined;
-    await this.record({ base: tip, stage: WORKING, conflict });
+    const conflict = files.length > 0 ? { files, own, at: this.transcriptPosition } : undefined;
+    await this.updateState({ base: tip, stage: WORKING, conflict });
   }
 
-  /** Commits the task's changes with these new files, and records the commit as what to go back to after a crash. */
-  private async save(added: string[]): Promise<string> {
+  /** Commits the task's changes with these new files, and records the commit as the recovery point after a crash. */
+  private async commitChanges(added: string[]): Promise<string> {
     const { subject, outputs } = this.assignment;
     const { base, byproducts } = this.state;
     await this.checkout.stage(base, byproducts, outputs, added);
     const commit = await this.checkout.commit(base, [subject, trailerOf(this.turn.run.scopeId)]);
-    await this.record({ stage: { is: "landing", commit } });
+    await this.updateState({ stage: { is: "landing", commit } });
     return commit;
   }
 
@@ -179,11 +176,10 @@ export class Worktree {
     const { checkout, context } = this;
     await checkout.resetTo(commit, "--hard");
     checkout.remove(await checkout.newFiles(this.state.byproducts));
-    const hasLanded = (await context.repository.git.tryRun("merge-base", "--is-ancestor", commit, await this.tip()))
-      .isOk;
-    const base = hasLanded ? commit : this.state.base;
+    const ancestry = await context.repository.git.tryRun("merge-base", "--is-ancestor", commit, await this.tip());
+    const base = ancestry.isOk ? commit : this.state.base;
     await checkout.resetTo(base, "--mixed");
-    await this.record({ base, stage: WORKING });
+    await this.updateState({ base, stage: WORKING });
   }
 
   private conflicts(): Problem[] {
@@ -197,13 +193,13 @@ export class Worktree {
     return [{ text: this.turn.t.worktree.conflicts(conflict.files), advice: advice.filter(Boolean).join(" ") }];
   }
 
-  /** Git would commit a pointer to each, and none of its files. */
+  /** Git would commit only a pointer to a nested repository, and none of its files. */
   private async nestedRepositories(): Promise<string[]> {
     return (await this.checkout.newFiles(this.state.byproducts)).filter((file) => file.endsWith("/"));
   }
 
-  /** Until the conversation has moved on from the point at which a conflict arose, the agent has not dealt with it. */
-  private get point(): string {
+  /** The agent has not seen a conflict until the transcript has grown past the position at which the conflict arose. */
+  private get transcriptPosition(): string {
     return `${this.turn.run.id} ${this.turn.journal.entries.length}`;
   }
 
@@ -212,7 +208,7 @@ export class Worktree {
     return exclusively(() => repository.tipOf(isolation));
   }
 
-  private record(change: Partial<WorktreeState>): Promise<void> {
+  private updateState(change: Partial<WorktreeState>): Promise<void> {
     this.state = { ...this.state, ...change };
     return writeWorktreeState(this.assignment.root, this.state);
   }

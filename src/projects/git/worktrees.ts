@@ -1,4 +1,4 @@
-// The worktrees of projects: where they are, whose turn it is to merge, and when they go.
+// Manages the worktrees of all projects: their paths, their locks and their removal.
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -12,7 +12,7 @@ import { removeCheckout } from "./checkout.ts";
 import { Repository } from "./repository.ts";
 import { type Assignment, Worktree } from "./worktree.ts";
 
-/** Git names its record of a worktree after the folder, so that is unique among all projects. */
+/** Git names its record of a worktree after the folder, so the folder's name is unique among all projects. */
 export function worktreeOf(home: Home, projectId: string, taskId: string): string {
   const digest = createHash("sha256").update(`${projectId} ${taskId}`).digest("hex").slice(0, 16);
   return path.join(home.worktreesOf(projectId), `muster-${digest}`);
@@ -31,11 +31,11 @@ export class Worktrees {
       isolation,
       env,
       exclusively: (work) => this.exclusively(work, signal),
-      queueToMerge: () => deadline.stoppedWhile(() => this.deps.store.lock(run.scopeId, signal)),
+      acquireMergeLock: () => deadline.stoppedWhile(() => this.deps.store.lock(run.scopeId, signal)),
     });
   }
 
-  /** Removes all but those of unfinished tasks, whose next attempts go on from them. `load` reads the project afresh. */
+  /** Removes a project's worktrees, except those that an unfinished task will reuse. `load` re-reads the project. */
   async removeFinished(projectId: string, load: () => Promise<Project>): Promise<void> {
     const { home, commandEnv } = this.deps.config();
     const folder = home.worktreesOf(projectId);
@@ -46,7 +46,7 @@ export class Worktrees {
       const wanted = new Set(unfinished.map(({ task }) => worktreeOf(home, projectId, task.id)));
       // The repository may be gone.
       const repository = await Repository.around(commandEnv, settings.dir ?? "").catch(() => undefined);
-      // Another process may have been first.
+      // Another process may have removed the folder meanwhile.
       if (!fs.existsSync(folder)) return;
       for (const name of fs.readdirSync(folder)) {
         const root = path.join(folder, name.replace(/\..*/, ""));
@@ -58,11 +58,8 @@ export class Worktrees {
     });
   }
 
-  async exclusively<Result>(
-    work: () => Promise<Result>,
-    signal: AbortSignal = new AbortController().signal,
-  ): Promise<Result> {
-    const unlock = await this.deps.store.lock(WORKTREES_LOCK, signal);
+  async exclusively<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    const unlock = await this.deps.store.lock(WORKTREES_LOCK, signal ?? new AbortController().signal);
     return work().finally(unlock);
   }
 }

@@ -20,9 +20,7 @@ export function importTaskStates(tasks: readonly PlannedTask[], items: readonly 
   return tasks.flatMap((task) => {
     const own = task.forEach && task.status !== "skipped" ? (itemsOf.get(task.id) ?? []) : [];
     const rows = own.map((item, index) => ({ task: itemTask(task, item.itemOf?.value, index), state: stateOf(item) }));
-    return [
-      { task, state: rows.every(({ state }) => isSettled(state.status)) ? stateOf(task) : INITIAL_STATE },
-      ...rows,
-    ];
+    const areItemsSettled = rows.every(({ state }) => isSettled(state.status));
+    return [{ task, state: areItemsSettled ? stateOf(task) : INITIAL_STATE }, ...rows];
   });
 }

@@ -1,5 +1,5 @@
 import type { Messages } from "../../i18n/messages.ts";
-import { type Level, type Plan, taskSchema } from "./schema.ts";
+import { type Level, type Plan, type PlannedTask, taskSchema } from "./schema.ts";
 
 /** Derives the level from the graph's size. Only a planner or a person can choose XL. */
 export function levelOf({ tasks }: Plan): Level {
@@ -16,16 +16,11 @@ export function withPhases(plan: Plan, t: Messages): Plan {
   let id = "checkpoint";
   while (tasks.some((task) => task.id === id)) id += "-1";
 
-  const checkpoint = taskSchema.parse({
-    id,
-    type: "checkpoint",
-    description: t.plan.phaseCheckpoint,
-    dependsOn: [...firstIds],
-  });
+  const description = t.plan.phaseCheckpoint;
+  const checkpoint = taskSchema.parse({ id, type: "checkpoint", description, dependsOn: [...firstIds] });
+  const followsFirst = ({ dependsOn }: PlannedTask) => dependsOn.some((other) => firstIds.has(other));
   const rest = tasks
     .filter((task) => !firstIds.has(task.id))
-    .map((task) =>
-      task.dependsOn.some((other) => firstIds.has(other)) ? { ...task, dependsOn: [...task.dependsOn, id] } : task,
-    );
+    .map((task) => (followsFirst(task) ? { ...task, dependsOn: [...task.dependsOn, id] } : task));
   return { ...plan, tasks: [...first, checkpoint, ...rest] };
 }

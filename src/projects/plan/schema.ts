@@ -7,27 +7,12 @@ import { flag, language, listOf, MAX_SECONDS, numeric, oneOf, textual } from "..
 export const LEVELS = ["S", "M", "L", "XL"] as const;
 export type Level = (typeof LEVELS)[number];
 
-export const STATUSES = [
-  "pending",
-  "queued",
-  "in-progress",
-  "waiting",
-  "done",
-  "failed",
-  "skipped",
-  "cancelled",
-] as const;
+const OPEN_STATUSES = ["pending", "queued", "in-progress", "waiting"] as const;
+export const STATUSES = [...OPEN_STATUSES, "done", "failed", "skipped", "cancelled"] as const;
 export type DisplayStatus = (typeof STATUSES)[number];
 
-const name = textual(
-  z
-    .string()
-    .trim()
-    .normalize("NFC")
-    .min(1)
-    .max(200)
-    .regex(/^[^\p{Cc}\p{Cs}]*$/u),
-);
+const PRINTABLE = /^[^\p{Cc}\p{Cs}]*$/u;
+const name = textual(z.string().trim().normalize("NFC").min(1).max(200).regex(PRINTABLE));
 const retryLimit = numeric(z.int().min(0).max(100));
 const commands = listOf(z.string().trim().min(1)).optional();
 /** An output field: Muster writes it, and ignores its value in a given file. */
@@ -77,11 +62,10 @@ export const taskSchema = taskFields.transform(({ id, type, agentId, ...task }) 
   ...task,
 }));
 
-const deliverableSchema = z.looseObject({
-  id: textual().optional(),
-  type: z.string().optional(),
-  path: z.string().optional(),
-});
+const deliverable = z.preprocess(
+  (item) => (typeof item === "string" ? { path: item } : item),
+  z.looseObject({ id: textual().optional(), type: z.string().optional(), path: z.string().optional() }),
+);
 
 export const planSchema = z.looseObject({
   project: name.optional(),
@@ -94,9 +78,7 @@ export const planSchema = z.looseObject({
   setup: commands,
   notifyOnComplete: flag.optional(),
   notify: notify.optional(),
-  deliverables: listOf(
-    z.preprocess((item) => (typeof item === "string" ? { path: item } : item), deliverableSchema),
-  ).optional(),
+  deliverables: listOf(deliverable).optional(),
   tasks: z.array(taskSchema).min(1),
   created: written,
   updated: written,

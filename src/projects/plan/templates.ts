@@ -40,21 +40,12 @@ export async function planFromTemplate(config: Config, name: string, typed: stri
   // A template may be the file of a finished project.
   const tasks = template.tasks.map((task) => ({ ...task, status: undefined, result: undefined }));
   const level = template.level ?? levelOf(template);
-  return {
-    ...template,
-    project: nameFrom(request),
-    goal: request,
-    level,
-    template: name.toLowerCase(),
-    created: undefined,
-    tasks,
-  };
+  const project = nameFrom(request);
+  return { ...template, project, goal: request, level, template: name.toLowerCase(), created: undefined, tasks };
 }
 
 /** Every template that can be read. A broken one is a warning, and does not keep a request from being planned. */
-export async function allTemplates(
-  config: Config,
-): Promise<{ templates: Map<string, Plan>; warnings: LocalizedText[] }> {
+export async function allTemplates(config: Config) {
   const templates = new Map<string, Plan>();
   const warnings: LocalizedText[] = [];
   for (const [name, file] of templateFiles(config)) {

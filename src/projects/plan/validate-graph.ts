@@ -53,17 +53,13 @@ export function graphErrors(tasks: Links[]): LocalizedText[] {
   const repeated = new Set<string>();
   for (const { id } of tasks) (ids.has(id) ? repeated : ids).add(id);
   const hints = ids.size <= MAX_TASKS_FOR_HINTS ? [...ids] : [];
-  return [
-    ...[...repeated].map<LocalizedText>((id) => (t) => t.plan.repeatedId(id)),
-    ...tasks.flatMap(({ id, dependsOn }) =>
-      dependsOn
-        .filter((other) => !ids.has(other))
-        .map<LocalizedText>((other) => (t) => t.plan.unknownDependency(id, other, closestMatch(other, hints))),
-    ),
-    ...cyclesOf(tasks).map<LocalizedText>(
-      (cycle) => (t) => (cycle.length > 2 ? t.plan.cycle : t.plan.ownDependency)(cycleText(cycle)),
-    ),
-  ];
+  const errors = [...repeated].map<LocalizedText>((id) => (t) => t.plan.repeatedId(id));
+  for (const { id, dependsOn } of tasks)
+    for (const other of dependsOn)
+      if (!ids.has(other)) errors.push((t) => t.plan.unknownDependency(id, other, closestMatch(other, hints)));
+  for (const cycle of cyclesOf(tasks))
+    errors.push((t) => (cycle.length > 2 ? t.plan.cycle : t.plan.ownDependency)(cycleText(cycle)));
+  return errors;
 }
 
 interface Reference {

@@ -3,7 +3,7 @@ import { type Config, unknownAgent } from "../../config/config.ts";
 import { cutShort, type LocalizedText, localizeAll, UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import { readDocument } from "../../input/files.ts";
-import { parse, type UnknownKey } from "../../input/parse.ts";
+import { errorsOf, parse, type UnknownKey } from "../../input/parse.ts";
 import { compileSchema } from "../checks/output-schema.ts";
 import { staysInside } from "../names.ts";
 import { ITEM, sourceOf } from "../scheduler/for-each.ts";
@@ -44,10 +44,7 @@ const isOwn = ({ itemOf }: Links) => itemOf === undefined;
 
 const isSet = (value: unknown) => value !== undefined && !(Array.isArray(value) && value.length === 0);
 
-async function checkTask(
-  task: PlannedTask,
-  config: Config,
-): Promise<{ errors: LocalizedText[]; warnings: LocalizedText[] }> {
+async function checkTask(task: PlannedTask, config: Config): Promise<Record<"errors" | "warnings", LocalizedText[]>> {
   const { type, agentId, fallbackAgentId, description, run, outputs = [], verify = [], outputSchema } = task;
   const [errors, warnings]: [LocalizedText[], LocalizedText[]] = [[], []];
   for (const id of type === "checkpoint" ? [] : [agentId, fallbackAgentId])
@@ -110,10 +107,9 @@ export interface AcceptedPlan {
   warnings: LocalizedText[];
 }
 
-export async function checkPlan(
-  document: unknown,
-  config: Config,
-): Promise<AcceptedPlan | { errors: LocalizedText[] }> {
+type RejectedPlan = { errors: LocalizedText[] };
+
+export async function checkPlan(document: unknown, config: Config): Promise<AcceptedPlan | RejectedPlan> {
   if (!isMap(document)) return { errors: [(t) => t.plan.notAPlan] };
   const listed = [Object.entries(document).find(([key]) => key.toLowerCase() === "tasks")?.[1] ?? []].flat();
   if (listed.length > MAX_TASKS) return { errors: [(t) => t.plan.tooManyTasks(listed.length, MAX_TASKS)] };
@@ -125,12 +121,8 @@ export async function checkPlan(
   const results = [];
   // One at a time: each distinct `outputSchema` holds a validator in memory while it compiles.
   for (const task of whole) results.push(await checkTask(task, config));
-  const errors = [
-    ...("errors" in parsed ? parsed.errors : []),
-    ...graphErrors(links),
-    ...referenceErrors(whole, links),
-    ...results.flatMap((result) => result.errors),
-  ];
+  const taskErrors = results.flatMap((result) => result.errors);
+  const errors = [...errorsOf(parsed), ...graphErrors(links), ...referenceErrors(whole, links), ...taskErrors];
   const name = plan?.project ?? document.project;
   if (typeof name === "string" && /[\\/]/.test(name)) errors.push((t) => t.plan.badName(name));
   if (own?.length === 0) errors.push((t) => t.plan.notAPlan);

@@ -89,12 +89,8 @@ export const isSettled = (status: Status): boolean => status === "done" || statu
 
 function byUrgency(first: Node, second: Node): number {
   const [a, b] = [first.parent ?? first, second.parent ?? second];
-  return (
-    b.pathSeconds - a.pathSeconds ||
-    b.pathTasks - a.pathTasks ||
-    a.position - b.position ||
-    first.position - second.position
-  );
+  const byPath = b.pathSeconds - a.pathSeconds || b.pathTasks - a.pathTasks;
+  return byPath || a.position - b.position || first.position - second.position;
 }
 
 export class Graph {

@@ -21,15 +21,13 @@ export function reopenTasks(transition: Transition, nodes: readonly Node[], from
   for (const node of affected) {
     const { status, generation, retries, reviewRounds, result, reopened } = node.state;
     if (status === "pending" && !reopened && !(text && targets.has(node))) continue;
+    const notes = [...(reopened?.notes ?? []), note].slice(-MAX_NOTES);
     transition.withdraw(node, {
       ...CLEARED,
       generation,
       retries,
       reviewRounds: from === "person" ? undefined : reviewRounds,
-      reopened: {
-        notes: [...(reopened?.notes ?? []), note].slice(-MAX_NOTES),
-        lastResult: result ?? reopened?.lastResult,
-      },
+      reopened: { notes, lastResult: result ?? reopened?.lastResult },
     });
   }
   // An item is redone alone, and its parent then collects the results again.
@@ -48,13 +46,9 @@ const workOf = ({ type, agentId = "main", description, dependsOn, ...task }: Pla
 };
 
 /** The fields that affect only how a task is attempted. */
-const handlingOf = ({ onFailure, fallbackAgentId, retryLimit, timeoutSeconds, repeatable }: PlannedTask) => ({
-  onFailure,
-  fallbackAgentId,
-  retryLimit,
-  timeoutSeconds,
-  repeatable,
-});
+function handlingOf({ onFailure, fallbackAgentId, retryLimit, timeoutSeconds, repeatable }: PlannedTask) {
+  return { onFailure, fallbackAgentId, retryLimit, timeoutSeconds, repeatable };
+}
 
 function isOutdated({ task, state }: Node, next: PlannedTask | undefined): boolean {
   if (!next || !isDeepStrictEqual(workOf(task), workOf(next))) return true;

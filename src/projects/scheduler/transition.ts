@@ -107,9 +107,8 @@ export class Transition {
 
   move(node: Node, change: Partial<TaskState>): void {
     const [from, to] = [node.state.status, { ...node.state, ...change }];
-    if (from !== to.status && !TRANSITIONS[from].includes(to.status)) {
+    if (from !== to.status && !TRANSITIONS[from].includes(to.status))
       throw new Error(`Task ${node.task.id} cannot go from ${from} to ${to.status}`);
-    }
     this.graph.set(node, to);
     this.decision.changes.push({ node, from, to });
   }

@@ -1,4 +1,4 @@
-// A project at a glance: small enough to be asked for over and over while a thousand tasks run.
+// A compact view of a project, small enough to be polled while a thousand tasks run.
 import type { Run } from "../../sessions/store/runs.ts";
 import { type FileTask, type Snapshot, summaryOf } from "./project-file.ts";
 
@@ -11,16 +11,17 @@ export function projectSummaryOf({ file, isHeld }: Snapshot) {
 
 type Timed = Pick<FileTask, "id" | "dependsOn" | "itemOf" | "type" | "startedAt" | "completedAt" | "estimateSeconds">;
 
-/** The longest chain. A task counts with the time that it took, else its estimate, else that of the others on average. */
+/** Returns the longest chain. A task counts with its duration, else its estimate, else the average duration. */
 function criticalPathOf(tasks: readonly Timed[]): string[] {
-  const took = ({ startedAt, completedAt }: Timed) =>
+  const durationOf = ({ startedAt, completedAt }: Timed) =>
     startedAt && completedAt ? (Date.parse(completedAt) - Date.parse(startedAt)) / 1000 : undefined;
-  const known = tasks.flatMap((task) => (task.type === "checkpoint" ? [] : (took(task) ?? [])));
-  const usual = known.reduce((sum, seconds) => sum + seconds, 0) / known.length || 1;
+  const known = tasks.flatMap((task) => (task.type === "checkpoint" ? [] : (durationOf(task) ?? [])));
+  const average = known.reduce((sum, seconds) => sum + seconds, 0) / known.length || 1;
   const parents = new Set(tasks.map(({ itemOf }) => itemOf?.task));
-  // More than nothing, so that a chain runs on to its last task.
+  // Never zero, so that a chain extends to its last task.
   const secondsOf = (task: Timed) =>
-    0.001 + (task.type === "checkpoint" || parents.has(task.id) ? 0 : (took(task) ?? task.estimateSeconds ?? usual));
+    0.001 +
+    (task.type === "checkpoint" || parents.has(task.id) ? 0 : (durationOf(task) ?? task.estimateSeconds ?? average));
 
   const nodes = new Map(tasks.map((task) => [task.id, { task, unmet: task.dependsOn.length, before: 0, via: "" }]));
   const dependents = new Map<string, string[]>(tasks.map(({ id }) => [id, []]));
@@ -40,7 +41,7 @@ function criticalPathOf(tasks: readonly Timed[]): string[] {
   return path.reverse();
 }
 
-/** The items of a `forEach` stand between its dependencies and itself, as they do in time. */
+/** Links the items of a `forEach` task between its dependencies and the task itself, in the order in which they run. */
 function withItemsLinked(tasks: FileTask[]): FileTask[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const items = new Map<string, string[]>(tasks.map(({ id }) => [id, []]));

@@ -1,4 +1,4 @@
-// Reads one of a project's files for a person. An agent chose its name and may have made it a link.
+// Reads one of a project's files for a person. An agent chose the file's name, and may have made it a symlink.
 import fs from "node:fs";
 import type { Config } from "../../config/config.ts";
 import { UserError } from "../../i18n/messages.ts";
@@ -30,16 +30,12 @@ async function fromDisk(config: Config, dir: string, name: string): Promise<Buff
   return fs.promises.readFile(file);
 }
 
-/** With worktrees, it is the file on the project's branch. */
-export async function readDelivered(
-  config: Config,
-  { dir = "", isolation }: ScopeSettings,
-  name: string,
-): Promise<Buffer> {
+/** Reads from the project's branch if the project uses worktrees, and otherwise from its directory. */
+export async function readDelivered(config: Config, settings: ScopeSettings, name: string): Promise<Buffer> {
+  const { dir = "", isolation } = settings;
   const missing = new UserError((t) => t.gateway.noSuchFile(name), "missing");
   if (!staysInside(name) || !fs.existsSync(dir)) throw missing;
-  const reading = isolation
-    ? fromBranch(new Git(config.commandEnv, dir), isolation.branch, name)
-    : fromDisk(config, dir, name);
+  const git = new Git(config.commandEnv, dir);
+  const reading = isolation ? fromBranch(git, isolation.branch, name) : fromDisk(config, dir, name);
   return reading.catch((error) => Promise.reject(error instanceof UserError ? error : missing));
 }

@@ -1,4 +1,4 @@
-// The part of the report that says what each finished task rests on.
+// The part of the report that lists the checks which each finished task has passed.
 import { MAX_LISTED, some } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
 import { headAndTail } from "../../tools/long-text.ts";
@@ -6,14 +6,15 @@ import type { Check, FileTask } from "./project-file.ts";
 
 const MAX_COMMAND_CHARS = 80;
 
-/** A `forEach` task speaks for its items only if they were all done in the same way. */
-function finished(tasks: FileTask[]): FileTask[] {
-  const ways = new Map<string, Set<string>>();
-  for (const { itemOf, doneBy, checked } of tasks)
-    if (itemOf)
-      ways.set(itemOf.task, (ways.get(itemOf.task) ?? new Set()).add(doneBy === "attempt" ? `${checked}` : "-"));
-  const speaks = new Set(tasks.filter(({ status }) => status === "done").map(({ id }) => id));
-  const areAlike = (id: string) => speaks.has(id) && ways.get(id)?.size === 1 && !ways.get(id)?.has("-");
+/** Returns the done tasks to list. A `forEach` task replaces its items only if they all passed the same checks. */
+function listedTasks(tasks: FileTask[]): FileTask[] {
+  const itemChecks = new Map<string, Set<string>>();
+  for (const { itemOf, doneBy, checked } of tasks) {
+    const checks = doneBy === "attempt" ? `${checked}` : "-";
+    if (itemOf) itemChecks.set(itemOf.task, (itemChecks.get(itemOf.task) ?? new Set()).add(checks));
+  }
+  const doneIds = new Set(tasks.filter(({ status }) => status === "done").map(({ id }) => id));
+  const areAlike = (id: string) => doneIds.has(id) && itemChecks.get(id)?.size === 1 && !itemChecks.get(id)?.has("-");
   return tasks.filter(({ id, status, type, forEach, itemOf, doneBy }) => {
     if (status !== "done" || type === "checkpoint") return false;
     return itemOf ? !areAlike(itemOf.task) : !forEach || doneBy !== "attempt" || areAlike(id);
@@ -23,24 +24,22 @@ function finished(tasks: FileTask[]): FileTask[] {
 export function evidenceOf(tasks: FileTask[], t: Messages): string[] {
   const brief = (command = "") => headAndTail(command.replace(/\s+/g, " "), MAX_COMMAND_CHARS, " … ");
   const reviewers = tasks.filter(({ reviews, doneBy, itemOf }) => reviews?.length && doneBy === "attempt" && !itemOf);
-  const done = finished(tasks);
+  const reviewersOf = (id: string) => reviewers.filter(({ reviews }) => reviews?.includes(id)).map((one) => one.id);
+  const done = listedTasks(tasks);
   const lineOf = ({ id, doneBy, checked = [], run, outputs = [], verify = [], forEach, itemOf }: FileTask) => {
-    const said: Record<Check, () => string> = {
+    const texts: Record<Check, () => string> = {
       run: () => t.evidence.run(brief(run)),
       outputs: () => t.evidence.outputs(outputs),
       verify: () => t.evidence.verify(verify.map(brief)),
       outputSchema: () => t.evidence.outputSchema,
-      review: () =>
-        t.evidence.review(
-          reviewers.filter(({ reviews }) => reviews?.includes(itemOf?.task ?? id)).map((one) => one.id),
-        ),
+      review: () => t.evidence.review(reviewersOf(itemOf?.task ?? id)),
     };
-    const basis =
-      doneBy === "attempt" ? (checked.length === 0 ? [t.evidence.word] : []) : [t.evidence[doneBy ?? "file"]];
-    return `  ${t.evidence.line(id, forEach !== undefined, [...basis, ...checked.map((check) => said[check]())])}`;
+    const basis = checked.map((check) => texts[check]());
+    if (doneBy !== "attempt") basis.unshift(t.evidence[doneBy ?? "file"]);
+    return `  ${t.evidence.line(id, forEach !== undefined, basis.length > 0 ? basis : [t.evidence.word])}`;
   };
   if (done.length <= MAX_LISTED) return done.map(lineOf);
-  // What nothing has checked must not get lost in a long list.
+  // Unchecked tasks must not get lost in a long list.
   const unchecked = done.filter(({ checked }) => checked?.length === 0).map(({ id }) => id);
   const checked = done.filter(({ checked }) => checked?.length);
   return [

@@ -17,7 +17,7 @@ type Mirrored = Pick<ProjectFile, "project" | "level"> & { tasks: unknown[] };
 
 const hasMirror = ({ level, tasks }: Mirrored) => level !== "S" || tasks.length > 1;
 
-/** A file that was taken up from `active/` becomes the mirror. If it cannot, it goes to `done/` as it is. */
+/** A project file that was started from `active/` becomes the mirror. If it cannot, it is moved to `done/`. */
 export function archiveSource(home: Home, source: string, project: Mirrored): void {
   if (hasMirror(project) && source === mirrorPaths(home, project.project).active) return;
   let target = path.join(home.doneTasks, path.basename(source));
@@ -30,7 +30,7 @@ export async function writeMirror(home: Home, file: ProjectFile): Promise<void> 
   if (!hasMirror(file)) return;
   const { active, done } = mirrorPaths(home, file.project);
   const hasEnded = file.status === "completed" || file.status === "cancelled";
-  // The store is the truth, and can give this file again, so it need not wait for the disk.
+  // The mirror can be rebuilt from the store, so it needs no fsync.
   await writeFile(hasEnded ? done : active, asJson(file), { fsync: false, timeout: 500 });
   await fs.promises.rm(hasEnded ? active : done, { force: true });
 }

@@ -1,5 +1,4 @@
 // A project as people and programs see it: the project file, written from the store.
-
 import type { Config } from "../../config/config.ts";
 import { messagesIn } from "../../i18n/messages.ts";
 import { stringOf } from "../../input/data.ts";
@@ -18,44 +17,24 @@ import { attemptsOf } from "../attempts/start.ts";
 import type { Deliverable } from "../deliverables.ts";
 import type { DisplayStatus, PlannedTask } from "../plan/schema.ts";
 import { displayStatusOf, isSettled, type Node, type ProjectStatus, type TaskState } from "../scheduler/graph.ts";
-import type { Project } from "../store.ts";
-import { type ProjectFields, readProgress } from "../store.ts";
+import { type Project, type ProjectFields, readProgress } from "../store.ts";
 import { reportOf } from "./report.ts";
 
-/** With the reason `provider` it says who is down and when the next try is, unless the project has been blocked. */
+type WaitForPerson = "approval" | "result" | "failure" | "resume" | "cap";
+
+/** The reason `provider` comes with the models that are down and the next retry, unless the project is blocked. */
 export interface WaitingOn extends Partial<ProviderWait> {
-  reason:
-    | "dependencies"
-    | "slot"
-    | "blocked"
-    | "approval"
-    | "result"
-    | "failure"
-    | "resume"
-    | "cap"
-    | "provider"
-    | "planner";
+  reason: WaitForPerson | "dependencies" | "slot" | "blocked" | "provider" | "planner";
   /** The dependencies that are not done. */
   tasks?: string[];
 }
 
 export type Check = "run" | "outputs" | "verify" | "outputSchema" | "review";
 
-type Defining =
-  | "id"
-  | "type"
-  | "description"
-  | "dependsOn"
-  | "model"
-  | "run"
-  | "outputs"
-  | "verify"
-  | "reviews"
-  | "forEach"
-  | "estimateSeconds"
-  | "itemOf";
+type GraphField = "id" | "type" | "dependsOn" | "reviews" | "forEach" | "itemOf";
+type WorkField = "description" | "model" | "run" | "outputs" | "verify" | "estimateSeconds";
 
-export interface FileTask extends Pick<PlannedTask, Defining> {
+export interface FileTask extends Pick<PlannedTask, GraphField | WorkField> {
   agentId: string | null;
   status: DisplayStatus;
   result: string;
@@ -77,7 +56,7 @@ export interface ProjectFile extends Pick<ProjectFields, "goal" | "language" | "
   created: string;
   updated: string;
   dir: string;
-  /** With worktrees, where the work is. */
+  /** The branch that holds the work, if the project uses worktrees. */
   branch: string | undefined;
   tasks: FileTask[];
   deliverables: Deliverable[] | ProjectFields["deliverables"];
@@ -92,21 +71,21 @@ export interface Snapshot {
   file: ProjectFile;
   /** What each running task is doing. */
   activities: Map<string, Activity>;
-  /** Whether a live process owns it. */
+  /** Whether a live process owns the project. */
   isHeld: boolean;
   version: number;
-  /** What was odd about its plan when it started. */
+  /** The plan's warnings when the project started. */
   warnings: string[];
 }
 
 const iso = (time: number | undefined) => (time === undefined ? null : new Date(time).toISOString());
 
-const after = (nodes: Node[]): WaitingOn => ({
+const waitingForTasks = (nodes: Node[]): WaitingOn => ({
   reason: "dependencies",
   tasks: nodes.filter(({ state }) => !isSettled(state.status)).map(({ task }) => task.id),
 });
 
-/** No check has seen a result that a person gave, or that came in a file. */
+/** A result that a person provided, or that was imported from a file, has passed no check. */
 function checksPassed(node: Node, reviewed: Set<string>): Check[] | undefined {
   const { task, state, parent, items } = node;
   if (state.status !== "done") return undefined;
@@ -123,17 +102,13 @@ function checksPassed(node: Node, reviewed: Set<string>): Check[] | undefined {
   return reviewed.has((parent ?? node).task.id) ? [...passed, "review"] : passed;
 }
 
-function waitingOn(
-  { task, state, dependencies, parent, items }: Node,
-  isBlocked: boolean,
-  isHeld: boolean,
-  run?: Run,
-): WaitingOn | undefined {
+function waitingOn(node: Node, isBlocked: boolean, isHeld: boolean, run?: Run): WaitingOn | undefined {
+  const { task, state, dependencies, parent, items } = node;
   switch (state.status) {
     case "pending":
-      return after(parent?.dependencies ?? dependencies);
+      return waitingForTasks(parent?.dependencies ?? dependencies);
     case "expanded":
-      return after(items);
+      return waitingForTasks(items);
     case "replanning":
       return { reason: isHeld ? "planner" : "resume" };
     case "waiting":
@@ -150,11 +125,9 @@ function waitingOn(
   }
 }
 
-function fileTask(
-  node: Node,
-  run: Run | undefined,
-  derived: Pick<FileTask, "usage" | "waitingOn" | "checked" | "error">,
-): FileTask {
+type Derived = Pick<FileTask, "usage" | "waitingOn" | "checked" | "error">;
+
+function fileTask(node: Node, run: Run | undefined, derived: Derived): FileTask {
   const { task, state } = node;
   return {
     ...task,
@@ -174,22 +147,11 @@ function fileTask(
 export function summaryOf(file: ProjectFile) {
   const { project, goal, level, status, dir, created, updated, usage, blockedReason, tasks } = file;
   const tasksDone = tasks.filter((task) => task.status === "done").length;
-  return {
-    project,
-    goal,
-    level,
-    status,
-    dir,
-    created,
-    updated,
-    usage,
-    blockedReason,
-    tasksDone,
-    tasksTotal: tasks.length,
-  };
+  const tasksTotal = tasks.length;
+  return { project, goal, level, status, dir, created, updated, usage, blockedReason, tasksDone, tasksTotal };
 }
 
-/** Has to be called inside the read that has loaded the project. */
+/** Must be called inside the read transaction that loaded the project. */
 export async function snapshotOf(db: Db, config: Config, owners: Owners, project: Project): Promise<Snapshot> {
   const { id, name, fields, graph, settings, version } = project;
   const progress = await readProgress(db, id);
@@ -199,21 +161,19 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
   const t = messagesIn(fields.language ?? config.language);
 
   const open = await unfinishedRunsIn(db, id);
-  // By task. The run may be that of a sub-agent.
+  // Keyed by task id. The blocked run may be a sub-agent's.
   const blockers = new Map(open.flatMap(({ taskId, blocker }) => (blocker ? [[taskId, blocker]] : [])));
+  const running = open.filter(({ state }) => isHeld && state === "running");
   const outages = new Map(
-    open.flatMap(({ taskId, state, activity }) =>
-      isHeld && state === "running" && activity?.provider ? [[taskId, activity.provider]] : [],
-    ),
+    running.flatMap(({ taskId, activity }) => (activity?.provider ? [[taskId, activity.provider]] : [])),
   );
   const blockage = await blockageOf(db, config, id);
   const status = blockage ? "blocked" : graph.status;
 
   const activities = new Map<string, Activity>();
   const { listed } = graph;
-  const reviewed = new Set(
-    listed.flatMap(({ task, state }) => (state.doneBy === "attempt" && !task.forEach && task.reviews) || []),
-  );
+  const reviewers = listed.filter(({ task, state }) => state.doneBy === "attempt" && !task.forEach);
+  const reviewed = new Set(reviewers.flatMap(({ task }) => task.reviews ?? []));
   const tasks = listed.map((node) => {
     const taskId = node.task.id;
     const run = lastRuns.get(taskId);
@@ -221,15 +181,17 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
     if (isHeld && !blocker && (run?.state === "running" || run?.state === "waiting"))
       activities.set(taskId, { step: 1, ...run.activity, provider });
     const lacksModel = provider !== undefined || isProviderBlocker(blocker);
-    const held: WaitingOn | undefined = lacksModel ? { reason: "provider", ...provider } : blocker && { reason: "cap" };
+    const atCap: WaitingOn | undefined = blocker && { reason: "cap" };
+    const otherWait = atCap ?? waitingOn(node, status === "blocked", isHeld, run);
     return fileTask(node, run, {
       usage: usages.get(taskId) ?? NO_USAGE,
       error: isProviderBlocker(blocker) ? blocker.error : (node.state.error ?? ""),
-      waitingOn: held ?? waitingOn(node, status === "blocked", isHeld, run),
+      waitingOn: lacksModel ? { reason: "provider", ...provider } : otherWait,
       checked: checksPassed(node, reviewed),
     });
   });
   const failed = tasks.filter(({ status }) => status === "failed");
+  const blockedReasons = [...failed.map((task) => t.report.blockedBy(task.id, task.error)), blockage?.text(t)];
   const file: ProjectFile = {
     ...fields,
     project: name,
@@ -239,10 +201,7 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
     dir: settings.dir ?? "",
     branch: settings.isolation?.branch,
     usage: [...usages.values()].reduce(addUsage, NO_USAGE),
-    blockedReason:
-      [...failed.map((task) => t.report.blockedBy(task.id, task.error)), blockage?.text(t)]
-        .filter(Boolean)
-        .join("\n") || undefined,
+    blockedReason: blockedReasons.filter(Boolean).join("\n") || undefined,
     deliverables: progress.deliverables ?? fields.deliverables ?? [],
     tasks,
     summary: "",

@@ -1,5 +1,4 @@
-// The report. Code writes it from what the store holds, so it costs no call and claims nothing that did not happen.
-
+// A project's final report. It is built from the store, so it costs no model call and claims only what happened.
 import { durationText, some, usageText } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
 import { type Blockage, withRemedy } from "../../runtime/blocking.ts";
@@ -21,13 +20,13 @@ interface Facts {
   wasScripted: boolean;
 }
 
-/** A command for a person to paste, with each word quoted if a shell would read anything into it. */
-export const commandLine = (...words: string[]): string =>
-  words
-    .map((word) => (/^[\p{L}\p{M}\p{N}_./:@=+,-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
+const shellQuoted = (word: string) =>
+  /^[\p{L}\p{M}\p{N}_./:@=+,-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
-/** What each task that is stuck needs from a person, with the commands that give it. */
+/** Returns a command line that a person can paste into a shell. */
+export const commandLine = (...words: string[]): string => words.map(shellQuoted).join(" ");
+
+/** Returns what each waiting or failed task needs from a person, with the commands that provide it. */
 export function requestsOf({ project, tasks }: Pick<Reported, "project" | "tasks">, t: Messages): string[] {
   return tasks.flatMap(({ id, type, status, description, error, forEach, dependsOn }) => {
     if (status !== "waiting" && status !== "failed") return [];
@@ -40,39 +39,32 @@ export function requestsOf({ project, tasks }: Pick<Reported, "project" | "tasks
       return [[t.report.checkpoint(id, description), command("approve"), command("reject", "--note")].join("\n")];
     // With the same list, a `forEach` would only fail again.
     const source = sourceFor({ forEach, dependsOn });
-    const again = source ? command("rerun", "--note", source.taskId) : command("retry");
-    return [[t.report.blockedBy(id, error), again, command("provide", "--result"), command("skip")].join("\n")];
+    const redo = source ? command("rerun", "--note", source.taskId) : command("retry");
+    return [[t.report.blockedBy(id, error), redo, command("provide", "--result"), command("skip")].join("\n")];
   });
 }
 
-/** The finished tasks whose results no other finished task has taken up. A checkpoint takes up none. */
+/** Returns the done tasks whose results no other done task has consumed. A checkpoint only passes results on. */
 function lastTasks(tasks: FileTask[]): FileTask[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const done = tasks.filter(({ status, type, itemOf }) => status === "done" && type !== "checkpoint" && !itemOf);
-  const takenUp = new Set(done.flatMap(({ dependsOn }) => dependsOn));
-  for (const id of takenUp) {
+  const consumed = new Set(done.flatMap(({ dependsOn }) => dependsOn));
+  for (const id of consumed) {
     const task = byId.get(id);
-    if (task?.type === "checkpoint") for (const behind of task.dependsOn) takenUp.add(behind);
+    if (task?.type === "checkpoint") for (const upstream of task.dependsOn) consumed.add(upstream);
   }
-  return done.filter(({ id }) => !takenUp.has(id));
+  return done.filter(({ id }) => !consumed.has(id));
 }
 
 function filesText({ dir, branch }: Reported, files: Deliverable[], t: Messages): string {
   if (files.length === 0) return t.report.noFiles;
-  const listed = some(
-    files.map(({ path }) => `  ${path}`),
-    t,
-  );
-  if (!branch)
-    return [t.report.files(dir), listed, t.report.open(commandLine(OPENERS[process.platform] ?? "xdg-open", dir))].join(
-      "\n",
-    );
+  const paths = files.map(({ path }) => `  ${path}`);
   const git = (...words: string[]) => commandLine("git", "-C", dir, ...words);
-  return [
-    t.worktree.files(branch),
-    listed,
-    t.worktree.take(git("diff", `HEAD...${branch}`), git("merge", branch)),
-  ].join("\n");
+  const heading = branch ? t.worktree.files(branch) : t.report.files(dir);
+  const nextStep = branch
+    ? t.worktree.take(git("diff", `HEAD...${branch}`), git("merge", branch))
+    : t.report.open(commandLine(OPENERS[process.platform] ?? "xdg-open", dir));
+  return [heading, some(paths, t), nextStep].join("\n");
 }
 
 export function reportOf(file: Reported, facts: Facts, t: Messages) {

@@ -1,5 +1,4 @@
 // A project that has no graph, as people and programs see it.
-
 import type { Messages } from "../../i18n/messages.ts";
 import type { Usage } from "../../models/usage.ts";
 import { isProviderBlocker } from "../../runtime/blocking.ts";
@@ -13,23 +12,19 @@ import { blockedText, plannerRunOf } from "../planner/requests.ts";
 export interface RequestView extends ProjectRef {
   request: ProjectRequest;
   status: "planning" | "paused" | "blocked" | "awaiting-approval" | "failed" | "cancelled";
-  /** Why it is blocked or has failed. */
+  /** Why the request is blocked or has failed. */
   error: string | undefined;
-  /** How it stands in full sentences, with the way to go on. */
+  /** The status in full sentences, with the command that continues the work. */
   report: string;
   usage: Usage;
   createdAt: number;
   updatedAt: number;
 }
 
-export async function requestViewOf(
-  db: Db,
-  owners: Owners,
-  header: ProjectHeader,
-  request: ProjectRequest,
-  t: Messages,
-): Promise<RequestView> {
-  const { id, name, phase, createdAt, updatedAt } = header;
+type RequestHeader = ProjectHeader & { request: ProjectRequest };
+
+export async function requestViewOf(db: Db, owners: Owners, header: RequestHeader, t: Messages): Promise<RequestView> {
+  const { id, name, phase, request, createdAt, updatedAt } = header;
   const { blocker } = await plannerRunOf(db, id);
   const view = { id, name, request, createdAt, updatedAt, usage: await usageOfScope(db, id), error: request.error };
   if (phase === "failed") return { ...view, status: phase, report: request.error ?? "" };
@@ -41,7 +36,7 @@ export async function requestViewOf(
   return { ...view, status, report: t.request[status](name) };
 }
 
-/** With the fields of a project's summary. */
+/** Returns a request in the shape of a project's summary. */
 export const requestSummaryOf = ({ name, request, status, error, usage, createdAt, updatedAt }: RequestView) => ({
   ...{ project: name, goal: request.text, status, dir: request.options.dir ?? "" },
   ...{ created: new Date(createdAt).toISOString(), updated: new Date(updatedAt).toISOString() },

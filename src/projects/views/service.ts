@@ -1,39 +1,32 @@
-// All that a front can read of projects and requests.
+// The read-only queries on projects and requests, for the CLI, the gateway and the MCP server.
 import { LRUCache } from "lru-cache";
 import type { Deps } from "../../deps.ts";
 import { messagesIn, UserError } from "../../i18n/messages.ts";
 import { closestMatch } from "../../input/parse.ts";
-import type { Page } from "../../paging.ts";
-import { mapYielding, pageOf } from "../../paging.ts";
-import type { ScopeStatus } from "../../runtime/scope-status.ts";
-import { scopeStatus } from "../../runtime/scope-status.ts";
+import { mapYielding, type Page, pageOf } from "../../paging.ts";
+import { type ScopeStatus, scopeStatus } from "../../runtime/scope-status.ts";
 import type { ScopeSettings } from "../../sessions/store/scopes.ts";
-import type { StoredEntry } from "../../sessions/store/transcripts.ts";
-import { readTranscript } from "../../sessions/store/transcripts.ts";
+import { readTranscript, type StoredEntry } from "../../sessions/store/transcripts.ts";
 import { eventPage } from "../../store/event-log.ts";
 import type { Db } from "../../store/store.ts";
 import { attemptsOf } from "../attempts/start.ts";
 import { findTask, TASK_ACTIONS } from "../find-task.ts";
-import type { ProjectHeader, ProjectRef } from "../lifecycle.ts";
-import { isUnfinished } from "../lifecycle.ts";
+import { isUnfinished, type ProjectHeader, type ProjectRef } from "../lifecycle.ts";
 import { isAbandoned } from "../planner/requests.ts";
 import { isSettled } from "../scheduler/graph.ts";
 import { accepts } from "../scheduler/scheduler.ts";
-import type { Project } from "../store.ts";
-import { listProjects, listRequests, projectNamed, projectWithId } from "../store.ts";
+import { listProjects, listRequests, type Project, projectNamed, projectWithId } from "../store.ts";
 import { projectBoardOf, projectSummaryOf } from "./board.ts";
-import type { Snapshot } from "./project-file.ts";
-import { snapshotOf } from "./project-file.ts";
-import type { RequestView } from "./request.ts";
-import { requestViewOf } from "./request.ts";
+import { type Snapshot, snapshotOf } from "./project-file.ts";
+import { type RequestView, requestViewOf } from "./request.ts";
 
 export class ProjectViews {
-  /** The list is asked for often, and most of it no longer changes. */
+  /** The project list is polled, and the summary of an ended project no longer changes. */
   private readonly endedSummaries = new LRUCache<string, ReturnType<typeof projectSummaryOf>>({ max: 10_000 });
 
   constructor(private readonly deps: Deps<"config" | "store" | "projectStore">) {}
 
-  /** A project or a request, by its name or its id. */
+  /** Finds a project or a request by its name or its id. */
   async find(name: string): Promise<ProjectHeader> {
     const { db } = this.deps.store;
     const header = (await projectNamed(db, name)) ?? (await projectWithId(db, name));
@@ -52,17 +45,16 @@ export class ProjectViews {
     return projectWithId(this.deps.store.db, id);
   }
 
-  /** The projects that have a graph, oldest first. */
+  /** Returns the projects that have a graph, oldest first. */
   list(): Promise<ProjectHeader[]> {
     return listProjects(this.deps.store.db);
   }
 
-  /** The requests that are still open, oldest first. One that has failed under review stays until it is discarded. */
+  /** Returns the open requests, oldest first. A request that failed under review is listed until it is discarded. */
   async requests(): Promise<RequestView[]> {
     const { store } = this.deps;
-    const open = (await listRequests(store.db)).filter(
-      (header) => isUnfinished(header) || header.request?.approval.by === "review",
-    );
+    const isOpen = (header: ProjectHeader) => isUnfinished(header) || header.request?.approval.by === "review";
+    const open = (await listRequests(store.db)).filter(isOpen);
     const views = await mapYielding(open, async ({ id }) => {
       const view = await this.get(id);
       return "file" in view || (await isAbandoned(store, view.request)) ? [] : [view];
@@ -74,8 +66,8 @@ export class ProjectViews {
     const { config, store, projectStore } = this.deps;
     return store.read(async (db) => {
       const header = await projectWithId(db, id);
-      if (header?.request)
-        return requestViewOf(db, store.owners, header, header.request, messagesIn(config().language));
+      const t = messagesIn(config().language);
+      if (header?.request) return requestViewOf(db, store.owners, { ...header, request: header.request }, t);
       return snapshotOf(db, config(), store.owners, await projectStore.load(db, id));
     });
   }
@@ -105,7 +97,7 @@ export class ProjectViews {
     return this.read(id, ({ settings }) => settings);
   }
 
-  /** A task as a person names it, with its attempts and what can be done to it. */
+  /** Finds a task by the id that a person typed. Returns its state, its attempts and the actions that it allows. */
   task(id: string, typedId: string) {
     return this.read(id, async ({ graph }, db) => {
       const node = findTask(graph, typedId);
@@ -120,17 +112,14 @@ export class ProjectViews {
     return readTranscript(this.deps.store.db, sessionId, from);
   }
 
-  /** The checkpoint that began to wait with this event, unless it has moved on since. */
+  /** Returns the checkpoint that began to wait with this event, unless its state has changed since. */
   async checkpointAt(db: Db, eventId: number): Promise<(ProjectRef & { taskId: string }) | undefined> {
     const [event] = await eventPage(db, eventId - 1);
     if (event?.id !== eventId || event.type !== "task" || event.news !== "awaits-approval") return undefined;
     const { id, name, graph } = await this.deps.projectStore.load(db, event.scopeId);
     const { taskId } = event;
-    for (
-      let page = await eventPage(db, eventId, id);
-      page.length > 0;
-      page = await eventPage(db, page.at(-1)?.id ?? 0, id)
-    )
+    const pageAfter = (lastId = 0) => eventPage(db, lastId, id);
+    for (let page = await pageAfter(eventId); page.length > 0; page = await pageAfter(page.at(-1)?.id))
       if (page.some((later) => later.type === "task" && later.taskId === taskId)) return undefined;
     return graph.nodes.get(taskId)?.state.status === "waiting" ? { id, name, taskId } : undefined;
   }
