@@ -391,9 +391,9 @@ test("a gateway that an error has ended leaves its work for the next, and an odd
   await w.asked(1);
   await first.reconfigure({ agents: { list: [{ id: "writer", agentDir: "muster.json" }] } });
   await first.reconfigure({});
-  inStore(w, "alter table arrivals rename to hidden");
+  inStore(w, "alter table inbound_messages rename to hidden");
   await first.exits(1);
-  inStore(w, "alter table hidden rename to arrivals");
+  inStore(w, "alter table hidden rename to inbound_messages");
   await (await gateway(w)).reaches("p", "completed");
 });
 

@@ -22,8 +22,6 @@ export interface RefusedRequest {
   outputLimit: number;
 }
 
-export { parsedJson };
-
 /** A web page's title, or else its text. Anything else stays as it is. */
 export function plainText(body: string): string {
   if (!/^\s*</.test(body)) return body;

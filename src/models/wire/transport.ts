@@ -2,10 +2,11 @@
 // under any status, is thrown as a `WireError`.
 import { createParser } from "eventsource-parser";
 import { causeOf } from "../../i18n/messages.ts";
+import { parsedJson } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import type { FetchFailure } from "../http.ts";
 import { ChatChunks } from "./chat-chunks.ts";
-import { errorIn, errorReply, parsedJson, plainText, WireError } from "./errors.ts";
+import { errorIn, errorReply, plainText, WireError } from "./errors.ts";
 
 /** How long a server may take to close its response after its last event, so that the connection can be used again. */
 const LINGER_MS = 1000;
