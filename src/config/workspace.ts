@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import { LRUCache } from "lru-cache";
 import { assetPath } from "../assets.ts";
 import { readText } from "../input/files.ts";
 import type { Config } from "./config.ts";
@@ -21,9 +22,18 @@ export function fileIn(folder: string, name: string): string | undefined {
 export const builtInFile = (agentId: string, name: string): string | undefined =>
   [assetPath(`team/${agentId}/${name}`), assetPath(`workspace/${name}`)].find((asset) => fs.existsSync(asset));
 
-/** Returns the agent's own file, else the built-in one, else "". A leading HTML comment is for people, so it is cut. */
-export function workspaceFile(config: Config, agent: Agent, name: string): string {
-  const file = fileIn(requireExpanded(agent.workspace, config.env), name) ?? builtInFile(agent.id, name);
+function promptTextOf(file: string | undefined): string {
   const text = file ? readText(file).replaceAll("\r\n", "\n") : "";
   return text.replace(/^\s*<!--[\s\S]*?-->/, "").trim();
+}
+
+const builtInTexts = new LRUCache<string, string>({
+  max: 1000,
+  memoMethod: (key) => promptTextOf(builtInFile(path.posix.dirname(key), path.posix.basename(key))),
+});
+
+/** Returns the agent's own file, else the built-in one, else "". A leading HTML comment is for people, so it is cut. */
+export function workspaceFile(config: Config, agent: Agent, name: string): string {
+  const own = fileIn(requireExpanded(agent.workspace, config.env), name);
+  return own ? promptTextOf(own) : builtInTexts.memo(`${agent.id}/${name}`);
 }

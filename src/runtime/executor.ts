@@ -126,7 +126,6 @@ export class Executor {
           inScope((tx) => recordCall(tx, run, model, usage).then(() => meter.writePending(tx))),
       });
     };
-    const timeoutIf = (reason: unknown) => (reason === timeout ? timeout : undefined);
     try {
       const end = await runAgent()
         .catch((error) =>

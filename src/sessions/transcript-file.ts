@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { writeCopy } from "../input/write.ts";
 import type { Tx } from "../store/store.ts";
 import type { Run } from "./store/runs.ts";
@@ -28,7 +29,9 @@ export async function exportRun(tx: Tx, file: string, run: Run, tail: readonly S
   const previous = tail.find(({ runId }) => runId !== run.id);
   const appends = previous !== undefined && endsWith(file, lineOf(previous));
   const entries = appends ? tail.slice(1) : previous ? await readTranscript(tx.db, run.sessionId) : tail;
-  tx.onCommit(() => {
+  tx.onCommit(async () => {
+    // The next turn sends its request first, and this is written while that is on its way.
+    await sleep(0);
     const text = entries.map(lineOf).join("");
     try {
       if (appends) return fs.appendFileSync(file, text);

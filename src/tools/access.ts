@@ -29,10 +29,11 @@ const GIT_CONTROLS = [".git/hooks", ".git/config"];
 
 /** Resolves links in a path that need not exist yet, and so a link whose target does not exist. */
 export function realPath(file: string): string {
+  const parent = path.dirname(file);
   try {
-    return fs.realpathSync.native(file);
+    const isMissing = parent !== file && !fs.lstatSync(file, { throwIfNoEntry: false });
+    return isMissing ? path.join(realPath(parent), path.basename(file)) : fs.realpathSync.native(file);
   } catch (error) {
-    const parent = path.dirname(file);
     if (parent === file || (error instanceof Error && error.message.startsWith("ELOOP"))) throw error;
     const inRealParent = path.join(realPath(parent), path.basename(file));
     const target = fs.existsSync(parent) && linkTarget(inRealParent);

@@ -45,7 +45,9 @@ test.each([{}, { concurrency: 2 }])("a one-step task takes 15 statements and one
 async function longChat(count) {
   const small = { providers: { test: { models: [{ id: "first", contextWindow: 8000 }] } } };
   const w = await world(({ user }) => ({ text: "ok", usage: [user.length, 1] }), { models: small });
-  const chat = w.muster("chat").input(Array.from({ length: count }, (_, at) => `message ${at} ${"word ".repeat(100)}`).join("\n"));
+  const chat = w
+    .muster("chat")
+    .input(Array.from({ length: count }, (_, at) => `message ${at} ${"word ".repeat(100)}`).join("\n"));
   await chat.exits(0);
   const [{ id }] = inStore(w, "select id from sessions");
   const linesIn = (file) => fs.readFileSync(file, "utf8").trim().split("\n").map(JSON.parse);
