@@ -51,7 +51,7 @@ async function load() {
   return { ...counts, cpuMs: serverCpuMs() };
 }
 
-/** The share of the time for which the one write lock is held, by sampling. */
+/** The share of the time for which the project's lock is held, or the home's, by sampling. */
 async function lockShare(seconds) {
   const client = new pg.Client(server.url);
   await client.connect();

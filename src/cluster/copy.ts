@@ -35,6 +35,8 @@ async function copyTable(from: Db, to: Kysely<Record<string, Row>>, table: strin
     await to
       .insertInto(table)
       .values(rows.map(({ at_row: _, ...row }) => row))
+      // So that it is waited for, and the pages do not pile up.
+      .returning(sql`1`.as("one"))
       .execute();
     [after, copied] = [rows.at(-1)?.at_row ?? after, copied + rows.length];
   }

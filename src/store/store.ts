@@ -12,6 +12,7 @@ import type { Shrinkage } from "./sqlite/shrink.ts";
 export type Db = Kysely<Tables>;
 
 export interface Tx {
+  /** To know whether a write has changed a row, give it `returning`. PostgreSQL is not waited for otherwise. */
   db: Db;
   /** One instant for all that the transaction records. */
   now: number;

@@ -17,6 +17,9 @@ const MAX_PREPARED = 500;
 /** The codes of a server that is going, starting, full or no longer the primary. */
 const TRANSIENT = /^(08|57P0[1-35]|25P03|25006|53300)/;
 
+/** A transaction does not wait for these. Round trips under a project's lock are what limits `bench:cluster`. */
+const BLIND_WRITE = /^(insert|update|delete) (?!.* returning )/s;
+
 const SESSION = [
   `set search_path = ${SCHEMA}`,
   `set idle_in_transaction_session_timeout = '${FROZEN_SECONDS}s'`,
@@ -77,13 +80,13 @@ export class ConnectionPool {
     private readonly listener: PoolListener,
   ) {
     // One for the transaction that is open, and one for reads beside it.
-    this.pool = new pg.Pool({ ...settings, types, max: 2, idleTimeoutMillis: 0 })
+    this.pool = new pg.Pool({ ...settings, types, pipeline: true, max: 2, idleTimeoutMillis: 0 })
       .on("error", () => {})
       .on("remove", (client) => this.clients.delete(client));
   }
 
   /** Its statements throw `ConnectionLost`, for the caller to start the transaction over. */
-  readonly forTransactions: PostgresPool = { connect: () => this.checkOut(), end: async () => {} };
+  readonly forTransactions: PostgresPool = { connect: () => this.checkOut({ isPipelined: true }), end: async () => {} };
 
   /** Its statements only read, so each is retried on another connection. */
   readonly forReads: PostgresPool = {
@@ -120,19 +123,25 @@ export class ConnectionPool {
     }
   }
 
-  private async checkOut(): Promise<PostgresPoolClient> {
+  private async checkOut({ isPipelined = false } = {}): Promise<PostgresPoolClient> {
     let client = await this.tryToConnect();
     for (; !client; client = await this.tryToConnect()) {
       this.patience.signal.throwIfAborted();
       await sleep(RETRY_MS);
     }
-    const [connected, state] = [client, { isLost: false }];
-    const query = (text: string, values: readonly unknown[]) =>
-      connected.query(this.statement(text, values)).catch((error) => {
-        state.isLost ||= isTransient(error);
-        throw state.isLost ? new ConnectionLost() : error;
+    const connected = client;
+    // After one statement has failed, the server refuses the rest of the transaction. The first error is the cause.
+    let failure: unknown;
+    const query = async (text: string, values: readonly unknown[]) => {
+      const answer = connected.query(this.statement(text, values)).catch((error) => {
+        failure ??= isTransient(error) ? new ConnectionLost() : error;
+        throw failure;
       });
-    return this.asClient(query, () => connected.release(state.isLost));
+      if (!isPipelined || !BLIND_WRITE.test(text) || values.length === 0) return answer;
+      answer.catch(() => {});
+      return { rows: [] };
+    };
+    return this.asClient(query, () => connected.release(failure instanceof ConnectionLost));
   }
 
   private async tryToConnect(): Promise<pg.PoolClient | undefined> {
