@@ -7,7 +7,7 @@ import { isCluster } from "../support/cluster.js";
 import { gateway } from "../support/gateway.js";
 import { repository } from "../support/git.js";
 import { driversIn, overGateway, overStdio } from "../support/mcp-client.js";
-import { answersIn, call, calls, exec, fail, sendBack, spawn, times, write, YIELD } from "../support/model.js";
+import { answersIn, call, calls, exec, fail, requestChanges, spawn, times, write, YIELD } from "../support/model.js";
 import { OLD_BIN } from "../support/old-release.js";
 import { inStore } from "../support/store.js";
 import { GROUP, OWNER } from "../support/telegram.js";
@@ -211,10 +211,10 @@ const LEFT_BY_COMMANDS = {
     w.script({
       code: ["version 1", "version 2", "version 3"],
       review: [
-        sendBack("code", "first flaw"),
+        requestChanges("code", "first flaw"),
         CUT_OFF,
-        sendBack("code", "second flaw"),
-        sendBack("code", "third flaw"),
+        requestChanges("code", "second flaw"),
+        requestChanges("code", "third flaw"),
       ],
     });
     const tasks = [task("code"), task("review", ["code"], { agentId: "tester", reviews: "code" })];
