@@ -101,7 +101,7 @@ async function assemble(config: LiveConfig, tools: () => readonly Tool[], backen
     lifecycle: new SessionLifecycle({ ...base, agents }),
     turns: new TurnRunner({ ...base, agents }, tracing?.observe),
   };
-  const executor = new Executor(sessions, (error, scopeId) => supervisor.onFault(error, scopeId));
+  const executor = new Executor(sessions, (error, scopeId) => void supervisor.onFault(error, scopeId));
   const lease = backend.createLease(sessions, tracing?.endScope);
   const { queue, serve } = backend.createQueue({ ...sessions, lease, executor });
   const workIn = async (id: string): Promise<ScopeWork | undefined> =>

@@ -2,11 +2,12 @@
 // transaction, so it is handled once whenever the process dies.
 import type { Account } from "../config/accounts.ts";
 import type { Engine } from "../engine.ts";
-import { asUserError, type Log, messagesIn, UserError } from "../i18n/messages.ts";
+import { asUserError, type Log, messagesIn } from "../i18n/messages.ts";
 import { addressKey, type ChannelAddress } from "../outbox/addresses.ts";
 import { post } from "../outbox/outbox.ts";
 import { isSlashCommand } from "../sessions/commands/slash.ts";
 import type { Session } from "../sessions/service.ts";
+import { contained } from "../store/faults.ts";
 import type { Change, Tx } from "../store/store.ts";
 import type { InboundListener, InboundMessage } from "./adapter.ts";
 import { decision, dropQuestion, press, questionTo } from "./buttons.ts";
@@ -118,8 +119,9 @@ async function handle(engine: Engine, received: Received & { position: number })
     }
     await commit(async (tx) => engine.sessions.send(tx, await sessionFor(engine, tx, received), text));
   } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    await answer(async () => error.text(t));
+    if (error instanceof HandledElsewhere) throw error;
+    const { text } = contained(error);
+    await answer(async () => text(t));
   }
 }
 

@@ -5,7 +5,7 @@ import type { Deps } from "../deps.ts";
 import { Lease } from "../runtime/lease.ts";
 import { expireWaits, recoverScope, requeueCrashed } from "../runtime/recovery.ts";
 import type { RunQueue } from "../runtime/run-queue.ts";
-import type { Run } from "../sessions/store/runs.ts";
+import type { OpenRun, Run } from "../sessions/store/runs.ts";
 import {
   postponeRun,
   requeueRun,
@@ -53,7 +53,7 @@ export class ClusterRunQueue implements RunQueue {
     deps.store.outageListeners.add((_, over) => this.stopClocksUntil(over));
   }
 
-  async poll(): Promise<Run[]> {
+  async poll(): Promise<OpenRun[]> {
     const { store, executor } = this.deps;
     this.onFirstPoll?.();
     this.onFirstPoll = undefined;

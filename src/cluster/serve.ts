@@ -41,8 +41,8 @@ export async function serveJobs(deps: WorkerDeps, jobs: JobQueues, queue: Cluste
   const turns = new Set<Promise<unknown>>();
   /** A job that is rejected goes to another worker at once. One whose scope has been paused is over. */
   const handle = (work: Promise<void>, scopeId?: string) =>
-    work.catch((error) => {
-      supervisor.onFault(error, scopeId);
+    work.catch(async (error) => {
+      await supervisor.onFault(error, scopeId);
       if (stopping.aborted) throw new GracefulShutdown();
     });
 
@@ -54,7 +54,10 @@ export async function serveJobs(deps: WorkerDeps, jobs: JobQueues, queue: Cluste
   jobs.consume("timers", 1, leaving, (job) => handle(queue.onTimer(job)));
   jobs.consume("turns", slots, leaving, (job) => {
     if (job.retryCount > 0) log.info({ runId: job.data.runId }, (t) => t.cluster.tookOver);
-    const turn = handle(queue.onTurn(job), job.data.scopeId).finally(() => turns.delete(turn));
+    const turn = handle(
+      queue.onTurn(job).then(() => supervisor.pausesStored()),
+      job.data.scopeId,
+    ).finally(() => turns.delete(turn));
     turns.add(turn);
     return turn;
   });

@@ -3,11 +3,12 @@ import { randomUUID } from "node:crypto";
 import { asNote, escapeTags } from "../agent/marking.ts";
 import { prompt } from "../assets.ts";
 import type { Engine } from "../engine.ts";
-import { asUserError, type Log, messagesIn, UserError } from "../i18n/messages.ts";
+import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
 import type { Submission } from "../projects/launch.ts";
 import { nameFrom } from "../projects/names.ts";
 import { acceptPlan, readPlan } from "../projects/plan/validate.ts";
 import { prepareDir } from "../projects/work-dir.ts";
+import { contained } from "../store/faults.ts";
 import type { Change } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { endJobRun } from "./job-outcomes.ts";
@@ -64,10 +65,10 @@ export async function prepareJobRun(engine: Engine, job: Job): Promise<Change<Jo
     const since = Math.min(last?.startedAt ?? Number.POSITIVE_INFINITY, Date.now() - DAY_MS);
     return { status: "success", result: await summarySince(engine, since) };
   };
-  const next = await prepareWork(engine, job).then<Start | Outcome, Outcome>(
-    (start) => start ?? summary(),
-    (error) => ({ status: "error", error: config.secrets.mask(asUserError(error).text(messagesIn(config.language))) }),
-  );
+  const t = messagesIn(config.language);
+  const next = await prepareWork(engine, job)
+    .then<Start | Outcome>((start) => start ?? summary())
+    .catch((error): Outcome => ({ status: "error", error: config.secrets.mask(contained(error).text(t)) }));
   return async (tx) => {
     if (await isJobRunning(tx.db, job.id)) throw new UserError((t) => t.cron.isRunning(job.name), "untimely");
     if (typeof next === "function") return startJobRun(tx, job.id, await next(tx));
@@ -89,7 +90,7 @@ export async function fireDueJobs(engine: Engine, log: Log): Promise<void> {
       if (failure) log.warn({ job: job.name }, (t) => t.cron.failed(job.name, failure));
       else if (jobRun) log.info({ job: job.name }, (t) => t.cron.fired(job.name));
     } catch (error) {
-      log.warn({ job: job.name }, asUserError(error).text);
+      log.warn({ job: job.name }, contained(error).text);
       await store.transact((tx) => advanceJob(tx, job));
     }
   }

@@ -105,7 +105,7 @@ export const en = {
     maxSteps: (steps: number) => `Not finished after ${steps} model calls (agents.defaults.maxSteps).`,
     circles: (tools: string[], times: number) =>
       `Going in circles: the same calls to ${tools.join(", ")} got the same results ${times} times in a row.`,
-    unexpected: (cause: string) => `Muster met an unexpected error in this run: ${cause}`,
+    unexpected: (cause: string) => `Muster met an unexpected error: ${cause}`,
     pausedByError: (cause: string) =>
       `Muster met an unexpected error, and has paused this work: ${cause}. Go on with: muster resume`,
     cutOff: (times: number) => `Cut off ${times} times with no progress in between.`,

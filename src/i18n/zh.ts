@@ -100,7 +100,7 @@ export const zh: typeof en = {
     timedOut: (seconds) => `运行 ${seconds} 秒后超时。`,
     maxSteps: (steps) => `调用模型 ${steps} 次后仍未完成（agents.defaults.maxSteps）。`,
     circles: (tools, times) => `原地打转：同样的 ${tools.join("、")} 调用连续 ${times} 次得到相同结果。`,
-    unexpected: (cause) => `Muster 在这次运行中遇到意外错误：${cause}`,
+    unexpected: (cause) => `Muster 遇到意外错误：${cause}`,
     pausedByError: (cause) => `Muster 遇到意外错误，已暂停这项工作：${cause}。继续运行：muster resume`,
     cutOff: (times) => `连续被中断 ${times} 次，其间没有任何进展。`,
     stopped: "已停止。",

@@ -1,11 +1,11 @@
 // What a project needs next, by its phase. The supervisor calls this in whichever process holds the project's lease.
 import type { Deps } from "../deps.ts";
 import type { ScopeWork } from "../runtime/supervisor.ts";
-import { startProxyRun } from "./chat/chat-link.ts";
+import { endProxyRuns, reportSetback, startProxyRun } from "./chat/chat-link.ts";
 import { isAbandoned } from "./planner/requests.ts";
 import { projectWithId } from "./store.ts";
 
-type WorkDeps = Deps<"config" | "store" | "lease" | "preflight" | "requests" | "finalizer" | "projects">;
+type WorkDeps = Deps<"config" | "store" | "lifecycle" | "lease" | "preflight" | "requests" | "finalizer" | "projects">;
 
 export async function projectWork(deps: WorkDeps, id: string): Promise<ScopeWork | undefined> {
   const { config, store, lease, preflight, requests, finalizer, projects } = deps;
@@ -24,8 +24,17 @@ export async function projectWork(deps: WorkDeps, id: string): Promise<ScopeWork
       if (phase === "planning") return requests.finishPlanning({ ...header, request });
       if (phase === "awaiting-approval" && request.approval.by === "terminal") return;
       // It may have started since it was read.
-      await store.transact(async (tx) => (await projectWithId(tx.db, id))?.phase === phase && lease.release(tx, id));
+      await store.transact(async (tx) => {
+        if ((await projectWithId(tx.db, id))?.phase !== phase || !(await lease.release(tx, id))) return;
+        await endProxyRuns(
+          deps,
+          tx,
+          id,
+          request.error ? { status: "error", error: request.error } : deps.lifecycle.killed,
+        );
+      });
     },
+    reportPause: (tx, text) => reportSetback(deps, tx, id, text),
     async unblock(tx) {
       await startProxyRun(config(), tx, id, request?.text ?? name);
       await projects.resume(tx, id, {});

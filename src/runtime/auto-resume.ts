@@ -1,10 +1,11 @@
 // A gateway resumes the work that is blocked for want of a model, once a model of that work answers a tiny call.
 
 import type { Deps } from "../deps.ts";
-import { type Log, UserError } from "../i18n/messages.ts";
+import type { Log } from "../i18n/messages.ts";
 import { type Run, unfinishedRuns, unfinishedRunsIn, updateRun } from "../sessions/store/runs.ts";
 import { readScope } from "../sessions/store/scopes.ts";
 import { readSession } from "../sessions/store/sessions.ts";
+import { contained } from "../store/faults.ts";
 import { isProviderBlocker } from "./blocking.ts";
 
 const FIRST_DELAY_MS = 1000;
@@ -43,8 +44,8 @@ export class AutoResume {
     const blocked = runs.filter((run) => !run.isPaused && resumesByItself(run));
     for (const run of new Map(blocked.map((one) => [one.scopeId, one])).values()) {
       await this.probe(run).catch((error) => {
-        if (!(error instanceof UserError)) throw error;
-        this.log.warn({ scopeId: run.scopeId }, (t) => t.gateway.cannotTakeUp(run.sessionKey, error.text(t)));
+        const { text } = contained(error);
+        this.log.warn({ scopeId: run.scopeId }, (t) => t.gateway.cannotTakeUp(run.sessionKey, text(t)));
       });
     }
   }

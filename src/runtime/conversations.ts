@@ -1,6 +1,7 @@
 // What a conversation's scope needs from the supervisor. Its turns need nothing, so that is only to be released.
 import type { Deps } from "../deps.ts";
 import { messagesIn } from "../i18n/messages.ts";
+import { post } from "../outbox/outbox.ts";
 import { postToListeners } from "../sessions/replies.ts";
 import { readScope } from "../sessions/store/scopes.ts";
 import { conversationIn } from "../sessions/store/sessions.ts";
@@ -29,5 +30,7 @@ export async function conversationWork(deps: WorkDeps, scopeId: string): Promise
     preflight: async () => agents.check({ ...session, scope: (await readScope(store.db, scopeId)).settings }),
     advance: async (isBusy) => (isBusy ? undefined : store.transact(release, { lock: scopeId })),
     unblock: (tx) => unblockRuns(tx, scopeId),
+    reportPause: async (tx, text) =>
+      session.settings.chat && post(tx, session.settings.chat.address, { text }, scopeId),
   };
 }

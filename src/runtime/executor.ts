@@ -132,10 +132,11 @@ export class Executor {
           signal.aborted ? (signal.reason === timeout ? timeout : undefined) : this.endAfter(error, claimed),
         )
         .finally(() => deadline.stop());
-      if (!end || end.status === "suspended") return await journal.flush();
+      if (!end || end.status === "suspended") return;
       await inScope((tx) => this.commitTurn(tx, claimed, end, { ...options, turn, journal, meter }));
     } finally {
-      await meter.flush();
+      // Whatever has kept the end from being committed, the answer and its cost must not be lost with it.
+      await journal.flush().finally(() => meter.flush());
     }
   }
 

@@ -41,9 +41,15 @@ export abstract class Lease {
     if (!(await this.isAvailable(await readScope(tx.db, scopeId)))) return;
     await setOwner(tx, scopeId, null, options);
     tx.wake();
-    if (!this.held.delete(scopeId)) return;
+    this.forget(tx, scopeId);
+  }
+
+  /** Stops holding a scope that has no owner any more. Returns whether it was held. */
+  forget(tx: Tx, scopeId: string): boolean {
+    if (!this.held.delete(scopeId)) return false;
     tx.onRollback(() => this.held.add(scopeId));
     tx.onCommit(() => this.onRelease?.(scopeId));
+    return true;
   }
 
   /** The scopes that have work left and nobody to do it. */

@@ -4,7 +4,7 @@ import { prompt } from "../assets.ts";
 import { sleptSince } from "../awake-time.ts";
 import type { Deps } from "../deps.ts";
 import type { Language } from "../i18n/messages.ts";
-import { messagesIn } from "../i18n/messages.ts";
+import { causeOf, messagesIn } from "../i18n/messages.ts";
 import type { OpenRun, Run } from "../sessions/store/runs.ts";
 import {
   openRunOf,
@@ -22,6 +22,14 @@ import { excusedMs } from "./provider-wait.ts";
 const MAX_CRASHES = 5;
 
 type RecoveryDeps = Deps<"config" | "lifecycle">;
+
+/** An error that belongs to one scope, from code that works on many. */
+export class ScopeFault extends Error {
+  scopeId = "";
+}
+
+export const blame = (scopeId: string) => (cause: unknown) =>
+  Promise.reject(Object.assign(new ScopeFault(causeOf(cause), { cause }), { scopeId }));
 
 export const timeoutOutcome = (run: Run, language: Language | undefined): Outcome => ({
   status: "timeout",
@@ -60,6 +68,8 @@ export async function requeueCrashed(deps: RecoveryDeps, tx: Tx, runs: Run[]): P
 /** For a scope whose turns this process has stopped in good order. */
 export async function requeueStopped(tx: Tx, scopeId: string): Promise<void> {
   for (const run of await unfinishedRunsIn(tx.db, scopeId)) {
+    // In a cluster, the job that a run has may be the one that has just failed.
+    if (run.jobId) await updateRun(tx, run, { job_id: null });
     if (run.state === "running") await requeueRun(tx, run);
     if (run.state === "waiting") await postponeRun(tx, run, sleptSince(run.touchedAt));
   }
@@ -82,6 +92,6 @@ export async function expireWaits(deps: RecoveryDeps, tx: Tx, scopeIds: Readonly
   if (byMs > 0) await postponeRun(tx, run, byMs);
   else if (run.wait?.for === "reply" && (run.deadlineAt === null || run.deadlineAt > tx.now))
     await deps.lifecycle.resolveSend(tx, run, run.wait.callId, { status: "timeout", error: prompt("send/timeout") });
-  else await timeOut(deps, tx, run);
+  else await timeOut(deps, tx, run).catch(blame(run.scopeId));
   return expireWaits(deps, tx, scopeIds);
 }

@@ -4,30 +4,19 @@ import { sql } from "kysely";
 import { sleptSince } from "../awake-time.ts";
 import type { Config } from "../config/config.ts";
 import type { Deps } from "../deps.ts";
-import { causeOf } from "../i18n/messages.ts";
 import type { Handover } from "../sessions/run-kind.ts";
 import type { OpenRun, Run } from "../sessions/store/runs.ts";
 import { openRunOf, SHARES_SLOTS, unfinishedRuns } from "../sessions/store/runs.ts";
 import { livingAmong } from "../store/owners.ts";
 import { only, prepared } from "../store/prepared.ts";
 import type { Tx } from "../store/store.ts";
-import { expireWaits, timeOut } from "./recovery.ts";
+import { blame, expireWaits, timeOut } from "./recovery.ts";
 
 export interface RunQueue {
   /** Starts the turns that are due, and aborts those whose claims are gone. Returns the home's unfinished runs. */
-  poll(): Promise<Run[]>;
+  poll(): Promise<OpenRun[]>;
   /** Times out the runs of a live owner that are this far past their deadline, as that owner should have. */
   endOverdue(tx: Tx, graceMs: number): Promise<Run[]>;
-}
-
-/** An error that belongs to one scope, from code that works on many. */
-export class ScopeFault extends Error {
-  constructor(
-    readonly scopeId: string,
-    cause: unknown,
-  ) {
-    super(causeOf(cause), { cause });
-  }
 }
 
 /** Those of the `queued` runs that may start while this many of the shared slots are taken. */
@@ -52,7 +41,7 @@ const selectCounts = prepared((db, { scopeId, self }: { scopeId: string; self: s
 export class LocalRunQueue implements RunQueue {
   constructor(private readonly deps: Deps<"config" | "store" | "stopping" | "lifecycle" | "lease" | "executor">) {}
 
-  poll(): Promise<Run[]> {
+  poll(): Promise<OpenRun[]> {
     const { config, store, stopping, lease, executor } = this.deps;
     return store.transact(async (tx) => {
       if (stopping.aborted) return [];
@@ -66,9 +55,7 @@ export class LocalRunQueue implements RunQueue {
       const living = await livingAmong(store.owners, queued.length > 0 ? running.map(({ owner }) => owner) : []);
       const taken = running.filter(({ owner, sharesSlots }) => sharesSlots && living.has(owner)).length;
       for (const run of startable(config(), queued, taken)) {
-        const claimed = await executor
-          .claim(tx, run)
-          .catch((error) => Promise.reject(new ScopeFault(run.scopeId, error)));
+        const claimed = await executor.claim(tx, run).catch(blame(run.scopeId));
         tx.onCommit(() => void executor.start(claimed, { slotsAfter: this.slotsAfter }));
       }
       return runs;

@@ -11,8 +11,7 @@ import { GracefulShutdown, Paused } from "../shutdown.ts";
 import { recordNotice } from "../store/events.ts";
 import { isStoreFault, lacksRoom } from "../store/faults.ts";
 import type { Db, Tx } from "../store/store.ts";
-import { requeueStopped } from "./recovery.ts";
-import { ScopeFault } from "./run-queue.ts";
+import { blame, requeueStopped, ScopeFault } from "./recovery.ts";
 import { Workload } from "./workload.ts";
 
 /** A project or a conversation, as the supervisor sees it. */
@@ -24,6 +23,8 @@ export interface ScopeWork {
   advance(isBusy: boolean): Promise<void>;
   /** Lets its blocked runs try again. */
   unblock(tx: Tx): Promise<unknown>;
+  /** Tells its channel, and the chat that waits for it, that an error has paused it. */
+  reportPause(tx: Tx, text: string): Promise<unknown>;
 }
 
 export interface Timing {
@@ -95,14 +96,17 @@ export class Supervisor {
   }
 
   /** Only a fault of the store stops the process. Any other error pauses its own scope, and loses nothing. */
-  onFault(error: unknown, scopeId?: string): void {
-    if (error instanceof ScopeFault) this.onFault(error.cause, error.scopeId);
-    else if (scopeId === undefined || error instanceof Paused || isStoreFault(error)) this.stop(error);
-    else if (!this.pausing.has(scopeId)) {
-      const done = this.pauseScope(scopeId, error).catch((fault) => void this.stop(fault));
-      this.pausing.set(scopeId, done);
-      done.finally(() => this.pausing.delete(scopeId));
-    }
+  async onFault(error: unknown, scopeId?: string): Promise<void> {
+    if (error instanceof ScopeFault) return this.onFault(error.cause, error.scopeId);
+    if (scopeId === undefined || error instanceof Paused || isStoreFault(error)) return void this.stop(error);
+    const done = this.pausing.get(scopeId) ?? this.pauseScope(scopeId, error).catch((fault) => void this.stop(fault));
+    this.pausing.set(scopeId, done);
+    await done.finally(() => this.pausing.delete(scopeId));
+  }
+
+  /** Settles when every pause that has begun is committed. */
+  async pausesStored(): Promise<void> {
+    await Promise.all(this.pausing.values());
   }
 
   private schedule(): void {
@@ -118,7 +122,7 @@ export class Supervisor {
   private async debounce(): Promise<void> {
     const waitMs = this.tickedAt + this.timing.minTickMs - Date.now();
     await (waitMs > 0 ? sleep(waitMs) : setImmediate());
-    await Promise.all(this.pausing.values());
+    await this.pausesStored();
     this.isTickDue = false;
   }
 
@@ -126,14 +130,16 @@ export class Supervisor {
     const { store, lease, queue, executor } = this.deps;
     const { signal } = this.shutdown;
     if (signal.aborted || lease.held.size + executor.active.size + this.waiters.size === 0) return;
-    const workload = new Workload(await queue.poll(), await openSends(store.db));
+    const runs = await queue.poll();
+    const workload = new Workload(runs, await openSends(store.db));
     if (signal.aborted) return;
+    for (const { scopeId, isPaused } of runs) if (isPaused && lease.held.has(scopeId)) await this.dropIfPaused(scopeId);
     for (const scopeId of [...lease.held]) {
       for (const other of workload.dependenciesOf(scopeId)) await this.takeOver(other, () => true);
       this.advance(scopeId, workload.isBusy(scopeId) || executor.turnsIn(scopeId).length > 0);
     }
     for (const waiter of [...this.waiters])
-      if (await this.isOver(waiter, workload)) this.settle(waiter, waiter.resolve);
+      if ((await this.isOver(waiter, workload)) && this.waiters.delete(waiter)) waiter.resolve();
     for (const scopeId of this.refreshAt.keys()) if (!lease.held.has(scopeId)) this.refreshAt.delete(scopeId);
     this.tickedAt = Date.now();
   }
@@ -157,7 +163,7 @@ export class Supervisor {
   private async takeOver(scopeId: string, hasWork: (db: Db) => Promise<boolean> | boolean): Promise<void> {
     const { store, lease } = this.deps;
     if (lease.held.has(scopeId) || !(await lease.isAvailable(await readScope(store.db, scopeId)))) return;
-    await store.transact(async (tx) => (await hasWork(tx.db)) && lease.acquire(tx, scopeId));
+    await store.transact(async (tx) => (await hasWork(tx.db)) && lease.acquire(tx, scopeId)).catch(blame(scopeId));
   }
 
   private async isOver({ scopeId, until, involved }: Waiter, workload: Workload): Promise<boolean> {
@@ -174,24 +180,35 @@ export class Supervisor {
     return until(false);
   }
 
-  private settle(waiter: Waiter, outcome: () => void): void {
-    if (this.waiters.delete(waiter)) outcome();
+  /** In a cluster, another holder may have paused it. */
+  private async dropIfPaused(scopeId: string): Promise<void> {
+    const { config, store, lease } = this.deps;
+    const drop = async (tx: Tx) => (await readScope(tx.db, scopeId)).isPaused && lease.forget(tx, scopeId);
+    const error = new Error(messagesIn(config().language).projectStatus.paused);
+    if (await store.transact(drop, { lock: scopeId })) this.rejectWaiters(scopeId, error);
+  }
+
+  private rejectWaiters(scopeId: string, error: unknown): void {
+    for (const waiter of this.waiters)
+      if (waiter.scopeId === scopeId && this.waiters.delete(waiter)) waiter.reject(error);
   }
 
   private async pauseScope(scopeId: string, error: unknown): Promise<void> {
-    const { config, store, lease, executor } = this.deps;
+    const { config, store, lease, executor, workIn } = this.deps;
     const text = config().secrets.mask(messagesIn(config().language).run.pausedByError(causeOf(error)));
     await executor.abortAll(new StaleClaimError(), scopeId);
+    const work = await workIn(scopeId);
     await store.transact(async (tx) => {
       await requeueStopped(tx, scopeId);
       await lease.giveUp(tx, scopeId, { paused: true });
       recordNotice(tx, scopeId, text);
-      // A conversation that waits for this scope would take it over again at once.
-      for (const id of [...lease.held])
-        if ((await Workload.read(tx.db)).dependenciesOf(id).includes(scopeId))
-          tx.onCommit(() => this.onFault(error, id));
+      await work?.reportPause(tx, text);
+      // A conversation that still waits for its answer would take it over again at once.
+      const workload = await Workload.read(tx.db);
+      for (const id of lease.held)
+        if (workload.dependenciesOf(id).includes(scopeId)) tx.onCommit(() => void this.onFault(error, id));
     });
-    for (const waiter of this.waiters) if (waiter.scopeId === scopeId) this.settle(waiter, () => waiter.reject(error));
+    this.rejectWaiters(scopeId, error);
   }
 
   private async windDown(reason: unknown): Promise<void> {

@@ -1,9 +1,8 @@
 // For a process that stays: it adopts the work that has no live owner, and ends runs that a stuck owner should have.
 import type { Deps } from "../deps.ts";
 import type { Log } from "../i18n/messages.ts";
-import { causeOf, UserError } from "../i18n/messages.ts";
 import { readSession } from "../sessions/store/sessions.ts";
-import { isStoreFault } from "../store/faults.ts";
+import { contained } from "../store/faults.ts";
 import type { Tx } from "../store/store.ts";
 
 export class Watcher {
@@ -21,7 +20,8 @@ export class Watcher {
 
   async sweep(graceSeconds: number): Promise<void> {
     const { store, queue } = this.deps;
-    for (const { sessionKey } of await store.transact((tx) => queue.endOverdue(tx, graceSeconds * 1000))) {
+    const ending = store.transact((tx) => queue.endOverdue(tx, graceSeconds * 1000));
+    for (const { sessionKey } of (await ending.catch((error) => this.log.warn({}, contained(error).text))) ?? []) {
       const { label } = (await readSession(store.db, sessionKey)).settings;
       this.log.warn({ sessionKey }, (t) => t.gateway.overdue(label));
     }
@@ -34,17 +34,15 @@ export class Watcher {
     for (const scopeId of await lease.orphans(store.db)) {
       const work = !this.refused.has(scopeId) && scopeId === (this.onlyScopeId ?? scopeId) && (await workIn(scopeId));
       if (!work) continue;
+      const adopt = async (tx: Tx) => (await lease.orphans(tx.db)).includes(scopeId) && lease.acquire(tx, scopeId);
       try {
         await work.preflight();
+        if (await store.transact(adopt)) this.log.info({ scopeId }, (t) => t.gateway.tookUp(work.name));
       } catch (error) {
-        if (isStoreFault(error)) throw error;
+        const { text } = contained(error);
         this.refused.add(scopeId);
-        const cause = error instanceof UserError ? error.text : () => causeOf(error);
-        this.log.warn({ scopeId }, (t) => t.gateway.cannotTakeUp(work.name, cause(t)));
-        continue;
+        this.log.warn({ scopeId }, (t) => t.gateway.cannotTakeUp(work.name, text(t)));
       }
-      const adopt = async (tx: Tx) => (await lease.orphans(tx.db)).includes(scopeId) && lease.acquire(tx, scopeId);
-      if (await store.transact(adopt)) this.log.info({ scopeId }, (t) => t.gateway.tookUp(work.name));
     }
   }
 }

@@ -4,13 +4,14 @@ import { randomUUID } from "node:crypto";
 import { escapeTags } from "../agent/marking.ts";
 import type { Deps } from "../deps.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
-import { asUserError, messagesIn, UserError } from "../i18n/messages.ts";
+import { messagesIn, UserError } from "../i18n/messages.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
 import { addressKey } from "../outbox/addresses.ts";
 import { blockageOf, unblockRuns } from "../runtime/blocking.ts";
 import { resetTurnCount } from "../runtime/budget.ts";
 import type { WaitOptions } from "../runtime/supervisor.ts";
 import { Workload } from "../runtime/workload.ts";
+import { contained } from "../store/faults.ts";
 import type { Change, Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import type { SessionSetup } from "./agent-setup.ts";
@@ -166,7 +167,7 @@ export class SessionService {
       };
       await this.preflight(session, { ...scope.settings, ...caps }).then(
         async () => sessions.push(...(await store.transact(resume))),
-        (error) => refusals.push(asUserError(error)),
+        (error) => refusals.push(contained(error)),
       );
     }
     return { sessions, refusals };

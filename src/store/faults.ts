@@ -1,8 +1,9 @@
 // What can go wrong under the store, in words for a person. A fault is no `UserError`, which would fail a run and use up its
-// attempt: it stops the worker, and the work stays as a crash would leave it.
+// attempt: it stops the process, and the work stays as a crash would leave it.
 import fs from "node:fs";
 import path from "node:path";
-import { causeOf, codeOf, type Language, type LocalizedText, messagesIn } from "../i18n/messages.ts";
+import { causeOf, codeOf, type Language, type LocalizedText, messagesIn, UserError } from "../i18n/messages.ts";
+import { Paused } from "../shutdown.ts";
 
 /** With less than this free, a disk counts as full. */
 const RESERVE_BYTES = 2 ** 20;
@@ -32,6 +33,12 @@ export const lacksRoom = (error: unknown): boolean =>
 /** Whether the fault is the store's or its disk's, and so no run's. The codes are PostgreSQL's for resources and damage. */
 export const isStoreFault = (error: unknown): boolean =>
   error instanceof StoreFault || lacksRoom(error) || /^(ERR_SQLITE_ERROR|(53|58|XX)\w{3})$/.test(String(codeOf(error)));
+
+/** For a `catch` around one piece of work among many. Only a stop, or a fault of the store, is thrown again. */
+export function contained(error: unknown): UserError {
+  if (error instanceof Paused || isStoreFault(error)) throw error;
+  return error instanceof UserError ? error : new UserError((t) => t.run.unexpected(causeOf(error)));
+}
 
 /** What this user may still write in a folder. There is no limit where the system does not tell. */
 export function freeBytesIn(folder: string): number {

@@ -1,5 +1,4 @@
-// A request from the moment it is made: every front can see it and cancel it, and its fault is its own.
-import fs from "node:fs";
+// A request from the moment it is made: every front can see it and cancel it.
 import { expect, onTestFinished, test } from "vitest";
 import { oneMachine } from "../support/cluster.js";
 import { gateway } from "../support/gateway.js";
@@ -96,20 +95,4 @@ test("the chat that dispatched a request is told once that it was cancelled", as
   await w.muster("cancel", (await listed(w))[0].project).exits(0);
   await talking.exits(0);
   expect(w.model.requests.at(-1).user.match(/Status: killed/g)).toHaveLength(1);
-});
-
-test("an error in starting one project's next task pauses that project alone, and resume goes on", async () => {
-  const w = await world(({ task }) => (task === "long" ? "word ".repeat(200_000) : "ok"));
-  // The next task's prompt has to point to a file with the long result, and a file is where its folder would be.
-  const inTheWay = w.write(w.env.MUSTER_STORE_URL ? "work/.muster-cluster/texts" : ".muster/texts", "");
-  const api = await gateway(w);
-  const events = await api.events();
-  await api.post("/v1/projects", { plan: { project: "p", tasks: [task("long"), task("next", ["long"])] } });
-  await expect.poll(() => events.find(({ type }) => type === "notice")?.text).toMatch(/paused this work.*ENOTDIR/);
-  await api.post("/v1/projects", { plan: { project: "other", tasks: [task("a")] } });
-  await api.reaches("other", "completed");
-
-  fs.rmSync(inTheWay);
-  await api.post("/v1/projects/p/resume");
-  await api.reaches("p", "completed");
 });

@@ -1,9 +1,10 @@
 // `muster resume`.
 
-import { asUserError, UserError } from "../../i18n/messages.ts";
+import { UserError } from "../../i18n/messages.ts";
 import type { RunOptions } from "../../projects/launch.ts";
 import { isUnfinished, type ProjectHeader, type ProjectRef } from "../../projects/lifecycle.ts";
 import { capsIn, type RunFlags, runOptionsOf } from "../../projects/options.ts";
+import { contained } from "../../store/faults.ts";
 import type { Context, ExitCode } from "../context.ts";
 import { EXIT, exitCodeOf, output, printRequestFailure, printResult, warn } from "../context.ts";
 import { type FollowFlags, follow, followPlanning, launch } from "./run.ts";
@@ -41,12 +42,13 @@ async function resumeProjects(context: Context, options: RunOptions) {
   for (const project of [...unfinished, ...(await engine.projects.requestsToResume())])
     await commitResume(context, project, options).then(
       () => resumed.push(project),
-      (error) => refusals.push(asUserError(error)),
+      (error) => refusals.push(contained(error)),
     );
   let hasFailed = false;
   for (const { id, name, request } of resumed) {
-    const view = request && (await followPlanning(context, id));
-    if (!view || "file" in view) projects.push({ id, name: view?.file.project ?? name });
+    const view = request && (await followPlanning(context, id).catch(contained));
+    if (view instanceof UserError) refusals.push(view);
+    else if (!view || "file" in view) projects.push({ id, name: view?.file.project ?? name });
     else if (view.request.isRefusal) refusals.push(new UserError(() => view.report));
     else {
       terminal.log(view.report, "red");

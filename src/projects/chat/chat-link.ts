@@ -3,6 +3,7 @@
 import type { Config } from "../../config/config.ts";
 import type { Deps } from "../../deps.ts";
 import type { Usage } from "../../models/usage.ts";
+import { post } from "../../outbox/outbox.ts";
 import { childRuns, createRun, proxiedScopeOf, unfinishedRuns } from "../../sessions/store/runs.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
 import { createSession, keepMsIn, readSession } from "../../sessions/store/sessions.ts";
@@ -25,6 +26,13 @@ export async function startProxyRun(config: Config, tx: Tx, scopeId: string, lab
 export async function endProxyRuns(deps: Deps<"lifecycle">, tx: Tx, scopeId: string, outcome: Outcome, usage?: Usage) {
   for (const run of await unfinishedRuns(tx.db))
     if (proxiedScopeOf(run) === scopeId) await deps.lifecycle.endRun(tx, run, outcome, { usage });
+}
+
+/** Tells the channel that a project came from, and the chats that wait for it, why it does not go on. */
+export async function reportSetback(deps: Deps<"lifecycle">, tx: Tx, scopeId: string, text: string): Promise<void> {
+  const { replyTo } = (await readScope(tx.db, scopeId)).settings;
+  if (replyTo) await post(tx, replyTo, { text }, scopeId);
+  await endProxyRuns(deps, tx, scopeId, { status: "error", error: text });
 }
 
 export function outcomeOf({ status, finalMessage }: ProjectFile, postscript?: string): Outcome {

@@ -9,8 +9,7 @@ import { lastExchange } from "../../agent/transcript.ts";
 import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";
 import type { LocalizedText, Messages } from "../../i18n/messages.ts";
-import { asUserError, messagesIn, UserError } from "../../i18n/messages.ts";
-import { post } from "../../outbox/outbox.ts";
+import { messagesIn, UserError } from "../../i18n/messages.ts";
 import { blockerText, isProviderBlocker } from "../../runtime/blocking.ts";
 import { startRun } from "../../sessions/apply.ts";
 import type { Blocker, Run } from "../../sessions/store/runs.ts";
@@ -19,10 +18,11 @@ import { readScope, saveScope } from "../../sessions/store/scopes.ts";
 import { createSession } from "../../sessions/store/sessions.ts";
 import { readEntries } from "../../sessions/store/transcripts.ts";
 import { recordEvent } from "../../store/events.ts";
+import { contained } from "../../store/faults.ts";
 import { only } from "../../store/prepared.ts";
 import type { Db, Store, Tx } from "../../store/store.ts";
 import type { Outcome } from "../../tools/tool.ts";
-import { endProxyRuns } from "../chat/chat-link.ts";
+import { endProxyRuns, reportSetback } from "../chat/chat-link.ts";
 import { plannedByMain } from "../checks/permission.ts";
 import type { Proposal, RunOptions, Submission } from "../launch.ts";
 import type { Approval, ProjectHeader, ProjectRequest } from "../lifecycle.ts";
@@ -124,8 +124,8 @@ export class Requests {
         await lease.release(tx, id);
       });
     } catch (error) {
-      const text = asUserError(error).text(t);
-      await this.fail(header, by === "review" ? failure(text) : text, { isRefusal: true });
+      const text = config.secrets.mask(contained(error).text(t));
+      await this.fail(header, by === "review" ? failure(text) : text, { isRefusal: error instanceof UserError });
     }
   }
 
@@ -143,7 +143,7 @@ export class Requests {
       if (!(await changePhase(tx, id, "fail"))) return;
       await saveRequest(tx, id, { ...request, error, isRefusal });
       recordEvent(tx, id, { type: "unplanned", text: error });
-      if (request.options.replyTo) await post(tx, request.options.replyTo, { text: error }, id);
+      await reportSetback(this.deps, tx, id, error);
       await this.close(tx, id, { status: "error", error });
     });
   }
@@ -156,10 +156,8 @@ export class Requests {
   }
 
   private async leaveBlocked(tx: Tx, id: string, text: string): Promise<void> {
-    const { owner, settings } = await readScope(tx.db, id);
-    if (!(await this.deps.lease.release(tx, id))) return;
     // In a cluster, another holder may have been first.
-    if (owner !== null && settings.replyTo) await post(tx, settings.replyTo, { text }, id);
-    await endProxyRuns(this.deps, tx, id, { status: "error", error: text });
+    const isFirst = (await readScope(tx.db, id)).owner !== null;
+    if ((await this.deps.lease.release(tx, id)) && isFirst) await reportSetback(this.deps, tx, id, text);
   }
 }
