@@ -5,6 +5,8 @@
 id=$1
 outputs=$2
 shift 2
+stamp=$MUSTER_END_STAMP
+unset MUSTER_END_STAMP
 
 watch() {
   trap '' HUP INT TERM
@@ -15,6 +17,8 @@ watch() {
     [ -n "$files" ] || break
     for file in $files; do kill -9 "${file//[!0-9]/}"; done
   done
+  # After a crash, the history tells the command's changes from the user's by this time.
+  [ -z "$stamp" ] || : >"$stamp"
   kill -9 0
 }
 (watch >/dev/null 2>&1 &)

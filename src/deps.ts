@@ -1,5 +1,7 @@
 // The engine's parts, by the names under which `engine.ts` hands them to each other.
+
 import type { LiveConfig } from "./config/config.ts";
+import type { History } from "./history/history.ts";
 import type { Models } from "./models/models.ts";
 import type { Outages } from "./models/outages.ts";
 import type { Finalizer } from "./projects/finalize.ts";
@@ -31,6 +33,7 @@ export interface Parts {
   stopping: AbortSignal;
   models: Models;
   outages: Outages;
+  history: History;
   shells: Shells;
   servers: McpServers;
   tools: () => readonly Tool[];

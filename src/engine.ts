@@ -8,6 +8,7 @@ import type { WorkerOptions } from "./cluster/serve.ts";
 import type { Config, LiveConfig } from "./config/config.ts";
 import { cronTool } from "./cron/cron-tool.ts";
 import type { Parts } from "./deps.ts";
+import { History } from "./history/history.ts";
 import type { Log } from "./i18n/messages.ts";
 import { messagesIn, UserError } from "./i18n/messages.ts";
 import { ensureWritable } from "./input/files.ts";
@@ -86,6 +87,7 @@ async function assemble(config: LiveConfig, tools: () => readonly Tool[], backen
     ...{ config, store, tools, models, stopping: shutdown.signal, outages: new Outages(store) },
     ...{ shells: new Shells(config, options.askForHost), servers: new McpServers(config, models.fetch) },
     ...{ projectStore: new ProjectStore(), worktrees: new Worktrees({ config, store }) },
+    history: new History({ config, store }),
     runKinds: runKindTable(() => parts),
   };
   const projectViews = new ProjectViews(base);

@@ -16,6 +16,12 @@ export interface RunOptions {
   concurrency?: number | undefined;
   /** The hosts that sandboxed commands may reach, or `["*"]`. */
   allowNet?: string[] | undefined;
+  /** Paths in the user's home that agents may read. */
+  allowRead?: string[] | undefined;
+  /** Lets agents change the repositories in the directory, as by a commit. */
+  allowGit?: boolean | undefined;
+  /** Lets agents change files that are too large for the history, which cannot be undone. */
+  allowLarge?: boolean | undefined;
   maxTokens?: number | undefined;
   /** In US dollars. */
   maxCost?: number | undefined;

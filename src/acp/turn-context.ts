@@ -5,6 +5,7 @@ import { outsideModelName } from "../models/choice.ts";
 import type { Answer, Part } from "../models/conversation.ts";
 import { NO_USAGE } from "../models/usage.ts";
 import type { Access } from "../tools/access.ts";
+import type { ChangeGuard } from "../tools/change-guard.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { ConnectOptions } from "./connection.ts";
 
@@ -15,6 +16,7 @@ export interface TurnContext
   tools: Tool[];
   requiredTool: string | undefined;
   access: Access;
+  guard: ChangeGuard;
   journal: Journal;
   fullTexts: string;
   t: Messages;

@@ -76,11 +76,15 @@ export function commandsIn(t: Messages) {
       .option("--model <model>", flags.model, nonBlank)
       .option("--max-tokens <n>", flags.maxTokens, capOf("--max-tokens", tokenCap))
       .option("--max-cost <dollars>", flags.maxCost, capOf("--max-cost", costCap));
+  const withGrantFlags = (added: Command) =>
+    added
+      .option("--allow-net [domain...]", flags.allowNet, domains)
+      .option("--allow-read <path>", flags.allowRead, (typed, earlier: string[] = []) => [...earlier, nonBlank(typed)])
+      .option("--allow-git", flags.allowGit)
+      .option("--allow-large", flags.allowLarge);
   const withRunFlags = (added: Command) =>
-    withWorkFlags(added)
-      .option("--concurrency <n>", flags.concurrency, slots)
-      .option("--allow-net [domain...]", flags.allowNet, domains);
-  return { program: refuseUsage(program), flags, command, withWorkFlags, withRunFlags };
+    withGrantFlags(withWorkFlags(added).option("--concurrency <n>", flags.concurrency, slots));
+  return { program: refuseUsage(program), flags, command, withWorkFlags, withGrantFlags, withRunFlags };
 }
 
 export type Commands = ReturnType<typeof commandsIn>;

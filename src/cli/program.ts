@@ -11,7 +11,7 @@ import { logs } from "./commands/logs.ts";
 import { resume } from "./commands/resume.ts";
 import { plan, run } from "./commands/run.ts";
 import { status } from "./commands/status.ts";
-import { ageMs, domains, nonBlank, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
+import { ageMs, nonBlank, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
 
 function addProjects({ command, flags, withWorkFlags, withRunFlags }: Commands, { inHome }: CommandRunner): void {
   withRunFlags(command("run", "[request...]"))
@@ -51,16 +51,15 @@ function addProjects({ command, flags, withWorkFlags, withRunFlags }: Commands, 
   withRunFlags(command("demo")).option("--plan-only", flags.planOnly).option("--ui", flags.ui).action(inHome(demo));
 }
 
-function addAgents({ command, flags, withWorkFlags }: Commands, { inHome }: CommandRunner): void {
+function addAgents({ command, flags, withWorkFlags, withGrantFlags }: Commands, { inHome }: CommandRunner): void {
   const talking = (added: Command) =>
-    withWorkFlags(added)
+    withGrantFlags(withWorkFlags(added))
       .option("-m, --message <text>", flags.message, nonBlank)
       .option("--message-file <file>", flags.messageFile)
       .option("--agent <id>", flags.agent, nonBlank)
       .option("--session-key <key>", flags.sessionKey, nonBlank)
       .option("--thinking <level>", flags.thinking, thinkingLevel)
-      .option("--timeout <seconds>", flags.timeout, timeoutSeconds)
-      .option("--allow-net [domain...]", flags.allowNet, domains);
+      .option("--timeout <seconds>", flags.timeout, timeoutSeconds);
   talking(command("agent"))
     .option("--deliver", flags.deliver)
     .option("--reply-channel <channel>", flags.channel)

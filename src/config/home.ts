@@ -21,6 +21,7 @@ export function homeAt(env: Environment) {
     logFile: at("gateway.log"),
     driverLogFile: at("mcp.log"),
     worktreesOf: (projectId: string) => at("worktrees", projectId),
+    history: at("history"),
     skills: at("skills"),
     tasks: at("workspace", "tasks"),
     activeTasks: at("workspace", "tasks", "active"),
@@ -40,5 +41,6 @@ export type Home = ReturnType<typeof homeAt>;
 export const sharedHome = (home: Home, projectsRoot: string): Home => ({
   ...home,
   worktreesOf: (projectId) => path.join(projectsRoot, ".muster-cluster", "worktrees", projectId),
+  history: path.join(projectsRoot, ".muster-cluster", "history"),
   fullTextsOf: (sessionId) => path.join(projectsRoot, ".muster-cluster", "texts", sessionId),
 });

@@ -48,7 +48,12 @@ export type Profile = z.output<typeof profile>;
 const toolRules = { profile: profile.optional(), allow: names, alsoAllow: names, deny: names };
 export type ToolRules = Partial<z.output<z.ZodObject<typeof toolRules>>>;
 
-const sandbox = section({ mode: oneOf(["off", "non-main", "all"]).optional(), network: section({ allow: names }) });
+const sandbox = section({
+  mode: oneOf(["off", "non-main", "all"]).optional(),
+  network: section({ allow: names }),
+  allowRead: names,
+  allowGit: flag.optional(),
+});
 const spawning = {
   allowAgents: listOf(z.string().trim().toLowerCase()).optional(),
   model: modelChoice,

@@ -21,7 +21,7 @@ export interface Agent {
     thinking: Thinking | undefined;
     prefersDelegating: boolean;
   };
-  sandbox: { mode: AgentEntry["sandbox"]["mode"]; allowNet: string[] };
+  sandbox: { mode: AgentEntry["sandbox"]["mode"]; allowNet: string[]; allowRead: string[]; allowGit: boolean };
   /** The outside agent that does its work, in place of a model. */
   runtime: Runtime | undefined;
 }
@@ -71,6 +71,8 @@ export function agentOf(id: string, settings: Settings, home: Home): Agent {
     sandbox: {
       mode: entry?.sandbox.mode ?? defaults.sandbox.mode,
       allowNet: entry?.sandbox.network.allow ?? defaults.sandbox.network.allow ?? [],
+      allowRead: (entry?.sandbox.allowRead ?? defaults.sandbox.allowRead ?? []).map((typed) => home.expand(typed)),
+      allowGit: entry?.sandbox.allowGit ?? defaults.sandbox.allowGit ?? false,
     },
     runtime: outsideRuntime(entry?.runtime ?? defaults.runtime),
   };

@@ -1,4 +1,5 @@
 // `cron`: an agent schedules messages to itself. A job gets no more than the conversation that made it has.
+
 import * as z from "zod";
 import { prompt } from "../assets.ts";
 import type { Deps } from "../deps.ts";
@@ -7,6 +8,7 @@ import { textual } from "../input/fields.ts";
 import { parse } from "../input/parse.ts";
 import { resolveAddress } from "../outbox/addresses.ts";
 import { capsOf } from "../sessions/caps.ts";
+import { grantsIn } from "../sessions/grants.ts";
 import { type Caller, defineSessionTool, forbidden, mistaken } from "../sessions/tools/define.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import type { Db } from "../store/store.ts";
@@ -69,9 +71,10 @@ export function cronTool({ config, store }: Deps<"config" | "store">): Tool {
       if ("errors" in fields) return mistaken(localizeAll(fields.errors, messagesIn()).join("; "));
       const here = caller.settings.chat?.address;
       const address = channel || to ? resolveAddress(config(), channel ?? here?.channel ?? "", to ?? here?.to) : here;
-      const { dir, allowNet, mustSandbox } = caller.scope;
+      const { dir, mustSandbox } = caller.scope;
       const { maxTokens, maxCostUsd } = capsOf(config(), caller.scope);
-      const job = defineJob(config(), fields.value, { dir, allowNet, mustSandbox, maxTokens, maxCostUsd }, address);
+      const options = { dir, ...grantsIn(caller.scope), mustSandbox, maxTokens, maxCostUsd };
+      const job = defineJob(config(), fields.value, options, address);
       return async (tx) => {
         if (isTooOften(job.schedule) || (await ownJobs(tx.db, caller)).length >= MAX_JOBS)
           return forbidden(prompt("cron/limits", { jobs: MAX_JOBS }));

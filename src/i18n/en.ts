@@ -2,6 +2,7 @@ import { checksEn } from "./checks.ts";
 import { clusterEn } from "./cluster.ts";
 import { dashboardEn } from "./dashboard.ts";
 import { helpEn } from "./help.ts";
+import { historyEn } from "./history.ts";
 import { modelEn } from "./model.ts";
 import { operationsEn } from "./operations.ts";
 import { outageEn } from "./outage.ts";
@@ -92,6 +93,7 @@ export const en = {
   store: storeEn,
   model: modelEn,
   outage: outageEn,
+  history: historyEn,
   sandbox: {
     missing: (cause: string) => `Commands run without a sandbox, since none works here (${cause}). ${SANDBOX_FIX}`,
     required: (mode: string, cause: string) =>

@@ -3,6 +3,7 @@ import { clusterZh } from "./cluster.ts";
 import { dashboardZh } from "./dashboard.ts";
 import type { en } from "./en.ts";
 import { helpZh } from "./help.ts";
+import { historyZh } from "./history.ts";
 import { modelZh } from "./model.ts";
 import { operationsZh } from "./operations.ts";
 import { outageZh } from "./outage.ts";
@@ -89,6 +90,7 @@ export const zh: typeof en = {
   store: storeZh,
   model: modelZh,
   outage: outageZh,
+  history: historyZh,
   sandbox: {
     missing: (cause) => `沙箱在本机不可用（${cause}），命令将在沙箱之外运行。${SANDBOX_FIX}`,
     required: (mode, cause) =>

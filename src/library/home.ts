@@ -18,8 +18,8 @@ import type { Tx } from "../store/store.ts";
 import { customTool } from "./custom-tool.ts";
 import { Feed } from "./feed.ts";
 
-/** A relative directory starts from the program's own. */
-const anyDir = { dir: words.optional() };
+/** A relative path starts from the program's own. */
+const anyDir = { dir: words.optional(), allowRead: z.array(words).optional() };
 
 const decision = z.discriminatedUnion("type", [
   z.object({ type: z.literal("approve"), taskId: words, note: z.string().optional() }),

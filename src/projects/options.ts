@@ -1,11 +1,13 @@
 // What a person chooses for a piece of work, and a plan cannot: on the command line, or in a request to the API.
+
 import type { Config } from "../config/config.ts";
 import type { Caps } from "../sessions/caps.ts";
+import { type Grants, grantsIn } from "../sessions/grants.ts";
 import type { RunOptions } from "./launch.ts";
 
 export const MAX_CONCURRENCY = 1000;
 
-export interface RunFlags {
+export interface RunFlags extends Omit<Grants, "allowNet"> {
   dir?: string;
   model?: string;
   concurrency?: number;
@@ -21,12 +23,16 @@ export const capsIn = ({ maxTokens, maxCost }: RunFlags): Caps => ({
 
 /** Only the flags that were given, so that a project keeps what it remembers of the others. */
 export function runOptionsOf({ home }: Config, flags: RunFlags, base = process.cwd()): RunOptions {
-  const { dir, model, concurrency, allowNet } = flags;
+  const { dir, model, concurrency, allowNet, allowRead } = flags;
   return {
     ...capsIn(flags),
     ...(dir && { dir: home.expand(dir, base) }),
     ...(model && { model }),
     ...(concurrency && { concurrency }),
-    ...(allowNet && { allowNet: allowNet === true ? ["*"] : allowNet }),
+    ...grantsIn({
+      ...flags,
+      allowNet: allowNet === true ? ["*"] : allowNet,
+      allowRead: allowRead?.map((typed) => home.expand(typed, base)),
+    }),
   };
 }

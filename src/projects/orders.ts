@@ -7,11 +7,16 @@ import { MAX_CONCURRENCY } from "./options.ts";
 export const words = z.string().trim().min(1);
 export const plan = z.record(z.string(), z.unknown()).describe("A project file");
 
+const absolute = words.refine((dir) => path.isAbsolute(dir) || /^~($|[\\/])/.test(dir), { error: "absolute" });
+
 export const runFields = z.object({
-  dir: words.refine((dir) => path.isAbsolute(dir) || /^~($|[\\/])/.test(dir), { error: "absolute" }).optional(),
+  dir: absolute.optional(),
   model: words.optional(),
   concurrency: numeric(z.int().min(1).max(MAX_CONCURRENCY)).optional(),
   allowNet: z.array(words).optional().describe('Hosts that sandboxed commands may reach, or ["*"]'),
+  allowRead: z.array(absolute).optional().describe("Paths in the user's home that agents may read"),
+  allowGit: z.boolean().optional().describe("Agents may change the repositories in the directory"),
+  allowLarge: z.boolean().optional().describe("Agents may change files that are too large for the history"),
   maxTokens: tokenCap.optional(),
   maxCost: costCap.optional(),
 });

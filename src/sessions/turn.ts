@@ -20,6 +20,8 @@ import type { Model } from "../models/model.ts";
 import type { Deadline } from "../runtime/deadline.ts";
 import type { Access } from "../tools/access.ts";
 import { accessFor, guardedPaths } from "../tools/access.ts";
+import type { ChangeGuard } from "../tools/change-guard.ts";
+import { withHistory } from "../tools/foreign-tools.ts";
 import type { Offer } from "../tools/mcp/servers.ts";
 import type { Actor, Shell } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -56,6 +58,7 @@ type OpenChain = { chain: ModelChain; close?(): Promise<void> };
 interface Equipment {
   tools: Tool[];
   access: Access;
+  guard: ChangeGuard;
   t: Messages;
   observer: TurnObserver;
 }
@@ -67,7 +70,7 @@ export class TurnRunner {
 
   constructor(
     private readonly deps: Deps<
-      "config" | "store" | "tools" | "models" | "outages" | "shells" | "servers" | "agents" | "runKinds"
+      "config" | "store" | "tools" | "models" | "outages" | "shells" | "servers" | "agents" | "runKinds" | "history"
     >,
     private readonly observe: ObserveTurn = (_, run) => run(UNOBSERVED),
   ) {}
@@ -78,7 +81,7 @@ export class TurnRunner {
   }
 
   private async runObserved(input: TurnInput, observer: TurnObserver): Promise<TurnResult> {
-    const { config: liveConfig, shells, models, runKinds } = this.deps;
+    const { config: liveConfig, shells, models, runKinds, history } = this.deps;
     const config = liveConfig();
     const { run, session, scope, journal, signal, notice } = input;
     const { forcedTool, environment } = session.settings;
@@ -96,16 +99,25 @@ export class TurnRunner {
       const alsoReadable = [fullTexts, ...skillDirs, environment?.alsoReadable ?? []].flat();
       const guarded = this.guardedPaths.get(config) ?? guardedPaths(config);
       this.guardedPaths.set(config, guarded);
-      const access = accessFor(guarded, { dir, alsoReadable, isSubagent: session.depth > 0 });
+      const access = accessFor(guarded, {
+        dir,
+        alsoReadable,
+        alsoWritable: environment?.alsoWritable,
+        allowGit: scope.allowGit || agent.sandbox.allowGit,
+        isSubagent: session.depth > 0,
+      });
+      const guard = history.guardFor(input, access);
       const user = { ...shellUserOf(config, setup), alsoBoundBy };
-      return { access, shell: shells.open(user, access, (text) => notice(text(t))) };
+      return { access, guard, shell: shells.open(user, access, guard, (text) => notice(text(t))) };
     };
     let [offer, chain]: [Offer?, OpenChain?] = [];
     const runAgent = async () => {
       offer ??= await this.mcpToolsFor(input, t);
-      const tools = toolsFor(config, [...registered, ...offer.tools], setup).map(observer.tool);
-      const { access, shell } = enter([]);
-      chain ??= await this.chainFor(input, { tools, access, t, observer });
+      const tools = toolsFor(config, [...registered, ...offer.tools], setup)
+        .map(withHistory)
+        .map(observer.tool);
+      const { access, guard, shell } = enter([]);
+      chain ??= await this.chainFor(input, { tools, access, guard, t, observer });
       try {
         const result = await runLoop({
           system,
@@ -116,7 +128,7 @@ export class TurnRunner {
           chain: observer.chain(chain.chain, shownModel),
           journal,
           context: {
-            ...{ sessionKey: session.key, access, shell, fetch: models.fetch, signal },
+            ...{ sessionKey: session.key, access, guard, shell, fetch: models.fetch, signal },
             // So that a secret which a reload adds is masked at once.
             get config() {
               return liveConfig();

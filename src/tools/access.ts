@@ -11,9 +11,13 @@ export interface Access {
   dir: string;
   /** Skills and full texts. */
   alsoReadable: string[];
+  /** For commands alone, such as the folder for a worktree's submodules. */
+  alsoWritable: string[];
   /** Not to be read or written. What is granted inside one of these, such as a workspace in the home, stays granted. */
   hidden: string[];
   readOnly: string[];
+  /** Whether it may change the repositories that were there before it. */
+  allowGit: boolean;
   /** Read-only too, but a command may create them, or `git init` would fail. */
   gitControls: string[];
 }
@@ -61,7 +65,7 @@ export function guardedPaths({ home, files, members }: Config) {
   const keys = agents.map(keyFileOf);
   const workspaceFiles = agents.flatMap(({ workspace }) => WORKSPACE_FILES.map((name) => path.join(workspace, name)));
   return {
-    hidden: [home.root, home.envFile, ...files, ...keys, ...credentials].map(realPath),
+    hidden: [home.root, home.history, home.envFile, ...files, ...keys, ...credentials].map(realPath),
     tasks: realPath(home.tasks),
     workspaceFiles: workspaceFiles.map(realPath),
   };
@@ -69,11 +73,22 @@ export function guardedPaths({ home, files, members }: Config) {
 
 type GuardedPaths = ReturnType<typeof guardedPaths>;
 
-export function accessFor(guarded: GuardedPaths, run: { dir: string; alsoReadable: string[]; isSubagent: boolean }) {
+export function accessFor(
+  guarded: GuardedPaths,
+  run: {
+    dir: string;
+    alsoReadable: string[];
+    alsoWritable?: string[] | undefined;
+    allowGit?: boolean;
+    isSubagent: boolean;
+  },
+) {
   const dir = realPath(run.dir);
   return {
     dir,
     alsoReadable: run.alsoReadable.map(realPath),
+    alsoWritable: (run.alsoWritable ?? []).map(realPath),
+    allowGit: run.allowGit ?? false,
     hidden: guarded.hidden,
     gitControls: GIT_CONTROLS.map((name) => path.join(dir, name)),
     readOnly: [guarded.tasks, ...(run.isSubagent ? guarded.workspaceFiles : [])],

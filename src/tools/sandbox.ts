@@ -61,14 +61,14 @@ function startHost(env: Environment, mayReach: MayReach) {
   };
 }
 
-function filesystemOf({ dir, alsoReadable, hidden, readOnly, gitControls }: Access) {
+function filesystemOf({ dir, alsoReadable, alsoWritable, hidden, readOnly, gitControls }: Access) {
   const exists = (file: string) => fs.existsSync(file);
   const isHidden = (file: string) => hidden.some((root) => isWithin(dir, root) && isWithin(root, file));
   const unwritable = [...readOnly.filter((file) => !isHidden(file)), ...[...gitControls, ...hidden].filter(exists)];
   return {
     denyRead: hidden.filter(exists),
     allowRead: [dir, ...alsoReadable].filter((root) => exists(root) && hidden.some((other) => isWithin(other, root))),
-    allowWrite: [dir],
+    allowWrite: [dir, ...alsoWritable],
     denyWrite: unwritable.filter((file) => isWithin(dir, file)),
   };
 }
@@ -89,7 +89,15 @@ export async function openSandbox(env: Environment, mayReach: MayReach): Promise
           (await host.request({ type: "finish", commandId }).catch(() => "")).split(" ").filter(Boolean),
       };
     };
-    const probe = await wrap("true", { dir: temp, alsoReadable: [], hidden: [], readOnly: [], gitControls: [] });
+    const probe = await wrap("true", {
+      dir: temp,
+      alsoReadable: [],
+      alsoWritable: [],
+      hidden: [],
+      readOnly: [],
+      gitControls: [],
+      allowGit: false,
+    });
     await promisify(execFile)("bash", ["--norc", "-c", probe.command], { env, cwd: os.tmpdir() }).finally(probe.finish);
     return { wrap, close: host.close };
   } catch (error) {

@@ -1,4 +1,5 @@
 // Where a run's commands start: in which shell, with which environment, and in which sandbox.
+
 import fs from "node:fs";
 import path from "node:path";
 import which from "which";
@@ -7,6 +8,7 @@ import type { Environment } from "../config/home.ts";
 import type { Agent } from "../config/team.ts";
 import { type LocalizedText, UserError } from "../i18n/messages.ts";
 import type { Access } from "./access.ts";
+import type { ChangeGuard } from "./change-guard.ts";
 import { type Command, startCommand } from "./command.ts";
 import { listsHost } from "./hosts.ts";
 import { openSandbox, type Sandbox } from "./sandbox.ts";
@@ -85,7 +87,7 @@ export class Shells {
     return sandbox;
   }
 
-  open(user: ShellUser, access: Access, notice: Shell["notice"]): Shell {
+  open(user: ShellUser, access: Access, guard: ChangeGuard, notice: Shell["notice"]): Shell {
     const running = new Set<Job>();
     const start = async (command: string): Promise<Job> => {
       const sandbox = await this.sandboxFor(user);
@@ -93,13 +95,19 @@ export class Shells {
         this.hasWarned = true;
         await notice((t) => t.sandbox.missing(sandbox.cause ?? ""));
       }
-      const wrapped = "wrap" in sandbox ? await sandbox.wrap(command, access) : undefined;
-      const started = await startCommand({
-        program: SHELL.program,
-        args: [...SHELL.flags, wrapped?.command ?? command],
-        cwd: access.dir,
-        env: { ...this.config().commandEnv, ...user.env, ...wrapped?.env },
-      });
+      const action = await guard.beginAction({ isSandboxed: "wrap" in sandbox });
+      const launch = async () => {
+        const readOnly = [...access.readOnly, ...action.readOnly];
+        const wrapped = "wrap" in sandbox ? await sandbox.wrap(command, { ...access, readOnly }) : undefined;
+        const started = await startCommand({
+          program: SHELL.program,
+          args: [...SHELL.flags, wrapped?.command ?? command],
+          cwd: access.dir,
+          env: { ...this.config().commandEnv, ...user.env, ...wrapped?.env, MUSTER_END_STAMP: action.endStamp },
+        });
+        return { wrapped, started };
+      };
+      const { wrapped, started } = await launch().catch((error) => action.end().then(() => Promise.reject(error)));
       const job: Job = {
         ...started,
         command,
@@ -107,17 +115,18 @@ export class Shells {
         refusedHosts: [],
         done: started.done.then(async (exitCode) => {
           Object.assign(job, { exitCode, refusedHosts: (await wrapped?.finish()) ?? [] });
-          running.delete(job);
+          await action.end().finally(() => running.delete(job));
           return exitCode;
         }),
       };
       running.add(job);
       return job;
     };
+    const warmUp = () => this.sandboxFor(user).then(() => guard.prepare("action"));
     const close = async () => {
       await Promise.all([...running].map((job) => job.end().then(() => job.done)));
     };
-    return { warmUp: () => this.sandboxFor(user), start, background: [], notice, close };
+    return { warmUp, start, background: [], notice, close };
   }
 
   /** Closes every sandbox but those of the scopes that are still in use. */

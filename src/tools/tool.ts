@@ -5,6 +5,7 @@ import type { Agent } from "../config/team.ts";
 import type { ToolOffer } from "../models/conversation.ts";
 import type { Tx } from "../store/store.ts";
 import type { Access } from "./access.ts";
+import type { ChangeGuard } from "./change-guard.ts";
 import { coerceArguments } from "./coerce-arguments.ts";
 import type { Shell } from "./shell.ts";
 
@@ -35,6 +36,7 @@ export interface ToolContext {
   sessionKey: string;
   callId: string;
   access: Access;
+  guard: ChangeGuard;
   shell: Shell;
   fetch: typeof fetch;
   signal: AbortSignal;

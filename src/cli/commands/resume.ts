@@ -4,6 +4,7 @@ import { UserError } from "../../i18n/messages.ts";
 import type { RunOptions } from "../../projects/launch.ts";
 import { isUnfinished, type ProjectHeader, type ProjectRef } from "../../projects/lifecycle.ts";
 import { capsIn, type RunFlags, runOptionsOf } from "../../projects/options.ts";
+import { GRANT_FLAGS } from "../../sessions/grants.ts";
 import { contained } from "../../store/faults.ts";
 import type { Context, ExitCode } from "../context.ts";
 import { EXIT, exitCodeOf, output, printRequestFailure, printResult, warn } from "../context.ts";
@@ -61,8 +62,8 @@ async function resumeProjects(context: Context, options: RunOptions) {
 async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
   const { engine, progress, t } = context;
   const options = runOptionsOf(engine.config, flags);
-  if (options.dir || options.allowNet)
-    throw new UserError((t) => t.cli.needsProject(options.dir ? "--dir" : "--allow-net"));
+  const [, forOne] = Object.entries({ dir: "--dir", ...GRANT_FLAGS }).find(([key]) => key in options) ?? [];
+  if (forOne) throw new UserError((t) => t.cli.needsProject(forOne));
   const { projects, hasFailed, ...ofProjects } = await resumeProjects(context, options);
   const { sessions, ...ofSessions } = await engine.sessions.resumeAll(capsIn(flags));
   const refusals = [...ofProjects.refusals, ...ofSessions.refusals];

@@ -1,10 +1,12 @@
 // Projects from a conversation: the `team_dispatch` tool.
+
 import * as z from "zod";
 import { prompt } from "../../assets.ts";
 import { findAgent } from "../../config/config.ts";
 import { escapesSandbox } from "../../config/team.ts";
 import type { Deps } from "../../deps.ts";
 import { capsOf, hasDefaultCap } from "../../sessions/caps.ts";
+import { grantsIn } from "../../sessions/grants.ts";
 import { type Answer, type Caller, defineSessionTool, mistaken } from "../../sessions/tools/define.ts";
 import type { Tx } from "../../store/store.ts";
 import { parametersOf, type Tool } from "../../tools/tool.ts";
@@ -19,17 +21,16 @@ export type DispatchDeps = Deps<
 >;
 type Start = (tx: Tx) => Promise<Answer>;
 
-/** A project gets no more than the conversation has: its directory, its network, its sandbox and its budget. */
+/** A project gets no more than the conversation has: its directory, its grants, its sandbox and its budget. */
 async function optionsOf(deps: DispatchDeps, caller: Caller): Promise<RunOptions> {
   const config = deps.config();
-  const { dir, allowNet } = caller.scope;
   const couldEscape = [...config.members.values()].some((agent) =>
     escapesSandbox(findAgent(config, caller.agentId), agent),
   );
   const mustSandbox = couldEscape && (await deps.agents.isSandboxed(caller));
   return {
-    dir,
-    allowNet,
+    dir: caller.scope.dir,
+    ...grantsIn(caller.scope),
     mustSandbox,
     origin: caller.key,
     replyTo: caller.settings.chat?.address,

@@ -1,4 +1,5 @@
 // A scope is the work that one process owns as a whole, such as a project and all its runs, with what those share.
+
 import type { Thinking } from "../../config/schema.ts";
 import type { Language } from "../../i18n/messages.ts";
 import type { ChannelAddress } from "../../outbox/addresses.ts";
@@ -7,8 +8,9 @@ import { decode, encode } from "../../store/json.ts";
 import { only, prepared } from "../../store/prepared.ts";
 import type { Db, Tx } from "../../store/store.ts";
 import type { Caps } from "../caps.ts";
+import type { Grants } from "../grants.ts";
 
-export interface ScopeSettings extends Caps {
+export interface ScopeSettings extends Caps, Grants {
   /** Without it, each agent works in its own workspace. */
   dir?: string | undefined;
   model?: string | undefined;
@@ -22,7 +24,6 @@ export interface ScopeSettings extends Caps {
   mustSandbox?: boolean | undefined;
   /** The agents that wrote a project's plan. Its commands may do no more than each of these may. */
   submitterIds?: string[] | undefined;
-  allowNet?: string[] | undefined;
   language?: Language | undefined;
   isolation?: Isolation | undefined;
   /** Pruning has begun to remove the scope, and nothing leads to it any more. */

@@ -32,7 +32,9 @@ export interface SessionSettings {
   /** Makes it a session that only fills in one tool's arguments, under a prompt of its own. */
   forcedTool?: { system: string; tool: string; tries: number };
   /** Where it and its children work, if not in the scope's directory, and what their commands find in the environment. */
-  environment?: { dir?: string; alsoReadable?: string; env?: Record<string, string> | undefined } | undefined;
+  environment?:
+    | { dir?: string; alsoReadable?: string; alsoWritable?: string[]; env?: Record<string, string> | undefined }
+    | undefined;
   /** It does one piece of work for a project, and nobody else can write to it. */
   isClosed?: boolean | undefined;
   /** For an attempt at a task that has checks, a command or a worktree. */

@@ -1,0 +1,20 @@
+// How a run's tools tell the history that files are about to change. `history/guard.ts` implements it.
+
+/** A stretch of time in which a command, an outside agent or a foreign tool may change anything in the directory. */
+export interface Action {
+  /** The repositories that were there before, and what is too large for the history. The sandbox has to protect them. */
+  readOnly: string[];
+  /** A file for `lifeline.sh` to write when the command has ended, which it does even if Muster has died. */
+  endStamp?: string;
+  end(): Promise<void>;
+}
+
+export interface ChangeGuard {
+  /** The slow part, which has no side effect. Throws `DirectoryBusy` if the run has to wait for another project. */
+  prepare(kind: "file" | "action"): Promise<void>;
+  /** Runs a change of one file, which takes turns with every other, in any process. */
+  changeFile<Result>(file: string, change: () => Promise<Result>): Promise<Result>;
+  beginAction(how: { isSandboxed: boolean }): Promise<Action>;
+  /** Whether someone else has changed the file since the run began or last saw it. */
+  isStale(file: string): Promise<boolean>;
+}
