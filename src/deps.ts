@@ -6,6 +6,7 @@ import type { Models } from "./models/models.ts";
 import type { Outages } from "./models/outages.ts";
 import type { Finalizer } from "./projects/finalize.ts";
 import type { Worktrees } from "./projects/git/worktrees.ts";
+import type { ProjectHistory } from "./projects/history.ts";
 import type { Launcher } from "./projects/launch.ts";
 import type { Requests } from "./projects/planner/requests.ts";
 import type { Preflight } from "./projects/preflight.ts";
@@ -53,6 +54,7 @@ export interface Parts {
   launcher: Launcher;
   requests: Requests;
   projectViews: ProjectViews;
+  projectHistory: ProjectHistory;
   finalizer: Finalizer;
   projects: ProjectService;
 }

@@ -19,8 +19,10 @@ import { requestChanges } from "./projects/attempts/review.ts";
 import { taskFail } from "./projects/attempts/start.ts";
 import { projectCommands } from "./projects/chat/commands.ts";
 import { teamDispatch } from "./projects/chat/dispatch-tool.ts";
+import { historyCommands } from "./projects/chat/history-commands.ts";
 import { Finalizer } from "./projects/finalize.ts";
 import { Worktrees } from "./projects/git/worktrees.ts";
+import { ProjectHistory } from "./projects/history.ts";
 import { Launcher } from "./projects/launch.ts";
 import { Requests } from "./projects/planner/requests.ts";
 import { submitPlan } from "./projects/planner/submit-plan.ts";
@@ -110,7 +112,12 @@ async function assemble(config: LiveConfig, tools: () => readonly Tool[], backen
     (await projectWork(parts, id)) ?? conversationWork(parts, id);
   const workers = { ...sessions, executor, lease, queue, workIn };
   const supervisor: Supervisor = new Supervisor(workers, shutdown, backend.timing);
-  const runtime = { ...workers, supervisor, projectViews };
+  const runtime = {
+    ...workers,
+    supervisor,
+    projectViews,
+    projectHistory: new ProjectHistory({ ...base, projectViews }),
+  };
 
   const planning = { ...runtime, scheduler: new ProjectScheduler(runtime), preflight: new Preflight(runtime) };
   const launcher = new Launcher(planning);
@@ -144,7 +151,7 @@ export async function openEngine(initial: Config, options: EngineOptions = {}) {
     ...addedTools,
   ];
   tools = allTools();
-  const commands = { ...chatCommands(parts), ...projectCommands(parts) };
+  const commands = { ...chatCommands(parts), ...projectCommands(parts), ...historyCommands(parts) };
 
   return {
     /** A reload replaces it, so it has to be read anew for each piece of work. */
@@ -156,6 +163,7 @@ export async function openEngine(initial: Config, options: EngineOptions = {}) {
     texts: backend.texts,
     projects: parts.projects,
     projectViews: parts.projectViews,
+    projectHistory: parts.projectHistory,
     sessions: new SessionService(parts),
     sessionViews: new SessionViews(parts),
     /** Answers a slash command that was typed in this session's chat. */

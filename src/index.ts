@@ -43,6 +43,29 @@ export interface Task {
   error: string;
 }
 
+export interface ChangedFile {
+  /** With forward slashes. */
+  path: string;
+  change: "made" | "changed" | "deleted";
+}
+
+export interface FileDiff extends ChangedFile {
+  /** Numbers of lines, or `null` for a file that is not text. */
+  added: number | null;
+  removed: number | null;
+  /** A unified diff. */
+  patch: string;
+}
+
+export interface Reverted {
+  /** What has happened to the files just now. */
+  files: ChangedFile[];
+  /** With `skipClashes`: those that were left as they are. */
+  skipped: string[];
+  /** The history has no copy of them. */
+  lost: string[];
+}
+
 /** A project that has come to rest. One that is `active` waits for a decision. */
 export interface Project {
   project: string;
@@ -94,6 +117,11 @@ export interface Home {
   decide(project: string, decision: Decision): Promise<Project>;
   /** Also takes the name of a request that is still being planned, as `muster status` shows it. */
   cancel(project: string): Promise<Project>;
+  /** What the project has changed so far, less what has been undone. */
+  diff(project: string): Promise<FileDiff[]>;
+  /** Takes back the last round of work, and keeps what was changed since. A clash is refused, with the code `untimely`. */
+  undo(project: string, options?: { skipClashes?: boolean | undefined }): Promise<Reverted>;
+  redo(project: string, options?: { skipClashes?: boolean | undefined }): Promise<Reverted>;
   /** Pauses what is still running, and lets the process exit. */
   close(): Promise<void>;
 }

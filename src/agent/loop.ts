@@ -120,9 +120,9 @@ async function storeResult(turn: Turn, call: ToolCall, given: ToolResult | Store
   const { journal, chain, context, fullTexts } = turn;
   // A small window would be filled by a single result of the usual size.
   const maxChars = Math.min(MAX_RESULT_CHARS, Math.max(2000, chain.limits().contextWindow ?? MAX_RESULT_CHARS));
-  const entryOf = ({ text, isError = false, ends, yields }: ToolResult): Entry => {
+  const entryOf = ({ text, isError = false, ends, yields, saw }: ToolResult): Entry => {
     const shown = cutWithPointer(context.config.secrets.mask(text), maxChars, fullTexts);
-    return { role: "tool", callId: call.id, text: shown, isError, ends, yields };
+    return { role: "tool", callId: call.id, text: shown, isError, ends, yields, saw };
   };
   const before = journal.entries.length;
   if (typeof given !== "function") await journal.append(entryOf(given));

@@ -2,7 +2,7 @@
 import { type Answer, callsOf, type Message, type ToolCall, type ToolMessage } from "../models/conversation.ts";
 import type { Usage } from "../models/usage.ts";
 import type { Tx } from "../store/store.ts";
-import type { Outcome, Until } from "../tools/tool.ts";
+import type { FileVersion, Outcome, Until } from "../tools/tool.ts";
 import { asData } from "./marking.ts";
 
 export interface Compaction {
@@ -27,7 +27,7 @@ export type Entry =
   | (Answer & Outside)
   /** A tool with side effects is about to run. With no result after it, its outcome is unknown. */
   | { role: "started"; callId: string }
-  | (ToolMessage & { ends?: Outcome | undefined; yields?: Until | undefined } & Outside)
+  | (ToolMessage & { ends?: Outcome | undefined; yields?: Until | undefined; saw?: FileVersion | undefined } & Outside)
   | Compaction;
 
 /** A session's transcript, held by the run that may add to it. */

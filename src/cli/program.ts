@@ -1,4 +1,5 @@
 // The commands and their flags. What only an unattended set-up needs is loaded when it is asked for.
+
 import { type Command, Option } from "commander";
 import type { Messages } from "../i18n/messages.ts";
 import { type CommandRunner, type Commands, commandsIn } from "./command-builder.ts";
@@ -7,6 +8,7 @@ import { chat } from "./commands/chat.ts";
 import { addJob, listRuns, runJob, showJobs, switchJob } from "./commands/cron.ts";
 import { cancel, decide, provide, rerun } from "./commands/decide.ts";
 import { demo } from "./commands/demo.ts";
+import { diff, revert } from "./commands/history.ts";
 import { logs } from "./commands/logs.ts";
 import { resume } from "./commands/resume.ts";
 import { plan, run } from "./commands/run.ts";
@@ -48,6 +50,11 @@ function addProjects({ command, flags, withWorkFlags, withRunFlags }: Commands, 
     .option("--note <text>", flags.rejectNote, nonBlank)
     .action(inHome(rerun));
   command("cancel", "<project>").action(inHome(cancel));
+  command("diff", "<project>").option("--stat", flags.stat).action(inHome(diff));
+  for (const verb of ["undo", "redo"] as const)
+    command(verb, "<project>")
+      .option("--skip-clashes", flags.skipClashes)
+      .action(inHome((context, name, given) => revert(context, name, verb, given)));
   withRunFlags(command("demo")).option("--plan-only", flags.planOnly).option("--ui", flags.ui).action(inHome(demo));
 }
 

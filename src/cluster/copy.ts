@@ -1,5 +1,7 @@
 // `muster store copy`: a home's data into an empty cluster, in one transaction. The file stays as it is.
+import fs from "node:fs";
 import { type Kysely, sql } from "kysely";
+import { type Home, homeAt } from "../config/home.ts";
 import type { Deps } from "../deps.ts";
 import { UserError } from "../i18n/messages.ts";
 import { ownedScopeIds } from "../sessions/store/scopes.ts";
@@ -52,8 +54,17 @@ async function continueNumbering({ db }: Tx): Promise<void> {
     );
 }
 
+/** The workers look for the history of the user's files on their shared volume. */
+async function copyHistory({ root, user, history }: Home): Promise<void> {
+  const local = homeAt({ MUSTER_HOME: root, HOME: user }).history;
+  if (fs.existsSync(local)) await fs.promises.cp(local, history, { recursive: true });
+}
+
 /** Returns the number of rows in each table. Work that a crash had left goes to the workers, and paused work stays paused. */
-export function copyStore(source: Store, { store, lease }: Deps<"store" | "lease">): Promise<Record<string, number>> {
+export function copyStore(
+  source: Store,
+  { config, store, lease }: Deps<"config" | "store" | "lease">,
+): Promise<Record<string, number>> {
   return source.transact(async ({ db: from }) => {
     await requireQuiet(source, from);
     // In the order in which they were made, so a table comes after those that it refers to.
@@ -72,6 +83,7 @@ export function copyStore(source: Store, { store, lease }: Deps<"store" | "lease
       const requests = tx.db.selectFrom("projects").select("id").where("request", "is not", null);
       counts.projects = (counts.projects ?? 0) - (await requests.execute()).length;
       await continueNumbering(tx);
+      await copyHistory(config().home);
       for (const scopeId of await ownedScopeIds(tx.db)) await lease.acquire(tx, scopeId);
       tx.wake();
       return counts;

@@ -51,6 +51,7 @@ const activity = z.object({
 });
 
 const reasons = [
+  "directory",
   "dependencies",
   "slot",
   "blocked",
@@ -83,12 +84,23 @@ const task = z.object({
   usage,
   waitingOn: providerWait
     .partial()
-    .extend({ reason: z.enum(reasons), tasks: names.optional() })
+    .extend({ reason: z.enum(reasons), tasks: names.optional(), project: z.string().optional() })
     .optional(),
 });
 
+const deliverable = z
+  .object({ id: z.string(), type: z.string(), path: z.string(), change: z.enum(["made", "changed", "deleted"]) })
+  .partial()
+  .describe("A file that the work has changed so far. Before any has, one that the plan expects");
+
 export const projectFile = projectFacts
-  .extend({ tasks: z.array(task), branch: z.string().optional(), summary: z.string(), finalMessage: z.string() })
+  .extend({
+    deliverables: z.array(deliverable).optional(),
+    tasks: z.array(task),
+    branch: z.string().optional(),
+    summary: z.string(),
+    finalMessage: z.string(),
+  })
   .describe("The project file, which also has every other field of its plan");
 
 const attempt = z.object({

@@ -1,20 +1,106 @@
+// The history of the user's files, for projects and conversations alike. docs/undo.md says what it promises.
+import { LRUCache } from "lru-cache";
 import type { Deps } from "../deps.ts";
+import { UserError } from "../i18n/messages.ts";
+import { Workload } from "../runtime/workload.ts";
+import { readScope } from "../sessions/store/scopes.ts";
 import type { TurnInput } from "../sessions/turn.ts";
 import type { Access } from "../tools/access.ts";
 import type { ChangeGuard } from "../tools/change-guard.ts";
+import { DirectoryHistory } from "./directory.ts";
+import type { FileChange } from "./file-state.ts";
+import { DirectoryGuard, WorktreeGuard } from "./guard.ts";
+import { type ChangedFile, changedFiles, diffsOf, type FileDiff } from "./patch.ts";
+import { compose } from "./replay.ts";
+import { type Reverted, Reverter, type RevertOptions, type TargetOf, type Verb } from "./revert.ts";
+import { closeRounds, holdersOf, isOpen, isReverting, type Round, roundsOf } from "./rounds.ts";
+import { requireWorkDir } from "./work-dir.ts";
+
+/** Each holds a list of its directory's files. */
+const CACHED_DIRECTORIES = 8;
 
 export class History {
+  private readonly directories = new LRUCache<string, DirectoryHistory>({ max: CACHED_DIRECTORIES });
+
   constructor(private readonly deps: Deps<"config" | "store">) {}
 
-  guardFor({ signal }: TurnInput, _access: Access): ChangeGuard {
-    return {
-      prepare: async () => {},
-      changeFile: async (_, change) => {
-        const unlock = await this.deps.store.lock("edits", signal);
-        return change().finally(unlock);
+  readonly directoryOf = ({ dir }: { dir: string }): DirectoryHistory => {
+    const history = this.directories.get(dir) ?? new DirectoryHistory(this.deps.config(), this.deps.store, dir);
+    this.directories.set(dir, history);
+    return history;
+  };
+
+  guardFor(turn: TurnInput, access: Access): ChangeGuard {
+    if (turn.session.settings.environment?.dir) return new WorktreeGuard(this.deps, turn);
+    let history: DirectoryHistory | undefined;
+    return new DirectoryGuard(this.deps, turn, {
+      access,
+      history: () => {
+        history ??= this.directoryOf(access);
+        return history;
       },
-      beginAction: async () => ({ readOnly: [], end: async () => {} }),
-      isStale: async () => false,
-    };
+      beforeNewRound: () => {
+        requireWorkDir(this.deps.config(), access.dir);
+        return this.finishReverts(turn.run.scopeId);
+      },
+    });
+  }
+
+  async filesOf(rounds: Round[], targetOf: TargetOf = this.directoryOf): Promise<ChangedFile[]> {
+    const files = [];
+    for (const { steps } of await this.stepsByDirectory(rounds, targetOf))
+      files.push(changedFiles(await compose(steps)));
+    return files.flat();
+  }
+
+  async diffOf(rounds: Round[], targetOf: TargetOf = this.directoryOf): Promise<FileDiff[]> {
+    const diffs = [];
+    for (const { steps, read } of await this.stepsByDirectory(rounds, targetOf))
+      diffs.push(await diffsOf(await compose(steps, read), read));
+    const { secrets } = this.deps.config();
+    return diffs.flat().map((diff) => ({ ...diff, patch: secrets.mask(diff.patch) }));
+  }
+
+  /** Refuses while the scope, or another project in its directory, is at work. Work that a crash or a pause left is closed. */
+  async revert(
+    scopeId: string,
+    verb: Verb,
+    options: RevertOptions,
+    targetOf: TargetOf = this.directoryOf,
+  ): Promise<Reverted> {
+    const { store } = this.deps;
+    await this.requireAtRest(scopeId);
+    const rounds = await roundsOf(store.db, scopeId);
+    for (const dir of new Set(rounds.flatMap(({ dir, commits }) => (commits ? [] : dir)))) {
+      const rival = (await holdersOf(store.db, store.owners, scopeId, dir)).find(({ isAtWork }) => isAtWork);
+      if (rival) throw new UserError((t) => t.history.heldBy(rival.name, dir), "untimely");
+    }
+    if (rounds.some(isOpen)) await store.transact((tx) => closeRounds(tx, scopeId));
+    const reverted = await new Reverter(this.deps, targetOf).revert(scopeId, verb, options);
+    if (!reverted) throw new UserError((t) => t.history.nothingTo[verb], "untimely");
+    return reverted;
+  }
+
+  async requireAtRest(scopeId: string): Promise<void> {
+    const { db, owners } = this.deps.store;
+    if ((await Workload.read(db)).isBusy(scopeId) && (await owners.isAlive((await readScope(db, scopeId)).owner)))
+      throw new UserError((t) => t.history.atWork, "untimely");
+  }
+
+  async finishReverts(scopeId: string, targetOf: TargetOf = this.directoryOf): Promise<void> {
+    await new Reverter(this.deps, targetOf).finish((await roundsOf(this.deps.store.db, scopeId)).filter(isReverting));
+  }
+
+  private async stepsByDirectory(rounds: Round[], targetOf: TargetOf) {
+    const found = [];
+    for (const [dir, last] of new Map(rounds.map((round) => [round.dir, round]))) {
+      const target = targetOf(last);
+      const steps: FileChange[][] = [];
+      await target.locked(async () => {
+        for (const round of rounds) if (round.dir === dir) steps.push(...(await target.stepsOf(round)));
+      });
+      found.push({ steps, read: target.read });
+    }
+    return found;
   }
 }

@@ -29,6 +29,8 @@ const decision = z.discriminatedUnion("type", [
   z.object({ type: z.literal("skip"), taskId: words }),
 ]);
 
+const revertOptions = z.object({ skipClashes: z.boolean().optional() });
+
 const withCode = (message: string, code: string) => Object.assign(new Error(message), { code });
 
 function publicError(error: unknown, config?: Config): unknown {
@@ -80,6 +82,17 @@ function homeOf(engine: Engine): Home {
     return done.then(publicProject, rejectPublicly).finally(() => working.delete(done));
   }
 
+  function onProject<Result>(name: string, work: (id: string) => Promise<Result>): Promise<Result> {
+    const done = (async () => work((await whileOpen(() => views.findPlanned(String(name)))).id))();
+    working.add(done);
+    return done.catch(rejectPublicly).finally(() => working.delete(done));
+  }
+
+  const revert =
+    (verb: "undo" | "redo"): Home["undo"] =>
+    (name, given = {}) =>
+      onProject(name, (id) => engine.projectHistory.revert(id, verb, parseStrict(revertOptions, given)));
+
   /** A program has no terminal, so its warnings are events. */
   function recordWarnings(tx: Tx, id: string, warnings: LocalizedText[]): string {
     for (const text of localizeAll(warnings, t)) recordNotice(tx, id, text);
@@ -125,6 +138,9 @@ function homeOf(engine: Engine): Home {
         await store.transact((tx) => projects.cancel(tx, project.id));
         return isUnfinished(project) ? projects.wait(project.id) : views.get(project.id);
       }),
+    diff: (name) => onProject(name, (id) => engine.projectHistory.diff(id)),
+    undo: revert("undo"),
+    redo: revert("redo"),
     close() {
       closing.abort(new Paused());
       closed ??= Promise.all([engine.stop(), sending])

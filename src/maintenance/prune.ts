@@ -1,7 +1,9 @@
 // `muster store prune`. It works in short transactions, each of which re-checks what it removes and leaves a whole
 // store. What a crash leaves of a scope is out of sight, and the next prune removes it.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/config.ts";
+import { oldChatRoundIds, pruneArchives, removeRounds } from "../history/prune.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import { recordNotice } from "../store/events.ts";
 import type { Change, Store } from "../store/store.ts";
@@ -31,6 +33,8 @@ export interface Pruned {
   /** Those outside projects. */
   sessions: number;
   transcripts: number;
+  /** Of conversations. Those of a project go with it. */
+  rounds: number;
 }
 
 type Scopes = Awaited<ReturnType<typeof prunableScopes>>;
@@ -51,10 +55,11 @@ function* batchesOf<Item>(items: Item[], weightOf = (_item: Item) => 1): Generat
 const idsOf = (rows: { id: string }[]) => rows.map(({ id }) => id);
 const scopeWeight = ({ tasks, sessions }: Scopes[number]) => 1 + ((tasks ?? 0) + (sessions ?? 0)) / ROWS_PER_ITEM;
 
-const reportOf = (scopes: Scopes, sessions: number, transcripts: number): Pruned => ({
+const reportOf = (scopes: Scopes, sessions: number, transcripts: number, rounds: number): Pruned => ({
   projects: scopes.flatMap(({ name }) => name ?? []),
   sessions: scopes.reduce((sum, scope) => sum + (scope.name === null ? (scope.sessions ?? 0) : 0), sessions),
   transcripts,
+  rounds,
 });
 
 /** What a prune would remove now. */
@@ -64,7 +69,8 @@ export function survey(store: Store, before: number): Promise<Pruned> {
     const leaving = new Set(idsOf(scopes));
     const countOf = (rows: { scopeId: string }[]) => rows.filter(({ scopeId }) => !leaving.has(scopeId)).length;
     const sessions = countOf(await prunableSessions(db, before));
-    return reportOf(scopes, sessions, countOf(await prunableTranscripts(db, before)));
+    const { length: rounds } = await oldChatRoundIds(db, before);
+    return reportOf(scopes, sessions, countOf(await prunableTranscripts(db, before)), rounds);
   });
 }
 
@@ -80,10 +86,26 @@ export class Pruning {
 
   async run(): Promise<Pruned> {
     const scopes = await this.markPruned();
+    const rounds = await this.pruneRounds();
     await this.removeMarked();
-    const pruned = reportOf(scopes, await this.pruneSessions(), await this.pruneTranscripts());
+    const pruned = reportOf(scopes, await this.pruneSessions(), await this.pruneTranscripts(), rounds);
     await this.pruneBudgets();
+    await pruneArchives(this.config, this.store, this.signal);
     return pruned;
+  }
+
+  private async pruneRounds(): Promise<number> {
+    const old = await oldChatRoundIds(this.store.db, this.before);
+    for (const batch of batchesOf(old)) {
+      await this.step(async (tx) => {
+        const stillOld = new Set(await oldChatRoundIds(tx.db, this.before));
+        await removeRounds(
+          tx,
+          batch.filter((id) => stillOld.has(id)),
+        );
+      });
+    }
+    return old.length;
   }
 
   /** They hold nothing that a person wrote, so they are neither counted nor worth the notice of a step. */

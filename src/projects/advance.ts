@@ -19,7 +19,7 @@ export async function projectWork(deps: WorkDeps, id: string): Promise<ScopeWork
     name,
     preflight: async () => (await cancelIfAbandoned()) || preflight.resume(header),
     async advance(isBusy) {
-      if (!request) return isBusy ? finalizer.refreshMirror(header) : finalizer.finalize(id);
+      if (!request) return isBusy ? finalizer.refresh(header) : finalizer.finalize(id);
       if ((await cancelIfAbandoned()) || isBusy) return;
       if (phase === "planning") return requests.finishPlanning({ ...header, request });
       if (phase === "awaiting-approval" && request.approval.by === "terminal") return;

@@ -1,6 +1,5 @@
-// The files that a project really made or changed. The directory says which, not the agents.
-import fs from "node:fs";
-import path from "node:path";
+// The files that a project really made, changed or deleted. The history says which, not the agents.
+import type { ChangedFile, ChangeKind } from "../history/patch.ts";
 import type { Plan } from "./plan/schema.ts";
 
 export interface Deliverable {
@@ -8,6 +7,8 @@ export interface Deliverable {
   type: string;
   /** Relative to the project's directory, with forward slashes. */
   path: string;
+  /** Unknown for work that was done before there was a history. */
+  change?: ChangeKind | undefined;
 }
 
 /** Folders that tools fill, and that nobody means by a result. */
@@ -17,6 +18,7 @@ export const NOT_WORK = new Set([
 ]);
 
 const TYPES: [string, RegExp][] = [
+  ["repository", /\/$/],
   ["test", /(^|\/)(tests?\/|test_)|[._](test|spec)\.\w+$/i],
   ["doc", /\.(md|txt|rst|pdf|docx?|html?)$/i],
   ["data", /\.(json|ya?ml|toml|csv|tsv|xlsx?|xml)$/i],
@@ -24,49 +26,19 @@ const TYPES: [string, RegExp][] = [
   ["code", /\.([cm]?[jt]sx?|py|go|rs|java|kt|swift|rb|php|c|h|cpp|cs|sh|sql|css|vue)$/i],
 ];
 
-/** Not the modification time, which a move or an unpacked archive keeps. A file that cannot be looked at is left out. */
-function changedAt(file: string): number {
-  try {
-    return fs.lstatSync(file).ctimeMs;
-  } catch {
-    return 0;
-  }
-}
-
-async function changedFiles(dir: string, since: number, isOwn: (file: string) => boolean): Promise<string[]> {
-  const found: string[] = [];
-  const folders = [dir];
-  for (const folder of folders) {
-    for (const entry of await fs.promises.readdir(folder, { withFileTypes: true }).catch(() => [])) {
-      const file = path.join(folder, entry.name);
-      if (NOT_WORK.has(entry.name) || isOwn(file)) continue;
-      if (entry.isDirectory()) folders.push(file);
-      else if (changedAt(file) >= since) found.push(file);
-    }
-  }
-  return found.map((file) => path.relative(dir, file).replaceAll(path.sep, "/"));
-}
-
-interface Search {
-  dir: string;
-  since: number;
-  /** From earlier stretches of work. */
-  earlier: Deliverable[];
-  /** Muster's home, which may lie inside the directory. */
-  home: string;
-}
-
-export async function findFiles({ dir, since, earlier, home }: Search): Promise<string[]> {
-  const kept = earlier.map((item) => item.path).filter((file) => fs.existsSync(path.join(dir, file)));
-  return [...new Set([...kept, ...(await changedFiles(dir, since, (file) => file === home))])];
-}
-
 /** A file that the plan expected keeps the id and type given there. */
-export function deliverablesOf(files: string[], declared: Plan["deliverables"] = []): Deliverable[] {
+export function deliverablesOf(
+  files: ChangedFile[],
+  declared: Plan["deliverables"] = [],
+  earlier: Deliverable[] = [],
+): Deliverable[] {
   const expected = new Map(declared.map((item) => [item.path?.replace(/^(<repo>|\.)\//, ""), item]));
-  return files.toSorted().map((file) => ({
-    id: expected.get(file)?.id ?? file,
-    type: expected.get(file)?.type ?? TYPES.find(([, pattern]) => pattern.test(file))?.[0] ?? "file",
-    path: file,
+  const unrecorded = earlier.filter(({ change }) => !change);
+  const latest = new Map([...unrecorded, ...files].map(({ path, change }) => [path, change]));
+  return [...latest.keys()].sort().map((path) => ({
+    id: expected.get(path)?.id ?? path,
+    type: expected.get(path)?.type ?? TYPES.find(([, pattern]) => pattern.test(path))?.[0] ?? "file",
+    path,
+    change: latest.get(path),
   }));
 }

@@ -1,5 +1,6 @@
 // From a project whose runs have come to rest to its report. Every step can be repeated, and only the last transaction
 // sends anything, so a crash anywhere costs nothing.
+
 import { LRUCache } from "lru-cache";
 import { prompt } from "../assets.ts";
 import type { Deps } from "../deps.ts";
@@ -8,17 +9,18 @@ import { causeOf, messagesIn } from "../i18n/messages.ts";
 import { Workload } from "../runtime/workload.ts";
 import { findSession } from "../sessions/store/sessions.ts";
 import { recordNotice } from "../store/events.ts";
-import type { Db, Tx } from "../store/store.ts";
+import { contained } from "../store/faults.ts";
+import type { Tx } from "../store/store.ts";
 import { endProxyRuns, outcomeOf } from "./chat/chat-link.ts";
-import { deliverablesOf, findFiles } from "./deliverables.ts";
-import { Repository } from "./git/repository.ts";
 import type { ProjectHeader } from "./lifecycle.ts";
 import { postReport } from "./notifications.ts";
 import { changePhase, readProgress, saveDeliverables } from "./store.ts";
 import { writeMirror } from "./views/mirror.ts";
 import type { Snapshot } from "./views/project-file.ts";
 
-type FinalizerDeps = Deps<"config" | "store" | "lifecycle" | "lease" | "projectStore" | "projectViews" | "worktrees">;
+type FinalizerDeps = Deps<
+  "config" | "store" | "lifecycle" | "lease" | "projectStore" | "projectViews" | "worktrees" | "projectHistory"
+>;
 
 export class Finalizer {
   /** By project: the version that its file in `tasks/` has, and whether a failure to write that has been reported. */
@@ -35,11 +37,13 @@ export class Finalizer {
     await this.removeWorktrees(id);
     await this.collectDeliverables(id);
     const snapshot = await this.writeMirror(id);
-    await store.transact((tx) => this.report(tx, id, snapshot), { lock: id });
+    await store.transact((tx) => this.report(tx, id, snapshot), { lock: id, synced: true });
   }
 
-  async refreshMirror({ id, version }: ProjectHeader): Promise<void> {
-    if (this.mirrors.get(id)?.version !== version) await this.writeMirror(id);
+  /** For a project at work. If its files cannot be listed now, the report will say why. */
+  async refresh({ id, version }: ProjectHeader): Promise<void> {
+    const hasNewFiles = await this.deps.projectHistory.refreshDeliverables(id).catch((error) => !contained(error));
+    if (hasNewFiles || this.mirrors.get(id)?.version !== version) await this.writeMirror(id);
   }
 
   private async report(tx: Tx, id: string, { file, version }: Snapshot): Promise<void> {
@@ -57,21 +61,20 @@ export class Finalizer {
   }
 
   private async collectDeliverables(id: string): Promise<void> {
-    const { store, projectStore, worktrees } = this.deps;
-    const { commandEnv, home } = this.deps.config();
-    const read = async (db: Db) => ({ ...(await projectStore.load(db, id)), ...(await readProgress(db, id)) });
-    const { settings, fields, version, workingSince: since, deliverables: earlier = [] } = await store.read(read);
-    const { dir = "", isolation } = settings;
+    const { store, projectHistory } = this.deps;
+    const { version, workingSince, deliverables: earlier = [] } = await readProgress(store.db, id);
+    const collect = async () => {
+      const source = await projectHistory.closeRound(id);
+      return workingSince === null ? earlier : projectHistory.deliverables(id, source);
+    };
     // The report has to be written even if the repository is gone.
-    const repository = isolation && (await Repository.around(commandEnv, dir).catch(() => undefined));
-    if (isolation?.remote) await worktrees.exclusively(async () => repository?.fetch(isolation)).catch(() => {});
-    if (since === null) return;
-    const files = isolation
-      ? await repository?.filesOf(id, isolation).catch(() => [])
-      : await findFiles({ dir, since, earlier, home: home.root });
-    await store.transact((tx) => saveDeliverables(tx, id, version, deliverablesOf(files ?? [], fields.deliverables)), {
-      lock: id,
+    const deliverables = await collect().catch(async (error) => {
+      const { text } = contained(error);
+      if (workingSince !== null) await this.notice(id, (t) => t.history.notListed(text(t)));
+      return earlier;
     });
+    if (workingSince !== null)
+      await store.transact((tx) => saveDeliverables(tx, id, deliverables, version), { lock: id });
   }
 
   private removeWorktrees(id: string): Promise<void> {

@@ -1,9 +1,12 @@
 // From a checked plan to a project: its name, its directory, and a look at all that could keep it from running.
+
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { findAccount, targetsIn } from "../config/accounts.ts";
 import type { Config } from "../config/config.ts";
 import type { Deps } from "../deps.ts";
+import { largeFileWarnings } from "../history/large-files.ts";
+import { requireWorkDir } from "../history/work-dir.ts";
 import { type LocalizedText, localizeAll, messagesIn, UserError } from "../i18n/messages.ts";
 import type { ScopeSettings } from "../sessions/store/scopes.ts";
 import { recordNotice } from "../store/events.ts";
@@ -28,7 +31,7 @@ export interface Proposal {
   /** The name that it would like. */
   name: string;
   /**
-   * `made-up`: nobody chose the name, so a folder that has it already is someone else's.
+   * `made-up`: nobody chose the name, so it gives way to a folder that has it already.
    * `tasks-folder`: it comes from `file`, which someone put in `tasks/active/`.
    */
   origin: "file" | "made-up" | "tasks-folder";
@@ -68,6 +71,20 @@ async function freeName(
   }
 }
 
+/** A folder that has the project's name already is someone else's, until they name it with `--dir`. */
+function dirFor(config: Config, { plan, options, name: wanted }: Proposal, name: string): string {
+  if (options.dir) return options.dir;
+  const earlier = defaultDir(config, wanted);
+  // A new folder would lack the files of the tasks that are done.
+  if (plan.tasks.some(({ status }) => status === "done") && fs.existsSync(earlier))
+    throw new UserError((t) => t.history.folderExists(earlier));
+  const stem = defaultDir(config, name);
+  for (let number = 1; ; number++) {
+    const dir = number === 1 ? stem : `${stem}-${number}`;
+    if (!fs.existsSync(dir)) return dir;
+  }
+}
+
 const unfinishedTasks = (plan: Plan) => plan.tasks.filter(({ status }) => status !== "done" && status !== "skipped");
 
 /** The plan with what code adds to it: a checkpoint between phases, and worktrees for parallel coders. */
@@ -89,13 +106,15 @@ export class Launcher {
     const plan = await completedPlan(config, proposal);
     const id = proposal.scopeId ?? randomUUID();
     const name = await this.freeName(proposal);
-    const dir = proposal.options.dir ?? defaultDir(config, name);
+    const dir = dirFor(config, proposal, name);
+    requireWorkDir(config, dir);
     const { isolation, warnings } = await isolationFor(config, plan, { name, dir });
     const settings = { ...proposal.options, dir, language: plan.language, isolation };
     for (const { channel } of targetsIn(plan.notify))
       if (!findAccount(config.accounts, channel)) warnings.push((t) => t.channel.targetIsOff(channel));
     warnings.unshift(...(proposal.warnings ?? []));
     warnings.push(...(await this.deps.preflight.team({ id, settings }, { ...plan, tasks: unfinishedTasks(plan) })));
+    if (!isolation) warnings.push(...(await largeFileWarnings(config, dir, proposal.options.allowLarge)));
     return { proposal, plan, id, name, settings, warnings };
   }
 
@@ -109,7 +128,7 @@ export class Launcher {
     const rival = proposal.origin === "tasks-folder" && (await projectNamed(tx.db, draft.name));
     if (rival) return rival;
     const name = await freeName(tx.db, config, proposal);
-    const dir = proposal.options.dir ?? defaultDir(config, name);
+    const dir = dirFor(config, proposal, name);
     prepareDir(config, dir);
     const { tasks, ...fields } = plan;
     const rows = importTaskStates(tasks, proposal.items ?? []);

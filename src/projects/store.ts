@@ -172,10 +172,16 @@ export async function readProgress(db: Db, id: string) {
   };
 }
 
-/** Does nothing if the project has changed since `version`. */
-export async function saveDeliverables(tx: Tx, id: string, version: number, deliverables: Deliverable[]) {
-  const change = { deliverables: encode(deliverables), working_since: null };
-  await tx.db.updateTable("projects").set(change).where("id", "=", id).where("version", "=", version).execute();
+/** With `asOfVersion` the list is final, and the report can be written, unless the project has changed since then. */
+export async function saveDeliverables(tx: Tx, id: string, deliverables: Deliverable[], asOfVersion?: number) {
+  const project = tx.db
+    .updateTable("projects")
+    .where("id", "=", id)
+    .set({ deliverables: encode(deliverables) });
+  await (asOfVersion === undefined
+    ? project
+    : project.set({ working_since: null }).where("version", "=", asOfVersion)
+  ).execute();
 }
 
 /** A request goes by this name until its plan gives it one, and can still be found by it afterwards. */

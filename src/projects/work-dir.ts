@@ -4,10 +4,10 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import { requireExpanded } from "../config/expand.ts";
+import { requireWorkDir } from "../history/work-dir.ts";
 import { UserError } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
 import type { ScopeSettings } from "../sessions/store/scopes.ts";
-import { guardedPaths, isWithin, realPath } from "../tools/access.ts";
 import { Repository } from "./git/repository.ts";
 import { fileNameOf } from "./names.ts";
 
@@ -15,12 +15,10 @@ export const projectsRoot = ({ home, paths, env }: Config) => home.expand(requir
 
 export const defaultDir = (config: Config, name: string) => path.join(projectsRoot(config), fileNameOf(name));
 
-/** Makes the directory, unless agents could not work in it. */
-export function prepareDir(config: Config, dir = projectsRoot(config)): void {
-  const { hidden, tasks } = guardedPaths(config);
-  const real = realPath(dir);
-  if (hidden.includes(real) || isWithin(tasks, real)) throw new UserError((t) => t.project.forbiddenDir(dir));
-  ensureWritable(dir);
+/** Makes the directory, unless agents may not work in it. Without one, the folder in which new ones are made. */
+export function prepareDir(config: Config, dir: string | undefined): void {
+  requireWorkDir(config, dir ?? defaultDir(config, "project"));
+  ensureWritable(dir ?? projectsRoot(config));
 }
 
 /** Refuses a directory that the work cannot go on in. To make one again that is gone would leave it without its files. */
@@ -29,4 +27,5 @@ export async function checkWorkDir(config: Config, { dir = "", isolation }: Scop
   if (isolation && (await (await Repository.around(config.commandEnv, newDir ?? dir)).isCheckedOut(isolation.branch)))
     throw new UserError((t) => t.worktree.checkedOut(isolation.branch));
   if (newDir) prepareDir(config, newDir);
+  else requireWorkDir(config, dir);
 }

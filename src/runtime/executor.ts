@@ -17,11 +17,13 @@ import { Paused } from "../shutdown.ts";
 import { recordNotice } from "../store/events.ts";
 import { isStoreFault } from "../store/faults.ts";
 import type { Change, Tx } from "../store/store.ts";
+import { DirectoryBusy } from "../tools/change-guard.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { blockerText, blockRun } from "./blocking.ts";
 import type { Amount } from "./budget.ts";
 import { checkTurnLimit, countTurn } from "./budget.ts";
 import { Deadline } from "./deadline.ts";
+import { waitForDirectory } from "./directory-wait.ts";
 import { TurnMeter } from "./meter.ts";
 import { recordProviderWait } from "./provider-wait.ts";
 import { timeoutOutcome } from "./recovery.ts";
@@ -46,7 +48,7 @@ interface StartOptions {
 }
 
 type TurnParts = StartOptions & { turn: ActiveTurn; journal: RunJournal; meter: TurnMeter };
-type Blocked = { status: "blocked"; blocker: Blocker };
+type HeldUp = { status: "blocked"; blocker: Blocker } | { status: "directory-busy"; project: string };
 
 export class Executor {
   readonly active = new Set<ActiveTurn>();
@@ -140,12 +142,14 @@ export class Executor {
     }
   }
 
-  private async commitTurn(tx: Tx, claimed: ClaimedRun, end: TurnEnd | Blocked, parts: TurnParts): Promise<void> {
+  private async commitTurn(tx: Tx, claimed: ClaimedRun, end: TurnEnd | HeldUp, parts: TurnParts): Promise<void> {
     const { turn, journal, meter, slotsAfter } = parts;
     const { config, lifecycle } = this.deps;
     const { run, scope } = claimed;
     turn.isCommitted = true;
     tx.onRollback(() => Object.assign(turn, { isCommitted: false }));
+    if (end.status === "directory-busy")
+      return waitForDirectory(tx, run, end.project).then(() => journal.writePending(tx));
     if (end.status === "blocked") {
       const isFirst = await blockRun(tx, run, end.blocker);
       await journal.writePending(tx);
@@ -163,10 +167,11 @@ export class Executor {
   }
 
   /** How a turn ends that has thrown. Only a fault of the store is passed on. */
-  private endAfter(error: unknown, { run, scope }: ClaimedRun): Outcome | Blocked {
+  private endAfter(error: unknown, { run, scope }: ClaimedRun): Outcome | HeldUp {
     const { language, secrets } = this.deps.config();
     const t = messagesIn(scope.language ?? language);
     if (error instanceof OverBudget) return { status: "blocked", blocker: { reason: error.reason } };
+    if (error instanceof DirectoryBusy) return { status: "directory-busy", project: error.project };
     if (error instanceof UserError) return { status: "error", error: error.text(t) };
     if (error instanceof StaleClaimError || error instanceof Paused || isStoreFault(error)) throw error;
     if (!(error instanceof ModelsUnavailable))

@@ -17,6 +17,7 @@ import {
 import { readScope } from "../sessions/store/scopes.ts";
 import type { Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
+import { retryDirectory } from "./directory-wait.ts";
 import { excusedMs } from "./provider-wait.ts";
 
 const MAX_CRASHES = 5;
@@ -77,6 +78,7 @@ export async function requeueStopped(tx: Tx, scopeId: string): Promise<void> {
 
 /** When a waiting run's time is up, if ever. */
 export function dueAtOf({ deadlineAt, wait }: Run): number | undefined {
+  if (wait?.for === "directory") return wait.until;
   const times = [deadlineAt ?? [], wait?.for === "reply" ? wait.until : []].flat();
   return times.length > 0 ? Math.min(...times) : undefined;
 }
@@ -89,7 +91,10 @@ export async function expireWaits(deps: RecoveryDeps, tx: Tx, scopeIds: Readonly
   const run = waiting.find((one) => !blocked.has(one.scopeId) && (dueAtOf(one) ?? Infinity) <= tx.now);
   if (!run) return runs;
   const byMs = excusedMs(run, runs, tx.now);
-  if (byMs > 0) await postponeRun(tx, run, byMs);
+  const inScope = waiting.filter(({ scopeId }) => scopeId === run.scopeId);
+  const [since] = inScope.flatMap(({ wait }) => (wait?.for === "directory" ? wait.since : [])).sort((a, b) => a - b);
+  if (since !== undefined) await retryDirectory(tx, inScope, since);
+  else if (byMs > 0) await postponeRun(tx, run, byMs);
   else if (run.wait?.for === "reply" && (run.deadlineAt === null || run.deadlineAt > tx.now))
     await deps.lifecycle.resolveSend(tx, run, run.wait.callId, { status: "timeout", error: prompt("send/timeout") });
   else await timeOut(deps, tx, run).catch(blame(run.scopeId));

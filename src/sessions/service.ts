@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { escapeTags } from "../agent/marking.ts";
 import type { Deps } from "../deps.ts";
+import { closeRounds } from "../history/rounds.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
 import { messagesIn, UserError } from "../i18n/messages.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
@@ -95,6 +96,7 @@ export class SessionService {
     // A cap is for one message and what it sets off, so the next gives the work that it stopped a new budget.
     if (await unblockRuns(tx, listener.scopeId)) await amendScope(tx, listener.scopeId, { budgetId: randomUUID() });
     await resetTurnCount(tx, listener.scopeId);
+    await closeRounds(tx, listener.scopeId);
     await lifecycle.post(tx, listener.key, { kind: "message", text: secrets.mask(escapeTags(text)) });
     return { sessionKey: listener.key, isOurs };
   }

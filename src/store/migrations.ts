@@ -5,6 +5,7 @@
 
 import { sql } from "kysely";
 import { UserError } from "../i18n/messages.ts";
+import { listUnrecordedFiles } from "./migrate-deliverables.ts";
 import { migrateJsonColumns } from "./migrate-json.ts";
 import type { Db, Store } from "./store.ts";
 
@@ -274,6 +275,20 @@ const migrations = ({ rowId, eventId, integer, amount }: ColumnTypes): (string |
    alter table projects drop column reported;
    create index projects_by_phase on projects (phase)`,
   migrateJsonColumns,
+
+  `create table rounds (
+     id text primary key,
+     scope_id text not null references scopes,
+     number ${integer} not null,
+     dir text not null,
+     state text not null,
+     commits text,
+     revert text,
+     touched_at ${amount} not null
+   );
+   create index rounds_by_scope on rounds (scope_id, number);
+   create index rounds_by_state on rounds (state)`,
+  listUnrecordedFiles,
 ];
 
 async function versionOf(db: Db): Promise<number> {

@@ -4,6 +4,7 @@ import type { Generated } from "kysely";
 import type { Entry } from "../agent/transcript.ts";
 import type { Received } from "../channels/inbound-store.ts";
 import type { Definition } from "../cron/jobs.ts";
+import type { RoundState } from "../history/rounds.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
 import type { Payload } from "../outbox/outbox.ts";
 import type { Deliverable } from "../projects/deliverables.ts";
@@ -135,7 +136,7 @@ export interface Tables {
     counters: Json<Counters>;
     fields: Json<ProjectFields>;
     deliverables: Json<Deliverable[]> | null;
-    /** When it last entered `running`. Files that changed since then are its doing. */
+    /** When it last entered `running`, until its deliverables have been listed for the report. */
     working_since: number | null;
     created_at: number;
     updated_at: number;
@@ -148,6 +149,19 @@ export interface Tables {
     version: number;
     definition: Json<PlannedTask>;
     state: Json<TaskState>;
+  };
+  rounds: {
+    id: string;
+    scope_id: string;
+    /** The rows of one round share it. */
+    number: number;
+    dir: string;
+    state: RoundState;
+    /** With worktrees: the round's commits on the project's branch, oldest first. */
+    commits: Json<string[]> | null;
+    /** Its last undo or redo: a step in the directory's history, or a commit. */
+    revert: string | null;
+    touched_at: number;
   };
   outbox: {
     position: Generated<number>;

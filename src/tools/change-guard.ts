@@ -18,3 +18,10 @@ export interface ChangeGuard {
   /** Whether someone else has changed the file since the run began or last saw it. */
   isStale(file: string): Promise<boolean>;
 }
+
+/** Another project is changing the directory. The turn ends, and is taken up again at the same step. */
+export class DirectoryBusy extends Error {
+  constructor(readonly project: string) {
+    super(`The project ${project} is changing this directory, so nothing was done. Try again.`);
+  }
+}

@@ -12,6 +12,12 @@ const filePath = z.string().min(1);
 /** A line, or a piece of a very long one, so that any part of any file can be reached by paging. */
 const LINE = /[^\n]{0,5000}\n|[^\n]{1,5000}/gu;
 
+/** Changes with every write. It is no digest, which would let a transcript's reader test guesses at a masked secret. */
+export function versionOf(file: string): string {
+  const { ino, size, mtimeNs } = fs.statSync(file, { bigint: true });
+  return `${ino}:${size}:${mtimeNs}`;
+}
+
 function contentOf(file: string, options?: { keepByteOrderMark: boolean }): string {
   // Reading a pipe or a device could block for ever.
   if (fs.existsSync(file) && !fs.statSync(file).isFile()) throw new Error(`${file} is not a regular file.`);
@@ -26,15 +32,17 @@ const read = defineTool({
   input: z.object({ path: filePath, offset: z.int().min(0).optional(), limit: z.int().min(1).optional() }),
   async run({ path, offset = 1, limit }, { access }) {
     const file = permitted(access, path, "read");
-    const lines = fs.statSync(file, { throwIfNoEntry: false })?.isDirectory()
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    const saw = stats?.isFile() ? { file, version: versionOf(file) } : undefined;
+    const lines = stats?.isDirectory()
       ? fs.readdirSync(file, { withFileTypes: true }).map((entry) => `${entry.name}${entry.isDirectory() ? "/" : ""}\n`)
       : (contentOf(file).match(LINE) ?? []);
-    if (lines.length === 0) return { text: "(empty)" };
+    if (lines.length === 0) return { text: "(empty)", saw };
     const start = Math.max(offset, 1) - 1;
     if (start >= lines.length) return failure(`${path} has only ${lines.length} lines.`);
     const end = Math.min(start + (limit ?? lines.length), lines.length);
     const more = end < lines.length ? `\n(Lines ${start + 1} to ${end} of ${lines.length}.)` : "";
-    return { text: lines.slice(start, end).join("") + more };
+    return { text: lines.slice(start, end).join("") + more, saw };
   },
 });
 
@@ -44,10 +52,15 @@ const write = defineTool({
   effect: "acts",
   description: "Create or replace a file, and any folders that it needs.",
   input: z.object({ path: filePath, content: z.string() }),
-  async run({ path, content }, { access }) {
+  warmUp: ({ guard }) => guard.prepare("file"),
+  async run({ path, content }, { access, guard }) {
     if (content.includes(MASK)) return failure(prompt("tool/mask-written", { mask: MASK }));
-    await writeFile(permitted(access, path, "write"), content);
-    return { text: `Wrote ${path} (${Buffer.byteLength(content)} bytes).` };
+    const file = permitted(access, path, "write");
+    return guard.changeFile(file, async () => {
+      if (await guard.isStale(file)) return failure(prompt("tool/changed-by-another", { path }));
+      await writeFile(file, content);
+      return { text: `Wrote ${path} (${Buffer.byteLength(content)} bytes).`, saw: { file, version: versionOf(file) } };
+    });
   },
 });
 
@@ -57,19 +70,23 @@ const edit = defineTool({
   effect: "acts",
   description: "Replace oldText, which must occur exactly once in the file, with newText.",
   input: z.object({ path: filePath, oldText: z.string().min(1), newText: z.string() }),
-  async run({ path, oldText, newText }, { access }) {
+  warmUp: ({ guard }) => guard.prepare("file"),
+  async run({ path, oldText, newText }, { access, guard }) {
     if ((oldText + newText).includes(MASK)) return failure(prompt("tool/mask-written", { mask: MASK }));
     const file = permitted(access, path, "write");
-    const content = contentOf(file, { keepByteOrderMark: true });
-    // Models write LF, whatever the file uses.
-    const usesCrlf = content.includes("\r\n") && !/(?<!\r)\n/.test(content);
-    const asInFile = (text: string) => (usesCrlf ? text.replace(/\r?\n/g, "\r\n") : text);
-    const pieces = content.split(asInFile(oldText));
-    if (pieces.length === 1) return failure(`oldText is not in ${path}. Read the file, and copy the text exactly.`);
-    if (pieces.length > 2)
-      return failure(`oldText is in ${path} ${pieces.length - 1} times. Include more of the lines around it.`);
-    await writeFile(file, pieces.join(asInFile(newText)));
-    return { text: `Edited ${path}.` };
+    return guard.changeFile(file, async () => {
+      const content = contentOf(file, { keepByteOrderMark: true });
+      // Models write LF, whatever the file uses.
+      const usesCrlf = content.includes("\r\n") && !/(?<!\r)\n/.test(content);
+      const asInFile = (text: string) => (usesCrlf ? text.replace(/\r?\n/g, "\r\n") : text);
+      const pieces = content.split(asInFile(oldText));
+      if (pieces.length === 1) return failure(`oldText is not in ${path}. Read the file, and copy the text exactly.`);
+      if (pieces.length > 2)
+        return failure(`oldText is in ${path} ${pieces.length - 1} times. Include more of the lines around it.`);
+      const wasStale = await guard.isStale(file);
+      await writeFile(file, pieces.join(asInFile(newText)));
+      return { text: `Edited ${path}.`, saw: { file, version: wasStale ? undefined : versionOf(file) } };
+    });
   },
 });
 

@@ -13,9 +13,17 @@ import type { Shell } from "./shell.ts";
 export type Outcome =
   { status: "success"; result: string } | { status: "error" | "timeout" | "killed" | "unknown"; error: string };
 
+/** With no `version`, the call changed the file without the model having seen the rest of it. */
+export interface FileVersion {
+  file: string;
+  version?: string | undefined;
+}
+
 export interface ToolResult {
   text: string;
   isError?: boolean;
+  /** The call has shown the model this version of a file, or has made it. */
+  saw?: FileVersion | undefined;
   /** Ends the run at once. */
   ends?: Outcome;
   /** Ends the turn, once the other calls of the same answer have been run. */

@@ -99,8 +99,10 @@ async function resumeAll(context: Context, flags: RunFlags): Promise<ExitCode> {
   return codes.includes(EXIT.needsPerson) ? EXIT.needsPerson : EXIT.done;
 }
 
-export function resume(context: Context, name: string | undefined, flags: FollowFlags): Promise<ExitCode> {
+export async function resume(context: Context, name: string | undefined, flags: FollowFlags): Promise<ExitCode> {
   context.sender.isNeeded = true;
+  const wasReverting = await context.engine.projectHistory.finishReverts((error) => warn(context, [error.text]));
+  if (wasReverting) context.terminal.log(context.t.history.finished);
   if (name !== undefined) return resumeOne(context, name, flags);
   if (flags.ui) throw new UserError((t) => t.cli.needsProject("--ui"));
   return resumeAll(context, flags);

@@ -27,7 +27,7 @@ export async function backup(front: Front, typed: string | undefined): Promise<v
 type PruneReport = Pruned & Partial<Shrinkage>;
 
 async function runPrune(config: Config, before: number, dryRun: boolean, signal: AbortSignal): Promise<PruneReport> {
-  if (!hasStore(config)) return { projects: [], sessions: 0, transcripts: 0 };
+  if (!hasStore(config)) return { projects: [], sessions: 0, transcripts: 0, rounds: 0 };
   const store = await openStore(config, { isPruning: true });
   const pruning = new Pruning(config, store, before, signal);
   const report = dryRun ? survey(store, before) : store.reclaimSpaceAfter(() => pruning.run());
@@ -42,12 +42,13 @@ export async function prune(front: Front, { olderThan = DEFAULT_AGE_MS, dryRun =
     terminal.log(t.store.prune.stopped);
   });
   if (!report) return EXIT.interrupted;
-  const { projects, sessions, transcripts, bytesBefore = 0, bytesAfter = 0, notShrunk } = report;
+  const { projects, sessions, transcripts, rounds, bytesBefore = 0, bytesAfter = 0, notShrunk } = report;
   const words = t.store.prune;
   const lines = [
     some(projects, t),
+    rounds > 0 && t.history.pruned(rounds, dryRun),
     projects.length + sessions + transcripts === 0
-      ? words.nothing(olderThan > 0 ? intervalText(olderThan) : "0s")
+      ? rounds === 0 && words.nothing(olderThan > 0 ? intervalText(olderThan) : "0s")
       : words[dryRun ? "wouldRemove" : "removed"]({ projects: projects.length, sessions, transcripts }),
     notShrunk
       ? words[notShrunk]

@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Environment } from "../../config/home.ts";
+import { Git } from "../../tools/git.ts";
 import { NOT_WORK } from "../deliverables.ts";
-import { Git } from "./git.ts";
 import type { WorktreeState } from "./worktree-state.ts";
 
 type Byproducts = WorktreeState["byproducts"];

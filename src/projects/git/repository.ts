@@ -3,8 +3,8 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Environment } from "../../config/home.ts";
 import { UserError } from "../../i18n/messages.ts";
+import { Git } from "../../tools/git.ts";
 import { fileNameOf } from "../names.ts";
-import { Git } from "./git.ts";
 
 export interface Isolation {
   branch: string;
@@ -111,15 +111,9 @@ export class Repository {
     await this.git.run("update-ref", "-m", "muster", HEADS + branch, to, from);
   }
 
-  /** The files that a project's commits made or changed, and that its branch still has. */
-  async filesOf(projectId: string, { branch }: Isolation): Promise<string[]> {
-    const { git } = this;
-    const tip = await this.commitOf(HEADS + branch);
-    if (!tip) return [];
-    const own = ["--fixed-strings", `--grep=${trailerOf(projectId)}`, "--no-show-signature", "--format="];
-    const log = await git.list("log", "-z", "--name-only", "--no-renames", "--relative", ...own, tip, "--");
-    const changed = new Set(log);
-    return (await git.list("ls-tree", "-z", "-r", "--name-only", tip)).filter((file) => changed.has(file));
+  /** The branch's commit in this clone, if it has the branch. */
+  headOf({ branch }: Isolation): Promise<string | undefined> {
+    return this.commitOf(HEADS + branch);
   }
 
   private async startOf({ from }: Isolation): Promise<string> {

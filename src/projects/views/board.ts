@@ -66,7 +66,9 @@ export function projectBoardOf(snapshot: Snapshot, attempts: Run[]) {
     ...projectSummaryOf(snapshot),
     branch: file.branch,
     report: file.finalMessage,
-    files: (file.deliverables ?? []).flatMap(({ path }) => path ?? []),
+    files: (file.deliverables ?? []).flatMap((item) =>
+      item.path && !("change" in item && item.change === "deleted") ? item.path : [],
+    ),
     criticalPath: criticalPathOf(tasks),
     attempts: attempts.map(attemptOf),
     tasks: tasks.map(({ id, type, agentId, description, run, dependsOn, status, error, usage, waitingOn }) => ({

@@ -4,7 +4,7 @@ import type { Config } from "../../config/config.ts";
 import { UserError } from "../../i18n/messages.ts";
 import type { ScopeSettings } from "../../sessions/store/scopes.ts";
 import { accessFor, guardedPaths, permitted } from "../../tools/access.ts";
-import { Git } from "../git/git.ts";
+import { Git } from "../../tools/git.ts";
 import { staysInside } from "../names.ts";
 
 const MAX_FILE_MB = 32;

@@ -1,5 +1,7 @@
 // A project as people and programs see it: the project file, written from the store.
+
 import type { Config } from "../../config/config.ts";
+import { roundsOf } from "../../history/rounds.ts";
 import { messagesIn } from "../../i18n/messages.ts";
 import { stringOf } from "../../input/data.ts";
 import type { ProviderWait } from "../../models/chain.ts";
@@ -24,9 +26,11 @@ type WaitForPerson = "approval" | "result" | "failure" | "resume" | "cap";
 
 /** The reason `provider` comes with the models that are down and the next retry, unless the project is blocked. */
 export interface WaitingOn extends Partial<ProviderWait> {
-  reason: WaitForPerson | "dependencies" | "slot" | "blocked" | "provider" | "planner";
+  reason: WaitForPerson | "dependencies" | "slot" | "blocked" | "provider" | "planner" | "directory";
   /** The dependencies that are not done. */
   tasks?: string[];
+  /** The project that is changing the directory. */
+  project?: string;
 }
 
 export type Check = "run" | "outputs" | "verify" | "outputSchema" | "review";
@@ -119,6 +123,7 @@ function waitingOn(node: Node, isBlocked: boolean, isHeld: boolean, run?: Run): 
     case "starting":
       return { reason: isBlocked ? "blocked" : isHeld ? "slot" : "resume" };
     case "in-progress":
+      if (isHeld && run?.wait?.for === "directory") return { reason: "directory", project: run.wait.project };
       return isHeld && run?.state !== "queued" ? undefined : { reason: isHeld ? "slot" : "resume" };
     default:
       return undefined;
@@ -178,7 +183,7 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
     const taskId = node.task.id;
     const run = lastRuns.get(taskId);
     const [blocker, provider] = [blockers.get(taskId), outages.get(taskId)];
-    if (isHeld && !blocker && (run?.state === "running" || run?.state === "waiting"))
+    if (isHeld && !blocker && run?.wait?.for !== "directory" && (run?.state === "running" || run?.state === "waiting"))
       activities.set(taskId, { step: 1, ...run.activity, provider });
     const lacksModel = provider !== undefined || isProviderBlocker(blocker);
     const atCap: WaitingOn | undefined = blocker && { reason: "cap" };
@@ -212,6 +217,7 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
       blockage,
       dropped: graph.counters.dropped ?? [],
       files: progress.deliverables,
+      lastRound: (await roundsOf(db, id)).findLast(({ revert }) => revert !== null)?.state,
       elapsedMs: Math.max(progress.updatedAt, ...open.map(({ touchedAt }) => touchedAt)) - progress.createdAt,
       couldSearch: teamMaySearch(config),
       wasScripted: tasks.some(({ model }) => model === SCRIPTED_MODEL),

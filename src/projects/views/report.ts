@@ -1,4 +1,6 @@
 // A project's final report. It is built from the store, so it costs no model call and claims only what happened.
+import type { RoundState } from "../../history/rounds.ts";
+import { fileLines } from "../../history/texts.ts";
 import { durationText, some, usageText } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
 import { type Blockage, withRemedy } from "../../runtime/blocking.ts";
@@ -15,6 +17,8 @@ interface Facts {
   blockage: Blockage | undefined;
   dropped: string[];
   files: Deliverable[];
+  /** The state of the last round that has ever been undone. */
+  lastRound: RoundState | undefined;
   elapsedMs: number;
   couldSearch: boolean;
   wasScripted: boolean;
@@ -56,15 +60,19 @@ function lastTasks(tasks: FileTask[]): FileTask[] {
   return done.filter(({ id }) => !consumed.has(id));
 }
 
-function filesText({ dir, branch }: Reported, files: Deliverable[], t: Messages): string {
-  if (files.length === 0) return t.report.noFiles;
-  const paths = files.map(({ path }) => `  ${path}`);
+function filesText({ project, dir, branch }: Reported, { files, lastRound }: Facts, t: Messages): string {
+  const muster = (verb: string) => commandLine("muster", verb, ...(project.startsWith("-") ? ["--"] : []), project);
+  const isUndone = lastRound === "undone" || lastRound === "redoing";
+  const undone =
+    lastRound === "undoing" ? t.history.cutOff(muster("undo")) : isUndone && t.history.wasUndone(muster("redo"));
+  if (files.length === 0) return undone || t.report.noFiles;
   const git = (...words: string[]) => commandLine("git", "-C", dir, ...words);
   const heading = branch ? t.worktree.files(branch) : t.report.files(dir);
   const nextStep = branch
     ? t.worktree.take(git("diff", `HEAD...${branch}`), git("merge", branch))
     : t.report.open(commandLine(OPENERS[process.platform] ?? "xdg-open", dir));
-  return [heading, some(paths, t), nextStep].join("\n");
+  const canUndo = files.some(({ change }) => change) && t.history.seeAndUndo(muster("diff"), muster("undo"));
+  return [heading, fileLines(files, t), nextStep, undone || canUndo].filter(Boolean).join("\n");
 }
 
 export function reportOf(file: Reported, facts: Facts, t: Messages) {
@@ -81,7 +89,7 @@ export function reportOf(file: Reported, facts: Facts, t: Messages) {
     some(skipped, t),
     facts.dropped.length > 0 && t.replan.dropped(some(facts.dropped, t, ", ")),
     evidence.length > 0 && [t.evidence.heading, ...evidence].join("\n"),
-    filesText(file, facts.files, t),
+    filesText(file, facts, t),
     [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...caveats].join("\n"),
     some(requestsOf(file, t), t, "\n\n"),
     facts.blockage && withRemedy(facts.blockage, commandLine("muster", "resume", project), t),

@@ -1,7 +1,7 @@
 // A run is the work that a session does on a task or a message, until it has an outcome. A session has one at a time.
 //
 //   queued  ── claim ──▶ running ── answer, failure ──▶ ended
-//   running ── yield, send ──▶ waiting ── message, reply ──▶ queued
+//   running ── yield, send, a busy directory ──▶ waiting ── message, reply, time ──▶ queued
 //   running ── pause, crash ──▶ queued          any ── kill, time-out ──▶ ended
 //   running ── a cap, no model ──▶ blocked ── resume ──▶ queued
 //
@@ -24,6 +24,8 @@ export type Wait =
   | { for: "inbox" }
   /** In the middle of a turn, for the result of a `sessions_send`. */
   | { for: "reply"; sendId: string; callId: string; from: string; until: number }
+  /** At its first change, while another project is changing the directory. It looks again at `until`. */
+  | { for: "directory"; project: string; since: number; until: number }
   /** A proxy run takes no turns. It stands for a project in another scope, and ends when that comes to rest. */
   | { for: "scope"; scopeId: string };
 
@@ -247,9 +249,10 @@ export const markEnded = (tx: Tx, run: Run, outcome: Outcome): Promise<void> =>
   updateRun(tx, run, { state: "ended", wait: null, outcome: encode(outcome), activity: null, touched_at: tx.now });
 
 export async function requeueRun(tx: Tx, run: Run): Promise<void> {
+  const isMidTurn = run.wait?.for === "reply" || run.wait?.for === "directory";
   const sleptMs = run.state === "waiting" ? sleptSince(run.touchedAt) : 0;
   if (sleptMs > 0) await postponeRun(tx, run, sleptMs);
-  await updateRun(tx, run, { state: "queued", touched_at: tx.now, ...(run.wait?.for === "reply" && { wait: null }) });
+  await updateRun(tx, run, { state: "queued", touched_at: tx.now, ...(isMidTurn && { wait: null }) });
   tx.wake();
 }
 

@@ -1,4 +1,5 @@
 // The store of one machine: a file in the home.
+import fs from "node:fs";
 import path from "node:path";
 import type { DatabaseSyncInstance } from "@photostructure/sqlite";
 import { Kysely, sql } from "kysely";
@@ -8,7 +9,7 @@ import { faultOf, fullDisk, isOnFullDisk, type StoreFault } from "../faults.ts";
 import { migrate } from "../migrations.ts";
 import type { Tables } from "../schema.ts";
 import type { Transaction } from "../store.ts";
-import { type Db, Store, WORKTREES_LOCK } from "../store.ts";
+import { type Db, Store } from "../store.ts";
 import { openSqlite, sqliteDialect } from "./driver.ts";
 import { openToRead, refusalFor } from "./integrity-check.ts";
 import { LockFiles, waitForFileLock } from "./lock-files.ts";
@@ -16,6 +17,7 @@ import type { Shrinkage } from "./shrink.ts";
 import { bytesOf, shrink } from "./shrink.ts";
 
 const POLL_MS = 50;
+const SCOPE_ID = /^[\da-f-]{36}$/;
 const TYPES = {
   rowId: "integer primary key",
   eventId: "integer primary key autoincrement",
@@ -81,12 +83,15 @@ export class SqliteStore extends Store {
     });
   }
 
-  /** Only a scope's owner works in it, so no other key is contended between processes. */
+  /** The lock files stay, since to remove one could let two processes lock two files of one name. */
   override async lock(key: string, signal: AbortSignal): Promise<() => void> {
     const unlock = await super.lock(key, signal);
-    if (key !== WORKTREES_LOCK) return unlock;
+    // Only a scope's owner works in it, so no other process contends for a scope's id.
+    if (SCOPE_ID.test(key)) return unlock;
     try {
-      const file = await waitForFileLock(`${this.location}.${key}`, signal);
+      const folder = `${this.location}.locks`;
+      fs.mkdirSync(folder, { recursive: true });
+      const file = await waitForFileLock(path.join(folder, key), signal);
       return () => {
         file.close();
         unlock();

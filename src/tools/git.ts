@@ -4,12 +4,15 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import os from "node:os";
 import { buffer, text } from "node:stream/consumers";
-import type { Environment } from "../../config/home.ts";
-import { causeOf, UserError } from "../../i18n/messages.ts";
-import { exitOf, startCommand } from "../../tools/command.ts";
+import { pipeline } from "node:stream/promises";
+import type { Environment } from "../config/home.ts";
+import { causeOf, codeOf, UserError } from "../i18n/messages.ts";
+import { exitOf, startCommand } from "./command.ts";
 
 const DISABLED = ["core.fsmonitor", "core.safecrlf", "rerere.enabled", "submodule.recurse", "maintenance.auto"];
-const SETTINGS = [`core.hooksPath=${os.devNull}`, ...DISABLED.map((key) => `${key}=false`), "gc.auto=0"];
+/** What the store is about to record has to be on the disk first. */
+const DURABLE = "core.fsync=objects,pack-metadata,reference";
+const SETTINGS = [`core.hooksPath=${os.devNull}`, ...DISABLED.map((key) => `${key}=false`), "gc.auto=0", DURABLE];
 
 /** When started from a git hook, Muster inherits the user's index and repository through these variables. */
 const INHERITED = /^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$|EXEC_PATH$)/;
@@ -30,9 +33,10 @@ export class Git {
     env: Environment,
     private readonly cwd: string,
     location: string[] = [],
+    ownEnv: Environment = {},
   ) {
     const kept = Object.entries(env).filter(([name]) => !INHERITED.test(name));
-    this.env = { ...Object.fromEntries(kept), ...IDENTITY, GIT_TERMINAL_PROMPT: "0" };
+    this.env = { ...Object.fromEntries(kept), ...IDENTITY, GIT_TERMINAL_PROMPT: "0", ...ownEnv };
     this.flags = ["--no-optional-locks", ...SETTINGS.flatMap((setting) => ["-c", setting]), ...location];
   }
 
@@ -55,6 +59,27 @@ export class Git {
   /** For a command that was given `-z`. */
   async list(...args: string[]): Promise<string[]> {
     return (await this.run(...args)).split("\0").filter(Boolean);
+  }
+
+  /** For plumbing whose input or output may be too large to hold. Yields the output, and then throws if git has failed. */
+  async *stream(
+    args: string[],
+    input: Iterable<string | Buffer> | AsyncIterable<string | Buffer> = [],
+  ): AsyncGenerator<Buffer> {
+    const { cwd, env } = this;
+    const child = spawn("git", [...this.flags, ...args], {
+      cwd,
+      env,
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    });
+    const ending = Promise.allSettled([once(child, "close"), text(child.stderr), pipeline(input, child.stdin)]);
+    yield* child.stdout;
+    const [closed, stderr, fed] = await ending;
+    if (closed.status === "rejected") throw failure(args, causeOf(closed.reason));
+    if (closed.value[0] === 0) return;
+    const isInputsFault = fed.status === "rejected" && !/EPIPE|PREMATURE_CLOSE/.test(String(codeOf(fed.reason)));
+    throw isInputsFault ? fed.reason : failure(args, stderr.status === "fulfilled" ? stderr.value : "");
   }
 
   /** For commands that write a worktree or its index. The process dies with Muster, so it cannot race a successor. */

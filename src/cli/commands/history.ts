@@ -1,0 +1,45 @@
+// `muster diff`, `undo` and `redo`.
+import type { Verb } from "../../history/revert.ts";
+import { revertedText, statText } from "../../history/texts.ts";
+import { commandLine } from "../../projects/views/report.ts";
+import { type Context, output } from "../context.ts";
+import { paint, type Style, sanitize } from "../terminal.ts";
+
+const STYLES: [RegExp, Style][] = [
+  [/^(diff --git|--- ("?a\/|\/dev)|\+\+\+ ("?b\/|\/dev))/, "bold"],
+  [/^@@/, "cyan"],
+  [/^\+/, "green"],
+  [/^-/, "red"],
+];
+
+function coloured(line: string): string {
+  const [, style] = STYLES.find(([pattern]) => pattern.test(line)) ?? [];
+  return style ? paint(process.stdout, style, line) : line;
+}
+
+export async function diff(context: Context, name: string, { stat = false }): Promise<void> {
+  const { engine, terminal, json, t } = context;
+  const project = await engine.projectViews.findPlanned(name);
+  const diffs = await engine.projectHistory.diff(project.id);
+  if (json)
+    return terminal.printJson({
+      project: project.name,
+      files: stat ? diffs.map(({ patch: _, ...file }) => file) : diffs,
+    });
+  if (diffs.length === 0) return terminal.log(t.history.noChanges);
+  if (stat) return terminal.print(statText(diffs, t));
+  for (const { path, change, patch } of diffs) {
+    if (!patch) terminal.log(path + t.history.kinds[change], "yellow");
+    // Into a file or a pipe it goes byte for byte, so that it can be applied.
+    else if (!process.stdout.isTTY) process.stdout.write(patch);
+    else terminal.printStyled(sanitize(patch).replace(/\n$/, "").split("\n").map(coloured).join("\n"));
+  }
+}
+
+export async function revert(context: Context, name: string, verb: Verb, { skipClashes = false }): Promise<void> {
+  const { engine, t } = context;
+  const project = await engine.projectViews.findPlanned(name);
+  const reverted = await engine.projectHistory.revert(project.id, verb, { skipClashes });
+  const reverse = commandLine("muster", verb === "undo" ? "redo" : "undo", project.name);
+  output(context, { project: project.name, ...reverted }, revertedText(reverted, verb, reverse, t));
+}

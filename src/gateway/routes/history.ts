@@ -1,0 +1,44 @@
+// The routes for what a project has changed in the user's files.
+import * as z from "zod";
+import type { Engine } from "../../engine.ts";
+import { flag } from "../../input/fields.ts";
+import { type Route, route } from "../route.ts";
+
+const changedFile = z.object({ path: z.string(), change: z.enum(["made", "changed", "deleted"]) });
+const lines = z.number().nullable().describe("Null for a file that is not text");
+const fileDiff = changedFile.extend({ added: lines, removed: lines, patch: z.string().optional() });
+
+const reverted = z.object({
+  project: z.string(),
+  files: z.array(changedFile).describe("What has happened to the files just now"),
+  skipped: z.array(z.string()).describe("They clashed, and were left as they are"),
+  lost: z.array(z.string()).describe("The history has no copy of them"),
+});
+
+export function historyRoutes({ projectViews: views, projectHistory: history }: Engine): Route[] {
+  const revert = (verb: "undo" | "redo", summary: string) =>
+    route("post", `/v1/projects/{name}/${verb}`, summary)
+      .accepts(z.object({ skipClashes: z.boolean().optional().describe("Without it, a clash is refused with 409") }))
+      .returns(reverted)
+      .handle(async ({ param, input, commit }) => {
+        const { id, name: project } = await views.findPlanned(param("name"));
+        const result = await history.revert(id, verb, {
+          ...input,
+          commit: (change) => commit(async (tx) => ({ project, ...(await change(tx)) })),
+        });
+        return { project, ...result };
+      });
+
+  return [
+    route("get", "/v1/projects/{name}/diff", "What a project has changed so far, with a unified diff for each file")
+      .accepts(z.object({ stat: flag.default(false).describe("Leaves out the patches") }))
+      .returns(z.object({ project: z.string(), files: z.array(fileDiff) }))
+      .handle(async ({ param, input }) => {
+        const { id, name } = await views.findPlanned(param("name"));
+        const diffs = await history.diff(id);
+        return { project: name, files: input.stat ? diffs.map(({ patch: _, ...file }) => file) : diffs };
+      }),
+    revert("undo", "Take back the last round of work"),
+    revert("redo", "Bring back what an undo took back"),
+  ];
+}

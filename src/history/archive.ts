@@ -1,0 +1,148 @@
+// The bare git repository that holds one directory's history. Git is only the object store: bytes go in through
+// `fast-import`, so no filter, ignore rule or nested repository can change or hide them.
+//
+// It has one branch, so each update is atomic. The tree of its tip holds:
+//
+//   current/XX/ENTRY                         the directory as it was last seen
+//   rounds/ID/STEP/{before,after}/XX/ENTRY   what a round changed, in order
+//   reverts/ID/STEP/{before,after}/XX/ENTRY  what an undo or a redo of it changed
+//
+// ENTRY is `MODE,STAMP,SIGNATURE,PATH`, since git itself keeps neither modes, empty folders nor a path with `.git` in
+// it. XX spreads the entries over 256 trees, so that a step rewrites little, however many files one folder has.
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { buffer, text } from "node:stream/consumers";
+import { crc32 } from "node:zlib";
+import type { Environment } from "../config/home.ts";
+import { Git } from "../tools/git.ts";
+import { EMPTY_BLOB, type FileChange, type FileState, type RawPath } from "./file-state.ts";
+
+/** `signature` changes with every write. It is empty while the file is so new that the next write might not change it. */
+export type Entry = FileState & { signature?: string };
+
+export type ImportStream = AsyncGenerator<string | Buffer>;
+
+const BRANCH = "refs/heads/main";
+const NO_BLOB = "!";
+/** The user's own git settings must not change the format. */
+const ISOLATED = {
+  ...{ GIT_CONFIG_GLOBAL: os.devNull, GIT_CONFIG_NOSYSTEM: "1" },
+  ...{ GIT_DEFAULT_HASH: "sha1", GIT_DEFAULT_REF_FORMAT: "files" },
+};
+
+function nameOf(file: RawPath, { mode, blob, stamp = "", signature = "" }: Entry): string {
+  const shard = (crc32(file) & 0xff).toString(16);
+  return `${shard}/${mode.toString(8)},${stamp},${blob ? signature : NO_BLOB},${encodeURIComponent(file)}`;
+}
+
+export const blobHeader = (size: number): string => `blob\ndata ${size}\n`;
+export const put = (folder: string, file: RawPath, entry: Entry): string =>
+  `M 100644 ${entry.blob ?? EMPTY_BLOB} ${folder}/${nameOf(file, entry)}\n`;
+export const drop = (folder: string, file: RawPath, entry: Entry): string => `D ${folder}/${nameOf(file, entry)}\n`;
+export const putChange = (step: string, { path, before, after }: FileChange): string =>
+  (before ? put(`${step}/before`, path, before) : "") + (after ? put(`${step}/after`, path, after) : "");
+
+export class Archive {
+  readonly git: Git;
+  /** As of the last `refresh` or `commit`. `step` counts the commits. */
+  tip: { commit: string; step: number } | undefined;
+
+  constructor(
+    readonly folder: string,
+    private readonly env: Environment,
+  ) {
+    this.git = new Git(env, path.dirname(folder), [`--git-dir=${folder}`, "-c", "core.compression=1"], ISOLATED);
+  }
+
+  get nextStep(): number {
+    return (this.tip?.step ?? 0) + 1;
+  }
+
+  /** Finds the tip, which another process may have moved. */
+  async refresh(): Promise<void> {
+    const listed = this.exists() && (await this.git.run("for-each-ref", "--format=%(objectname) %(subject)", BRANCH));
+    const [commit, step] = (listed || "").split(" ");
+    this.tip = commit ? { commit, step: Number(step) } : undefined;
+  }
+
+  /** The entries under a folder of the tree, each with the names of the folders in between. */
+  async *entriesIn(folder: string): AsyncGenerator<{ folders: string[]; file: RawPath; entry: Entry }> {
+    if (!this.tip) return;
+    const listing = await buffer(this.git.stream(["ls-tree", "-r", "-z", this.tip.commit, "--", folder]));
+    for (const [, blob, name = ""] of listing.toString("latin1").matchAll(/(\w{40})\t([^\0]*)/g)) {
+      const folders = name.slice(folder.length + 1).split("/");
+      const [mode = "", stamp = "", signature = "", file = ""] = folders.pop()?.split(",") ?? [];
+      const entry = {
+        mode: Number.parseInt(mode, 8),
+        blob: signature === NO_BLOB ? undefined : blob,
+        stamp,
+        signature,
+      };
+      yield { folders, file: decodeURIComponent(file), entry };
+    }
+  }
+
+  /** The steps under `rounds/ID` or `reverts/ID`, by their numbers and in order. */
+  async stepsIn(folder: string): Promise<Map<number, FileChange[]>> {
+    const steps = new Map<number, Map<RawPath, FileChange>>();
+    for await (const { folders, file, entry } of this.entriesIn(folder)) {
+      const [number, side] = [Number(folders[0]), folders[1] === "before" ? "before" : "after"];
+      const step = steps.get(number) ?? new Map<RawPath, FileChange>();
+      step.set(file, { path: file, before: undefined, after: undefined, ...step.get(file), [side]: entry });
+      steps.set(number, step);
+    }
+    return new Map([...steps].sort(([a], [b]) => a - b).map(([number, step]) => [number, [...step.values()]]));
+  }
+
+  /** `edits` is called once all the blobs have been sent, since their ids are known only then. */
+  async commit(blobs: ImportStream | Iterable<string | Buffer>, edits: () => Iterable<string>): Promise<void> {
+    const { tip, nextStep: step } = this;
+    await this.create();
+    // Only the holder of the history's lock writes, so this was left by a crash.
+    fs.rmSync(path.join(this.folder, `${BRANCH}.lock`), { force: true });
+    async function* script(): ImportStream {
+      yield blobHeader(0);
+      yield* blobs;
+      const committer = `committer Muster <muster@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
+      const header = [`commit ${BRANCH}`, "mark :1", committer, `data ${String(step).length}`, step];
+      yield `${header.join("\n")}\n${tip ? `from ${tip.commit}\n` : ""}`;
+      yield [...edits()].join("");
+      yield "\nget-mark :1\ndone\n";
+    }
+    const commit = await text(this.git.stream(["fast-import", "--quiet", "--done", "--depth=0"], script()));
+    this.tip = { commit: commit.trim(), step };
+  }
+
+  /** Drops every round but these, and all earlier commits, and returns their space to the disk. */
+  async keepOnly(roundIds: ReadonlySet<string>): Promise<void> {
+    const [draft, trash] = [`${this.folder}.new`, `${this.folder}.old`];
+    fs.rmSync(trash, { recursive: true, force: true });
+    // Out of its place first, so that a crash leaves no half-removed repository.
+    if (roundIds.size === 0 && this.exists()) fs.renameSync(this.folder, trash);
+    for (const folder of [draft, trash]) fs.rmSync(folder, { recursive: true, force: true });
+    await this.refresh();
+    if (!this.tip) return;
+    const listed = await this.git.list("ls-tree", "-z", "--name-only", this.tip.commit, "rounds/", "reverts/");
+    const dropped = listed.filter((folder) => !roundIds.has(path.posix.basename(folder)));
+    await this.commit([], () => dropped.map((folder) => `D ${folder}\n`));
+    const root = await this.git.run("commit-tree", "-m", String(this.tip.step), `${BRANCH}^{tree}`);
+    await this.git.run("update-ref", BRANCH, root);
+    await this.git.run("repack", "-a", "-d", "-q", "-n", "--window=0", "--no-write-bitmap-index");
+    await this.git.run("prune", "--expire=now");
+  }
+
+  private exists(): boolean {
+    return fs.existsSync(this.folder);
+  }
+
+  /** Beside its place first, so that a crash leaves no half-made repository. */
+  async create(): Promise<void> {
+    if (this.exists()) return;
+    const draft = `${this.folder}.new`;
+    fs.rmSync(draft, { recursive: true, force: true });
+    fs.mkdirSync(draft, { recursive: true, mode: 0o700 });
+    await new Git(this.env, draft, [], ISOLATED).run("init", "--quiet", "--bare", "--template=");
+    fs.renameSync(draft, this.folder);
+  }
+}

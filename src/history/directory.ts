@@ -1,0 +1,178 @@
+// The history of one directory, which all projects, conversations and processes that work there share.
+import { createHash } from "node:crypto";
+import path from "node:path";
+import type { Config } from "../config/config.ts";
+import type { Home } from "../config/home.ts";
+import { causeOf, UserError } from "../i18n/messages.ts";
+import { isStoreFault } from "../store/faults.ts";
+import type { Store } from "../store/store.ts";
+import { guardedPaths, isWithin, realPath } from "../tools/access.ts";
+import { Actions, type OpenAction } from "./actions.ts";
+import { Archive, blobHeader, putChange } from "./archive.ts";
+import { readTexts } from "./blobs.ts";
+import { type FileChange, type RawPath, toRaw, typeOf } from "./file-state.ts";
+import { type Extent, Recorder, type Survey } from "./recorder.ts";
+import { type Present, type ReadTexts, replay } from "./replay.ts";
+import { Restorer } from "./restore.ts";
+import type { RoundTarget } from "./round-target.ts";
+import type { Round } from "./rounds.ts";
+
+export const archiveFolderOf = (home: Home, dir: string): string =>
+  path.join(home.history, createHash("sha256").update(dir).digest("hex").slice(0, 16));
+
+export const lockKeyOf = (archiveFolder: string): string => `history-${path.basename(archiveFolder)}`;
+
+/** Muster's own files, where they lie inside the directory. */
+export function hiddenIn(config: Config, dir: string): RawPath[] {
+  const { hidden, tasks } = guardedPaths(config);
+  const inside = [...hidden, tasks, realPath(path.dirname(config.home.history))].filter((file) => isWithin(dir, file));
+  return inside.map((file) => toRaw(path.relative(dir, file))).filter(Boolean);
+}
+
+const extentOf = ({ only, skipped }: OpenAction): Extent =>
+  only ? { only } : { entersGitDir: (gitDir) => !skipped.includes(gitDir) };
+
+export class DirectoryHistory implements RoundTarget {
+  /** Whether this process has recorded all of the directory, so that the next time will be quick. */
+  isWarm = false;
+  /** The last round that was told of the large files. */
+  warnedRoundId: string | undefined;
+  private readonly archive: Archive;
+  private readonly actions: Actions;
+  private readonly recorder: Recorder;
+  private readonly restorer: Restorer;
+  private readonly cachedSteps = new Map<string, { commit: string | undefined; steps: FileChange[][] }>();
+  /** These two belong to the holder of the lock. */
+  private underWay: OpenAction[] = [];
+  private signal: AbortSignal | undefined;
+
+  /** `dir` is a real path. */
+  constructor(
+    config: Config,
+    private readonly store: Store,
+    readonly dir: string,
+  ) {
+    const env = config.commandEnv;
+    this.archive = new Archive(archiveFolderOf(config.home, dir), env);
+    this.actions = new Actions(path.join(this.archive.folder, "actions"), store.owners);
+    this.recorder = new Recorder(dir, this.archive, { env, hidden: hiddenIn(config, dir) });
+    this.restorer = new Restorer(dir, this.archive.git);
+  }
+
+  /** First records the actions that a crash has cut off. */
+  async locked<Result>(
+    work: () => Promise<Result>,
+    signal: AbortSignal = new AbortController().signal,
+  ): Promise<Result> {
+    const unlock = await this.store.lock(lockKeyOf(this.archive.folder), signal);
+    try {
+      this.signal = signal;
+      await this.archive.refresh();
+      this.underWay = await this.actions.list();
+      for (const action of this.underWay) if (action.endedAt !== undefined) await this.end(action);
+      return await work();
+    } finally {
+      unlock();
+    }
+  }
+
+  async record(extent: Extent, actions = this.underWay): Promise<Survey> {
+    try {
+      const survey = await this.recorder.record(extent, actions, this.signal);
+      this.isWarm ||= !("only" in extent);
+      return survey;
+    } catch (error) {
+      throw this.explain(error);
+    }
+  }
+
+  /** Records what is there now. From here until `end`, the changes within the extent are the round's. */
+  async begin(round: Round, extent: Extent): Promise<Survey & { action: OpenAction }> {
+    const survey = await this.record(extent);
+    await this.archive.create().catch((error) => Promise.reject(this.explain(error)));
+    const only = "only" in extent ? extent.only : undefined;
+    const action = await this.actions.open({ roundId: round.id, only, skipped: [...survey.scan.skipped] });
+    this.underWay = [...this.underWay, action];
+    return { ...survey, action };
+  }
+
+  async end(action: OpenAction): Promise<void> {
+    const others = this.underWay.filter(({ file }) => file !== action.file);
+    // Without its marker, the archive has been removed, and all that is there would count as made by it.
+    if (others.length < this.underWay.length) await this.record(extentOf(action), [action, ...others]);
+    this.actions.remove(action);
+    this.underWay = others;
+  }
+
+  /** Takes the lock and ends the action. It never rejects: what it cannot record now, the next holder of the lock does. */
+  async endLater(action: OpenAction, signal: AbortSignal): Promise<void> {
+    await this.locked(() => this.end(action), signal).catch(() => this.abandon(action));
+  }
+
+  abandon(action: OpenAction): Promise<void> {
+    return this.actions.abandon(action).catch(() => {});
+  }
+
+  /** It includes what an action that is still going on has changed so far. */
+  async stepsOf({ id }: Round): Promise<FileChange[][]> {
+    const running = this.underWay.find(({ roundId }) => roundId === id);
+    if (running) await this.record(extentOf(running));
+    return this.recordedStepsOf(id);
+  }
+
+  async recordedStepsOf(roundId: string): Promise<FileChange[][]> {
+    const [commit, cached] = [this.archive.tip?.commit, this.cachedSteps.get(roundId)];
+    if (cached && cached.commit === commit) return cached.steps;
+    const steps = [...(await this.archive.stepsIn(`rounds/${roundId}`)).values()];
+    this.cachedSteps.clear();
+    this.cachedSteps.set(roundId, { commit, steps });
+    return steps;
+  }
+
+  /** For use while a record is being made. */
+  isRecorded(file: RawPath): boolean {
+    return this.recorder.entries.has(file);
+  }
+
+  readonly read: ReadTexts = (states) => readTexts(this.archive.git, states);
+
+  async present(files: RawPath[]): Promise<Present> {
+    const { scan } = await this.record({ only: files });
+    const stateOf = (file: RawPath) => (scan.found.has(file) ? this.recorder.entries.get(file) : undefined);
+    return { stateOf, filesIn: (folder) => this.restorer.filesIn(folder), read: this.read };
+  }
+
+  async saveRevert({ id }: Round, changes: FileChange[]): Promise<string> {
+    const step = this.archive.nextStep;
+    const blobs = changes.flatMap(({ after }) =>
+      after?.content ? [blobHeader(after.content.length), after.content] : [],
+    );
+    await this.recorder.commit(blobs, () => changes.map((change) => putChange(`reverts/${id}/${step}`, change)));
+    return String(step);
+  }
+
+  async revertOf({ id, revert }: Round): Promise<FileChange[]> {
+    return (await this.archive.stepsIn(`reverts/${id}`)).get(Number(revert)) ?? [];
+  }
+
+  async applyRevert(round: Round): Promise<string> {
+    const saved = await this.revertOf(round);
+    const files = saved.map(({ path }) => path);
+    this.restorer.removeTempFiles(files);
+    const present = await this.present(files);
+    // A folder and a file cannot replace each other in one step, so a crash may have left neither.
+    const isHalfReplaced = ({ path, before, after }: FileChange) =>
+      !present.stateOf(path) && typeOf(before) !== typeOf(after);
+    const wanted = saved.map((change) => (isHalfReplaced(change) ? { ...change, before: undefined } : change));
+    await this.restorer.apply((await replay(wanted, present)).changes);
+    // Or another conversation's command would get the credit.
+    if (this.underWay.length > 0) await this.record({ only: files }, []);
+    return round.revert ?? "";
+  }
+
+  private explain(error: unknown): unknown {
+    if (this.signal?.aborted || isStoreFault(error)) return error;
+    const lacksGit = causeOf(error).includes("spawn git ENOENT");
+    return new UserError((t) => (lacksGit ? t.history.needsGit : t.history.notRecorded(this.dir, causeOf(error))));
+  }
+}

@@ -1,0 +1,174 @@
+// One turn's side of the history: it claims the directory, and records around each change that the turn's tools make.
+import fs from "node:fs";
+import path from "node:path";
+import type { Deps } from "../deps.ts";
+import { messagesIn, UserError } from "../i18n/messages.ts";
+import type { TurnInput } from "../sessions/turn.ts";
+import { recordNotice } from "../store/events.ts";
+import type { Tx } from "../store/store.ts";
+import type { Access } from "../tools/access.ts";
+import { type Action, type ChangeGuard, DirectoryBusy } from "../tools/change-guard.ts";
+import { stampOf } from "./actions.ts";
+import type { DirectoryHistory } from "./directory.ts";
+import { ancestorsOf, fromRaw, type RawPath, toRaw } from "./file-state.ts";
+import { largeFilesText, MAX_PREVIEWED } from "./large-files.ts";
+import type { Extent } from "./recorder.ts";
+import { holdersOf, insertRound, isUndone, openRoundsOf, type Round, roundsOf, updateRound } from "./rounds.ts";
+import { coveringPaths, LIMITS, MAX_FILE_BYTES } from "./size-limit.ts";
+import { isStale } from "./stale.ts";
+import { trackedFiles } from "./tracked.ts";
+
+/** One lock for all files, since directories that have a history each may overlap, and an edit is over in a moment. */
+const EDITS_LOCK = "edits";
+
+/** For a worktree, whose history is its project's branch. */
+export class WorktreeGuard implements ChangeGuard {
+  constructor(
+    protected readonly deps: Deps<"config" | "store">,
+    protected readonly turn: TurnInput,
+  ) {}
+
+  async prepare(_kind: "file" | "action"): Promise<void> {}
+
+  async changeFile<Result>(_file: string, change: () => Promise<Result>): Promise<Result> {
+    const unlock = await this.deps.store.lock(EDITS_LOCK, this.turn.signal);
+    return change().finally(unlock);
+  }
+
+  async beginAction(_how: { isSandboxed: boolean }): Promise<Action> {
+    return { readOnly: [], end: async () => {} };
+  }
+
+  isStale(file: string): Promise<boolean> {
+    return isStale(this.deps.store.db, this.turn, file);
+  }
+}
+
+interface Place {
+  access: Access;
+  /** Opened on first use, so that a turn which changes nothing pays nothing. */
+  history(): DirectoryHistory;
+  /** Finishes an undo that a crash has cut off. */
+  beforeNewRound(): Promise<unknown>;
+}
+
+export class DirectoryGuard extends WorktreeGuard {
+  private madeEarlier: Set<RawPath> | undefined;
+
+  constructor(
+    deps: Deps<"config" | "store">,
+    turn: TurnInput,
+    private readonly place: Place,
+  ) {
+    super(deps, turn);
+  }
+
+  override async prepare(kind: "file" | "action"): Promise<void> {
+    const round = await this.claim();
+    const history = this.place.history();
+    // The first copy may take long. In an action, a crash during it would leave the outcome of a command unknown.
+    if (kind === "action" && !history.isWarm) await this.locked(() => history.record(this.extentFor(round, true)));
+  }
+
+  override async changeFile<Result>(file: string, change: () => Promise<Result>): Promise<Result> {
+    const [round, history] = [await this.claim(), this.place.history()];
+    const relative = toRaw(path.relative(history.dir, file));
+    return this.locked(async () => {
+      await this.refuseLarge(round, file, relative);
+      const { action } = await history.begin(round, { only: [relative, ...ancestorsOf(relative)] });
+      return super.changeFile(file, change).finally(() => history.end(action).catch(() => history.abandon(action)));
+    });
+  }
+
+  override async beginAction({ isSandboxed }: { isSandboxed: boolean }): Promise<Action> {
+    const { scope, session, signal, notice } = this.turn;
+    const [round, history] = [await this.claim(), this.place.history()];
+    const { action, scan, large } = await this.locked(async () => {
+      const begun = await history.begin(round, this.extentFor(round, isSandboxed));
+      const listing = begun.oversize.length > 0 ? this.madeByScope(round) : undefined;
+      const made = await listing?.catch((error) => history.abandon(begun.action).then(() => Promise.reject(error)));
+      return { ...begun, large: begun.oversize.filter((file) => !made?.has(file)) };
+    });
+    const end = () => history.endLater(action, signal);
+    const wasPreviewed = session.settings.isClosed && scan.found.size <= MAX_PREVIEWED && round.number === 1;
+    if (large.length > 0 && !wasPreviewed && history.warnedRoundId !== round.id) {
+      history.warnedRoundId = round.id;
+      await notice(largeFilesText(large, scope.allowLarge ?? false)(this.t)).catch(() => {});
+    }
+    const gitDirs = scan.gitDirs.filter((gitDir) => scan.skipped.has(gitDir));
+    const readOnly = [...gitDirs, ...(scope.allowLarge ? [] : coveringPaths(large))].map(nameable);
+    return { readOnly: readOnly.map((file) => path.join(history.dir, fromRaw(file))), endStamp: stampOf(action), end };
+  }
+
+  private get t() {
+    return messagesIn(this.turn.scope.language ?? this.deps.config().language);
+  }
+
+  /** A repository that the sandbox protects needs no copy. */
+  private extentFor(round: Round, isSandboxed: boolean): Extent {
+    const { access, history } = this.place;
+    const isOwn = async (gitDir: RawPath) =>
+      history().isRecorded(gitDir) && (await this.madeByScope(round)).has(gitDir);
+    return { entersGitDir: (gitDir) => !isSandboxed || access.allowGit || isOwn(gitDir) };
+  }
+
+  /** What the scope has made is its own, and is not protected from it. */
+  private async madeByScope(open: Round): Promise<Set<RawPath>> {
+    const madeIn = async (rounds: Round[]) => {
+      const made = [];
+      for (const { id } of rounds)
+        made.push(
+          (await this.place.history().recordedStepsOf(id)).flat().flatMap(({ path, before }) => (before ? [] : path)),
+        );
+      return made.flat();
+    };
+    const isEarlier = (round: Round) => round.dir === open.dir && round.id !== open.id && !isUndone(round);
+    this.madeEarlier ??= new Set(await madeIn((await roundsOf(this.deps.store.db, open.scopeId)).filter(isEarlier)));
+    return new Set([...this.madeEarlier, ...(await madeIn([open]))]);
+  }
+
+  private async refuseLarge(round: Round, file: string, relative: RawPath): Promise<void> {
+    const size = fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+    if (size <= MAX_FILE_BYTES || this.turn.scope.allowLarge || (await this.madeByScope(round)).has(relative)) return;
+    const tracked = await trackedFiles(this.deps.config().commandEnv, path.dirname(file), []);
+    if (!tracked.has(toRaw(path.basename(file))))
+      throw new UserError((t) => t.history.large.readOnly(fromRaw(relative), LIMITS));
+  }
+
+  /** The time that the history takes is not the run's. */
+  private locked<Result>(work: () => Promise<Result>): Promise<Result> {
+    const { deadline, signal } = this.turn;
+    return deadline.stoppedWhile(() => this.place.history().locked(work, signal));
+  }
+
+  /** Returns the scope's open round in this directory. A project also has to hold the directory. */
+  private async claim(): Promise<Round> {
+    const { store } = this.deps;
+    const { run } = this.turn;
+    const { dir } = this.place.access;
+    const openIn = async (db = store.db) => (await openRoundsOf(db, run.scopeId)).find((round) => round.dir === dir);
+    const isProject = run.taskId !== null || run.kind.type === "plan";
+    const known = await openIn();
+    if (known && (known.state === "holding" || !isProject)) return known;
+    if (!known) await this.place.beforeNewRound();
+
+    const take = async (tx: Tx) => {
+      const earlier = await openIn(tx.db);
+      const round = earlier ?? (await insertRound(tx, run.scopeId, dir));
+      const holders = isProject ? await holdersOf(tx.db, store.owners, run.scopeId, dir) : undefined;
+      const rival = holders?.find(({ isAtWork }) => isAtWork);
+      if (rival && !earlier) recordNotice(tx, run.scopeId, this.t.history.waitsFor(rival.name, dir), run.taskId);
+      if (rival || !holders) return { round, rival };
+      for (const holder of holders) await updateRound(tx, holder, { state: "open" });
+      await updateRound(tx, round, { state: "holding" });
+      return { round, rival };
+    };
+    const { round, rival } = await store.transact(take, { synced: !known });
+    if (rival) throw new DirectoryBusy(rival.name);
+    return round;
+  }
+}
+
+/** The sandbox takes paths as text, so one that is not UTF-8 is protected through the nearest folder that is. */
+const nameable = (file: RawPath): RawPath =>
+  [file, ...ancestorsOf(file)].find((one) => toRaw(fromRaw(one)) === one) ?? "";

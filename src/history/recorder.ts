@@ -1,0 +1,130 @@
+// Brings an archive up to date with its directory, and books each change to the round that made it.
+import type { Environment } from "../config/home.ts";
+import { claimsOf, type OpenAction } from "./actions.ts";
+import { type Archive, drop, type Entry, type ImportStream, put, putChange } from "./archive.ts";
+import { isAtOrUnder, isFolder, isSame, type RawPath, resolverFor, withAncestors } from "./file-state.ts";
+import { blobIdOf, importFile } from "./read-file.ts";
+import { cooperative, Scan, type Stats } from "./scan.ts";
+import { oversizeFiles } from "./size-limit.ts";
+import { trackedFiles } from "./tracked.ts";
+
+/** Some file systems keep times to two seconds, so a file that is newer may change again and keep its signature. */
+const RACY_MS = 2000;
+/** New signatures alone are worth a commit once they save reading this much. */
+const REREAD_BYTES = 5e6;
+const BYTES_PER_OPEN = 20_000;
+
+/** Either these paths, whatever their size, or the whole directory less the repositories that need no copy. */
+export type Extent = { only: RawPath[] } | { entersGitDir(gitDir: RawPath): Promise<boolean> | boolean };
+
+export interface Survey {
+  scan: Scan;
+  /** Largest first. */
+  oversize: RawPath[];
+}
+
+const stampOf = (stats: Stats) => (isFolder(stats) ? "" : `${stats.size}:${stats.mtimeMs}`);
+const signatureOf = (stats: Stats) => (isFolder(stats) ? "" : `${stats.ctimeMs}:${stats.ino}`);
+
+export class Recorder {
+  private current = new Map<RawPath, Entry>();
+  /** The commit that `current` was read from. */
+  private loadedFrom: string | undefined;
+
+  constructor(
+    private readonly dir: string,
+    private readonly archive: Archive,
+    private readonly context: { env: Environment; hidden: RawPath[] },
+  ) {}
+
+  get entries(): ReadonlyMap<RawPath, Entry> {
+    return this.current;
+  }
+
+  /** A change goes to the first of `actions` that can have made it, or else to nobody. */
+  async record(extent: Extent, actions: OpenAction[], signal?: AbortSignal): Promise<Survey> {
+    await this.load();
+    const settledBefore = Date.now() - RACY_MS;
+    const survey = await this.survey(extent, signal);
+    const { scan } = survey;
+    const oversize = new Set(survey.oversize);
+    const [resolve, yieldIfDue] = [resolverFor(this.dir), cooperative(signal)];
+    const updates = new Map<RawPath, Entry | undefined>();
+    const unread: [RawPath, Stats, Entry][] = [];
+    let rereadBytes = 0;
+
+    for (const [file, stats] of scan.found) {
+      await yieldIfDue();
+      const [known, stamp, signature] = [this.current.get(file), stampOf(stats), signatureOf(stats)];
+      const looksSame = known?.mode === stats.mode && known.stamp === stamp;
+      if (looksSame && (known.blob ? known.signature === signature : oversize.has(file))) continue;
+      const entry: Entry = {
+        mode: stats.mode,
+        blob: undefined,
+        stamp,
+        signature: stats.ctimeMs < settledBefore ? signature : "",
+      };
+      updates.set(file, entry);
+      if (known?.blob && known.stamp?.startsWith(`${stats.size}:`) && blobIdOf(resolve(file), stats) === known.blob) {
+        entry.blob = known.blob;
+        rereadBytes += stats.size + BYTES_PER_OPEN;
+      } else if (!oversize.has(file)) unread.push([file, stats, entry]);
+    }
+    for (const file of "only" in extent ? withAncestors(extent.only) : this.current.keys())
+      if (!scan.found.has(file) && this.current.has(file) && !scan.isSkipped(file)) updates.set(file, undefined);
+
+    const hasChanges = [...updates].some(([file, entry]) => !isSame(this.current.get(file), entry));
+    if (!hasChanges && unread.length === 0 && rereadBytes < REREAD_BYTES) return survey;
+    async function* blobs(): ImportStream {
+      for (const [file, stats, entry] of unread) {
+        await yieldIfDue();
+        entry.blob = yield* importFile(resolve(file), stats);
+      }
+    }
+    await this.commit(blobs(), () => this.editsFor(updates, scan, actions));
+    for (const [file, entry] of updates) entry ? this.current.set(file, entry) : this.current.delete(file);
+    return survey;
+  }
+
+  /** For edits that leave `current/` alone, or that the caller repeats in memory. */
+  async commit(...update: Parameters<Archive["commit"]>): Promise<void> {
+    await this.load();
+    await this.archive.commit(...update);
+    this.loadedFrom = this.archive.tip?.commit;
+  }
+
+  private *editsFor(updates: Map<RawPath, Entry | undefined>, scan: Scan, actions: OpenAction[]): Generator<string> {
+    const claimants = actions.map((action) => ({ roundId: action.roundId, claims: claimsOf(action) }));
+    for (const [path, after] of updates) {
+      const before = this.current.get(path);
+      if (before) yield drop("current", path, before);
+      if (after) yield put("current", path, after);
+      const author = !isSame(before, after) && claimants.find(({ claims }) => claims(path, scan.found.get(path)));
+      if (author) yield putChange(`rounds/${author.roundId}/${this.archive.nextStep}`, { path, before, after });
+    }
+  }
+
+  private async survey(extent: Extent, signal?: AbortSignal): Promise<Survey> {
+    const { env, hidden } = this.context;
+    const scan = new Scan(this.dir, hidden, signal);
+    if ("only" in extent) return scan.add(extent.only).then(() => ({ scan, oversize: [] }));
+    await scan.walk(extent.entersGitDir);
+    let listing: Promise<Set<RawPath>> | undefined;
+    const tracked = () => {
+      listing ??= trackedFiles(env, this.dir, scan.gitDirs);
+      return listing;
+    };
+    // What is recorded once stays recorded, so no command can hide a folder by making it look like a cache.
+    const kept = scan.regenerable.size > 0 ? [...this.current.keys(), ...(await tracked())] : [];
+    await scan.add(kept.filter((file) => isAtOrUnder(scan.regenerable, file)));
+    return { scan, oversize: await oversizeFiles(scan.found, tracked) };
+  }
+
+  private async load(): Promise<void> {
+    const commit = this.archive.tip?.commit;
+    if (commit === this.loadedFrom) return;
+    const current = new Map<RawPath, Entry>();
+    for await (const { file, entry } of this.archive.entriesIn("current")) current.set(file, entry);
+    [this.current, this.loadedFrom] = [current, commit];
+  }
+}

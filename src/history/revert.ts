@@ -1,0 +1,144 @@
+// Undo and redo. Each is planned in full, stored, committed as `undoing` or `redoing`, and only then carried out. So a
+// clash changes nothing, and what a crash cuts off can be finished.
+import type { Deps } from "../deps.ts";
+import { some } from "../i18n/figures.ts";
+import { UserError } from "../i18n/messages.ts";
+import type { Change } from "../store/store.ts";
+import { type FileChange, fromRaw, inverted } from "./file-state.ts";
+import { type ChangedFile, changedFiles } from "./patch.ts";
+import { compose, isGitIndex, replay } from "./replay.ts";
+import type { RoundTarget } from "./round-target.ts";
+import { isReverting, isUndone, type Round, roundsOf, updateRound } from "./rounds.ts";
+
+export type Verb = "undo" | "redo";
+
+export interface Reverted {
+  /** What has happened to the files just now. */
+  files: ChangedFile[];
+  /** They clashed, and were left as they are. */
+  skipped: string[];
+  /** The history has no copy of them. */
+  lost: string[];
+}
+
+export interface RevertOptions {
+  skipClashes?: boolean | undefined;
+  /** Commits the point of no return, perhaps with rows of the front's own. */
+  commit?(change: Change<Reverted>): Promise<Reverted>;
+}
+
+export type TargetOf = (round: Round) => RoundTarget;
+
+/** The rows of each round, in the order in which `verb` would take them. */
+function candidatesFor(verb: Verb, rounds: Round[]): Round[][] {
+  const eligible = rounds.filter((round) => isUndone(round) === (verb === "redo"));
+  eligible.sort(
+    (a, b) =>
+      (verb === "redo" && b.touchedAt - a.touchedAt) || (verb === "redo" ? a.number - b.number : b.number - a.number),
+  );
+  const numbers = [...new Set(eligible.map(({ number }) => number))];
+  return numbers.map((number) => eligible.filter((round) => round.number === number));
+}
+
+/** After the first undo, each undo or redo reverses the one before it, which makes it exact. */
+const changesToReverse = async (target: RoundTarget, round: Round): Promise<FileChange[]> =>
+  round.revert ? target.revertOf(round) : compose(await target.stepsOf(round), target.read);
+
+export class Reverter {
+  constructor(
+    private readonly deps: Deps<"store">,
+    private readonly targetOf: TargetOf,
+  ) {}
+
+  /** Returns `undefined` if there is nothing to take. To repeat an undo that a crash has cut off only finishes that one. */
+  async revert(scopeId: string, verb: Verb, options: RevertOptions): Promise<Reverted | undefined> {
+    const { db } = this.deps.store;
+    const cutOff = (await roundsOf(db, scopeId)).filter(isReverting);
+    const files = await this.finish(cutOff);
+    if (cutOff.some(({ state }) => state === `${verb}ing`)) return { files, skipped: [], lost: [] };
+    for (const rows of candidatesFor(verb, await roundsOf(db, scopeId))) {
+      const reverted = await this.lockingAll(rows, () => this.revertRound(rows, verb, options));
+      if (reverted) return reverted;
+    }
+    return undefined;
+  }
+
+  async finish(rounds: Round[]): Promise<ChangedFile[]> {
+    const files = [];
+    for (const { id, scopeId } of rounds) {
+      const latest = async () =>
+        (await roundsOf(this.deps.store.db, scopeId)).filter((round) => round.id === id && isReverting(round));
+      // It may only be slow, in another process, which then has the lock.
+      files.push(await this.lockingAll(await latest(), async () => this.applyAll(await latest())));
+    }
+    return files.flat();
+  }
+
+  private async revertRound(rows: Round[], verb: Verb, options: RevertOptions): Promise<Reverted | undefined> {
+    const { store } = this.deps;
+    const stored = await roundsOf(store.db, rows[0]?.scopeId ?? "");
+    if (
+      rows.some(
+        ({ id, state, revert }) => !stored.some((now) => now.id === id && now.state === state && now.revert === revert),
+      )
+    )
+      throw new UserError((t) => t.history.raced, "untimely");
+    const plans = [];
+    for (const round of rows) {
+      const target = this.targetOf(round);
+      const wanted = inverted(await changesToReverse(target, round));
+      if (!round.revert && !hasEffect(wanted)) continue;
+      plans.push({ round, target, ...(await replay(wanted, await target.present(wanted.map(({ path }) => path)))) });
+    }
+    if (plans.length === 0) return undefined;
+    const skipped = plans.flatMap(({ clashes }) => clashes.map(fromRaw));
+    if (skipped.length > 0 && !options.skipClashes)
+      throw new UserError(
+        (t) =>
+          t.history.clash[verb](
+            some(
+              skipped.map((file) => `  ${file}`),
+              t,
+            ),
+          ),
+        "untimely",
+      );
+
+    const pending: (Round & { revert: string })[] = [];
+    for (const { round, target, changes } of plans)
+      pending.push({ ...round, state: `${verb}ing`, revert: await target.saveRevert(round, changes, verb) });
+    const files = plans.flatMap(({ changes }) => changedFiles(changes));
+    const reverted = { files, skipped, lost: plans.flatMap(({ lost }) => lost.map(fromRaw)) };
+    const { commit = (change) => store.transact(change, { synced: true }) } = options;
+    await commit(async (tx) => {
+      for (const round of pending) await updateRound(tx, round, { state: round.state, revert: round.revert });
+      return reverted;
+    });
+    await this.applyAll(pending);
+    return reverted;
+  }
+
+  private async applyAll(rounds: Round[]): Promise<ChangedFile[]> {
+    const [files, finished]: [ChangedFile[][], (Round & { revert: string })[]] = [[], []];
+    for (const round of rounds) {
+      const target = this.targetOf(round);
+      files.push(changedFiles(await target.revertOf(round)));
+      finished.push({ ...round, revert: await target.applyRevert(round) });
+    }
+    const finish: Change = async (tx) => {
+      for (const round of finished)
+        await updateRound(tx, round, { state: isUndone(round) ? "undone" : "done", revert: round.revert });
+    };
+    await this.deps.store.transact(finish, { synced: true });
+    return files.flat();
+  }
+
+  /** In one order, so that two processes cannot wait for each other. */
+  private lockingAll<Result>(rows: Round[], work: () => Promise<Result>): Promise<Result> {
+    const [first, ...rest] = rows.toSorted((a, b) => (a.dir < b.dir ? -1 : 1));
+    return first ? this.targetOf(first).locked(() => this.lockingAll(rest, work)) : work();
+  }
+}
+
+/** A round whose commands only looked at a repository is no round to a person. */
+const hasEffect = (changes: FileChange[]) => changes.some(({ path }) => !isGitIndex(path));

@@ -1,0 +1,18 @@
+import type { FileChange, RawPath } from "./file-state.ts";
+import type { Present, ReadTexts } from "./replay.ts";
+import type { Round } from "./rounds.ts";
+
+/** Where a round's changes are: in a directory, or on a project's branch. All but `locked` need the lock. */
+export interface RoundTarget {
+  locked<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result>;
+  /** What the round's work changed, in order. */
+  stepsOf(round: Round): Promise<FileChange[][]>;
+  read: ReadTexts;
+  /** Looks at these paths, and keeps a copy of what they hold now. Throws if they may not be changed. */
+  present(files: RawPath[]): Promise<Present>;
+  /** Stores what an undo or a redo is going to change, and returns an id for `Round.revert`. */
+  saveRevert(round: Round, changes: FileChange[], verb: "undo" | "redo"): Promise<string>;
+  revertOf(round: Round): Promise<FileChange[]>;
+  /** Makes the changes of the round's revert. It can be repeated, and returns the id that the revert has afterwards. */
+  applyRevert(round: Round): Promise<string>;
+}

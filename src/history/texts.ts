@@ -1,0 +1,34 @@
+// The history's results in words, for the command and for a conversation.
+import { some } from "../i18n/figures.ts";
+import type { Messages } from "../i18n/messages.ts";
+import type { ChangeKind, FileDiff } from "./patch.ts";
+import type { Reverted, Verb } from "./revert.ts";
+
+/** Deletions first, and each kind cut short by itself, so that many new files cannot hide one that is gone. */
+export function fileLines(files: { path: string; change?: ChangeKind | undefined }[], t: Messages): string {
+  const groups = (["deleted", "changed", "made", undefined] as const).map((kind) =>
+    files.flatMap(({ path, change }) => (change === kind ? `  ${path}${kind ? t.history.kinds[kind] : ""}` : [])),
+  );
+  return groups.flatMap((lines) => some(lines, t) || []).join("\n");
+}
+
+export function statText(diffs: FileDiff[], t: Messages): string {
+  const total = (key: "added" | "removed") => diffs.reduce((sum, diff) => sum + (diff[key] ?? 0), 0);
+  const lines = diffs.map(
+    ({ path, change, added, removed }) =>
+      `${path}${t.history.kinds[change]}${added === null ? "" : ` +${added} -${removed}`}`,
+  );
+  return [...lines, t.history.total(diffs.length, total("added"), total("removed"))].join("\n");
+}
+
+export function revertedText({ files, skipped, lost }: Reverted, verb: Verb, reverse: string, t: Messages): string {
+  const listed = (names: string[]) => some(names, t, ", ");
+  const lines = [
+    t.history.reverted[verb],
+    fileLines(files, t),
+    skipped.length > 0 && t.history.skipped(listed(skipped)),
+    lost.length > 0 && t.history.lost(listed(lost)),
+    t.history.toReverse(reverse),
+  ];
+  return lines.filter(Boolean).join("\n");
+}
