@@ -139,5 +139,5 @@ test("no project takes over a folder, nor works in the home, and one that only r
   ).rejects.toThrow("--dir");
   fs.symlinkSync(w.root, w.at("link"));
   for (const dir of [w.root, "/", w.at("link"), w.at(".muster"), w.at(".muster/agents"), w.at(".muster/history/x")])
-    await expect(run("p", "a", { dir })).rejects.toThrow("cannot work in");
+    await expect(run("p", "a", { dir })).rejects.toThrow("not work in");
 });

@@ -34,7 +34,7 @@ test("each round is listed, shown, taken back and brought back, around the user'
   held.open("done");
   await running.exits(3);
   const { finalMessage } = await w.muster("approve", "p", "look", "--json").exits(0);
-  expect(finalMessage).toMatch(/notes.txt \(deleted\)[^]*new\/made.txt \(new\)[^]*muster undo p/);
+  expect(finalMessage).toMatch(/notes.txt \(deleted\).*new\/made.txt \(new\).*muster undo p/s);
 
   execFileSync("git", ["apply"], {
     cwd: w.at("copy"),
@@ -122,11 +122,11 @@ test("a conversation has /diff, /undo and /redo for its last message, and its ag
     language: "zh",
   });
   for (const message of ["first", "second"]) await w.say(message, "--dir", w.at("dir")).exits(0);
-  expect(await w.slash("/diff")).toMatch(/诗.txt（已修改） \+1 -1[^]*-一\n\+二$/);
+  expect(await w.slash("/diff")).toMatch(/诗.txt（已修改） \+1 -1.*-一\n\+二$/s);
   expect(await w.slash("/undo")).toContain("/redo");
   expect(w.read("dir/诗.txt")).toBe("一\n");
   await w.say("hello").exits(0);
-  expect(w.model.requests.at(-1).user).toMatch(/run \/undo[^]*诗.txt/);
+  expect(w.model.requests.at(-1).user).toMatch(/run \/undo.*诗.txt/s);
   await w.slash("/redo");
   expect(w.read("dir/诗.txt")).toBe("二\n");
 
