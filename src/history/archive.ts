@@ -7,8 +7,9 @@
 //   rounds/ID/STEP/{before,after}/XX/ENTRY   what a round changed, in order
 //   reverts/ID/STEP/{before,after}/XX/ENTRY  what an undo or a redo of it changed
 //
-// ENTRY is `MODE,STAMP,SIGNATURE,PATH`, since git itself keeps neither modes, empty folders nor a path with `.git` in
+// ENTRY is `MODE,STAMP,SIGNATURE,UNSTORED,PATH`, since git itself keeps neither modes, empty folders nor a path with `.git` in
 // it. XX spreads the entries over 256 trees, so that a step rewrites little, however many files one folder has.
+// UNSTORED is `!` for a file with no copy, and `BLOB@ROUND` for one whose copy is deferred.
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -16,7 +17,7 @@ import { buffer, text } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
 import type { Environment } from "../config/home.ts";
 import { Git } from "../tools/git.ts";
-import { EMPTY_BLOB, type FileChange, type FileState, type RawPath } from "./file-state.ts";
+import { EMPTY_BLOB, type FileChange, type FileState, isStored, type RawPath } from "./file-state.ts";
 
 /** `signature` changes with every write. It is empty while the file is so new that the next write might not change it. */
 export type Entry = FileState & { signature?: string };
@@ -31,14 +32,24 @@ const ISOLATED = {
   ...{ GIT_DEFAULT_HASH: "sha1", GIT_DEFAULT_REF_FORMAT: "files" },
 };
 
-function nameOf(file: RawPath, { mode, blob, stamp = "", signature = "" }: Entry): string {
+function nameOf(file: RawPath, { mode, blob, deferredBy, stamp = "", signature = "" }: Entry): string {
   const shard = (crc32(file) & 0xff).toString(16);
-  return `${shard}/${mode.toString(8)},${stamp},${blob ? signature : NO_BLOB},${encodeURIComponent(file)}`;
+  const unstored = blob ? deferredBy && `${blob}@${deferredBy}` : NO_BLOB;
+  return `${shard}/${[mode.toString(8), stamp, signature, unstored, encodeURIComponent(file)].join()}`;
+}
+
+function parseName(name: string, storedBlob: string | undefined): { file: RawPath; entry: Entry } {
+  const [mode = "", stamp = "", signature = "", unstored, file = ""] = name.split(",");
+  const [blob, deferredBy] = unstored === NO_BLOB ? [] : unstored ? unstored.split("@") : [storedBlob];
+  return {
+    file: decodeURIComponent(file),
+    entry: { mode: Number.parseInt(mode, 8), blob, deferredBy, stamp, signature },
+  };
 }
 
 export const blobHeader = (size: number): string => `blob\ndata ${size}\n`;
 export const put = (folder: string, file: RawPath, entry: Entry): string =>
-  `M 100644 ${entry.blob ?? EMPTY_BLOB} ${folder}/${nameOf(file, entry)}\n`;
+  `M 100644 ${isStored(entry) ? entry.blob : EMPTY_BLOB} ${folder}/${nameOf(file, entry)}\n`;
 export const drop = (folder: string, file: RawPath, entry: Entry): string => `D ${folder}/${nameOf(file, entry)}\n`;
 export const putChange = (step: string, { path, before, after }: FileChange): string =>
   (before ? put(`${step}/before`, path, before) : "") + (after ? put(`${step}/after`, path, after) : "");
@@ -61,6 +72,9 @@ export class Archive {
 
   /** Finds the tip, which another process may have moved. */
   async refresh(): Promise<void> {
+    // It seldom has, and to read the ref is much quicker than to start git.
+    const ref = await fs.promises.readFile(path.join(this.folder, BRANCH), "utf8").catch(() => "");
+    if (ref.trim() === this.tip?.commit) return;
     const listed = this.exists() && (await this.git.run("for-each-ref", "--format=%(objectname) %(subject)", BRANCH));
     const [commit, step] = (listed || "").split(" ");
     this.tip = commit ? { commit, step: Number(step) } : undefined;
@@ -72,14 +86,7 @@ export class Archive {
     const listing = await buffer(this.git.stream(["ls-tree", "-r", "-z", this.tip.commit, "--", folder]));
     for (const [, blob, name = ""] of listing.toString("latin1").matchAll(/(\w{40})\t([^\0]*)/g)) {
       const folders = name.slice(folder.length + 1).split("/");
-      const [mode = "", stamp = "", signature = "", file = ""] = folders.pop()?.split(",") ?? [];
-      const entry = {
-        mode: Number.parseInt(mode, 8),
-        blob: signature === NO_BLOB ? undefined : blob,
-        stamp,
-        signature,
-      };
-      yield { folders, file: decodeURIComponent(file), entry };
+      yield { folders, ...parseName(folders.pop() ?? "", blob) };
     }
   }
 

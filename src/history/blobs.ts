@@ -1,9 +1,6 @@
 // Reads any number of blobs, of any size, from one git process.
 import type { Git } from "../tools/git.ts";
-import type { FileState } from "./file-state.ts";
-
-/** A file that is larger is neither merged nor shown line by line. */
-const MAX_TEXT_BYTES = 8e6;
+import { type FileState, isStored, MAX_TEXT_BYTES } from "./file-state.ts";
 
 /** Yields each state's size, and then its bytes in any number of chunks. */
 export async function* streamBlobs(git: Git, states: FileState[]): AsyncGenerator<number | Buffer> {
@@ -32,7 +29,7 @@ export async function* streamBlobs(git: Git, states: FileState[]): AsyncGenerato
 
 /** Each state's bytes, or `undefined` where there are none, or they are too many or not text. */
 export async function readTexts(git: Git, states: FileState[]): Promise<Map<FileState, Buffer | undefined>> {
-  const stored = states.filter(({ blob, content }) => blob && !content);
+  const stored = states.filter((state) => isStored(state) && !state.content);
   const read: (Buffer[] | undefined)[] = [];
   for await (const part of streamBlobs(git, stored)) {
     if (typeof part === "number") read.push(part <= MAX_TEXT_BYTES ? [] : undefined);

@@ -1,6 +1,8 @@
 // The history of one directory, which all projects, conversations and processes that work there share.
+
 import { createHash } from "node:crypto";
 import path from "node:path";
+import { LRUCache } from "lru-cache";
 import type { Config } from "../config/config.ts";
 import type { Home } from "../config/home.ts";
 import { causeOf, UserError } from "../i18n/messages.ts";
@@ -41,7 +43,9 @@ export class DirectoryHistory implements RoundTarget {
   private readonly actions: Actions;
   private readonly recorder: Recorder;
   private readonly restorer: Restorer;
-  private readonly cachedSteps = new Map<string, { commit: string | undefined; steps: FileChange[][] }>();
+  private readonly cachedSteps = new LRUCache<string, { commit: string | undefined; steps: FileChange[][] }>({
+    max: 20,
+  });
   /** These two belong to the holder of the lock. */
   private underWay: OpenAction[] = [];
   private signal: AbortSignal | undefined;
@@ -76,9 +80,12 @@ export class DirectoryHistory implements RoundTarget {
     }
   }
 
-  async record(extent: Extent, actions = this.underWay): Promise<Survey> {
+  async record(
+    extent: Extent,
+    { actions = this.underWay, before }: { actions?: OpenAction[]; before?: Round } = {},
+  ): Promise<Survey> {
     try {
-      const survey = await this.recorder.record(extent, actions, this.signal);
+      const survey = await this.recorder.record(extent, actions, { signal: this.signal, before: before?.id });
       this.isWarm ||= !("only" in extent);
       return survey;
     } catch (error) {
@@ -88,7 +95,7 @@ export class DirectoryHistory implements RoundTarget {
 
   /** Records what is there now. From here until `end`, the changes within the extent are the round's. */
   async begin(round: Round, extent: Extent): Promise<Survey & { action: OpenAction }> {
-    const survey = await this.record(extent);
+    const survey = await this.record(extent, { before: round });
     await this.archive.create().catch((error) => Promise.reject(this.explain(error)));
     const only = "only" in extent ? extent.only : undefined;
     const action = await this.actions.open({ roundId: round.id, only, skipped: [...survey.scan.skipped] });
@@ -99,7 +106,7 @@ export class DirectoryHistory implements RoundTarget {
   async end(action: OpenAction): Promise<void> {
     const others = this.underWay.filter(({ file }) => file !== action.file);
     // Without its marker, the archive has been removed, and all that is there would count as made by it.
-    if (others.length < this.underWay.length) await this.record(extentOf(action), [action, ...others]);
+    if (others.length < this.underWay.length) await this.record(extentOf(action), { actions: [action, ...others] });
     this.actions.remove(action);
     this.underWay = others;
   }
@@ -114,8 +121,10 @@ export class DirectoryHistory implements RoundTarget {
   }
 
   /** It includes what an action that is still going on has changed so far. */
-  async stepsOf({ id }: Round): Promise<FileChange[][]> {
+  async stepsOf({ id }: Round, { namesOnly = false } = {}): Promise<FileChange[][]> {
     const running = this.underWay.find(({ roundId }) => roundId === id);
+    if (running && namesOnly)
+      return [...(await this.recordedStepsOf(id)), await this.recorder.peek(extentOf(running), running)];
     if (running) await this.record(extentOf(running));
     return this.recordedStepsOf(id);
   }
@@ -124,7 +133,6 @@ export class DirectoryHistory implements RoundTarget {
     const [commit, cached] = [this.archive.tip?.commit, this.cachedSteps.get(roundId)];
     if (cached && cached.commit === commit) return cached.steps;
     const steps = [...(await this.archive.stepsIn(`rounds/${roundId}`)).values()];
-    this.cachedSteps.clear();
     this.cachedSteps.set(roundId, { commit, steps });
     return steps;
   }
@@ -166,7 +174,7 @@ export class DirectoryHistory implements RoundTarget {
     const wanted = saved.map((change) => (isHalfReplaced(change) ? { ...change, before: undefined } : change));
     await this.restorer.apply((await replay(wanted, present)).changes);
     // Or another conversation's command would get the credit.
-    if (this.underWay.length > 0) await this.record({ only: files }, []);
+    if (this.underWay.length > 0) await this.record({ only: files }, { actions: [] });
     return round.revert ?? "";
   }
 

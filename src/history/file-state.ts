@@ -40,6 +40,8 @@ export interface FileState {
   mode: number;
   /** The git blob with its bytes, or with a link's target. A file that was too large or unreadable has none. */
   blob: string | undefined;
+  /** Set if the blob is not stored, since the file is large and this round, which wrote it, may well write it again. */
+  deferredBy?: string | undefined;
   /** The size and the modification time, by which files with no blob are compared. */
   stamp?: string;
   /** The bytes of a merge result, whose blob is not stored yet. */
@@ -53,6 +55,9 @@ export interface FileChange {
   after: FileState | undefined;
 }
 
+/** A file that is larger is neither merged nor shown line by line. */
+export const MAX_TEXT_BYTES = 8e6;
+
 export const blobHash = (size: number): Hash => createHash("sha1").update(`blob ${size}\0`);
 export const EMPTY_BLOB = blobHash(0).digest("hex");
 
@@ -60,6 +65,8 @@ export const typeOf = (state: Pick<FileState, "mode"> | undefined): number => (s
 export const isFolder = (state: Pick<FileState, "mode"> | undefined) => typeOf(state) === fs.constants.S_IFDIR;
 export const isLink = (state: Pick<FileState, "mode"> | undefined) => typeOf(state) === fs.constants.S_IFLNK;
 export const isRegular = (state: Pick<FileState, "mode"> | undefined) => typeOf(state) === fs.constants.S_IFREG;
+
+export const isStored = ({ blob, deferredBy }: FileState): boolean => blob !== undefined && !deferredBy;
 
 export const hasSameContent = (a: FileState, b: FileState): boolean =>
   a.blob && b.blob ? a.blob === b.blob : a.stamp === b.stamp;

@@ -67,7 +67,8 @@ export class DirectoryGuard extends WorktreeGuard {
     const round = await this.claim();
     const history = this.place.history();
     // The first copy may take long. In an action, a crash during it would leave the outcome of a command unknown.
-    if (kind === "action" && !history.isWarm) await this.locked(() => history.record(this.extentFor(round, true)));
+    const copy = () => this.locked(() => history.record(this.extentFor(round, true), { before: round }));
+    if (kind === "action" && !history.isWarm) await this.turn.deadline.stoppedWhile(copy);
   }
 
   override async changeFile<Result>(file: string, change: () => Promise<Result>): Promise<Result> {
@@ -135,10 +136,8 @@ export class DirectoryGuard extends WorktreeGuard {
       throw new UserError((t) => t.history.large.readOnly(fromRaw(relative), LIMITS));
   }
 
-  /** The time that the history takes is not the run's. */
   private locked<Result>(work: () => Promise<Result>): Promise<Result> {
-    const { deadline, signal } = this.turn;
-    return deadline.stoppedWhile(() => this.place.history().locked(work, signal));
+    return this.place.history().locked(work, this.turn.signal);
   }
 
   /** Returns the scope's open round in this directory. A project also has to hold the directory. */

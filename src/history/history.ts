@@ -21,6 +21,7 @@ const CACHED_DIRECTORIES = 8;
 
 export class History {
   private readonly directories = new LRUCache<string, DirectoryHistory>({ max: CACHED_DIRECTORIES });
+  private readonly allowedDirs = new LRUCache<string, true>({ max: 100 });
 
   constructor(private readonly deps: Deps<"config" | "store">) {}
 
@@ -32,6 +33,11 @@ export class History {
 
   guardFor(turn: TurnInput, access: Access): ChangeGuard {
     if (turn.session.settings.environment?.dir) return new WorktreeGuard(this.deps, turn);
+    // An agent's workspace has passed no such check, nor has a directory that an earlier release stored.
+    if (!turn.session.settings.forcedTool && !this.allowedDirs.has(access.dir)) {
+      requireWorkDir(this.deps.config(), access.dir);
+      this.allowedDirs.set(access.dir, true);
+    }
     let history: DirectoryHistory | undefined;
     return new DirectoryGuard(this.deps, turn, {
       access,
@@ -39,16 +45,13 @@ export class History {
         history ??= this.directoryOf(access);
         return history;
       },
-      beforeNewRound: () => {
-        requireWorkDir(this.deps.config(), access.dir);
-        return this.finishReverts(turn.run.scopeId);
-      },
+      beforeNewRound: () => this.finishReverts(turn.run.scopeId),
     });
   }
 
   async filesOf(rounds: Round[], targetOf: TargetOf = this.directoryOf): Promise<ChangedFile[]> {
     const files = [];
-    for (const { steps } of await this.stepsByDirectory(rounds, targetOf))
+    for (const { steps } of await this.stepsByDirectory(rounds, targetOf, true))
       files.push(changedFiles(await compose(steps)));
     return files.flat();
   }
@@ -91,13 +94,13 @@ export class History {
     await new Reverter(this.deps, targetOf).finish((await roundsOf(this.deps.store.db, scopeId)).filter(isReverting));
   }
 
-  private async stepsByDirectory(rounds: Round[], targetOf: TargetOf) {
+  private async stepsByDirectory(rounds: Round[], targetOf: TargetOf, namesOnly = false) {
     const found = [];
     for (const [dir, last] of new Map(rounds.map((round) => [round.dir, round]))) {
       const target = targetOf(last);
       const steps: FileChange[][] = [];
       await target.locked(async () => {
-        for (const round of rounds) if (round.dir === dir) steps.push(...(await target.stepsOf(round)));
+        for (const round of rounds) if (round.dir === dir) steps.push(...(await target.stepsOf(round, { namesOnly })));
       });
       found.push({ steps, read: target.read });
     }

@@ -2,7 +2,17 @@
 import type { Environment } from "../config/home.ts";
 import { claimsOf, type OpenAction } from "./actions.ts";
 import { type Archive, drop, type Entry, type ImportStream, put, putChange } from "./archive.ts";
-import { isAtOrUnder, isFolder, isSame, type RawPath, resolverFor, withAncestors } from "./file-state.ts";
+import {
+  type FileChange,
+  isAtOrUnder,
+  isFolder,
+  isSame,
+  isStored,
+  MAX_TEXT_BYTES,
+  type RawPath,
+  resolverFor,
+  withAncestors,
+} from "./file-state.ts";
 import { blobIdOf, importFile } from "./read-file.ts";
 import { cooperative, Scan, type Stats } from "./scan.ts";
 import { oversizeFiles } from "./size-limit.ts";
@@ -16,6 +26,12 @@ const BYTES_PER_OPEN = 20_000;
 
 /** Either these paths, whatever their size, or the whole directory less the repositories that need no copy. */
 export type Extent = { only: RawPath[] } | { entersGitDir(gitDir: RawPath): Promise<boolean> | boolean };
+
+interface RecordOptions {
+  signal: AbortSignal | undefined;
+  /** The round that is about to act. All that it did not write itself has to be copied by then. */
+  before?: string | undefined;
+}
 
 export interface Survey {
   scan: Scan;
@@ -42,36 +58,33 @@ export class Recorder {
   }
 
   /** A change goes to the first of `actions` that can have made it, or else to nobody. */
-  async record(extent: Extent, actions: OpenAction[], signal?: AbortSignal): Promise<Survey> {
-    await this.load();
-    const settledBefore = Date.now() - RACY_MS;
-    const survey = await this.survey(extent, signal);
-    const { scan } = survey;
-    const oversize = new Set(survey.oversize);
+  async record(extent: Extent, actions: OpenAction[], { signal, before }: RecordOptions): Promise<Survey> {
+    const { updates, ...survey } = await this.compare(extent, signal, before);
+    const { found } = survey.scan;
     const [resolve, yieldIfDue] = [resolverFor(this.dir), cooperative(signal)];
-    const updates = new Map<RawPath, Entry | undefined>();
+    const claimants = actions.map((action) => ({ roundId: action.roundId, claims: claimsOf(action) }));
+    const authorOf = (file: RawPath) => claimants.find(({ claims }) => claims(file, found.get(file)))?.roundId;
+    const mayDefer =
+      !("only" in extent) && new Set([...actions.map(({ roundId }) => roundId), before ?? []].flat()).size === 1;
+    const oversize = new Set(survey.oversize);
     const unread: [RawPath, Stats, Entry][] = [];
     let rereadBytes = 0;
 
-    for (const [file, stats] of scan.found) {
+    for (const [file, entry] of updates) {
       await yieldIfDue();
-      const [known, stamp, signature] = [this.current.get(file), stampOf(stats), signatureOf(stats)];
-      const looksSame = known?.mode === stats.mode && known.stamp === stamp;
-      if (looksSame && (known.blob ? known.signature === signature : oversize.has(file))) continue;
-      const entry: Entry = {
-        mode: stats.mode,
-        blob: undefined,
-        stamp,
-        signature: stats.ctimeMs < settledBefore ? signature : "",
-      };
-      updates.set(file, entry);
-      if (known?.blob && known.stamp?.startsWith(`${stats.size}:`) && blobIdOf(resolve(file), stats) === known.blob) {
-        entry.blob = known.blob;
+      const [known, stats] = [this.current.get(file), found.get(file)];
+      if (!entry || !stats) continue;
+      const mayBeSame = known && isStored(known) && known.stamp?.startsWith(`${stats.size}:`);
+      // Or a database that each command writes to would be copied after each.
+      const deferredBy = mayDefer && stats.size > MAX_TEXT_BYTES && !oversize.has(file) ? authorOf(file) : undefined;
+      const blob = mayBeSame || deferredBy ? blobIdOf(resolve(file), stats) : undefined;
+      if (mayBeSame && blob === known.blob) {
+        entry.blob = blob;
         rereadBytes += stats.size + BYTES_PER_OPEN;
-      } else if (!oversize.has(file)) unread.push([file, stats, entry]);
+      } else if (deferredBy && (blob !== known?.blob || known?.deferredBy === deferredBy))
+        Object.assign(entry, { blob, deferredBy });
+      else if (!oversize.has(file)) unread.push([file, stats, entry]);
     }
-    for (const file of "only" in extent ? withAncestors(extent.only) : this.current.keys())
-      if (!scan.found.has(file) && this.current.has(file) && !scan.isSkipped(file)) updates.set(file, undefined);
 
     const hasChanges = [...updates].some(([file, entry]) => !isSame(this.current.get(file), entry));
     if (!hasChanges && unread.length === 0 && rereadBytes < REREAD_BYTES) return survey;
@@ -81,9 +94,20 @@ export class Recorder {
         entry.blob = yield* importFile(resolve(file), stats);
       }
     }
-    await this.commit(blobs(), () => this.editsFor(updates, scan, actions));
+    await this.commit(blobs(), () => this.editsFor(updates, authorOf));
     for (const [file, entry] of updates) entry ? this.current.set(file, entry) : this.current.delete(file);
     return survey;
+  }
+
+  /** What an action has changed since the last record, by sizes and times alone. It reads and stores nothing. */
+  async peek(extent: Extent, action: OpenAction): Promise<FileChange[]> {
+    const claims = claimsOf(action);
+    const changes = [...(await this.compare(extent)).updates].map(([path, after]) => ({
+      path,
+      before: this.current.get(path),
+      after,
+    }));
+    return changes.filter(({ path, before, after }) => claims(path) && !isSame(before, after));
   }
 
   /** For edits that leave `current/` alone, or that the caller repeats in memory. */
@@ -93,14 +117,43 @@ export class Recorder {
     this.loadedFrom = this.archive.tip?.commit;
   }
 
-  private *editsFor(updates: Map<RawPath, Entry | undefined>, scan: Scan, actions: OpenAction[]): Generator<string> {
-    const claimants = actions.map((action) => ({ roundId: action.roundId, claims: claimsOf(action) }));
+  /** The files that may differ from their entries, as entries with no blob yet. `undefined` for one that is gone. */
+  private async compare(extent: Extent, signal?: AbortSignal, beforeRoundId?: string) {
+    await this.load();
+    const settledBefore = Date.now() - RACY_MS;
+    const survey = await this.survey(extent, signal);
+    const { scan } = survey;
+    const [oversize, yieldIfDue] = [new Set(survey.oversize), cooperative(signal)];
+    const needsCopy = ({ deferredBy }: Entry) =>
+      deferredBy && ("only" in extent || deferredBy !== (beforeRoundId ?? deferredBy));
+    const updates = new Map<RawPath, Entry | undefined>();
+    for (const [file, stats] of scan.found) {
+      await yieldIfDue();
+      const [known, stamp, signature] = [this.current.get(file), stampOf(stats), signatureOf(stats)];
+      const looksSame = known?.mode === stats.mode && known.stamp === stamp;
+      if (looksSame && (known.blob ? known.signature === signature && !needsCopy(known) : oversize.has(file))) continue;
+      updates.set(file, {
+        mode: stats.mode,
+        blob: undefined,
+        stamp,
+        signature: stats.ctimeMs < settledBefore ? signature : "",
+      });
+    }
+    for (const file of "only" in extent ? withAncestors(extent.only) : this.current.keys())
+      if (!scan.found.has(file) && this.current.has(file) && !scan.isSkipped(file)) updates.set(file, undefined);
+    return { ...survey, updates };
+  }
+
+  private *editsFor(
+    updates: Map<RawPath, Entry | undefined>,
+    authorOf: (file: RawPath) => string | undefined,
+  ): Generator<string> {
     for (const [path, after] of updates) {
       const before = this.current.get(path);
       if (before) yield drop("current", path, before);
       if (after) yield put("current", path, after);
-      const author = !isSame(before, after) && claimants.find(({ claims }) => claims(path, scan.found.get(path)));
-      if (author) yield putChange(`rounds/${author.roundId}/${this.archive.nextStep}`, { path, before, after });
+      const roundId = !isSame(before, after) && authorOf(path);
+      if (roundId) yield putChange(`rounds/${roundId}/${this.archive.nextStep}`, { path, before, after });
     }
   }
 

@@ -9,6 +9,7 @@ import {
   isFolder,
   isRegular,
   isSame,
+  isStored,
   type RawPath,
   typeOf,
 } from "./file-state.ts";
@@ -123,7 +124,7 @@ export async function replay(wanted: FileChange[], present: Present): Promise<Re
   }
   const inGitDirs = [...byGitDir].flatMap(([gitDir, changes]) => replayInGitDir(gitDir, changes, present));
   const all = [...merged, ...inGitDirs].filter(({ before, after }) => !isSame(before, after));
-  const lost = new Set(all.flatMap(({ path, after }) => (after && !after.blob ? [path] : [])));
+  const lost = new Set(all.flatMap(({ path, after }) => (after && !isStored(after) ? [path] : [])));
   let changes = all.filter(({ path }) => !lost.has(path));
   // To leave one path alone may obstruct another.
   for (

@@ -5,8 +5,8 @@ import type { Round } from "./rounds.ts";
 /** Where a round's changes are: in a directory, or on a project's branch. All but `locked` need the lock. */
 export interface RoundTarget {
   locked<Result>(work: () => Promise<Result>, signal?: AbortSignal): Promise<Result>;
-  /** What the round's work changed, in order. */
-  stepsOf(round: Round): Promise<FileChange[][]>;
+  /** What the round's work changed, in order. With `namesOnly`, the states need not be readable. */
+  stepsOf(round: Round, options?: { namesOnly: boolean }): Promise<FileChange[][]>;
   read: ReadTexts;
   /** Looks at these paths, and keeps a copy of what they hold now. Throws if they may not be changed. */
   present(files: RawPath[]): Promise<Present>;

@@ -42,8 +42,11 @@ export class Finalizer {
 
   /** For a project at work. If its files cannot be listed now, the report will say why. */
   async refresh({ id, version }: ProjectHeader): Promise<void> {
-    const hasNewFiles = await this.deps.projectHistory.refreshDeliverables(id).catch((error) => !contained(error));
-    if (hasNewFiles || this.mirrors.get(id)?.version !== version) await this.writeMirror(id);
+    const isOutdated = this.mirrors.get(id)?.version !== version;
+    const hasNewFiles = await this.deps.projectHistory
+      .refreshDeliverables(id, isOutdated)
+      .catch((error) => !contained(error));
+    if (hasNewFiles || isOutdated) await this.writeMirror(id);
   }
 
   private async report(tx: Tx, id: string, { file, version }: Snapshot): Promise<void> {

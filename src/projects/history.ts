@@ -107,8 +107,10 @@ export class ProjectHistory {
   }
 
   /** For a project at work. Returns whether the list has changed. */
-  async refreshDeliverables(id: string): Promise<boolean> {
+  async refreshDeliverables(id: string, haveTasksChanged: boolean): Promise<boolean> {
     const { store } = this.deps;
+    // A branch moves only with a task.
+    if (!haveTasksChanged && (await readScope(store.db, id)).settings.isolation) return false;
     const source = await this.sourceOf(id);
     if (!source.landing && !source.rounds.some(({ state }) => state === "holding")) return false;
     const deliverables = await this.deliverables(id, source);
@@ -134,7 +136,9 @@ export class ProjectHistory {
     if (fetches && isolation.remote) await worktrees.exclusively(() => repository.fetch(isolation));
     const branch = new BranchHistory(repository, isolation, (work, signal) => worktrees.exclusively(work, signal));
     const closed = new Set(rounds.flatMap(({ commits = [] }) => commits));
-    const commits = (await branch.commitsOf(id)).filter((commit) => !closed.has(commit));
+    const commits = (await branch.commitsOf({ id, ...(await readProgress(store.db, id)) })).filter(
+      (commit) => !closed.has(commit),
+    );
     const landing = {
       id: "",
       scopeId: id,

@@ -18,6 +18,10 @@ export function versionOf(file: string): string {
   return `${ino}:${size}:${mtimeNs}`;
 }
 
+/** To write what is there already loses nothing, as when a write is repeated after a crash. */
+const holds = (file: string, content: string) =>
+  fs.statSync(file).size === Buffer.byteLength(content) && fs.readFileSync(file).equals(Buffer.from(content));
+
 function contentOf(file: string, options?: { keepByteOrderMark: boolean }): string {
   // Reading a pipe or a device could block for ever.
   if (fs.existsSync(file) && !fs.statSync(file).isFile()) throw new Error(`${file} is not a regular file.`);
@@ -57,7 +61,8 @@ const write = defineTool({
     if (content.includes(MASK)) return failure(prompt("tool/mask-written", { mask: MASK }));
     const file = permitted(access, path, "write");
     return guard.changeFile(file, async () => {
-      if (await guard.isStale(file)) return failure(prompt("tool/changed-by-another", { path }));
+      if ((await guard.isStale(file)) && !holds(file, content))
+        return failure(prompt("tool/changed-by-another", { path }));
       await writeFile(file, content);
       return { text: `Wrote ${path} (${Buffer.byteLength(content)} bytes).`, saw: { file, version: versionOf(file) } };
     });

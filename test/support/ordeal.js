@@ -2,7 +2,7 @@
 // loop, a checkpoint, a cap and notifications. Its scripted team answers by the conversation alone, so a crash changes nothing.
 import { createHash } from "node:crypto";
 import { expect } from "vitest";
-import { calls, exec, fail, requestChanges, spawn, times, write, YIELD } from "./model.js";
+import { call, calls, exec, fail, requestChanges, spawn, times, write, YIELD } from "./model.js";
 import { inStore } from "./store.js";
 import { checkpoint, task } from "./world.js";
 
@@ -46,6 +46,7 @@ const TEAM = {
   },
   code({ user, results }) {
     const text = user.includes("needs polish") ? "polished draft" : "rough draft";
+    if (results.at(-1)?.includes("Read it first")) return call("read", { path: "code.txt" });
     return results.join().includes("Wrote") ? text : write("code.txt", text);
   },
   review: ({ user }) => (user.includes("polished draft") ? "approved" : requestChanges("code", "needs polish")),

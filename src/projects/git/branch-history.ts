@@ -1,4 +1,5 @@
 // The rounds of a project with worktrees. Their history is the project's branch, where an undo is one more commit.
+
 import { buffer, text } from "node:stream/consumers";
 import { readTexts } from "../../history/blobs.ts";
 import { type FileChange, type FileState, isFolder, type RawPath } from "../../history/file-state.ts";
@@ -6,8 +7,10 @@ import { type Present, type ReadTexts, replay } from "../../history/replay.ts";
 import type { RoundTarget } from "../../history/round-target.ts";
 import { isUndone, type Round } from "../../history/rounds.ts";
 import { UserError } from "../../i18n/messages.ts";
+import type { ProjectHeader } from "../lifecycle.ts";
 import { type Isolation, type Repository, trailerOf } from "./repository.ts";
 
+const CLOCK_SKEW_SECONDS = 7 * 86_400;
 const SUBMODULE = 0o160000;
 const RAW_DIFF = ["-z", "-r", "--raw", "--no-abbrev", "--no-renames", "--no-commit-id", "--ignore-submodules=none"];
 /** `git fast-import` needs a ref to commit to. It is deleted in the same run. */
@@ -27,9 +30,11 @@ export class BranchHistory implements RoundTarget {
   ) {}
 
   /** The commits that the project's tasks have landed, oldest first. */
-  async commitsOf(projectId: string): Promise<string[]> {
+  async commitsOf({ id, createdAt }: Pick<ProjectHeader, "id" | "createdAt">): Promise<string[]> {
     const tip = await this.repository.headOf(this.isolation);
-    const own = ["--reverse", "--no-merges", "--fixed-strings", `--grep=${trailerOf(projectId)}`];
+    const own = ["--reverse", "--no-merges", "--fixed-strings", `--grep=${trailerOf(id)}`];
+    // Or git would read all of the repository's history.
+    own.push(`--max-age=${Math.floor(createdAt / 1000) - CLOCK_SKEW_SECONDS}`);
     return tip ? (await this.repository.git.run("rev-list", ...own, tip, "--")).split("\n").filter(Boolean) : [];
   }
 
