@@ -22,6 +22,7 @@ const browser = await launch();
 const page = await watchedPage(browser, { reducedMotion: "no-preference" });
 await page.goto(linkIn(output));
 const { origin } = new URL(page.url());
+const headers = { "muster-dashboard-key": await page.evaluate(() => localStorage.getItem("key")) };
 
 /** Each task waits for two of the layer before. */
 const tasksOf = ({ layers, abreast }) =>
@@ -54,8 +55,8 @@ async function run(project, shape, isWatched) {
   ({ answerMs } = shape);
   await page.goto("about:blank");
   const data = { plan: { project, tasks: tasksOf(shape) }, concurrency: SLOTS };
-  await page.request.post(`${origin}/v1/projects`, { data, failOnStatusCode: true });
-  const summary = async () => (await (await page.request.get(`${origin}/v1/projects`)).json()).at(-1);
+  await page.request.post(`${origin}/v1/projects`, { data, headers, failOnStatusCode: true });
+  const summary = async () => (await (await page.request.get(`${origin}/v1/projects`, { headers })).json()).at(-1);
   const samples = Object.fromEntries(Object.keys(CLICKS).map((name) => [name, []]));
   if (isWatched) await page.goto(`${origin}/projects/${project}`).then(() => page.waitForSelector(".node"));
   while ((await summary()).status === "active") {

@@ -1,4 +1,5 @@
 // The HTTP API: from a request to a route's handler, and from what that returns or refuses to an answer.
+import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import * as z from "zod";
 import { packageVersion } from "../assets.ts";
@@ -8,11 +9,11 @@ import { Paused } from "../shutdown.ts";
 import { gatewayUrl } from "../store/gateways.ts";
 import { KeyedMutex } from "../store/keyed-mutex.ts";
 import { bytesOf, parseBody } from "./body.ts";
-import { isSignedIn, redeem } from "./dashboard-auth.ts";
+import { hasCookie, hasKey, redeem } from "./dashboard-auth.ts";
 import { hasToken, refuseForeign } from "./guard.ts";
 import { idempotencyRecordFor } from "./idempotency.ts";
 import { openApiOf } from "./openapi.ts";
-import { DATA_POLICY, isPage, PAGE_POLICY, servePages, signedOutPage } from "./pages.ts";
+import { DATA_POLICY, isAsset, isPage, PAGE_POLICY, servePages, signedInPage, signedOutPage } from "./pages.ts";
 import { type Call, Rejection, type Route, route } from "./route.ts";
 import { boardRoutes } from "./routes/board.ts";
 import { cronRoutes } from "./routes/cron.ts";
@@ -76,7 +77,7 @@ function failureOf(error: Error, t: Messages): { status: Rejection["status"]; te
 }
 
 /** `allowApprovals` is about the tools of `/mcp`. */
-export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
+export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono<{ Bindings: HttpBindings }> {
   const { store } = engine;
   const repeats = new KeyedMutex();
   /** Only a bare language is a choice. The list that every browser sends does not outrank the config. */
@@ -108,7 +109,7 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
     }
   }
 
-  const app = new Hono();
+  const app = new Hono<{ Bindings: HttpBindings }>();
   app.use(async (context, next) => {
     await next();
     const [{ method, path }, { status }] = [context.req, context.res];
@@ -122,9 +123,13 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono {
     const { req } = context;
     const isRead = ["GET", "HEAD"].includes(req.method);
     const secret = req.method === "GET" && isPage(req.path) && req.query("signin");
-    if (secret) return redeem(engine, context, secret).then(() => context.redirect(new URL(req.url).pathname, 303));
+    if (secret) {
+      const key = await redeem(engine, context, secret);
+      return key ? context.html(signedInPage(key)) : context.redirect(new URL(req.url).pathname, 303);
+    }
     if ((isRead && req.path === "/healthz") || hasToken(engine.config, req.header("authorization"))) return next();
-    if (await isSignedIn(engine, context)) return next();
+    const holdsNoData = isRead && (isPage(req.path) || isAsset(req.path));
+    if ((await hasCookie(engine, context)) && (holdsNoData || (await hasKey(engine, context)))) return next();
     if (isRead && isPage(req.path)) return context.html(signedOutPage(messagesFor(context)), 401, ERROR_HEADERS[401]);
     throw new Rejection(401, (t) => t.gateway.unauthorised);
   });

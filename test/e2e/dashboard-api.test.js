@@ -10,34 +10,52 @@ import { command, KEY, snapshot, task, world } from "../support/world.js";
 
 const follow = (link) => fetch(link, { redirect: "manual" });
 
-test("a link signs in once, its cookie serves only the gateway's own pages, and a new token ends it", async () => {
+test("a link signs in once, its cookie alone opens no data, and a new token ends it", async () => {
   const w = await world();
   expect((await w.muster("dashboard").exits(2)).stderr).toContain("muster gateway");
   const g = await gateway(w);
   const { link } = await w.muster("dashboard", "--json").exits(0);
   const signedIn = await follow(link);
-  expect([signedIn.status, signedIn.headers.get("location")]).toEqual([303, "/"]);
+  expect(signedIn.headers.get("cache-control")).toBe("no-store");
   expect(signedIn.headers.get("set-cookie")).toMatch(/HttpOnly; SameSite=Lax/);
   const [cookie] = signedIn.headers.get("set-cookie").split(";");
-  for (const spent of [link, `${g.url}/?signin=${cookie.split("=")[1]}`, `${g.url}/?signin=${g.token()}`])
-    expect((await follow(spent)).headers.get("set-cookie")).toBeNull();
+  const [, key] = /name="dashboard-key" content="(.+?)"/.exec(await signedIn.text());
+  const both = { cookie, "muster-dashboard-key": key };
+  const cookieValue = cookie.split("=")[1];
+  for (const spent of [link, ...[cookieValue, key, g.token()].map((secret) => `${g.url}/?signin=${secret}`)]) {
+    const refused = await fetch(spent, { redirect: "manual", headers: { cookie } });
+    expect([refused.status, refused.headers.get("set-cookie"), await refused.text()]).toEqual([303, null, ""]);
+  }
+  expect(await (await fetch(link)).text()).toContain("You are not signed in");
 
-  const statusOf = async (route, headers) => (await fetch(g.url + route, { headers })).status;
+  const statusOf = async (route, headers, method) => (await fetch(g.url + route, { headers, method })).status;
   const page = await fetch(`${g.url}/projects/p`, { headers: { cookie } });
   expect(page.headers.get("content-security-policy")).toMatch(/^default-src 'none'; script-src 'self';/);
   expect(page.headers.get("content-security-policy")).not.toMatch(/unsafe|data:|\*/);
-  const [script] = /\/assets\/\S+\.js/.exec(await page.text());
+  const html = await page.text();
+  expect(html).not.toContain("dashboard-key");
+  const [script] = /\/assets\/\S+\.js/.exec(html);
   for (const route of ["/", script, "/v1/projects"]) {
-    expect(await statusOf(route, { cookie })).toBe(200);
+    expect(await statusOf(route, both)).toBe(200);
     expect(await statusOf(route, {})).toBe(401);
-    expect(await statusOf(route, { cookie, origin: "http://127.0.0.1:1" })).toBe(403);
+    expect(await statusOf(route, { ...both, origin: "http://127.0.0.1:1" })).toBe(403);
   }
   expect(await statusOf("/assets/..%2F..%2Fmain.js", { cookie })).toBe(404);
+
+  const { paths } = await g.get("/openapi.json");
+  const routes = Object.entries({ ...paths, "/mcp": { post: {} } }).filter(([route]) => route !== "/healthz");
+  const likeThePage = { cookie, origin: g.url, referer: `${g.url}/`, "sec-fetch-site": "same-origin" };
+  const cookieAsAll = { ...likeThePage, "muster-dashboard-key": cookieValue, authorization: `Bearer ${cookieValue}` };
+  for (const [route, methods] of routes)
+    for (const method of Object.keys(methods))
+      for (const headers of [likeThePage, cookieAsAll, { "muster-dashboard-key": key }])
+        expect(await statusOf(route, headers, method), `${method} ${route}`).toBe(401);
+
   const kept = JSON.stringify(snapshot(w.root)) + g.stderr;
-  for (const secret of [cookie, link, linkIn(g.stdout)]) expect(kept).not.toContain(secret.split("=")[1]);
+  for (const secret of [cookie, `=${key}`, link, linkIn(g.stdout)]) expect(kept).not.toContain(secret.split("=")[1]);
 
   await g.reconfigure({ gateway: { auth: { token: "another-token-of-some-length" } } });
-  expect(await statusOf("/v1/projects", { cookie })).toBe(401);
+  expect(await statusOf("/v1/projects", both)).toBe(401);
 });
 
 async function fileOf(g, path) {

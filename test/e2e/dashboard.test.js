@@ -1,5 +1,9 @@
 // The dashboard, in Chromium.
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import fs from "node:fs";
+import http from "node:http";
+import { fileURLToPath } from "node:url";
+import { expect, onTestFinished, test } from "vitest";
 import { linkIn } from "../support/browser.js";
 import { dashboard, newPage } from "../support/dashboard.js";
 import { gateway } from "../support/gateway.js";
@@ -17,7 +21,7 @@ import {
   write,
   YIELD,
 } from "../support/model.js";
-import { checkpoint, statuses, task, world } from "../support/world.js";
+import { checkpoint, command, statuses, task, world } from "../support/world.js";
 
 const planning = (tasks, otherwise) => (request) =>
   request.tools.includes("submit_plan")
@@ -234,10 +238,43 @@ test("hostile text stays text, wherever it comes from", async (context) => {
     .poll(() => view.locator(".prose a").evaluateAll((links) => links.map(({ href }) => href)))
     .toEqual(["http://leak.invalid/c.png"]);
   const download = view.waitForEvent("download");
-  await view.evaluate(() => location.assign("/v1/projects/p/file?path=a.svg"));
+  await view.link("a.svg").click();
+  await view.shows("<svg");
+  await view.link("Download").click();
   expect((await download).suggestedFilename()).toBe("a.svg");
+  expect(fs.readFileSync(await (await download).path(), "utf8")).toBe(page);
+  // Opened in a tab of its own, the file would have the dashboard's origin.
+  const opened = view.waitForEvent("download");
+  await view.link("Download").evaluate(({ href }) => location.assign(href));
+  await opened;
   await view.goto(`${g.url}/projects/%zz${encodeURIComponent(tag)}`);
   await view.shows("There is no project");
+});
+
+test("a new tab is signed in and shows a picture, and a server on another port gets nothing that opens the API", async (context) => {
+  const { w, g, page, run } = await dashboard(context);
+  const picture = fileURLToPath(new URL("../../docs/dashboard.png", import.meta.url));
+  fs.copyFileSync(picture, w.at("source.png"));
+  await run([command("a", `cp ${w.at("source.png")} shot.png`)]);
+  await page.shows(/p\s+completed/);
+  const opening = page.waitForEvent("popup");
+  await page.evaluate(() => void open("/projects/p?view=files", "_blank", "noopener"));
+  const tab = await opening;
+  await expect.poll(() => tab.getByAltText("shot.png").evaluate((img) => img.naturalWidth)).toBeGreaterThan(0);
+
+  const neighbour = http.createServer(({ headers }, response) => response.end(headers.cookie));
+  await once(neighbour.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => neighbour.close().closeAllConnections());
+  await tab.goto(`http://127.0.0.1:${neighbour.address().port}`);
+  const cookie = await tab.innerText("body");
+  expect(await tab.evaluate(() => localStorage.length)).toBe(0);
+  const statusOf = async (route) => (await fetch(g.url + route, { headers: { cookie } })).status;
+  expect([await statusOf("/"), await statusOf("/v1/projects")]).toEqual([200, 401]);
+
+  await page.evaluate(() => localStorage.clear());
+  await page.goto(linkIn(g.stdout));
+  await page.shows("that link has been used");
+  await page.isAccessible();
 });
 
 test("Chinese Markdown is drawn as meant, and text that would freeze the page is shown plain", async (context) => {
@@ -345,7 +382,11 @@ test("run --ui serves it with no gateway, goes on after an approval, and stays u
   await w.muster("resume", "--ui").exits(2);
   const again = w.muster("resume", "p", "--ui");
   await expect.poll(() => linkIn(again.stderr)).toBeDefined();
-  await page.context().clearCookies();
+  const headers = { "muster-dashboard-key": await page.evaluate(() => localStorage.getItem("key")) };
+  const { origin } = new URL(linkIn(again.stderr));
+  expect((await page.request.get(`${origin}/v1/projects`, { headers })).status(), "a key of another port").toBe(401);
+  await page.goto(origin);
+  await page.shows("You are not signed in");
   await page.goto((await w.muster("dashboard", "--json").exits(0)).link);
   await page.shows(/Finished.*completed/s);
   again.kill("SIGINT");

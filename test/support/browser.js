@@ -25,7 +25,8 @@ export async function watchedPage(browser, options = {}) {
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
   page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && faults.push(message.text()));
-  page.on("request", (request) => new URL(request.url()).hostname !== "127.0.0.1" && faults.push(request.url()));
+  const isLocal = (url) => new URL(url.replace(/^blob:/, "")).hostname === "127.0.0.1";
+  page.on("request", (request) => isLocal(request.url()) || faults.push(request.url()));
   return Object.assign(page, { faults });
 }
 

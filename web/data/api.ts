@@ -1,4 +1,5 @@
 import { messagesIn } from "../../src/i18n/messages.ts";
+import { storedKey } from "./key.ts";
 import { language } from "./preferences.ts";
 import type { Failure } from "./schemas.ts";
 import { signal } from "./signal.ts";
@@ -17,7 +18,7 @@ export class ApiError extends Error {}
 
 export async function request(path: string, init: RequestInit & { headers?: Record<string, string> } = {}) {
   const { ui } = messagesIn(language.get());
-  const headers = { "accept-language": language.get(), ...init.headers };
+  const headers = { "accept-language": language.get(), "muster-dashboard-key": storedKey(), ...init.headers };
   const response = await fetch(path, { ...init, headers }).catch(() => Promise.reject(new Unreachable(ui.unreachable)));
   isSignedOut.set(response.status === 401);
   if (response.ok) return response;

@@ -1,8 +1,9 @@
 // Keeps the page current. An event only triggers a refetch, so a missed or repeated one is harmless. What has no event,
 // such as an agent's next step, is polled.
 import { QueryClient, useQuery } from "@tanstack/react-query";
+import { EventSourceParserStream } from "eventsource-parser/stream";
 import { useEffect } from "react";
-import { read } from "./api.ts";
+import { read, request } from "./api.ts";
 import type { Agent, Info } from "./schemas.ts";
 import { signal } from "./signal.ts";
 
@@ -51,28 +52,25 @@ async function refreshSoon(): Promise<void> {
   isRefreshing = false;
 }
 
+/** Uses `fetch`, since an `EventSource` cannot send the dashboard's key. */
+async function followEvents(signal: AbortSignal): Promise<void> {
+  const { body } = await request("/v1/events", { signal });
+  const events = body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+  isOffline.set(false);
+  refreshSoon();
+  await events?.pipeTo(new WritableStream({ write: () => void refreshSoon() }));
+}
+
 function listen(): () => void {
-  let retry: number | undefined;
-  const open = (): EventSource => {
-    const opened = new EventSource("/v1/events");
-    opened.onmessage = refreshSoon;
-    opened.onopen = () => {
-      isOffline.set(false);
-      refreshSoon();
-    };
-    // `EventSource` stops retrying for good after an HTTP error.
-    opened.onerror = () => {
-      isOffline.set(true);
-      opened.close();
-      retry = window.setTimeout(() => (source = open()), POLL_MS.busy);
-    };
-    return opened;
-  };
-  let source = open();
-  return () => {
-    clearTimeout(retry);
-    source.close();
-  };
+  const stop = new AbortController();
+  async function connect(): Promise<void> {
+    await followEvents(stop.signal).catch(() => {});
+    if (stop.signal.aborted) return;
+    isOffline.set(true);
+    setTimeout(connect, POLL_MS.busy);
+  }
+  connect();
+  return () => stop.abort();
 }
 
 const isVisible = signal(!document.hidden);

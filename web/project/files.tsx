@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { useEffect, useState } from "react";
 import { request, url } from "../data/api.ts";
 import { useT } from "../data/preferences.ts";
 import { Link, useParam } from "../data/router.tsx";
@@ -9,11 +10,25 @@ import { Empty, Loaded, usePage } from "../parts/states.tsx";
 
 const MAX_TEXT_BYTES = 500_000;
 
-async function contentOf(path: string): Promise<{ isPicture?: boolean; text?: string }> {
+async function contentOf(path: string): Promise<{ blob: Blob; isPicture?: boolean; text?: string }> {
   const blob = await (await request(path)).blob();
-  if (blob.type.startsWith("image/")) return { isPicture: true };
+  if (blob.type.startsWith("image/")) return { blob, isPicture: true };
   const text = blob.size <= MAX_TEXT_BYTES ? await blob.text() : undefined;
-  return text === undefined || text.includes("\0") ? {} : { text };
+  return text === undefined || text.includes("\0") ? { blob } : { blob, text };
+}
+
+/**
+ * A link or an `img` cannot send the dashboard's key, so both use the bytes that were fetched. Such a URL has the
+ * dashboard's origin, which is safe because the API gives no file a type that can run a script.
+ */
+function useObjectUrl(blob: Blob | undefined): string | undefined {
+  const [address, setAddress] = useState<string>();
+  useEffect(() => {
+    const made = blob && URL.createObjectURL(blob);
+    setAddress(made);
+    return () => void (made && URL.revokeObjectURL(made));
+  }, [blob]);
+  return address;
 }
 
 /** A page or an SVG is shown as its source. */
@@ -24,18 +39,23 @@ function Preview({ board, name }: { board: Board; name: string }) {
     queryKey: [path, board.updated],
     queryFn: () => contentOf(path),
     meta: { isStatic: true },
+    // A file may be large, so only the open one is kept.
+    gcTime: 0,
   });
+  const address = useObjectUrl(query.data?.blob);
   return (
     <div className="card sheet stack">
       <div className="buttons">
         <h2 className="grows">{name}</h2>
-        <a className="button" href={path} download>
-          {project.download}
-        </a>
+        {address && (
+          <a className="button" href={address} download={name.split("/").at(-1)}>
+            {project.download}
+          </a>
+        )}
       </div>
       <Loaded query={query}>
         {({ isPicture, text }) => {
-          if (isPicture) return <img src={path} alt={name} />;
+          if (isPicture) return <img src={address} alt={name} />;
           if (text === undefined) return <Empty title={project.noPreview} />;
           return /\.(md|markdown)$/i.test(name) ? <Markdown text={text} /> : <pre>{text}</pre>;
         }}
