@@ -1,5 +1,13 @@
 // Messages for caps, checks, reviews, reruns and worktrees.
 
+const MAX_LISTED = 10;
+
+/** The first few names, and then how many more there are. */
+const some = (names: string[], separator: string, more: (count: number) => string) =>
+  names.slice(0, MAX_LISTED).join(separator) + (names.length > MAX_LISTED ? more(names.length - MAX_LISTED) : "");
+const someEn = (names: string[]) => some(names, ", ", (count) => ` and ${count} more`);
+const someZh = (names: string[]) => some(names, "、", (count) => `，另有 ${count} 个`);
+
 export const checksEn = {
   caps: {
     malformed: (given: string) =>
@@ -72,9 +80,13 @@ export const checksEn = {
     conflicts: (files: string[]) => `Work that was merged first conflicts with this task's in: ${files.join(", ")}.`,
     nested: (folders: string[]) =>
       `These folders are git repositories of their own, and cannot be committed: ${folders.join(", ")}. Remove the .git in each.`,
+    inSubmodule: (folder: string, files: string[], worktree: string) =>
+      `${folder} is a submodule, so these changes cannot go on the branch: ${someEn(files)}. Make them in the submodule's own repository. The task's files are in ${worktree}.`,
+    unpublished: (folder: string, worktree: string) =>
+      `The submodule ${folder} is at a commit that is on no branch of its remote, so the project's branch cannot point to it. Push that commit first. The task's files are in ${worktree}.`,
     lost: "The task's worktree is gone, and its files with it.",
     leftOut: (paths: string[]) =>
-      `These are ignored, so they are not on the branch: ${paths.join(", ")}. To keep one, name it in outputs.`,
+      `These are ignored or look generated, so they are not on the branch: ${someEn(paths)}. To keep one, name it in outputs.`,
     notRemoved: (folder: string, cause: string) => `The worktrees in ${folder} could not be removed (${cause}).`,
     planned: (branch: string) => `Each task works in its own worktree, and the work goes to the branch ${branch}.`,
     files: (branch: string) => `Files on the branch ${branch}:`,
@@ -154,8 +166,12 @@ export const checksZh: typeof checksEn = {
     gitFailed: (verb, cause) => `git ${verb} 失败：${cause}`,
     conflicts: (files) => `先合并的成果与本任务在这些文件中冲突：${files.join("、")}。`,
     nested: (folders) => `这些目录本身是 git 仓库，无法提交：${folders.join("、")}。请删除其中的 .git。`,
+    inSubmodule: (folder, files, worktree) =>
+      `${folder} 是子模块，这些改动无法进入分支：${someZh(files)}。请到子模块自己的仓库中修改。任务的文件在 ${worktree}。`,
+    unpublished: (folder, worktree) =>
+      `子模块 ${folder} 当前的提交不在其远程仓库的任何分支上，项目分支无法指向它。请先推送该提交。任务的文件在 ${worktree}。`,
     lost: "任务的工作树已被删除，其中的文件也随之丢失。",
-    leftOut: (paths) => `以下内容被忽略，没有进入分支：${paths.join("、")}。如需保留，请写进 outputs。`,
+    leftOut: (paths) => `以下内容被忽略或像是生成的，没有进入分支：${someZh(paths)}。如需保留，请写进 outputs。`,
     notRemoved: (folder, cause) => `无法删除 ${folder} 中的工作树（${cause}）。`,
     planned: (branch) => `每个任务在自己的工作树中进行，成果汇入分支 ${branch}。`,
     files: (branch) => `分支 ${branch} 上的文件：`,

@@ -2,6 +2,7 @@
 import path from "node:path";
 import type { Config } from "../../config/config.ts";
 import type { SessionSettings } from "../../sessions/store/sessions.ts";
+import { submodulesEnvOf, submodulesFolderOf } from "../git/submodule-setup.ts";
 import type { Assignment } from "../git/worktree.ts";
 import { worktreeOf } from "../git/worktrees.ts";
 import { itemText, type Source, sourceFor } from "../scheduler/for-each.ts";
@@ -51,6 +52,11 @@ export function attemptSettings(config: Config, project: Project, node: Node): P
   };
   return {
     attempt: { ...checks, worktree },
-    environment: { dir: path.join(root, isolation.prefix), alsoReadable: root, env },
+    environment: {
+      dir: path.join(root, isolation.prefix),
+      alsoReadable: root,
+      alsoWritable: [submodulesFolderOf(root)],
+      env: { ...env, ...submodulesEnvOf(root) },
+    },
   };
 }

@@ -2,41 +2,59 @@
 import fs from "node:fs";
 import path from "node:path";
 import type { Environment } from "../../config/home.ts";
-import { Git } from "../../tools/git.ts";
-import { NOT_WORK } from "../deliverables.ts";
-import type { WorktreeState } from "./worktree-state.ts";
-
-type Byproducts = WorktreeState["byproducts"];
+import type { Git } from "../../tools/git.ts";
+import { type Byproducts, isByproduct } from "./byproducts.ts";
+import { isListedFolder, isRealFolder, prefixesOf, statOf } from "./files.ts";
+import { gitlinksIn, type IndexEntry, readIndex } from "./git-index.ts";
+import type { Repository } from "./repository.ts";
+import { prepareSubmodules, submodulesFolderOf } from "./submodule-setup.ts";
+import { Submodules } from "./submodules.ts";
+import { Untracked } from "./untracked.ts";
+import type { WorktreeGit } from "./worktree-git.ts";
 
 const MARKERS = /^<{7} .*\r?\n[\s\S]*?^>{7} /m;
-/** The last pattern matches the temp file that a crash leaves of an atomic write. */
-const EXCLUDES = [...NOT_WORK, `*.tmp-${"[0-9a-f]".repeat(16)}`].map((name) => `--exclude=${name}`);
-const DISPOSABLE = /(^|\/)(node_modules|__pycache__|\.[^/]+)\/?$|\.tmp-\w{16}$/;
+/** Few enough for a command line on Windows. */
+const PATHS_PER_CALL = 100;
 
 const adminOf = (gitDir: string, root: string) => path.join(gitDir, "worktrees", path.basename(root));
 
 /** Not by `git worktree prune`, which would also forget a worktree of the user's on a disk that is not mounted. */
 export async function removeCheckout(gitDir: string | undefined, root: string): Promise<void> {
-  for (const part of [...(gitDir ? [adminOf(gitDir, root)] : []), root])
+  for (const part of [...(gitDir ? [adminOf(gitDir, root)] : []), root, submodulesFolderOf(root)])
     await fs.promises.rm(part, { recursive: true, force: true, maxRetries: 3 });
 }
 
 export class Checkout {
+  readonly submodules: Submodules;
   private readonly git: Git;
+  /** For pathspecs such as `:(exclude)`. */
+  private readonly gitWithMagic: Git;
   private readonly admin: string;
 
   constructor(
     private readonly root: string,
-    gitDir: string,
-    env: Environment,
+    private readonly repository: Repository,
+    private readonly gits: WorktreeGit,
     private readonly signal: AbortSignal,
   ) {
-    this.admin = adminOf(gitDir, root);
-    this.git = new Git(env, root, [`--git-dir=${this.admin}`, `--work-tree=${root}`, "--literal-pathspecs"]);
+    this.admin = adminOf(repository.gitDir, root);
+    this.git = gits.at(this.admin, root);
+    this.gitWithMagic = gits.at(this.admin, root, "--no-literal-pathspecs");
+    this.submodules = new Submodules(this.git, { gits, root, scratch: path.join(this.admin, "muster-scan") }, signal);
   }
 
   get exists(): boolean {
     return [this.root, this.admin].every((part) => fs.existsSync(part));
+  }
+
+  /** Fills a worktree that was added with no files. `env` is that of the task's commands. */
+  async populate(env: Environment): Promise<void> {
+    const { root, admin, repository, gits } = this;
+    // git-crypt looks for its keys in the worktree's own git directory.
+    const keys = path.join(repository.gitDir, "git-crypt");
+    if (fs.existsSync(keys)) fs.cpSync(keys, path.join(admin, "git-crypt"), { recursive: true, dereference: true });
+    await gits.sparseAt(admin, root).change(this.signal, "reset", "--quiet", "--hard");
+    await prepareSubmodules({ git: repository.git, env, root, admin, usersCheckout: gits.usersCheckout });
   }
 
   /** Only one attempt has the worktree at a time, so a lock in it was left by a crash. */
@@ -44,33 +62,47 @@ export class Checkout {
     for (const lock of ["index.lock", "HEAD.lock"]) fs.rmSync(path.join(this.admin, lock), { force: true });
   }
 
-  /** Detaches `HEAD` first: the agent may have switched to a branch, which a reset would move. */
-  async resetTo(commit: string, mode: "--hard" | "--mixed"): Promise<void> {
-    await this.change("update-ref", "--no-deref", "HEAD", commit);
-    await this.change("reset", "--quiet", mode);
+  /** Keeps the index, which alone knows of an ignored file that was added, or of a submodule's move. */
+  detachAt(commit: string): Promise<void> {
+    return this.change("update-ref", "--no-deref", "HEAD", commit);
   }
 
-  /** Applies a commit's changes to the files. Returns the conflicting paths. */
+  /** Detaches `HEAD` first: the agent may have switched to a branch, which a reset would move. */
+  async resetTo(commit: string): Promise<void> {
+    await this.revealFiles();
+    await this.detachAt(commit);
+    await this.change("reset", "--quiet", "--hard");
+  }
+
+  /** Applies a commit's changes to the files and the index. Returns the conflicting paths, which are left unstaged. */
   async apply(commit: string): Promise<string[]> {
     try {
       await this.change("cherry-pick", "--no-commit", commit);
       return [];
     } catch (error) {
       this.signal.throwIfAborted();
-      const conflicts = await this.git.list("diff-files", "-z", "--name-only", "--diff-filter=U");
+      const unmerged = await this.git.list("ls-files", "-z", "--unmerged");
+      const conflicts = [...new Set(unmerged.map((line) => line.slice(line.indexOf("\t") + 1)))];
       if (conflicts.length === 0) throw error;
-      return [...new Set(conflicts)];
+      await this.changeEach(conflicts, "reset", "--quiet", "HEAD");
+      return conflicts;
     }
   }
 
-  /** `outputs` are staged even if git ignores them. */
+  /** `outputs` are staged even if git ignores them. Submodules' pointers stay as they are staged. */
   async stage(base: string, byproducts: Byproducts, outputs: string[], added: string[]): Promise<void> {
-    const named = outputs.filter((file) => this.stat(file)?.isDirectory() === false);
-    const inFolders = outputs.length > 0 ? await this.others(...EXCLUDES, "--", ...outputs) : [];
-    const untouched = (await this.modifiedFiles()).filter((file) => this.isByproduct(file, byproducts));
-    await this.change("add", "--update");
-    await this.changeEach(untouched, "reset", "--quiet", base);
-    await this.changeEach([...added, ...inFolders, ...named], "add", "--force");
+    const gitlinks = gitlinksIn(await this.revealFiles());
+    const submodules = new Set([...gitlinks.keys()].filter((folder) => isRealFolder(this.root, folder)));
+    const isOutside = (file: string) => !prefixesOf(file).some((prefix) => submodules.has(prefix));
+    const named = outputs.filter((file) => statOf(this.root, file)?.isDirectory() === false);
+    const inFolders = await this.untracked(base).inOutputs(outputs);
+    const untouched = (await this.modifiedFiles()).filter((file) => isByproduct(this.root, byproducts, file));
+    // For a submodule, `git add` would run `git status` in it, under a config that the agent can write.
+    const exclusions = [...submodules].map((folder) => `:(exclude,literal)${folder}`);
+    await this.gitWithMagic.change(this.signal, "add", "--update", "--", ...exclusions);
+    await this.changeEach(untouched.filter(isOutside), "reset", "--quiet", base);
+    const files = [...added, ...inFolders, ...named].filter((file) => isOutside(file) && !isListedFolder(file));
+    await this.changeEach(files, "add", "--force");
   }
 
   /** Commits the index on top of `base`. Returns `base` if nothing has changed. */
@@ -81,24 +113,31 @@ export class Checkout {
     return this.git.run("commit-tree", "--no-gpg-sign", "-p", base, ...message, tree);
   }
 
-  /** A folder in the result is a nested repository. */
-  async newFiles(byproducts: Byproducts): Promise<string[]> {
-    const files = await this.others(...EXCLUDES, "--exclude-standard");
-    return files.filter((file) => !this.isByproduct(file, byproducts));
+  /** A folder in the result is a nested repository. One that is a byproduct stays one, even if it is changed. */
+  async newFiles(base: string, byproducts: Byproducts): Promise<string[]> {
+    return (await this.untracked(base).work()).filter((file) =>
+      isListedFolder(file) ? !Object.hasOwn(byproducts, file) : !isByproduct(this.root, byproducts, file),
+    );
+  }
+
+  /** Git would commit only a pointer to a nested repository, and none of its files. */
+  async nestedRepositories(base: string, byproducts: Byproducts, outputs: string[]): Promise<string[]> {
+    const files = [...(await this.newFiles(base, byproducts)), ...(await this.untracked(base).inOutputs(outputs))];
+    return [...new Set(files.filter((file) => isListedFolder(file) && !isByproduct(this.root, byproducts, file)))];
   }
 
   modifiedFiles(): Promise<string[]> {
     return this.git.list("ls-files", "-z", "--modified");
   }
 
-  /** Returns the ignored files that a user might miss: caches and byproducts are left out. */
-  async ignored(byproducts: Byproducts): Promise<string[]> {
-    const paths = await this.others("--ignored", "--directory", "--exclude-standard", ...EXCLUDES);
-    return paths.filter((file) => !DISPOSABLE.test(file) && !this.isByproduct(file, byproducts));
+  async hasLfsFiles(): Promise<boolean> {
+    return (await this.gitWithMagic.run("ls-files", "--", ":(attr:filter=lfs)")) !== "";
   }
 
-  timesOf(files: string[]): Byproducts {
-    return Object.fromEntries(files.map((file) => [file, this.stat(file)?.mtimeMs ?? 0]));
+  /** What a commit of the index leaves out and a user might miss, byproducts included. */
+  async leftOut(base: string): Promise<string[]> {
+    const untracked = this.untracked(base);
+    return [...(await untracked.leftOut()), ...(await untracked.work()).filter(isListedFolder)];
   }
 
   remove(files: string[]): void {
@@ -106,20 +145,28 @@ export class Checkout {
   }
 
   hasMarkers(file: string): boolean {
-    return this.stat(file)?.isFile() === true && MARKERS.test(fs.readFileSync(path.join(this.root, file), "utf8"));
+    if (!statOf(this.root, file)?.isFile()) return false;
+    return MARKERS.test(fs.readFileSync(path.join(this.root, file), "utf8"));
   }
 
-  private isByproduct(file: string, byproducts: Byproducts): boolean {
-    if (!Object.hasOwn(byproducts, file)) return false;
-    return file.endsWith("/") || byproducts[file] === (this.stat(file)?.mtimeMs ?? 0);
+  /** Clears the flags that hide a file's changes from git, such as that of a file outside a sparse checkout's cone. */
+  private async revealFiles(): Promise<IndexEntry[]> {
+    const entries = await readIndex(this.git);
+    const skipped = entries.filter(({ skipsWorktree }) => skipsWorktree).map(({ file }) => file);
+    // Most of a sparse checkout is in folders that do not exist.
+    const folders = new Set([...new Set(skipped.map(path.dirname))].filter((folder) => statOf(this.root, folder)));
+    const hidden = {
+      "--no-skip-worktree": skipped.filter((file) => folders.has(path.dirname(file)) && statOf(this.root, file)),
+      "--no-assume-unchanged": entries.filter(({ isAssumedUnchanged }) => isAssumedUnchanged).map(({ file }) => file),
+    };
+    for (const [flag, files] of Object.entries(hidden))
+      for (let start = 0; start < files.length; start += PATHS_PER_CALL)
+        await this.change("update-index", flag, "--", ...files.slice(start, start + PATHS_PER_CALL));
+    return entries;
   }
 
-  private stat(file: string): fs.Stats | undefined {
-    return fs.lstatSync(path.join(this.root, file), { throwIfNoEntry: false });
-  }
-
-  private others(...flags: string[]): Promise<string[]> {
-    return this.git.list("ls-files", "-z", "--others", ...flags);
+  private untracked(base: string): Untracked {
+    return new Untracked(this.git, this.root, base);
   }
 
   private change(...args: string[]): Promise<void> {

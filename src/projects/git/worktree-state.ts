@@ -10,6 +10,8 @@ const worktreeStateSchema = z.object({
   base: z.string(),
   /** The mtimes of files that `setup` or a check changed. They are not the task's work unless it changes them again. */
   byproducts: z.record(z.string(), z.number()),
+  /** A submodule at one of these commits is where `setup` or an earlier base had it, and the task has not moved it. */
+  unmovedSubmodules: z.array(z.string()).default([]),
   /** `at` is the point in the conversation at which it arose, and `own` holds the task's files as they were before. */
   conflict: z.object({ files: z.array(z.string()), own: z.string(), at: z.string() }).optional(),
   stage: z.discriminatedUnion("is", [

@@ -9,8 +9,11 @@ import type { Environment } from "../../config/home.ts";
 import { UserError } from "../../i18n/messages.ts";
 import type { OpenTurn } from "../../sessions/turn.ts";
 import type { Problem } from "../checks/commands.ts";
+import { asByproducts, isByproduct } from "./byproducts.ts";
 import { Checkout, removeCheckout } from "./checkout.ts";
 import { type Isolation, type Repository, trailerOf } from "./repository.ts";
+import type { SubmoduleScan } from "./submodule-scan.ts";
+import type { WorktreeGit } from "./worktree-git.ts";
 import { readWorktreeState, stateFileOf, type WorktreeState, writeWorktreeState } from "./worktree-state.ts";
 
 export interface Assignment {
@@ -25,6 +28,7 @@ interface WorktreeContext {
   repository: Repository;
   isolation: Isolation;
   env: Environment;
+  gits: WorktreeGit;
   /** Git cannot list a repository's worktrees while one is being added or removed. */
   exclusively<Result>(work: () => Promise<Result>): Promise<Result>;
   /** Acquires the project's merge lock, and returns the function that releases it. */
@@ -36,14 +40,14 @@ const BRANCH_POLL_MS = 500;
 
 export class Worktree {
   private readonly checkout: Checkout;
-  private state: WorktreeState = { runId: "", base: "", byproducts: {}, stage: WORKING };
+  private state: WorktreeState = { runId: "", base: "", byproducts: {}, unmovedSubmodules: [], stage: WORKING };
 
   constructor(
     private readonly turn: OpenTurn,
     private readonly assignment: Assignment,
     private readonly context: WorktreeContext,
   ) {
-    this.checkout = new Checkout(assignment.root, context.repository.gitDir, context.env, turn.signal);
+    this.checkout = new Checkout(assignment.root, context.repository, context.gits, turn.signal);
   }
 
   /** Creates or reuses the worktree. A new attempt gets the last one's files, rebased. Returns any merge conflict. */
@@ -57,7 +61,7 @@ export class Worktree {
       checkout.unlock();
       if (stored.stage.is === "landing") await this.restore(stored.stage.commit);
       if (isSameRun) return [];
-      if ((await this.nestedRepositories()).length === 0) await this.rebase();
+      if ((await this.inspectRepositories()).problems.length === 0) await this.rebase();
       await this.updateState({ runId: turn.run.id });
       return this.conflicts();
     } else {
@@ -73,11 +77,11 @@ export class Worktree {
   /** Rebases and checks the task's changes. If they pass, moves the branch and removes the worktree. */
   async land(findProblems: () => Promise<Problem[]>): Promise<Problem[]> {
     const { repository, isolation, exclusively, acquireMergeLock } = this.context;
-    const { journal, t } = this.turn;
+    const { journal } = this.turn;
     const { stage, conflict } = this.state;
     if (stage.is === "landed") return [];
-    const nested = await this.nestedRepositories();
-    if (nested.length > 0) return [{ text: t.worktree.nested(nested) }];
+    const { problems: uncommittable, scans } = await this.inspectRepositories();
+    if (uncommittable.length > 0) return uncommittable;
     if (conflict && conflict.at !== this.transcriptPosition) {
       const files = conflict.files.filter((file) => this.checkout.hasMarkers(file));
       await this.updateState({ conflict: files.length > 0 ? { ...conflict, files } : undefined });
@@ -85,35 +89,39 @@ export class Worktree {
 
     await journal.show("merge", isolation.branch);
     const unlock = await acquireMergeLock();
-    const problems = await this.merge(findProblems).finally(unlock);
+    const problems = await this.merge(findProblems, scans).finally(unlock);
     if (problems.length > 0) return problems;
     await this.updateState({ stage: { is: "landed" } });
     await exclusively(() => removeCheckout(repository.gitDir, this.assignment.root)).catch(() => {});
     return [];
   }
 
-  private async merge(findProblems: () => Promise<Problem[]>): Promise<Problem[]> {
+  private async merge(findProblems: () => Promise<Problem[]>, scans: SubmoduleScan[]): Promise<Problem[]> {
     const { repository, isolation, exclusively } = this.context;
     const { checkout, turn } = this;
     if (!this.state.conflict) await this.rebase();
     if (this.state.conflict) return this.conflicts();
-    await this.commitChanges(await checkout.newFiles(this.state.byproducts));
-    const ignoredFiles = await checkout.ignored(this.state.byproducts);
+    await this.commitChanges(await this.newFiles());
+    const inSubmodules = scans.flatMap(({ leftOut }) => leftOut);
+    const leftOut = this.withoutByproducts([...(await checkout.leftOut(this.state.base)), ...inSubmodules]);
     const problems = await findProblems();
-    const generated = checkout.timesOf(await checkout.newFiles(this.state.byproducts));
-    this.state.byproducts = { ...this.state.byproducts, ...generated };
+    this.addByproducts(await this.newFiles());
     if (problems.length > 0) {
+      await this.addSubmoduleByproducts();
       await this.updateState({ stage: WORKING });
       return problems.map((problem) => ({ ...problem, advice: prompt("task/checked-as-merged") }));
     }
     // A check such as a formatter may have changed the files, and the changed files are the ones that passed.
     const commit = await this.commitChanges([]);
     await this.waitForBranch();
-    if ((await this.tip()) !== this.state.base) return this.merge(findProblems);
+    if ((await this.tip()) !== this.state.base) return this.merge(findProblems, scans);
+    // Before the move, so that a crash cannot lose the notice or leave the branch without its large files.
+    if (leftOut.length > 0) await turn.notice(turn.t.worktree.leftOut(leftOut));
+    if (isolation.remote && (await checkout.hasLfsFiles()))
+      await repository.git.change(turn.signal, "lfs", "push", isolation.remote.name, commit);
     // The journal rejects this write if the attempt has been stopped meanwhile.
     await turn.journal.show("merge", isolation.branch);
     await exclusively(() => repository.move(isolation, this.state.base, commit));
-    if (ignoredFiles.length > 0) await turn.notice(turn.t.worktree.leftOut(ignoredFiles.slice(0, 10)));
     return [];
   }
 
@@ -141,25 +149,29 @@ export class Worktree {
       await repository.git.change(turn.signal, "worktree", "add", "--detach", "--no-checkout", root, tip);
       return tip;
     });
-    await checkout.resetTo(base, "--hard");
+    await checkout.populate(this.context.env);
     await setUp();
-    const changed = [...(await checkout.newFiles({})), ...(await checkout.modifiedFiles())];
-    const byproducts = checkout.timesOf([...changed, ...(await checkout.ignored({}))]);
-    await this.updateState({ runId: turn.run.id, base, byproducts });
+    const scans = await checkout.submodules.scan(base);
+    const made = [await checkout.newFiles(base, {}), await checkout.modifiedFiles(), await checkout.leftOut(base)];
+    this.addByproducts([...made.flat(), ...scans.flatMap(({ changed, leftOut }) => [...changed, ...leftOut])]);
+    await this.updateState({ runId: turn.run.id, base, unmovedSubmodules: scans.flatMap(({ head }) => head ?? []) });
   }
 
   /** Rebases the task's changes onto the branch's tip. A conflict leaves its markers in the files. */
   private async rebase(): Promise<void> {
     const { checkout } = this;
-    const { base, byproducts, conflict: previous } = this.state;
+    const { base, unmovedSubmodules: unmoved, conflict: previous } = this.state;
     const tip = await this.tip();
     if (tip === base) return;
-    const own = await this.commitChanges(await checkout.newFiles(byproducts));
-    await checkout.resetTo(tip, "--hard");
-    const files = [...new Set([...(previous?.files ?? []), ...(own === base ? [] : await checkout.apply(own))])];
-    await checkout.resetTo(tip, "--mixed");
+    const own = await this.commitChanges(await this.newFiles());
+    const clashes = await checkout.submodules.unstageClashes(base, tip);
+    const rest = clashes.length > 0 ? await checkout.commit(base, [this.assignment.subject]) : own;
+    await checkout.resetTo(tip);
+    const conflicts = rest === base ? [] : await checkout.apply(rest);
+    const files = [...new Set([...(previous?.files ?? []), ...clashes, ...conflicts])];
     const conflict = files.length > 0 ? { files, own, at: this.transcriptPosition } : undefined;
-    await this.updateState({ base: tip, stage: WORKING, conflict });
+    const unmovedSubmodules = [...new Set([...unmoved, ...(await checkout.submodules.commitsOf(base))])];
+    await this.updateState({ base: tip, stage: WORKING, conflict, unmovedSubmodules });
   }
 
   /** Commits the task's changes with these new files, and records the commit as the recovery point after a crash. */
@@ -174,11 +186,12 @@ export class Worktree {
 
   private async restore(commit: string): Promise<void> {
     const { checkout, context } = this;
-    await checkout.resetTo(commit, "--hard");
-    checkout.remove(await checkout.newFiles(this.state.byproducts));
+    await checkout.resetTo(commit);
+    checkout.remove(await this.newFiles());
     const ancestry = await context.repository.git.tryRun("merge-base", "--is-ancestor", commit, await this.tip());
     const base = ancestry.isOk ? commit : this.state.base;
-    await checkout.resetTo(base, "--mixed");
+    await checkout.detachAt(base);
+    await this.addSubmoduleByproducts();
     await this.updateState({ base, stage: WORKING });
   }
 
@@ -193,9 +206,41 @@ export class Worktree {
     return [{ text: this.turn.t.worktree.conflicts(conflict.files), advice: advice.filter(Boolean).join(" ") }];
   }
 
-  /** Git would commit only a pointer to a nested repository, and none of its files. */
-  private async nestedRepositories(): Promise<string[]> {
-    return (await this.checkout.newFiles(this.state.byproducts)).filter((file) => file.endsWith("/"));
+  /** Finds the work in submodules and nested repositories that no commit can hold. Stages the submodules' moves. */
+  private async inspectRepositories(): Promise<{ problems: Problem[]; scans: SubmoduleScan[] }> {
+    const { checkout, assignment } = this;
+    const { base, byproducts, unmovedSubmodules } = this.state;
+    const { worktree: texts } = this.turn.t;
+    const scans = await checkout.submodules.scan(base);
+    const unpublished = await checkout.submodules.stageMoves(scans, base, unmovedSubmodules);
+    const nested = await checkout.nestedRepositories(base, byproducts, assignment.outputs);
+    const inSubmodules = scans.flatMap(({ folder, changed }) => {
+      const files = this.withoutByproducts(changed);
+      if (files.length > 0) return texts.inSubmodule(folder, files, assignment.root);
+      return unpublished.includes(folder) ? texts.unpublished(folder, assignment.root) : [];
+    });
+    const problems: Problem[] = inSubmodules.map((text) => ({ text, advice: prompt("task/in-submodule") }));
+    if (nested.length > 0) problems.push({ text: texts.nested(nested) });
+    return { problems, scans };
+  }
+
+  private newFiles(): Promise<string[]> {
+    return this.checkout.newFiles(this.state.base, this.state.byproducts);
+  }
+
+  private withoutByproducts(files: string[]): string[] {
+    return files.filter((file) => !isByproduct(this.assignment.root, this.state.byproducts, file));
+  }
+
+  /** They are stored with the next change of state. */
+  private addByproducts(files: string[]): void {
+    this.state.byproducts = { ...this.state.byproducts, ...asByproducts(this.assignment.root, files) };
+  }
+
+  /** Checks start only if the submodules hold no work, so whatever has changed there since is a check's. */
+  private async addSubmoduleByproducts(): Promise<void> {
+    const scans = await this.checkout.submodules.scan(this.state.base);
+    this.addByproducts(scans.flatMap(({ changed }) => changed));
   }
 
   /** The agent has not seen a conflict until the transcript has grown past the position at which the conflict arose. */

@@ -11,6 +11,7 @@ import type { Project } from "../store.ts";
 import { removeCheckout } from "./checkout.ts";
 import { Repository } from "./repository.ts";
 import { type Assignment, Worktree } from "./worktree.ts";
+import { WorktreeGit } from "./worktree-git.ts";
 
 /** Git names its record of a worktree after the folder, so the folder's name is unique among all projects. */
 export function worktreeOf(home: Home, projectId: string, taskId: string): string {
@@ -26,8 +27,10 @@ export class Worktrees {
     const { dir, isolation } = scope;
     if (!dir || !isolation) throw new Error(`Project ${run.scopeId} has no worktrees`);
     const env = this.deps.config().commandEnv;
+    const repository = await Repository.around(env, dir);
     return new Worktree(turn, assignment, {
-      repository: await Repository.around(env, dir),
+      repository,
+      gits: await WorktreeGit.of(repository, env, dir),
       isolation,
       env,
       exclusively: (work) => this.exclusively(work, signal),

@@ -1,0 +1,40 @@
+// Rewrites the filters and merge drivers in the user's git config for Muster's own git. That runs unsandboxed and starts
+// them in the worktree, where they could pick up a script, a module or a setting that an agent has put there.
+import type { Environment } from "../../config/home.ts";
+import { statOf } from "./files.ts";
+
+export const DRIVER_KEYS = "^(filter\\..*\\.(clean|smudge|process)|merge\\..*\\.driver)$";
+
+/** A merge driver has to run among the files, and may discard one side. This leaves a conflict to the task's agent. */
+const TEXT_MERGE = "git merge-file -L branch -L base -L task %A %O %B || exit 1";
+
+/**
+ * With no files of its own, Git LFS takes its server from the `.lfsconfig` that the user has committed. It must not run
+ * in the user's checkout: it cuts a file short if a small one of that name lies in its work tree.
+ */
+const IN_EMPTY_FOLDER =
+  'mkdir -p "$GIT_DIR/muster-empty" && cd "$GIT_DIR/muster-empty" || exit; export GIT_DIR="$MUSTER_GIT_DIR" GIT_WORK_TREE=.;';
+
+/** A word such as `tools/clean.sh`, with or without quotes. */
+const RELATIVE_PATH = /(?<=^|\s)(["']?)((?!\/)[\w-]*[./][\w./-]+)\1(?=$|[\s;|&])/g;
+
+const isLfs = (command: string): boolean => /^\S*git[- ]lfs(\.exe)?["']? /.test(command);
+
+/** The variables that the rewritten commands need. */
+export const driverEnvOf = (usersCheckout: string, gitDir: string): Environment => ({
+  MUSTER_CHECKOUT: usersCheckout,
+  MUSTER_GIT_DIR: gitDir,
+  // `python -m` would import from the current directory.
+  PYTHONSAFEPATH: "1",
+});
+
+export function confinedDriver(key: string, command: string, usersCheckout: string): string {
+  if (key.startsWith("merge.")) return TEXT_MERGE;
+  if (!command) return command;
+  if (isLfs(command)) return `${IN_EMPTY_FOLDER} ${command}`;
+  if (!key.endsWith(".process") && !command.includes("%f")) return `cd "$MUSTER_CHECKOUT" || exit; ${command}`;
+  // A filter that is told the file's name may read that file, so it stays in the worktree. Its scripts are the user's.
+  return command.replace(RELATIVE_PATH, (word, _quote, file: string) =>
+    statOf(usersCheckout, file)?.isFile() ? `"$MUSTER_CHECKOUT"/${file}` : word,
+  );
+}

@@ -1,0 +1,56 @@
+// Sets up Muster's own git for a worktree, so that it sees every change and runs nothing that an agent has written.
+import fs from "node:fs";
+import path from "node:path";
+import type { Environment } from "../../config/home.ts";
+import { Git } from "../../tools/git.ts";
+import { confinedDriver, DRIVER_KEYS, driverEnvOf } from "./drivers.ts";
+import type { Repository } from "./repository.ts";
+
+/** With any of these on, git would skip files that an agent has changed. */
+const SEE_EVERY_FILE = ["core.sparseCheckout=false", "index.sparse=false", "core.ignoreStat=false"];
+
+/** The keys that match, each with its last value. `file` is read in place of the repository's config. */
+export async function settingsOf(git: Git, pattern: string, file?: string): Promise<Map<string, string>> {
+  const source = file ? ["--no-includes", "--file", file] : [];
+  const { output } = await git.tryRun("config", "-z", ...source, "--get-regexp", pattern);
+  return new Map([...output.matchAll(/([^\0\n]+)\n([^\0]*)/g)].map(([, key = "", value = ""]) => [key, value]));
+}
+
+export class WorktreeGit {
+  private constructor(
+    private readonly env: Environment,
+    private readonly settings: string[],
+    /** The root of the user's own checkout. */
+    readonly usersCheckout: string,
+  ) {}
+
+  /** `dir` is the project's directory in the user's checkout. */
+  static async of({ git, gitDir, prefix }: Repository, env: Environment, dir: string): Promise<WorktreeGit> {
+    const usersCheckout = path.resolve(fs.realpathSync(dir), prefix.replace(/[^/]+/g, ".."));
+    const drivers = [...(await settingsOf(git, DRIVER_KEYS))];
+    // A relative entry would find programs in the worktree.
+    const paths = Object.entries(env)
+      .filter(([name]) => name.toUpperCase() === "PATH")
+      .map(([name, value = ""]) => [name, value.split(path.delimiter).filter(path.isAbsolute).join(path.delimiter)]);
+    return new WorktreeGit(
+      { ...env, ...Object.fromEntries(paths), ...driverEnvOf(usersCheckout, gitDir) },
+      drivers.map(([key, command]) => `${key}=${confinedDriver(key, command, usersCheckout)}`),
+      usersCheckout,
+    );
+  }
+
+  /** `gitDir` has to be out of every agent's reach. Pathspecs are literal. */
+  at(gitDir: string, root: string, ...flags: string[]): Git {
+    return this.withSettings(SEE_EVERY_FILE, gitDir, root, ["--literal-pathspecs", ...flags]);
+  }
+
+  /** For the first checkout, which is as sparse as the user's. */
+  sparseAt(gitDir: string, root: string): Git {
+    return this.withSettings(["index.sparse=false", "core.ignoreStat=false"], gitDir, root, []);
+  }
+
+  private withSettings(more: string[], gitDir: string, root: string, flags: string[]): Git {
+    const settings = [...this.settings, ...more].flatMap((setting) => ["-c", setting]);
+    return new Git(this.env, root, [...settings, `--git-dir=${gitDir}`, `--work-tree=${root}`, ...flags]);
+  }
+}
