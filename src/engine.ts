@@ -167,7 +167,11 @@ export async function openEngine(initial: Config, options: EngineOptions = {}) {
     sessions: new SessionService(parts),
     sessionViews: new SessionViews(parts),
     /** Answers a slash command that was typed in this session's chat. */
-    async slash(sessionKey: string, text: string, commit: SlashContext["commit"] = (change) => store.transact(change)) {
+    async slash(
+      sessionKey: string,
+      text: string,
+      commit: SlashContext["commit"] = (change) => store.transactSynced(change),
+    ) {
       const caller = await callerOf(store, sessionKey);
       return runSlash(commands, "/", text.trim().slice(1), { caller, t: messagesIn(current.language), commit });
     },

@@ -50,7 +50,7 @@ export class CommandSender {
   async deliver(address: ChannelAddress, text: string): Promise<LocalizedText | undefined> {
     const { store, config } = this.engine;
     this.isNeeded = true;
-    const id = await store.transact((tx) => post(tx, address, { text }));
+    const id = await store.transactSynced((tx) => post(tx, address, { text }));
     this.reportedIds.add(id);
     for (const until = Date.now() + config.agents.defaults.subagents.announceTimeoutMs; ; await sleep(POLL_MS / 4)) {
       this.front.signal.throwIfAborted();

@@ -67,7 +67,8 @@ export class OutboxSender {
 
   private async deliver(id: string): Promise<void> {
     const { config, store } = this.engine;
-    const delivery = await store.transact(async (tx) => {
+    // Synced, so that no message tells of something that a power cut could still take back.
+    const delivery = await store.transactSynced(async (tx) => {
       const found = await outbox.findDelivery(tx.db, id);
       if (!found || found.state === "refused" || found.nextAt > tx.now || (await store.owners.isAlive(found.owner)))
         return undefined;

@@ -91,11 +91,11 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono<{
     const lastSeen = path === "/v1/events" && req.header("last-event-id");
     const input = method === "get" ? { ...req.query(), ...(lastSeen && { after: lastSeen }) } : parseBody(body);
     const key = method !== "get" && req.header("idempotency-key");
-    if (!key) return handle({ param, input, t, commit: (change) => store.transact(change) });
+    if (!key) return handle({ param, input, t, commit: (change) => store.transactSynced(change) });
 
     const record = idempotencyRecordFor(key, [method, req.path, body.toString()]);
     const commit: Call<string, unknown>["commit"] = (change, answer) =>
-      store.transact(async (tx) => {
+      store.transactSynced(async (tx) => {
         const result = await change(tx);
         await record.save(tx, answer ?? result);
         return result;

@@ -46,14 +46,14 @@ async function isIssued({ config, store }: Engine, kind: Kind, secret: string | 
 }
 
 export const signInLink = async ({ config, store }: Engine, url: string, page = "/"): Promise<string> =>
-  `${url}${page}?signin=${await store.transact((tx) => issue(tx, config, "link"))}`;
+  `${url}${page}?signin=${await store.transactSynced((tx) => issue(tx, config, "link"))}`;
 
 /** If the link is still good, sets the cookie and returns the key. Nothing else gives out a key. */
 export async function redeem(engine: Engine, context: HttpContext, secret: string): Promise<string | undefined> {
   const { config, store } = engine;
   // Anyone may call this, so a wrong link must not cost a write.
   if (!(await isIssued(engine, "link", secret))) return undefined;
-  const issued = await store.transact(async (tx) => {
+  const issued = await store.transactSynced(async (tx) => {
     const link = tx.db.deleteFrom("dashboard_tokens").where("digest", "=", storedDigest(config, "link", secret));
     if (!(await link.returning("digest").executeTakeFirst())) return undefined;
     return { cookie: await issue(tx, config, "cookie"), key: await issue(tx, config, keyKind(context)) };

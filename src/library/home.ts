@@ -111,7 +111,9 @@ function homeOf(engine: Engine): Home {
       untilAtRest(async () => {
         const given = parseStrict(order.extend(anyDir), work);
         const { change, warnings } = await projects.prepareOrder(given, runOptionsOf(config, given));
-        return projects.wait(await store.transact(async (tx) => recordWarnings(tx, (await change(tx)).id, warnings)));
+        return projects.wait(
+          await store.transactSynced(async (tx) => recordWarnings(tx, (await change(tx)).id, warnings)),
+        );
       }),
     resume: (name, flags = {}) =>
       untilAtRest(async () => {
@@ -120,7 +122,7 @@ function homeOf(engine: Engine): Home {
         sender.isNeeded = true;
         if (!isUnfinished(project)) return views.get(project.id);
         const { change, warnings } = await projects.prepareResume(project, options);
-        await store.transact((tx) => {
+        await store.transactSynced((tx) => {
           recordWarnings(tx, project.id, warnings);
           return change(tx);
         });
@@ -129,13 +131,13 @@ function homeOf(engine: Engine): Home {
     decide: (name, given) =>
       untilAtRest(async () => {
         const { id } = await views.findPlanned(String(name));
-        await store.transact(await projects.prepareDecision(id, parseStrict(decision, given)));
+        await store.transactSynced(await projects.prepareDecision(id, parseStrict(decision, given)));
         return projects.wait(id);
       }),
     cancel: (name) =>
       untilAtRest(async () => {
         const project = await views.find(String(name));
-        await store.transact((tx) => projects.cancel(tx, project.id));
+        await store.transactSynced((tx) => projects.cancel(tx, project.id));
         return isUnfinished(project) ? projects.wait(project.id) : views.get(project.id);
       }),
     diff: (name) => onProject(name, (id) => engine.projectHistory.diff(id)),

@@ -62,7 +62,7 @@ const start = tool(
     const flags = { dir, maxTokens: lowerOf(maxTokens, caps.maxTokens), maxCost: lowerOf(maxCost, caps.maxCost) };
     const plan = work.plan && Object.fromEntries(Object.entries(work.plan).filter(([key]) => fold(key) !== "notify"));
     const { change, warnings } = await engine.projects.prepareOrder({ ...work, plan }, runOptionsOf(config, flags));
-    const { id } = await engine.store.transact(change);
+    const { id } = await engine.store.transactSynced(change);
     await waitUntil("planned", context, id, PLANNING_SECONDS, signal);
     const texts = localizeAll(warnings, messagesIn(config.language));
     return { ...(await statusOf(engine, id, context)), warnings: texts.length > 0 ? texts : undefined };
@@ -114,7 +114,7 @@ const cancel = tool(
   async (context, { project }, signal) => {
     const { engine } = context;
     const id = (await engine.projectViews.find(project)).id;
-    await engine.store.transact((tx) => engine.projects.cancel(tx, id));
+    await engine.store.transactSynced((tx) => engine.projects.cancel(tx, id));
     await waitUntil("at-rest", context, id, CANCEL_SECONDS, signal);
     return statusOf(engine, id, context);
   },
@@ -123,7 +123,7 @@ const cancel = tool(
 async function decide(context: McpContext, project: string, event: PersonEvent) {
   const { engine } = context;
   const { id } = await engine.projectViews.findPlanned(project);
-  await engine.store.transact(await engine.projects.prepareDecision(id, event));
+  await engine.store.transactSynced(await engine.projects.prepareDecision(id, event));
   return statusOf(engine, id, context);
 }
 

@@ -28,7 +28,8 @@ export async function conversationWork(deps: WorkDeps, scopeId: string): Promise
   return {
     name: session.key,
     preflight: async () => agents.check({ ...session, scope: (await readScope(store.db, scopeId)).settings }),
-    advance: async (isBusy) => (isBusy ? undefined : store.transact(release, { lock: scopeId })),
+    // Synced, since a command that waits for the reply prints it after this commit.
+    advance: async (isBusy) => (isBusy ? undefined : store.transact(release, { lock: scopeId, synced: true })),
     unblock: (tx) => unblockRuns(tx, scopeId),
     reportPause: async (tx, text) =>
       session.settings.chat && post(tx, session.settings.chat.address, { text }, scopeId),

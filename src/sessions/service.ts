@@ -168,7 +168,7 @@ export class SessionService {
         return [session];
       };
       await this.preflight(session, { ...scope.settings, ...caps }).then(
-        async () => sessions.push(...(await store.transact(resume))),
+        async () => sessions.push(...(await store.transactSynced(resume))),
         (error) => refusals.push(contained(error)),
       );
     }

@@ -35,7 +35,7 @@ export interface Tx {
 export type Change<Result = void> = (tx: Tx) => Promise<Result> | Result;
 
 export interface TransactionOptions {
-  /** The commit has to survive a power cut, and not only the death of the process. */
+  /** The commit, and every one before it, has to survive a power cut, and not only the death of the process. */
   synced?: boolean;
   /**
    * The scope or budget that the work stays within. `false` is for work that only adds to counters and to one run's
@@ -97,6 +97,11 @@ export abstract class Store {
     if (wakes) this.wake();
     await Promise.all(finishing);
     return result;
+  }
+
+  /** For a change that the outside is told of: a front commits with this before it answers. */
+  transactSynced<Result>(work: Change<Result>): Promise<Result> {
+    return this.transact(work, { synced: true });
   }
 
   /** Runs several queries on one snapshot. No transaction of this process runs meanwhile. */

@@ -56,7 +56,9 @@ export async function settingsFor(context: Context, session: Session, flags: Tal
 export function stopAfter({ engine }: Context, session: Session, seconds: number | undefined, onStop: () => void) {
   if (!seconds) return undefined;
   return new AwakeTimeout(() => {
-    engine.store.transact((tx) => engine.sessions.stop(tx, session).then(() => tx.onCommit(onStop))).catch(engine.stop);
+    engine.store
+      .transactSynced((tx) => engine.sessions.stop(tx, session).then(() => tx.onCommit(onStop)))
+      .catch(engine.stop);
   }, seconds * 1000).unref();
 }
 
@@ -90,7 +92,7 @@ export async function agent(context: Context, flags: TalkFlags & DeliverFlags): 
 
   const settings = await settingsFor(context, session, flags);
   const usageOf = await sessionViews.meterUsage();
-  const { sessionKey, isOurs } = await store.transact((tx) => sessions.send(tx, session, text, settings));
+  const { sessionKey, isOurs } = await store.transactSynced((tx) => sessions.send(tx, session, text, settings));
   if (!isOurs) terminal.log(t.cli.followingSession(session.key));
 
   let error: string | undefined;

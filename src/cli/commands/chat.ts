@@ -111,7 +111,7 @@ class Chat {
       await this.showReplies();
       // An idle chat holds nothing, so each line takes the session anew, with this command's flags.
       const { session, settings } = this;
-      const isOurs = await engine.store.transact(async (tx) => {
+      const isOurs = await engine.store.transactSynced(async (tx) => {
         if (isSlashCommand(text)) return engine.sessions.acquire(tx, session, settings);
         return (await engine.sessions.send(tx, session, text, settings)).isOurs;
       });

@@ -60,12 +60,12 @@ export async function addJob(context: Context, flags: JobFlags): Promise<void> {
   const address = channel === undefined ? undefined : resolveAddress(config, channel, to);
   const definition = defineJob(config, fields, runOptionsOf(config, flags), address);
   await prepareWork(engine, definition);
-  return report(context, await store.transact((tx) => insertJob(tx, definition)), "add");
+  return report(context, await store.transactSynced((tx) => insertJob(tx, definition)), "add");
 }
 
 export async function switchJob(context: Context, name: string, change: JobChange): Promise<void> {
   const job = jobNamed(await currentJobs(context), name);
-  return report(context, await context.engine.store.transact((tx) => changeJob(tx, job, change)), change);
+  return report(context, await context.engine.store.transactSynced((tx) => changeJob(tx, job, change)), change);
 }
 
 export async function showJobs(context: Context): Promise<void> {
@@ -94,7 +94,7 @@ export async function runJob(context: Context, name: string): Promise<ExitCode> 
   const { store } = engine;
   const job = jobNamed(await currentJobs(context), name);
   sender.isNeeded = true;
-  let jobRun = await store.transact(await prepareJobRun(engine, job));
+  let jobRun = await store.transactSynced(await prepareJobRun(engine, job));
 
   async function waitForEnd(): Promise<void> {
     engine.startWorking();

@@ -15,7 +15,7 @@ import { follow } from "./run.ts";
 /** Commits the change, and follows the project unless another process is working on it. */
 async function commitAndFollow(context: Context, project: ProjectRef, change: Change<boolean>): Promise<ExitCode> {
   const { engine, terminal, t } = context;
-  if (await engine.store.transact(change)) return follow(context, project);
+  if (await engine.store.transactSynced(change)) return follow(context, project);
   if (context.json) terminal.printJson((await engine.projectViews.snapshot(project.id)).file);
   else terminal.print(t.cli.recorded(project.name));
   return EXIT.done;
@@ -51,7 +51,7 @@ export async function rerun(context: Context, name: string, taskId: string | und
 export async function cancel(context: Context, name: string): Promise<void> {
   const { engine, t } = context;
   const project = await engine.projectViews.find(name);
-  const isOurs = await engine.store.transact((tx) => engine.projects.cancel(tx, project.id));
+  const isOurs = await engine.store.transactSynced((tx) => engine.projects.cancel(tx, project.id));
   if (isOurs) return void (await follow(context, project));
   const view = await engine.projectViews.get(project.id);
   if ("file" in view) output(context, view.file, view.file.summary || t.cli.recorded(project.name));

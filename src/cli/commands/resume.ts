@@ -32,7 +32,7 @@ async function resumeOne(context: Context, name: string, flags: FollowFlags): Pr
 async function commitResume(context: Context, project: ProjectHeader, options: RunOptions): Promise<boolean> {
   const { warnings, change } = await context.engine.projects.prepareResume(project, options);
   warn(context, warnings);
-  return context.engine.store.transact(change);
+  return context.engine.store.transactSynced(change);
 }
 
 /** Resumes every project and request. One that cannot go on does not keep the others from it. */

@@ -56,11 +56,11 @@ export async function followPlanning(context: Context, id: string): Promise<Snap
 
 async function submit(context: Context, { warnings, change }: Submission): Promise<Snapshot | RequestView> {
   warn(context, warnings);
-  return followPlanning(context, (await context.engine.store.transact(change)).id);
+  return followPlanning(context, (await context.engine.store.transactSynced(change)).id);
 }
 
 const cancelRequest = ({ engine }: Context, id: string | undefined) =>
-  id && engine.store.transact((tx) => engine.projects.cancelRequest(tx, id));
+  id && engine.store.transactSynced((tx) => engine.projects.cancelRequest(tx, id));
 
 function repositoryAround(dir: string): string | undefined {
   if (fs.existsSync(path.join(dir, ".git"))) return dir;
@@ -102,7 +102,7 @@ export async function launch(context: Context, proposal: Proposal, asks: boolean
     warn(context, warnings);
     if (asks)
       terminal.log(`\n${planView(draft.name, draft.plan, engine.config, t)}\n\n${(await caveats(t)).join("\n")}\n`);
-    if (!asks || (await terminal.confirm(t.cli.startIt, true))) return await engine.store.transact(change);
+    if (!asks || (await terminal.confirm(t.cli.startIt, true))) return await engine.store.transactSynced(change);
   } catch (error) {
     if (error instanceof UserError) await cancelRequest(context, proposal.scopeId);
     throw error;

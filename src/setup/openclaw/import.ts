@@ -151,7 +151,7 @@ export async function planImport(env: Environment, typedDir: string) {
     if (additions.length > 0) await save(home.configFile, text);
     if (jobs.length === 0) return;
     const store = await openStore(config);
-    const adding = store.transact(async (tx) => {
+    const adding = store.transactSynced(async (tx) => {
       for (const job of jobs) if (!(await isNameTaken(tx.db, job.name))) await insertJob(tx, job, { isEnabled: false });
     });
     await adding.finally(() => store.close());

@@ -36,6 +36,10 @@ const PING_MS = 2000;
 const COMMITS = `create schema if not exists ${SCHEMA};
   create table if not exists commits (process text primary key, serial bigint not null)`;
 
+/** Every value but `off` waits for the local disk, and some also wait for a standby, so those are left as they are. */
+const SYNC_COMMIT = `select set_config('synchronous_commit', 'local', true)
+  where current_setting('synchronous_commit') = 'off'`;
+
 /** The transaction has reached beyond what it has locked. */
 class NeedsHomeLock extends Error {}
 
@@ -145,7 +149,7 @@ export class PostgresStore extends Store {
   }
 
   /** A transaction that loses its connection is run again, unless it turns out to have committed. */
-  protected write<Result>({ run, undo, wakes, lock: wanted }: Transaction<Result>): Promise<Result> {
+  protected write<Result>({ run, undo, wakes, synced, lock: wanted }: Transaction<Result>): Promise<Result> {
     const { self } = this.owners;
     let lock = wanted;
     let inDoubt: { serial: number; result: Result } | undefined;
@@ -179,7 +183,7 @@ export class PostgresStore extends Store {
       const serial = ++this.serial;
       inDoubt = { serial, result };
       const record = `insert into commits values ('${self}', ${serial}) on conflict (process) do update set serial = ${serial}`;
-      await execute(db, record, wakes() && `notify ${CHANNEL}, '${self}'`, "commit");
+      await execute(db, record, synced === true && SYNC_COMMIT, wakes() && `notify ${CHANNEL}, '${self}'`, "commit");
       return result;
     };
     return this.withRetry(attempt, undo);

@@ -31,7 +31,8 @@ export async function openSqlite(file: string): Promise<DatabaseSyncInstance> {
   // When two processes open a new store together, the switch to WAL fails at once instead of waiting.
   for (let tries = 1; ; tries++) {
     try {
-      database.exec("pragma journal_mode = wal; pragma synchronous = normal");
+      // On macOS, a plain fsync stops at the drive's cache.
+      database.exec("pragma journal_mode = wal; pragma synchronous = normal; pragma fullfsync = on");
       return database;
     } catch (error) {
       if (!isLocked(error) || tries === 100) throw error;

@@ -140,9 +140,12 @@ export class SqliteStore extends Store {
       const isFull = !this.options.isPruning && isOnFullDisk(this.location);
       if (synced) await sql`pragma synchronous = full`.execute(connection);
       try {
-        return await connection
-          .transaction()
-          .execute((db) => (isFull ? this.withoutChange(() => run(db, LOCKS)) : run(db, LOCKS)));
+        return await connection.transaction().execute(async (db) => {
+          if (isFull) return this.withoutChange(() => run(db, LOCKS));
+          // SQLite syncs only if a page is written, and an answer such as "already done" rests on earlier commits.
+          if (synced) await sql`pragma user_version = 0`.execute(db);
+          return run(db, LOCKS);
+        });
       } catch (error) {
         undo();
         throw error;
