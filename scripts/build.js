@@ -22,7 +22,7 @@ const { build } = await import("esbuild");
 fs.rmSync("dist", { recursive: true, force: true });
 // One bundle starts several times faster than hundreds of modules. What is imported lazily gets its own chunk.
 const { metafile } = await build({
-  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "sandbox-host": "src/tools/sandbox-host.ts" },
+  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "sandbox-host": "src/tools/sandbox/host.ts" },
   outdir: "dist",
   bundle: true,
   minifyWhitespace: true,

@@ -56,17 +56,15 @@ import { runtimeTools } from "./tools/exec.ts";
 import { fileTools } from "./tools/files.ts";
 import { McpServers } from "./tools/mcp/servers.ts";
 import { policyWarnings } from "./tools/policy.ts";
-import { Shells } from "./tools/shell.ts";
+import { type ShellOptions, Shells } from "./tools/shell.ts";
 import type { Tool } from "./tools/tool.ts";
 import { webTools } from "./tools/web/tools.ts";
 
-export interface EngineOptions {
+export interface EngineOptions extends Pick<ShellOptions, "askForHost" | "askToRunUnconfined"> {
   /** Makes this process one of a cluster's workers. */
   slots?: number;
   /** Makes it leave all work to other processes. On one machine, this has to start one for a scope. */
   detach?(scopeId: string): Promise<void>;
-  /** Whether a sandboxed command may reach a host that no list allows. */
-  askForHost?(host: string): Promise<boolean>;
   /** Called if it begins to wait for work that a cluster has no worker for. */
   onNoWorkers?(): void;
   /** It may write to the last of the disk, since it is there to make room. */
@@ -85,9 +83,10 @@ async function assemble(config: LiveConfig, tools: () => readonly Tool[], backen
   const { store } = backend;
   const shutdown = new AbortController();
   const models = new Models(config);
+  const runsElsewhere = store.isShared && options.slots === undefined;
   const base = {
     ...{ config, store, tools, models, stopping: shutdown.signal, outages: new Outages(store) },
-    ...{ shells: new Shells(config, options.askForHost), servers: new McpServers(config, models.fetch) },
+    ...{ shells: new Shells(config, { ...options, runsElsewhere }), servers: new McpServers(config, models.fetch) },
     ...{ projectStore: new ProjectStore(), worktrees: new Worktrees({ config, store }) },
     history: new History({ config, store }),
     runKinds: runKindTable(() => parts),

@@ -23,8 +23,10 @@ function onSignals(): AbortController {
 
 async function withEngine(config: Config, front: Front, work: Handler<Context>) {
   const { terminal, signal, t } = front;
+  const confirm = async (question: string) => terminal.canAsk && terminal.confirm(question, false).catch(() => false);
   const engine = await openEngine(config, {
-    askForHost: async (host) => terminal.canAsk && terminal.confirm(t.sandbox.ask(host), false).catch(() => false),
+    askForHost: (host) => confirm(t.sandbox.askHost(host)),
+    askToRunUnconfined: (cause) => confirm(t.sandbox.askUnconfined(cause)),
     onNoWorkers: () => warn(front, [(t) => t.cluster.noWorkers]),
   });
   try {

@@ -29,17 +29,31 @@ export function passwordsIn(url = ""): string[] {
 /** A word such as `postgres` or `not-needed` also occurs in ordinary files, and masking it would corrupt them. */
 const isDistinctive = (value: string) => value.length >= 16 || (value.length >= 8 && /\d/.test(value));
 
+/** The secret in a variable, going by its name or by a password in its URL. */
+export const secretOf = (name: string, value = ""): string | undefined =>
+  isSecretName(name) && !URL_OR_PATH.test(value) ? value : URL_PASSWORD.exec(value)?.[1];
+
 export class Secrets {
   private readonly values: string[];
 
   /** `configured` are known secrets. Those in the environment are detected by name. */
   constructor(env: Environment, configured: (string | undefined)[]) {
-    const guessed = Object.entries(env).map(([name, value = ""]) =>
-      isSecretName(name) && !URL_OR_PATH.test(value) ? value : URL_PASSWORD.exec(value)?.[1],
-    );
+    const guessed = Object.entries(env).map(([name, value]) => secretOf(name, value));
     this.values = [...new Set([...configured, ...guessed].map((value) => value?.trim() ?? ""))]
       .filter((value) => isDistinctive(value) && !value.includes("${"))
       .sort((a, b) => b.length - a.length);
+  }
+
+  with(more: string[]): Secrets {
+    return more.length === 0 ? this : new Secrets({}, [...this.values, ...more]);
+  }
+
+  /** Whether an address or a query holds a secret, also if percent-encoded or, as in a host's name, in another case. */
+  areIn(text: string): boolean {
+    const once = querystring.unescape(text);
+    const readings = [text, once, querystring.unescape(once), querystring.unescape(text.replaceAll("+", " "))];
+    const lowered = readings.map((reading) => reading.toLowerCase());
+    return this.values.some((value) => lowered.some((reading) => reading.includes(value.toLowerCase())));
   }
 
   mask(text: string): string {

@@ -7,14 +7,13 @@ import { modelEn } from "./model.ts";
 import { operationsEn } from "./operations.ts";
 import { outageEn } from "./outage.ts";
 import { peersEn } from "./peers.ts";
+import { sandboxEn } from "./sandbox.ts";
 import { setupEn } from "./setup.ts";
 import { storeEn } from "./store.ts";
 import { talkEn } from "./talk.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
 const meant = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
-const SANDBOX_FIX =
-  "On Linux, install bubblewrap, socat and ripgrep, and allow user namespaces. On Windows, use WSL 2.";
 const KINDS: Record<string, string> = {
   string: "text",
   number: "a number",
@@ -94,14 +93,7 @@ export const en = {
   model: modelEn,
   outage: outageEn,
   history: historyEn,
-  sandbox: {
-    missing: (cause: string) => `Commands run without a sandbox, since none works here (${cause}). ${SANDBOX_FIX}`,
-    required: (mode: string, cause: string) =>
-      `sandbox.mode is "${mode}", but no sandbox works here (${cause}). ${SANDBOX_FIX} Or set the mode to "off".`,
-    refused: (hosts: string[]) =>
-      `The sandbox kept a command from reaching ${hosts.join(", ")}. To allow that, add --allow-net ${hosts.join(" ")}`,
-    ask: (host: string) => `A command wants to reach ${host}. Allow it?`,
-  },
+  sandbox: sandboxEn,
   run: {
     timedOut: (seconds: number) => `Timed out after ${seconds} s.`,
     maxSteps: (steps: number) => `Not finished after ${steps} model calls (agents.defaults.maxSteps).`,

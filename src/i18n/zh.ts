@@ -8,6 +8,7 @@ import { modelZh } from "./model.ts";
 import { operationsZh } from "./operations.ts";
 import { outageZh } from "./outage.ts";
 import { peersZh } from "./peers.ts";
+import { sandboxZh } from "./sandbox.ts";
 import { setupZh } from "./setup.ts";
 import { storeZh } from "./store.ts";
 import { talkZh } from "./talk.ts";
@@ -15,7 +16,6 @@ import { talkZh } from "./talk.ts";
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
 const meant = (name: string | undefined) => (name ? `是不是想写 ${name}？` : "");
 const list = (items: string[]) => items.join("、");
-const SANDBOX_FIX = "在 Linux 上请安装 bubblewrap、socat 和 ripgrep，并允许用户命名空间；在 Windows 上请使用 WSL 2。";
 const KINDS: Record<string, string> = {
   string: "文本",
   number: "数字",
@@ -91,13 +91,7 @@ export const zh: typeof en = {
   model: modelZh,
   outage: outageZh,
   history: historyZh,
-  sandbox: {
-    missing: (cause) => `沙箱在本机不可用（${cause}），命令将在沙箱之外运行。${SANDBOX_FIX}`,
-    required: (mode, cause) =>
-      `sandbox.mode 设为“${mode}”，但沙箱在本机不可用（${cause}）。${SANDBOX_FIX}也可以把它设为“off”。`,
-    refused: (hosts) => `沙箱阻止了命令访问 ${list(hosts)}。如需允许，请加上 --allow-net ${hosts.join(" ")}`,
-    ask: (host) => `有命令要访问 ${host}，是否允许？`,
-  },
+  sandbox: sandboxZh,
   run: {
     timedOut: (seconds) => `运行 ${seconds} 秒后超时。`,
     maxSteps: (steps) => `调用模型 ${steps} 次后仍未完成（agents.defaults.maxSteps）。`,

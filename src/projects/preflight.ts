@@ -3,6 +3,7 @@
 import type { Deps } from "../deps.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
 import { messagesIn } from "../i18n/messages.ts";
+import { SCRIPTED_MODEL } from "../models/scripted.ts";
 import type { InScope } from "./attempts/start.ts";
 import { attemptSetups, commandSetups } from "./attempts/start.ts";
 import { permittedActors } from "./checks/permission.ts";
@@ -25,8 +26,11 @@ export class Preflight {
   /** Refuses if some task could not run for want of a model, a key, a sandbox or `exec`. Returns warnings about the rest. */
   async team(project: InScope, { tasks, setup = [] }: Pick<Plan, "tasks" | "setup">): Promise<LocalizedText[]> {
     const [config, { agents }] = [this.deps.config(), this.deps];
-    for (const setting of commandSetups(config, project, tasks, project.settings.isolation && setup.length > 0))
-      await agents.checkShell(setting, permittedActors(config, setting));
+    const isScripted = project.settings.isScriptedDemo && tasks.every(({ model }) => model === SCRIPTED_MODEL);
+    for (const setting of commandSetups(config, project, tasks, project.settings.isolation && setup.length > 0)) {
+      const actors = permittedActors(config, setting);
+      if (!isScripted) await agents.checkShell(setting, actors);
+    }
     const settings = attemptSetups(config, project, tasks);
     if (tasks.some(({ onFailure }) => onFailure === "replan")) settings.push(plannerSetup(config, project));
     const warnings: LocalizedText[] = [];

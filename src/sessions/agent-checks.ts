@@ -7,8 +7,9 @@ import type { Deps } from "../deps.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
 import { messagesIn, UserError } from "../i18n/messages.ts";
 import { ping } from "../models/probe.ts";
+import type { Actor, Confinement } from "../tools/confinement.ts";
+import { runsCommands } from "../tools/exec.ts";
 import { launchOf } from "../tools/peer.ts";
-import type { Actor } from "../tools/shell.ts";
 import type { SessionSetup } from "./agent-setup.ts";
 import { resolveAgent, serversFor, shellUserOf, systemPromptFor, toolsFor } from "./agent-setup.ts";
 import { capsOf } from "./caps.ts";
@@ -19,10 +20,11 @@ export class AgentChecks {
   /** Refuses what would make every run in this setting fail, before one is started. Returns warnings about the rest. */
   async check(setup: SessionSetup): Promise<LocalizedText[]> {
     const config = this.deps.config();
-    const { agent, modelNames, runtime } = resolveAgent(config, setup);
+    const { modelNames, runtime } = resolveAgent(config, setup);
     const warnings = runtime ? this.checkOutside(setup, runtime) : await this.checkModels(setup, modelNames);
     await systemPromptFor(config, this.deps.tools(), setup);
-    if (agent.sandbox.mode) await this.sandboxOf(setup);
+    // A person who has to be asked is asked now, before any work is shown.
+    await (setup.settings.forcedTool ? this.teamMayRunCommands(setup) : this.confinementOf(setup));
     return warnings;
   }
 
@@ -33,32 +35,49 @@ export class AgentChecks {
     return this.checkModels(setup, setup.settings.model ? [setup.settings.model] : modelNames);
   }
 
-  /** Refuses if its commands need a sandbox that cannot be had. */
+  /** How a plan's commands would run in this setting. Refuses if the config insists on a sandbox that cannot be had. */
+  private planConfinementOf(setup: SessionSetup, alsoBoundBy: Actor[]): Promise<Confinement> {
+    return this.deps.shells.confinementOf({ ...shellUserOf(this.deps.config(), setup), alsoBoundBy });
+  }
+
+  /** Refuses if a plan's commands could not run on this machine. */
   async checkShell(setup: SessionSetup, alsoBoundBy: Actor[]): Promise<void> {
-    const shellUser = shellUserOf(this.deps.config(), setup);
-    if ([shellUser, ...alsoBoundBy].some(({ agent }) => agent.sandbox.mode))
-      await this.deps.shells.sandboxFor({ ...shellUser, alsoBoundBy });
+    const confinement = await this.planConfinementOf(setup, alsoBoundBy);
+    if (confinement.type === "withheld") throw new UserError((t) => t.sandbox.planHasCommands(confinement.cause));
+  }
+
+  /** Whether there is a sandbox, or the consent to do without, for each of these agents: by default, all of the team. */
+  async teamMayRunCommands(setup: SessionSetup, agentIds = [...this.deps.config().members.keys()]): Promise<boolean> {
+    const team = agentIds.map((id) => ({ agent: findAgent(this.deps.config(), id), isNonMain: true }));
+    try {
+      return (await this.planConfinementOf(setup, team)).type !== "withheld";
+    } catch (error) {
+      if (error instanceof UserError) return false;
+      throw error;
+    }
   }
 
   async toolNamesOf(setup: SessionSetup): Promise<string[]> {
     const { tools } = await this.deps.servers.offer(serversFor(this.deps.config(), setup));
-    return toolsFor(this.deps.config(), [...this.deps.tools(), ...tools], setup).map(({ name }) => name);
+    const isWithheld = (await this.confinementOf(setup))?.type === "withheld";
+    const allowed = toolsFor(this.deps.config(), [...this.deps.tools(), ...tools], setup);
+    return allowed.filter((tool) => !(isWithheld && runsCommands(tool))).map(({ name }) => name);
   }
 
+  /** Whether none of its commands can run unconfined. That also holds where none can run at all. */
   async isSandboxed(setup: SessionSetup): Promise<boolean> {
     const config = this.deps.config();
-    return (
-      !resolveAgent(config, setup).runtime && "wrap" in (await this.deps.shells.sandboxFor(shellUserOf(config, setup)))
-    );
+    if (resolveAgent(config, setup).runtime) return false;
+    const { type } = await this.deps.shells.confinementOf(shellUserOf(config, setup));
+    return type === "sandbox" || type === "withheld";
   }
 
-  /** Whether its agent's commands would run in a sandbox, and if not why. `undefined` if Muster would run none. */
-  async sandboxOf(setup: SessionSetup): Promise<{ isOn: boolean; cause?: string | undefined } | undefined> {
+  /** How its agent's commands would run. `undefined` if its policy allows none, or an outside agent runs them itself. */
+  async confinementOf(setup: SessionSetup): Promise<Confinement | undefined> {
     const config = this.deps.config();
-    const mayExec = toolsFor(config, this.deps.tools(), setup).some(({ name }) => name === "exec");
+    const mayExec = toolsFor(config, this.deps.tools().filter(runsCommands), setup).some(({ name }) => name === "exec");
     if (!mayExec || resolveAgent(config, setup).runtime) return undefined;
-    const sandbox = await this.deps.shells.sandboxFor(shellUserOf(config, setup));
-    return "wrap" in sandbox ? { isOn: true } : { isOn: false, cause: sandbox.cause };
+    return this.deps.shells.confinementOf(shellUserOf(config, setup));
   }
 
   /** The smallest window that is known among its models. */

@@ -38,6 +38,7 @@ export const shellUserOf = (config: Config, { scopeId, agentId, depth, settings,
   env: settings.environment?.env,
   allowNet: scope.allowNet ?? [],
   mustSandbox: scope.mustSandbox ?? false,
+  isScriptedDemo: scope.isScriptedDemo === true && settings.model === SCRIPTED_MODEL,
 });
 
 /** Those of the `registered` tools that it has. */

@@ -21,18 +21,23 @@ import type { Deadline } from "../runtime/deadline.ts";
 import type { Access } from "../tools/access.ts";
 import { accessFor, guardedPaths } from "../tools/access.ts";
 import type { ChangeGuard } from "../tools/change-guard.ts";
+import type { Actor } from "../tools/confinement.ts";
+import { runsCommands } from "../tools/exec.ts";
 import { withHistory } from "../tools/foreign-tools.ts";
 import type { Offer } from "../tools/mcp/servers.ts";
-import type { Actor, Shell } from "../tools/shell.ts";
+import { withRefusalNotices } from "../tools/refusal.ts";
+import type { Shell } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
 import { resolveAgent, serversFor, shellUserOf, systemPromptFor, toolsFor } from "./agent-setup.ts";
+import { MissingSandbox } from "./missing-sandbox.ts";
 import type { ClaimedRun } from "./run-kind.ts";
 import { handlerOf } from "./run-kind.ts";
 import { awaitedRuns } from "./store/runs.ts";
 import { readSession } from "./store/sessions.ts";
 import type { ObserveTurn, TurnObserver } from "./turn-observer.ts";
 import { UNOBSERVED } from "./turn-observer.ts";
+import { TurnSecrets } from "./turn-secrets.ts";
 
 export interface TurnInput
   extends ClaimedRun,
@@ -47,6 +52,7 @@ export type TurnResult = Awaited<ReturnType<typeof runLoop>>;
 export interface OpenTurn extends TurnInput {
   t: Messages;
   dir: string;
+  secrets: TurnSecrets;
   /** Runs the loop from where the transcript stands. */
   runAgent(): Promise<TurnResult>;
   /** A shell such as the agent's own, which the caller has to close. */
@@ -59,6 +65,7 @@ interface Equipment {
   tools: Tool[];
   access: Access;
   guard: ChangeGuard;
+  secrets: TurnSecrets;
   t: Messages;
   observer: TurnObserver;
 }
@@ -67,13 +74,16 @@ export class TurnRunner {
   /** The answer that each session is being sent. It is not stored, so only this process can show it. */
   readonly drafts = new Map<string, string>();
   private readonly guardedPaths = new WeakMap<Config, ReturnType<typeof guardedPaths>>();
+  private readonly missingSandbox: MissingSandbox;
 
   constructor(
     private readonly deps: Deps<
       "config" | "store" | "tools" | "models" | "outages" | "shells" | "servers" | "agents" | "runKinds" | "history"
     >,
     private readonly observe: ObserveTurn = (_, run) => run(UNOBSERVED),
-  ) {}
+  ) {
+    this.missingSandbox = new MissingSandbox(deps);
+  }
 
   /** When this settles, however it does, no process of the turn is left. */
   run(input: TurnInput): Promise<TurnResult> {
@@ -92,6 +102,7 @@ export class TurnRunner {
     const { system, skills } = await systemPromptFor(config, registered, setup);
     const dir = environment?.dir ?? scope.dir ?? requireExpanded(agent.workspace, config.env);
     const fullTexts = config.home.fullTextsOf(session.id);
+    const secrets = new TurnSecrets(liveConfig, [...new Set([dir, scope.dir ?? dir])]);
 
     const enter = (alsoBoundBy: Actor[]) => {
       if ((!forcedTool || runtime) && !fs.existsSync(dir)) ensureWritable(dir);
@@ -103,24 +114,36 @@ export class TurnRunner {
         dir,
         alsoReadable,
         alsoWritable: environment?.alsoWritable,
+        allowRead: [...agent.sandbox.allowRead, ...(scope.allowRead ?? [])],
         allowGit: scope.allowGit || agent.sandbox.allowGit,
+        isTaskWorktree: scope.isolation !== undefined,
         isSubagent: session.depth > 0,
       });
       const guard = history.guardFor(input, access);
       const user = { ...shellUserOf(config, setup), alsoBoundBy };
-      return { access, guard, shell: shells.open(user, access, guard, (text) => notice(text(t))) };
+      const shell = shells.open(user, {
+        access,
+        guard,
+        notice: (text) => notice(secrets.recent().mask(text(t))),
+        // A command may print an env file and then move it.
+        beforeCommand: () => secrets.current(),
+      });
+      return { access, guard, shell };
     };
     let [offer, chain]: [Offer?, OpenChain?] = [];
     const runAgent = async () => {
       offer ??= await this.mcpToolsFor(input, t);
+      const mayRunCommands = await this.missingSandbox.mayRunCommands(input, t);
       const tools = toolsFor(config, [...registered, ...offer.tools], setup)
+        .filter((tool) => mayRunCommands || !runsCommands(tool))
+        .map(withRefusalNotices)
         .map(withHistory)
         .map(observer.tool);
       const { access, guard, shell } = enter([]);
-      chain ??= await this.chainFor(input, { tools, access, guard, t, observer });
+      chain ??= await this.chainFor(input, { tools, access, guard, secrets, t, observer });
       try {
         const result = await runLoop({
-          system,
+          system: (!mayRunCommands && forcedTool?.systemWithoutCommands) || system,
           tools,
           absent: offer.absent,
           requiredTool: forcedTool?.tool,
@@ -131,12 +154,16 @@ export class TurnRunner {
             ...{ sessionKey: session.key, access, guard, shell, fetch: models.fetch, signal },
             // So that a secret which a reload adds is masked at once.
             get config() {
-              return liveConfig();
+              return secrets.addedTo(liveConfig());
             },
           },
           fullTexts,
           reminder: () => this.childrenReminder(session.key),
-          onText: (text) => void (text ? this.drafts.set(session.key, text) : this.drafts.delete(session.key)),
+          onText: (text) => {
+            // An outside agent has read the files unmasked.
+            if (text) this.drafts.set(session.key, runtime ? secrets.recent().mask(text) : text);
+            else this.drafts.delete(session.key);
+          },
           t,
         });
         // Processes take a while to end, and a crash meanwhile must not lose the answer.
@@ -147,7 +174,7 @@ export class TurnRunner {
         await shell.close();
       }
     };
-    const turn = { ...input, t, dir, runAgent, openShell: (alsoBoundBy: Actor[]) => enter(alsoBoundBy).shell };
+    const turn = { ...input, t, dir, secrets, runAgent, openShell: (alsoBoundBy: Actor[]) => enter(alsoBoundBy).shell };
     return (handlerOf(runKinds, run).runTurn?.(turn) ?? runAgent()).finally(() => chain?.close?.());
   }
 
@@ -172,7 +199,7 @@ export class TurnRunner {
     return offer;
   }
 
-  private async chainFor(input: TurnInput, { observer, ...given }: Equipment): Promise<OpenChain> {
+  private async chainFor(input: TurnInput, { observer, secrets, ...given }: Equipment): Promise<OpenChain> {
     const { outages, agents } = this.deps;
     const config = this.deps.config();
     const { session, scope } = input;
@@ -194,7 +221,13 @@ export class TurnRunner {
     const { forcedTool, environment } = session.settings;
     const { OutsideAgent } = await import("../acp/outside-agent.ts");
     const fullTexts = config.home.fullTextsOf(session.id);
-    const rest = { config, runtime, env: environment?.env, requiredTool: forcedTool?.tool, fullTexts };
+    const rest = {
+      config: secrets.addedTo(config),
+      runtime,
+      env: environment?.env,
+      requiredTool: forcedTool?.tool,
+      fullTexts,
+    };
     const outside = new OutsideAgent({ ...input, ...given, ...rest, onOwnCall: observer.ownCall });
     return { chain: chainOf([asModel(outside, outsideModelName(runtime))]), close: () => outside.close() };
   }

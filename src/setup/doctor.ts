@@ -18,7 +18,8 @@ import { Models } from "../models/models.ts";
 import type { ProbeContext } from "../models/probe.ts";
 import { projectsRoot } from "../projects/work-dir.ts";
 import { Git } from "../tools/git.ts";
-import { openSandbox } from "../tools/sandbox.ts";
+import { probeSandbox } from "../tools/sandbox/probe.ts";
+import { openSandbox } from "../tools/sandbox/sandbox.ts";
 import { type Check, checking, failed, ok, warning } from "./check.ts";
 import { checkRuntimes, checkServers } from "./peer-checks.ts";
 import { modelsInUse, nameOf, probeAll } from "./probes.ts";
@@ -96,11 +97,12 @@ async function checkModels(config: Config, context: ProbeContext): Promise<Check
 async function checkSandbox({ members, commandEnv }: Config): Promise<Check[]> {
   const modes = [...members.values()].map(({ sandbox }) => sandbox.mode).filter((mode) => mode !== "off");
   if (modes.length === 0) return [ok("sandbox", (t) => t.limits.sandboxOff)];
-  const sandbox = await openSandbox(commandEnv, async () => false);
+  const cause = await probeSandbox(commandEnv);
+  const sandbox = cause === undefined ? await openSandbox(commandEnv, async () => false) : { cause };
   if ("close" in sandbox) return sandbox.close().then(() => [ok("sandbox")]);
   const mode = modes.find(Boolean);
   if (mode) throw new UserError((t) => t.sandbox.required(mode, sandbox.cause));
-  return [warning("sandbox", (t) => t.sandbox.missing(sandbox.cause))];
+  return [warning("sandbox", (t) => t.sandbox.withheld(sandbox.cause))];
 }
 
 async function checkGit({ commandEnv }: Config): Promise<Check[]> {

@@ -4,32 +4,42 @@ import path from "node:path";
 import type { Config } from "../config/config.ts";
 import { keyFileOf } from "../config/keys.ts";
 import { WORKSPACE_FILES } from "../config/workspace.ts";
+import { noteOn, type Refusal, RefusedError } from "./refusal.ts";
 
-/** All paths have their symlinks resolved. */
+/** All paths but `namedAs` have their symlinks resolved. */
 export interface Access {
   /** The run's directory. */
   dir: string;
-  /** Skills and full texts. */
+  /** Skills, full texts, and what the user has allowed. */
   alsoReadable: string[];
+  /** The paths above as they were given, so that the sandbox can keep the links in them. */
+  namedAs: string[];
+  /** Commands see of it only what they need. */
+  userHome: string;
   /** For commands alone, such as the folder for a worktree's submodules. */
   alsoWritable: string[];
   /** Not to be read or written. What is granted inside one of these, such as a workspace in the home, stays granted. */
   hidden: string[];
+  /** Those of `hidden` that are Muster's own, which the user cannot open either. */
+  neverReadable: string[];
   readOnly: string[];
   /** Whether it may change the repositories that were there before it. */
   allowGit: boolean;
-  /** Read-only too, but a command may create them, or `git init` would fail. */
-  gitControls: string[];
+  /** Muster alone commits in a worktree that it has made for a task. */
+  isTaskWorktree: boolean;
 }
 
+/** In the user's home. These stay closed even inside a folder that is readable, unless the user names them. */
 const CREDENTIALS = [
   ...[".openclaw", ".ssh", ".gnupg", ".netrc", ".git-credentials", ".npmrc", ".pypirc"],
   ...[".aws", ".azure", ".aliyun", ".oci", ".kube", ".docker/config.json", ".config/gcloud", ".config/gh"],
-  ...[".claude", ".codex", ".gemini"],
+  ...[".claude", ".codex", ".gemini", ".cargo/credentials", ".cargo/credentials.toml", ".config/git/credentials"],
 ];
 
 /** Whatever is written here runs later, outside the sandbox, when the user calls git. */
-const GIT_CONTROLS = [".git/hooks", ".git/config"];
+const GIT_CONTROL =
+  /(^|\/)\.git($|\/((modules|worktrees)\/.+\/)?(hooks(\/|$)|(config(\.worktree)?|commondir|gitdir)$))/i;
+const IN_DOT_GIT = /(^|\/)\.git(\/|$)/i;
 
 /** Resolves links in a path that need not exist yet, and so a link whose target does not exist. */
 export function realPath(file: string): string {
@@ -64,8 +74,11 @@ export function guardedPaths({ home, files, members }: Config) {
   const credentials = CREDENTIALS.map((name) => path.join(home.user, name));
   const keys = agents.map(keyFileOf);
   const workspaceFiles = agents.flatMap(({ workspace }) => WORKSPACE_FILES.map((name) => path.join(workspace, name)));
+  const own = [home.root, home.history, home.envFile, ...files, ...keys].map(realPath);
   return {
-    hidden: [home.root, home.history, home.envFile, ...files, ...keys, ...credentials].map(realPath),
+    userHome: realPath(home.user),
+    own,
+    hidden: [...own, ...credentials.map(realPath)],
     tasks: realPath(home.tasks),
     workspaceFiles: workspaceFiles.map(realPath),
   };
@@ -73,26 +86,58 @@ export function guardedPaths({ home, files, members }: Config) {
 
 type GuardedPaths = ReturnType<typeof guardedPaths>;
 
-export function accessFor(
-  guarded: GuardedPaths,
-  run: {
-    dir: string;
-    alsoReadable: string[];
-    alsoWritable?: string[] | undefined;
-    allowGit?: boolean;
-    isSubagent: boolean;
-  },
-) {
-  const dir = realPath(run.dir);
+interface RunPaths {
+  dir: string;
+  alsoReadable: string[];
+  alsoWritable?: string[] | undefined;
+  /** What the user has allowed to be read. */
+  allowRead?: string[];
+  allowGit?: boolean;
+  isTaskWorktree?: boolean;
+  isSubagent: boolean;
+}
+
+export function accessFor(guarded: GuardedPaths, run: RunPaths): Access {
+  const { dir, alsoReadable, alsoWritable = [], allowRead = [], allowGit = false, isTaskWorktree = false } = run;
+  const allowed = allowRead.map(realPath).filter((file) => !guarded.own.some((root) => isWithin(root, file)));
   return {
-    dir,
-    alsoReadable: run.alsoReadable.map(realPath),
-    alsoWritable: (run.alsoWritable ?? []).map(realPath),
-    allowGit: run.allowGit ?? false,
-    hidden: guarded.hidden,
-    gitControls: GIT_CONTROLS.map((name) => path.join(dir, name)),
+    dir: realPath(dir),
+    alsoReadable: [...alsoReadable.map(realPath), ...allowed],
+    namedAs: [dir, ...alsoReadable, ...allowRead],
+    userHome: guarded.userHome,
+    alsoWritable: alsoWritable.map(realPath),
+    hidden: guarded.hidden.filter((file) => !allowed.includes(file)),
+    neverReadable: guarded.own,
     readOnly: [guarded.tasks, ...(run.isSubagent ? guarded.workspaceFiles : [])],
+    allowGit: allowGit && !isTaskWorktree,
+    isTaskWorktree,
   };
+}
+
+function outsideError(access: Access, given: string, file: string, use: "read" | "write"): Error {
+  const message = `${given} is outside your working directory. Use a path inside it. To see what is there, read ".".`;
+  const isClosed = access.neverReadable.some((root) => isWithin(root, file));
+  // Nobody should be advised to open the home, or a folder of projects.
+  const isTooBroad = isWithin(file, access.dir) || isWithin(file, access.userHome);
+  if (use === "write" || isClosed || isTooBroad || !fs.existsSync(file)) return new Error(message);
+  const refusal: Refusal = { kind: "read", names: [file] };
+  return new RefusedError(refusal, `${message} ${noteOn(refusal)}`);
+}
+
+function requireWritable(access: Access, given: string, file: string): void {
+  // Some file systems ignore letter case.
+  if (access.readOnly.some((root) => isWithin(root.toLowerCase(), file.toLowerCase())))
+    throw new Error(`${given} is protected, and agents cannot change it.`);
+  // As typed too, since `.git` may be a link.
+  const names = [file, path.resolve(access.dir, given)].map((one) =>
+    path.relative(access.dir, one).replaceAll(path.sep, "/"),
+  );
+  if (names.some((name) => GIT_CONTROL.test(name)))
+    throw new Error(
+      `${given} is protected: it decides what git runs, so agents cannot change it, even with --allow-git.`,
+    );
+  if (!access.allowGit && names.some((name) => IN_DOT_GIT.test(name)))
+    throw new RefusedError({ kind: access.isTaskWorktree ? "worktree" : "git", names: [file] });
 }
 
 /** Returns the real path of a file that the run may use. Otherwise throws, with a message for the model. */
@@ -100,15 +145,9 @@ export function permitted(access: Access, given: string, use: "read" | "write"):
   const file = realPath(path.resolve(access.dir, given));
   const roots = use === "read" ? [access.dir, ...access.alsoReadable] : [access.dir];
   const granted = roots.filter((root) => isWithin(root, file));
-  if (granted.length === 0)
-    throw new Error(
-      `${given} is outside your working directory. Use a path inside it. To see what is there, read ".".`,
-    );
+  if (granted.length === 0) throw outsideError(access, given, file, use);
   if (granted.every((root) => access.hidden.some((hidden) => isWithin(hidden, file) && isWithin(root, hidden))))
     throw new Error(`${given} holds Muster's own data or the user's credentials, and is closed to agents.`);
-  // Some file systems ignore letter case.
-  const covers = (root: string) => isWithin(root.toLowerCase(), file.toLowerCase());
-  if (use === "write" && [...access.readOnly, ...access.gitControls].some(covers))
-    throw new Error(`${given} is protected, and agents cannot change it.`);
+  if (use === "write") requireWritable(access, given, file);
   return file;
 }

@@ -4,8 +4,9 @@ import { prompt } from "../assets.ts";
 import { AwakeTimeout } from "../awake-time.ts";
 import { MAX_SECONDS } from "../input/fields.ts";
 import { exitOf } from "./command.ts";
+import { noteOn } from "./refusal.ts";
 import { type Job, SHELL, type Shell } from "./shell.ts";
-import { defineTool, failure, type ToolResult } from "./tool.ts";
+import { defineTool, failure, type Tool, type ToolResult } from "./tool.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
 
@@ -13,11 +14,9 @@ const stateOf = (job: Job) => (job.exitCode === undefined ? "Still running" : `E
 
 export const jobOutput = (job: Job): string => stripVTControlCharacters(job.output()).trimEnd();
 
-/** The job's output, and the hosts that the sandbox blocked. */
-export function outputWithNotes(job: Job): string {
-  const refused = job.refusedHosts.length > 0 && prompt("tool/network-refused", { hosts: job.refusedHosts.join(" ") });
-  return [jobOutput(job), refused].filter(Boolean).join("\n");
-}
+/** The job's output, and what the sandbox kept it from. */
+export const outputWithNotes = (job: Job): string =>
+  [jobOutput(job), ...job.refusals.map(noteOn)].filter(Boolean).join("\n");
 
 function report(job: Job, state = stateOf(job)): ToolResult {
   return { text: [outputWithNotes(job), `[${state}]`].filter(Boolean).join("\n"), isError: Boolean(job.exitCode) };
@@ -25,7 +24,7 @@ function report(job: Job, state = stateOf(job)): ToolResult {
 
 export async function waitFor(job: Job, shell: Shell, signal: AbortSignal): Promise<void> {
   await exitOf(job, signal);
-  if (job.refusedHosts.length > 0) await shell.notice((t) => t.sandbox.refused(job.refusedHosts));
+  await shell.report(job.refusals);
 }
 
 export const exec = defineTool({
@@ -72,8 +71,11 @@ const manage = defineTool({
     const job = shell.background[id - 1];
     if (!job) return failure(`Give the id of a background command.\n${list}`);
     if (action === "end") await job.end().then(() => job.done);
+    await shell.report(job.refusals);
     return { text: report(job).text };
   },
 });
 
 export const runtimeTools = [exec, manage];
+
+export const runsCommands = ({ group }: Tool): boolean => group === "runtime";

@@ -5,13 +5,20 @@ import path from "node:path";
 import which from "which";
 import type { LiveConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
-import type { Agent } from "../config/team.ts";
 import { type LocalizedText, UserError } from "../i18n/messages.ts";
 import type { Access } from "./access.ts";
 import type { ChangeGuard } from "./change-guard.ts";
 import { type Command, startCommand } from "./command.ts";
+import {
+  type Commander,
+  type Confinement,
+  type ConfinementOptions,
+  Confinements,
+  confiningSandboxes,
+} from "./confinement.ts";
 import { listsHost } from "./hosts.ts";
-import { openSandbox, type Sandbox } from "./sandbox.ts";
+import { noticeOn, type Refusal } from "./refusal.ts";
+import type { Sandbox } from "./sandbox/sandbox.ts";
 
 function findShell(): { name: string; program: string; flags: string[] } {
   if (process.platform !== "win32") return { name: "bash", program: "bash", flags: ["--norc", "-c"] };
@@ -23,28 +30,31 @@ function findShell(): { name: string; program: string; flags: string[] } {
 
 export const SHELL = findShell();
 
-export interface Actor {
-  agent: Agent;
-  /** A sub-agent, or a session that a channel or a schedule has started. */
-  isNonMain: boolean;
-}
-
-export interface ShellUser extends Actor {
-  /** Others who have asked for the commands. These get the strictest sandbox of them all. */
-  alsoBoundBy?: Actor[];
+export interface ShellUser extends Commander {
   env?: Environment | undefined;
   /** Runs that share this, and their allowed hosts, share a sandbox: its temp folder and what a person has allowed. */
   scopeId: string;
   allowNet: string[];
-  /** The work came from a sandboxed session, so no agent's mode frees it. */
-  mustSandbox: boolean;
+}
+
+export interface ShellOptions extends ConfinementOptions {
+  /** Whether a sandboxed command may reach a host that no list allows. Without it, the answer is no. */
+  askForHost?(host: string): Promise<boolean>;
+}
+
+/** The run that a shell belongs to. */
+export interface ShellOwner {
+  access: Access;
+  guard: ChangeGuard;
+  notice(text: LocalizedText): Promise<void>;
+  beforeCommand(): void;
 }
 
 export interface Job extends Command {
   command: string;
   isSandboxed: boolean;
   exitCode?: number;
-  refusedHosts: string[];
+  refusals: Refusal[];
 }
 
 /** The commands of one run. */
@@ -52,53 +62,62 @@ export interface Shell {
   warmUp(): Promise<unknown>;
   start(command: string): Promise<Job>;
   background: Job[];
-  notice(text: LocalizedText): Promise<void>;
+  /** Tells the user, once for each. */
+  report(refusals: Refusal[]): Promise<void>;
   /** Ends every command that still runs. */
   close(): Promise<void>;
 }
 
-const isConfined = ({ agent: { sandbox }, isNonMain }: Actor) =>
-  sandbox.mode !== "off" && (sandbox.mode !== "non-main" || isNonMain);
+type Opening = Promise<Sandbox | { cause: string }>;
 
 export class Shells {
-  private readonly sandboxes = new Map<string, { scopeId: string; opening: ReturnType<typeof openSandbox> }>();
-  private hasWarned = false;
+  private readonly sandboxes = new Map<string, { scopeId: string; opening: Opening }>();
+  private readonly confinements: Confinements;
 
-  /** `askForHost` decides about a host that no list allows. */
   constructor(
     private readonly config: LiveConfig,
-    private readonly askForHost = async (_host: string) => false,
-  ) {}
-
-  /** The sandbox for this user's commands, or why there is none. Refuses if the config insists on one that cannot be had. */
-  async sandboxFor(user: ShellUser): Promise<Sandbox | { cause?: string }> {
-    const { scopeId, allowNet, mustSandbox, alsoBoundBy = [] } = user;
-    const confining = [user, ...alsoBoundBy].filter(isConfined).map(({ agent }) => agent.sandbox);
-    if (confining.length === 0 && !mustSandbox) return {};
-    const mode = mustSandbox ? "all" : confining.find((sandbox) => sandbox.mode)?.mode;
-    const binding = confining.length > 0 ? confining : [user.agent.sandbox];
-    const lists = binding.map((own) => [...own.allowNet, ...allowNet]);
-    const key = JSON.stringify([scopeId, ...new Set(lists.map(String))]);
-    const mayReach = async (host: string) => lists.every((list) => listsHost(list, host)) || this.askForHost(host);
-    const opening = this.sandboxes.get(key)?.opening ?? openSandbox(this.config().commandEnv, mayReach);
-    this.sandboxes.set(key, { scopeId, opening });
-    const sandbox = await opening;
-    if ("cause" in sandbox && mode) throw new UserError((t) => t.sandbox.required(mode, sandbox.cause));
-    return sandbox;
+    private readonly options: ShellOptions,
+  ) {
+    this.confinements = new Confinements(config, options);
   }
 
-  open(user: ShellUser, access: Access, guard: ChangeGuard, notice: Shell["notice"]): Shell {
+  confinementOf(user: ShellUser): Promise<Confinement> {
+    return this.confinements.of(user);
+  }
+
+  /** `undefined` if this user's commands may run without a sandbox. Refuses if they need one that cannot be had. */
+  private async sandboxFor(user: ShellUser): Promise<Sandbox | undefined> {
+    const confinement = await this.confinementOf(user);
+    if (confinement.type === "withheld") throw new UserError((t) => t.sandbox.withheld(confinement.cause));
+    if (confinement.type !== "sandbox") return undefined;
+    const { scopeId, allowNet } = user;
+    const confining = confiningSandboxes(user);
+    const lists = (confining.length > 0 ? confining : [user.agent.sandbox]).map((own) => [
+      ...own.allowNet,
+      ...allowNet,
+    ]);
+    const key = JSON.stringify([scopeId, ...new Set(lists.map(String))]);
+    const mayReach = async (host: string) =>
+      lists.every((list) => listsHost(list, host)) || (this.options.askForHost?.(host) ?? false);
+    const opening =
+      this.sandboxes.get(key)?.opening ??
+      import("./sandbox/sandbox.ts").then(({ openSandbox }) => openSandbox(this.config().commandEnv, mayReach));
+    this.sandboxes.set(key, { scopeId, opening });
+    const sandbox = await opening;
+    if ("wrap" in sandbox) return sandbox;
+    // The cause may pass, so the next attempt starts anew.
+    if (this.sandboxes.get(key)?.opening === opening) this.sandboxes.delete(key);
+    throw new UserError((t) => t.sandbox.withheld(sandbox.cause));
+  }
+
+  open(user: ShellUser, { access, guard, notice, beforeCommand }: ShellOwner): Shell {
     const running = new Set<Job>();
     const start = async (command: string): Promise<Job> => {
       const sandbox = await this.sandboxFor(user);
-      if ("cause" in sandbox && !this.hasWarned) {
-        this.hasWarned = true;
-        await notice((t) => t.sandbox.missing(sandbox.cause ?? ""));
-      }
-      const action = await guard.beginAction({ isSandboxed: "wrap" in sandbox });
+      beforeCommand();
+      const action = await guard.beginAction({ isSandboxed: sandbox !== undefined });
       const launch = async () => {
-        const readOnly = [...access.readOnly, ...action.readOnly];
-        const wrapped = "wrap" in sandbox ? await sandbox.wrap(command, { ...access, readOnly }) : undefined;
+        const wrapped = await sandbox?.wrap(command, access, action.readOnly);
         const started = await startCommand({
           program: SHELL.program,
           args: [...SHELL.flags, wrapped?.command ?? command],
@@ -112,9 +131,9 @@ export class Shells {
         ...started,
         command,
         isSandboxed: wrapped !== undefined,
-        refusedHosts: [],
+        refusals: [],
         done: started.done.then(async (exitCode) => {
-          Object.assign(job, { exitCode, refusedHosts: (await wrapped?.finish()) ?? [] });
+          Object.assign(job, { exitCode, refusals: (await wrapped?.finish(started.output())) ?? [] });
           await action.end().finally(() => running.delete(job));
           return exitCode;
         }),
@@ -126,7 +145,15 @@ export class Shells {
     const close = async () => {
       await Promise.all([...running].map((job) => job.end().then(() => job.done)));
     };
-    return { warmUp, start, background: [], notice, close };
+    const reported = new Set<string>();
+    const report = async (refusals: Refusal[]) => {
+      for (const refusal of refusals) {
+        const [key, text] = [JSON.stringify(refusal), noticeOn(refusal)];
+        if (text && !reported.has(key)) await notice(text);
+        reported.add(key);
+      }
+    };
+    return { warmUp, start, background: [], report, close };
   }
 
   /** Closes every sandbox but those of the scopes that are still in use. */

@@ -20,6 +20,7 @@ export async function demo(context: Context, flags: FollowFlags & { planOnly?: b
     return !asking.agent.runtime && modelsFor(config, asking).length === 0;
   });
   const tasks = given.tasks.map((task) => ({ ...task, model: isScripted ? SCRIPTED_MODEL : options.model }));
+  if (isScripted) options.isScriptedDemo = true;
   const proposal = { plan: { ...given, tasks }, name: "demo", origin: "made-up", options } as const;
   if (isScripted) terminal.log(`${t.demo.scripted}\n`, "yellow");
 

@@ -27,10 +27,10 @@ export class PlanCommands {
 
   /** Describes the command that was running when the attempt was stopped, if there was one. */
   get interrupted(): Problem | undefined {
-    const { running, turn, config } = this;
+    const { running, turn } = this;
     if (!running) return undefined;
     const text = turn.t.checks.hung(running.command, (turn.run.timeoutMs ?? 0) / 1000);
-    return { text, output: config.secrets.mask(outputWithNotes(running)) };
+    return { text, output: turn.secrets.current().mask(outputWithNotes(running)) };
   }
 
   /** Opens the shell: the permission check and the slow set-up that precede a command. */
@@ -43,7 +43,6 @@ export class PlanCommands {
 
   async run(field: Field, command: string): Promise<{ printed: string } | Problem> {
     const { journal, signal, t } = this.turn;
-    const { secrets } = this.config;
     const shell = await this.warmUp();
     await journal.show(field, command);
     signal.throwIfAborted();
@@ -54,6 +53,7 @@ export class PlanCommands {
     await waitFor(job, shell, signal);
     signal.throwIfAborted();
     this.running = undefined;
+    const secrets = this.turn.secrets.current();
     if (job.exitCode === 0) return { printed: secrets.mask(jobOutput(job)) };
     const text = secrets.mask(t.checks.exited(command, job.exitCode ?? 1));
     return { text, output: secrets.mask(outputWithNotes(job)) };

@@ -22,12 +22,25 @@ export function plannerSetup(config: Config, project: InScope, templates?: Map<s
   const listed = [...(templates ?? [])].map(
     ([name, plan]) => `- ${name}: ${plan.goal ?? ""} ${stepsOf(plan).join(", ")}`,
   );
-  const system = prompt("planner/system", {
+  const fields = {
     team: [...config.members.values()].map(({ id, theme }) => `- ${id}: ${theme}`).join("\n"),
     templates: templates ? prompt("planner/templates", { templates: listed.join("\n") }) : "",
     search: prompt(teamMaySearch(config) ? "planner/search" : "planner/no-search"),
+  };
+  const system = prompt("planner/system", {
+    ...fields,
+    commands: prompt("planner/commands"),
+    runCommands: ", run commands",
+    exampleVerify: ', "verify": ["python3 -m unittest"]',
   });
-  const forcedTool = { system, tool: SUBMIT_PLAN, tries: TRIES };
+  // Only the process that takes the planner's turn knows whether commands can run.
+  const systemWithoutCommands = prompt("planner/system", {
+    ...fields,
+    commands: prompt("planner/no-commands"),
+    runCommands: "",
+    exampleVerify: "",
+  });
+  const forcedTool = { system, systemWithoutCommands, tool: SUBMIT_PLAN, tries: TRIES };
   return {
     scopeId,
     scope,

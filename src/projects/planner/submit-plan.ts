@@ -2,7 +2,6 @@
 // what it takes is any plan that a person could have written.
 import * as z from "zod";
 import { prompt } from "../../assets.ts";
-import type { Config } from "../../config/config.ts";
 import type { Deps } from "../../deps.ts";
 import { type LocalizedText, localizeAll, messagesIn, UserError } from "../../i18n/messages.ts";
 import { isTooDeep } from "../../input/data.ts";
@@ -23,7 +22,7 @@ import { projectWithId } from "../store.ts";
 import { checkReplan } from "./replan.ts";
 import { SUBMIT_PLAN } from "./setup.ts";
 
-type PlanDeps = Deps<"config" | "store" | "projectStore">;
+type PlanDeps = Deps<"config" | "store" | "projectStore" | "agents">;
 type Verdict = { accepted: unknown } | { errors: LocalizedText[] };
 
 /** Left unbounded, a small model may never close the list. */
@@ -36,10 +35,17 @@ const withoutState = (task: PlannedTask) => ({ ...task, status: undefined, resul
 const needed = (task: PlannedTask): PlannedTask => (task.onFailure === "skip" ? { ...task, onFailure: "block" } : task);
 
 /** Told now, the planner can still do without a command that could not be run. */
-function commandErrors(config: Config, scope: ScopeSettings, tasks: PlannedTask[]): LocalizedText[] {
+async function commandErrors(
+  deps: PlanDeps,
+  scope: ScopeSettings,
+  tasks: PlannedTask[],
+  hasSetup = false,
+): Promise<LocalizedText[]> {
+  const [config, project] = [deps.config(), { id: "", settings: plannedByMain(scope) }];
   try {
-    for (const setup of commandSetups(config, { id: "", settings: plannedByMain(scope) }, tasks))
-      permittedActors(config, setup);
+    for (const setup of commandSetups(config, project, tasks)) permittedActors(config, setup);
+    for (const setup of commandSetups(config, project, tasks, hasSetup))
+      if (!(await deps.agents.teamMayRunCommands(setup, ["main"]))) return [(t) => t.sandbox.leaveOutCommands];
     return [];
   } catch (error) {
     if (error instanceof UserError) return [error.text];
@@ -47,13 +53,13 @@ function commandErrors(config: Config, scope: ScopeSettings, tasks: PlannedTask[
   }
 }
 
-async function judgePlan(config: Config, scope: ScopeSettings, input: Record<string, unknown>): Promise<Verdict> {
+async function judgePlan(deps: PlanDeps, scope: ScopeSettings, input: Record<string, unknown>): Promise<Verdict> {
   const { project, level, template, setup, tasks } = input;
   const name = typeof project === "string" && /[\p{L}\p{N}]/u.test(project) ? nameFrom(project) : undefined;
-  const checked = await checkPlan({ project: name, level, template, setup, tasks }, config);
+  const checked = await checkPlan({ project: name, level, template, setup, tasks }, deps.config());
   if ("errors" in checked) return checked;
   const { plan } = checked;
-  const errors = commandErrors(config, scope, plan.tasks);
+  const errors = await commandErrors(deps, scope, plan.tasks, Boolean(plan.setup?.length));
   if (errors.length > 0) return { errors };
   // The graph is what will run, so it outranks a grade that contradicts it.
   const contradicts = plan.level === undefined || (plan.level === "S" && plan.tasks.length > 1);
@@ -63,18 +69,12 @@ async function judgePlan(config: Config, scope: ScopeSettings, input: Record<str
 }
 
 /** The graph may move on before the run has ended, so what is accepted is the submission, which is then merged again. */
-async function judgeReplan(
-  { config: liveConfig, store, projectStore }: PlanDeps,
-  id: string,
-  failedId: string,
-  tasks: unknown,
-): Promise<Verdict> {
-  const { graph, settings } = await projectStore.loadCopy(store, id);
-  const config = liveConfig();
-  const checked = await checkReplan(config, graph, failedId, tasks);
+async function judgeReplan(deps: PlanDeps, id: string, failedId: string, tasks: unknown): Promise<Verdict> {
+  const { graph, settings } = await deps.projectStore.loadCopy(deps.store, id);
+  const checked = await checkReplan(deps.config(), graph, failedId, tasks);
   if ("errors" in checked) return checked;
   const left = checked.tasks.filter((task) => !isSettled(graph.nodes.get(task.id)?.state.status ?? "pending"));
-  const errors = commandErrors(config, settings, left);
+  const errors = await commandErrors(deps, settings, left);
   return errors.length > 0 ? { errors } : { accepted: tasks };
 }
 
@@ -85,7 +85,7 @@ async function judge(deps: PlanDeps, sessionKey: string, input: Record<string, u
   const verdict =
     kind?.type === "replan"
       ? await judgeReplan(deps, scopeId, kind.taskId, tasks)
-      : await judgePlan(config, (await projectWithId(store.db, scopeId))?.request?.options ?? {}, { ...input, tasks });
+      : await judgePlan(deps, (await projectWithId(store.db, scopeId))?.request?.options ?? {}, { ...input, tasks });
   const t = messagesIn(config.language);
   if ("errors" in verdict) return { text: t.plan.rejected(localizeAll(verdict.errors, t)), isError: true };
   return {

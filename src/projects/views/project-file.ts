@@ -160,7 +160,8 @@ export function summaryOf(file: ProjectFile) {
 export async function snapshotOf(db: Db, config: Config, owners: Owners, project: Project): Promise<Snapshot> {
   const { id, name, fields, graph, settings, version } = project;
   const progress = await readProgress(db, id);
-  const isHeld = await owners.isAlive((await readScope(db, id)).owner);
+  const scope = await readScope(db, id);
+  const isHeld = await owners.isAlive(scope.owner);
   const lastRuns = new Map((await attemptsOf(db, id)).map((run) => [run.taskId, run]));
   const usages = await usageByTask(db, id);
   const t = messagesIn(fields.language ?? config.language);
@@ -220,6 +221,7 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
       lastRound: (await roundsOf(db, id)).findLast(({ revert }) => revert !== null)?.state,
       elapsedMs: Math.max(progress.updatedAt, ...open.map(({ touchedAt }) => touchedAt)) - progress.createdAt,
       couldSearch: teamMaySearch(config),
+      lackedSandbox: scope.settings.lackedSandbox ?? false,
       wasScripted: tasks.some(({ model }) => model === SCRIPTED_MODEL),
     };
     Object.assign(file, reportOf(file, facts, t));

@@ -21,6 +21,7 @@ interface Facts {
   lastRound: RoundState | undefined;
   elapsedMs: number;
   couldSearch: boolean;
+  lackedSandbox: boolean;
   wasScripted: boolean;
 }
 
@@ -83,6 +84,7 @@ export function reportOf(file: Reported, facts: Facts, t: Messages) {
   const results = lastTasks(tasks).map(({ id, result }) => `## ${id}\n${result.trim()}`);
   const evidence = evidenceOf(tasks, t);
   const caveats = [facts.wasScripted && t.report.scripted, !facts.couldSearch && t.report.noSearch].filter(Boolean);
+  if (facts.lackedSandbox) caveats.push(t.sandbox.couldNotRun);
   const sections = [
     summary,
     some(results, t, "\n\n"),

@@ -22,6 +22,10 @@ export interface ScopeSettings extends Caps, Grants {
   /** The channel that it came from. */
   replyTo?: ChannelAddress | undefined;
   mustSandbox?: boolean | undefined;
+  /** `muster demo` made it. The commands of its scripted tasks are Muster's own, and run even where no sandbox works. */
+  isScriptedDemo?: boolean | undefined;
+  /** An agent had to work without `exec`, since no sandbox worked. */
+  lackedSandbox?: boolean | undefined;
   /** The agents that wrote a project's plan. Its commands may do no more than each of these may. */
   submitterIds?: string[] | undefined;
   language?: Language | undefined;

@@ -30,7 +30,7 @@ export interface SessionSettings {
   /** What its requester, and those above that, took from its tools. */
   toolRestrictions?: ToolRules[];
   /** Makes it a session that only fills in one tool's arguments, under a prompt of its own. */
-  forcedTool?: { system: string; tool: string; tries: number };
+  forcedTool?: { system: string; systemWithoutCommands?: string; tool: string; tries: number };
   /** Where it and its children work, if not in the scope's directory, and what their commands find in the environment. */
   environment?:
     | { dir?: string; alsoReadable?: string; alsoWritable?: string[]; env?: Record<string, string> | undefined }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { prompt } from "../../assets.ts";
 import { defineTool, failure } from "../tool.ts";
 import { search, searchBackend } from "./search.ts";
 
@@ -16,6 +17,8 @@ const webFetch = defineTool({
   async run(input, { config, signal }) {
     const start = URL.parse(input.url);
     if (!start) return failure("Give a whole URL, such as https://example.com/page.");
+    const { secrets } = config;
+    if (secrets.areIn(input.url) || secrets.areIn(start.href)) return failure(prompt("tool/secret-sent"));
     const { fetchPage } = await import("./page.ts");
     const { url, text } = await fetchPage(start, config.tools.web.fetch.allowHosts ?? [], withTimeout(signal));
     return { text: `URL: ${url}\n\n${text}` };
@@ -29,9 +32,10 @@ const webSearch = defineTool({
   description: "Search the web. Gives titles, URLs and snippets.",
   input: z.object({ query: z.string().min(1) }),
   isAvailable: (config) => searchBackend(config) !== undefined,
-  run: async ({ query }, { config, fetch, signal }) => ({
-    text: await search(config, query, fetch, withTimeout(signal)),
-  }),
+  async run({ query }, { config, fetch, signal }) {
+    if (config.secrets.areIn(query)) return failure(prompt("tool/secret-sent"));
+    return { text: await search(config, query, fetch, withTimeout(signal)) };
+  },
 });
 
 export const webTools = [webFetch, webSearch];

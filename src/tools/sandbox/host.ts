@@ -4,18 +4,22 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { SandboxManager, type SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
-import { causeOf } from "../i18n/messages.ts";
+import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
+import { causeOf } from "../../i18n/messages.ts";
+import { withMounts } from "./bubblewrap.ts";
+import { Placeholders } from "./placeholders.ts";
+import { type FilePolicy, modeOf } from "./rules.ts";
+import { seatbeltFilesystem } from "./seatbelt.ts";
 
 export type HostRequest =
   | { type: "start" }
-  | { type: "wrap"; command: string; commandId: string; filesystem: SandboxRuntimeConfig["filesystem"] }
+  | { type: "wrap"; command: string; commandId: string; policy: FilePolicy }
   | { type: "finish"; commandId: string };
 
 export type ToHost = (HostRequest & { id: number }) | { type: "verdict"; host: string; isAllowed: boolean };
 
 export type FromHost =
-  | { type: "reply"; id: number; value: string }
+  | { type: "reply"; id: number; value: string[] }
   | { type: "failure"; id: number; cause: string }
   | { type: "ask"; host: string };
 
@@ -31,6 +35,8 @@ const AWAIT_PROXY =
 const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "muster-")));
 const temp = path.join(root, "tmp");
 const send = (message: FromHost) => process.connected && process.send?.(message);
+const placeholders = new Placeholders();
+const running = new Set<string>();
 const verdicts = new Map<string, Promise<boolean>>();
 const deciders = new Map<string, (isAllowed: boolean) => void>();
 
@@ -42,7 +48,23 @@ function mayReach({ host }: { host: string }): Promise<boolean> {
   return verdict;
 }
 
-async function serve(request: HostRequest): Promise<string> {
+const argumentsFileOf = (commandId: string) => path.join(root, `${commandId}.mounts`);
+
+async function wrap(command: string, commandId: string, policy: FilePolicy): Promise<string> {
+  const isLinux = process.platform === "linux";
+  const filesystem = isLinux ? { denyRead: [], allowWrite: [], denyWrite: [] } : seatbeltFilesystem(policy);
+  const line = await SandboxManager.wrapWithSandbox(AWAIT_PROXY + command, "bash", { filesystem }, undefined, {
+    commandId,
+  });
+  if (!isLinux) return line;
+  const { rules, reserved } = policy;
+  for (const file of reserved) placeholders.reserve(file);
+  for (const file of placeholders.paths) if (modeOf(rules, file) === "write") rules.set(file, "read");
+  running.add(commandId);
+  return withMounts(line, policy, argumentsFileOf(commandId));
+}
+
+async function serve(request: HostRequest): Promise<string[]> {
   switch (request.type) {
     case "start": {
       const missing = SandboxManager.checkDependencies().errors;
@@ -50,24 +72,26 @@ async function serve(request: HostRequest): Promise<string> {
       const network = { allowedDomains: [], deniedDomains: [], allowLocalBinding: true };
       const filesystem = { denyRead: [], allowWrite: [], denyWrite: [] };
       await SandboxManager.initialize({ network, filesystem }, mayReach);
-      return temp;
+      const sockets = [SandboxManager.getLinuxHttpSocketPath(), SandboxManager.getLinuxSocksSocketPath()];
+      return [root, temp, ...sockets.flatMap((socket) => socket ?? [])];
     }
-    case "wrap": {
-      const { command, commandId, filesystem } = request;
-      const settings = { filesystem: { ...filesystem, allowWrite: [...filesystem.allowWrite, temp] } };
-      return SandboxManager.wrapWithSandbox(AWAIT_PROXY + command, "bash", settings, undefined, { commandId });
-    }
+    case "wrap":
+      return [await wrap(request.command, request.commandId, request.policy)];
     case "finish": {
       SandboxManager.cleanupAfterCommand();
+      fs.rmSync(argumentsFileOf(request.commandId), { force: true });
+      running.delete(request.commandId);
+      if (running.size === 0) placeholders.removeAll();
       const violations = SandboxManager.getSandboxViolationStore().getViolationsForCommand(request.commandId);
       const hosts = violations.flatMap(({ line }) => /network-outbound (\S+):\d+/.exec(line)?.[1] ?? []);
-      return [...new Set(hosts)].join(" ");
+      return [...new Set(hosts)];
     }
   }
 }
 
 async function shutDown(): Promise<void> {
   try {
+    placeholders.removeAll();
     await SandboxManager.reset();
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
   } finally {

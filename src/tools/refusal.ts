@@ -1,0 +1,53 @@
+// What a run was kept from. The model and the user are both told, with the flag that would allow it.
+import { prompt } from "../assets.ts";
+import type { LocalizedText } from "../i18n/messages.ts";
+import type { Tool } from "./tool.ts";
+
+export interface Refusal {
+  /** `worktree` is the repository of a task's worktree, which no flag opens. */
+  kind: "network" | "read" | "git" | "worktree" | "large";
+  /** Hosts, or real paths. */
+  names: string[];
+}
+
+const asWord = (name: string) => (/^[\p{L}\p{N}_./:@+-]+$/u.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`);
+
+const readFlags = (files: string[]) => files.map((file) => `--allow-read ${asWord(file)}`).join(" ");
+
+export const noteOn = ({ kind, names }: Refusal): string =>
+  prompt(`tool/${kind}-refused`, { names: names.join(kind === "network" ? " " : ", "), flags: readFlags(names) });
+
+/** `undefined` if there is nothing that the user could allow. */
+export function noticeOn({ kind, names }: Refusal): LocalizedText | undefined {
+  if (kind === "worktree") return undefined;
+  return (t) => (kind === "read" ? t.sandbox.refused.read(names, readFlags(names)) : t.sandbox.refused[kind](names));
+}
+
+/** Thrown by a file tool. The message is for the model. */
+export class RefusedError extends Error {
+  constructor(
+    readonly refusal: Refusal,
+    message = noteOn(refusal),
+  ) {
+    super(message);
+  }
+}
+
+/** Makes a file tool tell the user of its refusals, as a command does. */
+export function withRefusalNotices(tool: Tool): Tool {
+  if (tool.group !== "fs") return tool;
+  return {
+    ...tool,
+    prepare(input) {
+      const prepared = tool.prepare(input);
+      if ("problem" in prepared) return prepared;
+      return {
+        run: (context) =>
+          prepared.run(context).catch(async (error) => {
+            if (error instanceof RefusedError) await context.shell.report([error.refusal]);
+            throw error;
+          }),
+      };
+    },
+  };
+}

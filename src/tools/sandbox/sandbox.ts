@@ -1,0 +1,130 @@
+// The operating system's sandbox, for commands. See host.ts for why it lives in a process of its own.
+import { execFile, fork } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import path from "node:path";
+import { promisify } from "node:util";
+import { LRUCache } from "lru-cache";
+import { packagePath } from "../../assets.ts";
+import type { Environment } from "../../config/home.ts";
+import type { Access } from "../access.ts";
+import type { Refusal } from "../refusal.ts";
+import { filesNamedIn, userGitSettings, writeGitConfig } from "./git-config.ts";
+import type { FromHost, HostRequest, ToHost } from "./host.ts";
+import { filePolicy, readOnlyGitDirs } from "./policy.ts";
+import { helpersFolder, shortCause } from "./probe.ts";
+import { refusalsOf } from "./refusals.ts";
+import { repositoryAround } from "./repository.ts";
+import { toolchainPaths, virtualEnvironmentPaths } from "./toolchains.ts";
+
+/** Where package managers keep their caches, which would otherwise be in the user's home. */
+const CACHE_VARIABLES = [
+  ...["XDG_CACHE_HOME", "npm_config_cache", "npm_config_store_dir", "YARN_CACHE_FOLDER", "BUN_INSTALL_CACHE_DIR"],
+  ...["PIP_CACHE_DIR", "UV_CACHE_DIR", "CARGO_HOME", "GOCACHE", "GOMODCACHE", "GRADLE_USER_HOME"],
+];
+
+interface Wrapped {
+  command: string;
+  env: Environment;
+  /** Call when the command has ended. Returns what the sandbox kept it from. */
+  finish(output: string): Promise<Refusal[]>;
+}
+
+export interface Sandbox {
+  /** `irreplaceable` are the real paths of repositories and large files, which the command may not change. */
+  wrap(command: string, access: Access, irreplaceable: string[]): Promise<Wrapped>;
+  close(): Promise<void>;
+}
+
+type MayReach = (host: string) => Promise<boolean>;
+
+function startHost(env: Environment, mayReach: MayReach) {
+  // Detached, so that Ctrl-C reaches Muster alone, which then closes things in order.
+  const child = fork(packagePath("dist/sandbox-host.js"), {
+    env,
+    execArgv: [],
+    detached: true,
+    stdio: "ignore",
+    serialization: "advanced",
+  });
+  const waiting = new Map<number, (reply: Exclude<FromHost, { type: "ask" }>) => void>();
+  const exited = new Promise<void>((resolve) => child.once("exit", () => resolve()).on("error", () => resolve()));
+  const send = (message: ToHost) => child.connected && child.send(message, () => {});
+  child.on("message", async (message: FromHost) => {
+    if (message.type === "ask") send({ type: "verdict", host: message.host, isAllowed: await mayReach(message.host) });
+    else waiting.get(message.id)?.(message);
+  });
+
+  let ids = 0;
+  return {
+    async request(request: HostRequest): Promise<string[]> {
+      const id = ++ids;
+      const replied = new Promise<Exclude<FromHost, { type: "ask" }>>((resolve) => waiting.set(id, resolve));
+      send({ ...request, id });
+      const reply = await Promise.race([replied, exited]);
+      waiting.delete(id);
+      if (!reply) throw new Error("the sandbox's process has ended");
+      if (reply.type === "failure") throw new Error(reply.cause);
+      return reply.value;
+    },
+    close(): Promise<void> {
+      if (child.connected) child.disconnect();
+      return exited;
+    },
+  };
+}
+
+type Host = ReturnType<typeof startHost>;
+
+/** `root` holds the sandbox's own files, of which commands may write only `temp`. */
+function wrapperFor(host: Host, env: Environment, [root = "", temp = "", ...sockets]: string[]): Sandbox["wrap"] {
+  const caches = Object.fromEntries(
+    CACHE_VARIABLES.map((name) => [name, path.join(temp, "cache", name.toLowerCase())]),
+  );
+  const own = [root, helpersFolder(), ...sockets];
+  const lookAround = async ({ dir, userHome }: Access) => {
+    const gitSettings = await userGitSettings(env, dir);
+    const programs = [...toolchainPaths(env, userHome, dir), ...filesNamedIn(gitSettings, env, userHome)];
+    return { gitSettings, programs };
+  };
+  const byDir = new LRUCache<string, ReturnType<typeof lookAround>>({ max: 100 });
+
+  return async (command, access, irreplaceable) => {
+    const { dir, userHome } = access;
+    const looking = byDir.get(dir) ?? lookAround(access);
+    byDir.set(dir, looking);
+    const { gitSettings, programs } = await looking;
+    const repository = repositoryAround(dir, userHome);
+    const toolchains = [...programs, ...virtualEnvironmentPaths(userHome, dir, [dir, repository?.workTree ?? dir])];
+    const surroundings = { repository, toolchains, irreplaceable, own, temp };
+    const policy = filePolicy(access, surroundings);
+    const gitConfig = writeGitConfig(root, gitSettings, readOnlyGitDirs(policy, surroundings), temp);
+    const commandId = randomUUID();
+    const [commandLine = ""] = await host.request({ type: "wrap", command, commandId, policy });
+    return {
+      command: commandLine,
+      env: { ...caches, TMPDIR: temp, GIT_CONFIG_GLOBAL: gitConfig },
+      async finish(output) {
+        const hosts = await host.request({ type: "finish", commandId }).catch(() => []);
+        const gitDirs = repository ? [repository.commonDir] : [];
+        const ofFiles = refusalsOf({ command, output, access, rules: policy.rules, irreplaceable, gitDirs });
+        return hosts.length > 0 ? [{ kind: "network", names: hosts }, ...ofFiles] : ofFiles;
+      },
+    };
+  };
+}
+
+/** Starts a sandbox, and tests that a command runs in it. Returns the cause if none works. */
+export async function openSandbox(env: Environment, mayReach: MayReach): Promise<Sandbox | { cause: string }> {
+  const host = startHost(env, mayReach);
+  try {
+    const ownFiles = await host.request({ type: "start" });
+    const policy = { rules: new Map(), links: new Map(), reserved: [] };
+    const [test = ""] = await host.request({ type: "wrap", command: "true", commandId: "test", policy });
+    await promisify(execFile)("bash", ["--norc", "-c", test], { env, cwd: "/" });
+    await host.request({ type: "finish", commandId: "test" });
+    return { wrap: wrapperFor(host, env, ownFiles), close: host.close };
+  } catch (error) {
+    await host.close();
+    return { cause: shortCause(error) };
+  }
+}
