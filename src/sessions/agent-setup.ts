@@ -4,6 +4,8 @@ import { systemPrompt } from "../agent/system-prompt.ts";
 import { type Config, findAgent } from "../config/config.ts";
 import { modelsFor, outsideModelName } from "../models/choice.ts";
 import { SCRIPTED_MODEL } from "../models/scripted.ts";
+import { isWithin } from "../tools/access.ts";
+import { confiningSandboxes } from "../tools/confinement.ts";
 import { serversOf, toolsOf } from "../tools/policy.ts";
 import type { ShellUser } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -40,6 +42,18 @@ export const shellUserOf = (config: Config, { scopeId, agentId, depth, settings,
   mustSandbox: scope.mustSandbox ?? false,
   isScriptedDemo: scope.isScriptedDemo === true && settings.model === SCRIPTED_MODEL,
 });
+
+/** What the user has opened to it. Of the config's grants, a plan's commands get those that all who asked for them have. */
+export function fileGrantsOf(user: ShellUser, scope: ScopeSettings) {
+  const { allowRead, allowGit } = user.agent.sandbox;
+  const others = confiningSandboxes(user);
+  const isReadableToAll = (file: string) =>
+    others.every((other) => other.allowRead.some((root) => isWithin(root, file)));
+  return {
+    allowRead: [...allowRead.filter(isReadableToAll), ...(scope.allowRead ?? [])],
+    allowGit: scope.allowGit || (allowGit && others.every((other) => other.allowGit)),
+  };
+}
 
 /** Those of the `registered` tools that it has. */
 export function toolsFor(config: Config, registered: readonly Tool[], { agentId, depth, settings }: SessionSetup) {

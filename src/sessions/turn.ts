@@ -29,7 +29,7 @@ import { withRefusalNotices } from "../tools/refusal.ts";
 import type { Shell } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
-import { resolveAgent, serversFor, shellUserOf, systemPromptFor, toolsFor } from "./agent-setup.ts";
+import { fileGrantsOf, resolveAgent, serversFor, shellUserOf, systemPromptFor, toolsFor } from "./agent-setup.ts";
 import { MissingSandbox } from "./missing-sandbox.ts";
 import type { ClaimedRun } from "./run-kind.ts";
 import { handlerOf } from "./run-kind.ts";
@@ -110,17 +110,16 @@ export class TurnRunner {
       const alsoReadable = [fullTexts, ...skillDirs, environment?.alsoReadable ?? []].flat();
       const guarded = this.guardedPaths.get(config) ?? guardedPaths(config);
       this.guardedPaths.set(config, guarded);
+      const user = { ...shellUserOf(config, setup), alsoBoundBy };
       const access = accessFor(guarded, {
         dir,
         alsoReadable,
         alsoWritable: environment?.alsoWritable,
-        allowRead: [...agent.sandbox.allowRead, ...(scope.allowRead ?? [])],
-        allowGit: scope.allowGit || agent.sandbox.allowGit,
+        ...fileGrantsOf(user, scope),
         isTaskWorktree: scope.isolation !== undefined,
         isSubagent: session.depth > 0,
       });
       const guard = history.guardFor(input, access);
-      const user = { ...shellUserOf(config, setup), alsoBoundBy };
       const shell = shells.open(user, {
         access,
         guard,

@@ -511,6 +511,10 @@ describe("each key changes what", () => {
 const ELSEWHERE = {
   "agents.defaults.sandbox.network.allow": "sandbox.test.js",
   "agents.list[].sandbox.network.allow": "sandbox.test.js",
+  "agents.defaults.sandbox.allowRead": "sandbox.test.js",
+  "agents.list[].sandbox.allowRead": "sandbox.test.js",
+  "agents.defaults.sandbox.allowGit": "sandbox.test.js",
+  "agents.list[].sandbox.allowGit": "sandbox.test.js",
   "models.providers.*.models[].cost.cacheWrite": "wire.test.js",
   "models.outageMinutes": "provider-outages.test.js",
   "agents.defaults.contextTokens": "default-limits.test.js",

@@ -1,10 +1,11 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import which from "which";
-import { exec, inTurn } from "../support/model.js";
+import { repository } from "../support/git.js";
+import { call, exec, inTurn, write } from "../support/model.js";
 import { serve } from "../support/server.js";
-import { needs, skip, task, world } from "../support/world.js";
+import { command, needs, skip, task, world } from "../support/world.js";
 
 const withMode = (mode, more) => ({ agents: { defaults: { sandbox: { mode, ...more } } } });
 
@@ -15,23 +16,102 @@ function needsSandbox(context) {
     skip(context, "needs user namespaces");
 }
 
-test("a command writes only in its directory and a temp folder, and reads no keys", async (context) => {
+test("in the user's home, a command reads only its directory, toolchains and what is allowed", async (context) => {
   needsSandbox(context);
-  const commands = [
-    "touch inside ../outside .git/hooks/pre-commit",
-    "cat ../.muster/muster.json ../.muster/muster.db ../.ssh/id ../.aws/credentials ../.openclaw/openclaw.json ../plain",
-    'mktemp && mkdir -p "$npm_config_cache" && echo "temp works"',
-  ];
-  const w = await world(inTurn(...commands.map((command) => exec(command))), withMode(null));
-  for (const name of [".ssh/id", ".aws/credentials", ".openclaw/openclaw.json"]) w.write(name, "PRIVATE");
-  w.write("plain", "PUBLIC");
-  fs.mkdirSync(w.at("dir/.git/hooks"), { recursive: true });
-  const { deliverables } = await w.run([task("a")]).exits(0);
-  expect(["outside", "dir/.git/hooks/pre-commit"].filter(w.has)).toEqual([]);
-  expect(w.results()[1]).toContain("PUBLIC");
-  expect(w.results()[1]).not.toMatch(/PRIVATE|baseUrl|SQLite/);
-  expect(w.results()[2]).toContain("temp works");
+  const secret = [".pgpass", ".ssh/id", "other/.env", "bin/.env", ".local/share/keys", ".cargo/credentials.toml"];
+  const w = await world(
+    inTurn(
+      exec(
+        'touch inside; echo x > ~/outside || echo "write failed"; mktemp && mkdir -p "$npm_config_cache" && echo "temp works"',
+      ),
+      exec("grep -rsE 'PRIVATE|baseUrl' ~; cat ~/.pgpass ~/.muster/muster.json"),
+      exec("tool; cat ~/linked/a ~/listed/b ~/.npmrc"),
+      call("read", { path: "../linked/a" }),
+      call("read", { path: "../other/.env" }),
+      call("read", { path: "../.muster/muster.json" }),
+    ),
+    withMode(null, { allowRead: ["~/listed", "~/.npmrc", "~/.muster"] }),
+  );
+  for (const name of secret) w.write(name, "PRIVATE");
+  for (const name of ["data/a", "listed/b", ".npmrc", "opt/tool/lib/text"]) w.write(name, `${name} `);
+  fs.chmodSync(w.write("opt/tool/bin/tool", "#!/bin/sh\ncat ~/opt/tool/lib/text"), 0o755);
+  for (const name of [".local/bin", ".cargo/bin", "other/node_modules/.bin"]) w.write(`${name}/.keep`, "");
+  fs.symlinkSync("../../opt/tool/bin/tool", w.at(".local/bin/tool"));
+  fs.symlinkSync("data", w.at("linked"));
+  w.env.PATH = [...["", "bin", ".local/bin", ".cargo/bin", "other/node_modules/.bin"].map(w.at), w.env.PATH].join(":");
+
+  const running = w.run([task("a")], {}, "--allow-read", "linked");
+  const { deliverables } = await running.exits(0);
+  const [written, refused, allowed, read, notRead, own] = w.results();
+  expect(written).toMatch(/write failed[\s\S]*temp works/);
   expect(deliverables.map(({ path }) => path)).toEqual(["inside"]);
+  expect(w.results().join()).not.toMatch(/PRIVATE|baseUrl/);
+  expect(allowed).toContain("opt/tool/lib/text data/a listed/b .npmrc");
+  expect(read).toContain("data/a");
+  for (const text of [refused, running.stderr]) expect(text).toContain(`--allow-read ${w.at(".pgpass")}`);
+  for (const text of [notRead, running.stderr]) expect(text).toContain(`--allow-read ${w.at("other/.env")}`);
+  expect(refused + own + running.stderr).not.toContain(`--allow-read ${w.at(".muster")}`);
+});
+
+/** A repository with a file in LFS, under a name that the sandbox library would take for a pattern. */
+function photos(context, w) {
+  needs(context, "git-lfs");
+  w.write(".gitconfig", '[user]\nname = "Ann \\"A\\" Lee"\nemail = a@example.org\n[http]\nextraHeader = PRIVATE\n');
+  w.write(".config/git/ignore", "*.swp\n");
+  execFileSync("git", ["lfs", "install", "--skip-repo"], { cwd: w.root, env: w.env });
+  repository(context, w, { ".gitattributes": "*.raw filter=lfs -text\n", "sub/a.raw": "AAAA\n", "top.txt": "top" });
+  const root = w.at("photos [2024]");
+  fs.renameSync(w.at("dir"), root);
+  fs.writeFileSync(`${root}/sub/a.swp`, "");
+  const git = (...args) => execFileSync("git", args, { cwd: root, env: w.env, encoding: "utf8" }).trim();
+  return { root, git };
+}
+
+test("repositories and large files cannot be changed, whatever their names", async (context) => {
+  needsSandbox(context);
+  const w = await world(
+    inTurn(
+      exec("echo BBBB > sub/a.raw; git status -s sub top.txt; git config -l"),
+      exec("git commit -am mine; mv app moved; rm -rf app .git 2>&1 | tail -1"),
+      exec("echo x > media/movie*; mv media moved; rm -rf media"),
+      exec("git init -q own; cd own; cp ../.gitattributes ../sub/a.raw .; git add .; git commit -qm own; git lfs fsck"),
+      write("app/[id]/.GIT/HEAD", "x"),
+    ),
+    withMode("all"),
+  );
+  const { root, git } = photos(context, w);
+  git("init", "-q", "app/[id]");
+  const movie = w.write("photos [2024]/media/movie [1080p].mkv", "");
+  fs.truncateSync(movie, 101 * 2 ** 20);
+  const running = w.run([task("a")], {}, "--dir", root);
+  await running.exits(0);
+  const [status, committed, large, own, written] = w.results();
+  expect(status).toMatch(/>\n M sub\/a.raw\n[a-z]/);
+  expect(status).not.toContain("PRIVATE");
+  expect(git("log", "--format=%s")).toBe("start");
+  expect(fs.existsSync(`${root}/app/[id]/.git/HEAD`)).toBe(true);
+  expect(fs.statSync(movie).size).toBe(101 * 2 ** 20);
+  for (const text of [committed, written, running.stderr]) expect(text).toContain("--allow-git");
+  for (const text of [large, running.stderr]) expect(text).toContain("--allow-large");
+  expect(own).toContain("fsck OK");
+  expect(git("-C", "own", "lfs", "fsck")).toContain("fsck OK");
+});
+
+test("from a subfolder git tells the truth, and with allowGit commits, but changes no hook or setting", async (context) => {
+  needsSandbox(context);
+  const attempts = "git config a.b c; touch ../.git/hooks/pre-commit ../new; mv ../.git/hooks ../.git/old";
+  const script = `echo BBBB > a.raw; git status -s; git commit -qam mine; ${attempts}; true`;
+  const w = await world(undefined, withMode("all"));
+  const { root, git } = photos(context, w);
+  const run = async () => (await w.run([command("a", script)], {}, "--dir", `${root}/sub`).exits(0)).tasks[0].result;
+  expect(await run()).toMatch(/^ ?M a.raw\nfatal/);
+
+  w.configure(withMode("all", { allowGit: true }));
+  await run();
+  expect(git("log", "--format=%an: %s", "-1")).toBe('Ann "A" Lee: mine');
+  expect(git("lfs", "fsck")).toContain("fsck OK");
+  expect(git("config", "--local", "-l")).not.toContain("a.b");
+  expect([".git/hooks/pre-commit", ".git/old", "new"].filter((name) => fs.existsSync(`${root}/${name}`))).toEqual([]);
 });
 
 test("a workspace inside the home can be worked in, but not its tasks or its brief", async (context) => {
@@ -89,21 +169,3 @@ test("kill -9 leaves nothing of the sandbox behind", async (context) => {
   await expect.poll(() => spawnSync("ps", ["-Awwo", "args"], { encoding: "utf8" }).stdout).not.toContain(w.root);
   await expect.poll(() => fs.readdirSync(w.env.TMPDIR).filter((name) => name !== "node-compile-cache")).toEqual([]);
 });
-
-test.runIf(process.platform === "linux")(
-  "without its programs there is one warning, or an error if the mode is set",
-  async () => {
-    const w = await world(inTurn(exec("echo one"), exec("echo two")), withMode(null));
-    w.env.PATH = w.at("bin");
-    fs.mkdirSync(w.env.PATH);
-    for (const name of ["bash", "cat", "grep"]) fs.symlinkSync(which.sync(name), w.at(`bin/${name}`));
-    const unset = w.run([task("a")]);
-    await unset.exits(0);
-    expect(unset.stderr.match(/install bubblewrap/g)).toHaveLength(1);
-    expect(w.results()[1]).toContain("two");
-
-    w.configure(withMode("non-main"));
-    expect((await w.run([task("b")]).exits(2)).stderr).toContain("install bubblewrap");
-    expect(w.model.of("b")).toEqual([]);
-  },
-);

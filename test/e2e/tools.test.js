@@ -121,6 +121,28 @@ describe("commands", () => {
     expect(w.read("dir/app.env")).toContain(KEY);
   });
 
+  test("secrets in the directory's env files are masked and never sent, while its programs use them", async () => {
+    const site = await serve((_, response) => response.end("REACHED"));
+    const w = await world(
+      inTurn(
+        exec("cat api/.env.local; mv api/.env.local moved"),
+        exec(". ./.env; echo $STRIPE_KEY ${#STRIPE_KEY}; echo NEW_TOKEN=new-$((1000 * 1000))x | tee .env.test"),
+        read("moved"),
+        fetchPage(`${site.url}/?q=${encodeURIComponent("sk/made+up-0123456789")}`),
+        call("web_search", { query: "what is sk/made+up-0123456789" }),
+      ),
+      { tools: { web: { fetch: { allowHosts: ["127.0.0.1"] }, search: { provider: "searxng", baseUrl: site.url } } } },
+    );
+    w.write("dir/.env", "STRIPE_KEY=sk/made+up-0123456789\n");
+    w.write("dir/api/.env.local", "DB_PASSWORD=db-0123456789\n");
+    const { error } = await w.attempt(1, { verify: "cat .env; false" });
+    expect(w.results()).toEqual(
+      matching(/=\[secret/, /Muster\] 21\nNEW_TOKEN=\[secret/, /=\[secret/, /Nothing was sent/, /Nothing was sent/),
+    );
+    expect(error).toContain("STRIPE_KEY=[secret");
+    expect(site.requests).toEqual([]);
+  });
+
   test("all that a command started ends with it, or at its time-out", async () => {
     const detach = `node -e "const c = child_process.spawn('sleep', ['600'], { detached: true, stdio: 'ignore' }); c.unref(); console.log(c.pid)"`;
     const daemon = process.platform === "linux" ? `${detach} >> pids` : "true";

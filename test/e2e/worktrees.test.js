@@ -197,7 +197,7 @@ test("in the sandbox an agent can read its history, and cannot write the user's 
   const a = ({ number }) =>
     number > 1 ? "done" : exec(`touch new.txt ${w.at("dir/x")}; git branch mine; git log --format=%s; git status -s`);
   const w = await inRepository(context, { a }, undefined, { agents: { defaults: { sandbox: { mode: "all" } } } });
-  await w.run([task("a", [], { verify: "test -e new.txt" })], ISOLATED).exits(0);
+  await w.run([task("a", [], { verify: "test -e new.txt" })], ISOLATED, "--allow-git").exits(0);
   expect(w.results()[0]).toMatch(/^start$[\s\S]*\?\? new.txt/m);
   expect([w.git("status", "-s"), w.git("branch", "--list", "mine")]).toEqual(["", ""]);
   expect(w.git("diff", "--name-only", "main", "muster/p")).toBe("new.txt");

@@ -23,11 +23,11 @@ const gitDirsOf = (repository: Repository | undefined) => (repository ? [reposit
 
 /** Hooks and config, of the directory's own repository and, if they may be changed, of those inside it. */
 function gitControls({ dir, allowGit }: Access, repository: Repository | undefined): string[] {
-  const dotGits = allowGit ? new FolderScan(dir, (name) => name === ".git").find() : [path.join(dir, ".git")];
+  const named = allowGit ? new FolderScan(dir, (name) => name === ".git").find() : [path.join(dir, ".git")];
+  const dotGits = named.flatMap((file) => existingRealPath(file) ?? []);
+  const gitDirs = new Set([...dotGits, ...(allowGit ? gitDirsOf(repository) : [])]);
   // A `.git` file says where the hooks and the config are.
-  const pointers = dotGits.filter((file) => statOf(file)?.isFile());
-  const gitDirs = [...dotGits.filter((file) => !pointers.includes(file)), ...(allowGit ? gitDirsOf(repository) : [])];
-  return [...pointers, ...[...new Set(gitDirs)].flatMap(controlsIn)];
+  return [...gitDirs].flatMap((file) => (statOf(file)?.isFile() ? [file] : controlsIn(file)));
 }
 
 /** Makes a hidden path readable, and returns its real path if it did. */
@@ -60,16 +60,13 @@ export function filePolicy(access: Access, surroundings: Surroundings): FilePoli
   for (const file of [...(hidesHome ? [userHome] : []), ...access.hidden]) if (statOf(file)) rules.set(file, "hidden");
 
   const ofRepository = repository ? [repository.workTree, ...gitDirsOf(repository)] : [];
-  // A repository of all of Muster's home, or of a folder of credentials, stays closed with it.
-  const isRepositoryOpen = repository && !access.hidden.includes(repository.workTree);
-  for (const file of [...alsoReadable, ...(isRepositoryOpen ? ofRepository : []), ...own]) reveal(rules, file);
+  for (const file of [...alsoReadable, ...ofRepository, ...own]) reveal(rules, file);
   revealToolchains(rules, toolchains, access.hidden);
 
   const reserved: string[] = [];
   for (const file of irreplaceable) if (modeOf(rules, file) === "write") rules.set(file, "read");
-  for (const file of [...access.readOnly, ...gitControls(access, repository)].filter(
-    (one) => modeOf(rules, one) === "write",
-  )) {
+  for (const file of [...access.readOnly, ...gitControls(access, repository)]) {
+    if (modeOf(rules, file) !== "write") continue;
     if (statOf(file)) rules.set(file, "read");
     else reserved.push(file);
   }

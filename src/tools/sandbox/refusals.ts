@@ -58,16 +58,20 @@ export function refusalsOf(finished: Finished): Refusal[] {
   const { output, access, irreplaceable, gitDirs } = finished;
   const failedWrites = linesOf(output, WRITE_ERROR);
   const written = failedWrites.flatMap((line) => filesIn(line, access));
-  // The command may have changed its directory, so the name alone counts too.
-  const wasHit = (file: string) =>
-    failedWrites.some((line) => line.includes(path.basename(file))) ||
-    written.some((one) => isWithin(file, one) || (isWithin(one, file) && !isWithin(one, access.dir)));
+  const hitAmong = (files: string[]) => {
+    const exactly = files.filter((file) => written.some((one) => isWithin(file, one)));
+    const above = written.filter((one) => !isWithin(one, access.dir));
+    const byFolder = files.filter((file) => above.some((one) => isWithin(one, file)));
+    // The command may have changed its directory, and then only the name tells.
+    const byName = files.filter((file) => failedWrites.some((line) => line.includes(path.basename(file))));
+    return [exactly, byFolder, byName].find((hit) => hit.length > 0) ?? [];
+  };
   const isDotGit = (file: string) => path.basename(file) === ".git";
   const repositories = access.allowGit ? [] : [...irreplaceable.filter(isDotGit), ...gitDirs];
   const refusals: Refusal[] = [
     { kind: "read", names: hiddenFiles(finished) },
-    { kind: access.isTaskWorktree ? "worktree" : "git", names: repositories.filter(wasHit).slice(0, 1) },
-    { kind: "large", names: irreplaceable.filter((file) => !isDotGit(file) && wasHit(file)) },
+    { kind: access.isTaskWorktree ? "worktree" : "git", names: hitAmong(repositories) },
+    { kind: "large", names: hitAmong(irreplaceable.filter((file) => !isDotGit(file))) },
   ];
   return refusals
     .map(({ kind, names }) => ({ kind, names: [...new Set(names)].slice(0, MAX_NAMED) }))

@@ -1,7 +1,7 @@
 // Finds the repository around a run's directory. An agent can write a `.git` file that points anywhere, so git is not
 // asked: a git directory counts only if it points back.
 import path from "node:path";
-import { isWithin } from "../access.ts";
+import { type Access, isWithin } from "../access.ts";
 import { entriesOf, existingRealPath, headOf, statOf } from "./inspect.ts";
 import { withAncestors } from "./rules.ts";
 
@@ -19,6 +19,8 @@ const CONTROLS = ["hooks", "config", "config.worktree", "commondir", "gitdir"];
 
 const resolved = (base: string, named: string | undefined) => named && existingRealPath(path.resolve(base, named));
 
+const isGitDir = (folder: string) => statOf(path.join(folder, "HEAD")) !== undefined;
+
 /** The git directory that a `.git` folder is, or that a `.git` file names. */
 export function gitDirOf(dotGit: string): string | undefined {
   if (statOf(dotGit)?.isDirectory()) return existingRealPath(dotGit);
@@ -32,35 +34,39 @@ function pointsBack(gitDir: string, workTree: string): boolean {
   return resolved(gitDir, /^\s*worktree = "?(.+?)"?$/m.exec(settings.join("\n"))?.[1]) === workTree;
 }
 
-/** A repository of the whole `home`, as for dotfiles, is not a directory's own. */
-export function repositoryAround(dir: string, home: string): Repository | undefined {
+/** A repository of all the user's home, as for dotfiles, or of all of a hidden folder, is not a directory's own. */
+export function repositoryAround({
+  dir,
+  userHome,
+  hidden,
+}: Pick<Access, "dir" | "userHome" | "hidden">): Repository | undefined {
   for (const workTree of withAncestors(dir)) {
-    if (isWithin(workTree, home)) return undefined;
+    if (isWithin(workTree, userHome) || hidden.includes(workTree)) return undefined;
     const dotGit = path.join(workTree, ".git");
     const gitDir = gitDirOf(dotGit);
-    if (!gitDir || !statOf(path.join(gitDir, "HEAD"))) continue;
-    if (gitDir !== dotGit && !pointsBack(gitDir, workTree)) continue;
-    const isLinked = path.basename(path.dirname(gitDir)) === "worktrees" && !isWithin(workTree, gitDir);
-    return { workTree, gitDir, commonDir: isLinked ? path.resolve(gitDir, "../..") : gitDir };
+    if (!gitDir || !isGitDir(gitDir) || (gitDir !== dotGit && !pointsBack(gitDir, workTree))) continue;
+    const main = path.resolve(gitDir, "../..");
+    const isLinked = path.basename(path.dirname(gitDir)) === "worktrees" && isGitDir(main);
+    return { workTree, gitDir, commonDir: isLinked ? main : gitDir };
   }
   return undefined;
 }
 
-/** The git directory, and those of the linked worktrees and the submodules that it holds. */
-function gitDirsIn(folder: string): string[] {
-  const isGitDir = statOf(path.join(folder, "HEAD")) !== undefined;
-  const inner = entriesOf(folder).filter(
-    (entry) => entry.isDirectory() && (!isGitDir || ["modules", "worktrees"].includes(entry.name)),
-  );
-  return [...(isGitDir ? [folder] : []), ...inner.flatMap(({ name }) => gitDirsIn(path.join(folder, name)))];
-}
+/** The git directories in `modules` or `worktrees`. A submodule's name may have slashes. */
+const gitDirsBelow = (folder: string): string[] =>
+  entriesOf(folder)
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => path.join(folder, name))
+    .flatMap((child) => (isGitDir(child) ? [child] : gitDirsBelow(child)));
 
-/** The paths in a git directory that no agent may change or create. */
+/** The paths that no agent may change or create: in a git directory, and in those of its worktrees and submodules. */
 export function controlsIn(gitDir: string): string[] {
-  return gitDirsIn(gitDir).flatMap((one) => {
-    const existing = CONTROLS.flatMap((name) => existingRealPath(path.join(one, name)) ?? []);
-    return statOf(path.join(one, "objects")) && !statOf(path.join(one, "hooks"))
-      ? [...existing, path.join(one, "hooks")]
-      : existing;
-  });
+  const hooks = path.join(gitDir, "hooks");
+  const lacksHooks = statOf(path.join(gitDir, "objects")) && !statOf(hooks);
+  const holders = entriesOf(gitDir).filter((entry) => entry.isDirectory() && /^(modules|worktrees)$/.test(entry.name));
+  return [
+    ...CONTROLS.flatMap((name) => existingRealPath(path.join(gitDir, name)) ?? []),
+    ...(lacksHooks ? [hooks] : []),
+    ...holders.flatMap(({ name }) => gitDirsBelow(path.join(gitDir, name))).flatMap(controlsIn),
+  ];
 }

@@ -93,7 +93,7 @@ function wrapperFor(host: Host, env: Environment, [root = "", temp = "", ...sock
     const looking = byDir.get(dir) ?? lookAround(access);
     byDir.set(dir, looking);
     const { gitSettings, programs } = await looking;
-    const repository = repositoryAround(dir, userHome);
+    const repository = repositoryAround(access);
     const toolchains = [...programs, ...virtualEnvironmentPaths(userHome, dir, [dir, repository?.workTree ?? dir])];
     const surroundings = { repository, toolchains, irreplaceable, own, temp };
     const policy = filePolicy(access, surroundings);
