@@ -3,6 +3,7 @@ import path from "node:path";
 import type { PermissionOption, RequestPermissionOutcome, ToolKind } from "@agentclientprotocol/sdk";
 import { causeOf } from "../i18n/messages.ts";
 import { type Access, permitted } from "../tools/access.ts";
+import { RefusedError } from "../tools/refusal.ts";
 import type { Permissions } from "./dialects/dialect.ts";
 import { type OwnCall, pathsOf } from "./own-calls.ts";
 
@@ -37,8 +38,8 @@ export function violationIn(call: OwnCall, toolNames: string[]): string | undefi
   return acts && call.status === "completed" && !call.wasChecked ? missingToolFor(call.kind, toolNames) : undefined;
 }
 
-/** Returns the reason for the model, or `undefined` if the call is allowed. */
-export function denialReason(call: OwnCall, toolNames: string[], access: Access): string | undefined {
+/** Returns the reason for the model, or `undefined` if the call is allowed. A `RefusedError` has a flag that would allow it. */
+export function denialReason(call: OwnCall, toolNames: string[], access: Access): string | RefusedError | undefined {
   const missingTool = missingToolFor(call.mcpTool ? "other" : call.kind, toolNames);
   if (missingTool) return `You do not have ${missingTool}.`;
   const use = ["read", "search", "execute"].includes(call.kind) ? "read" : "write";
@@ -48,7 +49,7 @@ export function denialReason(call: OwnCall, toolNames: string[], access: Access)
     const isSettingsWrite = settings && use === "write" && !toolNames.includes("exec");
     return isSettingsWrite ? `${settings} can name commands to run, and you do not have exec.` : undefined;
   } catch (error) {
-    return causeOf(error);
+    return error instanceof RefusedError ? error : causeOf(error);
   }
 }
 

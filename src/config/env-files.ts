@@ -13,6 +13,11 @@ const MAX_FILE_BYTES = 2 ** 20;
 const ASSIGNMENT =
   /^[\ufeff \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"((?:\\.|[^"\\])*)"|'([^']*)'|`([^`]*)`|(.*))/gm;
 
+/** A name such as `AUTH_DOMAIN` is about a secret, and its value also occurs in the project's code. */
+const ABOUT_A_SECRET = /_(DOMAIN|HOST|FILE|PATH|DIR|NAME|EMAIL|PROVIDER|MODEL|TYPE|ALGORITHM|PREFIX)$/i;
+/** What is left of a template in a copy of it. */
+const PLACEHOLDER = /^(your[-_ ]|<.*>$)|[-_ ]here$/i;
+
 /** A template such as `.env.example` holds only placeholders. */
 export const isEnvFile = (name: string): boolean => name.includes("env") && ENV_FILE.test(name) && !TEMPLATE.test(name);
 
@@ -22,9 +27,11 @@ export function secretsInEnvText(text: string): string[] {
     const readings = double
       ? [double, double.replace(/\\(["\\$])/g, "$1")]
       : [single ?? backtick ?? bare.split(/\s#/)[0], bare.split("#")[0]];
-    const secrets = readings.flatMap((value) => secretOf(name, value?.trim()) ?? []);
+    const secrets = readings.flatMap((value) => secretOf(ABOUT_A_SECRET.test(name) ? "" : name, value?.trim()) ?? []);
     // A key of many lines is printed with either kind of line end, or with `\n`.
-    return secrets.flatMap((secret) => secret.split(/\r?\n|\\n/)).filter((line) => !line.startsWith("-----"));
+    return secrets
+      .flatMap((secret) => secret.split(/\r?\n|\\n/))
+      .filter((line) => !line.startsWith("-----") && !PLACEHOLDER.test(line));
   });
 }
 

@@ -51,6 +51,18 @@ test("without exec it cannot write the settings that would run commands at its n
   expect(resultsOf(agent)).toEqual(["reject_once", "reject_once"]);
 });
 
+test("it cannot write a repository, and the directory's secrets are masked in what it says", async () => {
+  const agent = await outsideAgent(
+    inTurn(own("edit", ".git/HEAD"), "It is made-up-0123456789", "It is made-up-0123456789"),
+  );
+  const w = await teamOn(agent);
+  w.write("dir/.env", "TOKEN=made-up-0123456789");
+  const running = w.run([task("a")]);
+  expect((await running.exits(0)).tasks[0].result).toBe("It is [secret hidden by Muster]");
+  expect(resultsOf(agent)).toEqual(["reject_once"]);
+  expect(running.stderr).toContain("--allow-git");
+});
+
 test.each([[[]], [["modes-as-option"]]])("an unknown agent is moved out of a mode that approves %j", async (more) => {
   const agent = await outsideAgent(inTurn(own("execute", ".")), "starts-yolo", ...more);
   await (await teamOn(agent, ["exec"])).attempt();

@@ -22,6 +22,7 @@ test.each([
   ],
   [`KEY="${SECRET}\\nsecond-0123456789"`, `KEY="${MASK}\\n${MASK}"`],
   [`NOTE="unclosed\nTOKEN=${SECRET}`, `NOTE="unclosed\nTOKEN=${MASK}`],
+  ["AUTH_DOMAIN=my-app.firebaseapp.com\nAPI_KEY=your-api-key-goes-here"],
   ["PASSWORD=postgres\nAPP_NAME=a-long-and-public-name\nKEY_FILE=./keys/a-long-name.pem"],
 ])("masks %j", (text, masked = text) => {
   expect(secretsIn(NONE, folder().root, [text]).mask(text)).toBe(masked);

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import type { Environment } from "../../config/home.ts";
+import { statOf } from "./inspect.ts";
 
 export type GitSettings = [key: string, value: string][];
 
@@ -32,7 +33,7 @@ export function filesNamedIn(settings: GitSettings, env: Environment, home: stri
   return Object.entries(FILES)
     .map(([key, name]) => settings.findLast(([other]) => other === key)?.[1] ?? path.join(folder, name))
     .map((file) => file.replace(/^~(?=\/)/, () => home))
-    .filter((file) => path.isAbsolute(file));
+    .filter((file) => path.isAbsolute(file) && statOf(file)?.isFile());
 }
 
 const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;

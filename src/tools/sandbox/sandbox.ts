@@ -8,7 +8,7 @@ import { packagePath } from "../../assets.ts";
 import type { Environment } from "../../config/home.ts";
 import type { Access } from "../access.ts";
 import type { Refusal } from "../refusal.ts";
-import { filesNamedIn, userGitSettings, writeGitConfig } from "./git-config.ts";
+import { filesNamedIn, type GitSettings, userGitSettings, writeGitConfig } from "./git-config.ts";
 import type { FromHost, HostRequest, ToHost } from "./host.ts";
 import { filePolicy, readOnlyGitDirs } from "./policy.ts";
 import { helpersFolder, shortCause } from "./probe.ts";
@@ -81,20 +81,25 @@ function wrapperFor(host: Host, env: Environment, [root = "", temp = "", ...sock
     CACHE_VARIABLES.map((name) => [name, path.join(temp, "cache", name.toLowerCase())]),
   );
   const own = [root, helpersFolder(), ...sockets];
-  const lookAround = async ({ dir, userHome }: Access) => {
-    const gitSettings = await userGitSettings(env, dir);
-    const programs = [...toolchainPaths(env, userHome, dir), ...filesNamedIn(gitSettings, env, userHome)];
-    return { gitSettings, programs };
-  };
-  const byDir = new LRUCache<string, ReturnType<typeof lookAround>>({ max: 100 });
+  const settingsByDir = new LRUCache<string, Promise<GitSettings>>({
+    max: 100,
+    memoMethod: (dir) => userGitSettings(env, dir),
+  });
+  const programsByDir = new Map<string, string[]>();
 
   return async (command, access, irreplaceable) => {
     const { dir, userHome } = access;
-    const looking = byDir.get(dir) ?? lookAround(access);
-    byDir.set(dir, looking);
-    const { gitSettings, programs } = await looking;
+    const gitSettings = await settingsByDir.memo(dir);
+    // No task's worktree is on PATH, so they all have the same programs.
+    const key = access.isTaskWorktree ? "" : dir;
+    const programs = programsByDir.get(key) ?? toolchainPaths(env, userHome, dir);
+    programsByDir.set(key, programs);
     const repository = repositoryAround(access);
-    const toolchains = [...programs, ...virtualEnvironmentPaths(userHome, dir, [dir, repository?.workTree ?? dir])];
+    const toolchains = [
+      ...programs,
+      ...virtualEnvironmentPaths(userHome, dir, [dir, repository?.workTree ?? dir]),
+      ...filesNamedIn(gitSettings, env, userHome),
+    ];
     const surroundings = { repository, toolchains, irreplaceable, own, temp };
     const policy = filePolicy(access, surroundings);
     const gitConfig = writeGitConfig(root, gitSettings, readOnlyGitDirs(policy, surroundings), temp);

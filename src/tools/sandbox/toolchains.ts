@@ -13,10 +13,11 @@ const PACKAGE_PARTS = ["share", "pyvenv.cfg", "node_modules", "package.json", "d
 const INSTALLATION_MARKS = ["conda-meta", "lib/jrt-fs.jar", "pkg/tool", "bin/flutter", "Cellar"];
 /** Folders in the home that many programs share for their data. */
 const SHARED_FOLDERS = [".local", ".local/share", ".config", ".cache", "Library"];
-/** Where launchers and version managers keep the programs that they start, which no link leads to. */
+/** Where launchers and package managers keep programs and libraries that no link leads to. None holds credentials. */
 const KNOWN_IN_HOME = [
   ...[".rustup", ".nvm/nvm.sh", ".nvm/alias", ".nvm/versions", ".volta/tools", ".local/share/pnpm", "Library/pnpm"],
-  ...[".local/share/uv/python", ".tool-versions", ".python-version"],
+  ...[".local/share/uv/python", ".tool-versions", ".python-version", ".sdkman/candidates"],
+  ...[".local/lib", "Library/Python", ".m2/repository", ".gem/ruby", ".local/share/gem/ruby"],
 ];
 const PATH_VARIABLES = [
   ...["RUSTUP_HOME", "PNPM_HOME", "JAVA_HOME", "GOROOT", "ANDROID_HOME", "DOTNET_ROOT", "GEM_HOME", "LD_LIBRARY_PATH"],
@@ -55,24 +56,31 @@ class Search {
     const isWhole = PROGRAM_FOLDER.test(path.basename(folder));
     if (isWhole) this.add(entry);
     // An agent can put a link to anything into its own directory.
-    if (this.visited.has(entry) || isWithin(this.dir, folder)) return;
-    this.visited.add(entry);
+    if (this.visited.has(folder) || isWithin(this.dir, folder)) return;
+    this.visited.add(folder);
     const isInHome = isWithin(this.home, folder);
     if (isInHome && isWhole) this.addInstallation(folder);
-    for (const child of entriesOf(folder))
-      if (isInHome || child.isSymbolicLink()) this.addProgram(path.join(entry, child.name));
+    for (const child of entriesOf(folder)) {
+      const file = path.join(entry, child.name);
+      if (child.isSymbolicLink() || (isInHome && !isWhole)) this.addProgram(file);
+      else if (isInHome) this.addInterpreterOf(file);
+    }
   }
 
   addProgram(file: string): void {
-    if (this.found.has(file) || !isProgram(file)) return;
-    const real = existingRealPath(file) ?? file;
-    if (![file, real].some((one) => isWithin(this.home, one))) return;
+    const real = existingRealPath(file);
+    if (!real || this.found.has(file) || ![file, real].some((one) => one.startsWith(`${this.home}/`))) return;
+    if (!isProgram(real)) return;
     this.found.add(file);
     if (!isWithin(this.home, real) || isWithin(this.dir, real)) return;
     const folder = path.dirname(real);
     if (PROGRAM_FOLDER.test(path.basename(folder))) this.addPathEntry(folder);
     else this.addInstallation(real);
-    const [, interpreter] = /^#! ?(\/\S+)/.exec(headOf(real, 256)) ?? [];
+    this.addInterpreterOf(real);
+  }
+
+  private addInterpreterOf(script: string): void {
+    const [, interpreter] = /^#! ?(\/\S+)/.exec(headOf(script, 256)) ?? [];
     if (interpreter) this.addProgram(interpreter);
   }
 
