@@ -160,7 +160,7 @@ test("doctor names each failure with its fix", async () => {
       /^keys: Other users can read .*chmod 600/,
       /^model: test\/retired does not answer.*\n.*coder.*--baseline-models/,
       /^model: anthropic\/x cannot be used.*ANTHROPIC_API_KEY/,
-      /^sandbox: .*install bubblewrap/,
+      /^sandbox: .*install bubblewrap/s,
       /^channel: channels.telegram cannot sign in \(401/,
       /^work: p is unfinished.*muster resume/,
     ].map((pattern) => expect.stringMatching(pattern)),
