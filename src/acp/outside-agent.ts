@@ -45,7 +45,7 @@ export class OutsideAgent {
     const { readOnly, endStamp } = this.action;
     return Conversation.open({
       ...this.turnContext,
-      access: { ...access, readOnly: [...access.readOnly, ...readOnly] },
+      access: { ...access, irreplaceable: readOnly },
       env: { ...env, ...(endStamp && { MUSTER_END_STAMP: endStamp }) },
     });
   }

@@ -23,6 +23,8 @@ export interface Access {
   /** Those of `hidden` that are Muster's own, which the user cannot open either. */
   neverReadable: string[];
   readOnly: string[];
+  /** Read-only for the length of one action, since the history cannot bring them back: repositories and large files. */
+  irreplaceable: string[];
   /** Whether it may change the repositories that were there before it. */
   allowGit: boolean;
   /** Muster alone commits in a worktree that it has made for a task. */
@@ -109,6 +111,7 @@ export function accessFor(guarded: GuardedPaths, run: RunPaths): Access {
     hidden: guarded.hidden.filter((file) => !allowed.includes(file)),
     neverReadable: guarded.own,
     readOnly: [guarded.tasks, ...(run.isSubagent ? guarded.workspaceFiles : [])],
+    irreplaceable: [],
     allowGit: allowGit && !isTaskWorktree,
     isTaskWorktree,
   };
@@ -126,8 +129,8 @@ function outsideError(access: Access, given: string, file: string, use: "read" |
 
 function requireWritable(access: Access, given: string, file: string): void {
   // Some file systems ignore letter case.
-  if (access.readOnly.some((root) => isWithin(root.toLowerCase(), file.toLowerCase())))
-    throw new Error(`${given} is protected, and agents cannot change it.`);
+  const covers = (root: string) => isWithin(root.toLowerCase(), file.toLowerCase());
+  if (access.readOnly.some(covers)) throw new Error(`${given} is protected, and agents cannot change it.`);
   // As typed too, since `.git` may be a link.
   const names = [file, path.resolve(access.dir, given)].map((one) =>
     path.relative(access.dir, one).replaceAll(path.sep, "/"),
@@ -138,6 +141,7 @@ function requireWritable(access: Access, given: string, file: string): void {
     );
   if (!access.allowGit && names.some((name) => IN_DOT_GIT.test(name)))
     throw new RefusedError({ kind: access.isTaskWorktree ? "worktree" : "git", names: [file] });
+  if (access.irreplaceable.some(covers)) throw new RefusedError({ kind: "large", names: [file] });
 }
 
 /** Returns the real path of a file that the run may use. Otherwise throws, with a message for the model. */

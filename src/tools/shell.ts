@@ -117,7 +117,7 @@ export class Shells {
       beforeCommand();
       const action = await guard.beginAction({ isSandboxed: sandbox !== undefined });
       const launch = async () => {
-        const wrapped = await sandbox?.wrap(command, access, action.readOnly);
+        const wrapped = await sandbox?.wrap(command, { ...access, irreplaceable: action.readOnly });
         const started = await startCommand({
           program: SHELL.program,
           args: [...SHELL.flags, wrapped?.command ?? command],

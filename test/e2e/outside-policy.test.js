@@ -56,6 +56,7 @@ test("it cannot write a repository, and the directory's secrets are masked in wh
     inTurn(own("edit", ".git/HEAD"), "It is made-up-0123456789", "It is made-up-0123456789"),
   );
   const w = await teamOn(agent);
+  w.write("dir/.git/HEAD", "ref: refs/heads/main");
   w.write("dir/.env", "TOKEN=made-up-0123456789");
   const running = w.run([task("a")]);
   expect((await running.exits(0)).tasks[0].result).toBe("It is [secret hidden by Muster]");

@@ -4,17 +4,11 @@ import { expect, test } from "vitest";
 import which from "which";
 import { repository } from "../support/git.js";
 import { call, exec, inTurn, write } from "../support/model.js";
+import { needsSandbox } from "../support/sandbox.js";
 import { serve } from "../support/server.js";
-import { command, needs, skip, task, world } from "../support/world.js";
+import { command, needs, task, world } from "../support/world.js";
 
 const withMode = (mode, more) => ({ agents: { defaults: { sandbox: { mode, ...more } } } });
-
-function needsSandbox(context) {
-  if (process.platform === "darwin") return;
-  needs(context, "bwrap", "socat", "rg");
-  if (spawnSync("bwrap", ["--ro-bind", "/", "/", "--unshare-all", "true"]).status !== 0)
-    skip(context, "needs user namespaces");
-}
 
 test("in the user's home, a command reads only its directory, toolchains and what is allowed", async (context) => {
   needsSandbox(context);

@@ -28,15 +28,15 @@ function home(entries, { dir = "dir", PATH = [], irreplaceable = [], ...run } = 
   const guarded = { userHome: root, own, hidden, tasks: at(".muster/tasks"), workspaceFiles: [] };
   const paths = { allowRead: run.allowRead?.map(at), alsoWritable: run.alsoWritable?.map(at) };
   const access = accessFor(guarded, { dir: at(dir), alsoReadable: [], isSubagent: true, ...run, ...paths });
+  access.irreplaceable = irreplaceable.map(at);
   const toolchains = [
     ...toolchainPaths({ PATH: PATH.map(at).join(path.delimiter) }, root, access.dir),
     ...virtualEnvironmentPaths(root, access.dir, [access.dir]),
   ];
   const repository = repositoryAround(access);
-  const surroundings = { repository, toolchains, irreplaceable: irreplaceable.map(at), own: [], temp: "/temp" };
-  const policy = filePolicy(access, surroundings);
+  const policy = filePolicy(access, { repository, toolchains, own: [], temp: "/temp" });
   const having = (mode) => (names) => names.filter((name) => modeOf(policy.rules, at(name)) === mode);
-  return { at, access, policy, surroundings, hidden: having("hidden"), read: having("read"), write: having("write") };
+  return { at, access, policy, repository, hidden: having("hidden"), read: having("read"), write: having("write") };
 }
 
 describe("toolchains", () => {
@@ -125,8 +125,8 @@ describe("the repository", () => {
 
   test("gets scratch room for LFS only where nothing can be committed", () => {
     const gitDirsWith = (run) => {
-      const { at, policy, surroundings } = home(LINKED, run);
-      return readOnlyGitDirs(policy, surroundings).map((gitDir) => gitDir.replace(at(OF_LINKED), "w"));
+      const { at, access, repository, policy } = home(LINKED, run);
+      return readOnlyGitDirs(access, repository, policy).map((gitDir) => gitDir.replace(at(OF_LINKED), "w"));
     };
     expect(gitDirsWith({})).toEqual(["w", "w/modules/"]);
     expect(gitDirsWith({ alsoWritable: [`${OF_LINKED}/modules`] })).toEqual(["w"]);
@@ -142,11 +142,12 @@ test.each([
   ["a/.Git/Config", true, /even with --allow-git/],
   [".git/modules/a/b/hooks/x", true, /even with --allow-git/],
   ["a/.git", true, /even with --allow-git/],
+  ["film", true, /--allow-large/],
   [".git/info/exclude", true],
   [".git/refs/heads/config", true],
   [".github/a.git/.gitignore", false],
 ])("a file tool writes %s with allowGit %s, unless %s", (name, allowGit, refusal) => {
-  const { access } = home(["dir/.git/HEAD", "dir/link -> .git"], { allowGit });
+  const { access } = home(["dir/.git/HEAD", "dir/link -> .git"], { allowGit, irreplaceable: ["dir/film"] });
   if (refusal) expect(() => permitted(access, name, "write")).toThrow(refusal);
   else expect(permitted(access, name, "write")).toContain(name);
 });
@@ -168,8 +169,8 @@ test.each([
 ])("%s, which prints %j, was refused %j", (command, output, expected) => {
   const protectedNames = ["dir/a/.git", "dir/b/.git", "dir/media/film"];
   const entries = [...protectedNames, "my notes", ".muster/a", "dir/link -> ../my notes"];
-  const { at, access, policy, surroundings } = home(entries, { irreplaceable: protectedNames });
-  const refusals = refusalsOf({ command, output, access, ...policy, ...surroundings, gitDirs: [] });
+  const { at, access, policy } = home(entries, { irreplaceable: protectedNames });
+  const refusals = refusalsOf({ command, output, access, ...policy, gitDirs: [] });
   expect(refusals).toEqual(Object.entries(expected).map(([kind, names]) => ({ kind, names: names.map(at) })));
 });
 

@@ -12,8 +12,6 @@ export interface Surroundings {
   repository: Repository | undefined;
   /** What programs need, by the names that they use. */
   toolchains: string[];
-  /** What the history cannot bring back: repositories and large files. */
-  irreplaceable: string[];
   /** The sandbox's own files, and its temp folder. */
   own: string[];
   temp: string;
@@ -52,8 +50,8 @@ function revealToolchains(rules: Rules, toolchains: string[], closed: string[]):
 }
 
 export function filePolicy(access: Access, surroundings: Surroundings): FilePolicy {
-  const { dir, userHome, alsoReadable, alsoWritable, allowGit } = access;
-  const { repository, toolchains, irreplaceable, own, temp } = surroundings;
+  const { dir, userHome, alsoReadable, alsoWritable, allowGit, irreplaceable } = access;
+  const { repository, toolchains, own, temp } = surroundings;
   const rules: Rules = new Map();
   const hidesHome = userHome !== "/" && ![dir, ...alsoReadable].some((root) => isWithin(root, userHome));
   for (const file of [dir, temp, ...alsoWritable, ...(allowGit ? gitDirsOf(repository) : [])]) rules.set(file, "write");
@@ -78,7 +76,11 @@ export function filePolicy(access: Access, surroundings: Surroundings): FilePoli
 }
 
 /** The git directories in which nothing can be committed. One that ends in a slash stands for all below it. */
-export function readOnlyGitDirs({ rules }: FilePolicy, { repository, irreplaceable }: Surroundings): string[] {
+export function readOnlyGitDirs(
+  { irreplaceable }: Access,
+  repository: Repository | undefined,
+  { rules }: FilePolicy,
+): string[] {
   const nested = irreplaceable.filter((file) => path.basename(file) === ".git").flatMap((file) => gitDirOf(file) ?? []);
   const gitDirs = new Set([...(repository ? [repository.gitDir] : []), ...nested]);
   return [...gitDirs]

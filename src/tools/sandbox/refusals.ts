@@ -20,7 +20,6 @@ export interface Finished {
   output: string;
   access: Access;
   rules: Rules;
-  irreplaceable: string[];
   /** The git directories of the repository around the run's directory. */
   gitDirs: string[];
 }
@@ -55,7 +54,8 @@ function hiddenFiles({ command, output, access, rules }: Finished): string[] {
 }
 
 export function refusalsOf(finished: Finished): Refusal[] {
-  const { output, access, irreplaceable, gitDirs } = finished;
+  const { output, access, gitDirs } = finished;
+  const { irreplaceable } = access;
   const failedWrites = linesOf(output, WRITE_ERROR);
   const written = failedWrites.flatMap((line) => filesIn(line, access));
   const hitAmong = (files: string[]) => {

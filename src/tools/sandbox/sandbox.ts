@@ -30,8 +30,7 @@ interface Wrapped {
 }
 
 export interface Sandbox {
-  /** `irreplaceable` are the real paths of repositories and large files, which the command may not change. */
-  wrap(command: string, access: Access, irreplaceable: string[]): Promise<Wrapped>;
+  wrap(command: string, access: Access): Promise<Wrapped>;
   close(): Promise<void>;
 }
 
@@ -87,7 +86,7 @@ function wrapperFor(host: Host, env: Environment, [root = "", temp = "", ...sock
   });
   const programsByDir = new Map<string, string[]>();
 
-  return async (command, access, irreplaceable) => {
+  return async (command, access) => {
     const { dir, userHome } = access;
     const gitSettings = await settingsByDir.memo(dir);
     // No task's worktree is on PATH, so they all have the same programs.
@@ -100,9 +99,8 @@ function wrapperFor(host: Host, env: Environment, [root = "", temp = "", ...sock
       ...virtualEnvironmentPaths(userHome, dir, [dir, repository?.workTree ?? dir]),
       ...filesNamedIn(gitSettings, env, userHome),
     ];
-    const surroundings = { repository, toolchains, irreplaceable, own, temp };
-    const policy = filePolicy(access, surroundings);
-    const gitConfig = writeGitConfig(root, gitSettings, readOnlyGitDirs(policy, surroundings), temp);
+    const policy = filePolicy(access, { repository, toolchains, own, temp });
+    const gitConfig = writeGitConfig(root, gitSettings, readOnlyGitDirs(access, repository, policy), temp);
     const commandId = randomUUID();
     const [commandLine = ""] = await host.request({ type: "wrap", command, commandId, policy });
     return {
@@ -111,7 +109,7 @@ function wrapperFor(host: Host, env: Environment, [root = "", temp = "", ...sock
       async finish(output) {
         const hosts = await host.request({ type: "finish", commandId }).catch(() => []);
         const gitDirs = repository ? [repository.commonDir] : [];
-        const ofFiles = refusalsOf({ command, output, access, rules: policy.rules, irreplaceable, gitDirs });
+        const ofFiles = refusalsOf({ command, output, access, rules: policy.rules, gitDirs });
         return hosts.length > 0 ? [{ kind: "network", names: hosts }, ...ofFiles] : ofFiles;
       },
     };
