@@ -1,5 +1,7 @@
 // The history of the user's files, for projects and conversations alike. docs/undo.md says what it promises.
+import path from "node:path";
 import { LRUCache } from "lru-cache";
+import { isEnvFile, secretsIn } from "../config/env-files.ts";
 import type { Deps } from "../deps.ts";
 import { UserError } from "../i18n/messages.ts";
 import { Workload } from "../runtime/workload.ts";
@@ -11,13 +13,20 @@ import { DirectoryHistory } from "./directory.ts";
 import type { FileChange } from "./file-state.ts";
 import { DirectoryGuard, WorktreeGuard } from "./guard.ts";
 import { type ChangedFile, changedFiles, diffsOf, type FileDiff } from "./patch.ts";
-import { compose } from "./replay.ts";
+import { compose, type ReadTexts } from "./replay.ts";
 import { type Reverted, Reverter, type RevertOptions, type TargetOf, type Verb } from "./revert.ts";
 import { closeRounds, holdersOf, isOpen, isReverting, type Round, roundsOf } from "./rounds.ts";
 import { requireWorkDir } from "./work-dir.ts";
 
 /** Each holds a list of its directory's files. */
 const CACHED_DIRECTORIES = 8;
+
+/** Both sides of each changed `.env` file, since a secret that the work has removed is no longer in the directory. */
+async function envTextsIn(changes: FileChange[], read: ReadTexts): Promise<string[]> {
+  const envFiles = changes.filter((change) => isEnvFile(path.posix.basename(change.path)));
+  const texts = await read(envFiles.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
+  return [...texts.values()].map((text) => text?.toString() ?? "");
+}
 
 export class History {
   private readonly directories = new LRUCache<string, DirectoryHistory>({ max: CACHED_DIRECTORIES });
@@ -58,10 +67,12 @@ export class History {
 
   async diffOf(rounds: Round[], targetOf: TargetOf = this.directoryOf): Promise<FileDiff[]> {
     const diffs = [];
-    for (const { steps, read } of await this.stepsByDirectory(rounds, targetOf))
-      diffs.push(await diffsOf(await compose(steps, read), read));
-    const { secrets } = this.deps.config();
-    return diffs.flat().map((diff) => ({ ...diff, patch: secrets.mask(diff.patch) }));
+    for (const { dir, steps, read } of await this.stepsByDirectory(rounds, targetOf)) {
+      const changes = await compose(steps, read);
+      const secrets = secretsIn(this.deps.config().secrets, dir, await envTextsIn(changes, read));
+      diffs.push((await diffsOf(changes, read)).map((diff) => ({ ...diff, patch: secrets.mask(diff.patch) })));
+    }
+    return diffs.flat();
   }
 
   /** Refuses while the scope, or another project in its directory, is at work. Work that a crash or a pause left is closed. */
@@ -102,7 +113,7 @@ export class History {
       await target.locked(async () => {
         for (const round of rounds) if (round.dir === dir) steps.push(...(await target.stepsOf(round, { namesOnly })));
       });
-      found.push({ steps, read: target.read });
+      found.push({ dir, steps, read: target.read });
     }
     return found;
   }

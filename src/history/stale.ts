@@ -34,11 +34,18 @@ async function wasOwnCommand(db: Db, { run }: TurnInput, time: number): Promise<
   return true;
 }
 
+/** When the run was given its files. */
+function beganAt({ run, session }: TurnInput): number {
+  const stamp = session.settings.environment?.filledStamp;
+  const filled = stamp ? fs.statSync(stamp, { throwIfNoEntry: false }) : undefined;
+  return Math.max(run.startedAt ?? 0, filled?.ctimeMs ?? 0);
+}
+
 export async function isStale(db: Db, turn: TurnInput, file: string): Promise<boolean> {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) return false;
   const results = turn.journal.entries.filter((entry) => entry.role === "tool");
   const seen = results.findLast(({ saw }) => saw?.file === file)?.saw;
-  if (seen ? seen.version === versionOf(file) : stats.ctimeMs <= (turn.run.startedAt ?? 0)) return false;
+  if (seen ? seen.version === versionOf(file) : stats.ctimeMs <= beganAt(turn)) return false;
   return !(await wasOwnCommand(db, turn, stats.ctimeMs));
 }

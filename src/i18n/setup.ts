@@ -68,7 +68,6 @@ export const setupEn = {
       `${name} cannot be used. ${cause}\nIt is set for ${ids.join(", ")}.`,
     silent: (name: string, cause: string, ids: string[]) =>
       `${name} does not answer: ${cause}\nIt is set for ${ids.join(", ")}. Check its name and its key, or run muster setup --baseline-models.`,
-    noGit: 'There is no git on the PATH. Install it to use isolation: "worktree".',
     notCalled: (key: string) => `${key} is set. It is not called, since that would post a message.`,
     unreachable: (key: string, cause: string) => `${key} cannot sign in (${cause}). Check its token and the network.`,
     needsGateway: "Schedules and channels need a gateway, and none is running. Run muster service install.",
@@ -187,7 +186,6 @@ export const setupZh: typeof setupEn = {
     unusable: (name, cause, ids) => `${name} 无法使用。${cause}\n使用它的有：${ids.join("、")}。`,
     silent: (name, cause, ids) =>
       `${name} 没有响应：${cause}\n使用它的有：${ids.join("、")}。请检查名称和密钥，或运行 muster setup --baseline-models。`,
-    noGit: 'PATH 中没有 git。要使用 isolation: "worktree"，请先安装它。',
     notCalled: (key) => `${key} 已设置。调用它会发出消息，因此没有测试。`,
     unreachable: (key, cause) => `${key} 无法登录（${cause}）。请检查令牌和网络。`,
     needsGateway: "定时任务和渠道需要网关，但网关没有运行。请运行 muster service install。",

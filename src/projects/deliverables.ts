@@ -11,12 +11,6 @@ export interface Deliverable {
   change?: ChangeKind | undefined;
 }
 
-/** Folders that tools fill, and that nobody means by a result. */
-export const NOT_WORK = new Set([
-  ...[".git", ".hg", ".svn", "node_modules", ".venv", "venv", "__pycache__", ".DS_Store"],
-  ...[".cache", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".gradle", ".next"],
-]);
-
 const TYPES: [string, RegExp][] = [
   ["repository", /\/$/],
   ["test", /(^|\/)(tests?\/|test_)|[._](test|spec)\.\w+$/i],

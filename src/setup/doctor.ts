@@ -107,7 +107,7 @@ async function checkSandbox({ members, commandEnv }: Config): Promise<Check[]> {
 
 async function checkGit({ commandEnv }: Config): Promise<Check[]> {
   const version = await new Git(commandEnv, process.cwd()).run("--version").catch(() => undefined);
-  return [version ? ok("git", () => version) : warning("git", (t) => t.doctor.noGit)];
+  return [version ? ok("git", () => version) : failed("git", (t) => t.history.needsGit)];
 }
 
 async function checkChannel(config: Config, account: Account, signal: AbortSignal): Promise<Check[]> {

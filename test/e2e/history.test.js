@@ -159,3 +159,14 @@ test("no project takes over a folder, nor works in the home, and one that only r
   for (const dir of [w.root, "/", w.at("link"), w.at(".muster"), w.at(".muster/agents"), w.at(".muster/history/x")])
     await expect(run("p", "a", { dir })).rejects.toThrow("not work in");
 });
+
+test("a diff masks the secrets on both sides of an env file, wherever they occur", async () => {
+  const w = await world(
+    cast({ rotate: [exec("cut -d= -f2 .env > old.txt; echo TOKEN=new-made-up-0123456789 > .env")] }),
+  );
+  w.write("dir/.env", "TOKEN=old-made-up-0123456789\n");
+  await w.run([task("rotate")]).exits(0);
+  const { files } = await w.muster("diff", "p", "--json").exits(0);
+  const lines = files.flatMap(({ patch }) => patch.match(/^[+-][^+-].*/gm));
+  expect(lines).toEqual(["-TOKEN=", "+TOKEN=", "+"].map((start) => `${start}[secret hidden by Muster]`));
+});

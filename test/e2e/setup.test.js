@@ -161,11 +161,11 @@ test("doctor names each failure with its fix", async () => {
       /^model: test\/retired does not answer.*\n.*coder.*--baseline-models/,
       /^model: anthropic\/x cannot be used.*ANTHROPIC_API_KEY/,
       /^sandbox: .*install bubblewrap/s,
+      /^git: .*Install git/,
       /^channel: channels.telegram cannot sign in \(401/,
       /^work: p is unfinished.*muster resume/,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
-  expect(findings).toContainEqual(expect.objectContaining({ subject: "git", status: "warning" }));
 
   w.configure({});
   w.write(".muster/muster.db", "not a database");

@@ -4,6 +4,7 @@ import type { Config } from "../../config/config.ts";
 import type { SessionSettings } from "../../sessions/store/sessions.ts";
 import { submodulesEnvOf, submodulesFolderOf } from "../git/submodule-setup.ts";
 import type { Assignment } from "../git/worktree.ts";
+import { stateFileOf } from "../git/worktree-state.ts";
 import { worktreeOf } from "../git/worktrees.ts";
 import { itemText, type Source, sourceFor } from "../scheduler/for-each.ts";
 import type { Node } from "../scheduler/graph.ts";
@@ -54,6 +55,7 @@ export function attemptSettings(config: Config, project: Project, node: Node): P
     attempt: { ...checks, worktree },
     environment: {
       dir: path.join(root, isolation.prefix),
+      filledStamp: stateFileOf(root),
       alsoReadable: root,
       alsoWritable: [submodulesFolderOf(root)],
       env: { ...env, ...submodulesEnvOf(root) },

@@ -1,8 +1,9 @@
 // What the planner is shown of the project's directory.
 import fs from "node:fs";
-import { NOT_WORK } from "../deliverables.ts";
+import { isRegenerableName } from "../../history/scan.ts";
 
 const MAX_OUTLINE_ENTRIES = 60;
+const CLUTTER = new Set([".git", ".hg", ".svn", ".venv", "venv", ".DS_Store"]);
 
 /** The first two levels of the directory. */
 export function outlineOf(dir: string): string {
@@ -10,7 +11,7 @@ export function outlineOf(dir: string): string {
     try {
       const entries = fs.readdirSync(`${dir}/${folder}`, { withFileTypes: true });
       return entries
-        .filter(({ name }) => !NOT_WORK.has(name))
+        .filter(({ name }) => !CLUTTER.has(name) && !isRegenerableName(name))
         .map((entry) => `${folder}${entry.name}${entry.isDirectory() ? "/" : ""}`);
     } catch {
       return [];

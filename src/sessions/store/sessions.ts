@@ -11,6 +11,15 @@ import type { Tables } from "../../store/schema.ts";
 import type { Db, Tx } from "../../store/store.ts";
 import { saveScope } from "./scopes.ts";
 
+interface SessionEnvironment {
+  dir?: string;
+  /** A file that Muster writes whenever it has filled `dir` or merged into it, which happens after a run has started. */
+  filledStamp?: string;
+  alsoReadable?: string;
+  alsoWritable?: string[];
+  env?: Record<string, string> | undefined;
+}
+
 export interface SessionSettings {
   label: string;
   /** A handle for commands. */
@@ -32,9 +41,7 @@ export interface SessionSettings {
   /** Makes it a session that only fills in one tool's arguments, under a prompt of its own. */
   forcedTool?: { system: string; systemWithoutCommands?: string; tool: string; tries: number };
   /** Where it and its children work, if not in the scope's directory, and what their commands find in the environment. */
-  environment?:
-    | { dir?: string; alsoReadable?: string; alsoWritable?: string[]; env?: Record<string, string> | undefined }
-    | undefined;
+  environment?: SessionEnvironment | undefined;
   /** It does one piece of work for a project, and nobody else can write to it. */
   isClosed?: boolean | undefined;
   /** For an attempt at a task that has checks, a command or a worktree. */
