@@ -60,8 +60,8 @@ export interface FileDiff extends ChangedFile {
 export interface Reverted {
   /** What has happened to the files just now. */
   files: ChangedFile[];
-  /** With `skipClashes`: those that were left as they are. */
-  skipped: string[];
+  /** With `keepBoth`: those in which your changes stay. The other version of each is a new one of `files`. */
+  clashes: string[];
   /** The history has no copy of them. */
   lost: string[];
 }
@@ -120,8 +120,8 @@ export interface Home {
   /** What the project has changed so far, less what has been undone. */
   diff(project: string): Promise<FileDiff[]>;
   /** Takes back the last round of work, and keeps what was changed since. A clash is refused, with the code `untimely`. */
-  undo(project: string, options?: { skipClashes?: boolean | undefined }): Promise<Reverted>;
-  redo(project: string, options?: { skipClashes?: boolean | undefined }): Promise<Reverted>;
+  undo(project: string, options?: { keepBoth?: boolean | undefined }): Promise<Reverted>;
+  redo(project: string, options?: { keepBoth?: boolean | undefined }): Promise<Reverted>;
   /** Pauses what is still running, and lets the process exit. */
   close(): Promise<void>;
 }

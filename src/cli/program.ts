@@ -53,7 +53,7 @@ function addProjects({ command, flags, withWorkFlags, withRunFlags }: Commands, 
   command("diff", "<project>").option("--stat", flags.stat).action(inHome(diff));
   for (const verb of ["undo", "redo"] as const)
     command(verb, "<project>")
-      .option("--skip-clashes", flags.skipClashes)
+      .option("--keep-both", flags.keepBoth)
       .action(inHome((context, name, given) => revert(context, name, verb, given)));
   withRunFlags(command("demo")).option("--plan-only", flags.planOnly).option("--ui", flags.ui).action(inHome(demo));
 }

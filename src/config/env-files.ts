@@ -4,7 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import { LRUCache } from "lru-cache";
 import { FolderScan, versionOf } from "../input/folder-scan.ts";
-import { type Secrets, secretOf } from "./secrets.ts";
+import { passwordsIn, type Secrets, secretOf } from "./secrets.ts";
 
 const ENV_FILE = /^\.env(rc)?([.-]|$)|\.env$/i;
 const TEMPLATE = /(^|[.-])(example|sample|template|tmpl|tpl|dist)([.-]|$)/i;
@@ -18,6 +18,25 @@ const ABOUT_A_SECRET = /_(DOMAIN|HOST|FILE|PATH|DIR|NAME|EMAIL|PROVIDER|MODEL|TY
 /** What is left of a template in a copy of it. */
 const PLACEHOLDER = /^(your[-_ ]|<.*>$)|[-_ ]here$/i;
 
+/** A random-looking value under such a name is an id or a public key, which also occurs in the project's code. */
+const PUBLIC = /PUBLI(C|SHABLE)|(^|_)(ID|SID|ADDRESS|SHA|COMMIT|VERSION|BUCKET)S?$/i;
+const RANDOM_RUN = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}/i;
+
+/** What looks like a key whatever its name, also as part of a URL or a connection string. A host's name does not. */
+function randomPartsOf(value: string): string[] {
+  const parts = value.includes("://")
+    ? value.replace(/(:\/\/(?:[^/@]*@)?)[^/?;]*/, "$1").split(/[\s/:;,?&=@]/)
+    : value.split(/[\s;,]|=(?=[^=;])/);
+  return parts.filter((part) => RANDOM_RUN.test(part));
+}
+
+function secretsInValue(name: string, value: string): string[] {
+  const isAboutOne = ABOUT_A_SECRET.test(name);
+  const named = secretOf(isAboutOne ? "" : name, value);
+  const random = named === value || isAboutOne || PUBLIC.test(name) ? [] : randomPartsOf(value);
+  return [named ?? "", ...passwordsIn(value), ...random];
+}
+
 /** A template such as `.env.example` holds only placeholders. */
 export const isEnvFile = (name: string): boolean => name.includes("env") && ENV_FILE.test(name) && !TEMPLATE.test(name);
 
@@ -27,7 +46,7 @@ export function secretsInEnvText(text: string): string[] {
     const readings = double
       ? [double, double.replace(/\\(["\\$])/g, "$1")]
       : [single ?? backtick ?? bare.split(/\s#/)[0], bare.split("#")[0]];
-    const secrets = readings.flatMap((value) => secretOf(ABOUT_A_SECRET.test(name) ? "" : name, value?.trim()) ?? []);
+    const secrets = readings.flatMap((value = "") => secretsInValue(name, value.trim()));
     // A key of many lines is printed with either kind of line end, or with `\n`.
     return secrets
       .flatMap((secret) => secret.split(/\r?\n|\\n/))

@@ -5,10 +5,13 @@ import type { Environment } from "./home.ts";
 export const MASK = "[secret hidden by Muster]";
 
 const SECRET_NAME =
-  /API_?KEY|TOKEN(?!S|I[SZ]ER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|OTLP_\w*HEADERS|^MUSTER_STORE_URL$|(^|_)(KEY(?!_\d+$)|PASS|PAT|AUTH)(_|$)/i;
+  /API_?KEY|TOKEN(?!S|I[SZ]ER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(PRIVATE|ACCESS|ACCOUNT|MASTER)KEY|_PWD$|OTLP_\w*HEADERS|^MUSTER_STORE_URL$|(^|_)(KEY(?!_\d+$)|PASS|PAT|AUTH)(_|$)/i;
 const URL_PASSWORD = /:\/\/[^/\s:@]*:([^/\s@]+)@/;
-/** Variables such as `AUTH_URL` and `SSH_AUTH_SOCK` have secret-like names, but hold a URL or a path. */
-const URL_OR_PATH = /^(\w+:\/\/|[/~.]|[A-Z]:\\)/;
+/**
+ * Variables such as `AUTH_URL` and `SSH_AUTH_SOCK` have secret-like names, but hold a URL or a path. A key in base 64 can
+ * begin with a slash too, but not with a folder's name.
+ */
+const URL_OR_PATH = /^(\w+:\/\/|(~|\.\.?)\/|\.[a-z-]+[/.]|\/([a-z]{3,}|Users|Volumes|Library)([/.]|$)|[A-Z]:\\)/;
 
 const isSecretName = (name: string): boolean => SECRET_NAME.test(name.replaceAll("-", "_"));
 

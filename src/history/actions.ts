@@ -16,6 +16,7 @@ const markerSchema = z.object({
   roundId: z.string(),
   /** The process that will end it. One that has given up on that has removed its name. */
   owner: z.string().nullable(),
+  beganAt: z.number(),
   /** For a file tool: all that it can change. */
   only: z.array(z.string()).optional(),
   /** What was not recorded before it began, so that no change there can be told. */
@@ -30,14 +31,17 @@ export interface OpenAction extends Marker {
   endedAt?: number;
 }
 
-export const stampOf = ({ file }: OpenAction): string => file + STAMP;
+export const endStampOf = ({ file }: OpenAction): string => file + STAMP;
 
 /** Returns a test for whether a change is this action's. A file that is gone has no `stats`, and so no time. */
-export function claimsOf({ only, skipped, endedAt }: OpenAction): (file: RawPath, stats?: Stats) => boolean {
+export function claimsOf({ only, skipped, beganAt, endedAt }: OpenAction): (file: RawPath, stats?: Stats) => boolean {
   const unseen = new Set(skipped);
   return (file, stats) => {
-    const changedAt = (isFolder(stats) ? stats?.birthtimeMs : stats?.ctimeMs) ?? 0;
-    return (only?.includes(file) ?? !isAtOrUnder(unseen, file)) && changedAt <= (endedAt ?? changedAt);
+    if (!(only?.includes(file) ?? !isAtOrUnder(unseen, file))) return false;
+    if (!stats || endedAt === undefined) return true;
+    if (isFolder(stats)) return stats.birthtimeMs <= endedAt;
+    // A later `chmod`, or a backup program, moves only the ctime.
+    return stats.ctimeMs <= endedAt || (beganAt <= stats.mtimeMs && stats.mtimeMs <= endedAt);
   };
 }
 
@@ -49,7 +53,8 @@ export class Actions {
     private readonly owners: Owners,
   ) {}
 
-  async open(marker: Omit<Marker, "owner">): Promise<OpenAction> {
+  async open(given: Omit<Marker, "owner" | "beganAt">): Promise<OpenAction> {
+    const marker = { ...given, beganAt: Date.now() };
     const [file, owner] = [path.join(this.folder, `${randomUUID()}.json`), this.owners.self];
     await writeFile(file, JSON.stringify({ ...marker, owner }));
     const beat = () => fs.utimes(file, new Date(), new Date(), () => {});
@@ -61,13 +66,13 @@ export class Actions {
   async abandon(action: OpenAction): Promise<void> {
     const { file, ...marker } = action;
     this.stopHeartbeat(file);
-    await writeFile(stampOf(action), "");
+    await writeFile(endStampOf(action), "");
     await writeFile(file, JSON.stringify({ ...marker, owner: null }));
   }
 
   remove(action: OpenAction): void {
     this.stopHeartbeat(action.file);
-    for (const file of [action.file, stampOf(action)]) fs.rmSync(file, { force: true });
+    for (const file of [action.file, endStampOf(action)]) fs.rmSync(file, { force: true });
   }
 
   async list(): Promise<OpenAction[]> {
@@ -81,7 +86,7 @@ export class Actions {
       if (!file.endsWith(".json")) continue;
       const action: OpenAction = { ...markerSchema.parse(JSON.parse(fs.readFileSync(file, "utf8"))), file };
       if (!(await this.owners.isAlive(action.owner))) {
-        const stamp = fs.statSync(stampOf(action), { throwIfNoEntry: false });
+        const stamp = fs.statSync(endStampOf(action), { throwIfNoEntry: false });
         action.endedAt = stamp?.mtimeMs ?? fs.statSync(file).mtimeMs + 3 * HEARTBEAT_MS;
       }
       actions.push(action);

@@ -1,6 +1,7 @@
 // The history of one directory, which all projects, conversations and processes that work there share.
 
 import { createHash } from "node:crypto";
+import fs from "node:fs";
 import path from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Config } from "../config/config.ts";
@@ -145,6 +146,9 @@ export class DirectoryHistory implements RoundTarget {
   readonly read: ReadTexts = (states) => readTexts(this.archive.git, states);
 
   async present(files: RawPath[]): Promise<Present> {
+    // If the team has removed the directory, the history knows that it is empty.
+    if (!fs.existsSync(this.dir) && !(await this.recorder.isEmpty()))
+      throw new UserError((t) => t.history.dirGone(this.dir), "untimely");
     const { scan } = await this.record({ only: files });
     const stateOf = (file: RawPath) => (scan.found.has(file) ? this.recorder.entries.get(file) : undefined);
     return { stateOf, filesIn: (folder) => this.restorer.filesIn(folder), read: this.read };
@@ -173,7 +177,7 @@ export class DirectoryHistory implements RoundTarget {
       !present.stateOf(path) && typeOf(before) !== typeOf(after);
     const wanted = saved.map((change) => (isHalfReplaced(change) ? { ...change, before: undefined } : change));
     await this.restorer.apply((await replay(wanted, present)).changes);
-    // Or another conversation's command would get the credit.
+    // Recorded now, these changes are not booked to another conversation's command.
     if (this.underWay.length > 0) await this.record({ only: files }, { actions: [] });
     return round.revert ?? "";
   }

@@ -33,7 +33,7 @@ export const isAtOrUnder = (roots: ReadonlySet<RawPath>, file: RawPath): boolean
   roots.size > 0 && (roots.has(file) || ancestorsOf(file).some((folder) => roots.has(folder)));
 
 /** The `.git` that the path is, or is in. */
-export const gitDirOf = (file: RawPath): RawPath | undefined => /^(?:.*?\/)??\.git(?=\/|$)/s.exec(file)?.[0];
+export const dotGitOf = (file: RawPath): RawPath | undefined => /^(?:.*?\/)??\.git(?=\/|$)/s.exec(file)?.[0];
 
 export interface FileState {
   /** The type and the permissions, as `stat` gives them. */
@@ -53,6 +53,8 @@ export interface FileChange {
   path: RawPath;
   before: FileState | undefined;
   after: FileState | undefined;
+  /** Where the user has changed the team's own lines between two steps: what `before` was until then, oldest first. */
+  displaced?: (FileState | undefined)[] | undefined;
 }
 
 /** A file that is larger is neither merged nor shown line by line. */
@@ -66,6 +68,14 @@ export const isFolder = (state: Pick<FileState, "mode"> | undefined) => typeOf(s
 export const isLink = (state: Pick<FileState, "mode"> | undefined) => typeOf(state) === fs.constants.S_IFLNK;
 export const isRegular = (state: Pick<FileState, "mode"> | undefined) => typeOf(state) === fs.constants.S_IFREG;
 
+/** The stamp of a folder whose files are not recorded, since they can be made again. */
+export const LEFT_OUT = "left-out";
+
+export const stampOf = (stats: Pick<fs.Stats, "mode" | "size" | "mtimeMs">): string =>
+  isFolder(stats) ? "" : `${stats.size}:${stats.mtimeMs}`;
+
+export const isLeftOut = (state: FileState | undefined): boolean => state?.stamp === LEFT_OUT;
+
 export const isStored = ({ blob, deferredBy }: FileState): boolean => blob !== undefined && !deferredBy;
 
 export const hasSameContent = (a: FileState, b: FileState): boolean =>
@@ -75,4 +85,6 @@ export const isSame = (a: FileState | undefined, b: FileState | undefined): bool
   a && b ? a.mode === b.mode && hasSameContent(a, b) : a === b;
 
 export const inverted = (changes: FileChange[]): FileChange[] =>
-  changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
+  changes.map((change) => ({ ...change, before: change.after, after: change.before }));
+
+export const byPath = (a: { path: RawPath }, b: { path: RawPath }): number => (a.path < b.path ? -1 : 1);

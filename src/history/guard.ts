@@ -8,12 +8,13 @@ import { recordNotice } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import type { Access } from "../tools/access.ts";
 import { type Action, type ChangeGuard, DirectoryBusy } from "../tools/change-guard.ts";
-import { stampOf } from "./actions.ts";
+import { endStampOf } from "./actions.ts";
 import type { DirectoryHistory } from "./directory.ts";
-import { ancestorsOf, fromRaw, type RawPath, toRaw } from "./file-state.ts";
+import { ancestorsOf, type FileChange, type FileState, fromRaw, type RawPath, stampOf, toRaw } from "./file-state.ts";
 import { largeFilesText, MAX_PREVIEWED } from "./large-files.ts";
 import type { Extent } from "./recorder.ts";
 import { holdersOf, insertRound, isUndone, openRoundsOf, type Round, roundsOf, updateRound } from "./rounds.ts";
+import type { Stats } from "./scan.ts";
 import { coveringPaths, LIMITS, MAX_FILE_BYTES } from "./size-limit.ts";
 import { isStale } from "./stale.ts";
 import { trackedFiles } from "./tracked.ts";
@@ -21,8 +22,8 @@ import { trackedFiles } from "./tracked.ts";
 /** One lock for all files, since directories that have a history each may overlap, and an edit is over in a moment. */
 const EDITS_LOCK = "edits";
 
-/** For a worktree, whose history is its project's branch. */
-export class WorktreeGuard implements ChangeGuard {
+/** Makes edits take turns, and records nothing. That is all that a worktree needs, whose history is its project's branch. */
+export class EditGuard implements ChangeGuard {
   constructor(
     protected readonly deps: Deps<"config" | "store">,
     protected readonly turn: TurnInput,
@@ -52,8 +53,8 @@ interface Place {
   beforeNewRound(): Promise<unknown>;
 }
 
-export class DirectoryGuard extends WorktreeGuard {
-  private madeEarlier: Set<RawPath> | undefined;
+export class DirectoryGuard extends EditGuard {
+  private earlierChanges: FileChange[] | undefined;
 
   constructor(
     deps: Deps<"config" | "store">,
@@ -88,7 +89,10 @@ export class DirectoryGuard extends WorktreeGuard {
       const begun = await history.begin(round, this.extentFor(round, isSandboxed));
       const listing = begun.oversize.length > 0 ? this.madeByScope(round) : undefined;
       const made = await listing?.catch((error) => history.abandon(begun.action).then(() => Promise.reject(error)));
-      return { ...begun, large: begun.oversize.filter((file) => !made?.has(file)) };
+      return {
+        ...begun,
+        large: begun.oversize.filter((file) => !isAsLeft(made?.get(file), begun.scan.found.get(file))),
+      };
     });
     const end = () => history.endLater(action, signal);
     const wasPreviewed = session.settings.isClosed && scan.found.size <= MAX_PREVIEWED && round.number === 1;
@@ -96,9 +100,12 @@ export class DirectoryGuard extends WorktreeGuard {
       history.warnedRoundId = round.id;
       await notice(largeFilesText(large, scope.allowLarge ?? false)(this.t)).catch(() => {});
     }
-    const gitDirs = scan.gitDirs.filter((gitDir) => scan.skipped.has(gitDir));
-    const readOnly = [...gitDirs, ...(scope.allowLarge ? [] : coveringPaths(large))].map(nameable);
-    return { readOnly: readOnly.map((file) => path.join(history.dir, fromRaw(file))), endStamp: stampOf(action), end };
+    const readOnly = [...scan.closedRepositories, ...(scope.allowLarge ? [] : coveringPaths(large))].map(nameable);
+    return {
+      readOnly: readOnly.map((file) => path.join(history.dir, fromRaw(file))),
+      endStamp: endStampOf(action),
+      end,
+    };
   }
 
   private get t() {
@@ -113,24 +120,25 @@ export class DirectoryGuard extends WorktreeGuard {
     return { entersGitDir: (gitDir) => !isSandboxed || access.allowGit || isOwn(gitDir) };
   }
 
-  /** What the scope has made is its own, and is not protected from it. */
-  private async madeByScope(open: Round): Promise<Set<RawPath>> {
-    const madeIn = async (rounds: Round[]) => {
-      const made = [];
-      for (const { id } of rounds)
-        made.push(
-          (await this.place.history().recordedStepsOf(id)).flat().flatMap(({ path, before }) => (before ? [] : path)),
-        );
-      return made.flat();
+  /** What the scope has made is its own, and is not protected from it. Each is as the scope last left it. */
+  private async madeByScope(open: Round): Promise<Map<RawPath, FileState | undefined>> {
+    const changesIn = async (rounds: Round[]) => {
+      const steps = [];
+      for (const { id } of rounds) steps.push(await this.place.history().recordedStepsOf(id));
+      return steps.flat(2);
     };
     const isEarlier = (round: Round) => round.dir === open.dir && round.id !== open.id && !isUndone(round);
-    this.madeEarlier ??= new Set(await madeIn((await roundsOf(this.deps.store.db, open.scopeId)).filter(isEarlier)));
-    return new Set([...this.madeEarlier, ...(await madeIn([open]))]);
+    this.earlierChanges ??= await changesIn((await roundsOf(this.deps.store.db, open.scopeId)).filter(isEarlier));
+    const made = new Map<RawPath, FileState | undefined>();
+    for (const { path, before, after } of [...this.earlierChanges, ...(await changesIn([open]))])
+      if (!before || made.has(path)) made.set(path, after);
+    return made;
   }
 
   private async refuseLarge(round: Round, file: string, relative: RawPath): Promise<void> {
-    const size = fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-    if (size <= MAX_FILE_BYTES || this.turn.scope.allowLarge || (await this.madeByScope(round)).has(relative)) return;
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (!stats || stats.size <= MAX_FILE_BYTES || this.turn.scope.allowLarge) return;
+    if (isAsLeft((await this.madeByScope(round)).get(relative), stats)) return;
     const tracked = await trackedFiles(this.deps.config().commandEnv, path.dirname(file), []);
     if (!tracked.has(toRaw(path.basename(file))))
       throw new UserError((t) => t.history.large.readOnly(fromRaw(relative), LIMITS));
@@ -171,3 +179,6 @@ export class DirectoryGuard extends WorktreeGuard {
 /** The sandbox takes paths as text, so one that is not UTF-8 is protected through the nearest folder that is. */
 const nameable = (file: RawPath): RawPath =>
   [file, ...ancestorsOf(file)].find((one) => toRaw(fromRaw(one)) === one) ?? "";
+
+/** A file that the team has made is the user's once the user has written to it. */
+const isAsLeft = (left: FileState | undefined, now: Stats | undefined) => left && now && left.stamp === stampOf(now);

@@ -1,4 +1,5 @@
 // The history of the user's files, for projects and conversations alike. docs/undo.md says what it promises.
+import fs from "node:fs";
 import path from "node:path";
 import { LRUCache } from "lru-cache";
 import { isEnvFile, secretsIn } from "../config/env-files.ts";
@@ -9,9 +10,9 @@ import { readScope } from "../sessions/store/scopes.ts";
 import type { TurnInput } from "../sessions/turn.ts";
 import type { Access } from "../tools/access.ts";
 import type { ChangeGuard } from "../tools/change-guard.ts";
-import { DirectoryHistory } from "./directory.ts";
+import { archiveFolderOf, DirectoryHistory } from "./directory.ts";
 import type { FileChange } from "./file-state.ts";
-import { DirectoryGuard, WorktreeGuard } from "./guard.ts";
+import { DirectoryGuard, EditGuard } from "./guard.ts";
 import { type ChangedFile, changedFiles, diffsOf, type FileDiff } from "./patch.ts";
 import { compose, type ReadTexts } from "./replay.ts";
 import { type Reverted, Reverter, type RevertOptions, type TargetOf, type Verb } from "./revert.ts";
@@ -24,7 +25,11 @@ const CACHED_DIRECTORIES = 8;
 /** Both sides of each changed `.env` file, since a secret that the work has removed is no longer in the directory. */
 async function envTextsIn(changes: FileChange[], read: ReadTexts): Promise<string[]> {
   const envFiles = changes.filter((change) => isEnvFile(path.posix.basename(change.path)));
-  const texts = await read(envFiles.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
+  const texts = await read(
+    envFiles.flatMap(({ before, after, displaced = [] }) =>
+      [before, after, ...displaced].flatMap((state) => state ?? []),
+    ),
+  );
   return [...texts.values()].map((text) => text?.toString() ?? "");
 }
 
@@ -41,7 +46,7 @@ export class History {
   };
 
   guardFor(turn: TurnInput, access: Access): ChangeGuard {
-    if (turn.session.settings.environment?.dir) return new WorktreeGuard(this.deps, turn);
+    if (turn.session.settings.environment?.dir) return new EditGuard(this.deps, turn);
     // An agent's workspace has passed no such check, nor has a directory that an earlier release stored.
     if (!turn.session.settings.forcedTool && !this.allowedDirs.has(access.dir)) {
       requireWorkDir(this.deps.config(), access.dir);
@@ -93,6 +98,11 @@ export class History {
     const reverted = await new Reverter(this.deps, targetOf).revert(scopeId, verb, options);
     if (!reverted) throw new UserError((t) => t.history.nothingTo[verb], "untimely");
     return reverted;
+  }
+
+  /** False if the history of these rounds has been moved, or was never made. */
+  hasArchiveOf(rounds: Round[]): boolean {
+    return rounds.some(({ dir }) => fs.existsSync(archiveFolderOf(this.deps.config().home, dir)));
   }
 
   async requireAtRest(scopeId: string): Promise<void> {

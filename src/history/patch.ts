@@ -1,13 +1,23 @@
 // Changes as people see them: a list of files, and a unified diff that `git apply` takes.
 import { isUtf8 } from "node:buffer";
 import { type StructuredPatchHunk, structuredPatch } from "diff";
-import { type FileChange, type FileState, fromRaw, gitDirOf, hasSameContent, isFolder, isLink } from "./file-state.ts";
+import {
+  dotGitOf,
+  type FileChange,
+  type FileState,
+  fromRaw,
+  hasSameContent,
+  isFolder,
+  isLeftOut,
+  isLink,
+  isSame,
+} from "./file-state.ts";
 import { isGitIndex, type ReadTexts } from "./replay.ts";
 
 export type ChangeKind = "made" | "changed" | "deleted";
 
 export interface ChangedFile {
-  /** With forward slashes. A repository's own files count as one, whose path ends in `.git/`. */
+  /** With forward slashes. One that ends in a slash stands for all of a folder, such as `.git/`. */
   path: string;
   change: ChangeKind;
 }
@@ -24,24 +34,27 @@ const FILES_AT_ONCE = 200;
 
 const kindOf = ({ before, after }: FileChange): ChangeKind => (before ? (after ? "changed" : "deleted") : "made");
 
-/** Leaves out folders, which are implied by their files. */
-function visible(changes: FileChange[]): { files: FileChange[]; gitDirs: ChangedFile[] } {
+/** Folders are implied by their files. Only a repository, and a deleted folder that the history leaves out, are listed. */
+function visible(changes: FileChange[]): { files: FileChange[]; folders: ChangedFile[] } {
   const files: FileChange[] = [];
-  const gitDirs = new Map<string, ChangeKind>();
-  for (const change of changes) {
-    const gitDir = gitDirOf(change.path);
+  const folders = new Map<string, ChangeKind>();
+  for (const whole of changes) {
+    const change = whole.displaced ? { ...whole, before: whole.displaced[0] } : whole;
+    if (isSame(change.before, change.after)) continue;
+    if (isLeftOut(change.before) && !isFolder(change.after)) folders.set(change.path, "deleted");
+    const gitDir = dotGitOf(change.path);
     const [before, after] = [change.before, change.after].map((state) => (isFolder(state) ? undefined : state));
-    if (gitDir === change.path) gitDirs.set(gitDir, kindOf(change));
+    if (gitDir === change.path) folders.set(gitDir, kindOf(change));
     else if (gitDir && (before || after) && !isGitIndex(change.path))
-      gitDirs.set(gitDir, gitDirs.get(gitDir) ?? "changed");
+      folders.set(gitDir, folders.get(gitDir) ?? "changed");
     else if (!gitDir && (before || after)) files.push({ path: change.path, before, after });
   }
-  return { files, gitDirs: [...gitDirs].map(([gitDir, change]) => ({ path: `${fromRaw(gitDir)}/`, change })) };
+  return { files, folders: [...folders].map(([folder, change]) => ({ path: `${fromRaw(folder)}/`, change })) };
 }
 
 export function changedFiles(changes: FileChange[]): ChangedFile[] {
-  const { files, gitDirs } = visible(changes);
-  return [...files.map((file) => ({ path: fromRaw(file.path), change: kindOf(file) })), ...gitDirs];
+  const { files, folders } = visible(changes);
+  return [...files.map((file) => ({ path: fromRaw(file.path), change: kindOf(file) })), ...folders];
 }
 
 /** As git quotes a name, so that none can pass for a line of the diff. */
@@ -86,6 +99,14 @@ function diffOf(change: FileChange, texts: Map<FileState, Buffer | undefined>): 
     ...{ path, change: kindOf(change), added, removed },
     patch: `${[`diff --git ${a} ${b}`, ...modeLines(change), ...body].join("\n")}\n`,
   });
+  // To git, a link that replaces a file is one deletion and one new file.
+  if (before && after && isLink(before) !== isLink(after)) {
+    const gone = diffOf({ ...change, after: undefined }, texts);
+    const made = diffOf({ ...change, before: undefined }, texts);
+    const counts =
+      gone.added === null || made.added === null ? diff(null, null, []) : diff(made.added, gone.removed, []);
+    return { ...counts, patch: gone.patch + made.patch };
+  }
   if (before && after && hasSameContent(before, after)) return diff(0, 0, []);
   const [old, now] = [before, after].map((state) => (state ? texts.get(state) : Buffer.alloc(0)));
   if (!old || !now || !isUtf8(old) || !isUtf8(now)) return diff(null, null, [`Binary files ${from} and ${to} differ`]);
@@ -100,12 +121,12 @@ function diffOf(change: FileChange, texts: Map<FileState, Buffer | undefined>): 
 }
 
 export async function diffsOf(changes: FileChange[], read: ReadTexts): Promise<FileDiff[]> {
-  const { files, gitDirs } = visible(changes);
+  const { files, folders } = visible(changes);
   const diffs: FileDiff[] = [];
   for (let from = 0; from < files.length; from += FILES_AT_ONCE) {
     const some = files.slice(from, from + FILES_AT_ONCE);
     const texts = await read(some.flatMap(({ before, after }) => [before ?? [], after ?? []].flat()));
     diffs.push(...some.map((change) => diffOf(change, texts)));
   }
-  return [...diffs, ...gitDirs.map((gitDir) => ({ ...gitDir, added: null, removed: null, patch: "" }))];
+  return [...diffs, ...folders.map((folder) => ({ ...folder, added: null, removed: null, patch: "" }))];
 }

@@ -8,9 +8,11 @@ import {
   isFolder,
   isSame,
   isStored,
+  LEFT_OUT,
   MAX_TEXT_BYTES,
   type RawPath,
   resolverFor,
+  stampOf,
   withAncestors,
 } from "./file-state.ts";
 import { blobIdOf, importFile } from "./read-file.ts";
@@ -39,8 +41,17 @@ export interface Survey {
   oversize: RawPath[];
 }
 
-const stampOf = (stats: Stats) => (isFolder(stats) ? "" : `${stats.size}:${stats.mtimeMs}`);
 const signatureOf = (stats: Stats) => (isFolder(stats) ? "" : `${stats.ctimeMs}:${stats.ino}`);
+
+/** A file tool's change is its own. Of commands that run at once any may have made a change, so each can undo it. */
+function authorsAmong(actions: OpenAction[], found: Scan["found"]): (file: RawPath) => string[] {
+  const claimants = actions.map((action) => ({ action, claims: claimsOf(action) }));
+  return (file) => {
+    const possible = claimants.flatMap(({ action, claims }) => (claims(file, found.get(file)) ? action : []));
+    const fileTool = possible.find(({ only }) => only);
+    return fileTool ? [fileTool.roundId] : [...new Set(possible.map(({ roundId }) => roundId))];
+  };
+}
 
 export class Recorder {
   private current = new Map<RawPath, Entry>();
@@ -57,13 +68,12 @@ export class Recorder {
     return this.current;
   }
 
-  /** A change goes to the first of `actions` that can have made it, or else to nobody. */
+  /** A change that none of `actions` can have made is booked to nobody: it is the user's. */
   async record(extent: Extent, actions: OpenAction[], { signal, before }: RecordOptions): Promise<Survey> {
     const { updates, ...survey } = await this.compare(extent, signal, before);
     const { found } = survey.scan;
     const [resolve, yieldIfDue] = [resolverFor(this.dir), cooperative(signal)];
-    const claimants = actions.map((action) => ({ roundId: action.roundId, claims: claimsOf(action) }));
-    const authorOf = (file: RawPath) => claimants.find(({ claims }) => claims(file, found.get(file)))?.roundId;
+    const authorsOf = authorsAmong(actions, found);
     const mayDefer =
       !("only" in extent) && new Set([...actions.map(({ roundId }) => roundId), before ?? []].flat()).size === 1;
     const oversize = new Set(survey.oversize);
@@ -75,8 +85,9 @@ export class Recorder {
       const [known, stats] = [this.current.get(file), found.get(file)];
       if (!entry || !stats) continue;
       const mayBeSame = known && isStored(known) && known.stamp?.startsWith(`${stats.size}:`);
-      // Or a database that each command writes to would be copied after each.
-      const deferredBy = mayDefer && stats.size > MAX_TEXT_BYTES && !oversize.has(file) ? authorOf(file) : undefined;
+      // Deferring spares a database that each command writes to a copy after each.
+      const deferredBy =
+        mayDefer && stats.size > MAX_TEXT_BYTES && !oversize.has(file) ? authorsOf(file)[0] : undefined;
       const blob = mayBeSame || deferredBy ? blobIdOf(resolve(file), stats) : undefined;
       if (mayBeSame && blob === known.blob) {
         entry.blob = blob;
@@ -94,7 +105,7 @@ export class Recorder {
         entry.blob = yield* importFile(resolve(file), stats);
       }
     }
-    await this.commit(blobs(), () => this.editsFor(updates, authorOf));
+    await this.commit(blobs(), () => this.editsFor(updates, authorsOf));
     for (const [file, entry] of updates) entry ? this.current.set(file, entry) : this.current.delete(file);
     return survey;
   }
@@ -108,6 +119,11 @@ export class Recorder {
       after,
     }));
     return changes.filter(({ path, before, after }) => claims(path) && !isSame(before, after));
+  }
+
+  async isEmpty(): Promise<boolean> {
+    await this.load();
+    return this.current.size === 0;
   }
 
   /** For edits that leave `current/` alone, or that the caller repeats in memory. */
@@ -124,12 +140,13 @@ export class Recorder {
     const survey = await this.survey(extent, signal);
     const { scan } = survey;
     const [oversize, yieldIfDue] = [new Set(survey.oversize), cooperative(signal)];
-    const needsCopy = ({ deferredBy }: Entry) =>
-      deferredBy && ("only" in extent || deferredBy !== (beforeRoundId ?? deferredBy));
+    const isAnotherRound = (roundId: string) => beforeRoundId !== undefined && roundId !== beforeRoundId;
+    const needsCopy = ({ deferredBy }: Entry) => deferredBy && ("only" in extent || isAnotherRound(deferredBy));
     const updates = new Map<RawPath, Entry | undefined>();
     for (const [file, stats] of scan.found) {
       await yieldIfDue();
-      const [known, stamp, signature] = [this.current.get(file), stampOf(stats), signatureOf(stats)];
+      const [known, signature] = [this.current.get(file), signatureOf(stats)];
+      const stamp = scan.regenerable.has(file) ? LEFT_OUT : stampOf(stats);
       const looksSame = known?.mode === stats.mode && known.stamp === stamp;
       if (looksSame && (known.blob ? known.signature === signature && !needsCopy(known) : oversize.has(file))) continue;
       updates.set(file, {
@@ -146,14 +163,14 @@ export class Recorder {
 
   private *editsFor(
     updates: Map<RawPath, Entry | undefined>,
-    authorOf: (file: RawPath) => string | undefined,
+    authorsOf: (file: RawPath) => string[],
   ): Generator<string> {
     for (const [path, after] of updates) {
       const before = this.current.get(path);
       if (before) yield drop("current", path, before);
       if (after) yield put("current", path, after);
-      const roundId = !isSame(before, after) && authorOf(path);
-      if (roundId) yield putChange(`rounds/${roundId}/${this.archive.nextStep}`, { path, before, after });
+      for (const roundId of isSame(before, after) ? [] : authorsOf(path))
+        yield putChange(`rounds/${roundId}/${this.archive.nextStep}`, { path, before, after });
     }
   }
 

@@ -2,11 +2,13 @@
 import {
   ancestorsOf,
   blobHash,
+  byPath,
+  dotGitOf,
   type FileChange,
   type FileState,
-  gitDirOf,
   hasSameContent,
   isFolder,
+  isLeftOut,
   isRegular,
   isSame,
   isStored,
@@ -26,10 +28,16 @@ export interface Present {
   read: ReadTexts;
 }
 
+export interface Clash {
+  path: RawPath;
+  /** What the file should have become, and cannot. */
+  versions: FileState[];
+}
+
 export interface Replay {
   /** From the present state to the new one. */
   changes: FileChange[];
-  clashes: RawPath[];
+  clashes: Clash[];
   /** These cannot be brought back, since the history has no copy. */
   lost: RawPath[];
 }
@@ -66,11 +74,10 @@ export async function compose(steps: FileChange[][], read?: ReadTexts): Promise<
   for (const change of steps.flat()) {
     const earlier = net.get(change.path);
     const merged = earlier && read && (await mergeStates(read, earlier.after, change.before, earlier.before));
-    net.set(change.path, { ...change, before: merged ? merged.state : (earlier ?? change).before });
+    const displaced = merged?.isClean === false ? [...(earlier?.displaced ?? []), earlier?.before] : earlier?.displaced;
+    net.set(change.path, { ...change, before: merged ? merged.state : (earlier ?? change).before, displaced });
   }
-  return [...net.values()]
-    .filter(({ before, after }) => !isSame(before, after))
-    .sort((a, b) => (a.path < b.path ? -1 : 1));
+  return [...net.values()].filter(({ before, after, displaced }) => displaced || !isSame(before, after)).sort(byPath);
 }
 
 /** Even `git status` rewrites it, so a change to it says little. */
@@ -95,45 +102,65 @@ function replayInGitDir(gitDir: RawPath, wanted: FileChange[], { stateOf, filesI
 }
 
 /** A file cannot be written under what is no folder, nor in the place of a folder that still holds something. */
-function obstructed(changes: FileChange[], { stateOf, filesIn }: Present): RawPath[] {
+function obstructed(changes: FileChange[], { stateOf, filesIn }: Present): Set<FileChange> {
   const planned = new Map(changes.map(({ path, after }) => [path, after]));
   const finalOf = (file: RawPath) => (planned.has(file) ? planned.get(file) : stateOf(file));
   const isInTheWay = (folder: RawPath) => finalOf(folder) !== undefined && !isFolder(finalOf(folder));
   const stays = (file: RawPath) => !planned.has(file) || planned.get(file) !== undefined;
-  return changes.flatMap(({ path, before, after }) =>
-    after && (ancestorsOf(path).some(isInTheWay) || (isFolder(before) && !isFolder(after) && filesIn(path).some(stays)))
-      ? [path]
-      : [],
-  );
+  const isObstructed = ({ path, before, after }: FileChange) =>
+    after &&
+    (ancestorsOf(path).some(isInTheWay) || (isFolder(before) && !isFolder(after) && filesIn(path).some(stays)));
+  return new Set(changes.filter(isObstructed));
 }
 
-/** Makes the `wanted` changes on top of the present files. A path that clashes is left out of the changes. */
+/** A file with no copy may only have been moved, and the present one then has its bytes. */
+function withMovedFiles(changes: FileChange[]): FileChange[] {
+  const isUncopied = ({ after }: FileChange) => after !== undefined && !isStored(after);
+  if (!changes.some(isUncopied)) return changes;
+  const present = changes.flatMap(({ before }) => (before && isRegular(before) && isStored(before) ? before : []));
+  return changes.map((change) => {
+    const { after } = change;
+    const moved = after && isUncopied(change) && present.find((state) => hasSameContent(state, after));
+    return moved ? { ...change, after: { ...moved, mode: after.mode } } : change;
+  });
+}
+
+/** Makes the `wanted` changes on top of the present files. The changes hold all that does not clash. */
 export async function replay(wanted: FileChange[], present: Present): Promise<Replay> {
   const byGitDir = new Map<RawPath, FileChange[]>();
-  const [merged, clashes]: [FileChange[], RawPath[]] = [[], []];
+  const merged: FileChange[] = [];
+  const clashes = new Map<RawPath, Side[]>();
+  const addClash = (path: RawPath, sides: Side[]) => clashes.set(path, [...(clashes.get(path) ?? []), ...sides]);
   for (const change of wanted) {
-    const { path, before, after } = change;
-    const gitDir = gitDirOf(path);
+    const { path, before, after, displaced } = change;
+    const gitDir = dotGitOf(path);
     if (gitDir) {
-      byGitDir.get(gitDir)?.push(change) ?? byGitDir.set(gitDir, [change]);
+      if (!byGitDir.has(gitDir)) byGitDir.set(gitDir, []);
+      byGitDir.get(gitDir)?.push(change);
       continue;
     }
-    const { state, isClean } = await mergeStates(present.read, before, present.stateOf(path), after);
-    if (isClean) merged.push({ path, before: present.stateOf(path), after: state });
-    else clashes.push(path);
+    const now = present.stateOf(path);
+    // The user has put the first version back.
+    if (displaced && isSame(now, displaced[0])) continue;
+    if (displaced) addClash(path, displaced);
+    const { state, isClean } = await mergeStates(present.read, before, now, after);
+    if (isClean) merged.push({ path, before: now, after: state });
+    else addClash(path, [after]);
   }
   const inGitDirs = [...byGitDir].flatMap(([gitDir, changes]) => replayInGitDir(gitDir, changes, present));
-  const all = [...merged, ...inGitDirs].filter(({ before, after }) => !isSame(before, after));
-  const lost = new Set(all.flatMap(({ path, after }) => (after && !isStored(after) ? [path] : [])));
-  let changes = all.filter(({ path }) => !lost.has(path));
+  const all = withMovedFiles([...merged, ...inGitDirs].filter(({ before, after }) => !isSame(before, after)));
+  const uncopied = new Set(all.flatMap(({ path, after }) => (after && !isStored(after) ? [path] : [])));
+  const emptied = all.flatMap(({ path, before, after }) => (isLeftOut(after) && !isFolder(before) ? `${path}/` : []));
+  let changes = all.filter(({ path }) => !uncopied.has(path));
   // To leave one path alone may obstruct another.
-  for (
-    let blocked = new Set(obstructed(changes, present));
-    blocked.size > 0;
-    blocked = new Set(obstructed(changes, present))
-  ) {
-    changes = changes.filter(({ path }) => !blocked.has(path));
-    for (const path of blocked) clashes.push(path);
+  for (let blocked = obstructed(changes, present); blocked.size > 0; blocked = obstructed(changes, present)) {
+    for (const { path, after } of blocked) addClash(path, [after]);
+    changes = changes.filter((change) => !blocked.has(change));
   }
-  return { changes: changes.sort((a, b) => (a.path < b.path ? -1 : 1)), clashes: clashes.sort(), lost: [...lost] };
+  const hasBytes = (side: Side): side is FileState => side !== undefined && !isFolder(side) && isStored(side);
+  return {
+    changes: changes.sort(byPath),
+    clashes: [...clashes].map(([path, sides]) => ({ path, versions: sides.filter(hasBytes) })).sort(byPath),
+    lost: [...uncopied, ...emptied],
+  };
 }

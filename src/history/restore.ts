@@ -65,7 +65,7 @@ export class Restorer {
   /** Returns the modes to put back. */
   private makeWritable(changes: FileChange[]): Map<RawPath, number> {
     const modes = new Map<RawPath, number>();
-    for (const folder of [...new Set(changes.flatMap(({ path }) => ancestorsOf(path)))].sort()) {
+    for (const folder of ["", ...new Set(changes.flatMap(({ path }) => ancestorsOf(path)))].sort()) {
       const stats = this.statsOf(folder);
       if (!stats?.isDirectory() || (stats.mode & OWNER_ALL) === OWNER_ALL) continue;
       modes.set(folder, stats.mode);

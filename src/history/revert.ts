@@ -5,6 +5,7 @@ import { some } from "../i18n/figures.ts";
 import { UserError } from "../i18n/messages.ts";
 import type { Change } from "../store/store.ts";
 import { type FileChange, fromRaw, inverted } from "./file-state.ts";
+import { withCopies } from "./keep-both.ts";
 import { type ChangedFile, changedFiles } from "./patch.ts";
 import { compose, isGitIndex, replay } from "./replay.ts";
 import type { RoundTarget } from "./round-target.ts";
@@ -15,27 +16,31 @@ export type Verb = "undo" | "redo";
 export interface Reverted {
   /** What has happened to the files just now. */
   files: ChangedFile[];
-  /** They clashed, and were left as they are. */
-  skipped: string[];
+  /** They clashed, so the user's changes stay, and `files` has the other version under a new name. */
+  clashes: string[];
   /** The history has no copy of them. */
   lost: string[];
 }
 
 export interface RevertOptions {
-  skipClashes?: boolean | undefined;
+  keepBoth?: boolean | undefined;
   /** Commits the point of no return, perhaps with rows of the front's own. */
   commit?(change: Change<Reverted>): Promise<Reverted>;
 }
 
 export type TargetOf = (round: Round) => RoundTarget;
 
-/** The rows of each round, in the order in which `verb` would take them. */
+/** The rounds that `verb` can take, the one that was done or undone last first. */
+export function inOrderFor(verb: Verb, rounds: Round[]): Round[] {
+  const byNumber = (a: Round, b: Round) => (verb === "redo" ? a.number - b.number : b.number - a.number);
+  return rounds
+    .filter((round) => isUndone(round) === (verb === "redo"))
+    .sort((a, b) => b.touchedAt - a.touchedAt || byNumber(a, b));
+}
+
+/** The rows of each round, in that order. */
 function candidatesFor(verb: Verb, rounds: Round[]): Round[][] {
-  const eligible = rounds.filter((round) => isUndone(round) === (verb === "redo"));
-  eligible.sort(
-    (a, b) =>
-      (verb === "redo" && b.touchedAt - a.touchedAt) || (verb === "redo" ? a.number - b.number : b.number - a.number),
-  );
+  const eligible = inOrderFor(verb, rounds);
   const numbers = [...new Set(eligible.map(({ number }) => number))];
   return numbers.map((number) => eligible.filter((round) => round.number === number));
 }
@@ -55,7 +60,7 @@ export class Reverter {
     const { db } = this.deps.store;
     const cutOff = (await roundsOf(db, scopeId)).filter(isReverting);
     const files = await this.finish(cutOff);
-    if (cutOff.some(({ state }) => state === `${verb}ing`)) return { files, skipped: [], lost: [] };
+    if (cutOff.some(({ state }) => state === `${verb}ing`)) return { files, clashes: [], lost: [] };
     for (const rows of candidatesFor(verb, await roundsOf(db, scopeId))) {
       const reverted = await this.lockingAll(rows, () => this.revertRound(rows, verb, options));
       if (reverted) return reverted;
@@ -88,27 +93,23 @@ export class Reverter {
       const target = this.targetOf(round);
       const wanted = inverted(await changesToReverse(target, round));
       if (!round.revert && !hasEffect(wanted)) continue;
-      plans.push({ round, target, ...(await replay(wanted, await target.present(wanted.map(({ path }) => path)))) });
+      const present = await target.present(wanted.map(({ path }) => path));
+      const plan = await replay(wanted, present);
+      const keepsBoth = options.keepBoth && plan.clashes.length > 0;
+      const changes = keepsBoth ? await withCopies(target, plan, present, verb) : plan.changes;
+      plans.push({ ...plan, round, target, changes });
     }
     if (plans.length === 0) return undefined;
-    const skipped = plans.flatMap(({ clashes }) => clashes.map(fromRaw));
-    if (skipped.length > 0 && !options.skipClashes)
-      throw new UserError(
-        (t) =>
-          t.history.clash[verb](
-            some(
-              skipped.map((file) => `  ${file}`),
-              t,
-            ),
-          ),
-        "untimely",
-      );
+    const clashes = plans.flatMap((plan) => plan.clashes.map(({ path }) => fromRaw(path)));
+    const indented = clashes.map((file) => `  ${file}`);
+    if (clashes.length > 0 && !options.keepBoth)
+      throw new UserError((t) => t.history.clash[verb](some(indented, t)), "untimely");
 
     const pending: (Round & { revert: string })[] = [];
     for (const { round, target, changes } of plans)
       pending.push({ ...round, state: `${verb}ing`, revert: await target.saveRevert(round, changes, verb) });
     const files = plans.flatMap(({ changes }) => changedFiles(changes));
-    const reverted = { files, skipped, lost: plans.flatMap(({ lost }) => lost.map(fromRaw)) };
+    const reverted = { files, clashes, lost: plans.flatMap(({ lost }) => lost.map(fromRaw)) };
     const { commit = (change) => store.transact(change, { synced: true }) } = options;
     await commit(async (tx) => {
       for (const round of pending) await updateRound(tx, round, { state: round.state, revert: round.revert });

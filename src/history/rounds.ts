@@ -44,6 +44,19 @@ export const roundsOf = async (db: Db, scopeId: string): Promise<Round[]> =>
 export const openRoundsOf = async (db: Db, scopeId: string): Promise<Round[]> =>
   (await selectOpen(db, { scopeId })).map(roundOf);
 
+/** Those of a conversation, and of the projects that it has dispatched. */
+export async function roundsSetOffBy(db: Db, session: { scopeId: string; key: string }): Promise<Round[]> {
+  const rows = await db
+    .selectFrom("rounds")
+    .innerJoin("scopes", "scopes.id", "rounds.scope_id")
+    .selectAll("rounds")
+    .select("scopes.settings")
+    .execute();
+  return rows
+    .filter((row) => row.scope_id === session.scopeId || decode(row.settings).origin === session.key)
+    .map(roundOf);
+}
+
 export const revertingRounds = async (db: Db): Promise<Round[]> =>
   (await db.selectFrom("rounds").selectAll().where("state", "in", ["undoing", "redoing"]).execute()).map(roundOf);
 

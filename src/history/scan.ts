@@ -2,8 +2,9 @@
 import fs from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { codeOf } from "../i18n/messages.ts";
+import { isGitDirListing } from "../tools/access.ts";
 import {
-  gitDirOf,
+  dotGitOf,
   isAtOrUnder,
   isFolder,
   isLink,
@@ -22,7 +23,7 @@ const REGENERABLE = new Set([
   ...[".next", ".nuxt", ".turbo", ".parcel-cache", ".gradle", ".cache"],
 ]);
 /** All that a Python environment has at its top. A folder with more in it is also someone's project. */
-const VENV_PARTS = /^(pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock|bin|scripts|lib|lib64|include|share|etc|man)$/i;
+const VENV_PARTS = /^(pyvenv\.cfg|CACHEDIR\.TAG|\.gitignore|\.lock|bin|Scripts|[Ll]ib|lib64|[Ii]nclude|share|etc|man)$/;
 const MAX_BLOCKING_MS = 15;
 
 /** Whether a folder with these entries is a Python environment or has tagged itself as a cache. */
@@ -53,6 +54,8 @@ export class Scan {
   readonly skipped: Set<RawPath>;
   /** Every `.git`, entered or not. */
   readonly gitDirs: RawPath[] = [];
+  /** The `.git`s and the bare repositories that were not entered. */
+  readonly closedRepositories: RawPath[] = [];
   private readonly resolve: (file: RawPath) => Buffer;
   private readonly yieldIfDue: ReturnType<typeof cooperative>;
 
@@ -75,16 +78,21 @@ export class Scan {
         this.regenerable.add(folder);
         continue;
       }
+      if (folder && isGitDirListing(names) && !dotGitOf(folder) && !(await entersGitDir(folder))) {
+        this.close(folder);
+        continue;
+      }
       for (const name of names) {
         await this.yieldIfDue();
         const file = folder ? `${folder}/${name}` : name;
-        if (name === ".git" && gitDirOf(file) === file) {
+        if (name === ".git" && dotGitOf(file) === file) {
           this.gitDirs.push(file);
-          if (!(await entersGitDir(file))) this.skipped.add(file);
+          // The sandbox cannot protect a link, so it is recorded like any other.
+          if (!this.isLinkAt(file) && !(await entersGitDir(file))) this.close(file);
         }
         if (!isFolder(this.stat(file))) continue;
         // A branch may have any name.
-        if (REGENERABLE.has(name) && !gitDirOf(file)) this.regenerable.add(file);
+        if (REGENERABLE.has(name) && !dotGitOf(file)) this.regenerable.add(file);
         else folders.push(file);
       }
     }
@@ -102,6 +110,15 @@ export class Scan {
 
   isSkipped(file: RawPath): boolean {
     return isAtOrUnder(this.skipped, file);
+  }
+
+  private close(repository: RawPath): void {
+    this.skipped.add(repository);
+    this.closedRepositories.push(repository);
+  }
+
+  private isLinkAt(file: RawPath): boolean {
+    return isLink(fs.lstatSync(this.resolve(file), { throwIfNoEntry: false }));
   }
 
   private namesIn(folder: RawPath): string[] {

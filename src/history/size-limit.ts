@@ -1,5 +1,5 @@
 // Which files are too large for the history to copy.
-import { gitDirOf, isRegular, parentOf, type RawPath } from "./file-state.ts";
+import { dotGitOf, isRegular, parentOf, type RawPath } from "./file-state.ts";
 import type { Stats } from "./scan.ts";
 
 export const LIMITS = { fileMb: 100, totalGb: 2 };
@@ -12,12 +12,12 @@ type Sizes = ReadonlyMap<RawPath, Pick<Stats, "mode" | "size">>;
 
 /** The files that go over a limit, largest first. `tracked` is asked only if there are any, and its files are exempt. */
 export async function oversizeFiles(found: Sizes, tracked: () => Promise<Set<RawPath>>): Promise<RawPath[]> {
-  const files = [...found].filter(([file, stats]) => isRegular(stats) && !gitDirOf(file));
+  const files = [...found].filter(([file, stats]) => isRegular(stats) && !dotGitOf(file));
   let total = files.reduce((sum, [, { size }]) => sum + size, 0);
   if (total <= MAX_TOTAL_BYTES && files.every(([, { size }]) => size <= MAX_FILE_BYTES)) return [];
   const exempt = await tracked();
   const untracked = files.filter(([file]) => !exempt.has(file)).sort(([, a], [, b]) => b.size - a.size);
-  // Or a large repository would push out every note of the user's, however small.
+  // Tracked files do not count, since a large repository would push out every note of the user's, however small.
   total = untracked.reduce((sum, [, { size }]) => sum + size, 0);
   const oversize = [];
   for (const [file, { size }] of untracked) {
@@ -33,7 +33,10 @@ export function coveringPaths(files: RawPath[], max = MAX_MOUNTS): RawPath[] {
   const paths = new Set(files);
   while (paths.size > max) {
     const byFolder = new Map<RawPath, RawPath[]>();
-    for (const file of paths) byFolder.get(parentOf(file))?.push(file) ?? byFolder.set(parentOf(file), [file]);
+    for (const file of paths) {
+      if (!byFolder.has(parentOf(file))) byFolder.set(parentOf(file), []);
+      byFolder.get(parentOf(file))?.push(file);
+    }
     byFolder.delete("");
     if (byFolder.size === 0) return [""];
     for (const [folder, inside] of [...byFolder].sort(([, a], [, b]) => b.length - a.length)) {

@@ -1,7 +1,11 @@
 // Whether a `write` would replace something that the run has never seen.
 import fs from "node:fs";
+import path from "node:path";
 import type { Entry } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
+import { parsedJson } from "../input/data.ts";
+import { isMap } from "../input/fields.ts";
+import { callsOf } from "../models/conversation.ts";
 import type { TurnInput } from "../sessions/turn.ts";
 import { decode } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
@@ -15,10 +19,21 @@ async function entriesAround(db: Db, sessionId: string, time: number): Promise<(
   return [last, next].map((row) => row && decode(row.entry));
 }
 
-/** Whether a command of this session was running at the time, and nothing else in its scope was acting. */
-async function wasOwnCommand(db: Db, { run }: TurnInput, time: number): Promise<boolean> {
+function isNamedBy({ journal }: TurnInput, callId: string, file: string): boolean {
+  const calls = journal.entries.flatMap((entry) => (entry.role === "assistant" ? callsOf(entry) : []));
+  const input = parsedJson(calls.findLast(({ id }) => id === callId)?.input ?? "");
+  return isMap(input) && String(input.command).includes(path.basename(file));
+}
+
+/**
+ * Whether a command of this session was running at the time, and nothing else in its scope was acting. The user may have
+ * saved the file just then, so only a command that names the file is taken for its author.
+ */
+async function wasOwnCommand(db: Db, turn: TurnInput, file: string, time: number): Promise<boolean> {
+  const { run } = turn;
   const [last, result] = await entriesAround(db, run.sessionId, time);
   if (last?.role !== "started" || result?.role !== "tool" || result.saw) return false;
+  if (!isNamedBy(turn, last.callId, file)) return false;
   // Its result was stored when the work was resumed, and anyone may have changed the file until then.
   if (result.text === prompt("tool/cut-off")) return false;
   const others = await db
@@ -47,5 +62,5 @@ export async function isStale(db: Db, turn: TurnInput, file: string): Promise<bo
   const results = turn.journal.entries.filter((entry) => entry.role === "tool");
   const seen = results.findLast(({ saw }) => saw?.file === file)?.saw;
   if (seen ? seen.version === versionOf(file) : stats.ctimeMs <= beganAt(turn)) return false;
-  return !(await wasOwnCommand(db, turn, stats.ctimeMs));
+  return !(await wasOwnCommand(db, turn, file, stats.ctimeMs));
 }

@@ -21,12 +21,12 @@ export function statText(diffs: FileDiff[], t: Messages): string {
   return [...lines, t.history.total(diffs.length, total("added"), total("removed"))].join("\n");
 }
 
-export function revertedText({ files, skipped, lost }: Reverted, verb: Verb, reverse: string, t: Messages): string {
+export function revertedText({ files, clashes, lost }: Reverted, verb: Verb, reverse: string, t: Messages): string {
   const listed = (names: string[]) => some(names, t, ", ");
   const lines = [
     t.history.reverted[verb],
     fileLines(files, t),
-    skipped.length > 0 && t.history.skipped(listed(skipped)),
+    clashes.length > 0 && t.history.keptBoth(listed(clashes)),
     lost.length > 0 && t.history.lost(listed(lost)),
     t.history.toReverse(reverse),
   ];

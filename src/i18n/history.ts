@@ -1,7 +1,7 @@
 // The history of the user's files: diff, undo and redo.
 type Limits = { fileMb: number; totalGb: number };
 
-const SKIP = "To leave these as they are and do the rest, add --skip-clashes.";
+const KEEP_BOTH = "To keep those changes, write the other version beside each file and do the rest, add --keep-both.";
 
 export const historyEn = {
   kinds: { made: " (new)", changed: " (changed)", deleted: " (deleted)" },
@@ -14,14 +14,18 @@ export const historyEn = {
   toReverse: (command: string) => `To reverse this: ${command}`,
   wasUndone: (redo: string) => `A round of this work has been undone. To bring it back: ${redo}`,
   cutOff: (undo: string) => `An undo was cut off. To finish it: ${undo}`,
-  skipped: (files: string) => `Left as they are, since they clash: ${files}`,
+  keptBoth: (files: string) => `Your changes stay in these, and any other version is a new file above: ${files}`,
   lost: (files: string) =>
-    `These cannot be brought back, since they were too large to copy or could not be read: ${files}`,
+    `These cannot be brought back, since they were too large to copy, unreadable, or taken for a cache: ${files}`,
   clash: {
-    undo: (files: string) => `Nothing was undone, since later changes clash with the work in:\n${files}\n${SKIP}`,
-    redo: (files: string) => `Nothing was brought back, since later changes clash with the work in:\n${files}\n${SKIP}`,
+    undo: (files: string) => `Nothing was undone, since later changes clash with the work in:\n${files}\n${KEEP_BOTH}`,
+    redo: (files: string) =>
+      `Nothing was brought back, since later changes clash with the work in:\n${files}\n${KEEP_BOTH}`,
   },
   nothingTo: { undo: "There is nothing to undo.", redo: "There is nothing to redo." },
+  missing: (folder: string) =>
+    `There is no history of this project's files in ${folder}. An earlier Muster did the work, or the history has been moved.`,
+  dirGone: (dir: string) => `${dir} is not there. If you have moved it, move it back and try again.`,
   atWork: "The work is still going on. Wait for it, or stop it, and try again.",
   raced: "Another undo or redo came first. Look at the files, and try again if you still want to.",
   heldBy: (project: string, dir: string) => `${project} is changing ${dir}. Wait for it, or cancel it, and try again.`,
@@ -49,7 +53,7 @@ export const historyEn = {
     `${isDryRun ? "Would remove" : "Removed"} the file history of ${rounds} round(s) of work.`,
 };
 
-const SKIP_ZH = "要保留这些文件不动、只处理其余文件，请加上 --skip-clashes。";
+const KEEP_BOTH_ZH = "要保留这些修改、把另一版本另存在旁边，并处理其余文件，请加上 --keep-both。";
 
 export const historyZh: typeof historyEn = {
   kinds: { made: "（新建）", changed: "（已修改）", deleted: "（已删除）" },
@@ -61,13 +65,15 @@ export const historyZh: typeof historyEn = {
   toReverse: (command) => `如需反悔：${command}`,
   wasUndone: (redo) => `有一轮工作已被撤销。要恢复：${redo}`,
   cutOff: (undo) => `撤销被中断。要完成它：${undo}`,
-  skipped: (files) => `以下文件有冲突，保持原样：${files}`,
-  lost: (files) => `以下文件因太大或无法读取而没有副本，无法恢复：${files}`,
+  keptBoth: (files) => `以下文件保留了你的修改，另一版本（如有）已另存为上面的新文件：${files}`,
+  lost: (files) => `以下文件因太大、无法读取或被视为缓存而没有副本，无法恢复：${files}`,
   clash: {
-    undo: (files) => `没有撤销任何内容，因为以下文件后来的修改与这轮工作冲突：\n${files}\n${SKIP_ZH}`,
-    redo: (files) => `没有恢复任何内容，因为以下文件后来的修改与这轮工作冲突：\n${files}\n${SKIP_ZH}`,
+    undo: (files) => `没有撤销任何内容，因为以下文件后来的修改与这轮工作冲突：\n${files}\n${KEEP_BOTH_ZH}`,
+    redo: (files) => `没有恢复任何内容，因为以下文件后来的修改与这轮工作冲突：\n${files}\n${KEEP_BOTH_ZH}`,
   },
   nothingTo: { undo: "没有可以撤销的工作。", redo: "没有可以恢复的工作。" },
+  missing: (folder) => `${folder} 中没有这个项目的文件历史。这些工作由旧版 Muster 完成，或者历史已被移走。`,
+  dirGone: (dir) => `${dir} 不存在。如果你移动了它，请移回原处后再试。`,
   atWork: "工作仍在进行。请等它结束或先停止它，然后再试。",
   raced: "另一次撤销或恢复抢先完成了。请查看文件，如仍需要再试一次。",
   heldBy: (project, dir) => `项目 ${project} 正在修改 ${dir}。请等它结束或取消它，然后再试。`,

@@ -29,7 +29,7 @@ const decision = z.discriminatedUnion("type", [
   z.object({ type: z.literal("skip"), taskId: words }),
 ]);
 
-const revertOptions = z.object({ skipClashes: z.boolean().optional() });
+const revertOptions = z.object({ keepBoth: z.boolean().optional() });
 
 const withCode = (message: string, code: string) => Object.assign(new Error(message), { code });
 

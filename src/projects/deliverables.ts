@@ -12,7 +12,8 @@ export interface Deliverable {
 }
 
 const TYPES: [string, RegExp][] = [
-  ["repository", /\/$/],
+  ["repository", /\.git\/$/],
+  ["folder", /\/$/],
   ["test", /(^|\/)(tests?\/|test_)|[._](test|spec)\.\w+$/i],
   ["doc", /\.(md|txt|rst|pdf|docx?|html?)$/i],
   ["data", /\.(json|ya?ml|toml|csv|tsv|xlsx?|xml)$/i],

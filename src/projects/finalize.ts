@@ -43,9 +43,11 @@ export class Finalizer {
   /** For a project at work. If its files cannot be listed now, the report will say why. */
   async refresh({ id, version }: ProjectHeader): Promise<void> {
     const isOutdated = this.mirrors.get(id)?.version !== version;
-    const hasNewFiles = await this.deps.projectHistory
-      .refreshDeliverables(id, isOutdated)
-      .catch((error) => !contained(error));
+    const hasNewFiles = await this.deps.projectHistory.refreshDeliverables(id, isOutdated).catch((error) => {
+      // It throws if the fault is the store's.
+      contained(error);
+      return false;
+    });
     if (hasNewFiles || isOutdated) await this.writeMirror(id);
   }
 

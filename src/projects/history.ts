@@ -13,7 +13,7 @@ import {
   revertingRounds,
   roundsOf,
 } from "../history/rounds.ts";
-import type { UserError } from "../i18n/messages.ts";
+import { UserError } from "../i18n/messages.ts";
 import { readScope } from "../sessions/store/scopes.ts";
 import { contained } from "../store/faults.ts";
 import type { Db } from "../store/store.ts";
@@ -45,15 +45,17 @@ export class ProjectHistory {
   /** All of its work that has not been undone, so far. With worktrees, paths start at the repository's root. */
   async diff(id: string): Promise<FileDiff[]> {
     const source = await this.sourceOf(id, { fetches: true });
+    await this.requireHistory(id, source);
     return this.deps.history.diffOf(standing(source), source.targetOf);
   }
 
   async revert(id: string, verb: Verb, options: RevertOptions = {}): Promise<Reverted> {
     const { history } = this.deps;
     await history.requireAtRest(id);
-    const { targetOf } = await this.closeRound(id);
+    const source = await this.closeRound(id);
+    await this.requireHistory(id, source);
     // Also after a refusal, which mends the list if a crash came just before this step.
-    return history.revert(id, verb, options, targetOf).finally(() => this.afterRevert(id));
+    return history.revert(id, verb, options, source.targetOf).finally(() => this.afterRevert(id));
   }
 
   /** Finishes each undo or redo in the home that a crash has cut off. Returns whether it has finished any. */
@@ -118,6 +120,13 @@ export class ProjectHistory {
       return false;
     await store.transact((tx) => saveDeliverables(tx, id, deliverables), { lock: id });
     return true;
+  }
+
+  /** Without this, work whose history is gone would look like work that has changed nothing. */
+  private async requireHistory(id: string, { rounds, targetOf }: Source): Promise<void> {
+    const { config, store, history } = this.deps;
+    if (targetOf || history.hasArchiveOf(rounds) || !(await readProgress(store.db, id)).deliverables?.length) return;
+    throw new UserError((t) => t.history.missing(config().home.history), "untimely");
   }
 
   private async afterRevert(id: string): Promise<void> {

@@ -43,6 +43,21 @@ const GIT_CONTROL =
   /(^|\/)\.git($|\/((modules|worktrees)\/.+\/)?(hooks(\/|$)|(config(\.worktree)?|commondir|gitdir)$))/i;
 const IN_DOT_GIT = /(^|\/)\.git(\/|$)/i;
 
+const GIT_DIR_PARTS = ["HEAD", "objects", "refs"];
+
+/** Whether a folder with these entries is a git directory, whatever its name. */
+export const isGitDirListing = (names: string[]): boolean => GIT_DIR_PARTS.every((part) => names.includes(part));
+
+export const isGitDir = (folder: string): boolean =>
+  GIT_DIR_PARTS.every((part) => fs.existsSync(path.join(folder, part)));
+
+/** The path that a file in a bare repository below `dir` would have if that were named `.git`. */
+function asInDotGit(dir: string, file: string): string[] {
+  for (let folder = path.dirname(file); folder.length > dir.length; folder = path.dirname(folder))
+    if (isGitDir(folder)) return [path.join(dir, ".git", path.relative(folder, file))];
+  return [];
+}
+
 /** Resolves links in a path that need not exist yet, and so a link whose target does not exist. */
 export function realPath(file: string): string {
   const parent = path.dirname(file);
@@ -132,7 +147,7 @@ function requireWritable(access: Access, given: string, file: string): void {
   const covers = (root: string) => isWithin(root.toLowerCase(), file.toLowerCase());
   if (access.readOnly.some(covers)) throw new Error(`${given} is protected, and agents cannot change it.`);
   // As typed too, since `.git` may be a link.
-  const names = [file, path.resolve(access.dir, given)].map((one) =>
+  const names = [file, path.resolve(access.dir, given), ...asInDotGit(access.dir, file)].map((one) =>
     path.relative(access.dir, one).replaceAll(path.sep, "/"),
   );
   if (names.some((name) => GIT_CONTROL.test(name)))

@@ -1,9 +1,9 @@
 // What the history holds, and where a team may work.
 import fs from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
-import { openHome } from "../../dist/index.js";
+import { expect, test } from "vitest";
 import { gateway } from "../support/gateway.js";
 import { repository } from "../support/git.js";
+import { libraryIn } from "../support/library.js";
 import { call, cast, exec, inTurn, write } from "../support/model.js";
 import { outsideAgent, own } from "../support/outside.js";
 import { needsSandbox } from "../support/sandbox.js";
@@ -12,15 +12,6 @@ import { needs, task, world } from "../support/world.js";
 
 const COMMIT = "git -c user.name=agent -c user.email=agent@example.org commit -q";
 const SANDBOXED = { agents: { defaults: { sandbox: { mode: "all" } } } };
-
-async function libraryIn(w) {
-  const home = await openHome({ env: w.env });
-  onTestFinished(home.close);
-  const run = (project, id, more) =>
-    home.run({ plan: { project, tasks: [task(id)], retryLimit: 0 }, dir: w.at("dir"), ...more });
-  const changes = async (project) => (await home.diff(project)).map(({ path, change }) => `${change} ${path}`);
-  return { home, run, changes };
-}
 
 test("with no sandbox, repositories and ignored files come back, and only what can be made again does not", async (context) => {
   const w = await world(

@@ -135,7 +135,7 @@ test.for(SEEDS)("undo and redo are exact, and lose nothing of the user's: seed %
     if (!refusal) return true;
     expect(refusal.message).toContain("clash");
     expect(now()).toEqual(before);
-    await home[verb]("p", { skipClashes: true });
+    await home[verb]("p", { keepBoth: true });
     return false;
   }
 

@@ -49,7 +49,9 @@ test("each round is listed, shown, taken back and brought back, around the user'
   const before = treeOf(w.at("dir"));
   expect((await w.muster("undo", "p").exits(2)).stderr).toMatch(/clash.*\n {2}notes.txt\n/);
   expect(treeOf(w.at("dir"))).toEqual(before);
-  expect((await w.muster("undo", "p", "--skip-clashes", "--json").exits(0)).skipped).toEqual(["notes.txt"]);
+  const { clashes, files } = await w.muster("undo", "p", "--keep-both", "--json").exits(0);
+  expect(clashes).toEqual(["notes.txt"]);
+  expect(w.read(`dir/${files.find(({ path }) => /^notes\.undo-\w+\.txt$/.test(path)).path}`)).toBe("notes\n");
   expect([w.read("dir/草稿.md"), w.read("dir/notes.txt"), w.has("dir/new")]).toEqual([
     "one\r\ntwo\r\nthree, mine\r\n",
     "other notes\n",
@@ -132,6 +134,23 @@ test("a conversation has /diff, /undo and /redo for its last message, and its ag
 
   expect((await w.muster("store", "prune", "--older-than", "0s", "--json").exits(0)).rounds).toBe(2);
   expect(Object.keys(treeOf(w.root)).filter((path) => path.includes("history/"))).toEqual([]);
+});
+
+test("/diff and /undo follow what was done last, also by a dispatched project or a redo", async (context) => {
+  needs(context, "git");
+  const dispatch = call("team_dispatch", { plan: { project: "q", tasks: [task("a")] } });
+  const [main, team] = [reacting({ first: write("one", ""), second: dispatch }), cast({ a: [write("two", "")] })];
+  const w = await world((request) => (request.task === "a" ? team(request) : main(request)));
+  const say = (message) => w.say(message, "--dir", w.at("dir")).exits(0);
+  await say("first");
+  await say("second");
+  expect(await w.slash("/diff")).toMatch(/^two \(new\)/);
+  const filesAfter = (command) => w.slash(command).then(() => fs.readdirSync(w.at("dir")));
+  expect(await filesAfter("/undo")).toEqual(["one"]);
+  expect(await filesAfter("/undo")).toEqual([]);
+  expect(await filesAfter("/redo q")).toEqual(["two"]);
+  expect(await filesAfter("/redo")).toEqual(["one", "two"]);
+  expect(await filesAfter("/undo")).toEqual(["two"]);
 });
 
 test("with worktrees, undo and redo are commits on the project's branch", async (context) => {

@@ -6,6 +6,7 @@ import { folder } from "../support/world.js";
 
 const NONE = new Secrets({}, []);
 const SECRET = "made-up-0123456789";
+const RANDOM = "madeUp0123456789abcd";
 
 test.each([
   [`\ufeffAPI_KEY=${SECRET}\r\nPORT=1\r\n`, `\ufeffAPI_KEY=${MASK}\r\nPORT=1\r\n`],
@@ -22,6 +23,16 @@ test.each([
   ],
   [`KEY="${SECRET}\\nsecond-0123456789"`, `KEY="${MASK}\\n${MASK}"`],
   [`NOTE="unclosed\nTOKEN=${SECRET}`, `NOTE="unclosed\nTOKEN=${MASK}`],
+  [`AWS_SECRET_ACCESS_KEY=/aB/${SECRET}`, `AWS_SECRET_ACCESS_KEY=${MASK}`],
+  [`DB_PASSWORD=.${SECRET}`, `DB_PASSWORD=${MASK}`],
+  [`MYSQL_PWD=${SECRET}`, `MYSQL_PWD=${MASK}`],
+  [`DB=postgres://db/x?password=${SECRET}`, `DB=postgres://db/x?password=${MASK}`],
+  [`HOOK=https://hooks.example/T0/${RANDOM}`, `HOOK=https://hooks.example/T0/${MASK}`],
+  [`REMOTE=https://ghp_${RANDOM}@git.example/x`, `REMOTE=https://${MASK}@git.example/x`],
+  [`STORAGE=Name=a;Key=${RANDOM}==;Port=1`, `STORAGE=Name=a;Key=${MASK};Port=1`],
+  [`STRIPE=sk_live_${RANDOM}`, `STRIPE=${MASK}`],
+  [`API=https://${RANDOM}.example/v1\nCLIENT_ID=${RANDOM}\nLLM=claude-sonnet-4-5-20250929`],
+  ["SSH_KEY=/home/me/.ssh/id_ed25519\nCREDENTIALS=.secrets/account-2024.json"],
   ["AUTH_DOMAIN=my-app.firebaseapp.com\nAPI_KEY=your-api-key-goes-here"],
   ["PASSWORD=postgres\nAPP_NAME=a-long-and-public-name\nKEY_FILE=./keys/a-long-name.pem"],
 ])("masks %j", (text, masked = text) => {

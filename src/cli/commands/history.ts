@@ -36,10 +36,10 @@ export async function diff(context: Context, name: string, { stat = false }): Pr
   }
 }
 
-export async function revert(context: Context, name: string, verb: Verb, { skipClashes = false }): Promise<void> {
+export async function revert(context: Context, name: string, verb: Verb, { keepBoth = false }): Promise<void> {
   const { engine, t } = context;
   const project = await engine.projectViews.findPlanned(name);
-  const reverted = await engine.projectHistory.revert(project.id, verb, { skipClashes });
+  const reverted = await engine.projectHistory.revert(project.id, verb, { keepBoth });
   const reverse = commandLine("muster", verb === "undo" ? "redo" : "undo", project.name);
   output(context, { project: project.name, ...reverted }, revertedText(reverted, verb, reverse, t));
 }

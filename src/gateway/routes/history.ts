@@ -11,14 +11,14 @@ const fileDiff = changedFile.extend({ added: lines, removed: lines, patch: z.str
 const reverted = z.object({
   project: z.string(),
   files: z.array(changedFile).describe("What has happened to the files just now"),
-  skipped: z.array(z.string()).describe("They clashed, and were left as they are"),
+  clashes: z.array(z.string()).describe("With keepBoth: your changes stay, and the other version is a new file"),
   lost: z.array(z.string()).describe("The history has no copy of them"),
 });
 
 export function historyRoutes({ projectViews: views, projectHistory: history }: Engine): Route[] {
   const revert = (verb: "undo" | "redo", summary: string) =>
     route("post", `/v1/projects/{name}/${verb}`, summary)
-      .accepts(z.object({ skipClashes: z.boolean().optional().describe("Without it, a clash is refused with 409") }))
+      .accepts(z.object({ keepBoth: z.boolean().optional().describe("Without it, a clash is refused with 409") }))
       .returns(reverted)
       .handle(async ({ param, input, commit }) => {
         const { id, name: project } = await views.findPlanned(param("name"));

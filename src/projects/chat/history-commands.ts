@@ -2,9 +2,8 @@
 import { asData, asNote } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";
-import type { FileDiff } from "../../history/patch.ts";
-import type { Reverted, Verb } from "../../history/revert.ts";
-import { isUndone, roundsOf } from "../../history/rounds.ts";
+import { inOrderFor, type Reverted, type Verb } from "../../history/revert.ts";
+import { type Round, roundsSetOffBy } from "../../history/rounds.ts";
 import { fileLines, revertedText, statText } from "../../history/texts.ts";
 import { messagesIn, UserError } from "../../i18n/messages.ts";
 import type { SlashCommand, SlashCommands } from "../../sessions/commands/slash.ts";
@@ -14,9 +13,9 @@ import type { Caller } from "../../sessions/tools/define.ts";
 import type { Change, Tx } from "../../store/store.ts";
 
 const MAX_PATCH_CHARS = 12_000;
-const SKIP_CLASHES = /(^|\s)--skip-clashes(?=\s|$)/i;
+const KEEP_BOTH = /(^|\s)--keep-both(?=\s|$)/i;
 
-/** Or the agent would go on from files that are no longer there. */
+/** So that the agent does not go on from files that are no longer there. */
 async function tellAgent(tx: Tx, caller: Caller, verb: Verb, { files }: Reverted): Promise<void> {
   const run = await lastRunOf(tx.db, caller.key);
   if (run?.state !== "ended" || run.sessionId !== caller.id) return;
@@ -27,38 +26,46 @@ async function tellAgent(tx: Tx, caller: Caller, verb: Verb, { files }: Reverted
 export function historyCommands(deps: Deps<"store" | "history" | "projectHistory" | "projectViews">): SlashCommands {
   const { store, history, projectHistory, projectViews } = deps;
 
-  async function lastDiffIn(scopeId: string): Promise<FileDiff[]> {
-    const rounds = (await roundsOf(store.db, scopeId)).filter((round) => !isUndone(round));
-    for (const last of new Set(rounds.map(({ number }) => number).reverse())) {
-      const diffs = await history.diffOf(rounds.filter(({ number }) => number === last));
-      if (diffs.length > 0) return diffs;
+  /** The rows of the round that `verb` would take. Those whose commands only looked are passed over. */
+  async function lastRoundFor(verb: Verb, caller: Caller): Promise<Round[]> {
+    const rounds = await roundsSetOffBy(store.db, caller);
+    for (const { scopeId, number, commits, revert } of inOrderFor(verb, rounds)) {
+      const rows = rounds.filter((round) => round.scopeId === scopeId && round.number === number);
+      if (commits || revert || (await history.filesOf(rows)).length > 0) return rows;
     }
     return [];
+  }
+
+  /** The project that was named, or else the one that has done the round. */
+  async function projectFor(name: string, [round]: Round[], caller: Caller): Promise<string | undefined> {
+    if (name) return (await projectViews.findPlanned(name)).id;
+    return round?.scopeId === caller.scopeId ? undefined : round?.scopeId;
   }
 
   const revert =
     (verb: Verb): SlashCommand =>
     async (text, { caller, t, commit }) => {
       if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
-      const [name, skipClashes] = [text.replace(SKIP_CLASHES, "").trim(), SKIP_CLASHES.test(text)];
+      const [name, keepBoth] = [text.replace(KEEP_BOTH, "").trim(), KEEP_BOTH.test(text)];
       const commitAndTell = (change: Change<Reverted>) =>
         commit(async (tx) => {
           const result = await change(tx);
           await tellAgent(tx, caller, verb, result);
           return result;
         });
-      const options = { skipClashes, commit: commitAndTell };
-      const reverted = name
-        ? await projectHistory.revert((await projectViews.findPlanned(name)).id, verb, options)
+      const options = { keepBoth, commit: commitAndTell };
+      const projectId = await projectFor(name, name ? [] : await lastRoundFor(verb, caller), caller);
+      const reverted = projectId
+        ? await projectHistory.revert(projectId, verb, options)
         : await history.revert(caller.scopeId, verb, options);
       return revertedText(reverted, verb, `/${verb === "undo" ? "redo" : "undo"} ${name}`.trim(), t);
     };
 
   return {
     async diff(name, { caller, t }) {
-      const diffs = await (name
-        ? projectHistory.diff((await projectViews.findPlanned(name)).id)
-        : lastDiffIn(caller.scopeId));
+      const rows = name ? [] : await lastRoundFor("undo", caller);
+      const projectId = await projectFor(name, rows, caller);
+      const diffs = await (projectId ? projectHistory.diff(projectId) : history.diffOf(rows));
       if (diffs.length === 0) return t.history.noChanges;
       const patch = diffs.map((diff) => diff.patch).join("");
       const stat = statText(diffs, t);

@@ -33,7 +33,7 @@ export class BranchHistory implements RoundTarget {
   async commitsOf({ id, createdAt }: Pick<ProjectHeader, "id" | "createdAt">): Promise<string[]> {
     const tip = await this.repository.headOf(this.isolation);
     const own = ["--reverse", "--no-merges", "--fixed-strings", `--grep=${trailerOf(id)}`];
-    // Or git would read all of the repository's history.
+    // The age keeps git from reading all of the repository's history.
     own.push(`--max-age=${Math.floor(createdAt / 1000) - CLOCK_SKEW_SECONDS}`);
     return tip ? (await this.repository.git.run("rev-list", ...own, tip, "--")).split("\n").filter(Boolean) : [];
   }

@@ -1,7 +1,7 @@
 // Works out which of the sandbox's rules a command ran into. The system reports none: to a command, a hidden file is
 // just missing. So this goes by the paths in the command and in its error messages.
 import path from "node:path";
-import { type Access, isWithin } from "../access.ts";
+import { type Access, isGitDir, isWithin } from "../access.ts";
 import type { Refusal } from "../refusal.ts";
 import { existingRealPath } from "./inspect.ts";
 import { modeOf, type Rules } from "./rules.ts";
@@ -66,12 +66,12 @@ export function refusalsOf(finished: Finished): Refusal[] {
     const byName = files.filter((file) => failedWrites.some((line) => line.includes(path.basename(file))));
     return [exactly, byFolder, byName].find((hit) => hit.length > 0) ?? [];
   };
-  const isDotGit = (file: string) => path.basename(file) === ".git";
-  const repositories = access.allowGit ? [] : [...irreplaceable.filter(isDotGit), ...gitDirs];
+  const isRepository = (file: string) => path.basename(file) === ".git" || isGitDir(file);
+  const repositories = access.allowGit ? [] : [...irreplaceable.filter(isRepository), ...gitDirs];
   const refusals: Refusal[] = [
     { kind: "read", names: hiddenFiles(finished) },
     { kind: access.isTaskWorktree ? "worktree" : "git", names: hitAmong(repositories) },
-    { kind: "large", names: hitAmong(irreplaceable.filter((file) => !isDotGit(file))) },
+    { kind: "large", names: hitAmong(irreplaceable.filter((file) => !isRepository(file))) },
   ];
   return refusals
     .map(({ kind, names }) => ({ kind, names: [...new Set(names)].slice(0, MAX_NAMED) }))

@@ -19,7 +19,7 @@ const CONTROLS = ["hooks", "config", "config.worktree", "commondir", "gitdir"];
 
 const resolved = (base: string, named: string | undefined) => named && existingRealPath(path.resolve(base, named));
 
-const isGitDir = (folder: string) => statOf(path.join(folder, "HEAD")) !== undefined;
+const hasHead = (folder: string) => statOf(path.join(folder, "HEAD")) !== undefined;
 
 /** The git directory that a `.git` folder is, or that a `.git` file names. */
 export function gitDirOf(dotGit: string): string | undefined {
@@ -44,9 +44,9 @@ export function repositoryAround({
     if (isWithin(workTree, userHome) || hidden.includes(workTree)) return undefined;
     const dotGit = path.join(workTree, ".git");
     const gitDir = gitDirOf(dotGit);
-    if (!gitDir || !isGitDir(gitDir) || (gitDir !== dotGit && !pointsBack(gitDir, workTree))) continue;
+    if (!gitDir || !hasHead(gitDir) || (gitDir !== dotGit && !pointsBack(gitDir, workTree))) continue;
     const main = path.resolve(gitDir, "../..");
-    const isLinked = path.basename(path.dirname(gitDir)) === "worktrees" && isGitDir(main);
+    const isLinked = path.basename(path.dirname(gitDir)) === "worktrees" && hasHead(main);
     return { workTree, gitDir, commonDir: isLinked ? main : gitDir };
   }
   return undefined;
@@ -57,7 +57,7 @@ const gitDirsBelow = (folder: string): string[] =>
   entriesOf(folder)
     .filter((entry) => entry.isDirectory())
     .map(({ name }) => path.join(folder, name))
-    .flatMap((child) => (isGitDir(child) ? [child] : gitDirsBelow(child)));
+    .flatMap((child) => (hasHead(child) ? [child] : gitDirsBelow(child)));
 
 /** The paths that no agent may change or create: in a git directory, and in those of its worktrees and submodules. */
 export function controlsIn(gitDir: string): string[] {
