@@ -7,7 +7,6 @@ import {
   isAtOrUnder,
   isFolder,
   isSame,
-  isStored,
   LEFT_OUT,
   MAX_TEXT_BYTES,
   type RawPath,
@@ -42,6 +41,12 @@ export interface Survey {
 }
 
 const signatureOf = (stats: Stats) => (isFolder(stats) ? "" : `${stats.ctimeMs}:${stats.ino}`);
+
+/** A deferred copy is due before a file tool, an undo or another round touches the file. */
+function needsCopy({ deferredBy }: Entry, extent: Extent, beforeRoundId: string | undefined): boolean {
+  if (!deferredBy) return false;
+  return "only" in extent || (beforeRoundId !== undefined && beforeRoundId !== deferredBy);
+}
 
 /** A file tool's change is its own. Of commands that run at once any may have made a change, so each can undo it. */
 function authorsAmong(actions: OpenAction[], found: Scan["found"]): (file: RawPath) => string[] {
@@ -84,16 +89,15 @@ export class Recorder {
       await yieldIfDue();
       const [known, stats] = [this.current.get(file), found.get(file)];
       if (!entry || !stats) continue;
-      const mayBeSame = known && isStored(known) && known.stamp?.startsWith(`${stats.size}:`);
+      const mayBeSame = known?.blob && known.stamp?.startsWith(`${stats.size}:`) && !needsCopy(known, extent, before);
       // Deferring spares a database that each command writes to a copy after each.
       const deferredBy =
         mayDefer && stats.size > MAX_TEXT_BYTES && !oversize.has(file) ? authorsOf(file)[0] : undefined;
       const blob = mayBeSame || deferredBy ? blobIdOf(resolve(file), stats) : undefined;
       if (mayBeSame && blob === known.blob) {
-        entry.blob = blob;
+        Object.assign(entry, { blob, deferredBy: known.deferredBy });
         rereadBytes += stats.size + BYTES_PER_OPEN;
-      } else if (deferredBy && (blob !== known?.blob || known?.deferredBy === deferredBy))
-        Object.assign(entry, { blob, deferredBy });
+      } else if (deferredBy && blob !== known?.blob) Object.assign(entry, { blob, deferredBy });
       else if (!oversize.has(file)) unread.push([file, stats, entry]);
     }
 
@@ -140,15 +144,16 @@ export class Recorder {
     const survey = await this.survey(extent, signal);
     const { scan } = survey;
     const [oversize, yieldIfDue] = [new Set(survey.oversize), cooperative(signal)];
-    const isAnotherRound = (roundId: string) => beforeRoundId !== undefined && roundId !== beforeRoundId;
-    const needsCopy = ({ deferredBy }: Entry) => deferredBy && ("only" in extent || isAnotherRound(deferredBy));
     const updates = new Map<RawPath, Entry | undefined>();
     for (const [file, stats] of scan.found) {
       await yieldIfDue();
       const [known, signature] = [this.current.get(file), signatureOf(stats)];
       const stamp = scan.regenerable.has(file) ? LEFT_OUT : stampOf(stats);
       const looksSame = known?.mode === stats.mode && known.stamp === stamp;
-      if (looksSame && (known.blob ? known.signature === signature && !needsCopy(known) : oversize.has(file))) continue;
+      const isUpToDate = known?.blob
+        ? known.signature === signature && !needsCopy(known, extent, beforeRoundId)
+        : oversize.has(file);
+      if (looksSame && isUpToDate) continue;
       updates.set(file, {
         mode: stats.mode,
         blob: undefined,

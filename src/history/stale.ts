@@ -11,6 +11,8 @@ import { decode } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
 import { versionOf } from "../tools/files.ts";
 
+const CONFLICT_MARKER = /^<{7} /m;
+
 /** The stored entry of a session that was its last at this time, and the one after it. */
 async function entriesAround(db: Db, sessionId: string, time: number): Promise<(Entry | undefined)[]> {
   const entries = db.selectFrom("entries").select(["position", "entry"]).where("session_id", "=", sessionId);
@@ -19,10 +21,10 @@ async function entriesAround(db: Db, sessionId: string, time: number): Promise<(
   return [last, next].map((row) => row && decode(row.entry));
 }
 
-function isNamedBy({ journal }: TurnInput, callId: string, file: string): boolean {
+function inputOf({ journal }: TurnInput, callId: string | undefined): Record<string, unknown> {
   const calls = journal.entries.flatMap((entry) => (entry.role === "assistant" ? callsOf(entry) : []));
   const input = parsedJson(calls.findLast(({ id }) => id === callId)?.input ?? "");
-  return isMap(input) && String(input.command).includes(path.basename(file));
+  return isMap(input) ? input : {};
 }
 
 /**
@@ -33,7 +35,7 @@ async function wasOwnCommand(db: Db, turn: TurnInput, file: string, time: number
   const { run } = turn;
   const [last, result] = await entriesAround(db, run.sessionId, time);
   if (last?.role !== "started" || result?.role !== "tool" || result.saw) return false;
-  if (!isNamedBy(turn, last.callId, file)) return false;
+  if (!String(inputOf(turn, last.callId).command).includes(path.basename(file))) return false;
   // Its result was stored when the work was resumed, and anyone may have changed the file until then.
   if (result.text === prompt("tool/cut-off")) return false;
   const others = await db
@@ -49,18 +51,26 @@ async function wasOwnCommand(db: Db, turn: TurnInput, file: string, time: number
   return true;
 }
 
-/** When the run was given its files. */
-function beganAt({ run, session }: TurnInput): number {
+/** When Muster last filled the run's worktree or merged into it. */
+function filledAt({ session }: TurnInput): number {
   const stamp = session.settings.environment?.filledStamp;
-  const filled = stamp ? fs.statSync(stamp, { throwIfNoEntry: false }) : undefined;
-  return Math.max(run.startedAt ?? 0, filled?.ctimeMs ?? 0);
+  return (stamp && fs.statSync(stamp, { throwIfNoEntry: false })?.ctimeMs) || 0;
+}
+
+/** A merge also rewrites the files that it leaves as they were, and the run is told of those that conflict. */
+function isKnownAfterMerge(file: string, written: unknown): boolean {
+  const text = fs.readFileSync(file, "utf8");
+  return text === written || CONFLICT_MARKER.test(text);
 }
 
 export async function isStale(db: Db, turn: TurnInput, file: string): Promise<boolean> {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) return false;
   const results = turn.journal.entries.filter((entry) => entry.role === "tool");
-  const seen = results.findLast(({ saw }) => saw?.file === file)?.saw;
-  if (seen ? seen.version === versionOf(file) : stats.ctimeMs <= beganAt(turn)) return false;
+  const seen = results.findLast(({ saw }) => saw?.file === file);
+  if (seen?.saw?.version === versionOf(file)) return false;
+  if (stats.ctimeMs <= filledAt(turn))
+    return seen !== undefined && !isKnownAfterMerge(file, inputOf(turn, seen.callId).content);
+  if (!seen && stats.ctimeMs <= (turn.run.startedAt ?? 0)) return false;
   return !(await wasOwnCommand(db, turn, file, stats.ctimeMs));
 }

@@ -48,7 +48,7 @@ test.each([
   [["run", "x", "--model", "tset/big"], "Did you mean test?"],
   [["run", "x", "--model", "big"], "provider/model"],
   [["run", "x", "--model", "anthropic/claude-opus-4-6"], "ANTHROPIC_API_KEY"],
-  [["run", "x", "--dir", ".muster/muster.json/sub"], "Cannot write to"],
+  [["run", "x", "--dir", "/dev/null/sub"], "Cannot write to"],
 ])("muster %j is exit 2: %s", async (args, cause) => {
   const w = await world();
   expect(await w.muster(...args).exits(2)).toMatchObject({ stdout: "", stderr: expect.stringContaining(cause) });

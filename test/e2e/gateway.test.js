@@ -9,7 +9,7 @@ import { gateway } from "../support/gateway.js";
 import { call, calls, cast, fail, gate, never, reacting, spawn, YIELD } from "../support/model.js";
 import { serve } from "../support/server.js";
 import { freeze, inStore } from "../support/store.js";
-import { checkpoint, KEY, statuses, task, world } from "../support/world.js";
+import { checkpoint, command, KEY, statuses, task, world } from "../support/world.js";
 
 const plan = (...tasks) => ({ plan: { project: "p", tasks } });
 
@@ -143,6 +143,7 @@ test("each route answers as the OpenAPI document says", async () => {
   await settles({ bad2: "failed" });
   await decide("skip", "bad2");
   await g.reaches(name, "completed");
+  expect((await use("get", "/v1/projects/{name}/diff", { name })).files).toEqual([]);
   expect(await use("get", "/v1/projects/{name}/tasks/{task}/attempts", { name, task: "a" })).toHaveLength(2);
   expect((await use("get", "/v1/projects/{name}/board", { name })).criticalPath).toEqual(["a", "look", "bad", "bad2"]);
   expect((await use("get", "/v1/projects/{name}/tasks/{task}", { name, task: "a" })).actions).toEqual(["rerun"]);
@@ -169,6 +170,11 @@ test("each route answers as the OpenAPI document says", async () => {
     await use(method, route, { id });
     expect((await g.request("POST", `/v1/requests/${id}/start`)).status).toBe(409);
   }
+
+  await use("post", "/v1/projects", {}, { plan: { project: "files", tasks: [command("make", "touch made")] } });
+  await g.reaches("files", "completed");
+  for (const verb of ["undo", "redo"])
+    expect((await use("post", `/v1/projects/{name}/${verb}`, { name: "files" }, {})).files).toHaveLength(1);
 
   const key = "agent:main:main";
   await use("post", "/v1/sessions/{key}/messages", { key }, { message: "do hello" });

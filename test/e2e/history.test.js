@@ -84,7 +84,7 @@ test("in the sandbox, the user's repositories and large files are read-only, and
   fs.truncateSync(w.write("dir/big.bin", ""), 100_000_001);
   const running = w.run([task("a")]);
   await running.exits(0);
-  expect(running.stderr.match(/big.bin.*--allow-large/g)).toHaveLength(1);
+  expect(running.stderr.match(/Too large.*big.bin.*--allow-large/g)).toHaveLength(1);
   expect(w.results()).toEqual(
     ["?? big.bin", "--allow-large", "Exit code 0", "allowed"].map((part) => expect.stringContaining(part)),
   );

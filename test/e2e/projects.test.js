@@ -276,8 +276,8 @@ describe("the project file and the report", () => {
     await w.run([task("a"), checkpoint("gate", ["a"]), task("b", ["gate"])], { deliverables }).exits(3);
     w.write("dir/my-notes.md", "mine");
     expect((await w.muster("approve", "p", "gate", "--json").exits(0)).deliverables).toEqual([
-      { id: "b.test.js", type: "test", path: "b.test.js" },
-      { id: "readme", type: "guide", path: "changed.md" },
+      { id: "b.test.js", type: "test", path: "b.test.js", change: "made" },
+      { id: "readme", type: "guide", path: "changed.md", change: "changed" },
     ]);
   });
 

@@ -183,7 +183,13 @@ test("prune removes a finished project beside a gateway that knows it, and gives
   w.write("work/p/result.txt", "the user's");
 
   const prune = (...flags) => w.muster("store", "prune", "--older-than", "0s", ...flags).exits(0);
-  expect(await prune("--dry-run", "--json")).toEqual({ dryRun: true, projects: ["p"], sessions: 0, transcripts: 0 });
+  expect(await prune("--dry-run", "--json")).toEqual({
+    dryRun: true,
+    projects: ["p"],
+    rounds: 0,
+    sessions: 0,
+    transcripts: 0,
+  });
   expect(await prune("--json")).toMatchObject({ projects: ["p"], notShrunk: "in-use" });
   expect((await running.request("GET", "/v1/projects/p")).status).toBe(404);
   expect(fs.readdirSync(w.at(".muster/agents/coder/sessions"))).toEqual([]);
@@ -317,6 +323,7 @@ test.for(["SQLite", "PostgreSQL"])(
     const found = await survey(store, before);
     expect({ ...found, projects: found.projects.sort() }).toEqual({
       projects: ["old cancelled", "old completed"],
+      rounds: 0,
       sessions: 5,
       transcripts: 1,
     });
@@ -337,6 +344,6 @@ test.for(["SQLite", "PostgreSQL"])(
     expect((await column("entries", "run_id")).length).toBe(earlier[5].filter(isKept).length);
     expect(await column("job_runs", "scope_id")).toEqual(["firing", null]);
     expect(await lastEventId(store.db)).toBeGreaterThan(lastId);
-    expect(await survey(store, before)).toEqual({ projects: [], sessions: 0, transcripts: 0 });
+    expect(await survey(store, before)).toEqual({ projects: [], rounds: 0, sessions: 0, transcripts: 0 });
   },
 );

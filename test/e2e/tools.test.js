@@ -45,12 +45,15 @@ describe("files", () => {
 
   test("Muster's own files stay closed when the directory holds them, or is a workspace", async () => {
     const steps = {
-      a: inTurn(read(".muster/muster.json"), write(".ssh/config"), write(".git/hooks/pre-commit")),
+      a: inTurn(read("home/muster.json"), write(".git/hooks/pre-commit")),
       b: inTurn(write("tasks/active/x.json"), write("AGENTS.md"), write("notes.md")),
     };
     const w = await world((request) => steps[request.task](request));
-    await w.run([task("a")], {}, "--dir", w.root).exits(0);
-    expect(w.results()).toEqual(matching(/closed to agents/, /closed to agents/, /protected/));
+    w.write("dir/home/muster.json", w.read(".muster/muster.json"));
+    w.env.MUSTER_HOME = w.at("dir/home");
+    await w.run([task("a")]).exits(0);
+    expect(w.results()).toEqual(matching(/closed to agents/, /protected/));
+    delete w.env.MUSTER_HOME;
     await w.run([task("b")], {}, "--dir", w.at(".muster/workspace")).exits(0);
     expect(w.results()).toEqual(matching(/protected/, /protected/, /Wrote/));
     expect((await w.run([task("a")], {}, "--dir", w.at(".muster")).exits(2)).stderr).toContain("Choose another --dir");

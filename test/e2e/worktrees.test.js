@@ -67,7 +67,7 @@ test("work lands on the project's branch, and the user's checkout, index, hooks 
   expect([view(), w.has("hooked")]).toEqual([before, false]);
   expect(w.results()[0]).toMatch(/one\nseen.txt\n目录.txt\n/);
   expect([w.subjects().sort(), w.git("rev-parse", "stray")]).toEqual([["a: do a", "b: do b"], before[2]]);
-  expect(project.deliverables.map(({ path }) => path)).toEqual(["seen.txt", "目录.txt"]);
+  expect(project.deliverables.map(({ path }) => path)).toEqual(["list.txt", "seen.txt", "目录.txt"]);
   expect(project.finalMessage).toContain("merge muster/p");
   w.expectTidy();
 });
