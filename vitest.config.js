@@ -18,7 +18,8 @@ const shared = {
 /** Vitest starts with the largest files. These are small and take long, so they would end up running alone. */
 class LongestFirst extends BaseSequencer {
   async sort(files) {
-    const isLong = ({ moduleId }) => /(sweep|chaos|cli|outages|upgrade)\.test/.test(moduleId);
+    const isLong = ({ moduleId }) =>
+      /(sweep|chaos|cli|outages|upgrade|outside-\w+|plan-limits|requests)\.test/.test(moduleId);
     return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
   }
 }

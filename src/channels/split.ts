@@ -4,12 +4,10 @@ const FENCE = /^ {0,3}(```[\w+-]{0,20})[ \t]*$/gm;
 const CLOSING = "\n```";
 const BREAKS = [/^[\s\S]*\n\n/, /^[\s\S]*\n/, /^[\s\S]*(?:[.!?] |[。！？；])/, /^[\s\S]* /];
 
-const graphemes = new Intl.Segmenter();
-
 function cutPoint(text: string, maxLength: number): number {
   const head = text.slice(0, maxLength);
   const natural = BREAKS.map((pattern) => pattern.exec(head)?.[0].length ?? 0).find((length) => length > maxLength / 2);
-  const whole = graphemes.segment(text.slice(0, maxLength + 2)).containing(maxLength)?.index ?? 0;
+  const whole = new Intl.Segmenter().segment(text.slice(0, maxLength + 2)).containing(maxLength)?.index ?? 0;
   return natural ?? (whole > maxLength / 2 ? whole : maxLength);
 }
 

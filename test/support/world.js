@@ -12,8 +12,8 @@ import { scriptedModel } from "./model.js";
 import { copyOf } from "./postgres.js";
 
 export const BIN = fileURLToPath(new URL("../../bin/muster.js", import.meta.url));
-/** Most of these processes live for a second, too short to gain from what V8 would do on other threads. */
-const SHORT_LIVED = ["--no-opt", "--single-threaded-gc", "--min-semi-space-size=16"];
+/** Most of these processes live for a second, too short to gain from V8's optimising compilers and other threads. */
+const SHORT_LIVED = ["--no-opt", "--liftoff-only", "--single-threaded-gc", "--min-semi-space-size=16"];
 export const KEY = "sk-the-test-key-0123456789";
 
 export const task = (id, dependsOn = [], more = {}) => ({
