@@ -47,6 +47,8 @@ export interface ChangedFile {
   /** With forward slashes. */
   path: string;
   change: "made" | "changed" | "deleted";
+  /** The history has no copy of what it was. */
+  isLost?: true | undefined;
 }
 
 export interface FileDiff extends ChangedFile {
@@ -64,6 +66,8 @@ export interface Reverted {
   clashes: string[];
   /** The history has no copy of them. */
   lost: string[];
+  /** The same call would take another round. */
+  hasMore: boolean;
 }
 
 /** A project that has come to rest. One that is `active` waits for a decision. */

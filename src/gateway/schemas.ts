@@ -89,7 +89,13 @@ const task = z.object({
 });
 
 const deliverable = z
-  .object({ id: z.string(), type: z.string(), path: z.string(), change: z.enum(["made", "changed", "deleted"]) })
+  .object({
+    id: z.string(),
+    type: z.string(),
+    path: z.string(),
+    change: z.enum(["made", "changed", "deleted"]),
+    isLost: z.literal(true).optional(),
+  })
   .partial()
   .describe("A file that the work has changed so far. Before any has, one that the plan expects");
 

@@ -20,6 +20,8 @@ export interface ChangedFile {
   /** With forward slashes. One that ends in a slash stands for all of a folder, such as `.git/`. */
   path: string;
   change: ChangeKind;
+  /** The history has no copy of what it was. */
+  isLost?: true | undefined;
 }
 
 export interface FileDiff extends ChangedFile {
@@ -54,7 +56,14 @@ function visible(changes: FileChange[]): { files: FileChange[]; folders: Changed
 
 export function changedFiles(changes: FileChange[]): ChangedFile[] {
   const { files, folders } = visible(changes);
-  return [...files.map((file) => ({ path: fromRaw(file.path), change: kindOf(file) })), ...folders];
+  // A file that was only moved still has its stamp.
+  const stamps = new Set(files.map(({ after }) => after?.stamp));
+  const isLost = ({ before }: FileChange) => before && !before.blob && !stamps.has(before.stamp);
+  const listed = (file: FileChange): ChangedFile => ({
+    ...{ path: fromRaw(file.path), change: kindOf(file) },
+    ...(isLost(file) && { isLost: true }),
+  });
+  return [...files.map(listed), ...folders];
 }
 
 /** As git quotes a name, so that none can pass for a line of the diff. */

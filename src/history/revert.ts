@@ -20,6 +20,8 @@ export interface Reverted {
   clashes: string[];
   /** The history has no copy of them. */
   lost: string[];
+  /** The same command would take another round. */
+  hasMore: boolean;
 }
 
 export interface RevertOptions {
@@ -60,9 +62,12 @@ export class Reverter {
     const { db } = this.deps.store;
     const cutOff = (await roundsOf(db, scopeId)).filter(isReverting);
     const files = await this.finish(cutOff);
-    if (cutOff.some(({ state }) => state === `${verb}ing`)) return { files, clashes: [], lost: [] };
-    for (const rows of candidatesFor(verb, await roundsOf(db, scopeId))) {
-      const reverted = await this.lockingAll(rows, () => this.revertRound(rows, verb, options));
+    const candidates = candidatesFor(verb, await roundsOf(db, scopeId));
+    if (cutOff.some(({ state }) => state === `${verb}ing`))
+      return { files, clashes: [], lost: [], hasMore: await this.hasMore(candidates) };
+    for (const [index, rows] of candidates.entries()) {
+      const hasMore = await this.hasMore(candidates.slice(index + 1));
+      const reverted = await this.lockingAll(rows, () => this.revertRound(rows, verb, { ...options, hasMore }));
       if (reverted) return reverted;
     }
     return undefined;
@@ -79,7 +84,19 @@ export class Reverter {
     return files.flat();
   }
 
-  private async revertRound(rows: Round[], verb: Verb, options: RevertOptions): Promise<Reverted | undefined> {
+  private async hasMore(candidates: Round[][]): Promise<boolean> {
+    for (const round of candidates.flat()) {
+      const target = this.targetOf(round);
+      if (round.revert || hasEffect(await target.locked(async () => compose(await target.stepsOf(round))))) return true;
+    }
+    return false;
+  }
+
+  private async revertRound(
+    rows: Round[],
+    verb: Verb,
+    options: RevertOptions & { hasMore: boolean },
+  ): Promise<Reverted | undefined> {
     const { store } = this.deps;
     const stored = await roundsOf(store.db, rows[0]?.scopeId ?? "");
     if (
@@ -109,7 +126,8 @@ export class Reverter {
     for (const { round, target, changes } of plans)
       pending.push({ ...round, state: `${verb}ing`, revert: await target.saveRevert(round, changes, verb) });
     const files = plans.flatMap(({ changes }) => changedFiles(changes));
-    const reverted = { files, clashes, lost: plans.flatMap(({ lost }) => lost.map(fromRaw)) };
+    const lost = plans.flatMap((plan) => plan.lost.map(fromRaw));
+    const reverted = { files, clashes, lost, hasMore: options.hasMore };
     const { commit = (change) => store.transact(change, { synced: true }) } = options;
     await commit(async (tx) => {
       for (const round of pending) await updateRound(tx, round, { state: round.state, revert: round.revert });

@@ -4,10 +4,14 @@ import type { Messages } from "../i18n/messages.ts";
 import type { ChangeKind, FileDiff } from "./patch.ts";
 import type { Reverted, Verb } from "./revert.ts";
 
+type Listed = { path: string; change?: ChangeKind | undefined; isLost?: true | undefined };
+
 /** Deletions first, and each kind cut short by itself, so that many new files cannot hide one that is gone. */
-export function fileLines(files: { path: string; change?: ChangeKind | undefined }[], t: Messages): string {
+export function fileLines(files: Listed[], t: Messages): string {
+  const lineOf = ({ path, change, isLost }: Listed) =>
+    `  ${path}${change ? t.history.kinds[change] : ""}${isLost ? t.history.cannotUndo : ""}`;
   const groups = (["deleted", "changed", "made", undefined] as const).map((kind) =>
-    files.flatMap(({ path, change }) => (change === kind ? `  ${path}${kind ? t.history.kinds[kind] : ""}` : [])),
+    files.filter(({ change }) => change === kind).map(lineOf),
   );
   return groups.flatMap((lines) => some(lines, t) || []).join("\n");
 }
@@ -21,13 +25,19 @@ export function statText(diffs: FileDiff[], t: Messages): string {
   return [...lines, t.history.total(diffs.length, total("added"), total("removed"))].join("\n");
 }
 
-export function revertedText({ files, clashes, lost }: Reverted, verb: Verb, reverse: string, t: Messages): string {
+export function revertedText(
+  { files, clashes, lost, hasMore }: Reverted,
+  verb: Verb,
+  reverse: string,
+  t: Messages,
+): string {
   const listed = (names: string[]) => some(names, t, ", ");
   const lines = [
     t.history.reverted[verb],
     fileLines(files, t),
     clashes.length > 0 && t.history.keptBoth(listed(clashes)),
     lost.length > 0 && t.history.lost(listed(lost)),
+    hasMore && t.history.hasMore[verb],
     t.history.toReverse(reverse),
   ];
   return lines.filter(Boolean).join("\n");

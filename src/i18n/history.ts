@@ -10,11 +10,17 @@ export const historyEn = {
   noChanges: "No file has been changed.",
   tooLong: "The diff is too long to show here.",
   seeAndUndo: (diff: string, undo: string) => `To see the changes: ${diff}\nTo take them back: ${undo}`,
-  reverted: { undo: "The last round of work is undone.", redo: "The work is back." },
+  reverted: { undo: "The last round of work is undone.", redo: "A round of work is back." },
+  hasMore: {
+    undo: "There is an earlier round. To take that back too, run the same command again.",
+    redo: "Another round is still undone. To bring that back too, run the same command again.",
+  },
+  cannotUndo: " - no copy, cannot be undone",
   toReverse: (command: string) => `To reverse this: ${command}`,
-  wasUndone: (redo: string) => `A round of this work has been undone. To bring it back: ${redo}`,
+  wasUndone: (redo: string) => `Some or all of this work has been undone. To bring a round back: ${redo}`,
   cutOff: (undo: string) => `An undo was cut off. To finish it: ${undo}`,
-  keptBoth: (files: string) => `Your changes stay in these, and any other version is a new file above: ${files}`,
+  keptBoth: (files: string) =>
+    `Your changes stay in: ${files}. What could not be put back there is in a new file beside it.`,
   lost: (files: string) =>
     `These cannot be brought back, since they were too large to copy, unreadable, or taken for a cache: ${files}`,
   clash: {
@@ -61,11 +67,16 @@ export const historyZh: typeof historyEn = {
   noChanges: "没有文件被修改。",
   tooLong: "差异太长，无法在这里显示。",
   seeAndUndo: (diff, undo) => `查看改动：${diff}\n撤销改动：${undo}`,
-  reverted: { undo: "已撤销上一轮工作。", redo: "已恢复被撤销的工作。" },
+  reverted: { undo: "已撤销上一轮工作。", redo: "已恢复一轮工作。" },
+  hasMore: {
+    undo: "还有更早的一轮工作。再次运行同一命令可继续撤销。",
+    redo: "还有一轮工作处于撤销状态。再次运行同一命令可继续恢复。",
+  },
+  cannotUndo: "：没有副本，无法撤销",
   toReverse: (command) => `如需反悔：${command}`,
-  wasUndone: (redo) => `有一轮工作已被撤销。要恢复：${redo}`,
+  wasUndone: (redo) => `部分或全部工作已被撤销。要恢复一轮：${redo}`,
   cutOff: (undo) => `撤销被中断。要完成它：${undo}`,
-  keptBoth: (files) => `以下文件保留了你的修改，另一版本（如有）已另存为上面的新文件：${files}`,
+  keptBoth: (files) => `以下文件保留了你的修改：${files}。未能还原的版本已另存在旁边的新文件中。`,
   lost: (files) => `以下文件因太大、无法读取或被视为缓存而没有副本，无法恢复：${files}`,
   clash: {
     undo: (files) => `没有撤销任何内容，因为以下文件后来的修改与这轮工作冲突：\n${files}\n${KEEP_BOTH_ZH}`,

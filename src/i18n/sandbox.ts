@@ -22,6 +22,8 @@ export const sandboxEn = {
   scripted: (cause: string) =>
     `No sandbox works here (${cause}). The demo's commands come from its script, so they run without one. A model's would not.${FIX_EN}`,
   couldNotRun: "The team could not run commands, since no sandbox works here. muster doctor says what to install.",
+  wereRefused: (flags: string) => `Agents were refused something that needs your permission: ${flags}`,
+  allowAndRetry: (command: string) => `To give it and try again: ${command}`,
   askHost: (host: string) => `A command wants to reach ${host}. Allow it?`,
   refused: {
     network: (hosts: string[]) =>
@@ -53,6 +55,8 @@ export const sandboxZh: typeof sandboxEn = {
   scripted: (cause) =>
     `沙箱在本机不可用（${cause}）。演示的命令来自固定脚本，因此直接运行；模型给出的命令则不会。${FIX_ZH}`,
   couldNotRun: "沙箱在本机不可用，团队无法运行命令。muster doctor 会说明需要安装什么。",
+  wereRefused: (flags) => `智能体的一些操作需要你的许可，因此被拒绝：${flags}`,
+  allowAndRetry: (command) => `如需许可并重试：${command}`,
   askHost: (host) => `有命令要访问 ${host}，是否允许？`,
   refused: {
     network: (hosts) => `沙箱阻止了命令访问 ${hosts.join("、")}。如需允许，请加上 --allow-net ${hosts.join(" ")}`,

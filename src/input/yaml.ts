@@ -81,7 +81,9 @@ function normalize(root: unknown, fail: Fail): void {
   bytesOf(root);
 }
 
-export function parseYaml(text: string): unknown {
+export function parseYaml(source: string): unknown {
+  // YAML takes a lone carriage return for a line break, and the package does not.
+  const text = source.replace(/\r(?!\n)/g, "\n");
   checkParseCost(text);
   const lines = new LineCounter();
   let firstError: Error | undefined;

@@ -9,6 +9,7 @@ export interface Deliverable {
   path: string;
   /** Unknown for work that was done before there was a history. */
   change?: ChangeKind | undefined;
+  isLost?: true | undefined;
 }
 
 const TYPES: [string, RegExp][] = [
@@ -29,11 +30,12 @@ export function deliverablesOf(
 ): Deliverable[] {
   const expected = new Map(declared.map((item) => [item.path?.replace(/^(<repo>|\.)\//, ""), item]));
   const unrecorded = earlier.filter(({ change }) => !change);
-  const latest = new Map([...unrecorded, ...files].map(({ path, change }) => [path, change]));
+  const latest = new Map([...unrecorded, ...files].map((file) => [file.path, file]));
   return [...latest.keys()].sort().map((path) => ({
     id: expected.get(path)?.id ?? path,
     type: expected.get(path)?.type ?? TYPES.find(([, pattern]) => pattern.test(path))?.[0] ?? "file",
     path,
-    change: latest.get(path),
+    change: latest.get(path)?.change,
+    isLost: latest.get(path)?.isLost,
   }));
 }

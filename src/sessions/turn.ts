@@ -18,6 +18,7 @@ import { FallbackChain, ModelsUnavailable } from "../models/chain.ts";
 import { outsideModelName } from "../models/choice.ts";
 import type { Model } from "../models/model.ts";
 import type { Deadline } from "../runtime/deadline.ts";
+import type { Tx } from "../store/store.ts";
 import type { Access } from "../tools/access.ts";
 import { accessFor, guardedPaths } from "../tools/access.ts";
 import type { ChangeGuard } from "../tools/change-guard.ts";
@@ -25,7 +26,7 @@ import type { Actor } from "../tools/confinement.ts";
 import { runsCommands } from "../tools/exec.ts";
 import { withHistory } from "../tools/foreign-tools.ts";
 import type { Offer } from "../tools/mcp/servers.ts";
-import { withRefusalNotices } from "../tools/refusal.ts";
+import { grantFor, withRefusalNotices } from "../tools/refusal.ts";
 import type { Shell } from "../tools/shell.ts";
 import type { Tool } from "../tools/tool.ts";
 import { unlessAborted } from "../tools/unless-aborted.ts";
@@ -34,6 +35,7 @@ import { MissingSandbox } from "./missing-sandbox.ts";
 import type { ClaimedRun } from "./run-kind.ts";
 import { handlerOf } from "./run-kind.ts";
 import { awaitedRuns } from "./store/runs.ts";
+import { addRefused } from "./store/scopes.ts";
 import { readSession } from "./store/sessions.ts";
 import type { ObserveTurn, TurnObserver } from "./turn-observer.ts";
 import { UNOBSERVED } from "./turn-observer.ts";
@@ -124,6 +126,11 @@ export class TurnRunner {
         access,
         guard,
         notice: (text) => notice(secrets.recent().mask(text(t))),
+        onRefusal: (refusal) => {
+          const names = refusal.names.filter((name) => !secrets.recent().areIn(name));
+          const remember = (tx: Tx) => addRefused(tx, run.scopeId, grantFor({ ...refusal, names }));
+          return this.deps.store.transact(remember, { lock: run.scopeId });
+        },
         // A command may print an env file and then move it.
         beforeCommand: () => secrets.current(),
       });

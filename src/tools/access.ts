@@ -132,6 +132,13 @@ export function accessFor(guarded: GuardedPaths, run: RunPaths): Access {
   };
 }
 
+/** As in a shell, `~/` is the user's home. */
+const resolveGiven = ({ dir, userHome }: Access, given: string) =>
+  path.resolve(
+    dir,
+    given.replace(/^~(?=\/)/, () => userHome),
+  );
+
 function outsideError(access: Access, given: string, file: string, use: "read" | "write"): Error {
   const message = `${given} is outside your working directory. Use a path inside it. To see what is there, read ".".`;
   const isClosed = access.neverReadable.some((root) => isWithin(root, file));
@@ -147,7 +154,7 @@ function requireWritable(access: Access, given: string, file: string): void {
   const covers = (root: string) => isWithin(root.toLowerCase(), file.toLowerCase());
   if (access.readOnly.some(covers)) throw new Error(`${given} is protected, and agents cannot change it.`);
   // As typed too, since `.git` may be a link.
-  const names = [file, path.resolve(access.dir, given), ...asInDotGit(access.dir, file)].map((one) =>
+  const names = [file, resolveGiven(access, given), ...asInDotGit(access.dir, file)].map((one) =>
     path.relative(access.dir, one).replaceAll(path.sep, "/"),
   );
   if (names.some((name) => GIT_CONTROL.test(name)))
@@ -161,7 +168,7 @@ function requireWritable(access: Access, given: string, file: string): void {
 
 /** Returns the real path of a file that the run may use. Otherwise throws, with a message for the model. */
 export function permitted(access: Access, given: string, use: "read" | "write"): string {
-  const file = realPath(path.resolve(access.dir, given));
+  const file = realPath(resolveGiven(access, given));
   const roots = use === "read" ? [access.dir, ...access.alsoReadable] : [access.dir];
   const granted = roots.filter((root) => isWithin(root, file));
   if (granted.length === 0) throw outsideError(access, given, file, use);

@@ -1,6 +1,7 @@
 // What a run was kept from. The model and the user are both told, with the flag that would allow it.
 import { prompt } from "../assets.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
+import type { Grants } from "../sessions/grants.ts";
 import type { Tool } from "./tool.ts";
 
 export interface Refusal {
@@ -21,6 +22,16 @@ export const noteOn = ({ kind, names }: Refusal): string =>
 export function noticeOn({ kind, names }: Refusal): LocalizedText | undefined {
   if (kind === "worktree") return undefined;
   return (t) => (kind === "read" ? t.sandbox.refused.read(names, readFlags(names)) : t.sandbox.refused[kind](names));
+}
+
+export function grantFor({ kind, names }: Refusal): Grants {
+  const grants = {
+    network: { allowNet: names },
+    read: { allowRead: names },
+    git: { allowGit: true },
+    large: { allowLarge: true },
+  };
+  return kind === "worktree" ? {} : grants[kind];
 }
 
 /** Thrown by a file tool. The message is for the model. */

@@ -48,6 +48,7 @@ export interface ShellOwner {
   guard: ChangeGuard;
   notice(text: LocalizedText): Promise<void>;
   beforeCommand(): void;
+  onRefusal(refusal: Refusal): Promise<void>;
 }
 
 export interface Job extends Command {
@@ -110,7 +111,7 @@ export class Shells {
     throw new UserError((t) => t.sandbox.withheld(sandbox.cause));
   }
 
-  open(user: ShellUser, { access, guard, notice, beforeCommand }: ShellOwner): Shell {
+  open(user: ShellUser, { access, guard, notice, onRefusal, beforeCommand }: ShellOwner): Shell {
     const running = new Set<Job>();
     const start = async (command: string): Promise<Job> => {
       const sandbox = await this.sandboxFor(user);
@@ -149,8 +150,10 @@ export class Shells {
     const report = async (refusals: Refusal[]) => {
       for (const refusal of refusals) {
         const [key, text] = [JSON.stringify(refusal), noticeOn(refusal)];
-        if (text && !reported.has(key)) await notice(text);
+        if (!text || reported.has(key)) continue;
         reported.add(key);
+        await notice(text);
+        await onRefusal(refusal);
       }
     };
     return { warmUp, start, background: [], report, close };

@@ -91,7 +91,8 @@ test("in the sandbox, the user's repositories and large files are read-only, and
   expect([fs.statSync(w.at("dir/big.bin")).size, w.has("dir/vendor/lib/.git/HEAD")]).toEqual([100_000_001, true]);
 
   const { home, run } = await libraryIn(w);
-  await run("q", "b", { allowGit: true, allowLarge: true });
+  const { finalMessage } = await run("q", "b", { allowGit: true, allowLarge: true });
+  expect(finalMessage).toContain("big.bin (changed) - no copy");
   expect(git("log", "--format=%s")).toBe("theirs\nstart");
   expect((await home.undo("q")).lost).toEqual(["big.bin"]);
   expect(git("log", "--format=%s")).toBe("start");

@@ -163,3 +163,15 @@ test("kill -9 leaves nothing of the sandbox behind", async (context) => {
   await expect.poll(() => spawnSync("ps", ["-Awwo", "args"], { encoding: "utf8" }).stdout).not.toContain(w.root);
   await expect.poll(() => fs.readdirSync(w.env.TMPDIR).filter((name) => name !== "node-compile-cache")).toEqual([]);
 });
+
+test("a blocked project's report has the command that allows what was refused, and the next attempt is told", async (context) => {
+  needsSandbox(context);
+  const decide = ({ results }) => (results[0] === "1,2" ? "done" : call("task_fail", { reason: "no prices" }));
+  const w = await world(inTurn(call("read", { path: "~/prices.csv" }), decide), withMode("all"));
+  const flag = `--allow-read=${w.write("prices.csv", "1,2")}`;
+  const { finalMessage } = await w.run([task("a")], { retryLimit: 0 }, "--allow-net", "a.test").exits(1);
+  expect(finalMessage).toContain(`permission: ${flag}\n`);
+  const retried = await w.muster(.../muster (rerun .*)/.exec(finalMessage)[1].split(" "), "--json").exits(0);
+  expect(w.model.requests.at(-1).user).toContain(`before: --allow-net=a.test ${flag}`);
+  expect(retried.finalMessage).not.toContain("permission");
+});

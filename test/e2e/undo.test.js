@@ -45,7 +45,8 @@ test("each round is listed, shown, taken back and brought back, around the user'
 
   w.write("dir/草稿.md", "one\r\nTWO\r\nthree, mine\r\n");
   w.write("dir/notes.txt", "other notes\n");
-  expect(changesOf(await w.muster("undo", "p", "--json").exits(0))).toEqual(["deleted new/made.txt"]);
+  const lastRound = await w.muster("undo", "p", "--json").exits(0);
+  expect([changesOf(lastRound), lastRound.hasMore]).toEqual([["deleted new/made.txt"], true]);
   const before = treeOf(w.at("dir"));
   expect((await w.muster("undo", "p").exits(2)).stderr).toMatch(/clash.*\n {2}notes.txt\n/);
   expect(treeOf(w.at("dir"))).toEqual(before);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { stringify } from "yaml";
 import { loadConfig } from "../../src/config/config.ts";
 import { messagesIn } from "../../src/i18n/messages.ts";
 import { fileNameOf, nameFrom } from "../../src/projects/names.ts";
@@ -28,6 +29,7 @@ const CLEAN = {
 
 test.each([
   ["a byte-order mark and CRLF", "p.JSON", `\ufeff${JSON.stringify(CLEAN, null, 2).replaceAll("\n", "\r\n")}`],
+  ["YAML with lone carriage returns", "p.yaml", stringify(CLEAN).replaceAll("\n", "\r")],
   [
     "JSON5",
     "p.json5",

@@ -90,6 +90,7 @@ export async function startAttempt(deps: StartDeps, tx: Tx, project: Project, no
     commandOf(node) ??
     taskPrompt(node, {
       isIsolated: project.settings.isolation !== undefined,
+      grants: project.settings,
       goal: project.fields.goal,
       language: project.fields.language ?? config.language,
       contextWindow: hasInputs ? await deps.agents.contextWindowOf(setup) : undefined,

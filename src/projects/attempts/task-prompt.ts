@@ -7,6 +7,7 @@ import { asData, asNote, escapeTags } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import { dateText } from "../../i18n/figures.ts";
 import type { Language } from "../../i18n/messages.ts";
+import { type Grants, grantArguments } from "../../sessions/grants.ts";
 import { charsIn, cutWithPointer, saveFullText } from "../../tools/long-text.ts";
 import { itemText, sourceFor } from "../scheduler/for-each.ts";
 import { type Node, type Note, throughCheckpoints } from "../scheduler/graph.ts";
@@ -19,6 +20,7 @@ const TAG_BYTES = 100;
 export interface PromptContext {
   goal: string | undefined;
   isIsolated: boolean;
+  grants: Grants;
   language: Language | undefined;
   contextWindow: number | undefined;
   /** The folder for texts that are too long to send. */
@@ -80,10 +82,12 @@ function inputsOf({ task, parent, dependencies }: Node): Input[] {
 }
 
 /** An agent that knows how it will be checked seldom has to be sent back. */
-function termsOf(node: Node, isIsolated: boolean): string[] {
+function termsOf(node: Node, { isIsolated, grants }: PromptContext): string[] {
+  const flags = grantArguments(grants).join(" ");
   const { outputs = [], verify = [], outputSchema, reviews = [] } = node.task;
   const terms = [
     isIsolated && prompt("term/worktree"),
+    flags !== "" && prompt("term/granted", { flags: escapeTags(flags) }),
     outputs.length > 0 && prompt("term/outputs", { files: outputs.join(", ") }),
     verify.length > 0 && prompt("term/verify", { commands: verify.join("\n") }),
     outputSchema !== undefined && prompt("term/schema", { schema: JSON.stringify(outputSchema) }),
@@ -112,12 +116,12 @@ function reopening({ task: { reviews = [] } }: Node, notes: readonly Note[]): st
 }
 
 export function taskPrompt(node: Node, promptContext: PromptContext): string {
-  const { goal, language, contextWindow, fullTexts, now, isIsolated } = promptContext;
+  const { goal, language, contextWindow, fullTexts, now } = promptContext;
   const { description, run } = node.task;
   const { error, reopened } = node.state;
   const totalBytes = contextBudgetBytes(contextWindow);
   const inputs = inputsOf(node);
-  const terms = termsOf(node, isIsolated);
+  const terms = termsOf(node, promptContext);
   const aside = (text: string) => fitted([{ text, attributes: {} }], totalBytes / 4, fullTexts);
   const sections = [
     escapeTags(description),

@@ -222,6 +222,8 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
       elapsedMs: Math.max(progress.updatedAt, ...open.map(({ touchedAt }) => touchedAt)) - progress.createdAt,
       couldSearch: teamMaySearch(config),
       lackedSandbox: scope.settings.lackedSandbox ?? false,
+      grants: scope.settings,
+      refused: scope.settings.refused ?? {},
       wasScripted: tasks.some(({ model }) => model === SCRIPTED_MODEL),
     };
     Object.assign(file, reportOf(file, facts, t));

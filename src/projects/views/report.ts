@@ -4,6 +4,7 @@ import { fileLines } from "../../history/texts.ts";
 import { durationText, some, usageText } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
 import { type Blockage, withRemedy } from "../../runtime/blocking.ts";
+import { type Grants, grantArguments, mergeGrants } from "../../sessions/grants.ts";
 import type { Deliverable } from "../deliverables.ts";
 import { sourceFor } from "../scheduler/for-each.ts";
 import { evidenceOf } from "./evidence.ts";
@@ -22,6 +23,8 @@ interface Facts {
   elapsedMs: number;
   couldSearch: boolean;
   lackedSandbox: boolean;
+  grants: Grants;
+  refused: Grants;
   wasScripted: boolean;
 }
 
@@ -76,6 +79,20 @@ function filesText({ project, dir, branch }: Reported, { files, lastRound }: Fac
   return [heading, fileLines(files, t), nextStep, undone || canUndo].filter(Boolean).join("\n");
 }
 
+/** Flags replace what a project remembers, so the command repeats those that it has. */
+function refusalsText({ project, tasks }: Reported, { grants, refused }: Facts, t: Messages): string | false {
+  const given = grantArguments(grants);
+  const all = grantArguments(mergeGrants(grants, refused));
+  const lacking = all.filter((flag) => !given.includes(flag));
+  if (lacking.length === 0) return false;
+  const text = t.sandbox.wereRefused(commandLine(...lacking));
+  const failed = tasks.find(({ status }) => status === "failed");
+  if (!failed) return text;
+  const names = [project, failed.id];
+  const words = names.some((name) => name.startsWith("-")) ? [...all, "--", ...names] : [...names, ...all];
+  return `${text}\n${t.sandbox.allowAndRetry(commandLine("muster", "rerun", ...words))}`;
+}
+
 export function reportOf(file: Reported, facts: Facts, t: Messages) {
   const { project, status, tasks } = file;
   const done = tasks.filter((task) => task.status === "done").length;
@@ -94,6 +111,7 @@ export function reportOf(file: Reported, facts: Facts, t: Messages) {
     filesText(file, facts, t),
     [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...caveats].join("\n"),
     some(requestsOf(file, t), t, "\n\n"),
+    refusalsText(file, facts, t),
     facts.blockage && withRemedy(facts.blockage, commandLine("muster", "resume", project), t),
   ];
   return { summary, finalMessage: sections.filter(Boolean).join("\n\n") };

@@ -8,7 +8,7 @@ import { decode, encode } from "../../store/json.ts";
 import { only, prepared } from "../../store/prepared.ts";
 import type { Db, Tx } from "../../store/store.ts";
 import type { Caps } from "../caps.ts";
-import type { Grants } from "../grants.ts";
+import { type Grants, mergeGrants } from "../grants.ts";
 
 export interface ScopeSettings extends Caps, Grants {
   /** Without it, each agent works in its own workspace. */
@@ -26,6 +26,8 @@ export interface ScopeSettings extends Caps, Grants {
   isScriptedDemo?: boolean | undefined;
   /** An agent had to work without `exec`, since no sandbox worked. */
   lackedSandbox?: boolean | undefined;
+  /** What would have allowed all that the agents were refused. */
+  refused?: Grants | undefined;
   /** The agents that wrote a project's plan. Its commands may do no more than each of these may. */
   submitterIds?: string[] | undefined;
   language?: Language | undefined;
@@ -55,6 +57,13 @@ export async function saveScope(tx: Tx, id: string, settings: ScopeSettings): Pr
 
 export async function amendScope(tx: Tx, id: string, change: ScopeSettings): Promise<void> {
   await saveScope(tx, id, { ...(await readScope(tx.db, id)).settings, ...change });
+}
+
+const MAX_REFUSED = 10;
+
+export async function addRefused(tx: Tx, id: string, refused: Grants): Promise<void> {
+  const { settings } = await readScope(tx.db, id);
+  await saveScope(tx, id, { ...settings, refused: mergeGrants(settings.refused ?? {}, refused, MAX_REFUSED) });
 }
 
 const selectScope = prepared((db, { id }: { id: string }) => db.selectFrom("scopes").selectAll().where("id", "=", id));
