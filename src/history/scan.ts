@@ -118,7 +118,11 @@ export class Scan {
   }
 
   private isLinkAt(file: RawPath): boolean {
-    return isLink(fs.lstatSync(this.resolve(file), { throwIfNoEntry: false }));
+    try {
+      return fs.lstatSync(this.resolve(file)).isSymbolicLink();
+    } catch {
+      return false;
+    }
   }
 
   private namesIn(folder: RawPath): string[] {

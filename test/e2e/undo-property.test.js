@@ -146,10 +146,13 @@ test.for(SEEDS)("undo and redo are exact, and lose nothing of the user's: seed %
   const undone = now();
   expect(isClean || userEdits).toBe(true);
   // What the user typed is there, even where an agent had destroyed it.
-  expect([...typed, ...(isClean ? typedDuringWork : [])].filter((line) => !isThere(line, undone))).toEqual([]);
+  expect([...typed, ...typedDuringWork].filter((line) => !isThere(line, undone))).toEqual([]);
   const isUsers = (path) =>
     [...ofUser].some((other) => `${other}/`.startsWith(`${path}/`) || path.startsWith(`${other}/`));
   const untouched = (tree) => Object.fromEntries(Object.entries(tree).filter(([path]) => !isUsers(path)));
+  // After a clash, what was there at first may be in a copy.
+  const firstFiles = Object.entries(original).filter(([path, entry]) => entry.startsWith("100") && !ofUser.has(path));
+  expect(firstFiles.filter(([, entry]) => !isThere(entry.slice(entry.indexOf(" ") + 1), undone))).toEqual([]);
   if (isClean) expect(untouched(undone)).toEqual(untouched(original));
 
   expect([await revert("redo"), await revert("redo")]).toEqual([true, true]);
