@@ -29,7 +29,8 @@ export default defineConfig(({ mode }) => ({
   test: {
     globalSetup: "test/support/shared-postgres.js",
     sequence: { sequencer: LongestFirst },
-    maxWorkers: os.availableParallelism() + 1,
+    // A test often waits for a timer, and another can use its core meanwhile.
+    maxWorkers: os.availableParallelism() + 2,
     projects: [
       {
         test: {

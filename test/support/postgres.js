@@ -43,7 +43,7 @@ async function freePort() {
 }
 
 /** `settings` are the server's. Its database `url` is empty. */
-export async function startPostgres(settings = { fsync: "off" }) {
+export async function startPostgres(settings = { fsync: "off", full_page_writes: "off", autovacuum: "off" }) {
   const root = fs.mkdtempSync(path.join(os.tmpdir(), "muster-postgres-"));
   // It refuses to run as root.
   const id = (flag) => Number(execFileSync("id", [flag, "nobody"]));
