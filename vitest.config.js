@@ -29,8 +29,7 @@ export default defineConfig(({ mode }) => ({
   test: {
     globalSetup: "test/support/shared-postgres.js",
     sequence: { sequencer: LongestFirst },
-    // A test often waits for a timer, and another can use its core meanwhile.
-    maxWorkers: os.availableParallelism() + 2,
+    maxWorkers: os.availableParallelism() + 1,
     projects: [
       {
         test: {

@@ -4,7 +4,7 @@ import { type LocalizedText, type Log, localizeAll, type Messages, UserError } f
 import type { ProjectFile, Snapshot } from "../projects/views/project-file.ts";
 import type { RequestView } from "../projects/views/request.ts";
 import type { Progress } from "./progress.ts";
-import { type Cell, table } from "./table.ts";
+import type { Cell } from "./table.ts";
 import type { Terminal } from "./terminal.ts";
 
 export const EXIT = { done: 0, failed: 1, refused: 2, needsPerson: 3, interrupted: 130 } as const;
@@ -55,9 +55,15 @@ export function output({ terminal, json }: Front, value: unknown, text: string):
 }
 
 /** Like `output`, for a list that is shown as a table. */
-export function outputTable({ terminal, json }: Front, value: unknown, rows: Cell[][], ifEmpty = ""): void {
-  if (json) terminal.printJson(value);
-  else terminal.printStyled(table(rows, process.stdout).join("\n") || ifEmpty);
+export async function outputTable(
+  { terminal, json }: Front,
+  value: unknown,
+  rows: Cell[][],
+  ifEmpty = "",
+): Promise<void> {
+  if (json) return terminal.printJson(value);
+  const { table } = await import("./table.ts");
+  terminal.printStyled(table(rows, process.stdout).join("\n") || ifEmpty);
 }
 
 export function exitCodeOf({ status }: ProjectFile): ExitCode {

@@ -6,6 +6,7 @@ import { activityText, costText, durationText, usageText } from "../i18n/figures
 import type { Messages } from "../i18n/messages.ts";
 import type { DisplayStatus } from "../projects/plan/schema.ts";
 import type { FileTask, Snapshot } from "../projects/views/project-file.ts";
+import { agentText } from "./plan-view.ts";
 import { type Cell, fitLine, table } from "./table.ts";
 import { oneLine, paint, type Style } from "./terminal.ts";
 
@@ -20,12 +21,6 @@ const STATUS_STYLES: Record<DisplayStatus, { mark: string; style: Style; rank: n
   skipped: { mark: "-", style: "yellow", rank: 4 },
   cancelled: { mark: "-", style: "dim", rank: 4 },
 };
-
-export function agentText({ members }: Config, agentId: string | null | undefined, t: Messages): string {
-  if (agentId === null) return t.view.person;
-  const agent = members.get(agentId ?? "main");
-  return agent ? `${agent.emoji} ${agent.name}${agent.name === agent.id ? "" : ` (${agent.id})`}` : (agentId ?? "");
-}
 
 function detailOf(task: FileTask, { activities }: Snapshot, t: Messages): string {
   const activity = activities.get(task.id);

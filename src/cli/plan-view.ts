@@ -1,7 +1,6 @@
 import type { Config } from "../config/config.ts";
 import type { Messages } from "../i18n/messages.ts";
 import type { Plan } from "../projects/plan/schema.ts";
-import { agentText } from "./graph-view.ts";
 import { oneLine } from "./terminal.ts";
 
 /** Descriptions and commands are shown in full, since the user approves them. */
@@ -42,4 +41,10 @@ export function mermaidOf({ tasks }: Plan): string {
     dependsOn.map((other) => `${nodes.get(other)} --> ${nodes.get(id)}`),
   );
   return ["flowchart LR", ...[...shapes, ...edges].map((line) => `  ${line}`)].join("\n");
+}
+
+export function agentText({ members }: Config, agentId: string | null | undefined, t: Messages): string {
+  if (agentId === null) return t.view.person;
+  const agent = members.get(agentId ?? "main");
+  return agent ? `${agent.emoji} ${agent.name}${agent.name === agent.id ? "" : ` (${agent.id})`}` : (agentId ?? "");
 }

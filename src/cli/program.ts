@@ -4,7 +4,6 @@ import { type Command, Option } from "commander";
 import type { Messages } from "../i18n/messages.ts";
 import { type CommandRunner, type Commands, commandsIn } from "./command-builder.ts";
 import { agent, agents, sessions } from "./commands/agent.ts";
-import { chat } from "./commands/chat.ts";
 import { addJob, listRuns, runJob, showJobs, switchJob } from "./commands/cron.ts";
 import { cancel, decide, provide, rerun } from "./commands/decide.ts";
 import { demo } from "./commands/demo.ts";
@@ -72,7 +71,9 @@ function addAgents({ command, flags, withWorkFlags, withGrantFlags }: Commands, 
     .option("--reply-channel <channel>", flags.channel)
     .option("--reply-to <id>", flags.to)
     .action(inHome(agent));
-  talking(command("chat")).action(inHome(chat));
+  talking(command("chat")).action(
+    inHome(async (context, given) => (await import("./commands/chat.ts")).chat(context, given)),
+  );
   command("sessions").action(inHome(sessions));
   command("agents").action(inHome(agents));
 }

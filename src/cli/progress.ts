@@ -8,7 +8,6 @@ import type { RequestView } from "../projects/views/request.ts";
 import { EventTail, type LoggedEvent } from "../store/event-log.ts";
 import type { Event } from "../store/events.ts";
 import type { Context } from "./context.ts";
-import { graphView } from "./graph-view.ts";
 import { oneLine } from "./terminal.ts";
 
 export type Reply = Extract<LoggedEvent, { type: "reply" }>;
@@ -44,6 +43,7 @@ export class Progress {
     const poll = async () => {
       for (const { id, name } of projects) await this.showEvents(id, `[${name}] `);
       if (!terminal.live) return;
+      const { graphView } = await import("./graph-view.ts");
       const maxRows = Math.max(1, Math.floor(((process.stderr.rows || 24) - 2) / projects.length) - 2);
       const snapshots = await Promise.all(projects.map(({ id }) => engine.projectViews.snapshot(id)));
       const graphs = snapshots.map((snapshot) => graphView(snapshot, engine.config, t, process.stderr, maxRows));

@@ -1,3 +1,4 @@
+// Imported lazily: string-width takes a twentieth of a command's start to load.
 import truncate from "cli-truncate";
 import stringWidth from "string-width";
 import { oneLine, paint, type Style } from "./terminal.ts";

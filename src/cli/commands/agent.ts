@@ -14,7 +14,6 @@ import { isSlashCommand } from "../../sessions/commands/slash.ts";
 import type { SessionRef } from "../../sessions/keys.ts";
 import type { ScopeSettings, Session } from "../../sessions/service.ts";
 import { type Context, EXIT, type ExitCode, output, outputTable, warn } from "../context.ts";
-import { table } from "../table.ts";
 import { oneLine } from "../terminal.ts";
 
 export interface TalkFlags extends SessionRef, RunFlags {
@@ -126,6 +125,7 @@ export async function sessions({ engine, terminal, json, t }: Context): Promise<
   const rows = summaries.map((one) => [one.label, t.standing[one.state], timeText(Date.parse(one.updatedAt))]);
   // A key is there to be copied, so it is never cut to fit.
   const keys = summaries.map(({ sessionKey }) => oneLine(sessionKey));
+  const { table } = await import("../table.ts");
   const lines = table(rows, process.stdout).map((line, index) => `${line}  ${keys[index]}`);
   terminal.printStyled(lines.join("\n") || t.cli.noSessions);
 }
@@ -133,5 +133,5 @@ export async function sessions({ engine, terminal, json, t }: Context): Promise<
 export async function agents(context: Context): Promise<void> {
   const team = teamSummary(context.engine.config);
   const rows = team.map((one) => [one.id, `${one.emoji} ${one.name}`, one.model ?? "-", one.profile, one.theme]);
-  outputTable(context, team, rows);
+  await outputTable(context, team, rows);
 }

@@ -76,7 +76,7 @@ export async function showJobs(context: Context): Promise<void> {
     const last = shown[index]?.lastRun;
     return [job.name, nextText(job, t), last ? t.cron.outcome[last.status] : "", scheduleText(job.schedule, t)];
   });
-  outputTable(context, shown, rows, t.cron.noJobs);
+  await outputTable(context, shown, rows, t.cron.noJobs);
   await mentionNoGateway(context, jobs);
 }
 
@@ -86,7 +86,7 @@ export async function listRuns(context: Context, name: string): Promise<void> {
   const runs = (await jobRunsOf(engine.store.db, job.id)).map(jobRunView);
   const rows = runs.map((run) => [timeText(Date.parse(run.startedAt)), t.cron.outcome[run.status], run.text]);
   if (runs.length === 0 && !json) terminal.print(t.cron.noRuns(job.name));
-  else outputTable(context, runs, rows);
+  else await outputTable(context, runs, rows);
 }
 
 export async function runJob(context: Context, name: string): Promise<ExitCode> {

@@ -4,7 +4,6 @@ import { summaryOf } from "../../projects/views/project-file.ts";
 import { commandLine, requestsOf } from "../../projects/views/report.ts";
 import { requestSummaryOf } from "../../projects/views/request.ts";
 import { type Context, output, outputTable } from "../context.ts";
-import { graphView } from "../graph-view.ts";
 import type { Cell } from "../table.ts";
 
 async function showAll(context: Context): Promise<void> {
@@ -29,7 +28,7 @@ async function showAll(context: Context): Promise<void> {
     const detail: Cell = error ? [error, "yellow"] : [request.text, "dim"];
     rows.push([name, t.projectStatus[status], "-", costText(usage, t), timeText(updatedAt), detail]);
   }
-  outputTable(context, summaries, rows, t.cli.noProjects);
+  await outputTable(context, summaries, rows, t.cli.noProjects);
 }
 
 async function showOne(context: Context, name: string): Promise<void> {
@@ -39,6 +38,7 @@ async function showOne(context: Context, name: string): Promise<void> {
     return output(context, requestSummaryOf(snapshot), `${snapshot.request.text}\n\n${snapshot.report}`);
   const { file } = snapshot;
   if (json) return terminal.printJson(file);
+  const { graphView } = await import("../graph-view.ts");
   terminal.printStyled(graphView(snapshot, engine.config, t, process.stdout));
   const isPaused = file.tasks.some(({ waitingOn }) => waitingOn?.reason === "resume");
   const notes = file.finalMessage ? [file.finalMessage] : [t.limits.dir(file.dir), ...requestsOf(file, t)];
