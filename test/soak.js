@@ -53,7 +53,7 @@ function unreliable(roll) {
 }
 
 /** A run that is cut off five times in a row fails, as it should. So after three, it is left to make progress. */
-const isAtRisk = (w) => rowsIn(w, "runs").some(({ state, cut_offs }) => state !== "ended" && cut_offs >= 3);
+const isAtRisk = (w) => rowsIn(w, "runs").some(({ state, crashes }) => state !== "ended" && crashes >= 3);
 
 /** A fifth of the kills come at any time from the start, and the others soon after a call to the model. */
 async function untilDue(w, running, roll) {
