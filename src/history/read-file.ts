@@ -1,5 +1,7 @@
 // Reads the user's files for the history. Any of them may be changing, or be replaced by a link, meanwhile.
+
 import fs from "node:fs";
+import { orUndefined } from "../input/or-undefined.ts";
 import { blobHeader } from "./archive.ts";
 import { blobHash, EMPTY_BLOB, isFolder, isLink } from "./file-state.ts";
 import type { Stats } from "./scan.ts";
@@ -7,23 +9,15 @@ import type { Stats } from "./scan.ts";
 const CHUNK_BYTES = 4 << 20;
 const { O_RDONLY, O_NOFOLLOW = 0, O_NONBLOCK = 0 } = fs.constants;
 
-function attempt<Result>(read: () => Result): Result | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 /** Yields the file as a blob for `git fast-import`. Returns the blob's id, or `undefined` if the file cannot be opened. */
 export function* importFile(file: Buffer, stats: Stats): Generator<string | Buffer, string | undefined> {
   if (isFolder(stats)) return EMPTY_BLOB;
   if (isLink(stats)) {
-    const target = attempt(() => fs.readlinkSync(file, "buffer"));
+    const target = orUndefined(() => fs.readlinkSync(file, "buffer"));
     if (target) yield* [blobHeader(target.length), target];
     return target && blobHash(target.length).update(target).digest("hex");
   }
-  const descriptor = attempt(() => fs.openSync(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
+  const descriptor = orUndefined(() => fs.openSync(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
   if (descriptor === undefined) return undefined;
   try {
     const opened = fs.fstatSync(descriptor);

@@ -1,6 +1,8 @@
 // Writes states from the history into a directory. Each file is replaced atomically, and all of it can be repeated.
+
 import fs from "node:fs";
 import { codeOf } from "../i18n/messages.ts";
+import { orUndefined } from "../input/or-undefined.ts";
 import type { Git } from "../tools/git.ts";
 import { streamBlobs } from "./blobs.ts";
 import {
@@ -132,10 +134,6 @@ export class Restorer {
   }
 
   private statsOf(file: RawPath): fs.Stats | undefined {
-    try {
-      return fs.lstatSync(this.resolve(file));
-    } catch {
-      return undefined;
-    }
+    return orUndefined(() => fs.lstatSync(this.resolve(file)));
   }
 }

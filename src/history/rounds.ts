@@ -44,7 +44,7 @@ export const roundsOf = async (db: Db, scopeId: string): Promise<Round[]> =>
 export const openRoundsOf = async (db: Db, scopeId: string): Promise<Round[]> =>
   (await selectOpen(db, { scopeId })).map(roundOf);
 
-/** Those of a conversation, and of the projects that it has dispatched. */
+/** The rounds of a conversation, and of the projects that it has dispatched. */
 export async function roundsSetOffBy(db: Db, session: { scopeId: string; key: string }): Promise<Round[]> {
   const rows = await db
     .selectFrom("rounds")

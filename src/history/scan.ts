@@ -1,7 +1,9 @@
 // Lists a directory as it is now. It never follows a link.
+
 import fs from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { codeOf } from "../i18n/messages.ts";
+import { orUndefined } from "../input/or-undefined.ts";
 import { isGitDirListing } from "../tools/access.ts";
 import {
   dotGitOf,
@@ -118,11 +120,7 @@ export class Scan {
   }
 
   private isLinkAt(file: RawPath): boolean {
-    try {
-      return fs.lstatSync(this.resolve(file)).isSymbolicLink();
-    } catch {
-      return false;
-    }
+    return isLink(orUndefined(() => fs.lstatSync(this.resolve(file))));
   }
 
   private namesIn(folder: RawPath): string[] {

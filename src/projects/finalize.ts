@@ -44,7 +44,7 @@ export class Finalizer {
   async refresh({ id, version }: ProjectHeader): Promise<void> {
     const isOutdated = this.mirrors.get(id)?.version !== version;
     const hasNewFiles = await this.deps.projectHistory.refreshDeliverables(id, isOutdated).catch((error) => {
-      // It throws if the fault is the store's.
+      // `contained` rethrows a fault of the store.
       contained(error);
       return false;
     });

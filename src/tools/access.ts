@@ -1,9 +1,11 @@
 // What a run may read and write. The file tools and the sandbox enforce the same rules.
+
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import { keyFileOf } from "../config/keys.ts";
 import { WORKSPACE_FILES } from "../config/workspace.ts";
+import { orUndefined } from "../input/or-undefined.ts";
 import { noteOn, type Refusal, RefusedError } from "./refusal.ts";
 
 /** All paths but `namedAs` have their symlinks resolved. */
@@ -67,16 +69,8 @@ export function realPath(file: string): string {
   } catch (error) {
     if (parent === file || (error instanceof Error && error.message.startsWith("ELOOP"))) throw error;
     const inRealParent = path.join(realPath(parent), path.basename(file));
-    const target = fs.existsSync(parent) && linkTarget(inRealParent);
+    const target = fs.existsSync(parent) && orUndefined(() => fs.readlinkSync(inRealParent));
     return target ? realPath(path.resolve(path.dirname(inRealParent), target)) : inRealParent;
-  }
-}
-
-function linkTarget(file: string): string | undefined {
-  try {
-    return fs.readlinkSync(file);
-  } catch {
-    return undefined;
   }
 }
 

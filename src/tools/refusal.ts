@@ -1,7 +1,9 @@
 // What a run was kept from. The model and the user are both told, with the flag that would allow it.
+
 import { prompt } from "../assets.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
 import type { Grants } from "../sessions/grants.ts";
+import { shellQuoted } from "./shell-quote.ts";
 import type { Tool } from "./tool.ts";
 
 export interface Refusal {
@@ -11,9 +13,7 @@ export interface Refusal {
   names: string[];
 }
 
-const asWord = (name: string) => (/^[\p{L}\p{N}_./:@+-]+$/u.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`);
-
-const readFlags = (files: string[]) => files.map((file) => `--allow-read ${asWord(file)}`).join(" ");
+const readFlags = (files: string[]) => files.map((file) => `--allow-read ${shellQuoted(file)}`).join(" ");
 
 export const noteOn = ({ kind, names }: Refusal): string =>
   prompt(`tool/${kind}-refused`, { names: names.join(kind === "network" ? " " : ", "), flags: readFlags(names) });

@@ -1,10 +1,12 @@
 // A project's final report. It is built from the store, so it costs no model call and claims only what happened.
+
 import type { RoundState } from "../../history/rounds.ts";
 import { fileLines } from "../../history/texts.ts";
 import { durationText, some, usageText } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
 import { type Blockage, withRemedy } from "../../runtime/blocking.ts";
 import { type Grants, grantArguments, mergeGrants } from "../../sessions/grants.ts";
+import { shellQuoted } from "../../tools/shell-quote.ts";
 import type { Deliverable } from "../deliverables.ts";
 import { sourceFor } from "../scheduler/for-each.ts";
 import { evidenceOf } from "./evidence.ts";
@@ -27,9 +29,6 @@ interface Facts {
   refused: Grants;
   wasScripted: boolean;
 }
-
-const shellQuoted = (word: string) =>
-  /^[\p{L}\p{M}\p{N}_./:@=+,-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 /** Returns a command line that a person can paste into a shell. */
 export const commandLine = (...words: string[]): string => words.map(shellQuoted).join(" ");

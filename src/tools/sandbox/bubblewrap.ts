@@ -1,8 +1,10 @@
 // Enforces a file policy on Linux. The sandbox library sets up the network, the namespaces and the system-call filter,
 // but its mounts will not do: it drops a path that has `[`, `]`, `*` or `?` in it, leaves a hidden folder writable, and
 // mounts a readable folder over a writable one inside it.
+
 import fs from "node:fs";
 import path from "node:path";
+import { shellQuoted } from "../shell-quote.ts";
 import { type FilePolicy, modeOf, type Rules, withAncestors } from "./rules.ts";
 
 /** The library's arguments that follow its own mounts. */
@@ -47,6 +49,5 @@ export function withMounts(commandLine: string, policy: FilePolicy, argumentsFil
       .map((word) => `${word}\0`)
       .join(""),
   );
-  const quoted = `'${argumentsFile.replaceAll("'", "'\\''")}'`;
-  return `exec ${commandLine.replace(AFTER_MOUNTS, ` --args 9${AFTER_MOUNTS}`)} 9<${quoted}`;
+  return `exec ${commandLine.replace(AFTER_MOUNTS, ` --args 9${AFTER_MOUNTS}`)} 9<${shellQuoted(argumentsFile)}`;
 }

@@ -1,16 +1,10 @@
 // Looks at files that may be missing, unreadable or made by an agent. None of these throws or blocks.
+
 import fs from "node:fs";
 import path from "node:path";
+import { orUndefined } from "../../input/or-undefined.ts";
 
 const MAX_LINKS = 40;
-
-function orUndefined<Value>(look: () => Value): Value | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
 
 export const statOf = (file: string) => orUndefined(() => fs.statSync(file, { throwIfNoEntry: false }));
 
