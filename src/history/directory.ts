@@ -10,15 +10,15 @@ import { causeOf, UserError } from "../i18n/messages.ts";
 import { isStoreFault } from "../store/faults.ts";
 import type { Store } from "../store/store.ts";
 import { guardedPaths, isWithin, realPath } from "../tools/access.ts";
-import { Actions, type OpenAction } from "./actions.ts";
-import { Archive, blobHeader, putChange } from "./archive.ts";
-import { readTexts } from "./blobs.ts";
 import { type FileChange, type RawPath, toRaw, typeOf } from "./file-state.ts";
-import { type Extent, Recorder, type Survey } from "./recorder.ts";
-import { type Present, type ReadTexts, replay } from "./replay.ts";
-import { Restorer } from "./restore.ts";
-import type { RoundTarget } from "./round-target.ts";
+import { Actions, type OpenAction } from "./record/actions.ts";
+import { Archive, blobHeader, putChange } from "./record/archive.ts";
+import { readTexts } from "./record/blobs.ts";
+import { type Extent, Recorder, type Survey } from "./record/recorder.ts";
 import type { Round } from "./rounds.ts";
+import { type Present, type ReadTexts, replay } from "./undo/replay.ts";
+import { Restorer } from "./undo/restore.ts";
+import type { RoundTarget } from "./undo/round-target.ts";
 
 export const archiveFolderOf = (home: Home, dir: string): string =>
   path.join(home.history, createHash("sha256").update(dir).digest("hex").slice(0, 16));

@@ -8,16 +8,16 @@ import { recordNotice } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import type { Access } from "../tools/access.ts";
 import { type Action, type ChangeGuard, DirectoryBusy } from "../tools/change-guard.ts";
-import { endStampOf } from "./actions.ts";
 import type { DirectoryHistory } from "./directory.ts";
 import { ancestorsOf, type FileChange, type FileState, fromRaw, type RawPath, stampOf, toRaw } from "./file-state.ts";
 import { largeFilesText, MAX_PREVIEWED } from "./large-files.ts";
-import type { Extent } from "./recorder.ts";
+import { endStampOf } from "./record/actions.ts";
+import type { Extent } from "./record/recorder.ts";
+import type { Stats } from "./record/scan.ts";
+import { coveringPaths, LIMITS, MAX_FILE_BYTES } from "./record/size-limit.ts";
+import { trackedFiles } from "./record/tracked.ts";
 import { holdersOf, insertRound, isUndone, openRoundsOf, type Round, roundsOf, updateRound } from "./rounds.ts";
-import type { Stats } from "./scan.ts";
-import { coveringPaths, LIMITS, MAX_FILE_BYTES } from "./size-limit.ts";
 import { isStale } from "./stale.ts";
-import { trackedFiles } from "./tracked.ts";
 
 /** One lock for all files, since directories that have a history each may overlap, and an edit is over in a moment. */
 const EDITS_LOCK = "edits";

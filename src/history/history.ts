@@ -14,9 +14,9 @@ import { archiveFolderOf, DirectoryHistory } from "./directory.ts";
 import type { FileChange } from "./file-state.ts";
 import { DirectoryGuard, EditGuard } from "./guard.ts";
 import { type ChangedFile, changedFiles, diffsOf, type FileDiff } from "./patch.ts";
-import { compose, type ReadTexts } from "./replay.ts";
-import { type Reverted, Reverter, type RevertOptions, type TargetOf, type Verb } from "./revert.ts";
 import { closeRounds, holdersOf, isOpen, isReverting, type Round, roundsOf } from "./rounds.ts";
+import { compose, type ReadTexts } from "./undo/replay.ts";
+import { type Reverted, Reverter, type RevertOptions, type TargetOf, type Verb } from "./undo/revert.ts";
 import { requireWorkDir } from "./work-dir.ts";
 
 /** Each holds a list of its directory's files. */

@@ -6,9 +6,9 @@ import type { LocalizedText } from "../i18n/messages.ts";
 import { realPath } from "../tools/access.ts";
 import { hiddenIn } from "./directory.ts";
 import { fromRaw, type RawPath } from "./file-state.ts";
-import { Scan } from "./scan.ts";
-import { LIMITS, oversizeFiles } from "./size-limit.ts";
-import { trackedFiles } from "./tracked.ts";
+import { Scan } from "./record/scan.ts";
+import { LIMITS, oversizeFiles } from "./record/size-limit.ts";
+import { trackedFiles } from "./record/tracked.ts";
 
 /** To list more would delay work that may change nothing. The files are then named before the first command. */
 export const MAX_PREVIEWED = 20_000;

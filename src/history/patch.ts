@@ -12,7 +12,7 @@ import {
   isLink,
   isSame,
 } from "./file-state.ts";
-import { isGitIndex, type ReadTexts } from "./replay.ts";
+import { isGitIndex, type ReadTexts } from "./undo/replay.ts";
 
 export type ChangeKind = "made" | "changed" | "deleted";
 

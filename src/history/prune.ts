@@ -3,8 +3,8 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
-import { Archive } from "./archive.ts";
 import { archiveFolderOf, lockKeyOf } from "./directory.ts";
+import { Archive } from "./record/archive.ts";
 
 /** A project's rounds go only with the project. A conversation never ends, so its rounds go by their age. */
 export async function oldChatRoundIds(db: Db, before: number): Promise<string[]> {

@@ -2,7 +2,7 @@
 import { some } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
 import type { ChangeKind, FileDiff } from "./patch.ts";
-import type { Reverted, Verb } from "./revert.ts";
+import type { Reverted, Verb } from "./undo/revert.ts";
 
 type Listed = { path: string; change?: ChangeKind | undefined; isLost?: true | undefined };
 

@@ -3,7 +3,6 @@
 import path from "node:path";
 import type { Deps } from "../deps.ts";
 import type { ChangedFile, FileDiff } from "../history/patch.ts";
-import type { Reverted, RevertOptions, TargetOf, Verb } from "../history/revert.ts";
 import {
   closeRounds,
   insertRound,
@@ -13,6 +12,7 @@ import {
   revertingRounds,
   roundsOf,
 } from "../history/rounds.ts";
+import type { Reverted, RevertOptions, TargetOf, Verb } from "../history/undo/revert.ts";
 import { UserError } from "../i18n/messages.ts";
 import { readScope } from "../sessions/store/scopes.ts";
 import { contained } from "../store/faults.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { mergeLines } from "../../src/history/merge.ts";
-import { coveringPaths, oversizeFiles } from "../../src/history/size-limit.ts";
+import { coveringPaths, oversizeFiles } from "../../src/history/record/size-limit.ts";
+import { mergeLines } from "../../src/history/undo/merge.ts";
 
 function merge(...texts) {
   const { bytes, isClean } = mergeLines(...texts.map((text) => Buffer.from(text)));

@@ -1,6 +1,7 @@
 // `muster diff`, `undo` and `redo`.
-import type { Verb } from "../../history/revert.ts";
+
 import { revertedText, statText } from "../../history/texts.ts";
+import type { Verb } from "../../history/undo/revert.ts";
 import { commandLine } from "../../projects/views/report.ts";
 import { type Context, output } from "../context.ts";
 import { paint, type Style, sanitize } from "../terminal.ts";

@@ -2,9 +2,9 @@
 import { asData, asNote } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";
-import { inOrderFor, type Reverted, type Verb } from "../../history/revert.ts";
 import { type Round, roundsSetOffBy } from "../../history/rounds.ts";
 import { fileLines, revertedText, statText } from "../../history/texts.ts";
+import { inOrderFor, type Reverted, type Verb } from "../../history/undo/revert.ts";
 import { messagesIn, UserError } from "../../i18n/messages.ts";
 import type { SlashCommand, SlashCommands } from "../../sessions/commands/slash.ts";
 import { lastRunOf } from "../../sessions/store/runs.ts";

@@ -1,11 +1,11 @@
 // The rounds of a project with worktrees. Their history is the project's branch, where an undo is one more commit.
 
 import { buffer, text } from "node:stream/consumers";
-import { readTexts } from "../../history/blobs.ts";
 import { type FileChange, type FileState, isFolder, type RawPath } from "../../history/file-state.ts";
-import { type Present, type ReadTexts, replay } from "../../history/replay.ts";
-import type { RoundTarget } from "../../history/round-target.ts";
+import { readTexts } from "../../history/record/blobs.ts";
 import { isUndone, type Round } from "../../history/rounds.ts";
+import { type Present, type ReadTexts, replay } from "../../history/undo/replay.ts";
+import type { RoundTarget } from "../../history/undo/round-target.ts";
 import { UserError } from "../../i18n/messages.ts";
 import type { ProjectHeader } from "../lifecycle.ts";
 import { type Isolation, type Repository, trailerOf } from "./repository.ts";

@@ -1,6 +1,6 @@
 // What the planner is shown of the project's directory.
 import fs from "node:fs";
-import { isRegenerableName } from "../../history/scan.ts";
+import { isRegenerableName } from "../../history/record/scan.ts";
 
 const MAX_OUTLINE_ENTRIES = 60;
 const CLUTTER = new Set([".git", ".hg", ".svn", ".venv", "venv", ".DS_Store"]);

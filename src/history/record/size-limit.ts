@@ -1,5 +1,5 @@
 // Which files are too large for the history to copy.
-import { dotGitOf, isRegular, parentOf, type RawPath } from "./file-state.ts";
+import { dotGitOf, isRegular, parentOf, type RawPath } from "../file-state.ts";
 import type { Stats } from "./scan.ts";
 
 export const LIMITS = { fileMb: 100, totalGb: 2 };

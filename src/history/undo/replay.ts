@@ -14,7 +14,7 @@ import {
   isStored,
   type RawPath,
   typeOf,
-} from "./file-state.ts";
+} from "../file-state.ts";
 import { mergeLines } from "./merge.ts";
 
 export type ReadTexts = (states: FileState[]) => Promise<Map<FileState, Buffer | undefined>>;

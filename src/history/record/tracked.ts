@@ -1,9 +1,9 @@
 // What the user's own repositories track. The history keeps that even where it is large, or lies among caches.
 import path from "node:path";
 import { buffer } from "node:stream/consumers";
-import type { Environment } from "../config/home.ts";
-import { Git } from "../tools/git.ts";
-import { fromRaw, parentOf, type RawPath } from "./file-state.ts";
+import type { Environment } from "../../config/home.ts";
+import { Git } from "../../tools/git.ts";
+import { fromRaw, parentOf, type RawPath } from "../file-state.ts";
 
 /** The tracked files in `dir`, which may be part of a repository, and in the repositories with these `.git`s. */
 export async function trackedFiles(env: Environment, dir: string, gitDirs: RawPath[]): Promise<Set<RawPath>> {

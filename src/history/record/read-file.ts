@@ -1,9 +1,9 @@
 // Reads the user's files for the history. Any of them may be changing, or be replaced by a link, meanwhile.
 
 import fs from "node:fs";
-import { orUndefined } from "../input/or-undefined.ts";
+import { orUndefined } from "../../input/or-undefined.ts";
+import { blobHash, EMPTY_BLOB, isFolder, isLink } from "../file-state.ts";
 import { blobHeader } from "./archive.ts";
-import { blobHash, EMPTY_BLOB, isFolder, isLink } from "./file-state.ts";
 import type { Stats } from "./scan.ts";
 
 const CHUNK_BYTES = 4 << 20;

@@ -15,9 +15,9 @@ import os from "node:os";
 import path from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
-import type { Environment } from "../config/home.ts";
-import { Git } from "../tools/git.ts";
-import { EMPTY_BLOB, type FileChange, type FileState, isStored, type RawPath } from "./file-state.ts";
+import type { Environment } from "../../config/home.ts";
+import { Git } from "../../tools/git.ts";
+import { EMPTY_BLOB, type FileChange, type FileState, isStored, type RawPath } from "../file-state.ts";
 
 /** `signature` changes with every write. It is empty while the file is so new that the next write might not change it. */
 export type Entry = FileState & { signature?: string };

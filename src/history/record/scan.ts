@@ -2,9 +2,9 @@
 
 import fs from "node:fs";
 import { setImmediate } from "node:timers/promises";
-import { codeOf } from "../i18n/messages.ts";
-import { orUndefined } from "../input/or-undefined.ts";
-import { isGitDirListing } from "../tools/access.ts";
+import { codeOf } from "../../i18n/messages.ts";
+import { orUndefined } from "../../input/or-undefined.ts";
+import { isGitDirListing } from "../../tools/access.ts";
 import {
   dotGitOf,
   isAtOrUnder,
@@ -15,7 +15,7 @@ import {
   type RawPath,
   resolverFor,
   withAncestors,
-} from "./file-state.ts";
+} from "../file-state.ts";
 
 export type Stats = Pick<fs.Stats, "mode" | "size" | "mtimeMs" | "ctimeMs" | "birthtimeMs" | "ino">;
 

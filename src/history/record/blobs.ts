@@ -1,6 +1,6 @@
 // Reads any number of blobs, of any size, from one git process.
-import type { Git } from "../tools/git.ts";
-import { type FileState, isStored, MAX_TEXT_BYTES } from "./file-state.ts";
+import type { Git } from "../../tools/git.ts";
+import { type FileState, isStored, MAX_TEXT_BYTES } from "../file-state.ts";
 
 /** Yields each state's size, and then its bytes in any number of chunks. */
 export async function* streamBlobs(git: Git, states: FileState[]): AsyncGenerator<number | Buffer> {

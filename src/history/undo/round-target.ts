@@ -1,6 +1,6 @@
-import type { FileChange, RawPath } from "./file-state.ts";
+import type { FileChange, RawPath } from "../file-state.ts";
+import type { Round } from "../rounds.ts";
 import type { Present, ReadTexts } from "./replay.ts";
-import type { Round } from "./rounds.ts";
 
 /** Where a round's changes are: in a directory, or on a project's branch. All but `locked` need the lock. */
 export interface RoundTarget {

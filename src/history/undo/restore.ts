@@ -1,10 +1,9 @@
 // Writes states from the history into a directory. Each file is replaced atomically, and all of it can be repeated.
 
 import fs from "node:fs";
-import { codeOf } from "../i18n/messages.ts";
-import { orUndefined } from "../input/or-undefined.ts";
-import type { Git } from "../tools/git.ts";
-import { streamBlobs } from "./blobs.ts";
+import { codeOf } from "../../i18n/messages.ts";
+import { orUndefined } from "../../input/or-undefined.ts";
+import type { Git } from "../../tools/git.ts";
 import {
   ancestorsOf,
   type FileChange,
@@ -14,7 +13,8 @@ import {
   parentOf,
   type RawPath,
   resolverFor,
-} from "./file-state.ts";
+} from "../file-state.ts";
+import { streamBlobs } from "../record/blobs.ts";
 
 const PERMISSIONS = 0o7777;
 const OWNER_ALL = 0o700;

@@ -4,9 +4,9 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import * as z from "zod";
-import { writeFile } from "../input/write.ts";
-import type { Owners } from "../store/owners.ts";
-import { isAtOrUnder, isFolder, type RawPath } from "./file-state.ts";
+import { writeFile } from "../../input/write.ts";
+import type { Owners } from "../../store/owners.ts";
+import { isAtOrUnder, isFolder, type RawPath } from "../file-state.ts";
 import type { Stats } from "./scan.ts";
 
 const HEARTBEAT_MS = 1000;

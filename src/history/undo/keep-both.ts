@@ -1,7 +1,7 @@
 // The way past a clash: the user's file stays, and the version that could not take its place is written beside it.
 import path from "node:path";
 import { crc32 } from "node:zlib";
-import { ancestorsOf, byPath, type FileChange, isFolder, type RawPath } from "./file-state.ts";
+import { ancestorsOf, byPath, type FileChange, isFolder, type RawPath } from "../file-state.ts";
 import { type Present, type Replay, replay } from "./replay.ts";
 import type { RoundTarget } from "./round-target.ts";
 

@@ -1,7 +1,5 @@
 // Brings an archive up to date with its directory, and books each change to the round that made it.
-import type { Environment } from "../config/home.ts";
-import { claimsOf, type OpenAction } from "./actions.ts";
-import { type Archive, drop, type Entry, type ImportStream, put, putChange } from "./archive.ts";
+import type { Environment } from "../../config/home.ts";
 import {
   type FileChange,
   isAtOrUnder,
@@ -13,7 +11,9 @@ import {
   resolverFor,
   stampOf,
   withAncestors,
-} from "./file-state.ts";
+} from "../file-state.ts";
+import { claimsOf, type OpenAction } from "./actions.ts";
+import { type Archive, drop, type Entry, type ImportStream, put, putChange } from "./archive.ts";
 import { blobIdOf, importFile } from "./read-file.ts";
 import { cooperative, Scan, type Stats } from "./scan.ts";
 import { oversizeFiles } from "./size-limit.ts";

@@ -1,15 +1,15 @@
 // Undo and redo. Each is planned in full, stored, committed as `undoing` or `redoing`, and only then carried out. So a
 // clash changes nothing, and what a crash cuts off can be finished.
-import type { Deps } from "../deps.ts";
-import { some } from "../i18n/figures.ts";
-import { UserError } from "../i18n/messages.ts";
-import type { Change } from "../store/store.ts";
-import { type FileChange, fromRaw, inverted } from "./file-state.ts";
+import type { Deps } from "../../deps.ts";
+import { some } from "../../i18n/figures.ts";
+import { UserError } from "../../i18n/messages.ts";
+import type { Change } from "../../store/store.ts";
+import { type FileChange, fromRaw, inverted } from "../file-state.ts";
+import { type ChangedFile, changedFiles } from "../patch.ts";
+import { isReverting, isUndone, type Round, roundsOf, updateRound } from "../rounds.ts";
 import { withCopies } from "./keep-both.ts";
-import { type ChangedFile, changedFiles } from "./patch.ts";
 import { compose, isGitIndex, replay } from "./replay.ts";
 import type { RoundTarget } from "./round-target.ts";
-import { isReverting, isUndone, type Round, roundsOf, updateRound } from "./rounds.ts";
 
 export type Verb = "undo" | "redo";
 
