@@ -70,6 +70,17 @@ const trackConnection: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (
 };
 
 /**
+ * A form or a stream is read into memory, so that its request has a length. The headers become a plain object, since
+ * undici drops any other kind when it forwards through a proxy.
+ */
+async function encoded(body: RequestInit["body"], headers: Headers) {
+  if (!body || typeof body === "string") return { body, headers: Object.fromEntries(headers) };
+  const message = new Response(body);
+  for (const [name, value] of message.headers) if (!headers.has(name)) headers.set(name, value);
+  return { body: Buffer.from(await message.arrayBuffer()), headers: Object.fromEntries(headers) };
+}
+
+/**
  * A `fetch` for providers, search engines, channels and MCP servers. Written by hand on undici's `request`, because
  * retries need to know whether a failed request was ever sent (`wasConnected`). Node's own also ignores the proxy
  * variables, and gives up after five silent minutes, which a slow local model can exceed.
@@ -85,7 +96,7 @@ export function createFetch(env: Environment): typeof fetch {
   return async (address, { method = "GET", headers, body, signal } = {}) => {
     const url = new URL(String(address));
     const progress = { wasConnected: false };
-    const sent = { method, headers: new Headers(headers), body: body?.toString(), signal, opaque: progress };
+    const sent = { method, ...(await encoded(body, new Headers(headers))), signal, opaque: progress };
     const answer = dispatcherFor(url).request({ origin: url.origin, path: url.pathname + url.search, ...sent });
     const response = await answer.catch((cause) => {
       // Callers expect the error shape of the standard `fetch`.

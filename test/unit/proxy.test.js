@@ -72,6 +72,7 @@ test("plain HTTP is handed to a proxy as it is, with its password", async () => 
     "http://model.invalid/v1/chat/completions",
     `Basic ${btoa("me:p@ss")}`,
   ]);
+  expect(headers["content-type"]).toBe("application/json");
 });
 
 /** A SOCKS proxy that leads every connection to this port, and keeps what it was told. */
