@@ -15,7 +15,7 @@ const CACHE = path.join(DIST, "code-cache", String(v8.cachedDataVersionTag()));
 /** V8 compiles the source if it rejects `cachedData`. */
 function compile(name, cachedData) {
   const filename = path.join(DIST, name);
-  const source = `(function (module, require, __filename) {${fs.readFileSync(filename, "utf8")}\n})`;
+  const source = `(function (module, require, __filename, __dirname) {${fs.readFileSync(filename, "utf8")}\n})`;
   return new vm.Script(source, { filename, cachedData });
 }
 
@@ -26,7 +26,7 @@ function requireCached(id) {
   if (!loaded.has(id)) {
     loaded.set(id, { exports: {} });
     const script = compile(id, fs.readFileSync(path.join(CACHE, id)));
-    script.runInThisContext()(loaded.get(id), requireCached, path.join(DIST, id));
+    script.runInThisContext()(loaded.get(id), requireCached, path.join(DIST, id), DIST);
   }
   return loaded.get(id).exports;
 }

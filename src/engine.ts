@@ -15,12 +15,13 @@ import { messagesIn, UserError } from "./i18n/messages.ts";
 import { ensureWritable } from "./input/files.ts";
 import { Models } from "./models/models.ts";
 import { Outages } from "./models/outages.ts";
+import type { Subject } from "./outbox/outbox.ts";
 import { projectWork } from "./projects/advance.ts";
 import { taskFail, taskPartial } from "./projects/attempts/hand-in.ts";
 import { approveWork, requestChanges } from "./projects/attempts/review.ts";
 import { projectCommands } from "./projects/chat/commands.ts";
 import { deliveryCommands } from "./projects/chat/delivery-commands.ts";
-import { dialogueCommands } from "./projects/chat/dialogue-commands.ts";
+import { dialogueCommands, replyToProject } from "./projects/chat/dialogue-commands.ts";
 import { teamDispatch } from "./projects/chat/dispatch-tool.ts";
 import { historyCommands } from "./projects/chat/history-commands.ts";
 import { Delivery } from "./projects/delivery/service.ts";
@@ -216,6 +217,12 @@ export async function openEngine(initial: Config, options: EngineOptions = {}) {
       const caller = language ? { ...stored, scope: { ...stored.scope, language } } : stored;
       const t = messagesIn(language ?? current.language);
       return runSlash(commands, "/", text.trim().slice(1), { caller, t, commit });
+    },
+
+    /** Takes a person's reply, in this session's chat, to a project's report or question. */
+    async replyToProject(sessionKey: string, subject: Subject, text: string, commit: SlashContext["commit"]) {
+      const context = { caller: await callerOf(store, sessionKey), t: messagesIn(current.language), commit };
+      return replyToProject(parts, subject, text, context);
     },
 
     /** For a front that commits work and does not wait for it. A wait starts the supervisor by itself. */

@@ -14,6 +14,10 @@ export function asData(text: string, attributes: Record<string, string> = {}): s
 
 export const stripNotes = (text: string): string => text.replace(/<muster-note>[\s\S]*?<\/muster-note>/g, "").trim();
 
+/** A user's message without what Muster has added to it, such as the message that it quotes. */
+export const ownWordsIn = (text: string): string =>
+  stripNotes(text.replace(/<muster-data[\s\S]*?<\/muster-data>/g, ""));
+
 /** Strips the tags for display. `isSystem`: the text holds no user's words. */
 export function stripTags(text: string): { text: string; isSystem: boolean } {
   const withoutNotes = stripNotes(text);

@@ -1,19 +1,28 @@
-// The Approve and Reject buttons. They name the event with which a checkpoint began to wait, so a button under an older
-// version of the work cannot approve a newer one.
+// The buttons under a checkpoint and under a question. Each names the event or the question that it belongs to, so an old
+// one cannot approve newer work or answer a later question.
 
 import type { Engine } from "../engine.ts";
 import { type Messages, UserError } from "../i18n/messages.ts";
+import type { Message } from "../outbox/outbox.ts";
 import type { Change, Db, Tx } from "../store/store.ts";
 import type { Button } from "./adapter.ts";
 
+const VERDICTS = ["approve", "reject"] as const;
 /** How long a sender's next message counts as the note for their Reject. */
 const QUESTION_MS = 600_000;
 
-export const buttonsFor = (eventId: number, t: Messages): Button[] =>
-  (["approve", "reject"] as const).map((verdict) => ({
-    label: t.channel.buttons[verdict],
-    data: `${verdict} ${eventId}`,
-  }));
+const MAX_LABEL_CHARS = 60;
+/** Enough to tell a project's questions apart, within the 64 bytes of a Telegram button. */
+const QUESTION_ID_CHARS = 8;
+
+const labelOf = (option: string) =>
+  option.length > MAX_LABEL_CHARS ? `${option.slice(0, MAX_LABEL_CHARS - 1).toWellFormed()}…` : option;
+
+export function buttonsFor({ asks, subject, options = [] }: Message, t: Messages): Button[] {
+  if (asks) return VERDICTS.map((verdict) => ({ label: t.channel.buttons[verdict], data: `${verdict} ${asks}` }));
+  const question = `${subject?.projectId} ${subject?.questionId?.slice(0, QUESTION_ID_CHARS)}`;
+  return options.map((option, index) => ({ label: labelOf(option), data: `answer ${question} ${index}` }));
+}
 
 async function checkpointOf({ projectViews }: Engine, db: Db, eventId: number) {
   const checkpoint = await projectViews.checkpointAt(db, eventId);
@@ -21,22 +30,42 @@ async function checkpointOf({ projectViews }: Engine, db: Db, eventId: number) {
   return checkpoint;
 }
 
+interface Note {
+  text: string;
+  files: string[];
+}
+
 /** Approves, or with a note rejects. The change returns the reply to the sender. */
-export async function decision(engine: Engine, eventId: number, note: string | undefined, t: Messages) {
+export async function decision(engine: Engine, eventId: number, note: Note | undefined, t: Messages) {
   const { id, name, taskId } = await engine.store.read((db) => checkpointOf(engine, db, eventId));
   const event =
-    note === undefined ? ({ type: "approve", taskId } as const) : ({ type: "reject", taskId, note } as const);
+    note === undefined
+      ? ({ type: "approve", taskId } as const)
+      : ({ type: "reject", taskId, note: note.text } as const);
   const record = await engine.projects.prepareDecision(id, event);
   return async (tx: Tx): Promise<string> => {
     await checkpointOf(engine, tx.db, eventId);
+    await engine.projects.attach(tx, id, note?.files);
     await record(tx);
     return t.slash.decided[event.type](name, taskId);
   };
 }
 
+async function chosenOption({ questions }: Engine, [projectId = "", idPrefix = "", index]: string[], t: Messages) {
+  const question = (await questions.open(projectId)).find(({ id }) => id.startsWith(idPrefix));
+  const text = question?.options[Number(index)];
+  if (!question || !text) throw new UserError((t) => t.questions.isClosed);
+  const { change } = await questions.prepareAnswer(question.of.id, { text, questionId: question.id });
+  return async (tx: Tx) => {
+    await change(tx);
+    return t.channel.chosen(text, question.taskId ?? t.questions.planner);
+  };
+}
+
 export async function press(engine: Engine, asked: string, data: string, t: Messages): Promise<Change<string>> {
-  const [verdict, id] = data.split(" ");
-  const event_id = Number(id) || 0;
+  const [verdict, ...rest] = data.split(" ");
+  if (verdict === "answer") return chosenOption(engine, rest, t);
+  const event_id = Number(rest[0]) || 0;
   if (verdict === "approve") return decision(engine, event_id, undefined, t);
   return async (tx) => {
     const { name, taskId } = await checkpointOf(engine, tx.db, event_id);

@@ -1,11 +1,6 @@
 // The outgoing webhook: one POST of JSON for each message.
-import { type ChannelAdapter, type Credentials, rootCause } from "./adapter.ts";
-
-class HttpError extends Error {
-  constructor(readonly response: Response) {
-    super(`HTTP ${response.status}`);
-  }
-}
+import type { ChannelAdapter, Credentials } from "./adapter.ts";
+import { httpFault, requireOk } from "./calls.ts";
 
 /** Only these statuses reject the message itself. Any other may be transient, or fixable in the config. */
 const FINAL_STATUSES = [400, 413, 422];
@@ -19,15 +14,10 @@ export const webhookAdapter = ({ token: url, headers, fetch }: Credentials): Cha
       headers: { ...headers, "content-type": "application/json", "idempotency-key": id },
       body: JSON.stringify({ id, event: "message", ...about, to: to || undefined, text }),
       signal,
-    });
+    }).then(requireOk);
     await response.body?.cancel();
-    if (!response.ok) throw new HttpError(response);
+    return undefined;
   },
 
-  faultOf(error) {
-    if (!(error instanceof HttpError)) return { cause: rootCause(error) };
-    const { status, headers } = error.response;
-    const retryAfterMs = Number(headers.get("retry-after")) * 1000 || undefined;
-    return { cause: error.message, isFinal: FINAL_STATUSES.includes(status), retryAfterMs };
-  },
+  faultOf: (error) => httpFault(error, FINAL_STATUSES),
 });

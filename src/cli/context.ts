@@ -1,4 +1,4 @@
-import { CommandSender } from "../channels/command-sender.ts";
+import { CommandSender } from "../channels/outbound/command-sender.ts";
 import type { Engine } from "../engine.ts";
 import { type LocalizedText, type Log, localizeAll, type Messages, UserError } from "../i18n/messages.ts";
 import type { ProjectFile, Snapshot } from "../projects/views/project-file.ts";

@@ -149,6 +149,7 @@ function addOperations({ command, flags }: Commands, { bare, inHome }: CommandRu
   command("setup")
     .option("--baseline-models", flags.baselineModels)
     .option("--runtime <name>", flags.runtime, nonBlank)
+    .option("--channel <name>", flags.addChannel, nonBlank)
     .option("--openclaw", flags.openclaw)
     .action(bare(async (front, given) => (await setup()).setup(front, given)));
   command("doctor").action(bare(async (front) => (await setup()).doctor(front)));

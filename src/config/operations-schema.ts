@@ -1,23 +1,13 @@
 // The keys for running unattended: the gateway, channels, notifications and schedules.
 import * as z from "zod";
 import { flag, listOf, oneOf, seconds, timeZone } from "../input/fields.ts";
-import { agentId, count, positiveSeconds, secret, section, text } from "./values.ts";
-
-/** JSON rounds a number as long as Discord's ids, which would then name someone else. */
-const asDigits = (value: unknown) => (Number.isSafeInteger(value) ? String(value) : value);
-const platformId = z.preprocess(asDigits, z.string({ error: "id" }).normalize("NFKC").trim());
-
-const accountId = z.string().trim().toLowerCase();
-const rooms = z.record(z.string(), z.object({ requireMention: flag.optional() })).optional();
-const account = { enabled: flag.optional(), allowFrom: listOf(platformId).optional(), apiRoot: text };
-const withAccounts = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.object({ ...shape, accounts: z.record(accountId, z.object(shape)).optional() }).optional();
+import { accountId, botSettings, platformId } from "./bot-channels.ts";
+import { agentId, count, positiveSeconds, secret, section } from "./values.ts";
 
 const headers = z.record(z.string(), secret).optional();
 
 export const channels = section({
-  discord: withAccounts({ ...account, token: secret.optional(), guilds: rooms }),
-  telegram: withAccounts({ ...account, botToken: secret.optional(), groups: rooms }),
+  ...botSettings,
   webhook: z.object({ enabled: flag.optional(), url: secret.optional(), headers }).optional(),
 });
 
@@ -32,12 +22,6 @@ export const bindings = listOf(
     }),
   }),
 ).default([]);
-
-export const notify = z.object({
-  telegram: z.object({ enabled: flag.default(true), chatId: platformId.optional() }).optional(),
-  discord: z.object({ enabled: flag.default(true), channelId: platformId.optional() }).optional(),
-});
-export type Notify = z.output<typeof notify>;
 
 export const notifyPolicy = oneOf(["failures-only", "all", "all-tasks", "project-complete", "none"]);
 

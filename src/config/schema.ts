@@ -1,7 +1,8 @@
 // The keys of muster.json: OpenClaw's and Team Dispatch's, side by side.
 import * as z from "zod";
 import { costCap, flag, language, listOf, numeric, oneOf, seconds, textual, tokenCap } from "../input/fields.ts";
-import { bindings, channels, dailySummary, gateway, notify, notifyPolicy, watcher } from "./operations-schema.ts";
+import { notify } from "./bot-channels.ts";
+import { bindings, channels, dailySummary, gateway, notifyPolicy, watcher } from "./operations-schema.ts";
 import { mcp, runtime } from "./peers-schema.ts";
 import { agentId, count, names, positiveSeconds, secret, section, text } from "./values.ts";
 

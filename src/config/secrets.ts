@@ -59,6 +59,10 @@ export class Secrets {
     return this.values.some((value) => lowered.some((reading) => reading.includes(value.toLowerCase())));
   }
 
+  areInBytes(bytes: Buffer): boolean {
+    return this.values.some((value) => bytes.includes(value) || bytes.includes(value, 0, "utf16le"));
+  }
+
   mask(text: string): string {
     return this.values.reduce((masked, value) => masked.replaceAll(value, MASK), text);
   }

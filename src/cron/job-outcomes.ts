@@ -18,7 +18,7 @@ export async function endJobRun({ config }: Engine, tx: Tx, job: Job, jobRun: Jo
     outcome.status === "success" ? outcome.result : messagesIn(config.language).cron.failed(job.name, outcome.error);
   const addresses = job.work.kind === "summary" ? summaryTargets(config) : [job.announceTo];
   const about = { event: "cron", job: job.name, status: outcome.status };
-  if (text !== "") await postToEach(tx, addresses, { text, about }, jobRun.scopeId ?? undefined);
+  if (text !== "") await postToEach(tx, addresses, { text, isMarkdown: true, about }, jobRun.scopeId ?? undefined);
 }
 
 async function projectOutcomeOf({ projectViews, config }: Engine, id: string): Promise<Outcome> {

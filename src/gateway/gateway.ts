@@ -1,9 +1,11 @@
 // The long-lived process. All that it does begins and ends in the store, so it can be killed at any moment.
 
-import { handleInbound } from "../channels/inbound-handler.ts";
-import { pruneInbound } from "../channels/inbound-store.ts";
-import { Listeners } from "../channels/listeners.ts";
-import { OutboxSender } from "../channels/outbox-sender.ts";
+import { Connections } from "../channels/inbound/connections.ts";
+import { pruneDownloads } from "../channels/inbound/downloads.ts";
+import { InboundQueue } from "../channels/inbound/queue.ts";
+import { pruneInbound } from "../channels/inbound/store.ts";
+import { OutboxSender } from "../channels/outbound/outbox-sender.ts";
+import { pruneSent } from "../channels/sent-messages.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import { configWatcher } from "../config/reload.ts";
@@ -13,6 +15,7 @@ import { summaryJobOf, syncSummaryJob } from "../cron/summary.ts";
 import type { Engine } from "../engine.ts";
 import { cutShort, type Log } from "../i18n/messages.ts";
 import { pruneOutbox } from "../outbox/outbox.ts";
+import { pruneSpool } from "../outbox/spool.ts";
 import { throttled } from "../polling.ts";
 import { eventText } from "../projects/event-text.ts";
 import { GracefulShutdown, Paused } from "../shutdown.ts";
@@ -28,7 +31,7 @@ import { pruneUploads } from "./uploads.ts";
 const POLL_MS = 250;
 const AUTO_RESUME_MS = 1000;
 const CLEAN_UP_MS = 120_000;
-const PRUNERS = [pruneInbound, pruneOutbox, pruneIdempotencyKeys, pruneDashboardTokens];
+const PRUNERS = [pruneInbound, pruneSent, pruneOutbox, pruneIdempotencyKeys, pruneDashboardTokens];
 
 export interface GatewayOptions {
   port: number | undefined;
@@ -63,12 +66,13 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
   const { server, url } = await listen(engine, port ?? config().gateway.port, log, allowApprovals);
   await registerServer(store, "gateways", url);
   const [watcher, autoResume] = [engine.createWatcher(log), engine.createAutoResume(log)];
-  const [sender, listeners] = [new OutboxSender(engine, log), new Listeners(engine, log)];
+  const [sender, inbound] = [new OutboxSender(engine, log), new InboundQueue(engine)];
+  const connections = new Connections(engine, inbound, log);
 
   async function followConfig(): Promise<void> {
     for (const warning of cutShort(engine.warnings())) log.warn({}, warning);
     await store.transact((tx) => syncSummaryJob(tx, summaryJobOf(config())));
-    await listeners.match(config().accounts);
+    await connections.match(config().accounts);
     autoResume.reset();
     await watcher.adoptOrphans({ retriesRefused: true });
   }
@@ -86,7 +90,7 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
   );
   async function pruneExpired(): Promise<void> {
     await engine.closeIdleSandboxes();
-    await pruneUploads(config());
+    await Promise.all([pruneUploads(config()), pruneDownloads(config()), pruneSpool(config(), store.db)]);
     for (const prune of PRUNERS) await store.transact(prune);
   }
   const cleanUp = throttled(() => CLEAN_UP_MS, pruneExpired);
@@ -107,7 +111,7 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
       () => endSettledJobRuns(engine),
       () => fireDueJobs(engine, log),
     ),
-    repeat(() => handleInbound(engine)),
+    repeat(() => inbound.handleDue()),
     repeat(() => sender.sendDue()),
     repeat(reload),
     repeat(checkAutoResume),
@@ -116,6 +120,6 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
   await Promise.all(loops.map((loop) => loop.catch(engine.stop)));
 
   server.close().closeAllConnections();
-  await Promise.all([listeners.match([]), sender.close(), engine.stop()]);
+  await Promise.all([connections.match([]), sender.close(), engine.stop()]);
   if (!(stopping.reason instanceof Paused)) throw stopping.reason;
 }

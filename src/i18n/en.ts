@@ -1,4 +1,5 @@
 import { agentInputsEn } from "./agent-inputs.ts";
+import { channelsEn } from "./channels.ts";
 import { chatsEn } from "./chats.ts";
 import { checksEn } from "./checks.ts";
 import { clusterEn } from "./cluster.ts";
@@ -47,6 +48,7 @@ export const en = {
   projectPage: projectPageEn,
   ...agentInputsEn,
   ...operationsEn,
+  channel: channelsEn,
   ...setupEn,
   ...homeEn,
   ...peersEn,

@@ -1,4 +1,4 @@
-// Messages for the gateway, schedules and channels.
+// Messages for the gateway and schedules.
 
 const meantEn = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
 const meantZh = (name: string | undefined) => (name ? `你是不是想写 ${name}？` : "");
@@ -48,7 +48,7 @@ export const operationsEn = {
     badCron: (given: string) =>
       `"${given}" is not a cron expression. Give five fields in quotes: minute (0-59), hour (0-23), day, month and weekday, such as "0 9 * * 1-5".`,
     never: (given: string) => `"${given}" never comes, or has passed. Give a time in the future.`,
-    needsAnnounce: "--announce and --channel go together, with --to for Discord and Telegram.",
+    needsAnnounce: "--announce and --channel go together, with --to for any channel but the webhook.",
     unknown: (name: string, likely: string | undefined) =>
       `There is no job "${name}".${meantEn(likely)} To list them: muster cron list`,
     nameTaken: (name: string) => `There is a job ${name} already. Remove it, or choose another name.`,
@@ -81,47 +81,6 @@ export const operationsEn = {
     summary: (count: number) => `Today: ${count === 1 ? "1 project" : `${count} projects`}`,
     quietDay: "Today: no projects.",
     summaryUnheard: "team.dailySummary is on, but goes nowhere. Set team.main.notify or channels.webhook.",
-  },
-  channel: {
-    unknown: (given: string, known: string[]) => `There is no channel "${given}". There are: ${known.join(", ")}.`,
-    badTarget: (given: string, form: string) => `"${given}" is not a place to send to. Give ${form}.`,
-    forms: {
-      discord: "the id of a channel or a thread, or user:ID",
-      telegram: "a chat's id or @name, with :topic:N for a topic",
-      webhook: "at most 200 characters",
-    },
-    isOff: (channel: string, accountId?: string) =>
-      `The channel ${channel}${accountId ? ` (account ${accountId})` : ""} is not switched on. Set it up under channels.${channel} in the config.`,
-    targetIsOff: (channel: string) =>
-      `Notifications are to go to ${channel}, but channels.${channel} is not switched on.`,
-    foreignBinding: (name: string) =>
-      `A binding is for ${name}, and has no effect: only discord and telegram are heard.`,
-    notAnId: (key: string, given: string) => `"${given}" in ${key} admits nobody. List each person's numeric user id.`,
-    badUrl: (key: string) => `Set ${key} to a URL that begins with http:// or https://.`,
-    badToken: (key: string) => `${key} has no token, or one with characters that no token has. Copy it again.`,
-    needsDeliver: "--deliver and --reply-channel go together, with --reply-to for Discord and Telegram.",
-    nobodyListed: (key: string) =>
-      `${key} is empty, so nobody is heard. Write to the bot, and this log shows the id to add there.`,
-    stranger: (id: string, key: string) => `A message from ${id} is ignored. To admit them, add "${id}" to ${key}.`,
-    connected: (channel: string, bot: string) => `Connected to ${channel} as ${bot}.`,
-    disconnected: (channel: string, cause: string, seconds: number) =>
-      `No connection to ${channel} (${cause}). Trying again in ${seconds} s.`,
-    undelivered: {
-      overdue: (place: string, cause: string) =>
-        `A message to ${place} has not gone out yet (${cause}). It is kept, and the gateway goes on trying.`,
-      refused: (place: string, cause: string) =>
-        `A message to ${place} was refused (${cause}). Check the id, and that the bot may write there.`,
-    },
-    noThread: (name: string, cause: string) =>
-      `No thread could be opened for ${name} (${cause}). Its result will come here.`,
-    welcome:
-      "Write what you need, and the team sets to work. There are commands too:\n/dispatch REQUEST, /follow-up, /answer, /status, /approve, /reject, /cancel, /template for projects\n/subagents, /agents, /focus, /unfocus, /session for sub-agents\n/diff, /undo, /redo, /apply, /pr for the files that were changed\n/stop, /new, /tools for this chat",
-    textOnly: "I can read only text. Please write it down.",
-    buttons: { approve: "Approve", reject: "Reject" },
-    staleButton: "That checkpoint is no longer waiting for this answer.",
-    askNote: (project: string, task: string) =>
-      `What has to change before ${task} of ${project} can pass? Your next message is the note. /cancel keeps it waiting.`,
-    noteDropped: "Nothing is rejected. The checkpoint is still waiting.",
   },
 };
 
@@ -167,7 +126,7 @@ export const operationsZh: typeof operationsEn = {
     badCron: (given) =>
       `“${given}”不是 cron 表达式。请用引号括起五个字段：分（0-59）、时（0-23）、日、月、星期，如 "0 9 * * 1-5"。`,
     never: (given) => `“${given}”已经过去或永远不会到来。请给出将来的时间。`,
-    needsAnnounce: "--announce 和 --channel 要一起使用，Discord 和 Telegram 还需要 --to。",
+    needsAnnounce: "--announce 和 --channel 要一起使用，除 webhook 外还需要 --to。",
     unknown: (name, likely) => `没有名为“${name}”的定时任务。${meantZh(likely)}查看全部：muster cron list`,
     nameTaken: (name) => `定时任务 ${name} 已存在。请先删除它，或换一个名字。`,
     keptByConfig: "定时任务 daily-summary 由配置管理，请修改配置中的 team.dailySummary。",
@@ -199,39 +158,5 @@ export const operationsZh: typeof operationsEn = {
     summary: (count) => `今日汇总：${count} 个项目`,
     quietDay: "今日汇总：没有项目。",
     summaryUnheard: "team.dailySummary 已启用，但没有接收方。请设置 team.main.notify 或 channels.webhook。",
-  },
-  channel: {
-    unknown: (given, known) => `没有名为“${given}”的渠道。可用的有：${known.join("、")}。`,
-    badTarget: (given, form) => `“${given}”不是可发送的目标。请给出${form}。`,
-    forms: {
-      discord: "频道或子区的 ID，或 user:ID",
-      telegram: "聊天的 ID 或 @名称，话题再加 :topic:N",
-      webhook: "不超过 200 个字符的文字",
-    },
-    isOff: (channel, accountId) =>
-      `渠道 ${channel}${accountId ? `（账号 ${accountId}）` : ""} 没有启用。请在配置的 channels.${channel} 中设置。`,
-    targetIsOff: (channel) => `通知要发往 ${channel}，但 channels.${channel} 没有启用。`,
-    foreignBinding: (name) => `有一条绑定针对 ${name}，不会生效：只接收 discord 和 telegram 的消息。`,
-    notAnId: (key, given) => `${key} 中的“${given}”不会放行任何人。请列出每个人的数字用户 ID。`,
-    badUrl: (key) => `请把 ${key} 设为以 http:// 或 https:// 开头的网址。`,
-    badToken: (key) => `${key} 没有令牌，或令牌含有不该有的字符。请重新复制。`,
-    needsDeliver: "--deliver 和 --reply-channel 要一起使用，Discord 和 Telegram 还需要 --reply-to。",
-    nobodyListed: (key) => `${key} 为空，不会理会任何人。给机器人发一条消息，本日志就会显示要添加的 ID。`,
-    stranger: (id, key) => `已忽略来自 ${id} 的消息。如需放行，请把 "${id}" 加入 ${key}。`,
-    connected: (channel, bot) => `已作为 ${bot} 连接到 ${channel}。`,
-    disconnected: (channel, cause, seconds) => `无法连接 ${channel}（${cause}），${seconds} 秒后重试。`,
-    undelivered: {
-      overdue: (place, cause) => `发往 ${place} 的消息尚未送出（${cause}）。消息已保留，网关会继续尝试。`,
-      refused: (place, cause) => `发往 ${place} 的消息被拒收（${cause}）。请检查 ID，以及机器人能否在那里发言。`,
-    },
-    noThread: (name, cause) => `无法为 ${name} 创建子区（${cause}），它的结果会发到这里。`,
-    welcome:
-      "写下你的需求，团队就会开始工作。也可以使用命令：\n项目：/dispatch 需求、/follow-up、/answer、/status、/approve、/reject、/cancel、/template\n子智能体：/subagents、/agents、/focus、/unfocus、/session\n改动的文件：/diff、/undo、/redo、/apply、/pr\n本次对话：/stop、/new、/tools",
-    textOnly: "我只能阅读文字，请用文字发送。",
-    buttons: { approve: "批准", reject: "驳回" },
-    staleButton: "这个检查点已不再等待这项答复。",
-    askNote: (project, task) =>
-      `${project} 的 ${task} 需要修改什么？你的下一条消息会作为备注。发送 /cancel 则继续等待。`,
-    noteDropped: "没有驳回，检查点仍在等待。",
   },
 };

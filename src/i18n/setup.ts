@@ -92,9 +92,11 @@ export const setupEn = {
     unfitBindings: (ids: string[]) => `those of ${ids.join(", ")} name a channel or a condition that Muster lacks`,
     switchedOff: "set enabled: true there, once it is off in OpenClaw",
     jobIsOff: (keepsTarget: boolean, dropped: string[]) =>
-      `switch it on with muster cron enable, once it is off in OpenClaw${keepsTarget ? "" : ". It announces nowhere, since it names no Discord or Telegram chat"}${dropped.length > 0 ? `. It has lost ${dropped.join(", ")}, which a job here does not have` : ""}`,
+      `switch it on with muster cron enable, once it is off in OpenClaw${keepsTarget ? "" : ". It announces nowhere, since it names no chat on a channel that Muster has"}${dropped.length > 0 ? `. It has lost ${dropped.join(", ")}, which a job here does not have` : ""}`,
     roomsAreOpen:
       "a mention is still needed by default, but a sender in allowFrom is heard in any group, listed or not",
+    onlyListedSenders:
+      "only the open ids listed there are heard, in groups too. Nobody is admitted by pairing or by an open policy",
     profileWins: "it would override tools.profile, which holds in OpenClaw",
     rest: (names: string[]) => `Muster has no use for these, or no agent names them: ${names.join(", ")}`,
     builtInJob: "the gateway does this by itself",
@@ -207,7 +209,8 @@ export const setupZh: typeof setupEn = {
     unfitBindings: (ids) => `${ids.join("、")} 的绑定用到了 Muster 没有的渠道或条件`,
     switchedOff: "在 OpenClaw 中停用后，再把这里设为 enabled: true",
     jobIsOff: (keepsTarget, dropped) =>
-      `在 OpenClaw 中停用后，再用 muster cron enable 启用${keepsTarget ? "" : "。它没有指明 Discord 或 Telegram 的聊天，结果不会发出"}${dropped.length > 0 ? `。这里的定时任务没有 ${dropped.join("、")}，这些限制已失效` : ""}`,
+      `在 OpenClaw 中停用后，再用 muster cron enable 启用${keepsTarget ? "" : "。它没有指明 Muster 所支持渠道上的聊天，结果不会发出"}${dropped.length > 0 ? `。这里的定时任务没有 ${dropped.join("、")}，这些限制已失效` : ""}`,
+    onlyListedSenders: "只受理其中列出的 Open ID，群里也一样。配对或开放策略不会放行任何人",
     roomsAreOpen: "默认仍需要 @ 机器人，但 allowFrom 中的人在任何群里发言都会被受理，无论该群是否列出",
     profileWins: "它会覆盖在 OpenClaw 中生效的 tools.profile",
     rest: (names) => `Muster 用不到这些，或没有智能体用到它们：${names.join("、")}`,

@@ -1,4 +1,5 @@
 import { agentInputsZh } from "./agent-inputs.ts";
+import { channelsZh } from "./channels.ts";
 import { chatsZh } from "./chats.ts";
 import { checksZh } from "./checks.ts";
 import { clusterZh } from "./cluster.ts";
@@ -49,6 +50,7 @@ export const zh: typeof en = {
   projectPage: projectPageZh,
   ...agentInputsZh,
   ...operationsZh,
+  channel: channelsZh,
   ...setupZh,
   ...homeZh,
   ...peersZh,

@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import * as z from "zod";
-import { CommandSender } from "../channels/command-sender.ts";
+import { CommandSender } from "../channels/outbound/command-sender.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import { type Engine, openEngine } from "../engine.ts";
 import { type LocalizedText, localizeAll, messagesIn, UserError } from "../i18n/messages.ts";

@@ -6,16 +6,37 @@ import { decode, encode } from "../store/json.ts";
 import type { Tables } from "../store/schema.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { addressKey, addressText, type ChannelAddress } from "./addresses.ts";
+import type { SpooledFile } from "./spool.ts";
+
+/** The project that a reply to a message is for: as an answer to this question, or else as a follow-up. */
+export interface Subject {
+  projectId: string;
+  questionId?: string | undefined;
+}
 
 export interface Message {
   text: string;
+  /** Otherwise every character is shown as it is. */
+  isMarkdown?: boolean | undefined;
   /** The event with which a checkpoint began to wait. The message then gets buttons that answer it. */
   asks?: number | undefined;
+  subject?: Subject | undefined;
+  /** Those of the subject's question. Each becomes a button. */
+  options?: string[] | undefined;
   /** What it is about, for a program at the other end of the webhook. */
   about?: Record<string, string> | undefined;
 }
 
-export type Payload = Message | { threadName: string };
+export interface FileMessage {
+  file: SpooledFile;
+  subject?: Subject | undefined;
+}
+
+export type Payload = Message | FileMessage | { threadName: string };
+
+/** What a person knows a delivery by. */
+export const payloadText = (payload: Payload): string =>
+  "text" in payload ? payload.text : "file" in payload ? payload.file.name : payload.threadName;
 
 const deliveryOf = (row: Selectable<Tables["outbox"]>) => ({
   id: row.id,

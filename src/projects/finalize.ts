@@ -15,7 +15,8 @@ import { matcherOf } from "../tools/globs.ts";
 import { endProxyRuns, outcomeOf } from "./chat/chat-link.ts";
 import { FilesInPlace } from "./checks/task-files.ts";
 import type { ProjectHeader } from "./lifecycle.ts";
-import { postReport } from "./notifications.ts";
+import { postReport, prepareReportFiles } from "./notifications.ts";
+import { NO_FILES, type ReportFiles } from "./report-files.ts";
 import { changePhase, readProgress, saveDeliverables } from "./store.ts";
 import { writeMirror } from "./views/mirror.ts";
 import type { Snapshot } from "./views/project-file.ts";
@@ -48,7 +49,8 @@ export class Finalizer {
     await this.restoreProtected(id);
     await this.collectDeliverables(id);
     const snapshot = await this.writeMirror(id);
-    await store.transact((tx) => this.report(tx, id, snapshot), { lock: id, synced: true });
+    const files = await this.filesToSend(id, snapshot);
+    await store.transact((tx) => this.report(tx, id, snapshot, files), { lock: id, synced: true });
   }
 
   /** For a project at work. If its files cannot be listed now, the report will say why. */
@@ -62,13 +64,21 @@ export class Finalizer {
     if (hasNewFiles || isOutdated) await this.writeMirror(id);
   }
 
-  private async report(tx: Tx, id: string, { file, version }: Snapshot): Promise<void> {
+  private async filesToSend(id: string, snapshot: Snapshot): Promise<ReportFiles> {
+    const { config, store, projectStore } = this.deps;
+    if (config().accounts.length === 0) return NO_FILES;
+    const project = await projectStore.loadCopy(store, id);
+    return project.phase === "finalizing" ? prepareReportFiles(config(), project, snapshot) : NO_FILES;
+  }
+
+  private async report(tx: Tx, id: string, snapshot: Snapshot, files: ReportFiles): Promise<void> {
+    const { file, version } = snapshot;
     const { config, lease, projectStore } = this.deps;
     const project = await projectStore.load(tx.db, id);
     // A person may have decided something meanwhile, trusting this process to act on it.
     if (project.version !== version || project.phase === "running" || !(await lease.release(tx, id))) return;
     if (await changePhase(tx, id, file.status === "cancelled" ? "cancel" : "report"))
-      await postReport(tx, config(), project, file);
+      await postReport(tx, config(), project, snapshot, files);
     const { replyTo, origin } = project.settings;
     if (!origin) return;
     const wasSent = replyTo && !(await findSession(tx.db, origin))?.settings.isScheduled;

@@ -1,18 +1,19 @@
 // Who on a channel is told what about a project: always the chat that it came from, and the `notify` targets as the policy says.
 import { findAccount, targetsIn } from "../config/accounts.ts";
+import { isBotChannel, type Notify } from "../config/bot-channels.ts";
 import type { Config } from "../config/config.ts";
-import type { Notify } from "../config/operations-schema.ts";
 import { messagesIn } from "../i18n/messages.ts";
-import { addressKey, type ChannelAddress } from "../outbox/addresses.ts";
+import { addressKey, type ChannelAddress, uploadMbAt } from "../outbox/addresses.ts";
 import { type Message, post } from "../outbox/outbox.ts";
 import { type Event, flushEvents, lastEventId } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { eventText } from "./event-text.ts";
 import type { TaskEventName } from "./events.ts";
-import { questionText, slashAnswer } from "./questions/text.ts";
+import { answerableIn, questionText, slashAnswer } from "./questions/text.ts";
+import { NO_FILES, postFiles, type ReportFiles, spoolReportFiles } from "./report-files.ts";
 import type { Project } from "./store.ts";
 import { openCheckpointOf } from "./views/checkpoints.ts";
-import type { ProjectFile } from "./views/project-file.ts";
+import type { Snapshot } from "./views/project-file.ts";
 
 type Policy = Config["notifyPolicy"];
 type Topic = "needs-you" | "failure" | "task-end" | "step" | "progress" | "blocked" | "end";
@@ -44,14 +45,17 @@ export function notifyTargets({ accounts, team }: Config, ...more: (Notify | und
   });
 }
 
+const distinct = (addresses: (ChannelAddress | undefined)[]): ChannelAddress[] => [
+  ...new Map(addresses.flatMap((address) => (address ? [[addressKey(address), address]] : []))).values(),
+];
+
 export async function postToEach(
   tx: Tx,
   addresses: (ChannelAddress | undefined)[],
   message: Message,
   scopeId?: string,
 ) {
-  const distinct = new Map(addresses.flatMap((address) => (address ? [[addressKey(address), address]] : [])));
-  for (const address of distinct.values()) await post(tx, address, message, scopeId);
+  for (const address of distinct(addresses)) await post(tx, address, message, scopeId);
 }
 
 function topicOf(event: Event): Topic | undefined {
@@ -82,27 +86,50 @@ export async function notifyOfEvent(tx: Tx, config: Config, project: Project, ev
     : eventText(event, t);
   const text = [`[${name}] ${news}`, ...results].join("\n\n");
   const about = { event: task?.news ?? event.type, project: name, ...(task && { taskId: task.taskId }) };
-  await postToEach(tx, addresses, { text, asks, about }, id);
+  await postToEach(
+    tx,
+    addresses,
+    { text, isMarkdown: true, asks, about, ...(question && answerableIn(id, question)) },
+    id,
+  );
 }
 
-/** For a project that has come to rest. If it only waits for a person, the targets have heard that already, as its chat has each question. */
-export function postReport(tx: Tx, config: Config, { id, fields, settings }: Project, file: ProjectFile) {
-  const { project, status, outcome, finalMessage } = file;
+/** If a project only waits for a person, the targets have heard that already, as its chat has each question. */
+function reportAudience(
+  config: Config,
+  { fields, settings }: Project,
+  { file: { status, tasks }, blockage }: Snapshot,
+) {
   const { notifyPolicy } = config;
   const byPolicy =
     status !== "active" && TOPICS_BY_POLICY[notifyPolicy].includes(status === "blocked" ? "blocked" : "end");
   const notifiesTargets =
     status === "completed" && notifyPolicy !== "none" ? (fields.notifyOnComplete ?? byPolicy) : byPolicy;
-  const waiting = file.tasks.filter((task) => task.status === "waiting");
+  const waiting = tasks.filter((task) => task.status === "waiting");
   const onlyAsks = status === "active" && waiting.length > 0 && waiting.every(({ waitingOn }) => waitingOn?.question);
-  const addresses = [
-    onlyAsks ? undefined : settings.replyTo,
-    ...(notifiesTargets ? notifyTargets(config, fields.notify) : []),
-  ];
-  return postToEach(
-    tx,
-    addresses,
-    { text: finalMessage, about: { event: "report", project, status, ...(outcome && { outcome }) } },
-    id,
-  );
+  const chat = onlyAsks ? undefined : settings.replyTo;
+  const all = distinct([chat, ...(notifiesTargets ? notifyTargets(config, fields.notify) : [])]);
+  // Unfinished work goes only to the person who has to judge it.
+  const judges = status === "cancelled" || blockage ? [] : distinct([chat]);
+  return { all, withFiles: status === "completed" ? all : judges };
+}
+
+/** Comes before the transaction that posts the report. */
+export async function prepareReportFiles(config: Config, project: Project, snapshot: Snapshot): Promise<ReportFiles> {
+  const limits = reportAudience(config, project, snapshot).withFiles.map((address) => uploadMbAt(config, address));
+  const maxMb = Math.max(0, ...limits);
+  return maxMb > 0 ? spoolReportFiles(config, project, snapshot.facts?.files ?? [], maxMb) : NO_FILES;
+}
+
+/** For a project that has come to rest. */
+export async function postReport(tx: Tx, config: Config, project: Project, snapshot: Snapshot, files: ReportFiles) {
+  const { project: name, status, outcome, finalMessage: text } = snapshot.file;
+  const { all, withFiles } = reportAudience(config, project, snapshot);
+  const about = { event: "report", project: name, status, ...(outcome && { outcome }) };
+  const { replyHint } = messagesIn(project.fields.language ?? config.language).channel;
+  for (const address of all) {
+    const shown = status === "completed" && isBotChannel(address.channel) ? `${text}\n\n${replyHint}` : text;
+    await post(tx, address, { text: shown, isMarkdown: true, subject: { projectId: project.id }, about }, project.id);
+  }
+  for (const address of withFiles) await postFiles(tx, config, project, address, files);
 }

@@ -14,6 +14,7 @@ import type { Change, Tx } from "../store/store.ts";
 import { requireHigherCap } from "./cap.ts";
 import { startProxyRun } from "./chat/chat-link.ts";
 import { acceptedTask } from "./find-task.ts";
+import { addAttachments } from "./late-attachments.ts";
 import type { Prepared, Proposal, RunOptions, Submission } from "./launch.ts";
 import type { Approval, ProjectHeader, ProjectRef } from "./lifecycle.ts";
 import { isUnfinished } from "./lifecycle.ts";
@@ -209,6 +210,11 @@ export class ProjectService {
       acceptedTask((await projectStore.load(tx.db, id)).graph, event, seen);
       return this.apply(tx, id, { ...event, taskId: task.id });
     };
+  }
+
+  /** Gives more files to a project or a request. */
+  attach(tx: Tx, id: string, files: string[] | undefined): Promise<void> {
+    return addAttachments(this.deps, tx, id, files);
   }
 
   async prepareRerun(id: string, rerun: Rerun): Promise<Prepared<boolean> & { due: PlannedTask[] }> {

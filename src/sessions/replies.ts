@@ -34,5 +34,5 @@ export async function postToListeners(tx: Tx, { key, scopeId }: Session, text: s
   const { chat, isScheduled } = (await readSession(tx.db, key)).settings;
   if (text === "" || isScheduled) return;
   for (const address of chat ? [chat.address] : await addressesBoundTo(tx, key))
-    await post(tx, address, { text }, scopeId);
+    await post(tx, address, { text, isMarkdown: true }, scopeId);
 }

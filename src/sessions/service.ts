@@ -2,7 +2,8 @@
 
 import { randomUUID } from "node:crypto";
 import path from "node:path";
-import { asNote, escapeTags } from "../agent/marking.ts";
+import { asData, asNote, escapeTags } from "../agent/marking.ts";
+import { prompt } from "../assets.ts";
 import { findAgent } from "../config/config.ts";
 import { workspaceDir } from "../config/workspace.ts";
 import type { Deps } from "../deps.ts";
@@ -48,6 +49,16 @@ import { labelFrom, prepareSpawn } from "./tools/spawn.ts";
 const MAX_KEY_CHARS = 500;
 const MAX_REMEMBERED_ATTACHMENTS = 20;
 
+interface MessageExtras {
+  settings?: ScopeSettings | undefined;
+  /** Paths on this machine. */
+  attach?: string[] | undefined;
+  /** The message that it replies to, which anyone may have written. */
+  quoted?: string | undefined;
+  /** Why parts of it have not arrived. */
+  missing?: string[] | undefined;
+}
+
 export class SessionService {
   constructor(private readonly deps: SpawnDeps & Deps<"lease" | "supervisor">) {}
 
@@ -89,7 +100,8 @@ export class SessionService {
   }
 
   /** Posts a person's message to the session, or to the one that its chat is bound to, and returns that one's key. */
-  async send(tx: Tx, session: Session, text: string, settings?: ScopeSettings, attachments: string[] = []) {
+  async send(tx: Tx, session: Session, text: string, extras: MessageExtras = {}) {
+    const { settings, attach: attachments = [], quoted, missing = [] } = extras;
     const { lifecycle } = this.deps;
     const { secrets, session: rules } = this.deps.config();
     const isOurs = await this.acquire(tx, session, settings);
@@ -104,8 +116,14 @@ export class SessionService {
     if (await unblockRuns(tx, listener.scopeId)) await amendScope(tx, listener.scopeId, { budgetId: randomUUID() });
     await resetTurnCount(tx, listener.scopeId);
     await closeRounds(tx, listener.scopeId);
-    const attached = attachments.length > 0 ? await this.attach(tx, listener, attachments) : "";
-    await lifecycle.post(tx, listener.key, { kind: "message", text: secrets.mask(escapeTags(text) + attached) });
+    const sections = [
+      escapeTags(text),
+      attachments.length > 0 && (await this.attach(tx, listener, attachments)),
+      missing.length > 0 && asNote(prompt("session/not-received", { reasons: missing.join(" ") })),
+      quoted && `${asNote(prompt("session/quoted"))}\n${asData(quoted)}`,
+    ];
+    const message = secrets.mask(sections.filter(Boolean).join("\n\n"));
+    await lifecycle.post(tx, listener.key, { kind: "message", text: message });
     return { sessionKey: listener.key, isOurs };
   }
 
@@ -120,7 +138,7 @@ export class SessionService {
     await amendSession(tx, session, {
       attachments: [...all].slice(-Math.max(MAX_REMEMBERED_ATTACHMENTS, names.length)),
     });
-    return `\n\n${asNote(attachedText(names))}`;
+    return asNote(attachedText(names));
   }
 
   async steer(tx: Tx, session: Session, text: string): Promise<void> {

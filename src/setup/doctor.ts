@@ -1,9 +1,8 @@
 // `doctor`: checks everything that work depends on. It changes nothing, and each failure names its fix.
+
 import fs from "node:fs";
 import path from "node:path";
 import { skillsOf } from "../agent/skills.ts";
-import { openAdapter } from "../channels/adapters.ts";
-import type { Account } from "../config/accounts.ts";
 import { type Config, loadConfig } from "../config/config.ts";
 import type { Environment } from "../config/home.ts";
 import type { Agent } from "../config/team.ts";
@@ -13,19 +12,17 @@ import { tokenOf } from "../gateway/guard.ts";
 import { cutShort, UserError } from "../i18n/messages.ts";
 import { systemCause } from "../input/files.ts";
 import { noModel } from "../models/choice.ts";
-import { Models } from "../models/models.ts";
 import type { ProbeContext } from "../models/probe.ts";
 import { projectsRoot } from "../projects/work-dir.ts";
 import { Git } from "../tools/git.ts";
 import { probeSandbox } from "../tools/sandbox/probe.ts";
 import { openSandbox } from "../tools/sandbox/sandbox.ts";
+import { checkChannel } from "./channels.ts";
 import { type Check, checking, failed, ok, warning } from "./check.ts";
 import { checkRuntimes, checkServers } from "./peer-checks.ts";
 import { modelsInUse, nameOf, probeAll } from "./probes.ts";
 import { checkSearch } from "./search-check.ts";
 import { checkStore } from "./store-checks.ts";
-
-const CHANNEL_TIMEOUT_MS = 20_000;
 
 function checkConfig(config: Config): Check[] {
   const { home, files, warnings } = config;
@@ -110,21 +107,6 @@ async function checkGit({ commandEnv }: Config): Promise<Check[]> {
   return [version ? ok("git", () => version) : failed("git", (t) => t.history.needsGit)];
 }
 
-async function checkChannel(config: Config, account: Account, signal: AbortSignal): Promise<Check[]> {
-  const { key, allowFrom } = account;
-  const adapter = await openAdapter(config, account, new Models(() => config).fetch);
-  if (!adapter.identify) return [ok("channel", (t) => t.doctor.notCalled(key))];
-  try {
-    const bot = await adapter.identify(AbortSignal.any([signal, AbortSignal.timeout(CHANNEL_TIMEOUT_MS)]));
-    return [
-      ok("channel", (t) => t.channel.connected(account.channel, bot)),
-      ...(allowFrom.length === 0 ? [warning("channel", (t) => t.channel.nobodyListed(`${key}.allowFrom`))] : []),
-    ];
-  } catch (error) {
-    return [failed("channel", (t) => t.doctor.unreachable(key, adapter.faultOf(error).cause))];
-  }
-}
-
 export async function runDoctor(env: Environment, context: ProbeContext): Promise<Check[]> {
   const { signal } = context;
   return checking("config", async () => {
@@ -139,7 +121,7 @@ export async function runDoctor(env: Environment, context: ProbeContext): Promis
       checkServers(config, signal),
       checking("sandbox", () => checkSandbox(config)),
       checkGit(config),
-      ...config.accounts.map((account) => checking("channel", () => checkChannel(config, account, signal))),
+      ...config.accounts.map((account) => checkChannel(config, account, signal)),
       checking("store", () => checkStore(config)),
     ]);
     return checks

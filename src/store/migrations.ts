@@ -300,6 +300,10 @@ const migrations = ({ rowId, eventId, integer, amount }: ColumnTypes): (string |
 
   `alter table projects add column dialogue text;
    alter table projects add column round_files text`,
+
+  `create table sent_messages (key text primary key, subject text not null, at ${amount} not null);
+   create table moved_chats (account text not null, former text not null, present text not null, primary key (account, former));
+   update inbound_messages set arrival = replace(arrival, '"kind":"other"', '"kind":"text","text":"","unsupported":"other"')`,
 ];
 
 async function versionOf(db: Db): Promise<number> {

@@ -2,11 +2,11 @@
 
 import type { Generated } from "kysely";
 import type { Entry } from "../agent/transcript.ts";
-import type { Received } from "../channels/inbound-store.ts";
+import type { Received } from "../channels/inbound/store.ts";
 import type { Definition } from "../cron/jobs.ts";
 import type { RoundState } from "../history/rounds.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
-import type { Payload } from "../outbox/outbox.ts";
+import type { Payload, Subject } from "../outbox/outbox.ts";
 import type { Deliverable } from "../projects/deliverables.ts";
 import type { Dialogue } from "../projects/dialogue.ts";
 import type { ProjectPhase, ProjectRequest } from "../projects/lifecycle.ts";
@@ -190,6 +190,10 @@ export interface Tables {
   /** `arrival` is cleared once the message is handled. The key stays, so that a repeat is recognised. */
   inbound_messages: { position: Generated<number>; key: string; arrival: Json<Received> | null; at: number };
   cursors: { account: string; chat: string; message_id: string; at: number };
+  /** The reports and questions that have gone out, so that a reply to one finds its project. */
+  sent_messages: { key: string; subject: Json<Subject>; at: number };
+  /** The chats that their platform has given a new id. */
+  moved_chats: { account: string; former: string; present: string };
   /** A pressed Reject button whose note is still owed. `asked` is a sender at an address. */
   questions: { asked: string; event_id: number; at: number };
   /** A removed job has its id as `name_key`, and stays until its last run has been announced. */

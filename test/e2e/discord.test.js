@@ -1,7 +1,18 @@
 import { expect, test } from "vitest";
-import { BOT, DIRECT, discordServer, GENERAL, GUILD, MEMBER, OTHER, rateLimited } from "../support/discord.js";
+import {
+  BOT,
+  BOT_ROLE,
+  DIRECT,
+  discordServer,
+  GENERAL,
+  GUILD,
+  MEMBER,
+  OTHER,
+  rateLimited,
+} from "../support/discord.js";
 import { gateway } from "../support/gateway.js";
 import { calls, cast, reacting, spawn } from "../support/model.js";
+import { proxyServer } from "../support/server.js";
 import { inStore } from "../support/store.js";
 import { checkpoint, task, world } from "../support/world.js";
 
@@ -203,4 +214,27 @@ test("a bot that is switched off while it reconnects stays off, and the gateway 
   await expect.poll(() => discord.signIns).toEqual(["identify", "identify"]);
   await g.kill("SIGTERM");
   await g.exits(0);
+});
+
+test("behind a proxy, a mention of the bot's role is heard, with the message that it replies to and its file", async () => {
+  const [discord, proxy] = [await discordServer(undefined, "discord.test"), await proxyServer()];
+  const w = await world(() => "**seen** @everyone a_b", {
+    channels: { discord: { ...discord.config, guilds: { "*": { requireMention: true } } } },
+  });
+  w.write(".muster/.env", `ALL_PROXY=${proxy.url}`);
+  await connected(w);
+  discord.say("<@&900000000000000009> another role");
+  discord.sendFile("note.ogg", "x", `<@${BOT.id}>`, { type: "audio/ogg" });
+  await discord.gets(/cannot listen/);
+  const message = discord.sendFile("日志.txt", "it broke", "The build is red.");
+  discord.reply({ message }, `<@&${BOT_ROLE}> why?`);
+  expect(await discord.gets(/seen/)).toMatchObject({
+    content: "**seen** @everyone a\\_b",
+    allowed_mentions: { parse: [] },
+  });
+  expect(w.model.requests.map(({ user }) => user)).toEqual([
+    expect.stringMatching(/^why\?[\s\S]*inputs\/日志.txt[\s\S]*<muster-data>\nThe build is red./),
+  ]);
+  expect(discord.downloads).toEqual(["日志.txt"]);
+  expect(proxy.hosts).toContainEqual(expect.stringMatching(/^tunnel discord.test/));
 });

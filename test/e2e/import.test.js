@@ -277,3 +277,22 @@ test("MCP servers come over, but not Muster's own, a secret in the open, or more
     docs: { url: servers.docs.url, enabled: false },
   });
 });
+
+test("Feishu comes over switched off, with its secret in a variable, its groups closed, and its bindings", async () => {
+  const match = { channel: "feishu", peer: { kind: "group", id: "oc_Team" } };
+  const app = { appId: "cli_0123456789abcdef", appSecret: "the-feishu-secret-0123456789" };
+  const feishu = { domain: "lark", dmPolicy: "pairing", groups: { oc_Team: { requireMention: false } } };
+  const w = await withOpenClaw({
+    channels: { feishu: { ...feishu, streaming: true, accounts: { main: app } } },
+    bindings: ["coder", "writer"].map((agentId) => ({ agentId, match })),
+  });
+  const said = await importing(w);
+  expect(said).toMatch(/left-out .*channels.feishu.streaming/);
+  expect(said).toMatch(/warning bindings: The bindings of writer have no effect: coder has an earlier one/);
+  expect(said).toMatch(/warning channels.feishu.allowFrom: .*pairing/);
+  const { channels, bindings } = JSON5.parse(w.read(CONFIG));
+  const accounts = { main: { ...app, appSecret: "${FEISHU_MAIN_APP_SECRET}" } };
+  expect(channels).toEqual({ feishu: { ...feishu, accounts, enabled: false, groupPolicy: "allowlist" } });
+  expect(bindings).toHaveLength(2);
+  expect(parseEnv(w.read(".muster/.env"))).toEqual({ FEISHU_MAIN_APP_SECRET: app.appSecret });
+});

@@ -1,8 +1,10 @@
 // Every key of the config, with a value under which something that a user can see is different.
+
 import { describe, expect, test } from "vitest";
 import * as z from "zod";
 import { settingsSchema } from "../../src/config/schema.ts";
 import { BOT, discordServer, GENERAL, GUILD, MEMBER } from "../support/discord.js";
+import { feishuServer } from "../support/feishu.js";
 import { gateway } from "../support/gateway.js";
 import { call, calls, cast, exec, inTurn, never, reacting, spawn, YIELD } from "../support/model.js";
 import { png } from "../support/pictures.js";
@@ -408,35 +410,43 @@ describe("each key changes what", () => {
     { "gateway.port": [({ port }) => port, /port PORT/], "gateway.auth.token": ["my-own-token-0123456789", /^\[200/] },
   );
 
-  const withChannels = (extend) => async () => {
-    const [telegram, discord, hook] = [
-      await telegramServer(),
-      await discordServer(),
-      await serve((_, response) => response.end()),
-    ];
-    const channels = { telegram: telegram.config, discord: discord.config, webhook: { url: hook.url } };
-    return {
-      w: await world(reacting()),
-      telegram,
-      discord,
-      hook,
-      base: joined({ channels }, extend({ telegram, discord })),
+  const withChannels =
+    (extend, hasFeishu = true) =>
+    async () => {
+      const [telegram, discord, hook] = [
+        await telegramServer(),
+        await discordServer(),
+        await serve((_, response) => response.end()),
+      ];
+      const feishu = await feishuServer();
+      const bots = { telegram: telegram.config, discord: discord.config, ...(hasFeishu && { feishu: feishu.config }) };
+      const channels = { ...bots, webhook: { url: hook.url } };
+      return {
+        w: await world(reacting()),
+        telegram,
+        discord,
+        feishu,
+        hook,
+        base: joined({ channels }, extend({ telegram, discord })),
+      };
     };
-  };
-  const notify = { telegram: { chatId: OWNER }, discord: { channelId: GENERAL } };
+  const notify = { telegram: { chatId: OWNER }, discord: { channelId: GENERAL }, feishu: { chatId: "oc_group" } };
   const silenced = {
     "telegram.enabled": [false, /^(?!.*telegram 42)/],
     "discord.enabled": [false, /^(?!.*discord 9)/],
+    "feishu.enabled": [false, /^(?!.*feishu oc)/],
   };
   const redirected = {
     "telegram.chatId": [GROUP.id, /telegram -1001/],
     "discord.channelId": ["900000000000000003", /discord \d+03/],
+    "feishu.chatId": ["oc_other", /feishu oc_other/],
   };
-  async function notified(w, project, { telegram, discord, hook }) {
+  async function notified(w, project, { telegram, discord, feishu, hook }) {
     await w.run([task("a")], { project }).exits(0);
     return [
       ...telegram.sent.splice(0).map(({ chat }) => `telegram ${chat.id}`),
       ...discord.sent.splice(0).map(({ channel }) => `discord ${channel}`),
+      ...feishu.sent.splice(0).map(({ chat_id }) => `feishu ${chat_id}`),
       ...hook.requests.splice(0).map(({ url, headers }) => `hook ${url} ${headers["x-team"]}`),
     ];
   }
@@ -474,14 +484,17 @@ describe("each key changes what", () => {
     under("channels", {
       "telegram.botToken": ["1:other", /telegram cannot sign in \(401/],
       "discord.token": ["other", /discord cannot sign in \(401/],
+      "feishu.appSecret": ["other", /feishu cannot sign in \(10014/],
     }),
     under("channels", {
       "telegram.apiRoot": [({ hook }) => hook.url, /telegram cannot sign in/],
       "discord.apiRoot": [({ hook }) => hook.url, /discord cannot sign in/],
+      "feishu.domain": [({ hook }) => hook.url, /feishu cannot sign in/],
     }),
     under("channels", {
       "telegram.allowFrom": [[], /telegram.allowFrom is empty/],
       "discord.allowFrom": [[], /discord.allowFrom is empty/],
+      "feishu.allowFrom": [[], /feishu.allowFrom is empty/],
     }),
     under("channels", {
       "telegram.accounts": [{ second: { botToken: "1:other" } }, /telegram.accounts.second cannot sign in \(401/],
@@ -493,7 +506,7 @@ describe("each key changes what", () => {
   const unbound = /main:discord:channel/;
   keys(
     "is heard, and by whom",
-    withChannels(() => ({ bindings: [{ agentId: "coder", match }] })),
+    withChannels(() => ({ bindings: [{ agentId: "coder", match }] }), false),
     async (w, mark, { telegram, discord }) => {
       const g = await gateway(w);
       await g.logs(/Connected to discord/);
@@ -527,11 +540,18 @@ describe("each key changes what", () => {
       let calls = 0;
       telegram.interfere = () => (++calls === 1 || calls > 2 ? "down" : undefined);
       return {};
-    }),
+    }, false),
     (w, session) => talk(w, session, "hi", "--deliver", "--reply-channel", "telegram", "--reply-to", "42"),
     { "agents.defaults.subagents.announceTimeoutMs": [0, /not gone out yet/] },
   );
 });
+
+const BOT_KEYS = [
+  ..."appId accounts dmPolicy groupPolicy groupAllowFrom requireMention groups"
+    .split(" ")
+    .map((key) => `feishu.${key}`),
+  ...["discord", "telegram", "feishu"].flatMap((name) => [`${name}.defaultAccount`, `${name}.mediaMaxMb`]),
+];
 
 /** These need a real sandbox, another program or another wire protocol, and are shown where those are tested. */
 const ELSEWHERE = {
@@ -544,6 +564,7 @@ const ELSEWHERE = {
   "models.providers.*.models[].cost.cacheWrite": "wire.test.js",
   "models.outageMinutes": "provider-outages.test.js",
   "agents.defaults.contextTokens": "default-limits.test.js",
+  ...Object.fromEntries(BOT_KEYS.map((key) => [`channels.${key}`, "unit/channels.test.js"])),
   store: "cluster.test.js",
   "mcp.servers": "mcp-client.test.js",
   "agents.defaults.runtime": "outside.test.js",

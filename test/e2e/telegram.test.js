@@ -1,9 +1,10 @@
+import fs from "node:fs";
 import { expect, test } from "vitest";
 import { gateway } from "../support/gateway.js";
 import { call, calls, cast, gate, reacting, spawn, YIELD } from "../support/model.js";
 import { inStore } from "../support/store.js";
 import { FORUM, GROUP, OWNER, telegramServer, tooMany } from "../support/telegram.js";
-import { checkpoint, KEY, task, world } from "../support/world.js";
+import { checkpoint, KEY, snapshot, task, world } from "../support/world.js";
 
 async function withTelegram(script = reacting(), config = {}, account = {}) {
   const telegram = await telegramServer();
@@ -166,8 +167,8 @@ test("the chat that a project came from gets its progress and its report, whatev
   expect(telegram.texts().filter((text) => /is completed/.test(text))).toHaveLength(1);
 });
 
-test("a long reply is split in order, waits out a 429, and stays plain text with no secret", async () => {
-  const long = Array.from({ length: 900 }, (_, line) => `第 ${line} 行 <b>*x*</b>`).join("\n");
+test("a long reply is split in order, waits out a 429, and shows tags as text and no secret", async () => {
+  const long = Array.from({ length: 900 }, (_, line) => `第 ${line} 行 <b>2*x*y</b>`).join("\n");
   const { w, telegram } = await withTelegram(() => `${long} ${KEY}`);
   let refusedAt;
   telegram.interfere = () => {
@@ -243,7 +244,7 @@ test("a wrong token is logged without the token, and a mended one is taken up", 
   await g.logs(/No connection to telegram \(401 Unauthorized\)/);
   await g.reconfigure({ channels: { telegram: telegram.config } });
   telegram.say("", { voice: {} });
-  await telegram.gets(/only text/);
+  await telegram.gets(/cannot listen/);
   telegram.say("/start");
   await telegram.gets(/Write what you need/);
   expect(g.stderr).not.toContain("a-wrong-token");
@@ -270,4 +271,94 @@ test("a new bot's messages are not taken for repeats of the old one's, and --del
   await w.say("once", ...own).exits(0);
   await deliver(w, "last").exits(0);
   expect(next.texts()).toEqual(["echo new", "echo once", "echo last"]);
+});
+
+test("an album is one message, with its files on disk before Telegram is told, and a stranger's is not fetched", async () => {
+  const { w, telegram } = await withTelegram(() => "seen", {}, { groups: { "*": { requireMention: true } } });
+  w.write(".muster/workspace/inputs/a.txt", "the user's own");
+  const fetchedAtConfirmation = [];
+  telegram.interfere = (_, { offset }) => void (offset && fetchedAtConfirmation.push(telegram.downloads.length));
+  const album = (media_group_id, more) => ({ chat: GROUP, media_group_id, ...more });
+  const theirs = telegram.sendFile("theirs.txt", "x", "@muster_bot look", album("s", { from: 43 }));
+  telegram.sendFile("aside.txt", "x", "among ourselves", album("t"));
+  telegram.sendFile("a.txt", "first", undefined, album("u"));
+  telegram.sendFile("../../.env", "second", undefined, album("u"));
+  const photo = [telegram.document("small", "s"), telegram.document("large", "third")];
+  telegram.say(undefined, { photo, caption: "@muster_bot compare these", ...album("u") });
+  await gateway(w);
+  await telegram.gets(/seen/);
+  expect(fetchedAtConfirmation[0]).toBe(3);
+  expect(w.model.requests.map(({ user }) => user)).toEqual([expect.stringMatching(/^compare these\n/)]);
+  const inputs = snapshot(w.at(".muster/workspace/inputs"));
+  expect(Object.values(inputs).sort()).toEqual(["first", "second", "the user's own", "third"]);
+  expect(inputs).toMatchObject({ "a.txt": "the user's own", "a-2.txt": "first" });
+
+  telegram.reply(theirs, "@muster_bot what is this?");
+  await telegram.gets(/could not take theirs.txt: it is from someone who is not in allowFrom/);
+  await w.asked(2);
+  expect(w.model.requests[1].latest).toMatch(/^what is this\?[\s\S]*<muster-data>\n@muster_bot look/);
+  expect(telegram.downloads.sort()).toEqual(["../../.env", "a.txt", "large"]);
+  await expect.poll(() => snapshot(w.at(".muster/attachments/inbound"))).toEqual({});
+  expect(inStore(w, "select * from inbound_messages where arrival is not null")).toEqual([]);
+});
+
+test("what cannot be taken is answered with the reason, and starts no project", async () => {
+  const { w, telegram } = await withTelegram(() => "seen", { language: "zh" });
+  await gateway(w);
+  const huge = { file_id: "none", file_name: "大.xlsx", file_size: 21 * 2 ** 20 };
+  telegram.say(undefined, { document: huge, caption: "/dispatch 分析它" });
+  await telegram.gets(/没能接收 大.xlsx：它超过了此渠道 20 MB 的上限。\n因此这条消息没有转交/);
+  telegram.say(undefined, { document: { ...huge, file_size: 5 } });
+  await telegram.gets(/invalid file_id/);
+  telegram.say(undefined, { video: {}, caption: "看看这个" });
+  await telegram.gets(/seen/);
+  expect(telegram.texts()).toContainEqual(expect.stringMatching(/看不了视频/));
+  expect(w.model.requests.map(({ user }) => user)).toEqual([
+    expect.stringMatching(/^看看这个[\s\S]*cannot watch video/),
+  ]);
+});
+
+test("the message tool sends a file from its own directory, and no other, and formatting that is refused goes as text", async () => {
+  const send = (file) => ({ name: "message", input: { file } });
+  const names = ["图 1;.png", "../muster.json", "link", ".env", "keys.txt", "empty", "big.bin"];
+  const { w, telegram } = await withTelegram(
+    cast({ send: [calls(...names.map(send)), "**Here**, see [it](http://box) @boss"] }),
+    {},
+    { mediaMaxMb: 0.001 },
+  );
+  const files = { "图 1;.png": Buffer.from([0, 255, 13, 10]), ".env": "A=1", "keys.txt": KEY, empty: "" };
+  for (const [name, content] of Object.entries({ ...files, "big.bin": "x".repeat(2000) }))
+    w.write(`.muster/workspace/${name}`, content);
+  fs.symlinkSync(w.write("outside.txt", "private"), w.at(".muster/workspace/link"));
+  await gateway(w);
+  telegram.say("do send");
+  expect((await telegram.gets(/Here/)).text).toBe("**Here**, see [it](http://box) @\u2060boss");
+  expect(telegram.files).toMatchObject([{ name: "图 1_.png", bytes: files["图 1;.png"] }]);
+  const reasons = [/accepted/, /outside/, /outside/, /never sent/, /holds a key/, /is empty/, /larger than/];
+  expect(w.results()).toEqual(reasons.map((reason) => expect.stringMatching(reason)));
+});
+
+test("a group that has moved to a new id keeps its session, its settings and its messages", async () => {
+  const [old, other] = [GROUP, { ...FORUM, is_forum: undefined }];
+  const [moved, otherMoved] = [-1003, -1004].map((id) => ({ id, type: "supergroup" }));
+  const bindings = [{ agentId: "coder", match: { channel: "telegram", peer: { kind: "group", id: old.id } } }];
+  const { w, telegram } = await withTelegram(
+    undefined,
+    { bindings },
+    { groups: { [old.id]: { requireMention: true } } },
+  );
+  const g = await gateway(w);
+  telegram.say("@muster_bot before", { chat: old });
+  await telegram.gets(/before/);
+  telegram.migrate(old, moved);
+  telegram.say(undefined, { from: 43, chat: moved, migrate_from_chat_id: old.id });
+  telegram.say("among ourselves", { chat: moved });
+  telegram.say("@muster_bot after", { chat: moved });
+  expect(await telegram.gets(/after/)).toMatchObject({ chat: moved });
+  expect(w.model.requests.at(-1).user).toBe("before\nafter");
+  expect(await g.get("/v1/sessions")).toMatchObject([{ sessionKey: `agent:coder:telegram:group:${old.id}` }]);
+
+  telegram.migrate(other, otherMoved);
+  await deliver(w, "unannounced", other.id).exits(0);
+  expect(telegram.sent.at(-1)).toMatchObject({ text: "echo unannounced", chat: otherMoved });
 });

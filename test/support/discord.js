@@ -1,13 +1,14 @@
 // A loopback server that speaks the part of Discord's REST and gateway protocols (v10) that Muster uses.
 import { expect, onTestFinished } from "vitest";
 import { WebSocketServer } from "ws";
-import { serve } from "./server.js";
+import { formOf, isForm, serve } from "./server.js";
 
 export const MEMBER = "900000000000000042";
 export const GUILD = "900000000000000001";
 export const GENERAL = "900000000000000002";
 export const OTHER = "900000000000000003";
 export const DIRECT = "900000000000000004";
+export const BOT_ROLE = "900000000000000008";
 export const BOT = { id: "900000000000000007", username: "muster", discriminator: "0", bot: true };
 
 const OP = { dispatch: 0, heartbeat: 1, identify: 2, resume: 6, invalidSession: 9, hello: 10, heartbeatAck: 11 };
@@ -21,17 +22,20 @@ export const rateLimited = (seconds) => [
   { "retry-after": String(seconds), "x-ratelimit-scope": "user" },
 ];
 
-export async function discordServer(token = "the-discord-token.0123456789") {
+export async function discordServer(token = "the-discord-token.0123456789", host = "127.0.0.1") {
   let serial = 900000000000001000n;
   const nextId = () => String(++serial);
   const channels = new Map([
     ...[GENERAL, OTHER].map((id) => [id, { id, type: 0, guild_id: GUILD, name: "text" }]),
     [DIRECT, { id: DIRECT, type: 1, recipients: [user(MEMBER)] }],
   ]);
-  const history = [];
+  const [history, stored] = [[], new Map()];
   let session;
   const discord = {
     sent: [],
+    /** The files that the bot has sent, and the names of those that it has downloaded. */
+    files: [],
+    downloads: [],
     threads: [],
     acknowledged: [],
     /** `identify` or `resume`, for each connection. */
@@ -77,14 +81,22 @@ export async function discordServer(token = "the-discord-token.0123456789") {
       const later = history.filter((message) => message.channel_id === id && message.id > query.get("after"));
       return [200, later.slice(0, Number(query.get("limit") ?? 50)).reverse()];
     },
-    "POST /channels/ID/messages": (id, body) => {
+    "GET /channels/ID/messages/ID": (channel, _, __, id) => {
+      const message = history.find((one) => one.id === id && one.channel_id === channel);
+      return message ? [200, message] : [404, { code: 10008, message: "Unknown Message" }];
+    },
+    "POST /channels/ID/messages": (id, { "files[0]": file, payload_json, ...json }) => {
+      const body = { content: "", components: [], ...(file ? JSON.parse(payload_json) : json) };
       const buttons = body.components.flatMap((row) => row.components);
-      if (!body.content.trim() || body.content.length > 2000 || body.nonce?.length > 25) return invalid;
+      if ((!body.content.trim() && !file) || body.content.length > 2000 || body.nonce?.length > 25) return invalid;
+      if (body.components.length > 5 || body.components.some((row) => row.components.length > 5)) return invalid;
+      if (file?.bytes.length > 10 * 2 ** 20) return [413, { code: 40005, message: "Request entity too large" }];
       if (buttons.some(({ custom_id, label }) => custom_id.length > 100 || label.length > 80)) return invalid;
-      const repeated = body.enforce_nonce && discord.sent.find(({ nonce }) => nonce === body.nonce);
+      const repeated =
+        body.enforce_nonce && [...discord.sent, ...discord.files].find(({ nonce }) => nonce === body.nonce);
       if (repeated) return [200, repeated.message];
       const message = create(id, BOT, body.content, { components: body.components });
-      discord.sent.push({ ...body, channel: id, buttons, message, at: Date.now() });
+      (file ? discord.files : discord.sent).push({ ...body, ...file, channel: id, buttons, message, at: Date.now() });
       return [200, message];
     },
     "POST /channels/ID/threads": (id, { name, type }) => {
@@ -100,20 +112,33 @@ export async function discordServer(token = "the-discord-token.0123456789") {
   function answer(request) {
     const { pathname, searchParams } = new URL(request.url, url);
     const path = decodeURIComponent(pathname).replace("/api/v10", "");
-    const [id] = /\d{18}/.exec(path) ?? [];
+    const [id, messageId] = path.match(/\d{18}/g) ?? [];
     if (path.startsWith("/interactions/")) return discord.acknowledged.push(id) && [204];
     if (request.headers.authorization !== `Bot ${token}`) return [401, { code: 0, message: "401: Unauthorized" }];
     if (id && !channels.has(id)) return [404, { code: 10003, message: "Unknown Channel" }];
-    const route = `${request.method} ${path.replace(id, "ID")}`;
+    const route = `${request.method} ${path.replace(/\d{18}/g, "ID")}`;
     const trouble = discord.interfere(route);
-    const usual = Array.isArray(trouble) ? trouble : routes[route](id, JSON.parse(request.body || "{}"), searchParams);
+    const body = isForm(request) ? formOf(request) : JSON.parse(request.body || "{}");
+    const usual = Array.isArray(trouble) ? trouble : routes[route](id, body, searchParams, messageId);
     return trouble === "lost" ? undefined : usual;
   }
-  const { url, server } = await serve((request, response) => {
+  const { port, server } = await serve((request, response) => {
+    const file = stored.get(request.url);
+    if (file) return discord.downloads.push(file.name) && response.end(file.bytes);
     const [status, body, headers] = answer(request) ?? [];
     if (!status) return response.destroy();
     response.writeHead(status, body && { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
   });
+
+  const url = `http://${host}:${port}`;
+
+  /** Discord strips a name down to ASCII, and keeps the rest as a title. */
+  function attachment(name, content, content_type) {
+    const [id, bytes, filename] = [nextId(), Buffer.from(content), name.replace(/[^\w.-]/g, "")];
+    stored.set(`/attachments/${id}`, { name, bytes });
+    const title = filename === name ? undefined : name.replace(/\.\w+$/, "");
+    return { id, filename, title, content_type, size: bytes.length, url: `${url}/attachments/${id}` };
+  }
 
   const sockets = new WebSocketServer({ server }).on("connection", (socket) => {
     const send = (op, d) => socket.send(JSON.stringify({ op, d }));
@@ -146,7 +171,7 @@ export async function discordServer(token = "the-discord-token.0123456789") {
         name: "guild",
         channels: ofType(0),
         threads: ofType(11),
-        roles: [],
+        roles: [{ id: BOT_ROLE, name: BOT.username, permissions: "0", managed: true, tags: { bot_id: BOT.id } }],
         members: [],
       });
     });
@@ -157,7 +182,14 @@ export async function discordServer(token = "the-discord-token.0123456789") {
 
   return Object.assign(discord, {
     config: { token, apiRoot: `${url}/api`, allowFrom: [MEMBER] },
-    say: (content, { channel = GENERAL, from = MEMBER } = {}) => create(channel, user(from), content),
+    say: (content, { channel = GENERAL, from = MEMBER, ...more } = {}) => create(channel, user(from), content, more),
+    sendFile: (name, content, text = "", { type, ...more } = {}) =>
+      discord.say(text, { attachments: [attachment(name, content, type)], ...more }),
+    reply({ message }, text, more) {
+      const { id: message_id, channel_id: channel } = message;
+      const reference = { type: 19, message_reference: { type: 0, message_id, channel_id: channel } };
+      return discord.say(text, { channel, ...reference, referenced_message: message, ...more });
+    },
     press({ channel, buttons, message }, label, from = MEMBER) {
       const { custom_id } = buttons.find((button) => button.label === label);
       const member = { user: user(from), roles: [], permissions: "0" };

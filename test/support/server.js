@@ -1,14 +1,17 @@
 import { once } from "node:events";
 import http from "node:http";
-import { text } from "node:stream/consumers";
+import net from "node:net";
+import { pipeline } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 
-/** An HTTP server on loopback for the length of one test. `handle` gets the request with its `body` read. */
+/** An HTTP server on loopback for the length of one test. `handle` gets the request with its `body` read, also as `bytes`. */
 export async function serve(handle) {
   const requests = [];
   const server = http.createServer(async (request, response) => {
-    request.body = await text(request).catch(() => undefined);
-    if (request.body === undefined) return;
+    request.bytes = await buffer(request).catch(() => undefined);
+    if (request.bytes === undefined) return;
+    request.body = request.bytes.toString();
     requests.push(request);
     await handle(request, response);
   });
@@ -22,4 +25,46 @@ export function sendEvents(response, events) {
   response.writeHead(200, { "content-type": "text/event-stream" });
   for (const event of events)
     response.write(`${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`);
+}
+
+export const isForm = ({ headers }) => /^multipart\/form-data/.test(headers["content-type"] ?? "");
+
+/** A form's fields, with each file as `{ name, bytes }`. Like the platforms, it takes a file's name with or without quotes. */
+export function formOf({ headers, bytes }) {
+  const [, boundary] = /boundary=(.+)/.exec(headers["content-type"]);
+  const parts = bytes.toString("latin1").split(`--${boundary}`).slice(1, -1);
+  const fields = parts.map((part) => {
+    const end = part.indexOf("\r\n\r\n");
+    const [head, value] = [part.slice(0, end), part.slice(end + 4, -2)].map((piece) => Buffer.from(piece, "latin1"));
+    const [, name, quoted, bare] = /name="([^"]*)"(?:; ?filename=(?:"([^"]*)"|([^;\r]*)))?/.exec(head.toString());
+    return [name, (quoted ?? bare) ? { name: quoted ?? bare, bytes: value } : value.toString()];
+  });
+  return Object.fromEntries(fields);
+}
+
+/** A proxy through which every host's name leads to loopback. `hosts` lists what it was asked for, and how. */
+export async function proxyServer() {
+  const hosts = [];
+  const { server, url } = await serve((request, response) => {
+    const { host, port, pathname, search } = new URL(request.url);
+    hosts.push(`forward ${host}`);
+    const target = {
+      host: "127.0.0.1",
+      port,
+      path: pathname + search,
+      method: request.method,
+      headers: request.headers,
+    };
+    const onward = http.request(target, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
+    onward.on("error", () => response.destroy()).end(request.bytes);
+  });
+  server.on("connect", (request, client) => {
+    hosts.push(`tunnel ${request.url}`);
+    const onward = net.connect(Number(request.url.split(":")[1]), "127.0.0.1", () => {
+      client.write("HTTP/1.1 200 OK\r\n\r\n");
+      pipeline(client, onward, client, () => {});
+    });
+    onTestFinished(() => void client.destroy());
+  });
+  return { url, hosts };
 }

@@ -1,9 +1,9 @@
 // The parts of a project's page that need no browser.
 import { expect, test } from "vitest";
+import { markdownParser } from "../../src/markdown.ts";
 import { proposalFor } from "../../src/projects/cap.ts";
 import { WorkingTime } from "../../src/projects/views/working-time.ts";
 import { columnOf, edgeId } from "../../web/graph/layout.ts";
-import { parser } from "../../web/parts/markdown-parser.ts";
 import { linesOf } from "../../web/project/diff-lines.ts";
 
 const run = (taskId, startedAt, touchedAt, state = "ended") => ({ taskId, startedAt, touchedAt, state });
@@ -40,11 +40,13 @@ test("a proposed cap is round, and leaves room for a call", () => {
 
 test.each(["pkg/__init__.py", "__main__", "3*4*5", "2**3**4", "src/*.py and lib/*.js", "a/**/b/**/c", "see main.py"])(
   "Markdown leaves %s as it is",
-  (text) => expect(parser.renderInline(text)).toBe(text),
+  (text) => expect(markdownParser().renderInline(text)).toBe(text),
 );
 
 test("Markdown still has emphasis", () => {
-  expect(parser.renderInline("**src/** is *new*, _too_")).toBe("<strong>src/</strong> is <em>new</em>, <em>too</em>");
+  expect(markdownParser().renderInline("**src/** is *new*, _too_")).toBe(
+    "<strong>src/</strong> is <em>new</em>, <em>too</em>",
+  );
 });
 
 test("a line of a diff that looks like a header is a line", () => {

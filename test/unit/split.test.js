@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { split } from "../../src/channels/split.ts";
+import { split } from "../../src/channels/outbound/split.ts";
 
 test("any text is split into parts that fit, with nothing lost and no character cut", () => {
   const piece = fc.constantFrom("word ", "汉字", "。", "\n", "\n\n", "👩‍👩‍👧", "x".repeat(70), "é");

@@ -2,7 +2,9 @@
 import "./markdown.css";
 import type { Token } from "markdown-it";
 import { createElement, Fragment, memo, type ReactNode } from "react";
-import { parser } from "./markdown-parser.ts";
+import { markdownParser } from "../../src/markdown.ts";
+
+const parser = markdownParser();
 
 /** A short text can expand to a huge table, or to emphasis nested thousands deep. */
 const MAX = { chars: 60_000, tokens: 30_000, level: 30 };

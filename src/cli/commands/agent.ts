@@ -94,7 +94,7 @@ export async function agent(context: Context, flags: TalkFlags & DeliverFlags): 
   const settings = await settingsFor(context, session, flags);
   const usageOf = await sessionViews.meterUsage();
   const { sessionKey, isOurs } = await store.transactSynced((tx) =>
-    sessions.send(tx, session, text, settings, runOptionsOf(engine.config, flags).attach),
+    sessions.send(tx, session, text, { settings, attach: runOptionsOf(engine.config, flags).attach }),
   );
   if (!isOurs) terminal.log(t.cli.followingSession(session.key));
 

@@ -122,7 +122,7 @@ class Chat {
       const { session, settings } = this;
       const isOurs = await engine.store.transactSynced(async (tx) => {
         if (isSlashCommand(text)) return engine.sessions.acquire(tx, session, settings);
-        return (await engine.sessions.send(tx, session, text, settings, this.attachments)).isOurs;
+        return (await engine.sessions.send(tx, session, text, { settings, attach: this.attachments })).isOurs;
       });
       if (!isOurs) terminal.log(t.cli.followingSession(session.key));
       if (isSlashCommand(text)) terminal.print(await engine.slash(this.session.key, text));

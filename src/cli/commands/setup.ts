@@ -5,6 +5,7 @@ import { type Config, loadConfig } from "../../config/config.ts";
 import type { Messages } from "../../i18n/messages.ts";
 import { defaultModel, noModel } from "../../models/choice.ts";
 import { baselineModels } from "../../setup/baseline.ts";
+import { knownBot } from "../../setup/channels.ts";
 import type { Finding } from "../../setup/check.ts";
 import { runDoctor } from "../../setup/doctor.ts";
 import { type Item, initHome } from "../../setup/init-home.ts";
@@ -14,6 +15,7 @@ import { knownRuntime, setTeamRuntime } from "../../setup/runtime.ts";
 import { variablesMissedByService } from "../../setup/service-keys.ts";
 import { chooseProvider } from "../choose-provider.ts";
 import { EXIT, type ExitCode, type Front, warn } from "../context.ts";
+import { setUpChannel } from "../set-up-channel.ts";
 import { oneLine, paint, type Style, sanitize } from "../terminal.ts";
 
 type Status = keyof Messages["findings"];
@@ -54,11 +56,12 @@ async function showMcpEntry(front: Front, config: Config): Promise<void> {
   if (missed.length > 0) warn(front, [(t) => t.openclaw.wouldMiss(missed, config.home.envFile)]);
 }
 
-type SetupFlags = { baselineModels?: boolean; runtime?: string; openclaw?: boolean };
+type SetupFlags = { baselineModels?: boolean; runtime?: string; openclaw?: boolean; channel?: string };
 
 export async function setup(front: Front, flags: SetupFlags): Promise<ExitCode> {
   const { terminal, t, signal } = front;
   const runtime = flags.runtime && knownRuntime(flags.runtime);
+  const bot = flags.channel && knownBot(flags.channel);
   const before = await loadConfig(process.env);
   const { configFile } = before.home;
   const isNew = !fs.existsSync(configFile);
@@ -66,7 +69,7 @@ export async function setup(front: Front, flags: SetupFlags): Promise<ExitCode> 
   const needsProvider = !runtime && !before.main.runtime && (isNew || !defaultModel(before));
   const hasChosen = terminal.canAsk && needsProvider && (await chooseProvider(front, before));
 
-  const items = initHome(await loadConfig(process.env)).map(
+  const items: Finding<Status>[] = initHome(await loadConfig(process.env)).map(
     (item): Item => (hasChosen && item.subject === configFile ? { ...item, status: isNew ? "made" : "changed" } : item),
   );
   const moved = runtime ? await setTeamRuntime(runtime, await loadConfig(process.env), process.env) : undefined;
@@ -76,11 +79,13 @@ export async function setup(front: Front, flags: SetupFlags): Promise<ExitCode> 
   if (needsModel && flags.baselineModels) items.push(...(await baselineModels(config, process.env, { t, signal })));
   else if (needsModel && !defaultModel(config)) warn(front, [noModel(config).text]);
   if (flags.openclaw) items.push(linkSkill(config));
+  if (bot) items.push(...(await setUpChannel(front, bot)));
 
   printFindings(front, items);
   warn(front, moved?.warnings ?? []);
   if (flags.openclaw) await showMcpEntry(front, config);
   terminal.log(t.setup.tally(countOf(items, "made") + countOf(items, "changed"), countOf(items, "kept")));
+  if (bot && countOf(items, "failed") === 0) terminal.log(`\n${t.channel.setup.after(bot.channel, configFile)}`);
   return countOf(items, "failed") > 0 ? EXIT.failed : EXIT.done;
 }
 

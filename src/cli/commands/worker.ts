@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { OutboxSender } from "../../channels/outbox-sender.ts";
+import { OutboxSender } from "../../channels/outbound/outbox-sender.ts";
 import { type Config, loadConfig } from "../../config/config.ts";
 import { configWatcher } from "../../config/reload.ts";
 import { type Engine, openEngine } from "../../engine.ts";

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import type { Engine } from "../../engine.ts";
-import { type Delivery, listDeliveries, removeDelivery } from "../../outbox/outbox.ts";
+import { type Delivery, listDeliveries, payloadText, removeDelivery } from "../../outbox/outbox.ts";
 import { pageOf } from "../../paging.ts";
 import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
 function deliveryView({ id, address: { channel, accountId, to }, payload, state, tries, error, createdAt }: Delivery) {
-  const text = "text" in payload ? payload.text : payload.threadName;
+  const text = payloadText(payload);
   return { id, channel, accountId, to, state, tries, error, text, createdAt: new Date(createdAt).toISOString() };
 }
 

@@ -64,7 +64,7 @@ export function sessionRoutes(engine: Engine): Route[] {
     await sessions.preflight(session, scope);
     if (scope.dir) prepareDir(engine.config, scope.dir);
     return commit(async (tx) => ({
-      sessionKey: (await sessions.send(tx, session, message, scope, attach)).sessionKey,
+      sessionKey: (await sessions.send(tx, session, message, { settings: scope, attach })).sessionKey,
     }));
   }
 

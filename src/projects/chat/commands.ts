@@ -3,6 +3,7 @@
 import { UserError } from "../../i18n/messages.ts";
 import type { SlashCommand, SlashCommands } from "../../sessions/commands/slash.ts";
 import { firstWord } from "../../sessions/commands/slash.ts";
+import { attachedSince } from "../../sessions/inputs/shared-files.ts";
 import type { Caller } from "../../sessions/tools/define.ts";
 import { labelFrom } from "../../sessions/tools/spawn.ts";
 import { isUnfinished } from "../lifecycle.ts";
@@ -20,11 +21,11 @@ export function projectCommands(deps: DispatchDeps): SlashCommands {
   /** The checkpoint that `[PROJECT [TASK]]` at the start of the text names, or the only one that waits, and the rest as a note. */
   async function checkpointIn(text: string, caller: Caller) {
     const waiting = [];
-    for (const { id } of (await views.list()).filter(isUnfinished)) {
+    for (const { id, updatedAt } of (await views.list()).filter(isUnfinished)) {
       const { file } = await views.snapshot(id);
       const isOurs = (await views.settings(id)).origin === caller.key;
       const checkpoints = file.tasks.filter(({ type, status }) => type === "checkpoint" && status === "waiting");
-      waiting.push(...checkpoints.map((task) => ({ id, name: file.project, taskId: task.id, isOurs })));
+      waiting.push(...checkpoints.map((task) => ({ id, name: file.project, taskId: task.id, isOurs, updatedAt })));
     }
     const [name, afterName] = firstWord(text);
     const [taskId, afterTask] = firstWord(afterName);
@@ -41,12 +42,13 @@ export function projectCommands(deps: DispatchDeps): SlashCommands {
   const decide =
     (type: "approve" | "reject"): SlashCommand =>
     async (text, { caller, t, commit }) => {
-      const { id, name, taskId, note } = await checkpointIn(text, caller);
+      const { id, name, taskId, note, updatedAt } = await checkpointIn(text, caller);
       if (type === "reject" && !note) throw new UserError((t) => t.slash.usage("/reject PROJECT TASK NOTE"));
       if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
       const decision = await projects.prepareDecision(id, { type, taskId, note });
       await commit(async (tx) => {
         await reportTo(deps, tx, id, { origin: caller.key, replyTo: caller.settings.chat?.address });
+        if (type === "reject") await projects.attach(tx, id, attachedSince(caller, updatedAt));
         await decision(tx);
       });
       return t.slash.decided[type](name, taskId);

@@ -1,12 +1,43 @@
-// `/answer` and `/follow-up`. Each is about this conversation's own project, unless its first word names another.
+// `/answer` and `/follow-up`, and a reply on a channel that does the same. A command is about this conversation's own
+// project, unless its first word names another.
 import { UserError } from "../../i18n/messages.ts";
-import { firstWord, type SlashCommand, type SlashCommands } from "../../sessions/commands/slash.ts";
+import type { Subject } from "../../outbox/outbox.ts";
+import { firstWord, type SlashCommand, type SlashCommands, type SlashContext } from "../../sessions/commands/slash.ts";
+import { attachedSince } from "../../sessions/inputs/shared-files.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
 import type { Caller } from "../../sessions/tools/define.ts";
-import { isUnfinished, type ProjectHeader } from "../lifecycle.ts";
+import { isUnfinished, type ProjectHeader, type ProjectRef } from "../lifecycle.ts";
+import type { OpenQuestion } from "../questions/service.ts";
 import { slashAnswer } from "../questions/text.ts";
 import { projectNamed } from "../store.ts";
 import { type DispatchDeps, fromFollowUp, reportTo } from "./dispatch-tool.ts";
+
+async function passOnAnswer(deps: DispatchDeps, question: OpenQuestion, text: string, context: SlashContext) {
+  const { caller, t, commit } = context;
+  const { change } = await deps.questions.prepareAnswer(question.of.id, { text, questionId: question.id });
+  await commit(async (tx) => {
+    const here = { origin: caller.key, replyTo: caller.settings.chat?.address };
+    if (question.taskId !== undefined) await reportTo(deps, tx, question.of.id, here);
+    await deps.projects.attach(tx, question.of.id, attachedSince(caller, question.askedAt));
+    await change(tx);
+  });
+  return t.questions.passedOn(question.taskId ?? t.questions.planner);
+}
+
+async function startFollowUp(deps: DispatchDeps, project: ProjectRef, text: string, context: SlashContext) {
+  await context.commit(await fromFollowUp(deps, context.caller, project, text));
+  return context.t.followUps.planned(project.name);
+}
+
+/** A reply to a question answers it. A reply to a report is a follow-up, unless the project waits for one answer. */
+export async function replyToProject(deps: DispatchDeps, subject: Subject, text: string, context: SlashContext) {
+  const { projectId, questionId } = subject;
+  const open = await deps.questions.open(projectId);
+  const [question, ...others] = open.filter(({ id }) => id === (questionId ?? id));
+  if (question && others.length === 0) return passOnAnswer(deps, question, text, context);
+  if (questionId) throw new UserError((t) => t.questions.isClosed);
+  return startFollowUp(deps, await deps.projectViews.findPlanned(projectId), text, context);
+}
 
 export function dialogueCommands(deps: DispatchDeps): SlashCommands {
   const { store, questions, projectViews: views } = deps;
@@ -22,7 +53,8 @@ export function dialogueCommands(deps: DispatchDeps): SlashCommands {
     return all.filter((_, index) => origins[index] === caller.key);
   }
 
-  const answer: SlashCommand = async (typed, { caller, t, commit }) => {
+  const answer: SlashCommand = async (typed, context) => {
+    const { caller } = context;
     if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
     const [named, afterName] = await subjectOf(typed);
     const all = [...(await views.list()).filter(isUnfinished), ...(await views.requests())];
@@ -39,16 +71,11 @@ export function dialogueCommands(deps: DispatchDeps): SlashCommands {
       const forms = (await openIn(all)).map(({ of, taskId }) => slashAnswer(of.name, ...(taskId ? [taskId] : [])));
       throw new UserError((t) => (forms.length > 0 ? t.slash.usage(forms.join("\n")) : t.questions.none));
     }
-    const { change } = await questions.prepareAnswer(question.of.id, { text, questionId: question.id });
-    await commit(async (tx) => {
-      const here = { origin: caller.key, replyTo: caller.settings.chat?.address };
-      if (question.taskId !== undefined) await reportTo(deps, tx, question.of.id, here);
-      await change(tx);
-    });
-    return t.questions.passedOn(question.taskId ?? t.questions.planner);
+    return passOnAnswer(deps, question, text, context);
   };
 
-  const followUp: SlashCommand = async (typed, { caller, t, commit }) => {
+  const followUp: SlashCommand = async (typed, context) => {
+    const { caller } = context;
     if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
     const [named, text] = await subjectOf(typed);
     const byAge = (a: ProjectHeader, b: ProjectHeader) => a.updatedAt - b.updatedAt;
@@ -56,8 +83,7 @@ export function dialogueCommands(deps: DispatchDeps): SlashCommands {
       ? await views.findPlanned(named.id)
       : (await ownAmong(await views.list(), caller)).sort(byAge).at(-1);
     if (!project || !text) throw new UserError((t) => t.slash.usage("/follow-up PROJECT REQUEST"));
-    await commit(await fromFollowUp(deps, caller, project, text));
-    return t.followUps.planned(project.name);
+    return startFollowUp(deps, project, text, context);
   };
 
   return { answer, "follow-up": followUp };

@@ -1,7 +1,7 @@
 // Projects from a conversation: the `team_dispatch` tool.
 
 import * as z from "zod";
-import { stripTags } from "../../agent/marking.ts";
+import { ownWordsIn, stripTags } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import { findAgent } from "../../config/config.ts";
 import { inLanguage } from "../../config/language.ts";
@@ -10,7 +10,7 @@ import type { Deps } from "../../deps.ts";
 import { isMap } from "../../input/fields.ts";
 import { capsOf, hasDefaultCap } from "../../sessions/caps.ts";
 import { grantsIn } from "../../sessions/grants.ts";
-import { isPlainFile } from "../../sessions/inputs/shared-files.ts";
+import { attachedSince, isPlainFile } from "../../sessions/inputs/shared-files.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
 import { readTranscript } from "../../sessions/store/transcripts.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "../../sessions/tools/define.ts";
@@ -106,7 +106,7 @@ async function fromAnswer(
 ): Promise<Start | Answer> {
   const transcript = await readTranscript(deps.store.db, caller.id, caller.contextFrom);
   const messages = transcript.flatMap(({ entry, at }) =>
-    entry.role === "user" ? [{ ...stripTags(entry.text), at }] : [],
+    entry.role === "user" ? [{ isSystem: stripTags(entry.text).isSystem, text: ownWordsIn(entry.text), at }] : [],
   );
   const last = messages.findLast(({ isSystem }) => !isSystem);
   const { question, change } = await deps.questions.prepareAnswer(id, { taskId, text: last?.text ?? "-" });
@@ -114,6 +114,7 @@ async function fromAnswer(
     return forbidden(prompt("dispatch/not-yours", { command: "answer", project: question.of.name }));
   if (!last || last.at < question.askedAt) return forbidden(prompt("dispatch/not-answered"));
   return async (tx) => {
+    await deps.projects.attach(tx, question.of.id, attachedSince(caller, question.askedAt));
     await change(tx);
     return { status: "accepted", project: question.of.name };
   };

@@ -1,7 +1,7 @@
 // The project file as people write it: Team Dispatch's format, with more fields. Unknown fields are kept.
 
 import * as z from "zod";
-import { notify } from "../../config/operations-schema.ts";
+import { notify } from "../../config/bot-channels.ts";
 import { agentId } from "../../config/values.ts";
 import { flag, language, listOf, MAX_SECONDS, numeric, oneOf, textual } from "../../input/fields.ts";
 import { inputDeclarations, inputValues, unfilledPlanFields, unfilledTaskFields } from "./input-schema.ts";

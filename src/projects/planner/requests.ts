@@ -42,7 +42,7 @@ import { nameFrom } from "../names.ts";
 import { type Plan, planSchema } from "../plan/schema.ts";
 import { allTemplates } from "../plan/templates.ts";
 import { acceptPlan } from "../plan/validate.ts";
-import { questionText, slashAnswer } from "../questions/text.ts";
+import { answerableIn, questionText, slashAnswer } from "../questions/text.ts";
 import { changePhase, insertRequest, openFollowUpOf, projectWithId, requestWithId, saveRequest } from "../store.ts";
 import { plannerSetup, SUBMIT_PLAN } from "./setup.ts";
 import { lastPlanOf, plannerRunOf, startPlanner } from "./start.ts";
@@ -246,7 +246,7 @@ export class Requests {
     const t = messagesIn(this.deps.config().language);
     const { replyTo } = request.options;
     const text = `${questionText(request.question, undefined, t)}\n${t.questions.toAnswer(slashAnswer(name))}`;
-    if (replyTo) await post(tx, replyTo, { text }, id);
+    if (replyTo) await post(tx, replyTo, { text, isMarkdown: true, ...answerableIn(id, request.question) }, id);
     const postscript = prompt(replyTo ? "dispatch/question-was-sent" : "dispatch/question", { project: name });
     await endProxyRuns(this.deps, tx, id, { status: "unknown", error: `${text}\n\n${postscript}` });
   }

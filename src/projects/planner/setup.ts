@@ -21,13 +21,15 @@ const stepsOf = ({ tasks }: Plan) =>
       `${id} (${type === "agent" ? agentId : type})${dependsOn.length > 0 ? ` after ${dependsOn.join(" and ")}` : ""}`,
   );
 
+export const plannerMayRead = (config: Config): boolean => toolsOf([read], config, config.main, 0).length > 0;
+
 /** A replan and a follow-up have no use for templates. */
 export function plannerSetup(config: Config, project: InScope, templates?: Map<string, Plan>): SessionSetup {
   const { id: scopeId, settings: scope } = project;
   const listed = [...(templates ?? [])].map(
     ([name, plan]) => `- ${name}: ${purposeOf(plan.goal)} ${stepsOf(plan).join(", ")}`,
   );
-  const mayLook = scope.dir !== undefined && toolsOf([read], config, config.main, 0).length > 0;
+  const mayLook = scope.dir !== undefined && plannerMayRead(config);
   const fields = {
     team: [...config.members.values()].map(({ id, theme }) => `- ${id}: ${theme}`).join("\n"),
     templates: templates ? prompt("planner/templates", { templates: listed.join("\n") }) : "",

@@ -1,5 +1,7 @@
 // A question as a person reads it.
+
 import type { Messages } from "../../i18n/messages.ts";
+import type { Message } from "../../outbox/outbox.ts";
 import type { Question } from "../dialogue.ts";
 import { optionLines } from "./options.ts";
 
@@ -17,3 +19,9 @@ export const questionText = (
 /** A name with a space is quoted, as slash commands read it. */
 export const slashAnswer = (...names: string[]): string =>
   ["/answer", ...names.map((name) => (/\s/.test(name) ? `"${name}"` : name)), "…"].join(" ");
+
+/** What lets a message on a channel be answered with a button or a reply. */
+export const answerableIn = (projectId: string, { id, options }: Question): Pick<Message, "subject" | "options"> => ({
+  subject: { projectId, questionId: id },
+  options,
+});

@@ -1,4 +1,5 @@
 // What a turn's model is told of its surroundings: the repository's rules, and the note on where and when it works.
+import fs from "node:fs";
 import path from "node:path";
 import { LRUCache } from "lru-cache";
 import { repositoryRules } from "../../agent/repository-rules.ts";
@@ -39,9 +40,11 @@ export class Briefings {
     // A conversation has heard of each with its message.
     const inherited = session.depth > 0 ? attachments : [];
     const named = inherited.map((file) => (isWithin(access.dir, file) ? path.relative(access.dir, file) : file));
+    // A worktree lacks what has been attached since it was made.
+    const isHere = (name: string) => !scope.isolation || fs.existsSync(path.join(access.dir, name));
     return situationNote({
       dir: awaitsFolder ? undefined : access.dir,
-      attachments: [...(scope.attachments ?? []), ...named],
+      attachments: [...(scope.attachments ?? []).filter(isHere), ...named],
       confinement,
       hosts: [...findAgent(config, session.agentId).sandbox.allowNet, ...(scope.allowNet ?? [])],
       allowGit: access.allowGit,

@@ -2,7 +2,7 @@
 import type * as z from "zod";
 import { UserError } from "../../i18n/messages.ts";
 import type { Store, Tx } from "../../store/store.ts";
-import { defineTool, type Tool, type ToolResult } from "../../tools/tool.ts";
+import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../tools/tool.ts";
 import type { SessionSetup } from "../agent-setup.ts";
 import { openRunOf, type Run, StaleClaimError } from "../store/runs.ts";
 import { readScope } from "../store/scopes.ts";
@@ -42,7 +42,7 @@ interface Definition<Input extends z.ZodObject> extends Pick<Tool, "group"> {
   forOrchestrators?: boolean;
   /** Returns what is wrong with arguments that the schema would pass over. */
   objection?(given: Record<string, unknown>): string | undefined;
-  run(input: z.output<Input>, caller: Caller): Promise<Answer | Commit>;
+  run(input: z.output<Input>, caller: Caller, context: ToolContext): Promise<Answer | Commit>;
 }
 
 export function defineSessionTool<Input extends z.ZodObject>(store: Store, definition: Definition<Input>): Tool {
@@ -54,8 +54,9 @@ export function defineSessionTool<Input extends z.ZodObject>(store: Store, defin
     isAvailable: ({ agents }, depth) =>
       depth === 0 || (forOrchestrators === true && depth < agents.defaults.subagents.maxSpawnDepth),
     misuse: (problem) => resultOf(mistaken(problem)),
-    async run(input, { sessionKey, callId }) {
-      const answer = await run(input, await callerOf(store, sessionKey)).catch(asMistake);
+    async run(input, context) {
+      const { sessionKey, callId } = context;
+      const answer = await run(input, await callerOf(store, sessionKey), context).catch(asMistake);
       if (typeof answer !== "function") return resultOf(answer);
       return async (tx, runId) => {
         const current = await openRunOf(tx.db, sessionKey);

@@ -1,6 +1,6 @@
 // Converts the settings of OpenClaw and Team Dispatch to Muster's.
 
-import { TOKEN_VARIABLES } from "../../config/accounts.ts";
+import { BOT_CHANNELS, BOTS, isBotChannel } from "../../config/bot-channels.ts";
 import { expandVariables } from "../../config/expand.ts";
 import type { Environment } from "../../config/home.ts";
 import { settingsSchema } from "../../config/schema.ts";
@@ -57,7 +57,7 @@ export function usableIn(given: unknown, file: string, env: Environment): { sett
   const narrower = unknownKeys.filter(({ keys }) => keys[0] === "bindings" && keys.includes("match"));
   const unfit = mapsAt(settings, "bindings").filter(
     (binding, index) =>
-      !Object.hasOwn(TOKEN_VARIABLES, stringOf(valueAt(binding, ["match", "channel"])).toLowerCase()) ||
+      !isBotChannel(stringOf(valueAt(binding, ["match", "channel"])).toLowerCase()) ||
       narrower.some(({ keys }) => keys[1] === index || keys[1] === "match"),
   );
   const unknown = unknownKeys.filter(({ keys }) => !unfit.includes(mapAt(settings, ...keys.slice(0, 2))));
@@ -89,15 +89,24 @@ export function disableImported(settings: Document): void {
 /** Preserves OpenClaw's implicit restrictions, and those whose keys would have less effect in Muster. */
 export function keepRestrictions(settings: Document): Outcome[] {
   const findings: Outcome[] = [];
-  for (const [channel, key] of Object.entries({ telegram: "groups", discord: "guilds" })) {
-    const shared = valueAt(settings, ["channels", channel]);
-    if (!isMap(shared)) continue;
+  for (const channel of BOT_CHANNELS) {
+    const [shared, { roomsKey: key, requiresMention }] = [valueAt(settings, ["channels", channel]), BOTS[channel]];
+    if (!isMap(shared) || requiresMention) continue;
     const withOwn = Object.values(mapAt(shared, "accounts"))
       .filter(isMap)
       .filter((account) => account[key]);
     for (const account of [shared, ...withOwn])
       account[key] = { ...mapAt(account, key), "*": { requireMention: true, ...mapAt(account, key, "*") } };
     findings.push({ status: "warning", subject: `channels.${channel}.${key}`, text: (t) => t.imported.roomsAreOpen });
+  }
+  const feishu = valueAt(settings, ["channels", "feishu"]);
+  if (isMap(feishu)) {
+    feishu.groupPolicy ??= "allowlist";
+    findings.push({
+      status: "warning",
+      subject: "channels.feishu.allowFrom",
+      text: (t) => t.imported.onlyListedSenders,
+    });
   }
   const members = [mapAt(settings, "team", "main"), ...Object.values(mapAt(settings, "team", "agents")).filter(isMap)];
   if (valueAt(settings, ["tools", "profile"]) && members.some((member) => member.toolsProfile)) {

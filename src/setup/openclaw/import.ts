@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { openStore } from "../../backend.ts";
+import { shadowedBindings } from "../../config/accounts.ts";
 import { type Config, loadConfig, savedVariables } from "../../config/config.ts";
 import { expandVariables, overlay, readWithIncludes } from "../../config/expand.ts";
 import type { Environment } from "../../config/home.ts";
@@ -137,6 +138,7 @@ export async function planImport(env: Environment, typedDir: string) {
     ...[folders, sources].flat().flatMap((part) => part.findings),
     ...schedules,
     ...limits,
+    ...shadowedBindings(config.bindings).map((text): Outcome => ({ status: "warning", subject: "bindings", text })),
     ...relocations,
     ...keysLeftIn(dir, config),
     ...unusedIn(dir, [...moves.map(({ from }) => from), ...sources.flatMap(({ files }) => files)]),

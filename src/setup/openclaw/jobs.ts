@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import * as z from "zod";
 import { hasStore, openStore } from "../../backend.ts";
+import { isBotChannel } from "../../config/bot-channels.ts";
 import type { Config } from "../../config/config.ts";
 import { defineJob, jobFields } from "../../cron/define.ts";
 import { type Definition, listJobs } from "../../cron/jobs.ts";
@@ -43,7 +44,7 @@ function definitionOf(config: Config, given: unknown): { job: Definition; text: 
   const fields = valid(jobFields, { name, agent: agentId, message: payload.message ?? payload.text, ...timing });
   const { mode = "none", channel = "", to, accountId } = delivery ?? {};
   const dropped = Object.keys(mapAt(given, "payload")).filter((key) => key !== "kind" && !Object.hasOwn(payload, key));
-  const isKnown = mode === "announce" && to !== undefined && /^(discord|telegram)$/i.test(channel);
+  const isKnown = mode === "announce" && to !== undefined && isBotChannel(channel.toLowerCase());
   const address = isKnown ? parseAddress(channel, to, accountId) : undefined;
   const job = defineJob(config, fields, { model: payload.model }, address);
   return { job, text: (t) => t.imported.jobIsOff(isKnown || mode === "none", dropped) };

@@ -1,11 +1,11 @@
 // Empties the outbox for a command or a program that has put something into it, unless a gateway does.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Engine } from "../engine.ts";
-import { type LocalizedText, messagesIn } from "../i18n/messages.ts";
-import type { ChannelAddress } from "../outbox/addresses.ts";
-import { deliveryProblem, findDelivery, listDeliveries, post } from "../outbox/outbox.ts";
-import { whilePolling } from "../polling.ts";
-import { gatewayUrl } from "../store/gateways.ts";
+import type { Engine } from "../../engine.ts";
+import { type LocalizedText, messagesIn } from "../../i18n/messages.ts";
+import type { ChannelAddress } from "../../outbox/addresses.ts";
+import { deliveryProblem, findDelivery, listDeliveries, post } from "../../outbox/outbox.ts";
+import { whilePolling } from "../../polling.ts";
+import { gatewayUrl } from "../../store/gateways.ts";
 import { OutboxSender } from "./outbox-sender.ts";
 
 const POLL_MS = 100;
@@ -50,7 +50,7 @@ export class CommandSender {
   async deliver(address: ChannelAddress, text: string): Promise<LocalizedText | undefined> {
     const { store, config } = this.engine;
     this.isNeeded = true;
-    const id = await store.transactSynced((tx) => post(tx, address, { text }));
+    const id = await store.transactSynced((tx) => post(tx, address, { text, isMarkdown: true }));
     this.reportedIds.add(id);
     for (const until = Date.now() + config.agents.defaults.subagents.announceTimeoutMs; ; await sleep(POLL_MS / 4)) {
       this.front.signal.throwIfAborted();

@@ -1,29 +1,30 @@
 // Keeps a connection to each bot account that is switched on, as the config and the network come and go.
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Account, findAccount } from "../config/accounts.ts";
-import type { Engine } from "../engine.ts";
-import { type Log, UserError } from "../i18n/messages.ts";
-import { backoffMs } from "./adapter.ts";
-import { openAdapter } from "./adapters.ts";
-import { inboundListenerFor } from "./inbound-handler.ts";
+import { type Account, findAccount, hearsNobody } from "../../config/accounts.ts";
+import type { Engine } from "../../engine.ts";
+import { type Log, UserError } from "../../i18n/messages.ts";
+import { connectionKey, openAdapter } from "../adapters.ts";
+import { backoffMs } from "../calls.ts";
+import { inboundListenerFor } from "./listener.ts";
+import type { InboundQueue } from "./queue.ts";
 
 /** A connection that has lasted this long was a good one. */
 const STEADY_MS = 120_000;
 /** Discord resets the token of a bot that signs in 1,000 times in a day. */
 const MAX_BACKOFF_MS = 120_000;
 
-export class Listeners {
-  /** By all that a connection depends on. */
+export class Connections {
   private readonly running = new Map<string, { stop: AbortController; done: Promise<void> }>();
 
   constructor(
     private readonly engine: Engine,
+    private readonly queue: InboundQueue,
     private readonly log: Log,
   ) {}
 
   async match(accounts: readonly Account[]): Promise<void> {
     const bots = accounts.filter(({ channel }) => channel !== "webhook");
-    const wanted = new Map(bots.map((bot) => [JSON.stringify([bot.channel, bot.id, bot.token, bot.apiRoot]), bot]));
+    const wanted = new Map(bots.map((bot) => [connectionKey(bot), bot]));
     for (const [key, { stop, done }] of this.running) {
       if (wanted.has(key)) continue;
       this.running.delete(key);
@@ -31,7 +32,7 @@ export class Listeners {
       await done;
     }
     for (const [key, account] of wanted) {
-      if (account.allowFrom.length === 0)
+      if (hearsNobody(account))
         this.log.warn({ channel: account.channel }, (t) => t.channel.nobodyListed(`${account.key}.allowFrom`));
       if (this.running.has(key)) continue;
       const stop = new AbortController();
@@ -48,17 +49,16 @@ export class Listeners {
     const { engine, log } = this;
     const { channel, id } = account;
     const adapter = await openAdapter(engine.config, account, engine.fetch);
-    const current = () => findAccount(engine.config.accounts, channel, id) ?? { ...account, allowFrom: [] };
-    const inbound = inboundListenerFor(engine, current, log, (bot) =>
-      log.info({ channel, account: id }, (t) => t.channel.connected(channel, bot)),
-    );
+    const current = () => findAccount(engine.config.accounts, channel, id) ?? { ...account, allowFrom: [], rooms: {} };
+    const inbound = inboundListenerFor(engine, this.queue, current, log);
     for (let failures = 0; !signal.aborted; failures++) {
       const began = Date.now();
       const fault = await adapter.listen?.(inbound, signal).catch(adapter.faultOf);
       if (!fault || signal.aborted) return;
       if (Date.now() - began > STEADY_MS) failures = 0;
+      const cause = engine.config.secrets.mask(fault.cause);
       const waitMs = fault.retryAfterMs ?? backoffMs(failures, MAX_BACKOFF_MS);
-      log.warn({ channel, account: id }, (t) => t.channel.disconnected(channel, fault.cause, Math.ceil(waitMs / 1000)));
+      log.warn({ channel, account: id }, (t) => t.channel.disconnected(channel, cause, Math.ceil(waitMs / 1000)));
       await sleep(waitMs, undefined, { signal }).catch(() => {});
     }
   }

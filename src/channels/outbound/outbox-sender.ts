@@ -1,37 +1,43 @@
 // Empties the outbox. A message leaves it only once its channel has taken it, so one whose fate is unknown is sent again.
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { findAccount } from "../config/accounts.ts";
-import type { Engine } from "../engine.ts";
-import { type Log, messagesIn, UserError } from "../i18n/messages.ts";
-import type { Delivery, Message } from "../outbox/outbox.ts";
-import * as outbox from "../outbox/outbox.ts";
-import { recordNotice } from "../store/events.ts";
-import { encode } from "../store/json.ts";
-import { livingAmong } from "../store/owners.ts";
-import type { Tx } from "../store/store.ts";
-import { backoffMs, type ChannelAdapter, type Fault } from "./adapter.ts";
-import { openAdapter } from "./adapters.ts";
-import { buttonsFor } from "./buttons.ts";
-import { setCursor } from "./inbound-store.ts";
-import { split } from "./split.ts";
+import { DEFAULT_ACCOUNT } from "../../config/accounts.ts";
+import type { Engine } from "../../engine.ts";
+import { type Log, messagesIn, UserError } from "../../i18n/messages.ts";
+import type { Delivery, FileMessage, Message } from "../../outbox/outbox.ts";
+import * as outbox from "../../outbox/outbox.ts";
+import { pruneSpool, readSpooled } from "../../outbox/spool.ts";
+import { recordNotice } from "../../store/events.ts";
+import { encode } from "../../store/json.ts";
+import { livingAmong } from "../../store/owners.ts";
+import type { Tx } from "../../store/store.ts";
+import type { ChannelAdapter, Fault } from "../adapter.ts";
+import { Adapters } from "../adapters.ts";
+import { buttonsFor } from "../buttons.ts";
+import { backoffMs, withTimeLimit } from "../calls.ts";
+import { type AccountRef, setCursor } from "../inbound/store.ts";
+import { chatIdOf, knownAddress, presentAddress, recordMove } from "../moved-chats.ts";
+import { recordSent } from "../sent-messages.ts";
 
 const MAX_AT_ONCE = 8;
 const MAX_BACKOFF_MS = 30_000;
-const SEND_TIMEOUT_MS = 60_000;
 /** How long a command that is done waits for its messages. */
 const FLUSH_MS = 5000;
 
+/** A delivery that this process has claimed, with its chat's present address. */
+type Claimed = Delivery & { account: AccountRef; to: string };
+
 export class OutboxSender {
   private readonly sending = new Map<string, Promise<void>>();
-  /** By the account's settings, which a reload may change. */
-  private readonly adapters = new Map<string, Promise<ChannelAdapter>>();
+  private uploads = 0;
+  private readonly adapters: Adapters;
   private readonly stop = new AbortController();
 
   constructor(
     private readonly engine: Engine,
     private readonly log: Log,
-  ) {}
+  ) {
+    this.adapters = new Adapters(engine);
+  }
 
   /** Starts on each message whose turn it is. Returns when the next one that is waiting will be due. */
   async sendDue(): Promise<number> {
@@ -50,9 +56,10 @@ export class OutboxSender {
     return Math.min(...heads.map(({ nextAt }) => nextAt));
   }
 
-  /** Sends what can be sent within a few seconds. */
+  /** Sends what can be sent within a few seconds. The time that files take does not count. */
   async flush(signal: AbortSignal): Promise<void> {
-    for (const until = Date.now() + FLUSH_MS; !signal.aborted; await sleep(20)) {
+    for (let until = Date.now() + FLUSH_MS; !signal.aborted; await sleep(20)) {
+      if (this.uploads > 0) until += 20;
       const isOver = Date.now() > until + (this.sending.size > 0 ? FLUSH_MS : 0);
       if (isOver || (this.sending.size === 0 && (await this.sendDue()) > until)) return;
     }
@@ -74,14 +81,16 @@ export class OutboxSender {
         return undefined;
       store.owners.enter();
       await outbox.updateDelivery(tx, id, { owner: store.owners.self });
-      return found;
+      const account = { channel: found.address.channel, id: found.address.accountId ?? DEFAULT_ACCOUNT };
+      return { ...found, account, to: await presentAddress(tx.db, account, found.address.to) };
     });
     if (!delivery) return;
     let adapter: ChannelAdapter | undefined;
     try {
-      adapter = await this.adapterFor(delivery);
-      const { payload } = delivery;
+      const { address, payload } = delivery;
+      adapter = await this.adapters.of(address.channel, address.accountId);
       if ("text" in payload) await this.send(adapter, delivery, payload);
+      else if ("file" in payload) await this.sendFile(adapter, delivery, payload);
       else await this.openThread(adapter, delivery, payload.threadName);
     } catch (error) {
       if (this.stop.signal.aborted) return;
@@ -92,60 +101,65 @@ export class OutboxSender {
     }
   }
 
-  private adapterFor({ address: { channel, accountId } }: Delivery): Promise<ChannelAdapter> {
-    const { config, fetch } = this.engine;
-    const account = findAccount(config.accounts, channel, accountId);
-    if (!account) throw new UserError((t) => t.channel.isOff(channel, accountId));
-    const key = JSON.stringify(account);
-    const adapter = this.adapters.get(key) ?? openAdapter(config, account, fetch);
-    this.adapters.set(key, adapter);
-    return adapter;
-  }
-
-  /** Not every client gives up at once when it is told to: one may be sleeping out a rate limit. */
-  private async call<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-    const call = new AbortController();
-    const abort = () => call.abort();
-    const limit = setTimeout(() => call.abort(new Error(`no answer in ${SEND_TIMEOUT_MS / 1000} s`)), SEND_TIMEOUT_MS);
-    this.stop.signal.addEventListener("abort", abort);
-    const aborted = once(call.signal, "abort").then(() => Promise.reject(call.signal.reason));
-    return Promise.race([work(call.signal), aborted]).finally(() => {
-      clearTimeout(limit);
-      this.stop.signal.removeEventListener("abort", abort);
-    });
-  }
-
-  private async send(adapter: ChannelAdapter, delivery: Delivery, { text, asks, about }: Message): Promise<void> {
-    const { id, address, partsSent } = delivery;
+  private async send(adapter: ChannelAdapter, delivery: Claimed, message: Message): Promise<void> {
+    const { id, to, account, partsSent } = delivery;
+    const { text, isMarkdown, subject, about } = message;
     const { config, store } = this.engine;
-    const parts = split(config.secrets.mask(text), adapter.maxLength);
+    const { partsOf } = await import("./parts.ts");
+    const parts = partsOf(config.secrets.mask(text), isMarkdown, adapter);
+    if (parts.length <= partsSent) return store.transact((tx) => outbox.removeDelivery(tx, id));
     for (const [index, part] of parts.entries()) {
       if (index < partsSent) continue;
       const isLast = index === parts.length - 1;
-      const buttons = asks && isLast ? buttonsFor(asks, messagesIn(config.language)) : [];
-      const outgoing = { id: `${id}-${index}`, text: part, buttons, about };
-      await this.call((signal) => adapter.send(address.to, outgoing, signal));
-      if (!isLast) await store.transact((tx) => outbox.updateDelivery(tx, id, { parts_sent: index + 1 }));
+      const buttons = isLast ? buttonsFor(message, messagesIn(config.language)) : [];
+      const outgoing = { ...part, id: `${id}-${index}`, buttons, about };
+      const messageId = await withTimeLimit(this.stop.signal, (signal) => adapter.send(to, outgoing, signal));
+      await store.transact(async (tx) => {
+        if (subject && messageId) await recordSent(tx, account, messageId, subject);
+        await (isLast ? outbox.removeDelivery(tx, id) : outbox.updateDelivery(tx, id, { parts_sent: index + 1 }));
+      });
     }
-    await store.transact((tx) => outbox.removeDelivery(tx, id));
   }
 
-  private async openThread(adapter: ChannelAdapter, { id, address }: Delivery, name: string): Promise<void> {
-    const { channel, accountId = "" } = address;
-    const to = (await this.call(async (signal) => adapter.openThread?.(address.to, name, signal))) ?? address.to;
-    const thread = { channel, accountId, to };
+  private async sendFile(adapter: ChannelAdapter, delivery: Claimed, { file, subject }: FileMessage): Promise<void> {
+    const { id, to, account } = delivery;
+    const { config, store } = this.engine;
+    const bytes = await readSpooled(config, file);
+    const isGone = { cause: messagesIn(config.language).channel.files.copyIsGone, isFinal: true };
+    if (!bytes) return store.transact((tx) => this.fail(tx, delivery, isGone));
+    const upload = async (signal: AbortSignal) => adapter.sendFile?.(to, { id, name: file.name, bytes }, signal);
+    this.uploads++;
+    const messageId = await withTimeLimit(this.stop.signal, upload, bytes.length).finally(() => this.uploads--);
+    await store.transact(async (tx) => {
+      if (subject && messageId) await recordSent(tx, account, messageId, subject);
+      await outbox.removeDelivery(tx, id);
+    });
+    await pruneSpool(config, store.db, file);
+  }
+
+  private async openThread(adapter: ChannelAdapter, delivery: Claimed, name: string): Promise<void> {
+    const { id, address, account, to: at } = delivery;
+    const open = async (signal: AbortSignal) => adapter.openThread?.(at, { id, name }, signal);
+    const opened = (await withTimeLimit(this.stop.signal, open)) ?? at;
     await this.engine.store.transact(async (tx) => {
+      const to = await knownAddress(tx.db, account, opened);
+      const thread = { channel: account.channel, accountId: account.id, to };
       await outbox.removeDelivery(tx, id);
       await outbox.readdress(tx, address, thread);
       await this.engine.sessions.rebind(tx, address, thread);
       // A Discord thread's id is older than any message in it.
-      await setCursor(tx, { channel, id: accountId }, to, to);
+      await setCursor(tx, account, to, to);
     });
   }
 
-  private async fail(tx: Tx, delivery: Delivery, { cause, isFinal, retryAfterMs }: Fault): Promise<void> {
+  private async fail(tx: Tx, delivery: Claimed, { cause, isFinal, retryAfterMs, movedTo }: Fault): Promise<void> {
     const { config } = this.engine;
     const { id, address, payload, tries, scopeId, createdAt } = delivery;
+    // A chat moves only once, so this cannot go round in circles.
+    if (movedTo && delivery.to === address.to) {
+      await recordMove(tx, delivery.account, chatIdOf(address.to), movedTo);
+      return outbox.updateDelivery(tx, id, { owner: null });
+    }
     const t = messagesIn(config.language);
     const overdueAt = createdAt + config.agents.defaults.subagents.announceTimeoutMs;
     const state = isFinal ? "refused" : tx.now >= overdueAt ? "overdue" : "due";
@@ -158,6 +172,13 @@ export class OutboxSender {
     this.log.warn({ delivery: id }, text);
     if (scopeId) recordNotice(tx, scopeId, text(t));
     if (!isFinal || "text" in payload) return;
+    if ("file" in payload)
+      return void (await outbox.post(
+        tx,
+        address,
+        { text: t.channel.files.notSent(payload.file.name, cause) },
+        scopeId,
+      ));
     // What was meant for a thread that cannot be had is dropped: the child's requester gets it as an announce.
     await outbox.dropLane(tx, address);
     await this.engine.sessions.rebind(tx, address);
