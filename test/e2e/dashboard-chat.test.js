@@ -192,7 +192,7 @@ test("a project from a Chinese chat asks and reports there, and a schedule runs 
   await page.link("Schedules").click();
   await page.shows(/Next runs · Asia\/Shanghai(\s+\w+, .* 9:00\sAM){3}/);
   await page.isAccessible();
-  await page.button("Add").click();
+  await page.whileSending(page.button("Add"), "/v1/cron", () => page.takesNoInput(page.getByLabel("Name")));
   await page.shows("cannot be a name");
   await page.getByLabel("Name").fill("prices");
   expect(await page.getByRole("alert").count()).toBe(0);

@@ -44,11 +44,14 @@ test("a request is asked about, changed in words, edited, and runs as it was sho
   await box.fill("Price the catalogue");
   await handOver(box, "drop", "销售 #1%.csv", "a,b");
   await page.button("Remove 销售 #1%.csv").waitFor();
-  await page.button("Make a plan").click();
+  await page.whileSending(page.button("Make a plan"), "/v1/projects", async () => {
+    await box.fill("Price the catalogue And a new thought");
+    await handOver(box, "paste", "image.png", "pixels");
+    await page.button("Remove image.png").waitFor();
+  });
   await page.button("Start").waitFor();
   await page.link("Projects").click();
-  await box.fill("And a new thought");
-  await handOver(box, "paste", "image.png", "pixels");
+  expect(await box.inputValue()).toBe("And a new thought");
   await page.region("Needs you").getByRole("link").click();
   await page.shows("销售 #1%.csv");
   await page.getByLabel("Say what to change").fill("in two columns");
@@ -69,14 +72,16 @@ test("a request is asked about, changed in words, edited, and runs as it was sho
   expect(await page.region("Needs you").getByRole("textbox").inputValue()).toBe("Swiss fr");
   expect(await page.button("CNY").isDisabled(), "it would drop those words").toBe(true);
   await page.region("Needs you").getByRole("textbox").fill("");
-  await page.button("CNY", page.region("Needs you")).click();
+  await page.whileSending(page.button("CNY"), "/answer", () => page.takesNoInput(page.getByLabel("own words")));
   await page.shows("plan is ready");
   await page.region("Needs you").getByRole("link").click();
   await page.shows("Which currency? CNY", page.region("What you have said"));
   await page.shows("Prices include tax", page.region("Assumed without asking"));
 
   await page.getByLabel("Say what to change").fill("add two steps");
-  await page.button("Change the plan").click();
+  await page.whileSending(page.button("Change the plan"), "/revise", async () => {
+    for (const label of ["Say what to change", "Project name"]) await page.takesNoInput(page.getByLabel(label));
+  });
   await page.shows("could not make that change");
   expect(await page.getByLabel("Say what to change").inputValue()).toBe("add two steps");
   await page.button("Change the plan").click();
@@ -230,7 +235,7 @@ test("a first visit under --ui ends with a model that has answered, and its key 
     response.end(JSON.stringify({ data: [{ id: "small" }, { id: "large" }] })),
   );
   await page.getByLabel("Address").fill(lister.url);
-  await page.button("Connect").click();
+  await page.whileSending(page.button("Connect"), "/v1/setup", () => page.takesNoInput(page.getByLabel("API key")));
   await page.shows("Fill in one of this server's models: small, large");
   await page.getByLabel("Address").fill(`127.0.0.1:${new URL(w.model.url).port}`);
   await page.getByLabel("Model", { exact: true }).fill("small");

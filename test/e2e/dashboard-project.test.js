@@ -107,14 +107,19 @@ test("a person answers, approves, judges the proof and the changes, follows up, 
   await page.locator("[type=file]").setInputFiles(w.write("march.csv", "3,4"));
   await page.button("Remove march.csv").waitFor();
   await page.reload();
-  await page.button("Plan a follow-up").click();
+  await page.whileSending(page.button("Plan a follow-up"), "/follow-up", () =>
+    page.getByLabel("What next?").fill("No, Add March too"),
+  );
   await page.button("Start").waitFor();
   await page.goBack();
   await page.shows(/has not started yet\s+Add March/);
   await page.link("Go to its plan").click();
   await page.answer("Discard");
   await page.button("Remove march.csv").waitFor();
-  expect([await page.getByLabel("What next?").inputValue(), w.has("dir/inputs")]).toEqual(["Add March", false]);
+  expect([await page.getByLabel("What next?").inputValue(), w.has("dir/inputs")]).toEqual([
+    "No, Add March too\n\nAdd March",
+    false,
+  ]);
   await page.locator(".follow-up summary").click();
   await page.locator(".follow-up [name=maxTokens]").fill("900000");
   await page.button("Plan a follow-up").click();

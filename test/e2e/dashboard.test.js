@@ -344,6 +344,8 @@ test("what is typed outlasts a slow send, and the end of the sub-agent that it w
   await page.shows("succeeded");
   expect(await page.dialog.getByRole("textbox").inputValue()).toBe("faster");
   expect(await page.getByLabel("Message").inputValue()).toBe("and then");
+  const steering = page.dialog.getByRole("textbox");
+  await page.whileSending(page.button("Steer", page.dialog), "/steer", () => page.takesNoInput(steering));
 });
 
 test("after kill -9 it says that it is cut off, and then catches up with no gap and no repeat", async (context) => {

@@ -2,6 +2,7 @@
 import { afterAll, expect, onTestFinished } from "vitest";
 import { accessibilityFaults, CHROMIUM, launch, linkIn, watchedPage } from "./browser.js";
 import { gateway } from "./gateway.js";
+import { gate } from "./model.js";
 import { needs, world } from "./world.js";
 
 let browser;
@@ -31,6 +32,16 @@ export async function newPage(context, options) {
       if (text) await page.dialog.getByRole("textbox").fill(text);
       await button(name, page.dialog).click();
     },
+    /** Presses a button, and holds its request to `route` back until `meanwhile` is done. */
+    async whileSending(pressed, route, meanwhile) {
+      const held = gate();
+      const hold = (one) => (one.request().method() === "POST" ? held.then(() => one.continue()) : one.continue());
+      await page.route(`**${route}`, hold);
+      await pressed.click();
+      await meanwhile();
+      held.open();
+    },
+    takesNoInput: (field) => expect.poll(() => field.isEditable()).toBe(false),
     isAccessible: async () => expect(await accessibilityFaults(page)).toEqual([]),
   });
 }

@@ -47,6 +47,7 @@ function ModelForm({ providers, keyFile, refusal, onDone }: Offers & Props) {
   return (
     <Form
       className="card sheet stack"
+      isReadOnly={isPending}
       onSend={() =>
         mutate({ path: "/v1/setup", body: { ...given, provider: id, model: given.model || refused?.modelId, key } })
       }

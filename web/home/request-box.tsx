@@ -1,47 +1,25 @@
 import { useState } from "react";
-import { url } from "../data/api.ts";
-import { useDraft } from "../data/draft.ts";
 import { useStatic } from "../data/live.ts";
-import { fieldsOf, useApiMutation } from "../data/mutation.ts";
+import { fieldsOf } from "../data/mutation.ts";
 import { languageOfNewWork, useT } from "../data/preferences.ts";
-import { navigate } from "../data/router.tsx";
-import type { Submission } from "../data/schemas.ts";
-import { AttachButton, AttachmentList, useAttachments } from "../parts/attachments.tsx";
+import { AttachButton, AttachmentList } from "../parts/attachments.tsx";
 import { CapFields } from "../parts/cap-fields.tsx";
 import { Field, Form, sendOnEnter } from "../parts/form.tsx";
 import { ErrorMessage } from "../parts/states.tsx";
-import { type Fields, holdsTwo, REQUEST, rememberSent } from "./request-draft.ts";
+import { type Fields, holdsTwo, REQUEST, useRequestBox } from "./request-draft.ts";
 import { type Template, TemplateFields, valuesIn } from "./template-fields.tsx";
 
 export function RequestBox() {
   const { ui, requestBox: words } = useT();
   const { home } = ui;
-  const [given, setGiven] = useDraft<Fields>(REQUEST, {});
+  const { given, setGiven, files, send, isPending, error } = useRequestBox(REQUEST);
   const [hadOptions] = useState(Boolean(given.dir || given.maxTokens || given.maxCost));
-  const files = useAttachments(REQUEST);
   const templates = useStatic<Template[]>("/v1/templates").data;
   const template = templates?.find(({ name }) => name === given.template);
-  const { mutate, isPending, error } = useApiMutation(({ id, project }: Submission) => {
-    if (!project) rememberSent(REQUEST, id);
-    setGiven();
-    files.clear();
-    holdsTwo.set(false);
-    navigate(project ? url`/projects/${project}` : url`/requests/${id}`);
-  });
-  function send(fields: Fields) {
+  function submit(fields: Fields) {
     const { request, dir, maxTokens, maxCost } = fields;
     const how = template ? { template: template.name, set: valuesIn(fields, template) } : { review: true };
-    const body = {
-      request,
-      dir,
-      maxTokens,
-      maxCost,
-      ...how,
-      attach: files.paths,
-      ask: true,
-      language: languageOfNewWork(),
-    };
-    mutate({ path: "/v1/projects", body });
+    send("/v1/projects", { request, dir, maxTokens, maxCost, ...how, language: languageOfNewWork() });
   }
   function keep(form: HTMLFormElement) {
     setGiven({ ...(!templates && given), ...fieldsOf(form) });
@@ -49,7 +27,12 @@ export function RequestBox() {
   }
   const isComplete = template?.needsRequest === false || (given.request && (templates || !given.template));
   return (
-    <Form className="request" onChange={({ currentTarget }) => keep(currentTarget)} onSend={send} {...files.dropTarget}>
+    <Form
+      className="request"
+      onChange={({ currentTarget }) => keep(currentTarget)}
+      onSend={submit}
+      {...files.dropTarget}
+    >
       <h1>{home.ask}</h1>
       {holdsTwo.useValue() && (
         <p role="status" className="note" data-tone="busy">

@@ -1,8 +1,13 @@
-// What is in the box for a request or a follow-up, and how one that is discarded comes back to it.
-import { draftOf, saveDraft } from "../data/draft.ts";
+// What is in the box for a request or a follow-up, how it is sent, and how one that is discarded comes back to it.
+import { useRef } from "react";
+import { url } from "../data/api.ts";
+import { draftOf, saveDraft, useDraft } from "../data/draft.ts";
+import { useApiMutation } from "../data/mutation.ts";
+import { navigate } from "../data/router.tsx";
 import type { Submission } from "../data/schemas.ts";
 import { signal } from "../data/signal.ts";
-import { attachmentsOf, saveAttachments } from "../parts/attachments.tsx";
+import { unsentIn } from "../data/unsent.ts";
+import { attachmentsOf, saveAttachments, useAttachments } from "../parts/attachments.tsx";
 
 export const REQUEST = "request";
 
@@ -14,10 +19,27 @@ export type Fields = Record<string, string>;
 /** Set while the box holds two requests that the person has yet to look at. */
 export const holdsTwo = signal(false);
 
-/** Keeps the box's content under the request that it has become. */
-export function rememberSent(box: string, id: string): void {
-  saveDraft(`${REQUEST} ${id}`, draftOf(box));
-  saveAttachments(`${REQUEST} ${id}`, attachmentsOf(box));
+/** A box's draft, and how to send it. What is typed or attached during the send stays, as the start of the next request. */
+export function useRequestBox(box: string) {
+  const [given, setGiven] = useDraft<Fields>(box, {});
+  const files = useAttachments(box);
+  const sent = useRef(given);
+  const { mutate, isPending, error } = useApiMutation(({ id, project }: Submission, { body }) => {
+    const [typed, sentFiles] = [draftOf<Fields>(box), files.takeSent(body?.attach)];
+    const isUnchanged = !typed || typed === sent.current;
+    setGiven(isUnchanged ? undefined : { ...typed, request: unsentIn(typed.request, sent.current.request) });
+    if (project) return navigate(url`/projects/${project}`);
+    // For `restoreRequest`.
+    saveDraft(`${REQUEST} ${id}`, sent.current);
+    saveAttachments(`${REQUEST} ${id}`, sentFiles);
+    navigate(url`/requests/${id}`);
+  });
+  function send(path: string, body: object): void {
+    sent.current = given;
+    if (box === REQUEST) holdsTwo.set(false);
+    mutate({ path, body: { ...body, attach: files.paths, ask: true } });
+  }
+  return { given, setGiven, files, send, isPending, error };
 }
 
 /** All that the person has said about a request. `unsent` is a change that they were still writing. */

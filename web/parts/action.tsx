@@ -73,7 +73,7 @@ export function DialogAction<Answer>(props: DialogProps<Answer>) {
   function forget() {
     setOpen(false);
     setProblem(undefined);
-    reset();
+    if (!isPending) reset();
   }
   function send(fields: Record<string, string>) {
     const found = problemWith?.(fields);
@@ -87,7 +87,7 @@ export function DialogAction<Answer>(props: DialogProps<Answer>) {
         {label}
       </button>
       <dialog ref={dialog} aria-labelledby={id} onClose={forget}>
-        <Form onSend={send} onInput={() => setProblem(undefined)}>
+        <Form onSend={send} isReadOnly={isPending} onInput={() => setProblem(undefined)}>
           <h2 id={id}>{question}</h2>
           {text && (
             <textarea

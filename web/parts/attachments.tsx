@@ -3,7 +3,7 @@
 //   const files = useAttachments(draftKey);
 //   <Form {...files.dropTarget}> <AttachmentList files={files} /> <AttachButton files={files} /> </Form>
 //
-// The form waits while `files.isUploading`, sends `attach: files.paths`, and then calls `files.clear()`.
+// The form waits while `files.isUploading`, sends `attach: files.paths`, and then calls `files.takeSent(attach)`.
 import "./attachments.css";
 import { type ClipboardEvent, type DragEvent, useRef, useState } from "react";
 import type * as z from "zod";
@@ -82,9 +82,13 @@ export function useAttachments(key: string) {
       // One that stays behind expires.
       request(url`/v1/uploads/${id}`, { method: "DELETE" }).catch(() => {});
     },
-    clear(): void {
+    /** Removes the files with these paths and returns them. Those that were attached during the send stay. */
+    takeSent(paths: unknown): Upload[] {
+      const [all, isSent] = [attachmentsOf(key), ({ path }: Upload) => [paths].flat().includes(path)];
+      const unsent = all.filter((one) => !isSent(one));
       setRefusals([]);
-      saveAttachments(key, []);
+      saveAttachments(key, unsent);
+      return all.filter(isSent);
     },
     dropTarget: {
       "data-dropping": isDropping,

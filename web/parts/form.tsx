@@ -1,10 +1,23 @@
-import type { ComponentProps, KeyboardEvent, ReactNode } from "react";
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useLayoutEffect, useRef } from "react";
 import { fieldsOf } from "../data/mutation.ts";
 
-export function Form({ onSend, ...rest }: { onSend(fields: Record<string, string>): void } & ComponentProps<"form">) {
+interface Props extends ComponentProps<"form"> {
+  onSend(fields: Record<string, string>): void;
+  /** Set during a send by a form that goes away on success, and so could not keep what is typed meanwhile. */
+  isReadOnly?: boolean;
+}
+
+export function Form({ onSend, isReadOnly = false, ...rest }: Props) {
+  const form = useRef<HTMLFormElement>(null);
+  // A disabled fieldset would drop the focus, which the person needs again if the send is refused.
+  useLayoutEffect(() => {
+    for (const field of form.current?.querySelectorAll<HTMLInputElement>("input, textarea") ?? [])
+      field.readOnly = isReadOnly;
+  });
   return (
     <form
       {...rest}
+      ref={form}
       onSubmit={(event) => {
         event.preventDefault();
         event.stopPropagation();

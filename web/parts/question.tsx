@@ -27,7 +27,7 @@ function OpenQuestion({ project, taskId, asked: { question, options = [], questi
   const hasWords = typed.trim() !== "";
   const label = options.length > 0 ? words.otherAnswer : words.yourAnswer;
   return (
-    <Form className="question" aria-labelledby={id} onSend={() => answer(typed)}>
+    <Form className="question" aria-labelledby={id} isReadOnly={isPending} onSend={() => answer(typed)}>
       <div id={id}>
         <p className="muted">{taskId ? words.taskAsks(taskId) : words.plannerAsks}</p>
         <p className="strong lines">{question}</p>

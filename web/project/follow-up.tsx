@@ -2,13 +2,12 @@
 
 import { useState } from "react";
 import { url } from "../data/api.ts";
-import { useDraft } from "../data/draft.ts";
-import { fieldsOf, useApiMutation } from "../data/mutation.ts";
+import { fieldsOf } from "../data/mutation.ts";
 import { useT } from "../data/preferences.ts";
-import { Link, navigate } from "../data/router.tsx";
-import type { Board, Submission } from "../data/schemas.ts";
-import { boxOf, type Fields, rememberSent } from "../home/request-draft.ts";
-import { AttachButton, AttachmentList, useAttachments } from "../parts/attachments.tsx";
+import { Link } from "../data/router.tsx";
+import type { Board } from "../data/schemas.ts";
+import { boxOf, useRequestBox } from "../home/request-draft.ts";
+import { AttachButton, AttachmentList } from "../parts/attachments.tsx";
 import { CapFields } from "../parts/cap-fields.tsx";
 import { Form, sendOnEnter } from "../parts/form.tsx";
 import { Icon } from "../parts/icon.tsx";
@@ -16,23 +15,14 @@ import { ErrorMessage } from "../parts/states.tsx";
 
 function FollowUpBox({ project }: { project: string }) {
   const { followUp: words } = useT().projectPage;
-  const key = boxOf(project);
-  const [given, setGiven] = useDraft<Fields>(key, {});
+  const { given, setGiven, files, send, isPending, error } = useRequestBox(boxOf(project));
   const [hadCaps] = useState(Boolean(given.maxTokens || given.maxCost));
-  const files = useAttachments(key);
-  const { mutate, isPending, error } = useApiMutation(({ id }: Submission) => {
-    rememberSent(key, id);
-    setGiven();
-    files.clear();
-    navigate(url`/requests/${id}`);
-  });
-  const body = { ...given, attach: files.paths, review: true, ask: true };
   return (
     <Form
       className="card composer follow-up"
       {...files.dropTarget}
       onChange={({ currentTarget }) => setGiven(fieldsOf(currentTarget))}
-      onSend={() => mutate({ path: url`/v1/projects/${project}/follow-up`, body })}
+      onSend={() => send(url`/v1/projects/${project}/follow-up`, { ...given, review: true })}
     >
       <div className="entry">
         <textarea

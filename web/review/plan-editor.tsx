@@ -104,7 +104,7 @@ export function PlanEditor({ submission, proposed }: { submission: Submission; p
     <>
       <Background submission={submission} plan={plan} />
       <div className="plan">
-        <Form id="plan" className="stack" onSend={start}>
+        <Form id="plan" className="stack" isReadOnly={isPending} onSend={start}>
           {!followsUp && (
             <Field label={review.name}>
               <input
@@ -138,7 +138,7 @@ export function PlanEditor({ submission, proposed }: { submission: Submission; p
         />
         <div className="buttons end decision">
           <ErrorMessage text={error?.message ?? problem} />
-          <Form className="revision" onSend={revise}>
+          <Form className="revision" isReadOnly={isPending} onSend={revise}>
             <textarea
               aria-label={words.change}
               placeholder={words.change}

@@ -55,7 +55,7 @@ export function NewJob({ draft }: { draft: Draft }) {
   const add = () => mutate({ path: "/v1/cron", body: { name: draft.name, ...timing, ...workOf(draft, template) } });
   const hasText = (template && !template.needsRequest) || draft.text.trim() !== "";
   return (
-    <Form className="card sheet stack new-job" aria-label={schedules.add} onSend={add}>
+    <Form className="card sheet stack new-job" aria-label={schedules.add} isReadOnly={isPending} onSend={add}>
       <h2>{schedules.add}</h2>
       <div className="fields">
         <Field label={schedules.name}>

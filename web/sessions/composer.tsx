@@ -4,6 +4,7 @@ import { draftOf, saveDraft, useDraft } from "../data/draft.ts";
 import { useApiMutation } from "../data/mutation.ts";
 import { useT } from "../data/preferences.ts";
 import type { Sent } from "../data/schemas.ts";
+import { unsentIn } from "../data/unsent.ts";
 import { AttachButton, AttachmentList, attachmentsOf, saveAttachments, useAttachments } from "../parts/attachments.tsx";
 import { Form, sendOnEnter } from "../parts/form.tsx";
 import { ErrorMessage } from "../parts/states.tsx";
@@ -51,11 +52,12 @@ export function Composer({ to, onSend, onSent, children }: Props) {
   const { mutate, isPending, error } = useApiMutation((sent: Sent, { body = {} }) => {
     const chatKey = draftKey === "new" && !sent.isUnsaved ? sent.sessionKey : draftKey;
     // What was typed or attached meanwhile is the start of the next message.
-    const nextText = (draftOf<string>(`message ${draftKey}`) ?? "").replace(String(body.message), "").trimStart();
-    const nextFiles = attachmentsOf(draftKey).filter(({ path }) => ![body.attach].flat().includes(path));
+    files.takeSent(body.attach);
+    const nextText = unsentIn(draftOf(`message ${draftKey}`), String(body.message));
+    const nextFiles = attachmentsOf(draftKey);
     setAttempt();
     setText();
-    files.clear();
+    saveAttachments(draftKey, []);
     saveDraft(`message ${chatKey}`, nextText);
     saveAttachments(chatKey, nextFiles);
     onSent(sent, chatKey);
