@@ -42,12 +42,13 @@ import { ProjectService } from "./projects/service.ts";
 import { ProjectStore } from "./projects/store.ts";
 import { TemplateService } from "./projects/templates/service.ts";
 import { templateCommand } from "./projects/templates/slash.ts";
-import { alertsOf } from "./projects/views/alerts.ts";
+import { alertsOf, lastModelFailure, type ModelFailure } from "./projects/views/alerts.ts";
 import { ProjectViews } from "./projects/views/service.ts";
 import { runKindTable } from "./run-kinds.ts";
 import { AutoResume } from "./runtime/auto-resume.ts";
 import { conversationWork } from "./runtime/conversations.ts";
 import { Executor } from "./runtime/executor.ts";
+import { type SideCall, sideCall } from "./runtime/side-call.ts";
 import type { ScopeWork } from "./runtime/supervisor.ts";
 import { Supervisor } from "./runtime/supervisor.ts";
 import { Watcher } from "./runtime/watcher.ts";
@@ -201,6 +202,8 @@ export async function openEngine(initial: Config, options: EngineOptions = {}) {
     projectViews: parts.projectViews,
     projectHistory: parts.projectHistory,
     alerts: (watched?: ProjectRef) => alertsOf(parts, watched),
+    lastModelFailure: () => lastModelFailure(parts),
+    sideCall: (payer: ModelFailure, call: SideCall) => sideCall(parts, payer, call),
     delivery: parts.delivery,
     versionsOf: (file: string) => versionsOf(parts, file),
     saveVersion: (file: string, number: number) => saveVersion(parts, file, number),

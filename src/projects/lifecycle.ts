@@ -77,6 +77,8 @@ export interface ProjectRequest {
   /** Why it has failed, or why its plan was not changed. `isRefusal`: the planner gave a plan, which cannot run here. */
   error?: string | undefined;
   isRefusal?: boolean | undefined;
+  /** It has failed since no model could be used, as with a wrong key. */
+  isModelUnusable?: boolean | undefined;
 }
 
 export function withPersonInvolved(request: ProjectRequest): ProjectRequest {

@@ -8,8 +8,7 @@ import { OverBudget } from "../models/meter.ts";
 import type { Usage } from "../models/usage.ts";
 import type { Caps } from "../sessions/caps.ts";
 import { capsOf } from "../sessions/caps.ts";
-import type { ClaimedRun } from "../sessions/run-kind.ts";
-import { readScope } from "../sessions/store/scopes.ts";
+import { readScope, type ScopeSettings } from "../sessions/store/scopes.ts";
 import { KeyedMutex } from "../store/keyed-mutex.ts";
 import { livingAmong } from "../store/owners.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -31,8 +30,8 @@ export class TurnMeter implements Meter {
   /** `spentBefore` is the budget's total as of the claim, if that is known. */
   constructor(
     private readonly deps: Deps<"config" | "store">,
-    private readonly claimed: ClaimedRun,
-    private readonly turn: { deadline: Deadline; signal: AbortSignal; spentBefore: Amount | undefined },
+    private readonly claimed: { run: { scopeId: string }; scope: ScopeSettings },
+    private readonly turn: { signal: AbortSignal; deadline?: Deadline; spentBefore?: Amount | undefined },
   ) {}
 
   /** The first call goes by the claim. Each later one reads the caps again, so that a change holds at once. */
@@ -43,7 +42,8 @@ export class TurnMeter implements Meter {
     await this.flush();
     const caps = isFirstCall ? capsOf(config(), claimed.scope) : await this.capsIn(store.db);
     const { budgetId: id = claimed.run.scopeId } = caps;
-    if (caps.maxTokens || caps.maxCostUsd) return turn.deadline.stoppedWhile(() => this.waitToReserve(id, quote));
+    const reserve = () => this.waitToReserve(id, quote);
+    if (caps.maxTokens || caps.maxCostUsd) return turn.deadline?.stoppedWhile(reserve) ?? reserve();
     const known = isFirstCall ? turn.spentBefore : undefined;
     if (!quote.isFree && isUsedUp(known ?? (await chargedTo(store.db, id)), caps)) throw new OverBudget("cap");
     const settle = async (usage: Usage) => {

@@ -1,10 +1,14 @@
 // Whether the planner's model is set but cannot work, as with a wrong key. Only then may the dashboard replace it.
+import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config.ts";
-import { messagesIn } from "../i18n/messages.ts";
+import type { Engine } from "../engine.ts";
+import { asUserError, messagesIn } from "../i18n/messages.ts";
 import { modelsFor } from "../models/choice.ts";
 import { providerOf } from "../models/endpoint.ts";
+import { type Meter, UNMETERED } from "../models/meter.ts";
 import { Models } from "../models/models.ts";
 import { ping } from "../models/probe.ts";
+import type { ModelFailure } from "../projects/views/alerts.ts";
 import { lackOfModel } from "./choose-model.ts";
 
 const PING_TIMEOUT_MS = 10_000;
@@ -23,13 +27,22 @@ async function plannerModels(config: Config) {
   return (await new Models(() => config).resolve(config.main, modelsFor(config, { agent: config.main }))).usable;
 }
 
-/** Makes a tiny call. A model that is only down, or that has a fallback which works, is not refused. */
-export async function refusalOf(config: Config): Promise<Refusal | undefined> {
+type Call = Parameters<Engine["sideCall"]>[1];
+
+/**
+ * Makes a tiny call, which is outside any budget unless `pay` puts it under one. A model that is only down, or that has
+ * a fallback which works, is not refused. Nor is one that a cap leaves no room to ask.
+ */
+export async function refusalOf(
+  config: Config,
+  pay = ({ send }: Call) => send(UNMETERED),
+): Promise<Refusal | undefined> {
   const models = await plannerModels(config);
   for (const model of models) {
     const signal = AbortSignal.timeout(PING_TIMEOUT_MS);
-    const reply = await ping(model, { t: messagesIn("en"), signal }).catch((error) => {
-      if (!signal.aborted) throw error;
+    const send = (meter: Meter) => ping(model, { t: messagesIn("en"), signal, meter });
+    const reply = await pay({ model: model.name, signal, send }).catch((error) => {
+      if (!signal.aborted) asUserError(error);
     });
     if (!reply || "role" in reply || reply.kind !== "unusable") return undefined;
   }
@@ -41,17 +54,26 @@ export async function refusalOf(config: Config): Promise<Refusal | undefined> {
   return { provider, modelId: rest.join("/"), exportedAs };
 }
 
-/**
- * `refusalOf`, for a page that polls. A stored error may be older than the key, so it is only the reason to ask: a model
- * that answers is called once for each config and set of `failures`, and never while there are none.
- */
-export function refusalWatcher() {
-  let last: { config: Config; stamp: string; expiresAt: number; refusal: Promise<Refusal | undefined> } | undefined;
-  return async (config: Config, failures: string[]): Promise<Refusal | undefined> => {
-    if (failures.length === 0) return undefined;
-    const stamp = failures.join();
-    if (last?.config !== config || last.stamp !== stamp || last.expiresAt < Date.now()) {
-      const check = { config, stamp, expiresAt: Date.now() + RECHECK_MS, refusal: refusalOf(config) };
+/** A stored fault may be older than the key, or another agent's, so it is only the reason to ask. Its work pays for that. */
+const refusalAfter = (engine: Engine, failure: ModelFailure) =>
+  refusalOf(engine.config, (call) => engine.sideCall(failure, call));
+
+/** Makes no call unless work has stopped for want of a model. */
+export async function presentRefusal(engine: Engine): Promise<Refusal | undefined> {
+  const failure = await engine.lastModelFailure();
+  return failure && refusalAfter(engine, failure);
+}
+
+/** `presentRefusal`, for a page that polls: a model that answers is called once for each config and failure. */
+export function refusalWatcher(engine: Engine) {
+  let last:
+    | { config: Config; failure: ModelFailure; expiresAt: number; refusal: Promise<Refusal | undefined> }
+    | undefined;
+  return async (): Promise<Refusal | undefined> => {
+    const [failure, config] = [await engine.lastModelFailure(), engine.config];
+    if (!failure) return undefined;
+    if (last?.config !== config || !isDeepStrictEqual(last.failure, failure) || last.expiresAt < Date.now()) {
+      const check = { config, failure, expiresAt: Date.now() + RECHECK_MS, refusal: refusalAfter(engine, failure) };
       last = check;
       if (!(await check.refusal)) check.expiresAt = Number.POSITIVE_INFINITY;
     }

@@ -276,9 +276,29 @@ test("a first visit under --ui ends with a model that has answered, and its key 
   expect(w.read(".muster/.env")).toContain(key);
 });
 
-test("a refused key that blocks work is named by its variable, and a model that is only down is not replaced", async () => {
+test("a refused key is checked under its work's cap and named by its variable, and a model that is only down is not replaced", async () => {
   let fault = { status: 401, message: "Incorrect API key" };
-  const g = await gateway(await world(() => fault));
+  const w = await world(() => fault);
+  const g = await gateway(w);
+  const failedRequest = async (more) => {
+    const { id } = await g.post("/v1/projects", { request: "x", review: true, ...more });
+    await expect.poll(async () => (await g.get(`/v1/requests/${id}`)).status).toBe("failed");
+    return id;
+  };
+  await failedRequest({ maxTokens: 50 });
+  expect((await g.get("/v1/alerts")).refusal).toBeUndefined();
+  expect((await g.request("POST", "/v1/setup", { provider: "custom" })).status).toBe(409);
+  expect(w.model.requests, "a request that failed at its cap is no reason to call").toEqual([]);
+
+  const id = await failedRequest({ maxTokens: 100_000 });
+  fault = { text: "ok", usage: [99_000, 10] };
+  expect((await g.get("/v1/alerts")).refusal, "the account has been mended").toBeUndefined();
+  expect((await w.muster("status", "--json").exits(0)).map(({ usage }) => usage.inputTokens)).toContain(99_000);
+  expect((await g.request("POST", "/v1/setup", { provider: "custom" })).status).toBe(409);
+  expect(w.model.requests, "the cap has no room for a second tiny call").toHaveLength(2);
+  await g.request("DELETE", `/v1/requests/${id}`);
+
+  fault = { status: 401, message: "Incorrect API key" };
   await g.post("/v1/projects", { plan: { project: "p", tasks: [task("a")] } });
   await g.reaches("p", "blocked");
   const { refusal } = await g.get("/v1/alerts");

@@ -84,6 +84,21 @@ test("a planned project becomes a template that runs for another subject", async
   expect(planner.system).toContain("- 销售: <quarter> sales of <company> a (coder)");
 });
 
+test("the call that finds a subject is in the project's usage, and under its cap", async () => {
+  const usage = [9000, 1000];
+  const w = await world(() => ({ ...call("name_inputs", { inputs: [{ name: "drink", text: "tea" }] }), usage }));
+  const { home } = await libraryIn(w);
+  await home.run({ plan: { project: "p", goal: "Prices of tea", tasks: [command("a", "true")] }, maxTokens: 11_000 });
+  expect((await home.saveTemplate("p", "first")).goal).toBe("Prices of {{input.drink}}");
+  expect((await w.muster("status", "p", "--json").exits(0)).usage).toMatchObject({
+    inputTokens: 9000,
+    outputTokens: 1000,
+  });
+  const { warnings } = await home.saveTemplate("p", "second");
+  expect(warnings).toEqual([expect.stringMatching(/10,000 of 11,000.*--set/s)]);
+  expect(w.model.requests).toHaveLength(1);
+});
+
 test("saving needs no model, replaces nothing unasked, and stays in its folder", async () => {
   const w = await world((request) => (offers(request, "name_inputs") ? { status: 401 } : "fine"));
   const { home } = await libraryIn(w);

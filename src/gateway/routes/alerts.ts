@@ -12,7 +12,9 @@ export const alerts = z.object({
   refusal: z
     .object({ provider: z.string(), modelId: z.string(), exportedAs: z.string().optional() })
     .optional()
-    .describe("Work has failed or stopped, and the planner's model still refuses every call. See POST /v1/setup"),
+    .describe(
+      "Work has stopped for want of a model, and the planner's model still refuses every call. See POST /v1/setup",
+    ),
   spending: z
     .array(
       z.object({
@@ -29,15 +31,13 @@ export const alerts = z.object({
 
 export function alertsRoute(engine: Engine): Route {
   const { projectViews: views } = engine;
-  const refusalAfter = refusalWatcher();
+  const refusal = refusalWatcher(engine);
   return route("get", "/v1/alerts", "The models that are down, and the caps that are reached")
     .accepts(z.object({ project: z.string().optional() }))
     .returns(alerts)
     .handle(async ({ input: { project } }) => {
       // The rest is news also on the page of a project that is gone.
       const watched = project ? await views.findPlanned(project).catch((error) => void asUserError(error)) : undefined;
-      const { unusableRuns, ...found } = await engine.alerts(watched);
-      const failedRequests = (await views.requests()).flatMap(({ id, status }) => (status === "failed" ? id : []));
-      return { ...found, refusal: await refusalAfter(engine.config, [...unusableRuns, ...failedRequests]) };
+      return { ...(await engine.alerts(watched)), refusal: await refusal() };
     });
 }

@@ -6,7 +6,7 @@ import type { Engine } from "../../engine.ts";
 import { asUserError, type Messages, UserError } from "../../i18n/messages.ts";
 import { adoptModel, configWith, lackOfModel } from "../../setup/choose-model.ts";
 import { choiceFrom, modelForm, offer, offersOf } from "../../setup/model-form.ts";
-import { refusalOf } from "../../setup/refusal.ts";
+import { presentRefusal, refusalOf } from "../../setup/refusal.ts";
 import { type Route, route } from "../route.ts";
 
 export const offers = z.object({ providers: z.array(offer), keyFile: z.string() });
@@ -15,7 +15,7 @@ export const adopted = z.object({ model: z.string(), callsTools: z.boolean() });
 export function setupRoutes(engine: Engine): Route[] {
   async function adopt(form: z.output<typeof modelForm>, t: Messages, signal: AbortSignal) {
     const { config } = engine;
-    if (!lackOfModel(config) && !(await refusalOf(config)))
+    if (!lackOfModel(config) && !(await presentRefusal(engine)))
       throw new UserError((t) => t.firstModel.hasModel, "untimely");
     const choice = await choiceFrom(config, form, engine.fetch);
     // Such as a model that is set for the agent `main` itself, which outranks the default.

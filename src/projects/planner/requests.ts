@@ -157,6 +157,7 @@ export class Requests {
         options: { ...request.options, ...options },
         error: undefined,
         isRefusal: undefined,
+        isModelUnusable: undefined,
       };
       await saveScope(tx, id, scope);
       await saveRequest(tx, id, retried);
@@ -210,7 +211,7 @@ export class Requests {
     if (typeof cause === "string")
       return by === "review" && (await lastPlanOf(store.db, id))
         ? this.keepLastPlan(header, t.questions.notChanged(cause))
-        : this.fail(header, failure(cause));
+        : this.fail(header, failure(cause), { isModelUnusable: blocker?.reason === "unusable" });
     if (!outcome) return;
     try {
       const proposal = await this.proposalOf(header);
@@ -278,12 +279,16 @@ export class Requests {
     });
   }
 
-  private fail({ id, name, request }: RequestHeader, cause: string, { isRefusal = false } = {}): Promise<void> {
+  private fail(
+    { id, name, request }: RequestHeader,
+    cause: string,
+    { isRefusal = false, isModelUnusable = false } = {},
+  ): Promise<void> {
     const { answersKept } = messagesIn(this.deps.config().language).questions;
     const error = request.answers?.length ? `${cause}\n${answersKept(name)}` : cause;
     return this.deps.store.transact(async (tx) => {
       if (!(await changePhase(tx, id, "fail"))) return;
-      await saveRequest(tx, id, { ...request, error, isRefusal });
+      await saveRequest(tx, id, { ...request, error, isRefusal, isModelUnusable });
       recordEvent(tx, id, { type: "unplanned", text: error });
       await reportSetback(this.deps, tx, id, error);
       await this.close(tx, id, { status: "error", error });

@@ -6,8 +6,10 @@ import type { Deps } from "../../deps.ts";
 import { asUserError, type LocalizedText, messagesIn } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import { callsOf, type ModelRequest } from "../../models/conversation.ts";
-import { UNMETERED } from "../../models/meter.ts";
+import type { Meter } from "../../models/meter.ts";
+import { sideCall } from "../../runtime/side-call.ts";
 import { resolveAgent } from "../../sessions/agent-setup.ts";
+import { scopeAsPayer } from "../../sessions/store/usage.ts";
 import { headAndTail } from "../../tools/long-text.ts";
 import { parametersOf } from "../../tools/tool.ts";
 import { INPUT_NAME, variableOf } from "../plan/input-schema.ts";
@@ -35,9 +37,9 @@ function soundSubjects(plan: Plan, answer: unknown): Subject[] {
   return sound.slice(0, MAX_SUBJECTS);
 }
 
-/** `cause` says why no model could be asked. */
+/** The call is charged to the project. `cause` says why no model could be asked. */
 export async function findSubjects(
-  deps: Deps<"config" | "models" | "stopping">,
+  deps: Deps<"config" | "store" | "models" | "stopping">,
   project: Project,
   plan: Plan,
 ): Promise<{ subjects: Subject[]; cause?: LocalizedText | undefined }> {
@@ -53,14 +55,17 @@ export async function findSubjects(
     tools: [{ name: "name_inputs", description: "Name the texts that would differ for another subject.", parameters }],
     force: "call",
   };
+  const t = messagesIn(config.language);
   let cause: LocalizedText | undefined;
   for (const model of resolved.usable) {
     const signal = AbortSignal.any([deps.stopping, AbortSignal.timeout(TIMEOUT_MS)]);
-    const context = { t: messagesIn(config.language), signal, meter: UNMETERED, thinking: undefined };
-    const answer = await model.answer(request, context).catch((error) => {
-      if (deps.stopping.aborted || !signal.aborted) throw error;
-      return { cause: context.t.templates.noAnswer(TIMEOUT_MS / 1000) };
-    });
+    const send = (meter: Meter) => model.answer(request, { t, signal, meter, thinking: undefined });
+    const answer = await sideCall(deps, scopeAsPayer(project.id), { model: model.name, signal, send }).catch(
+      (error) => {
+        if (deps.stopping.aborted) throw error;
+        return { cause: signal.aborted ? t.templates.noAnswer(TIMEOUT_MS / 1000) : asUserError(error).text(t) };
+      },
+    );
     if ("role" in answer) return { subjects: soundSubjects(plan, unwrapped(callsOf(answer)[0]?.input)) };
     cause = () => config.secrets.mask(`${model.name}: ${answer.cause}`);
   }

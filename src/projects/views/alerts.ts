@@ -5,7 +5,7 @@ import { amountOf, capsInForce, chargedTo } from "../../runtime/budget.ts";
 import { capsOf } from "../../sessions/caps.ts";
 import { unfinishedRuns } from "../../sessions/store/runs.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
-import { usageOfScope } from "../../sessions/store/usage.ts";
+import { type Payer, scopeAsPayer, usageOfScope } from "../../sessions/store/usage.ts";
 import type { ProjectRef } from "../lifecycle.ts";
 import { projectWithId } from "../store.ts";
 
@@ -43,9 +43,22 @@ export async function alertsOf(deps: AlertDeps, watched?: ProjectRef) {
     })),
     blockedBy: [...new Set(runs.flatMap(({ blocker }) => (isProviderBlocker(blocker) ? blocker.error : [])))],
     spending,
-    /** Each changes when its run is blocked anew. */
-    unusableRuns: runs.flatMap(({ blocker, id, touchedAt }) =>
-      blocker?.reason === "unusable" ? `${id} ${touchedAt}` : [],
-    ),
   };
+}
+
+/** Work that has failed or is blocked since no model could be used. `stoppedAt` changes when it stops anew. */
+export type ModelFailure = Payer & { stoppedAt: number };
+
+/** The latest of them. */
+export async function lastModelFailure({
+  store,
+  projectViews,
+}: Deps<"store" | "projectViews">): Promise<ModelFailure | undefined> {
+  const runs = (await unfinishedRuns(store.db)).flatMap(({ blocker, id, scopeId, taskId, touchedAt }) =>
+    blocker?.reason === "unusable" ? { id, scopeId, taskId, stoppedAt: touchedAt } : [],
+  );
+  const requests = (await projectViews.requests()).flatMap(({ id, status, request, updatedAt }) =>
+    status === "failed" && request.isModelUnusable ? { ...scopeAsPayer(id), stoppedAt: updatedAt } : [],
+  );
+  return [...runs, ...requests].sort((a, b) => a.stoppedAt - b.stoppedAt).at(-1);
 }

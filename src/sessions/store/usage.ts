@@ -10,7 +10,13 @@ import type { Session } from "./sessions.ts";
 
 const insertCall = inserter("calls");
 
-export async function recordCall(tx: Tx, run: Run, model: string, usage: Usage): Promise<void> {
+/** The run that a call is booked to. */
+export type Payer = Pick<Run, "id" | "scopeId" | "taskId">;
+
+/** For a call that is booked to a scope, and to none of its runs. */
+export const scopeAsPayer = (scopeId: string): Payer => ({ id: "", scopeId, taskId: null });
+
+export async function recordCall(tx: Tx, run: Payer, model: string, usage: Usage): Promise<void> {
   await insertCall(tx.db, {
     scope_id: run.scopeId,
     task_id: run.taskId,
