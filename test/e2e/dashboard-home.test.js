@@ -307,6 +307,40 @@ test("a refused key is checked under its work's cap and named by its variable, a
   expect((await g.request("POST", "/v1/setup", { provider: "custom" })).status).toBe(409);
 });
 
+test("a refused key is replaced where the config has it, with the fallbacks kept, unless that could not take effect", async () => {
+  const key = "sk-the-new-key-0123456789";
+  let spare = { status: 402, message: "Insufficient balance" };
+  const w = await world(({ headers, model }) => {
+    if (model === "spare") return spare;
+    return headers.authorization === `Bearer ${key}` ? "ok" : { status: 401, message: "Incorrect API key" };
+  });
+  const model = { primary: "deepseek/first", fallbacks: ["test/spare"] };
+  const providers = { deepseek: { baseUrl: `${w.model.url}/v1`, apiKey: "sk-the-revoked-key" } };
+  w.configure({ models: { providers }, agents: { defaults: { model }, list: [{ id: "main", model }] } });
+  w.env.CUSTOM_API_KEY = "sk-an-exported-key";
+  const g = await gateway(w);
+  const { id } = await g.post("/v1/projects", { request: "x", review: true });
+  await expect.poll(async () => (await g.get(`/v1/requests/${id}`)).status).toBe("failed");
+  const errorOf = async (form) => (await g.request("POST", "/v1/setup", form)).body.error;
+  const [before, other] = [w.read(".muster/muster.json"), { provider: "custom", baseUrl: w.model.url, model: "other" }];
+
+  expect(await errorOf({ ...other, key })).toContain("started with CUSTOM_API_KEY");
+  expect(await errorOf(other)).toContain("The agent main is set to deepseek/first");
+  const form = { provider: "deepseek", model: "first", key };
+  const refusal = spare;
+  spare = "ok";
+  expect(await errorOf(form), "its fallback works").toContain("is not refused");
+  expect([w.read(".muster/muster.json"), w.has(".muster/.env")]).toEqual([before, false]);
+
+  spare = refusal;
+  await g.post("/v1/setup", form);
+  const saved = JSON.parse(w.read(".muster/muster.json"));
+  expect(saved.models.providers.deepseek.apiKey).toBe("${DEEPSEEK_API_KEY}");
+  expect(w.read(".muster/.env")).toBe(`DEEPSEEK_API_KEY=${key}\n`);
+  expect(saved.agents.defaults.model).toEqual(model);
+  expect((await g.get("/v1/alerts")).refusal).toBeUndefined();
+});
+
 test("uploads keep to their folder, their limit and their day, and no project or task is named by dots", async () => {
   const w = await world(planning([planOf([task("..")]), planOf([task("a")])]));
   const g = await gateway(w);
