@@ -46,7 +46,7 @@ function workOf(config: Config, { message, request, plan, template, set, agent }
   return { kind: "request", text };
 }
 
-function zoneNamed(typed: string): string {
+export function zoneNamed(typed: string): string {
   const zones = zonesMeantBy(typed);
   if (zones[0] && zones.length === 1) return zones[0];
   throw new UserError((t) => (zones.length > 1 ? t.jobs.whichZone(typed, zones) : t.jobs.unknownZone(typed)));

@@ -8,22 +8,28 @@ import { addUsage, NO_USAGE } from "../models/usage.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
 import { notifyTargets } from "../projects/notifications.ts";
 import type { Tx } from "../store/store.ts";
-import { SUMMARY_JOB } from "./define.ts";
+import { SUMMARY_JOB, zoneNamed } from "./define.ts";
 import { type Definition, deleteJob, insertJob, listJobs, redefineJob } from "./jobs.ts";
 import { scheduleOf } from "./schedule.ts";
 
 export const summaryTargets = (config: Config): ChannelAddress[] =>
   notifyTargets(config, ...Object.values(config.team.agents).map(({ notify }) => notify));
 
-/** Refuses a `cron` that cannot be read. */
+function inSetting<Value>(key: "cron" | "timezone", read: () => Value): Value {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof UserError ? new UserError((t) => `team.dailySummary.${key}: ${error.text(t)}`) : error;
+  }
+}
+
+/** Refuses a `cron` that cannot be read, and a `timezone` that can mean several. */
 export function summaryJobOf({ team: { dailySummary } }: Config): Definition | undefined {
   if (!dailySummary?.enabled) return undefined;
-  try {
-    const schedule = scheduleOf({ cron: dailySummary.cron, tz: dailySummary.timezone }, Date.now());
-    return { name: SUMMARY_JOB, schedule, work: { kind: "summary" }, options: {} };
-  } catch (error) {
-    throw error instanceof UserError ? new UserError((t) => `team.dailySummary.cron: ${error.text(t)}`) : error;
-  }
+  const { cron, timezone } = dailySummary;
+  const tz = timezone && inSetting("timezone", () => zoneNamed(timezone));
+  const schedule = inSetting("cron", () => scheduleOf({ cron, tz }, Date.now()));
+  return { name: SUMMARY_JOB, schedule, work: { kind: "summary" }, options: {} };
 }
 
 export async function syncSummaryJob(tx: Tx, wanted: Definition | undefined): Promise<void> {

@@ -1,6 +1,7 @@
 // Schemas for values as people type them: any letter case, a number in quotes, one item where a list belongs.
 import * as z from "zod";
 import { ownValue, stringOf } from "./data.ts";
+import { zonesMeantBy } from "./zone-names.ts";
 
 const fromText = <Schema extends z.ZodType>(convert: (text: string) => unknown, schema: Schema) =>
   z.preprocess((value) => (typeof value === "string" ? convert(value.normalize("NFKC").trim()) : value), schema);
@@ -69,7 +70,11 @@ export function isTimeZone(name: string): boolean {
   }
 }
 
-export const timeZone = z.string().trim().refine(isTimeZone, { error: "zone" });
+/** One that can mean several is refused only where it would set a time, so that the rest of a config still loads. */
+export const timeZone = z
+  .string()
+  .trim()
+  .refine((name) => zonesMeantBy(name).length > 0, { error: "zone" });
 
 const UNITS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const UNIT_WORDS: [RegExp, string][] = [

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { dailySummary } from "../../src/config/operations-schema.ts";
 import { nextTime, scheduleOf } from "../../src/cron/schedule.ts";
+import { summaryJobOf } from "../../src/cron/summary.ts";
 
 test("a daily job fires once on the day that an hour is skipped, and once on the day that one is repeated", () => {
   function timesOf(cron, from) {
@@ -27,4 +29,17 @@ test.for([
   [{ cron: " 0  9 ＊ * MON " }, { cron: "0 9 * * MON", tz: "Asia/Shanghai" }],
 ])("%j is read as people mean it", ([typed, schedule]) => {
   expect(scheduleOf({ ...typed, tz: "Asia/Shanghai" }, Date.parse("2030-01-01T00:00Z"))).toEqual(schedule);
+});
+
+test("the daily summary reads its zone as any job does, and one that is off may keep an ambiguous one", () => {
+  const zoneOf = (given) => summaryJobOf({ team: { dailySummary: dailySummary.parse(given) } })?.schedule.tz;
+  expect(() => zoneOf({ timezone: "EST" })).toThrow(/^team.dailySummary.timezone: .*America\/New_York/);
+  expect(() => zoneOf({ timezone: "cst" })).toThrow("Asia/Shanghai, America/Chicago");
+  expect(zoneOf({ timezone: "CST", enabled: false })).toBeUndefined();
+  expect(["上海", "UTC", "EST5EDT"].map((timezone) => zoneOf({ timezone }))).toEqual([
+    "Asia/Shanghai",
+    "UTC",
+    "EST5EDT",
+  ]);
+  expect(dailySummary.safeParse({ timezone: "Mars/Base" }).success).toBe(false);
 });
