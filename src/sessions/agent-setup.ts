@@ -81,5 +81,8 @@ export async function systemPromptFor(config: Config, registered: readonly Tool[
   const role = roleId ? findAgent(config, roleId) : undefined;
   const spawning = registered.filter(({ name }) => name === "sessions_spawn");
   const maySpawn = toolsFor(config, spawning, setup).length > 0;
-  return { system: systemPrompt(config, { agent, isSubagent: depth > 0, role, skills, maySpawn }), skills, warnings };
+  // The brief of `main` tells it to do the work or hand it on, and a last review may do neither.
+  const omitsBrief = settings.attempt?.review === "last" && agent.id === config.main.id;
+  const system = systemPrompt(config, { agent, isSubagent: depth > 0, role, skills, maySpawn, omitsBrief });
+  return { system, skills, warnings };
 }

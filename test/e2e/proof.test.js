@@ -219,15 +219,20 @@ describe("reviews", () => {
     );
   });
 
-  test("the last review follows an edited plan and a replan", async () => {
+  test("the last review follows an edited plan and a replan, and is not told to hand work on", async () => {
     const team = cast({ b: [fail("no way")] });
-    const w = await world((request) =>
-      request.tools.includes("submit_plan") ? call("submit_plan", { tasks: [task("c", ["a"])] }) : team(request),
+    const w = await world(
+      (request) =>
+        request.tools.includes("submit_plan") ? call("submit_plan", { tasks: [task("c", ["a"])] }) : team(request),
+      { agents: { defaults: { subagents: { maxSpawnDepth: 2 } } } },
     );
     const project = await w
       .run([task("a"), task("b", ["a"], { onFailure: "replan" })], { retryLimit: 0, criteria: "It works" })
       .exits(0);
     expect([project.outcome, project.tasks.at(-1).reviews]).toEqual(["verified", ["a", "c"]]);
+    const { system, tools } = w.model.last("last-review");
+    expect(system).not.toMatch(/Dispatcher|delegate|sub-agent/i);
+    expect(tools).not.toContain("sessions_spawn");
     const edited = w.write("edited.json", {
       ...project,
       tasks: project.tasks.filter(({ id }) => id !== "c"),

@@ -83,7 +83,7 @@ export function attemptSettings(config: Config, project: Project, node: Node): P
     return {
       attempt: hasDuty ? { ...checks, worktree: undefined } : undefined,
       environment: (env ?? protect ?? isReadOnly) && { env, protect, isReadOnly },
-      toolRestrictions: isReadOnly && [{ deny: ["write", "edit"] }],
+      toolRestrictions: isReadOnly && [{ deny: ["write", "edit", "sessions_spawn"] }],
     };
   }
   const root = worktreeOf(config.home, project.id, id);
@@ -93,5 +93,9 @@ export function attemptSettings(config: Config, project: Project, node: Node): P
     outputs: outputs.map((file) => path.posix.join(isolation.prefix, file)),
     setup: project.fields.setup ?? [],
   };
-  return { attempt: { ...checks, worktree }, environment: { ...worktreeEnvironmentOf(root, isolation, env), protect } };
+  return {
+    attempt: { ...checks, worktree },
+    environment: { ...worktreeEnvironmentOf(root, isolation, env), protect },
+    toolRestrictions: review === "last" ? [{ deny: ["sessions_spawn"] }] : undefined,
+  };
 }
