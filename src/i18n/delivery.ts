@@ -30,7 +30,7 @@ export const deliveryEn = {
     `There is nothing to push: ${base} has the team's changes, or they are all undone, ignored by git or attachments.`,
   noCommits: (branch: string) => `The branch ${branch} is gone, or holds none of the team's work.`,
   branchLost: (branch: string) =>
-    `The branch ${branch} is gone, and git no longer has its commits, so there is nothing to follow up on. If your checkout has the work, run git branch ${branch} and try again.`,
+    `The branch ${branch} is gone, and git no longer has its commits, so there is nothing to go on from. If your checkout has the work, run git branch ${branch} and try again.`,
   inPlace: "This project worked in your directory, so its changes are there already.",
   noRepository: (dir: string) => `${dir} is not in a git repository.`,
   noRemote: "The repository has no remote. Add one with: git remote add origin URL",

@@ -14,6 +14,7 @@ import type { Change, Tx } from "../store/store.ts";
 import { requireHigherCap } from "./cap.ts";
 import { startProxyRun } from "./chat/chat-link.ts";
 import { acceptedTask } from "./find-task.ts";
+import { isolationForNextRound } from "./git/next-round.ts";
 import { addAttachments } from "./late-attachments.ts";
 import type { Prepared, Proposal, RunOptions, Submission } from "./launch.ts";
 import type { Approval, ProjectHeader, ProjectRef } from "./lifecycle.ts";
@@ -44,7 +45,7 @@ interface RequestOptions {
 }
 
 type ServiceDeps = Deps<"config" | "store" | "agents" | "lease" | "supervisor" | "projectStore" | "projectViews"> &
-  Deps<"scheduler" | "preflight" | "launcher" | "requests" | "followUps">;
+  Deps<"scheduler" | "preflight" | "launcher" | "requests" | "followUps" | "worktrees">;
 
 export class ProjectService {
   constructor(private readonly deps: ServiceDeps) {}
@@ -220,12 +221,14 @@ export class ProjectService {
   async prepareRerun(id: string, rerun: Rerun): Promise<Prepared<boolean> & { due: PlannedTask[] }> {
     const { projectStore, scheduler } = this.deps;
     const { event, plan, due, warnings } = await checkRerun(this.deps, id, rerun);
+    const isolation = await isolationForNextRound(this.deps, id, { newDir: rerun.options.dir, onlyIfDeleted: true });
     const change = async (tx: Tx) => {
       const project = await projectStore.loadToChange(tx, id);
       if (plan) project.fields = withEdits(project.fields, plan);
       await scheduler.reconfigure(tx, id, (settings) => ({
         ...settings,
         ...rerun.options,
+        ...(isolation && { isolation }),
         language: project.fields.language,
       }));
       return this.apply(tx, id, event);

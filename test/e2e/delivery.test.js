@@ -174,6 +174,17 @@ test("a follow-up is refused before any call if the branch and its commits are g
   expect((await home.followUp("p", { request: "list them" })).status).toBe("completed");
 });
 
+test("a rerun restores a branch that was deleted with no merge, and is refused if its commits are gone", async (context) => {
+  const { w, git, plan } = await setUp(context);
+  await plan([command("a", "echo one > a.txt"), command("b", "cat a.txt >> seen", ["a"])], WORKTREE);
+  git("branch", "-D", "muster/p");
+  await w.muster("rerun", "p", "b").exits(0);
+  expect(git("show", "muster/p:seen")).toBe("one\none");
+  git("branch", "-D", "muster/p");
+  git("prune");
+  expect((await w.muster("rerun", "p", "b").exits(2)).stderr).toContain("git branch muster/p");
+});
+
 test("in place too, a commit says what its task did", async (context) => {
   const { home, remote, plan } = await setUp(context, {}, undefined, followedUp());
   await plan([task("more")]);

@@ -1,4 +1,4 @@
-// Decides where a follow-up's tasks start, given what the user has done with the project's branch since the last round.
+// Decides where the tasks of a follow-up or a rerun start, given what the user has done with the project's branch since the last round.
 import type { Deps } from "../../deps.ts";
 import { isUndone, type Round, roundsOf } from "../../history/rounds.ts";
 import { UserError } from "../../i18n/messages.ts";
@@ -26,19 +26,25 @@ async function touchesEveryFile(repository: Repository, work: string, head: stri
 
 /**
  * Returns the isolation to store when the round starts, which takes a merged branch to `HEAD`. A branch that was deleted
- * with no merge is restored at once, and refused if git no longer has its commits.
+ * with no merge is restored at once, and refused if git no longer has its commits. With `onlyIfDeleted`, returns
+ * `undefined` for a branch that is still there.
  */
 export async function isolationForNextRound(
   { config, store, worktrees }: Deps<"config" | "store" | "worktrees">,
   id: string,
+  { newDir, onlyIfDeleted }: { newDir?: string | undefined; onlyIfDeleted?: boolean } = {},
 ): Promise<Isolation | undefined> {
   const { dir = "", isolation: stored, delivery } = (await readScope(store.db, id)).settings;
   if (!stored) return undefined;
   const isolation = { ...stored, catchUp: undefined };
   const { branch, remote } = isolation;
-  const [repository, rounds] = [await Repository.around(config().commandEnv, dir), await roundsOf(store.db, id)];
+  const [repository, rounds] = [
+    await Repository.around(config().commandEnv, newDir ?? dir),
+    await roundsOf(store.db, id),
+  ];
   const isThere = !remote || (await worktrees.exclusively(() => repository.fetch(isolation)));
   const [tip, recorded] = [isThere ? await repository.headOf(isolation) : undefined, recordedTipOf(rounds)];
+  if (tip && onlyIfDeleted) return undefined;
   const work = tip ?? recorded;
   if (!work) return isolation;
   if (!(await repository.commitOf(work))) throw new UserError((t) => t.delivery.branchLost(branch), "untimely");
