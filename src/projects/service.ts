@@ -145,9 +145,22 @@ export class ProjectService {
     if (request && phase === "failed" && isUnfinished(project))
       return this.deps.requests.prepareRetry({ ...project, request }, options);
     await requireHigherCap(this.deps.store.db, this.deps.config(), project.id, options);
-    return {
-      warnings: await this.deps.preflight.resume(project, options),
-      change: (tx) => this.resume(tx, project.id, options),
+    const warnings = await this.deps.preflight.resume(project, options);
+    const mendBranch = await this.prepareBranch(project.id, options.dir);
+    const change = async (tx: Tx) => {
+      await mendBranch(tx);
+      return this.resume(tx, project.id, options);
+    };
+    return { warnings, change };
+  }
+
+  /** If the user has deleted the branch of a project at rest, its next tasks must still find the earlier ones' work. */
+  private async prepareBranch(id: string, newDir?: string): Promise<Change<void>> {
+    const { store, scheduler } = this.deps;
+    const isAtRest = (await projectWithId(store.db, id))?.phase === "idle";
+    const isolation = isAtRest && (await isolationForNextRound(this.deps, id, { newDir, onlyIfDeleted: true }));
+    return async (tx) => {
+      if (isolation) await scheduler.reconfigure(tx, id, (settings) => ({ ...settings, isolation }));
     };
   }
 
@@ -207,8 +220,10 @@ export class ProjectService {
         },
       );
     }
+    const mendBranch = await this.prepareBranch(id);
     return async (tx) => {
       acceptedTask((await projectStore.load(tx.db, id)).graph, event, seen);
+      await mendBranch(tx);
       return this.apply(tx, id, { ...event, taskId: task.id });
     };
   }
@@ -221,14 +236,14 @@ export class ProjectService {
   async prepareRerun(id: string, rerun: Rerun): Promise<Prepared<boolean> & { due: PlannedTask[] }> {
     const { projectStore, scheduler } = this.deps;
     const { event, plan, due, warnings } = await checkRerun(this.deps, id, rerun);
-    const isolation = await isolationForNextRound(this.deps, id, { newDir: rerun.options.dir, onlyIfDeleted: true });
+    const mendBranch = await this.prepareBranch(id, rerun.options.dir);
     const change = async (tx: Tx) => {
+      await mendBranch(tx);
       const project = await projectStore.loadToChange(tx, id);
       if (plan) project.fields = withEdits(project.fields, plan);
       await scheduler.reconfigure(tx, id, (settings) => ({
         ...settings,
         ...rerun.options,
-        ...(isolation && { isolation }),
         language: project.fields.language,
       }));
       return this.apply(tx, id, event);

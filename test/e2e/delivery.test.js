@@ -174,9 +174,11 @@ test("a follow-up is refused before any call if the branch and its commits are g
   expect((await home.followUp("p", { request: "list them" })).status).toBe("completed");
 });
 
-test("a rerun restores a branch that was deleted with no merge, and is refused if its commits are gone", async (context) => {
-  const { w, git, plan } = await setUp(context);
-  await plan([command("a", "echo one > a.txt"), command("b", "cat a.txt >> seen", ["a"])], WORKTREE);
+test("an approval and a rerun restore a branch that was deleted with no merge, and are refused if its commits are gone", async (context) => {
+  const { w, git, home, plan } = await setUp(context);
+  await plan([command("a", "echo one > a.txt"), GATE, command("b", "cat a.txt >> seen", ["gate"])], WORKTREE);
+  git("branch", "-D", "muster/p");
+  await home.decide("p", { type: "approve", taskId: "gate" });
   git("branch", "-D", "muster/p");
   await w.muster("rerun", "p", "b").exits(0);
   expect(git("show", "muster/p:seen")).toBe("one\none");

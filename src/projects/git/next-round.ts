@@ -1,4 +1,4 @@
-// Decides where the tasks of a follow-up or a rerun start, given what the user has done with the project's branch since the last round.
+// Decides where a project's next tasks start, given what the user has done with its branch since it came to rest.
 import type { Deps } from "../../deps.ts";
 import { isUndone, type Round, roundsOf } from "../../history/rounds.ts";
 import { UserError } from "../../i18n/messages.ts";
