@@ -6,10 +6,13 @@ const CALL_MS = 60_000;
 /** A slow line, at 50 KB a second. */
 const BYTES_PER_MS = 50;
 
-/** Not every client gives up at once when it is told to: one may be sleeping out a rate limit. */
+/**
+ * The time starts afresh whenever the work calls `onProgress`. Not every client gives up at once when it is told to: one
+ * may be sleeping out a rate limit.
+ */
 export function withTimeLimit<Result>(
   stop: AbortSignal,
-  work: (signal: AbortSignal) => Promise<Result>,
+  work: (signal: AbortSignal, onProgress: () => void) => Promise<Result>,
   bytes = 0,
 ): Promise<Result> {
   const call = new AbortController();
@@ -19,7 +22,7 @@ export function withTimeLimit<Result>(
   stop.addEventListener("abort", abort);
   const aborted = once(call.signal, "abort").then(() => Promise.reject(call.signal.reason));
   if (stop.aborted) abort();
-  return Promise.race([work(call.signal), aborted]).finally(() => {
+  return Promise.race([work(call.signal, () => limit.refresh()), aborted]).finally(() => {
     clearTimeout(limit);
     stop.removeEventListener("abort", abort);
   });

@@ -67,6 +67,8 @@ export const channelsEn = {
     more: (count: number) =>
       `${count === 1 ? "1 more file is" : `${count} more files are`} with the project, and not sent here.`,
   },
+  whatForFiles: "I have it. To say what should be done with it, reply to the report.",
+  overtaken: (names: string[]) => `Dropped, since it was still arriving when you stopped: ${names.join("; ")}`,
   replyHint: "To ask for more, reply to this message.",
   chosen: (option: string, asker: string) => `“${option}” is passed on to ${asker}.`,
   buttons: { approve: "Approve", reject: "Reject" },
@@ -84,7 +86,7 @@ export const channelsEn = {
       telegram: (_server: string) =>
         "In Telegram, send /newbot to @BotFather. To read group messages, the bot needs privacy mode off.",
       feishu: (server: string) =>
-        `At ${server}/app:\n  1. Create a custom app, and add the Bot feature.\n  2. Under Permissions, add: ${FEISHU_PERMISSIONS}\n  3. Publish a version. The App ID and the App Secret are under Credentials.`,
+        `At ${server}/app:\n  1. Create a custom app, and add the Bot feature.\n  2. Under Permissions, add: ${FEISHU_PERMISSIONS}, and for groups im:message.group_msg\n  3. Publish a version. The App ID and the App Secret are under Credentials.`,
     },
     ask: (variable: string, isSet: boolean) => `${variable}${isSet ? " [Enter keeps it]" : ""}: `,
     needsVariables: (names: string[], file: string) => `Put ${names.join(" and ")} in ${file}, and run this again.`,
@@ -154,6 +156,8 @@ export const channelsZh: typeof channelsEn = {
     copyIsGone: "它在发件箱中的副本已丢失",
     more: (count) => `项目中还有 ${count} 个文件，没有发到这里。`,
   },
+  whatForFiles: "已收到。请回复那份报告，说明要用它做什么。",
+  overtaken: (names) => `你停止时这些消息还在接收中，已放弃：${names.join("；")}`,
   replyHint: "如需追加要求，请回复这条消息。",
   chosen: (option, asker) => `已把“${option}”转告 ${asker}。`,
   buttons: { approve: "批准", reject: "驳回" },
@@ -168,7 +172,7 @@ export const channelsZh: typeof channelsEn = {
         "在 Discord 开发者后台创建带机器人的应用，并打开 Message Content intent。\n邀请它时，授予读取历史、发送消息、上传文件、创建公开子区并在其中发言的权限。",
       telegram: () => "在 Telegram 中向 @BotFather 发送 /newbot。机器人要读取群消息，需关闭隐私模式。",
       feishu: (server) =>
-        `在 ${server}/app：\n  1. 创建企业自建应用，并添加“机器人”能力。\n  2. 在“权限管理”中添加：${FEISHU_PERMISSIONS}\n  3. 发布版本。App ID 和 App Secret 在“凭证与基础信息”中。`,
+        `在 ${server}/app：\n  1. 创建企业自建应用，并添加“机器人”能力。\n  2. 在“权限管理”中添加：${FEISHU_PERMISSIONS}；要在群里使用，再加 im:message.group_msg\n  3. 发布版本。App ID 和 App Secret 在“凭证与基础信息”中。`,
     },
     ask: (variable, isSet) => `${variable}${isSet ? "［回车保持不变］" : ""}：`,
     needsVariables: (names, file) => `请把 ${names.join(" 和 ")} 写入 ${file}，再运行一次。`,

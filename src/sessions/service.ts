@@ -24,6 +24,7 @@ import type { SessionSetup } from "./agent-setup.ts";
 import type { Caps } from "./caps.ts";
 import { steerOf } from "./commands/subagents.ts";
 import { attach, checkAttachments } from "./inputs/attachments.ts";
+import { stillRecent } from "./inputs/recent.ts";
 import { attachedText } from "./inputs/situation.ts";
 import type { SessionRef } from "./keys.ts";
 import { ensureTopSession, keyOf } from "./keys.ts";
@@ -79,7 +80,9 @@ export class SessionService {
   }
 
   async openOnChannel(tx: Tx, { agentId, key }: Pick<Session, "agentId" | "key">, chat: Chat): Promise<Session> {
-    return amendSession(tx, await ensureTopSession(this.deps.store, tx, agentId, key), { chat });
+    const session = await ensureTopSession(this.deps.store, tx, agentId, key);
+    const recentAttachments = stillRecent(session.settings.recentAttachments, tx.now);
+    return amendSession(tx, session, { chat, recentAttachments });
   }
 
   /** Refuses if the session could not take a turn with these settings. Returns warnings. */
@@ -134,9 +137,14 @@ export class SessionService {
     const dir = (await readScope(tx.db, scopeId)).settings.dir ?? workspaceDir(config, findAgent(config, agentId));
     checkAttachments(files);
     const names = attach(dir, files);
-    const all = new Set([...(settings.attachments ?? []), ...names.map((name) => realPath(path.join(dir, name)))]);
+    const added = names.map((name) => realPath(path.join(dir, name)));
+    const lastOf = (earlier: string[] = []) =>
+      [...earlier.filter((file) => !added.includes(file)), ...added].slice(
+        -Math.max(MAX_REMEMBERED_ATTACHMENTS, added.length),
+      );
     await amendSession(tx, session, {
-      attachments: [...all].slice(-Math.max(MAX_REMEMBERED_ATTACHMENTS, names.length)),
+      attachments: lastOf(settings.attachments),
+      recentAttachments: { files: lastOf(stillRecent(settings.recentAttachments, tx.now)?.files), at: tx.now },
     });
     return asNote(attachedText(names));
   }

@@ -124,3 +124,32 @@ test("a file that answers a question, or comes with a rejection, reaches the pro
   await expect.poll(() => w.model.last("a").results[1]).toContain("as said");
   expect(w.model.last("a").results[1]).not.toContain("delete everything");
 });
+
+test("a project gets the files that were sent for it, and older ones only by name", async () => {
+  const reactions = {
+    "the same again": call("team_dispatch", { request: "third", attach: ["inputs/old.csv"] }),
+  };
+  const plans = ["one", "two", "three", "four"].map((id) => planOf([task(id)], { project: id }));
+  const team = cast({ two: [ask("And the figures?"), read("inputs/old.csv"), "read"] });
+  const { w, bot, start } = await on("telegram", telegramServer, withChat(planning(plans, team), reactions));
+  await start();
+  const toldOf = (id) =>
+    w.model
+      .of(id)[0]
+      .situations.join()
+      .match(/inputs\/[\w.]+/g);
+  bot.sendFile("old.csv", "4711", "/dispatch first");
+  const report = await bot.gets(/one is completed/);
+  bot.say("/dispatch second");
+  bot.sendFile("old.csv", "4711", undefined, { reply_to_message: (await bot.gets(/And the figures/)).message });
+  await bot.gets(/two is completed/);
+  expect(w.model.last("two").results[1]).toContain("4711");
+  bot.sendFile("new.csv", "1", undefined, { reply_to_message: report.message });
+  await bot.gets(/what should be done with it/);
+  bot.say("the same again");
+  await bot.gets(/three is completed/);
+  bot.say("/dispatch now for new.csv");
+  await bot.gets(/four is completed/);
+  const [old, added] = [["inputs/old.csv"], ["inputs/new.csv"]];
+  expect(["one", "two", "three", "four"].map(toldOf)).toEqual([old, null, old, added]);
+});

@@ -226,15 +226,19 @@ test("behind a proxy, a mention of the bot's role is heard, with the message tha
   discord.say("<@&900000000000000009> another role");
   discord.sendFile("note.ogg", "x", `<@${BOT.id}>`, { type: "audio/ogg" });
   await discord.gets(/cannot listen/);
-  const message = discord.sendFile("日志.txt", "it broke", "The build is red.");
+  const message = discord.sendFile("日志.ts", "it broke", "The build is red.", { type: "video/MP2T; charset=utf-8" });
   discord.reply({ message }, `<@&${BOT_ROLE}> why?`);
   expect(await discord.gets(/seen/)).toMatchObject({
     content: "**seen** @everyone a\\_b",
     allowed_mentions: { parse: [] },
   });
   expect(w.model.requests.map(({ user }) => user)).toEqual([
-    expect.stringMatching(/^why\?[\s\S]*inputs\/日志.txt[\s\S]*<muster-data>\nThe build is red./),
+    expect.stringMatching(/^why\?[\s\S]*inputs\/日志.ts[\s\S]*<muster-data>\nThe build is red./),
   ]);
-  expect(discord.downloads).toEqual(["日志.txt"]);
+  const forward = { message_reference: { type: 1, message_id: message.id, channel_id: GENERAL } };
+  discord.say("", { channel: DIRECT, ...forward, message_snapshots: [{ message }] });
+  await discord.gets(/seen/, DIRECT);
+  expect(w.model.requests[1].user).toMatch(/inputs\/日志.ts[\s\S]*<muster-data>\nThe build is red./);
+  expect(discord.downloads).toEqual(["日志.ts", "日志.ts"]);
   expect(proxy.hosts).toContainEqual(expect.stringMatching(/^tunnel discord.test/));
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { DIRECT, feishuServer, GROUP, OTHER, OWNER, refusal } from "../support/feishu.js";
+import { BOT, DIRECT, feishuServer, GROUP, OTHER, OWNER, refusal } from "../support/feishu.js";
 import { gateway } from "../support/gateway.js";
-import { calls, cast, gate, reacting, spawn, write } from "../support/model.js";
+import { ask, calls, cast, gate, reacting, spawn, write } from "../support/model.js";
 import { proxyServer } from "../support/server.js";
 import { inStore } from "../support/store.js";
 import { checkpoint, task, world } from "../support/world.js";
@@ -67,7 +67,12 @@ test("an event is acknowledged in time while its picture is slow, is handled onc
   feishu.interfere = (route) => (route.includes("resources") ? slow : undefined);
   const g = await connected(w);
   const picture = { tag: "img", image_key: feishu.upload("image", "screenshot", "pixels") };
-  const { event } = feishu.post("post", { title: "", content: [[{ tag: "text", text: "修一下" }], [picture]] });
+  const words = [
+    { tag: "at", user_id: "@_user_1", user_name: "" },
+    { tag: "text", text: " 修一下" },
+  ];
+  const mentions = [{ key: "@_user_1", id: { open_id: BOT.open_id }, name: BOT.app_name }];
+  const { event } = feishu.post("post", { title: "", content: [words, [picture]] }, { mentions });
   await expect.poll(() => feishu.acknowledged).toEqual([event]);
   feishu.drop();
   await g.logs(/No connection to feishu \(WebSocket closed\)/);
@@ -106,6 +111,25 @@ test("notifications come as cards and files, once each, through rate limits, los
   expect(feishu.files).toHaveLength(1);
   expect(troubles).toEqual({ interactive: [], file: [] });
   expect(g.stderr).not.toContain(feishu.config.appSecret);
+});
+
+test("a thread under a question goes on after the answer, and a missing permission is named at once", async () => {
+  const { w, feishu } = await withFeishu(
+    (request) => (request.task ? cast({ a: [ask("Which?")] })(request) : "heard"),
+    {
+      team: { main: { notify: { feishu: { chatId: DIRECT } } } },
+    },
+  );
+  const g = await connected(w);
+  await g.post("/v1/projects", { plan: { project: "p", tasks: [task("a")] }, ask: true });
+  const { message_id: thread } = await feishu.gets(/Which/);
+  feishu.say("that one", { thread });
+  expect(await feishu.gets(/p is completed/)).toMatchObject({ root_id: thread });
+  feishu.interfere = (route) => route.includes("resources") && refusal(99991672, "Access denied");
+  feishu.sendFile("a.txt", "x", { thread });
+  feishu.say("thanks", { thread });
+  await feishu.gets(/could not take a.txt: 99991672 Access denied/);
+  await expect.poll(() => w.model.requests.at(-1).latest).toBe("thanks");
 });
 
 test("setup adds the bot and says what is left, and doctor names a missing permission and a wrong secret", async () => {

@@ -362,3 +362,17 @@ test("a group that has moved to a new id keeps its session, its settings and its
   await deliver(w, "unannounced", other.id).exits(0);
   expect(telegram.sent.at(-1)).toMatchObject({ text: "echo unannounced", chat: otherMoved });
 });
+
+test("/stop drops a request whose file is still arriving, and a forwarded command is only data", async () => {
+  const { w, telegram } = await withTelegram(() => "seen");
+  const slow = gate();
+  telegram.interfere = (method) => (method === "download" ? slow : undefined);
+  telegram.sendFile("slow.txt", "x", "/dispatch do it");
+  telegram.say("/stop");
+  telegram.say("/new", { forward_origin: { type: "hidden_user" } });
+  await gateway(w);
+  await telegram.gets(/seen/);
+  slow.open();
+  expect(telegram.texts()[0]).toBe("Dropped, since it was still arriving when you stopped: /dispatch do it slow.txt");
+  expect(w.model.requests.map(({ user }) => user)).toEqual([expect.stringMatching(/<muster-data>\n\/new\n/)]);
+});

@@ -42,6 +42,7 @@ describe("formatting", () => {
     "list[0](x) and [me](tg://user?id=1)",
     "  3. third\n\n\n    muster approve p look",
     "https://a.example/a%20b_c_",
+    "https://a.example/@name/post",
   ])("no character is lost from %j", (source) => expect(onTelegram(source)).toEqual([source]));
 
   test("Discord gets its own Markdown, and plain text is escaped", () => {

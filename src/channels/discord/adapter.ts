@@ -16,7 +16,7 @@ import * as z from "zod";
 import type { Button, ChannelAdapter, Credentials } from "../adapter.ts";
 import { HttpStatusError, httpFault, requireOk } from "../calls.ts";
 import { fits, format, MAX_LENGTH } from "./format.ts";
-import { contentOf, messageIdOf } from "./inbound.ts";
+import { bodyOf, contentOf, messageIdOf } from "./inbound.ts";
 import { listen } from "./listen.ts";
 import { proxyWebSockets } from "./proxy.ts";
 
@@ -94,7 +94,8 @@ export function discordAdapter({ token: typed, apiRoot, fetch, env }: Credential
     },
 
     async download(ref, signal) {
-      const { url } = (await fetchMessage(ref, signal)).attachments.find(({ id }) => ref.endsWith(` ${id}`)) ?? {};
+      const { url } =
+        bodyOf(await fetchMessage(ref, signal)).attachments.find(({ id }) => ref.endsWith(` ${id}`)) ?? {};
       if (!url) throw new HttpStatusError(new Response(null, { status: 404 }));
       return requireOk(await fetch(url, { signal }));
     },

@@ -22,42 +22,47 @@ export const messageIdOf = (channelId: string, id: string): string => `${channel
 interface Attachment {
   id: string;
   name: string;
+  /** Discord strips a name down to ASCII, and keeps the rest here, without the extension. */
+  title?: string | null | undefined;
   size: number;
-  type: string | null | undefined;
+  contentType?: string | null | undefined;
 }
+
+const nameOf = ({ name, title }: Attachment) => (title ? title + (/\.\w+$/.exec(name)?.[0] ?? "") : name);
+
+/** Discord calls a TypeScript file a video, but gives it a charset. */
+const mediaOf = ({ contentType }: Attachment) =>
+  (["audio", "video"] as const).find(
+    (kind) => contentType?.startsWith(`${kind}/`) && !contentType.includes("charset="),
+  );
 
 /** An attachment's URL expires within a day, so its reference names the message. */
-function filesOf(messageId: string, attachments: Attachment[]): Omit<Content, "text"> {
-  const mediaOf = ({ type }: Attachment) => (["audio", "video"] as const).find((kind) => type?.startsWith(`${kind}/`));
-  const files = attachments.filter((file) => !mediaOf(file));
-  return {
-    files: files.map(({ id, name, size }) => ({ ref: `${messageId} ${id}`, name, size })),
-    unsupported: attachments.map(mediaOf).find(Boolean),
-  };
-}
+const filesOf = (messageId: string, attachments: Attachment[]): Omit<Content, "text"> => ({
+  files: attachments.flatMap((file) =>
+    mediaOf(file) ? [] : { ref: `${messageId} ${file.id}`, name: nameOf(file), size: file.size },
+  ),
+  unsupported: attachments.map(mediaOf).find(Boolean),
+});
 
-/** Discord strips a file's name down to ASCII, and keeps the rest, without the extension, as its title. */
-const nameOf = (filename: string, title: string | null | undefined) =>
-  title ? title + (/\.\w+$/.exec(filename)?.[0] ?? "") : filename;
+/** A forward has nothing of its own, and a snapshot of the original. */
+export const bodyOf = (message: APIMessage) => message.message_snapshots?.[0]?.message ?? message;
 
-export function contentOf({ id, channel_id, content, embeds = [], attachments }: APIMessage): Content {
+export function contentOf(message: APIMessage): Content {
+  const { content, embeds = [], attachments } = bodyOf(message);
   const texts = [content, ...embeds.flatMap(({ title, description }) => [title, description])];
-  const listed = attachments.map(({ id, filename, title, size, content_type: type }) => {
-    return { id, name: nameOf(filename, title), size, type };
-  });
-  return { text: texts.filter(Boolean).join("\n"), ...filesOf(messageIdOf(channel_id, id), listed) };
+  const listed = attachments.map((file) => ({ ...file, name: file.filename, contentType: file.content_type }));
+  return { text: texts.filter(Boolean).join("\n"), ...filesOf(messageIdOf(message.channel_id, message.id), listed) };
 }
 
 export function inboundOf(message: Message): InboundMessage | undefined {
   const { id, author, channel, client, content, mentions, system, attachments, reference, guild } = message;
-  if (author.bot || system || (content.trim() === "" && attachments.size === 0)) return undefined;
+  // A forward is read as a quote of itself: another's words, and the sender's files.
+  const quotedId = reference?.type === MessageReferenceType.Forward ? id : reference?.messageId;
+  const isEmpty = content.trim() === "" && attachments.size === 0 && quotedId !== id;
+  if (author.bot || system || isEmpty) return undefined;
   // The list of suggestions offers the role that Discord makes for a bot under the bot's own name.
   const role = guild?.roles.botRoleFor(client.user);
   const text = content.replace(new RegExp(`<@(!?${client.user.id}${role ? `|&${role.id}` : ""})>`, "g"), "");
-  const listed = attachments.map(({ id, name, title, size, contentType: type }) => {
-    return { id, name: nameOf(name, title), size, type };
-  });
-  const repliesTo = reference?.type !== MessageReferenceType.Forward && reference?.messageId;
   return {
     kind: "text",
     id,
@@ -65,7 +70,7 @@ export function inboundOf(message: Message): InboundMessage | undefined {
     room: chatRefOf(channel, author.id),
     mentionsBot: text !== content || mentions.repliedUser?.id === client.user.id,
     text: text.trim(),
-    ...filesOf(messageIdOf(channel.id, id), listed),
-    quote: repliesTo ? { id: messageIdOf(channel.id, repliesTo) } : undefined,
+    ...filesOf(messageIdOf(channel.id, id), [...attachments.values()]),
+    quote: quotedId ? { id: messageIdOf(channel.id, quotedId) } : undefined,
   };
 }

@@ -21,7 +21,7 @@ const RESOURCE_MARKS = /!\[image\]\(img_[\w-]+\)|<file key="[^>]*\/>/g;
 
 type Message = Pick<RawMessageEvent["message"], "message_id" | "message_type" | "content">;
 
-/** In the text, each mention is a key such as `@_user_1`. */
+/** In the text, each mention is a key such as `@_user_1`. In rich text, the SDK puts another `@` before it. */
 export async function contentOf(message: Message, mentions: { key: string; name?: string }[]): Promise<Content> {
   const { message_id: id, message_type: type } = message;
   if (UNSUPPORTED[type]) return { text: "", unsupported: UNSUPPORTED[type] };
@@ -32,8 +32,8 @@ export async function contentOf(message: Message, mentions: { key: string; name?
     { botIdentity: { openId: "", name: "" } },
   );
   const named = content.replace(
-    /@_user_\d+/g,
-    (key) => `@${mentions.find((one) => one.key === key)?.name ?? key.slice(1)}`,
+    /@?(@_user_\d+)/g,
+    (_, key) => `@${mentions.find((one) => one.key === key)?.name ?? key.slice(1)}`,
   );
   // In rich text, a resource that is no picture is a video.
   const taken = resources.filter((resource) => type === "file" || resource.type === "image");

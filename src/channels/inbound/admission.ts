@@ -17,6 +17,8 @@ export const isAllowed = (account: Account, room: ChatRef, senderId: string): bo
 export function whyIgnored(account: Account, { kind, room, senderId }: InboundMessage): LocalizedText | undefined {
   const { enabled = true, allowFrom } = rulesIn(account, room);
   const list = `${account.key}${allowFrom ? `.groups.${room.id}` : ""}.allowFrom`;
+  // Feishu does not say whether a button is in a group.
+  if (kind === "press" && account.allowFrom.includes(senderId)) return undefined;
   if (!isAllowed(account, room, senderId)) return (t) => t.channel.stranger(senderId, list);
   if (enabled || kind === "press") return undefined;
   return (t) =>

@@ -36,24 +36,32 @@ function withExtension(name: string, { headers }: Response): string {
   return type && path.extname(name) === "" ? `${name}.${type}` : name;
 }
 
-async function* limited({ body, headers }: Response, maxMb: number): AsyncGenerator<Uint8Array> {
+interface Download {
+  name: string;
+  maxMb: number;
+  get(): Promise<Response>;
+  onProgress(): void;
+}
+
+async function* limited({ body, headers }: Response, { maxMb, onProgress }: Download): AsyncGenerator<Uint8Array> {
   let size = 0;
   for await (const chunk of body ?? []) {
     size += chunk.length;
     requireRoom(Math.max(size, Number(headers.get("content-length"))), maxMb);
+    onProgress();
     yield chunk;
   }
 }
 
 /** Returns the file in `folder`, which appears whole or not at all. */
-export async function downloadInto(folder: string, name: string, maxMb: number, get: () => Promise<Response>) {
+export async function downloadInto(folder: string, download: Download): Promise<string> {
   const [earlier] = await fs.readdir(folder).catch(() => []);
   if (earlier) return path.join(folder, earlier);
-  const [response, draft] = [await get(), `${folder}-${randomUUID()}`];
-  const fileName = withExtension(name, response);
+  const [response, draft] = [await download.get(), `${folder}-${randomUUID()}`];
+  const fileName = withExtension(download.name, response);
   try {
     await fs.mkdir(draft, { recursive: true, mode: 0o700 });
-    await fs.writeFile(path.join(draft, fileName), limited(response, maxMb), { flush: true });
+    await fs.writeFile(path.join(draft, fileName), limited(response, download), { flush: true });
     await fs.rename(draft, folder);
     return path.join(folder, fileName);
   } finally {

@@ -5,20 +5,15 @@ import path from "node:path";
 import type { Engine } from "../../engine.ts";
 import { asUserError, localizeAll, type Messages, messagesIn } from "../../i18n/messages.ts";
 import { post } from "../../outbox/outbox.ts";
-import { isSlashCommand } from "../../sessions/commands/slash.ts";
 import type { Session } from "../../sessions/service.ts";
 import { contained } from "../../store/faults.ts";
 import type { Change, Tx } from "../../store/store.ts";
 import { decision, dropQuestion, press, questionTo } from "../buttons.ts";
 import { downloadsOf } from "./downloads.ts";
+import { intentOf } from "./intent.ts";
 import type { Materials } from "./materials.ts";
 import { parentSessionKey, routeOf } from "./routing.ts";
 import { addressOf, askedOf, markHandled, type Unhandled } from "./store.ts";
-
-/** The commands whose words go to a planner or a task. */
-const GIVES_WORK = /^\s*[/／](dispatch|follow[-_]?up|answer|reject)\s/i;
-
-const FOLLOW_UP = /^\s*[/／]follow[-_]?up\s+/i;
 
 /** Another gateway of the cluster was first. */
 class HandledElsewhere extends Error {}
@@ -49,28 +44,34 @@ class Handler {
   }
 
   private async onMessage(typed: string): Promise<void> {
-    const { engine, t } = this;
-    const { files, quoted, subject, problems } = this.materials;
-    const checkpoint = await questionTo(engine.store.db, askedOf(this.first));
-    const word = typed.normalize("NFKC").toLowerCase();
-    if (checkpoint && word === "/cancel") return this.settleNote(async () => t.channel.noteDropped);
-    // Telegram sends the first when a chat is opened.
-    if (word === "/start" || word === "/help") return this.say(t.channel.welcome);
-    if (isSlashCommand(typed) && !GIVES_WORK.test(typed)) return this.runCommand(typed, files);
-
-    const text = typed || files.map((file) => path.basename(file)).join(", ");
+    const { engine, materials, t } = this;
+    const { files, problems } = materials;
+    const intent = intentOf(typed, materials, await questionTo(engine.store.db, askedOf(this.first)));
     const reasons = [...new Set(localizeAll(problems, t))];
-    if (text === "" && (reasons.length > 0 || !quoted)) return this.say(reasons.join("\n") || t.channel.welcome);
-    if (!isSlashCommand(typed) && !checkpoint && !subject) return this.tellAgent(text, reasons);
     // No agent is in between to judge whether the work can do without what is missing.
-    if (reasons.length > 0) return this.say([...reasons, t.channel.notPassedOn].join("\n"));
-
-    // A reply to a report has already said which project is meant.
-    const words = subject && !subject.questionId ? text.replace(FOLLOW_UP, "") : text;
-    if (isSlashCommand(typed) && words === text)
-      return this.runCommand(typed, [...files, ...(await this.quoteAsFile())]);
-    if (checkpoint && !subject?.questionId && words === text) return this.reject(checkpoint, text);
-    if (subject) return this.say(await engine.replyToProject(await this.open(files), subject, words, this.commit));
+    if (reasons.length > 0 && ["order", "rejection", "reply", "bare-files"].includes(intent.type))
+      return this.say([...reasons, t.channel.notPassedOn].join("\n"));
+    switch (intent.type) {
+      case "help":
+        return this.say(t.channel.welcome);
+      case "nothing":
+        return this.say(reasons.join("\n"));
+      case "withdraw-rejection":
+        return this.settleNote(async () => t.channel.noteDropped);
+      case "bare-files":
+        await this.open(files);
+        return this.say(t.channel.whatForFiles);
+      case "talk":
+        return this.tellAgent(intent.text, reasons);
+      case "command":
+        return this.runCommand(intent.text, files);
+      case "order":
+        return this.runCommand(intent.text, [...files, ...(await this.quoteAsFile())]);
+      case "rejection":
+        return this.reject(intent.eventId, intent.text);
+      case "reply":
+        return this.say(await engine.replyToProject(await this.open(files), intent.subject, intent.text, this.commit));
+    }
   }
 
   private async runCommand(text: string, files: string[]): Promise<void> {

@@ -17,8 +17,9 @@ import type { Unhandled } from "./store.ts";
 
 const MAX_QUOTED_CHARS = 20_000;
 const MAX_BACKOFF_MS = 30_000;
-/** About two minutes of them. */
-const MAX_FAILURES = 9;
+const PATIENCE_MS = 120_000;
+
+type Work<Result> = (adapter: ChannelAdapter, signal: AbortSignal, onProgress: () => void) => Promise<Result>;
 
 export interface Materials {
   /** Paths on this machine. */
@@ -56,10 +57,15 @@ export class MaterialsFetcher {
     return findAccount(this.engine.config.accounts, channel, id);
   }
 
-  private async follow({ id, message }: Quote): Promise<void> {
+  private async follow({ id, message, isThreadRoot }: Quote): Promise<void> {
     const { found, received, engine } = this;
-    found.subject = await subjectOf(engine.store.db, received.account, id);
-    if (found.subject) return;
+    const subject = await subjectOf(engine.store.db, received.account, id);
+    if (subject) {
+      // A thread under a question goes on after the answer.
+      const open = isThreadRoot && subject.questionId ? await engine.questions.open(subject.projectId) : undefined;
+      if (open?.some((question) => question.id === subject.questionId) ?? true) found.subject = subject;
+      return;
+    }
     let quoted: QuotedMessage | undefined = message;
     try {
       quoted ??= await this.withRetry(async (adapter, signal) => adapter.fetchQuoted?.(id, signal));
@@ -87,32 +93,38 @@ export class MaterialsFetcher {
     const folder = downloadsOf(engine.config, received.key, ref);
     try {
       requireRoom(size, maxMb);
-      const save = (adapter: ChannelAdapter, signal: AbortSignal) =>
-        downloadInto(folder, name, maxMb, async () => (await adapter.download?.(ref, signal)) ?? Response.error());
-      found.files.push(await this.withRetry(save, size > 1 ? size : maxMb * 2 ** 20));
+      const file = await this.withRetry((adapter, signal, onProgress) => {
+        const get = async () => (await adapter.download?.(ref, signal)) ?? Promise.reject(new Error("no downloads"));
+        return downloadInto(folder, { name, maxMb, get, onProgress });
+      });
+      found.files.push(file);
     } catch (error) {
       const { text } = contained(error);
       found.problems.push((t) => t.channel.files.notTaken(name, text(t)));
     }
   }
 
-  /** Failures count only while the channel is otherwise up, so an outage of any length loses nothing. */
-  private async withRetry<Result>(work: (adapter: ChannelAdapter, signal: AbortSignal) => Promise<Result>, bytes = 0) {
+  /** The chat waits meanwhile. Time counts only while the channel is otherwise up, so an outage of any length loses nothing. */
+  private async withRetry<Result>(work: Work<Result>): Promise<Result> {
     const { stopping } = this.engine;
-    for (let [tries, failures] = [0, 0]; ; tries++) {
+    for (let [tries, failingSince] = [0, Date.now()]; ; tries++) {
       const adapter = await this.adapters.of(this.received.account.channel, this.received.account.id);
       try {
-        return await withTimeLimit(stopping, (signal) => work(adapter, signal), bytes);
+        return await withTimeLimit(stopping, (signal, onProgress) => work(adapter, signal, onProgress));
       } catch (error) {
         stopping.throwIfAborted();
         if (error instanceof UserError) throw error;
-        const { cause, isFinal, retryAfterMs } = adapter.faultOf(error);
-        const isUp = () =>
-          withTimeLimit(stopping, async (signal) => adapter.identify?.(signal)).then(Boolean, () => false);
-        if (isFinal || ((await isUp()) && ++failures >= MAX_FAILURES))
+        const { cause, isFinal, retryAfterMs: waitMs = backoffMs(tries, MAX_BACKOFF_MS) } = adapter.faultOf(error);
+        const isDown = !isFinal && !(await this.isUp(adapter));
+        if (isDown) failingSince = Date.now() + waitMs;
+        else if (isFinal || Date.now() + waitMs - failingSince > PATIENCE_MS)
           throw new UserError(() => this.engine.config.secrets.mask(cause));
-        await sleep(retryAfterMs ?? backoffMs(tries, MAX_BACKOFF_MS), undefined, { signal: stopping }).catch(() => {});
+        await sleep(waitMs, undefined, { signal: stopping }).catch(() => {});
       }
     }
+  }
+
+  private isUp(adapter: ChannelAdapter): Promise<boolean> {
+    return withTimeLimit(this.engine.stopping, async (signal) => adapter.identify?.(signal)).then(Boolean, () => false);
   }
 }

@@ -1,7 +1,9 @@
 // Decides when each stored message is handled: in its chat's order, once its files are here and its album is whole.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../../engine.ts";
+import { messagesIn } from "../../i18n/messages.ts";
 import { addressKey } from "../../outbox/addresses.ts";
+import { post } from "../../outbox/outbox.ts";
 import { Adapters } from "../adapters.ts";
 import { downloadsOf, removeFolder } from "./downloads.ts";
 import { handleMessage } from "./handler.ts";
@@ -43,8 +45,11 @@ const isForBot = (parts: Parts) => parts.some(({ isAside }) => !isAside);
 const isPlain = ({ arrival }: Unhandled) =>
   arrival.kind === "press" || !(arrival.files?.length || arrival.quote || arrival.unsupported || arrival.albumId);
 
-/** A slow download must not keep a person from stopping the work. */
-const isUrgent = ({ arrival }: Unhandled) => arrival.kind === "press" || /^[/／]stop$/i.test(arrival.text);
+const isStop = ({ arrival }: Unhandled) => arrival.kind === "text" && /^[/／]stop$/i.test(arrival.text);
+
+/** What a person knows a message by. */
+const summaryOf = ({ arrival }: Unhandled) =>
+  arrival.kind === "text" ? [arrival.text, ...(arrival.files ?? []).map(({ name }) => name)].join(" ").trim() : "";
 
 const merged = (all: Materials[]): Materials => ({
   ...all.find(({ quoted, subject }) => quoted || subject),
@@ -65,15 +70,20 @@ export class InboundQueue {
     const fetchedBefore = [...this.fetches.keys()];
     const unhandled = await listUnhandled(this.engine.store.db);
     await this.forget(fetchedBefore.filter((key) => !unhandled.some((part) => part.key === key)));
-    const waiting = new Set<string>();
+    const waiting = new Map<string, Unhandled[]>();
     for (const parts of groupAlbums(unhandled)) {
       if (!isForBot(parts)) {
         await this.dropWhenWhole(parts);
         continue;
       }
       const [chat, materials] = [addressKey(addressOf(parts[0])), this.materialsOf(parts)];
-      if (materials && (!waiting.has(chat) || isUrgent(parts[0]))) await handleMessage(this.engine, parts, materials);
-      else waiting.add(chat);
+      const earlier = waiting.get(chat);
+      if (!materials || (earlier && !isStop(parts[0]))) waiting.set(chat, [...(earlier ?? []), ...parts]);
+      else {
+        if (earlier) await this.dropOvertaken(earlier, parts[0]);
+        waiting.delete(chat);
+        await handleMessage(this.engine, parts, materials);
+      }
     }
   }
 
@@ -120,6 +130,16 @@ export class InboundQueue {
     if (parts.some(({ at }) => Date.now() - at < ALBUM_QUIET_MS)) return;
     await this.engine.store.transact(async (tx) => {
       for (const { position } of parts) await markHandled(tx, position);
+    });
+  }
+
+  /** A slow download must neither keep a person from stopping the work, nor start more after they have. */
+  private dropOvertaken(earlier: Unhandled[], stop: Unhandled): Promise<void> {
+    const t = messagesIn(this.engine.config.language);
+    return this.engine.store.transact(async (tx) => {
+      const dropped = [];
+      for (const part of earlier) if (await markHandled(tx, part.position)) dropped.push(summaryOf(part));
+      if (dropped.length > 0) await post(tx, addressOf(stop), { text: t.channel.overtaken(dropped.filter(Boolean)) });
     });
   }
 

@@ -102,27 +102,24 @@ export class OutboxSender {
   }
 
   private async send(adapter: ChannelAdapter, delivery: Claimed, message: Message): Promise<void> {
-    const { id, to, account, partsSent } = delivery;
-    const { text, isMarkdown, subject, about } = message;
-    const { config, store } = this.engine;
+    const { id, to, partsSent } = delivery;
+    const { text, isMarkdown, about } = message;
+    const { config } = this.engine;
     const { partsOf } = await import("./parts.ts");
     const parts = partsOf(config.secrets.mask(text), isMarkdown, adapter);
-    if (parts.length <= partsSent) return store.transact((tx) => outbox.removeDelivery(tx, id));
+    if (parts.length <= partsSent) return this.markSent(delivery, undefined);
     for (const [index, part] of parts.entries()) {
       if (index < partsSent) continue;
       const isLast = index === parts.length - 1;
       const buttons = isLast ? buttonsFor(message, messagesIn(config.language)) : [];
       const outgoing = { ...part, id: `${id}-${index}`, buttons, about };
       const messageId = await withTimeLimit(this.stop.signal, (signal) => adapter.send(to, outgoing, signal));
-      await store.transact(async (tx) => {
-        if (subject && messageId) await recordSent(tx, account, messageId, subject);
-        await (isLast ? outbox.removeDelivery(tx, id) : outbox.updateDelivery(tx, id, { parts_sent: index + 1 }));
-      });
+      await this.markSent(delivery, messageId, isLast ? undefined : index + 1);
     }
   }
 
-  private async sendFile(adapter: ChannelAdapter, delivery: Claimed, { file, subject }: FileMessage): Promise<void> {
-    const { id, to, account } = delivery;
+  private async sendFile(adapter: ChannelAdapter, delivery: Claimed, { file }: FileMessage): Promise<void> {
+    const { id, to } = delivery;
     const { config, store } = this.engine;
     const bytes = await readSpooled(config, file);
     const isGone = { cause: messagesIn(config.language).channel.files.copyIsGone, isFinal: true };
@@ -130,11 +127,17 @@ export class OutboxSender {
     const upload = async (signal: AbortSignal) => adapter.sendFile?.(to, { id, name: file.name, bytes }, signal);
     this.uploads++;
     const messageId = await withTimeLimit(this.stop.signal, upload, bytes.length).finally(() => this.uploads--);
-    await store.transact(async (tx) => {
-      if (subject && messageId) await recordSent(tx, account, messageId, subject);
-      await outbox.removeDelivery(tx, id);
-    });
+    await this.markSent(delivery, messageId);
     await pruneSpool(config, store.db, file);
+  }
+
+  /** Without `partsSent`, the whole delivery is done. */
+  private markSent({ id, account, payload }: Claimed, messageId: string | undefined, partsSent?: number) {
+    const subject = "subject" in payload && payload.subject;
+    return this.engine.store.transact(async (tx) => {
+      if (subject && messageId) await recordSent(tx, account, messageId, subject);
+      await (partsSent ? outbox.updateDelivery(tx, id, { parts_sent: partsSent }) : outbox.removeDelivery(tx, id));
+    });
   }
 
   private async openThread(adapter: ChannelAdapter, delivery: Claimed, name: string): Promise<void> {

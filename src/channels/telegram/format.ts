@@ -7,8 +7,8 @@ export const MAX_LENGTH = 4096;
 /** Telegram drops the later ones without a word. */
 const MAX_ENTITIES = 100;
 
-/** Telegram pings whoever is named so, except in code. */
-const MENTION = /((?<![a-zA-Z\d])@\w{2,})/;
+/** Telegram pings whoever is named so, except in code or in an address. */
+const MENTION = /((?=@)(?<![a-zA-Z\d]|https?:\/\/[\w.-]+\.[a-z]+\/[!-~]*)@\w{2,})/;
 
 type Style =
   | { type: "bold" | "italic" | "strikethrough" | "code" | "blockquote" }

@@ -35,11 +35,13 @@ function contentOf(message: Omit<Message, "reply_to_message">): Content {
   return { text, unsupported, files: file && [{ ref: file.file_id, name, size: file.file_size }] };
 }
 
+const wordsAlone = (text: string): Quote => ({ id: "", message: { text, senderId: undefined, isOwn: false } });
+
 function quoteOf({ reply_to_message: original, quote: part }: Message, bot: UserFromGetMe): Quote | undefined {
   // Every message in a topic counts as a reply to the one that opened it.
   if (!original || original.forum_topic_created)
     // Of a message in another chat, there is only the part that was quoted.
-    return part && { id: "", message: { text: part.text, senderId: undefined, isOwn: false } };
+    return part && wordsAlone(part.text);
   const content = contentOf(original);
   const author = { senderId: original.from && String(original.from.id), isOwn: original.from?.id === bot.id };
   return { id: messageIdOf(bot.id, original), message: { ...content, ...author, text: part?.text ?? content.text } };
@@ -51,12 +53,16 @@ export function inboundOf({ message, callback_query: press }: Update, bot: UserF
     return { kind: "press", id: `press ${press.id}`, senderId: String(press.from.id), room, data: press.data };
   }
   if (!message?.from || message.from.is_bot) return undefined;
-  const { text: typed, files, unsupported } = contentOf(message);
+  const { text: written, files, unsupported } = contentOf(message);
+  if (written.trim() === "" && !files && !unsupported) return undefined;
+  const origin = message.forward_origin;
+  // Another's words are no command of the sender's.
+  const isAnothers = origin && !(origin.type === "user" && origin.sender_user.id === message.from.id);
+  const typed = isAnothers ? "" : written;
   const [command, addressee] = /^\/\w+(?:@(\w+))?/.exec(typed) ?? [];
   if (addressee && addressee.toLowerCase() !== bot.username.toLowerCase()) return undefined;
-  if (typed.trim() === "" && !files && !unsupported) return undefined;
   const text = typed.replace(new RegExp(`@${bot.username}\\b`, "gi"), "");
-  const quote = quoteOf(message, bot);
+  const quote = isAnothers ? wordsAlone(written) : quoteOf(message, bot);
   return {
     kind: "text",
     id: messageIdOf(bot.id, message),

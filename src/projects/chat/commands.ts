@@ -3,7 +3,6 @@
 import { UserError } from "../../i18n/messages.ts";
 import type { SlashCommand, SlashCommands } from "../../sessions/commands/slash.ts";
 import { firstWord } from "../../sessions/commands/slash.ts";
-import { attachedSince } from "../../sessions/inputs/shared-files.ts";
 import type { Caller } from "../../sessions/tools/define.ts";
 import { labelFrom } from "../../sessions/tools/spawn.ts";
 import { isUnfinished } from "../lifecycle.ts";
@@ -11,7 +10,7 @@ import { refuseInputs } from "../plan/input-values.ts";
 import { leadingFlags } from "../templates/slash.ts";
 import { requestsOf } from "../views/report.ts";
 import type { DispatchDeps } from "./dispatch-tool.ts";
-import { fromPlan, fromRequest, reportTo } from "./dispatch-tool.ts";
+import { fromPlan, fromRequest, passOnAttachments, reportTo } from "./dispatch-tool.ts";
 
 const RECENT = 5;
 
@@ -48,7 +47,7 @@ export function projectCommands(deps: DispatchDeps): SlashCommands {
       const decision = await projects.prepareDecision(id, { type, taskId, note });
       await commit(async (tx) => {
         await reportTo(deps, tx, id, { origin: caller.key, replyTo: caller.settings.chat?.address });
-        if (type === "reject") await projects.attach(tx, id, attachedSince(caller, updatedAt));
+        if (type === "reject") await passOnAttachments(deps, tx, caller, id, updatedAt);
         await decision(tx);
       });
       return t.slash.decided[type](name, taskId);

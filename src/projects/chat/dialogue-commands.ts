@@ -3,14 +3,13 @@
 import { UserError } from "../../i18n/messages.ts";
 import type { Subject } from "../../outbox/outbox.ts";
 import { firstWord, type SlashCommand, type SlashCommands, type SlashContext } from "../../sessions/commands/slash.ts";
-import { attachedSince } from "../../sessions/inputs/shared-files.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
 import type { Caller } from "../../sessions/tools/define.ts";
 import { isUnfinished, type ProjectHeader, type ProjectRef } from "../lifecycle.ts";
 import type { OpenQuestion } from "../questions/service.ts";
 import { slashAnswer } from "../questions/text.ts";
 import { projectNamed } from "../store.ts";
-import { type DispatchDeps, fromFollowUp, reportTo } from "./dispatch-tool.ts";
+import { type DispatchDeps, fromFollowUp, passOnAttachments, reportTo } from "./dispatch-tool.ts";
 
 async function passOnAnswer(deps: DispatchDeps, question: OpenQuestion, text: string, context: SlashContext) {
   const { caller, t, commit } = context;
@@ -18,7 +17,7 @@ async function passOnAnswer(deps: DispatchDeps, question: OpenQuestion, text: st
   await commit(async (tx) => {
     const here = { origin: caller.key, replyTo: caller.settings.chat?.address };
     if (question.taskId !== undefined) await reportTo(deps, tx, question.of.id, here);
-    await deps.projects.attach(tx, question.of.id, attachedSince(caller, question.askedAt));
+    await passOnAttachments(deps, tx, caller, question.of.id, question.askedAt);
     await change(tx);
   });
   return t.questions.passedOn(question.taskId ?? t.questions.planner);

@@ -1,5 +1,6 @@
 // Projects from a conversation: the `team_dispatch` tool.
 
+import path from "node:path";
 import * as z from "zod";
 import { ownWordsIn, stripTags } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
@@ -7,10 +8,12 @@ import { findAgent } from "../../config/config.ts";
 import { inLanguage } from "../../config/language.ts";
 import { escapesSandbox } from "../../config/team.ts";
 import type { Deps } from "../../deps.ts";
+import { UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
 import { capsOf, hasDefaultCap } from "../../sessions/caps.ts";
 import { grantsIn } from "../../sessions/grants.ts";
-import { attachedSince, isPlainFile } from "../../sessions/inputs/shared-files.ts";
+import { markPassedOn, recentAttachments } from "../../sessions/inputs/recent.ts";
+import { isPlainFile } from "../../sessions/inputs/shared-files.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
 import { readTranscript } from "../../sessions/store/transcripts.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "../../sessions/tools/define.ts";
@@ -49,28 +52,60 @@ export async function optionsOf(deps: Deps<"config" | "agents">, caller: Caller)
   };
 }
 
-/** A new project also gets the conversation's attachments. */
-async function newOptionsOf(deps: DispatchDeps, caller: Caller): Promise<RunOptions> {
-  const attach = caller.settings.attachments?.filter(isPlainFile);
-  return { ...(await optionsOf(deps, caller)), ...(attach?.length && { attach }) };
+/** A new project also gets the conversation's attachments, or on a channel those that are recent or that `text` names. */
+async function newOptionsOf(deps: DispatchDeps, caller: Caller, text: string): Promise<RunOptions> {
+  const { chat, attachments = [] } = caller.settings;
+  const recent = recentAttachments(caller);
+  const isMeant = (file: string) => !chat || recent.includes(file) || text.includes(path.basename(file));
+  const attach = attachments.filter(isMeant).filter(isPlainFile);
+  return { ...(await optionsOf(deps, caller)), ...(attach.length > 0 && { attach }) };
 }
 
-function reporting(deps: DispatchDeps, { change }: Submission, label: string): Start {
+/** The caller, as if only these of its attachments had been sent. */
+function withAttachments(caller: Caller, names: string[] | undefined): Caller {
+  if (!names) return caller;
+  const { attachments: all = [], recentAttachments: recent } = caller.settings;
+  const files = names.map((name) => {
+    const file = all.find((known) => path.basename(known) === path.basename(name));
+    if (file) return file;
+    const known = all.map((one) => path.basename(one)).join(", ") || "none";
+    throw new UserError(() => prompt("dispatch/not-attached", { name, known }));
+  });
+  return {
+    ...caller,
+    settings: { ...caller.settings, attachments: files, recentAttachments: { at: 0, ...recent, files } },
+  };
+}
+
+/** Gives a project the files that have come since it began to wait. */
+export async function passOnAttachments(deps: DispatchDeps, tx: Tx, caller: Caller, id: string, since: number) {
+  const files = recentAttachments(caller, since);
+  await deps.projects.attach(tx, id, files);
+  if (files.length > 0) await markPassedOn(tx, caller);
+}
+
+function reporting(deps: DispatchDeps, caller: Caller, { change }: Submission, label: string): Start {
   return async (tx) => {
     const { id, name } = await change(tx);
+    await markPassedOn(tx, caller);
     await startProxyRun(deps.config(), tx, id, name ?? label);
     return { status: "accepted", project: name };
   };
 }
 
 export const fromRequest = async (deps: DispatchDeps, caller: Caller, text: string): Promise<Start> =>
-  reporting(deps, await deps.projects.prepareRequest(text, await newOptionsOf(deps, caller)), text);
+  reporting(deps, caller, await deps.projects.prepareRequest(text, await newOptionsOf(deps, caller, text)), text);
 
 /** `notify` would be a way around the policy on `message`. */
 export async function fromPlan(deps: DispatchDeps, caller: Caller, order: Order): Promise<Start> {
   const { plan } = await acceptOrder(inLanguage(deps.config(), caller.scope.language), order);
   const accepted = { plan: { ...plan, notify: undefined }, items: [], warnings: [] };
-  return reporting(deps, await deps.projects.preparePlan(accepted, await newOptionsOf(deps, caller), "made-up"), "");
+  return reporting(
+    deps,
+    caller,
+    await deps.projects.preparePlan(accepted, await newOptionsOf(deps, caller, JSON.stringify(order)), "made-up"),
+    "",
+  );
 }
 
 /** The project keeps its directory and its grants, and the round spends from the conversation's budget. */
@@ -80,12 +115,17 @@ export async function fromFollowUp(
   project: ProjectRef,
   text: string,
 ): Promise<Start> {
-  const { origin, replyTo, mayAsk, mustSandbox, submitterIds, budgetId, attach } = await newOptionsOf(deps, caller);
+  const { origin, replyTo, mayAsk, mustSandbox, submitterIds, budgetId, attach } = await newOptionsOf(
+    deps,
+    caller,
+    text,
+  );
   const { maxTokens, maxCostUsd } = caller.scope;
   const given = { origin, replyTo, mayAsk, mustSandbox, submitterIds, budgetId, attach, maxTokens, maxCostUsd };
   const options = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   return reporting(
     deps,
+    caller,
     await deps.projects.prepareFollowUp(project, text, { ...options, isOnlyWatched: false }),
     project.name,
   );
@@ -114,7 +154,7 @@ async function fromAnswer(
     return forbidden(prompt("dispatch/not-yours", { command: "answer", project: question.of.name }));
   if (!last || last.at < question.askedAt) return forbidden(prompt("dispatch/not-answered"));
   return async (tx) => {
-    await deps.projects.attach(tx, question.of.id, attachedSince(caller, question.askedAt));
+    await passOnAttachments(deps, tx, caller, question.of.id, question.askedAt);
     await change(tx);
     return { status: "accepted", project: question.of.name };
   };
@@ -166,6 +206,7 @@ export function teamDispatch(deps: DispatchDeps): Tool {
     task: z.string().optional().describe("The one that asked, if several have"),
     template: z.string().optional().describe("A saved plan that the user names. It may have a request too"),
     set: z.array(z.string()).optional().describe("Its inputs, as name=value"),
+    attach: z.array(z.string()).optional().describe("The user's files that it needs. Default: those just sent"),
   };
   const tool = defineSessionTool(deps.store, {
     name: "team_dispatch",
@@ -173,7 +214,8 @@ export function teamDispatch(deps: DispatchDeps): Tool {
       "Have the team carry out a project: from a request, a template, your own plan, or one that exists. Give one. It returns at once, and the report comes to you as a message.",
     // Whatever a project file may hold is taken, and is checked as one.
     input: z.object({ ...fields, plan: z.unknown().optional() }),
-    async run({ request, template, plan, project, answer, task, set: assignments }, caller) {
+    async run({ request, template, plan, project, answer, task, set: assignments, attach }, session) {
+      const caller = withAttachments(session, attach);
       if (project && answer) return fromAnswer(deps, caller, (await deps.projectViews.find(project)).id, task);
       if (project && request && !template && plan === undefined) {
         const earlier = await deps.projectViews.findPlanned(project);

@@ -33,7 +33,3 @@ export function secretFoldersOf({ members, env }: Config, files: string[]): stri
   const workspaces = [...members.values()].map(({ workspace }) => realPath(expandVariables(workspace, env)));
   return files.map((file) => workspaces.find((workspace) => isWithin(workspace, file)) ?? path.dirname(file));
 }
-
-/** An attachment is a copy, so its time is that of its message. */
-export const attachedSince = ({ settings }: Session, time: number): string[] =>
-  (settings.attachments ?? []).filter((file) => isPlainFile(file) && fs.statSync(file).mtimeMs >= time);

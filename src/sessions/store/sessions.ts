@@ -53,6 +53,8 @@ export interface SessionSettings {
   environment?: SessionEnvironment | undefined;
   /** The real paths of what was last attached in its conversation. Its sub-agents and its projects get them too. */
   attachments?: string[] | undefined;
+  /** Those of them that the next piece of work is likely to be about. `at` is when the last came. */
+  recentAttachments?: { files: string[]; at: number; werePassedOn?: true } | undefined;
   /** It does one piece of work for a project, and nobody else can write to it. */
   isClosed?: boolean | undefined;
   /** For an attempt at a task that has checks, a command or a worktree. */
