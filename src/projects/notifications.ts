@@ -1,4 +1,5 @@
 // Who on a channel is told what about a project: always the chat that it came from, and the `notify` targets as the policy says.
+
 import { findAccount, targetsIn } from "../config/accounts.ts";
 import { isBotChannel, type Notify } from "../config/bot-channels.ts";
 import type { Config } from "../config/config.ts";
@@ -14,6 +15,7 @@ import { NO_FILES, postFiles, type ReportFiles, spoolReportFiles } from "./repor
 import type { Project } from "./store.ts";
 import { openCheckpointOf } from "./views/checkpoints.ts";
 import type { Snapshot } from "./views/project-file.ts";
+import { reportOf } from "./views/report.ts";
 
 type Policy = Config["notifyPolicy"];
 type Topic = "needs-you" | "failure" | "task-end" | "step" | "progress" | "blocked" | "end";
@@ -81,17 +83,15 @@ export async function notifyOfEvent(tx: Tx, config: Config, project: Project, ev
   const results = task && asks ? openCheckpointOf(graph.node(task.taskId)).results : [];
   const t = messagesIn(fields.language ?? config.language);
   const question = task?.news === "asks" && graph.node(task.taskId).state.question;
-  const news = question
-    ? `${questionText(question, task.taskId, t)}\n${t.questions.toAnswer(slashAnswer(name, task.taskId))}`
-    : eventText(event, t);
-  const text = [`[${name}] ${news}`, ...results].join("\n\n");
   const about = { event: task?.news ?? event.type, project: name, ...(task && { taskId: task.taskId }) };
-  await postToEach(
-    tx,
-    addresses,
-    { text, isMarkdown: true, asks, about, ...(question && answerableIn(id, question)) },
-    id,
-  );
+  for (const address of distinct(addresses)) {
+    const { toAnswer } = isBotChannel(address.channel) ? t.channel : t.questions;
+    const news = question
+      ? `${questionText(question, task.taskId, t)}\n${toAnswer(slashAnswer(name, task.taskId))}`
+      : eventText(event, t);
+    const text = [`[${name}] ${news}`, ...results].join("\n\n");
+    await post(tx, address, { text, isMarkdown: true, asks, about, ...(question && answerableIn(id, question)) }, id);
+  }
 }
 
 /** If a project only waits for a person, the targets have heard that already, as its chat has each question. */
@@ -123,13 +123,18 @@ export async function prepareReportFiles(config: Config, project: Project, snaps
 
 /** For a project that has come to rest. */
 export async function postReport(tx: Tx, config: Config, project: Project, snapshot: Snapshot, files: ReportFiles) {
-  const { project: name, status, outcome, finalMessage: text } = snapshot.file;
+  const { file, reported, facts } = snapshot;
   const { all, withFiles } = reportAudience(config, project, snapshot);
-  const about = { event: "report", project: name, status, ...(outcome && { outcome }) };
-  const { replyHint } = messagesIn(project.fields.language ?? config.language).channel;
+  const about = {
+    event: "report",
+    project: file.project,
+    status: file.status,
+    ...(file.outcome && { outcome: file.outcome }),
+  };
+  const t = messagesIn(project.fields.language ?? config.language);
   for (const address of all) {
-    const shown = status === "completed" && isBotChannel(address.channel) ? `${text}\n\n${replyHint}` : text;
-    await post(tx, address, { text: shown, isMarkdown: true, subject: { projectId: project.id }, about }, project.id);
+    const { finalMessage: text } = facts && isBotChannel(address.channel) ? reportOf(reported, facts, t, "chat") : file;
+    await post(tx, address, { text, isMarkdown: true, subject: { projectId: project.id }, about }, project.id);
   }
   for (const address of withFiles) await postFiles(tx, config, project, address, files);
 }

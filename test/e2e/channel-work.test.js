@@ -60,6 +60,7 @@ test.each([
 
     bot.press(question, "欧元");
     await bot.gets(/不再等待回答/);
+    expect(bot.texts().find((text) => text.includes("写好了"))).toMatch(/查看改动：\/diff p\n[\s\S]*请回复这条消息/);
     bot.reply(await bot.gets(/写好了/), "再加一张图");
     await expect.poll(() => bot.files.map(({ name }) => name)).toEqual(["报告.md", "chart.csv"]);
     expect(w.model.last("more").user).toContain("再加一张图");

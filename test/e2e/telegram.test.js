@@ -294,7 +294,7 @@ test("an album is one message, with its files on disk before Telegram is told, a
   expect(inputs).toMatchObject({ "a.txt": "the user's own", "a-2.txt": "first" });
 
   telegram.reply(theirs, "@muster_bot what is this?");
-  await telegram.gets(/could not take theirs.txt: it is from someone who is not in allowFrom/);
+  await telegram.gets(/could not take theirs.txt: it is from someone whom I do not work for/);
   await w.asked(2);
   expect(w.model.requests[1].latest).toMatch(/^what is this\?[\s\S]*<muster-data>\n@muster_bot look/);
   expect(telegram.downloads.sort()).toEqual(["../../.env", "a.txt", "large"]);

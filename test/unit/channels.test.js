@@ -4,6 +4,7 @@ import * as discord from "../../src/channels/discord/format.ts";
 import * as feishu from "../../src/channels/feishu/format.ts";
 import { rulesIn, whyIgnored } from "../../src/channels/inbound/admission.ts";
 import { safeName } from "../../src/channels/inbound/downloads.ts";
+import { intentOf } from "../../src/channels/inbound/intent.ts";
 import { parseMarkdown, parsePlain } from "../../src/channels/outbound/markdown.ts";
 import { partsOf } from "../../src/channels/outbound/parts.ts";
 import * as telegram from "../../src/channels/telegram/format.ts";
@@ -94,6 +95,17 @@ describe("formatting", () => {
   });
 });
 
+test.each([
+  ["谢谢你！🙏", "talk"],
+  ["OK, thanks", "talk"],
+  ["👍", "talk"],
+  ["好，再加一张图", "reply"],
+  ["/follow-up shorter", "reply"],
+  ["/status", "command"],
+])("%s in reply to a report is a %s", (typed, type) => {
+  expect(intentOf(typed, { files: [], problems: [], subject: { projectId: "p" } }).type).toBe(type);
+});
+
 describe("a file's name", () => {
   test.each([
     ["销售 Q3.XLSX", "销售 Q3.XLSX"],
@@ -117,7 +129,7 @@ describe("a file's name", () => {
 });
 
 test.each([
-  ["chart.png notes/a.md analyse.py report.md report.pdf .env", "report.pdf report.md notes/a.md chart.png"],
+  ["chart.png notes/a.md analyse.py report.md report.pdf .env", "report.pdf notes/a.md chart.png"],
   ["src/a.ts src/b.ts src/logo.png README.md package.json index.html", ""],
   ["tidy.py", "tidy.py"],
   ["~src/a.ts -old.md", ""],

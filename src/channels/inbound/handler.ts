@@ -3,8 +3,8 @@
 import fs from "node:fs/promises";
 import path from "node:path";
 import type { Engine } from "../../engine.ts";
-import { asUserError, localizeAll, type Messages, messagesIn } from "../../i18n/messages.ts";
-import { post } from "../../outbox/outbox.ts";
+import { asUserError, localizeAll, type Messages, messagesIn, UserError } from "../../i18n/messages.ts";
+import { post, type Subject } from "../../outbox/outbox.ts";
 import type { Session } from "../../sessions/service.ts";
 import { contained } from "../../store/faults.ts";
 import type { Change, Tx } from "../../store/store.ts";
@@ -70,12 +70,22 @@ class Handler {
       case "rejection":
         return this.reject(intent.eventId, intent.text);
       case "reply":
-        return this.say(await engine.replyToProject(await this.open(files), intent.subject, intent.text, this.commit));
+        return this.reply(intent.subject, intent.text);
     }
   }
 
   private async runCommand(text: string, files: string[]): Promise<void> {
     await this.say(await this.engine.slash(await this.open(files), text, this.commit));
+  }
+
+  private async reply(subject: Subject, text: string): Promise<void> {
+    const { engine, t } = this;
+    const sessionKey = await this.open(this.materials.files);
+    const said = await engine.replyToProject(sessionKey, subject, text, this.commit).catch((error) => {
+      if (!(error instanceof UserError)) throw error;
+      return t.channel.replyNotTaken(error.text(t).replace(/\bmuster (?=status |cancel )/g, "/"));
+    });
+    await this.say(said);
   }
 
   private async reject(eventId: number, text: string): Promise<void> {

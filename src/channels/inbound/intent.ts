@@ -18,6 +18,9 @@ export type Intent =
 
 const ORDER = /^[/／](dispatch|follow[-_]?up|answer|reject)\s/i;
 const FOLLOW_UP = /^[/／]follow[-_]?up\s+/i;
+/** A planner has to plan something, so these must not start a round. */
+const ONLY_THANKS =
+  /^(thanks?|thx|you|ok|okay|good|great|nice|perfect|gotit|job|谢谢|多谢|感谢|你|您|好|的|收到|辛苦|了|啦|不错|很|太|棒)*$/;
 
 /** `rejected` is the checkpoint that the sender has pressed Reject on, and owes a note for. */
 export function intentOf(typed: string, materials: Materials, rejected: number | undefined): Intent {
@@ -36,5 +39,7 @@ export function intentOf(typed: string, materials: Materials, rejected: number |
   if (text === "") return quoted ? { type: "talk", text } : { type: "help" };
   if (rejected && !subject?.questionId) return { type: "rejection", text, eventId: rejected };
   if (isToReport && typed === "") return { type: "bare-files" };
+  if (isToReport && files.length === 0 && ONLY_THANKS.test(word.replace(/[^\p{L}\p{N}]/gu, "")))
+    return { type: "talk", text };
   return subject ? { type: "reply", text, subject } : { type: "talk", text };
 }

@@ -1,4 +1,5 @@
 // Decides when each stored message is handled: in its chat's order, once its files are here and its album is whole.
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../../engine.ts";
 import { messagesIn } from "../../i18n/messages.ts";
@@ -64,6 +65,8 @@ export class InboundQueue {
 
   constructor(private readonly engine: Engine) {
     this.adapters = new Adapters(engine);
+    // Each download listens to it, and an album alone has ten.
+    setMaxListeners(0, engine.stopping);
   }
 
   async handleDue(): Promise<void> {

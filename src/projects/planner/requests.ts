@@ -246,7 +246,7 @@ export class Requests {
     if (phase !== "asking" || !request.question || !(await this.releaseFirst(tx, id))) return;
     const t = messagesIn(this.deps.config().language);
     const { replyTo } = request.options;
-    const text = `${questionText(request.question, undefined, t)}\n${t.questions.toAnswer(slashAnswer(name))}`;
+    const text = `${questionText(request.question, undefined, t)}\n${(replyTo ? t.channel : t.questions).toAnswer(slashAnswer(name))}`;
     if (replyTo) await post(tx, replyTo, { text, isMarkdown: true, ...answerableIn(id, request.question) }, id);
     const postscript = prompt(replyTo ? "dispatch/question-was-sent" : "dispatch/question", { project: name });
     await endProxyRuns(this.deps, tx, id, { status: "unknown", error: `${text}\n\n${postscript}` });

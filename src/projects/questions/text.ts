@@ -2,6 +2,7 @@
 
 import type { Messages } from "../../i18n/messages.ts";
 import type { Message } from "../../outbox/outbox.ts";
+import { slashCommand } from "../../sessions/commands/slash.ts";
 import type { Question } from "../dialogue.ts";
 import { optionLines } from "./options.ts";
 
@@ -16,9 +17,7 @@ export const questionText = (
     ...optionLines(question).map((line) => `  ${line}`),
   ].join("\n");
 
-/** A name with a space is quoted, as slash commands read it. */
-export const slashAnswer = (...names: string[]): string =>
-  ["/answer", ...names.map((name) => (/\s/.test(name) ? `"${name}"` : name)), "…"].join(" ");
+export const slashAnswer = (...names: string[]): string => `${slashCommand("answer", names)} …`;
 
 /** What lets a message on a channel be answered with a button or a reply. */
 export const answerableIn = (projectId: string, { id, options }: Question): Pick<Message, "subject" | "options"> => ({

@@ -16,13 +16,17 @@ const PROGRAM_PART =
 /** So few new files are the work itself, whatever their kind. */
 const FEW = 3;
 
+const stemOf = (file: string) => file.replace(/\.\w+$/, "");
+
 /** `declared` are the paths that the plan has named as its deliverables. They come first. */
 export function mainDeliverables(changed: Deliverable[], declared: (string | undefined)[]): string[] {
   const files = changed.filter(({ path, change }) => change !== "deleted" && !path.endsWith("/") && !isPrivate(path));
   const hasCode = files.some(({ type }) => type === "code" || type === "test");
   const named = declared.map((file) => file?.replace(/^(<repo>|\.)\//, ""));
+  const rendered = files.flatMap(({ path }) => (/\.(pdf|docx)$/i.test(path) ? stemOf(path) : []));
   function rankOf({ path: file, change }: Deliverable): number {
     if (named.includes(file)) return 0;
+    if (file.endsWith(".md") && rendered.includes(stemOf(file))) return -1;
     const kind = hasCode && PROGRAM_PART.test(file) ? -1 : DOCUMENTS.findIndex((pattern) => pattern.test(file));
     if (kind >= 0) return kind + 1;
     return changed.length <= FEW && change === "made" ? DOCUMENTS.length + 1 : -1;

@@ -5,6 +5,7 @@ import { fileLines } from "../../history/texts.ts";
 import { durationText, some, usageText } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
 import { type Blockage, withRemedy } from "../../runtime/blocking.ts";
+import { slashCommand } from "../../sessions/commands/slash.ts";
 import { type Grants, grantArguments, mergeGrants } from "../../sessions/grants.ts";
 import { shellQuoted } from "../../tools/shell/shell-quote.ts";
 import type { Deliverable } from "../deliverables.ts";
@@ -56,8 +57,15 @@ export function musterCommand(verb: string, names: string[], flags = ""): string
   return ["muster", verb, ...parts].filter(Boolean).join(" ");
 }
 
+/** In a chat there is no shell, so a report there gives slash commands where there are any. */
+type Reader = "terminal" | "chat";
+
 /** Returns what each waiting or failed task needs from a person, with the commands that provide it. */
-export function requestsOf({ project, tasks }: Pick<Reported, "project" | "tasks">, t: Messages): string[] {
+export function requestsOf(
+  { project, tasks }: Pick<Reported, "project" | "tasks">,
+  t: Messages,
+  reader: Reader = "terminal",
+): string[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const followsWork = (id: string): boolean =>
     (byId.get(id)?.dependsOn ?? []).some((other) => byId.get(other)?.type !== "checkpoint" || followsWork(other));
@@ -65,12 +73,15 @@ export function requestsOf({ project, tasks }: Pick<Reported, "project" | "tasks
     if (status !== "waiting" && status !== "failed") return [];
     const command = (verb: string, flag?: string, taskId = id) =>
       `  ${musterCommand(verb, [project, taskId], flag && `${flag} "…"`)}`;
+    const slash = (verb: string, words = "") => `  ${slashCommand(verb, [project, id])}${words}`;
+    const { answer, approve, reject } =
+      reader === "chat"
+        ? { answer: slash("answer", " …"), approve: slash("approve"), reject: slash("reject", " …") }
+        : { answer: `${command("answer")} "…"`, approve: command("approve"), reject: command("reject", "--note") };
     const { question: text, options = [] } = waitingOn ?? {};
-    if (text) return [`${questionText({ text, options }, id, t)}\n${command("answer")} "…"`];
-    if (type === "checkpoint") {
-      const commands = [command("approve"), ...(followsWork(id) ? [command("reject", "--note")] : [])];
-      return [[t.report.checkpoint(id, description), ...commands].join("\n")];
-    }
+    if (text) return [`${questionText({ text, options }, id, t)}\n${answer}`];
+    if (type === "checkpoint")
+      return [[t.report.checkpoint(id, description), approve, ...(followsWork(id) ? [reject] : [])].join("\n")];
     // With the same list, a `forEach` would only fail again.
     const source = sourceFor({ forEach, dependsOn });
     const redo = source ? command("rerun", "--note", source.taskId) : command("retry");
@@ -78,21 +89,31 @@ export function requestsOf({ project, tasks }: Pick<Reported, "project" | "tasks
   });
 }
 
-function filesText({ project, dir, branch }: Reported, { files, lastRound, dialogue }: Facts, t: Messages): string {
-  const muster = (verb: string) => musterCommand(verb, [project]);
+function filesText(
+  { project, dir, branch }: Reported,
+  { files, lastRound, dialogue }: Facts,
+  t: Messages,
+  reader: Reader,
+): string {
+  const muster = (verb: string) => (reader === "chat" ? `/${verb} ${project}` : musterCommand(verb, [project]));
   const isUndone = lastRound === "undone" || lastRound === "redoing";
   const undone =
     lastRound === "undoing" ? t.history.cutOff(muster("undo")) : isUndone && t.history.wasUndone(muster("redo"));
   if (files.length === 0) return undone || (dialogue.followUp ? t.followUps : t.report).noFiles;
+  const listed = [branch ? t.worktree.files(branch) : t.report.files(dir), fileLines(files, t)];
+  const seeAndUndo = (diff: string) =>
+    undone || (files.some(({ change }) => change) && t.history.seeAndUndo(diff, muster("undo")));
+  if (reader === "chat")
+    return [...listed, branch && t.delivery.next(muster("apply")), seeAndUndo(muster("diff"))]
+      .filter(Boolean)
+      .join("\n");
   const diff = musterCommand("diff", [project], dialogue.followUp && `--round ${roundNumberOf(dialogue)}`);
   const git = (...words: string[]) => commandLine("git", "-C", dir, ...words);
-  const heading = branch ? t.worktree.files(branch) : t.report.files(dir);
   const nextStep = branch
     ? `${t.worktree.take(git("diff", `HEAD...${branch}`), git("merge", branch))}\n${t.delivery.next(muster("apply"))}`
     : t.report.open(commandLine(OPENERS[process.platform] ?? "xdg-open", dir));
-  const canUndo = files.some(({ change }) => change) && t.history.seeAndUndo(diff, muster("undo"));
   const canSee = !undone && firstPageOf(files) && t.preview.see(muster("preview"));
-  return [heading, fileLines(files, t), canSee, nextStep, undone || canUndo].filter(Boolean).join("\n");
+  return [...listed, canSee, nextStep, seeAndUndo(diff)].filter(Boolean).join("\n");
 }
 
 /** Flags replace what a project remembers, so the command repeats those that it has. */
@@ -129,7 +150,7 @@ export const caveatsOf = ({ wasScripted, lackedSearch, lackedSandbox }: Facts, t
     (text) => text !== false,
   );
 
-export function reportOf(file: Reported, facts: Facts, t: Messages) {
+export function reportOf(file: Reported, facts: Facts, t: Messages, reader: Reader = "terminal") {
   const [{ project, tasks }, { verdict }] = [file, facts];
   const [summary, skipped, caveats] = [headlineOf(file, facts, t), skippedLines(file, t), caveatsOf(facts, t)];
   const final = finalTaskIds(tasks);
@@ -143,6 +164,8 @@ export function reportOf(file: Reported, facts: Facts, t: Messages) {
   const proof = [linesOf(summary, ...shortfalls, retiredText(facts.dialogue, t)), ...checks]
     .filter(Boolean)
     .join("\n\n");
+  const followUp =
+    reader === "chat" ? `${slashCommand("follow-up", [project])} …` : `${musterCommand("follow-up", [project])} "…"`;
   const sections = [
     linesOf(summary, ...roundLines(facts.dialogue, t), ...shortfalls),
     some(results, t, "\n\n"),
@@ -150,15 +173,16 @@ export function reportOf(file: Reported, facts: Facts, t: Messages) {
     answersText(facts.dialogue, t),
     assumptionsText(file, t),
     ...checks,
-    filesText(file, facts, t),
+    filesText(file, facts, t, reader),
     [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...caveats].join("\n"),
-    some(requestsOf(file, t), t, "\n\n"),
+    some(requestsOf(file, t, reader), t, "\n\n"),
     tasks.some((task) => task.status === "failed") &&
       !tasks.some(({ waitingOn }) => waitingOn?.question) &&
-      t.followUps.changeCourse(`${musterCommand("follow-up", [project])} "…"`),
+      t.followUps.changeCourse(followUp),
     allSkippedText(file, t),
     refusalsText(file, facts, t),
     facts.blockage && withRemedy(facts.blockage, commandLine("muster", "resume", project), t),
+    reader === "chat" && file.status === "completed" && t.channel.replyHint,
   ];
   return { summary, proof, finalMessage: sections.filter(Boolean).join("\n\n") };
 }

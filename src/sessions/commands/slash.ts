@@ -26,6 +26,10 @@ export function firstWord(text: string): [word: string, rest: string] {
   return [quoted ?? plain, rest];
 }
 
+/** A name with a space is quoted, as `firstWord` reads it. */
+export const slashCommand = (verb: string, names: string[]): string =>
+  [`/${verb}`, ...names.map((name) => (/\s/.test(name) ? `"${name}"` : name))].join(" ");
+
 /** A path such as `/etc/hosts` at the start of a message is not a command. Chinese keyboards give a wide slash. */
 export const isSlashCommand = (text: string): boolean => /^\s*[/／][a-z]+([-_][a-z]+)?(\s|$)/i.test(text);
 
