@@ -22,7 +22,8 @@ const withoutBrackets = (host: string) => host.replace(/^\[|\]$/g, "");
 function socksConnector(proxy: URL): buildConnector.connector {
   const secure = buildConnector({});
   async function open({ hostname, port, protocol }: buildConnector.Options) {
-    const { SocksClient } = await import("socks");
+    // The bundle gives a CommonJS package no named exports.
+    const { SocksClient } = (await import("socks")).default;
     // Only plain SOCKS4 cannot carry a name. A proxy's own look-up works where this machine's may not.
     const host = proxy.protocol === "socks4:" ? (await lookup(hostname, 4)).address : withoutBrackets(hostname);
     const { socket } = await SocksClient.createConnection({

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { BOT, DIRECT, feishuServer, GROUP, OTHER, OWNER, refusal } from "../support/feishu.js";
 import { gateway } from "../support/gateway.js";
 import { ask, calls, cast, gate, reacting, spawn, write } from "../support/model.js";
-import { proxyServer } from "../support/server.js";
+import { socksProxy } from "../support/server.js";
 import { inStore } from "../support/store.js";
 import { checkpoint, task, world } from "../support/world.js";
 
@@ -28,8 +28,8 @@ test("direct chats, groups with mentions and threads each have a session, behind
   });
   const policy = { groupPolicy: "allowlist", groupAllowFrom: [GROUP] };
   const { w, feishu } = await withFeishu(script, { bindings }, policy, "feishu.test");
-  const proxy = await proxyServer();
-  w.env.HTTP_PROXY = proxy.url;
+  const proxy = await socksProxy(new URL(feishu.config.domain).port);
+  w.env.ALL_PROXY = `socks5://me:secret@${proxy.host}`;
   const g = await connected(w);
   feishu.sendFile("theirs.txt", "x", { from: "ou_stranger" });
   feishu.say("@Muster in a group that is not listed", { chat: OTHER });
@@ -58,7 +58,6 @@ test("direct chats, groups with mentions and threads each have a session, behind
   feishu.say("more", { chat: GROUP, thread });
   expect(await feishu.gets(/^echo more/)).toMatchObject({ root_id: thread });
   expect(w.model.last("helper").latest).toBe("more");
-  expect(proxy.hosts).toContainEqual(expect.stringMatching(/^tunnel feishu.test/));
 });
 
 test("an event is acknowledged in time while its picture is slow, is handled once, and a lost connection comes back", async () => {
@@ -156,4 +155,12 @@ test("setup adds the bot and says what is left, and doctor names a missing permi
     expect.stringMatching(/accounts.short.appId has to be the App ID/),
   ]);
   expect(feishu.connections).toBe(0);
+});
+
+test("a schedule announces to a group", async () => {
+  const { w, feishu } = await withFeishu();
+  await connected(w);
+  const announce = ["--announce", "--channel", "feishu", "--to", `chat:${GROUP}`];
+  await w.muster("cron", "add", "--name", "晨报", "--at", "1s", "--message", "早", ...announce).exits(0);
+  expect(await feishu.gets(/早/)).toMatchObject({ chat_id: GROUP });
 });

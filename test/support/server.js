@@ -68,3 +68,38 @@ export async function proxyServer() {
   });
   return { url, hosts };
 }
+
+export async function tcpServer(onSocket) {
+  const server = net.createServer((socket) => {
+    onTestFinished(() => socket.destroy());
+    onSocket(socket.on("error", () => {}));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  return { server, host: `127.0.0.1:${server.address().port}` };
+}
+
+/** A SOCKS proxy that leads every connection to this port, and keeps what it was told. */
+export async function socksProxy(port) {
+  const told = [];
+  const { host } = await tcpServer(async (socket) => {
+    const next = async () => {
+      const [bytes] = await once(socket, "data");
+      told.push(bytes.toString("latin1"));
+      return bytes;
+    };
+    const [version] = await next();
+    for (const reply of version === 5
+      ? [
+          [5, 2],
+          [1, 0],
+        ]
+      : []) {
+      socket.write(Buffer.from(reply));
+      await next();
+    }
+    socket.write(Buffer.from(version === 5 ? [5, 0, 0, 1, 0, 0, 0, 0, 0, 0] : [0, 90, 0, 0, 0, 0, 0, 0]));
+    socket.pipe(net.connect(port, "127.0.0.1").on("error", () => {})).pipe(socket);
+  });
+  return { host, told };
+}

@@ -1,10 +1,7 @@
-// The proxy variables, and failures to connect. The names under `.invalid` are known only to the proxies on loopback.
-import { once } from "node:events";
-import net from "node:net";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { proxyFor } from "../../src/models/proxy.ts";
 import { delta, openAt, strictProvider } from "../support/provider.js";
-import { sendEvents, serve } from "../support/server.js";
+import { sendEvents, serve, socksProxy, tcpServer } from "../support/server.js";
 
 const proxyOf = (target, env) => proxyFor(new URL(target), env)?.href;
 const API = "https://api.example.invalid/v1";
@@ -49,16 +46,6 @@ test.each(["localhost", "app.localhost", "127.0.0.2", "[::1]", "[::ffff:127.0.0.
 
 const askAt = async (baseUrl, env) => (await openAt("own/m", { baseUrl }, env)).ask();
 
-async function tcpServer(onSocket) {
-  const server = net.createServer((socket) => {
-    onTestFinished(() => socket.destroy());
-    onSocket(socket.on("error", () => {}));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close());
-  return { server, host: `127.0.0.1:${server.address().port}` };
-}
-
 test("plain HTTP is handed to a proxy as it is, with its password", async () => {
   const proxy = await serve((_, response) => {
     sendEvents(response, [delta({ content: "ok" }, "stop")]);
@@ -74,31 +61,6 @@ test("plain HTTP is handed to a proxy as it is, with its password", async () => 
   ]);
   expect(headers["content-type"]).toBe("application/json");
 });
-
-/** A SOCKS proxy that leads every connection to this port, and keeps what it was told. */
-async function socksProxy(port) {
-  const told = [];
-  const { host } = await tcpServer(async (socket) => {
-    const next = async () => {
-      const [bytes] = await once(socket, "data");
-      told.push(bytes.toString("latin1"));
-      return bytes;
-    };
-    const [version] = await next();
-    for (const reply of version === 5
-      ? [
-          [5, 2],
-          [1, 0],
-        ]
-      : []) {
-      socket.write(Buffer.from(reply));
-      await next();
-    }
-    socket.write(Buffer.from(version === 5 ? [5, 0, 0, 1, 0, 0, 0, 0, 0, 0] : [0, 90, 0, 0, 0, 0, 0, 0]));
-    socket.pipe(net.connect(port, "127.0.0.1").on("error", () => {})).pipe(socket);
-  });
-  return { host, told };
-}
 
 test.each(["socks5h", "socks5", "socks4a"])("a model is reached through %s", async (scheme) => {
   const { host, told } = await socksProxy((await strictProvider(["ok"])).port);
