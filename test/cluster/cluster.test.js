@@ -183,7 +183,7 @@ test("two gateways fire a job once and handle a message once", async (context) =
   const at = new Date(Date.now() + 1500).toISOString();
   await gateways[0].post("/v1/cron", { name: "once", at, message: "ring" });
   const texts = ["m1", "m2", "m3"];
-  for (const text of texts) telegram.say(text);
+  for (const text of texts) telegram.sendFile("a.txt", text, text);
   await expect.poll(() => telegram.texts().join()).toContain("m3");
   await expect.poll(() => gateways[1].get("/v1/cron/once/runs")).toMatchObject([{ status: "success" }]);
   expect(w.model.requests.filter(({ latest }) => latest.startsWith("ring"))).toHaveLength(1);
@@ -191,6 +191,7 @@ test("two gateways fire a job once and handle a message once", async (context) =
     1, 1, 1,
   ]);
   expect(telegram.texts()).toEqual([...new Set(telegram.texts())]);
+  expect(["a", "a-2", "a-3"].map((name) => w.read(`.muster/workspace/inputs/${name}.txt`))).toEqual(texts);
 });
 
 test("store copy moves a home with its unfinished work, once", async (context) => {

@@ -332,7 +332,7 @@ test("the message tool sends a file from its own directory, and no other, and fo
   fs.symlinkSync(w.write("outside.txt", "private"), w.at(".muster/workspace/link"));
   await gateway(w);
   telegram.say("do send");
-  expect((await telegram.gets(/Here/)).text).toBe("**Here**, see [it](http://box) @\u2060boss");
+  expect((await telegram.gets(/Here/)).text).toBe("**Here**, see [it](http://box) ＠boss");
   expect(telegram.files).toMatchObject([{ name: "图 1_.png", bytes: files["图 1;.png"] }]);
   const reasons = [/accepted/, /outside/, /outside/, /never sent/, /holds a key/, /is empty/, /larger than/];
   expect(w.results()).toEqual(reasons.map((reason) => expect.stringMatching(reason)));
@@ -375,4 +375,19 @@ test("/stop drops a request whose file is still arriving, and a forwarded comman
   slow.open();
   expect(telegram.texts()[0]).toBe("Dropped, since it was still arriving when you stopped: /dispatch do it slow.txt");
   expect(w.model.requests.map(({ user }) => user)).toEqual([expect.stringMatching(/<muster-data>\n\/new\n/)]);
+});
+
+test("a voice note that an earlier release had stored is still answered", async () => {
+  const { w, telegram } = await withTelegram();
+  await w.say("make the store").exits(0);
+  const arrival = { id: "1", senderId: "42", room: { kind: "direct", id: "42", to: "42" }, kind: "other" };
+  const stored = JSON.stringify({ account: { channel: "telegram", id: "default" }, arrival });
+  inStore(
+    w,
+    `drop table sent_messages; drop table moved_chats; delete from migrations where version >= 12;
+     insert into inbound_messages (key, arrival, at) values ('old', '${stored}', 0)`,
+  );
+  await gateway(w);
+  await telegram.gets(/cannot read that kind of message/);
+  expect(telegram.sent).toHaveLength(1);
 });

@@ -1,6 +1,5 @@
 // Telegram's formatting, as entities beside the text. Nothing has to be escaped, so no text can be taken for markup.
 import type { MessageEntity } from "grammy/types";
-import { WORD_JOINER } from "../outbound/dialect.ts";
 import { alignedTable, type Block, type Span } from "../outbound/markdown.ts";
 
 export const MAX_LENGTH = 4096;
@@ -61,5 +60,6 @@ export function fits(blocks: Block[]): boolean {
   return text.length <= MAX_LENGTH && entities.length <= MAX_ENTITIES;
 }
 
+/** With a full-width sign, so that a text at the limit gets no longer. */
 export const withoutMentions = (text: string): string =>
-  text.replace(new RegExp(MENTION, "g"), (mention) => `@${WORD_JOINER}${mention.slice(1)}`);
+  text.replace(new RegExp(MENTION, "g"), (mention) => mention.replace("@", "＠"));
