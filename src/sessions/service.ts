@@ -122,7 +122,7 @@ export class SessionService {
     const sections = [
       escapeTags(text),
       attachments.length > 0 && (await this.attach(tx, listener, attachments)),
-      missing.length > 0 && asNote(prompt("session/not-received", { reasons: missing.join(" ") })),
+      missing.length > 0 && `${asNote(prompt("session/not-received"))}\n${asData(missing.join("\n"))}`,
       quoted && `${asNote(prompt("session/quoted"))}\n${asData(quoted)}`,
     ];
     const message = secrets.mask(sections.filter(Boolean).join("\n\n"));

@@ -7,7 +7,7 @@ import type { Subject } from "../../outbox/outbox.ts";
 import { requireRoom } from "../../outbox/spool.ts";
 import { MAX_ATTACHMENT_MB } from "../../sessions/inputs/limits.ts";
 import { contained } from "../../store/faults.ts";
-import type { ChannelAdapter, Quote, QuotedMessage, RemoteFile } from "../adapter.ts";
+import type { ChannelAdapter, Quote, RemoteFile } from "../adapter.ts";
 import type { Adapters } from "../adapters.ts";
 import { backoffMs, withTimeLimit } from "../calls.ts";
 import { subjectOf } from "../sent-messages.ts";
@@ -48,7 +48,13 @@ export class MaterialsFetcher {
     const { files = [], unsupported, quote } = received.arrival;
     if (unsupported) found.problems.push((t) => t.channel.unsupported[unsupported]);
     for (const file of files) await this.download(file);
-    if (quote) await this.follow(quote);
+    if (quote)
+      await this.follow(quote).catch((error) => {
+        const { text } = contained(error);
+        found.problems.push((t) => t.channel.quoteUnread(text(t)));
+      });
+    // What a stop has cut short is no problem of the message's.
+    this.engine.stopping.throwIfAborted();
     return found;
   }
 
@@ -66,13 +72,7 @@ export class MaterialsFetcher {
       if (open?.some((question) => question.id === subject.questionId) ?? true) found.subject = subject;
       return;
     }
-    let quoted: QuotedMessage | undefined = message;
-    try {
-      quoted ??= await this.withRetry(async (adapter, signal) => adapter.fetchQuoted?.(id, signal));
-    } catch (error) {
-      const { text } = contained(error);
-      found.problems.push((t) => t.channel.quoteUnread(text(t)));
-    }
+    const quoted = message ?? (await this.withRetry(async (adapter, signal) => adapter.fetchQuoted?.(id, signal)));
     if (!quoted) return;
     const { text, files = [], unsupported, senderId = "" } = quoted;
     found.quotesBot = quoted.isOwn;
@@ -86,13 +86,14 @@ export class MaterialsFetcher {
     }
   }
 
-  private async download({ ref, name: given, size = 1 }: RemoteFile): Promise<void> {
+  private async download({ ref, name: given, size }: RemoteFile): Promise<void> {
     const { found, received, engine } = this;
     const name = safeName(engine.config.secrets.mask(given));
     const maxMb = Math.min(this.account?.fileMb.download ?? MAX_ATTACHMENT_MB, MAX_ATTACHMENT_MB);
     const folder = downloadsOf(engine.config, received.key, ref);
     try {
-      requireRoom(size, maxMb);
+      // Feishu does not say how large a file is.
+      requireRoom(size ?? 1, maxMb);
       const file = await this.withRetry((adapter, signal, onProgress) => {
         const get = async () => (await adapter.download?.(ref, signal)) ?? Promise.reject(new Error("no downloads"));
         return downloadInto(folder, { name, maxMb, get, onProgress });

@@ -70,16 +70,16 @@ export class InboundQueue {
   }
 
   async handleDue(): Promise<void> {
-    const fetchedBefore = [...this.fetches.keys()];
+    const [fetchedBefore, listedAt] = [[...this.fetches.keys()], Date.now()];
     const unhandled = await listUnhandled(this.engine.store.db);
     await this.forget(fetchedBefore.filter((key) => !unhandled.some((part) => part.key === key)));
     const waiting = new Map<string, Unhandled[]>();
     for (const parts of groupAlbums(unhandled)) {
       if (!isForBot(parts)) {
-        await this.dropWhenWhole(parts);
+        await this.dropWhenWhole(parts, listedAt);
         continue;
       }
-      const [chat, materials] = [addressKey(addressOf(parts[0])), this.materialsOf(parts)];
+      const [chat, materials] = [addressKey(addressOf(parts[0])), this.materialsOf(parts, listedAt)];
       const earlier = waiting.get(chat);
       if (!materials || (earlier && !isStop(parts[0]))) waiting.set(chat, [...(earlier ?? []), ...parts]);
       else {
@@ -121,16 +121,16 @@ export class InboundQueue {
   }
 
   /** Returns `undefined` while there is more to come. */
-  private materialsOf(parts: Parts): Materials | undefined {
+  private materialsOf(parts: Parts, listedAt: number): Materials | undefined {
     const fetches = parts.filter((part) => !isPlain(part)).map((part) => this.fetchFor(part));
     const results = fetches.flatMap(({ result }) => result ?? []);
     // From the end of a download, since the next part is not asked for until then.
-    const isWhole = !albumIdOf(parts[0]) || results.every(({ at }) => Date.now() - at > ALBUM_QUIET_MS);
+    const isWhole = !albumIdOf(parts[0]) || results.every(({ at }) => listedAt - at > ALBUM_QUIET_MS);
     return isWhole && results.length === fetches.length ? merged(results.map(({ materials }) => materials)) : undefined;
   }
 
-  private async dropWhenWhole(parts: Parts): Promise<void> {
-    if (parts.some(({ at }) => Date.now() - at < ALBUM_QUIET_MS)) return;
+  private async dropWhenWhole(parts: Parts, listedAt: number): Promise<void> {
+    if (parts.some(({ at }) => listedAt - at < ALBUM_QUIET_MS)) return;
     await this.engine.store.transact(async (tx) => {
       for (const { position } of parts) await markHandled(tx, position);
     });
