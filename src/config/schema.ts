@@ -69,6 +69,7 @@ const agentEntry = z.object({
   workspace: text,
   agentDir: text,
   model: modelChoice,
+  escalateTo: text,
   identity: section({ name: text, emoji: text, theme: text }),
   tools: section(toolRules),
   skills: names,
@@ -108,6 +109,7 @@ export const settingsSchema = section({
       runtime,
       subagents: section({
         ...spawning,
+        escalateTo: text,
         maxConcurrent: count(1).default(8),
         maxChildrenPerAgent: count(1, 20).default(5),
         runTimeoutSeconds: seconds.default(0),

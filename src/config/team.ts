@@ -13,6 +13,8 @@ export interface Agent {
   workspace: string;
   agentDir: string;
   model: ModelChoice | undefined;
+  /** The stronger model for its tasks, once they have failed a check. */
+  escalateTo: string | undefined;
   tools: ToolRules & { profile: Profile };
   /** Without a list, it has every skill in its workspace and in the home. */
   skills: string[] | undefined;
@@ -61,6 +63,7 @@ export function agentOf(id: string, settings: Settings, home: Home): Agent {
     workspace: entry?.workspace ? home.expand(entry.workspace) : home.workspaceOf(id),
     agentDir: entry?.agentDir ? home.expand(entry.agentDir) : home.agentDirOf(id),
     model: entry?.model ?? teamEntry?.model,
+    escalateTo: entry?.escalateTo ?? defaults.subagents.escalateTo,
     tools: { ...entry?.tools, profile: profile ?? "coding" },
     skills: entry?.skills,
     subagents: {

@@ -54,6 +54,8 @@ export const checksEn = {
   replan: {
     failed: (cause: string) => `No new plan could be made: ${cause}`,
     dropped: (ids: string) => `After a failure, the planner took these out of the plan: ${ids}`,
+    oneAgent: (spent: string) => `First one agent, which failed its checks: ${spent}`,
+    escalated: (spent: string) => `Then the planner again, and what it planned: ${spent}`,
   },
   rerun: {
     taskOrPlan: "Say what to redo: a task, or --plan FILE with the edited plan.",
@@ -133,6 +135,8 @@ export const checksZh: typeof checksEn = {
   replan: {
     failed: (cause) => `未能制定新的计划：${cause}`,
     dropped: (ids) => `失败后，规划者从计划中去掉了这些任务：${ids}`,
+    oneAgent: (spent) => `先由一个智能体尝试，未通过校验：${spent}`,
+    escalated: (spent) => `随后重新规划并执行：${spent}`,
   },
   rerun: {
     taskOrPlan: "请指明要重做什么：一个任务，或用 --plan 文件 给出修改后的计划。",

@@ -30,7 +30,11 @@ export async function modelsInUse(config: Config, alsoForMain: string[] = []): P
   for (const agent of config.members.values()) {
     const names = agent.runtime
       ? []
-      : [...modelsFor(config, { agent }), ...modelsFor(config, { agent, requester: agent })];
+      : [
+          ...modelsFor(config, { agent }),
+          ...modelsFor(config, { agent, requester: agent }),
+          ...(agent.escalateTo ? [agent.escalateTo] : []),
+        ];
     for (const name of new Set([...names, ...(agent.id === "main" ? alsoForMain : [])])) {
       const endpoint = endpointOrError(config, agent, name);
       const key = endpoint instanceof UserError ? name : `${endpoint.name} ${endpoint.apiKey}`;

@@ -565,6 +565,8 @@ const ELSEWHERE = {
   "models.outageMinutes": "provider-outages.test.js",
   "agents.defaults.contextTokens": "default-limits.test.js",
   ...Object.fromEntries(BOT_KEYS.map((key) => [`channels.${key}`, "unit/channels.test.js"])),
+  "agents.defaults.subagents.escalateTo": "escalation.test.js",
+  "agents.list[].escalateTo": "escalation.test.js",
   store: "cluster.test.js",
   "mcp.servers": "mcp-client.test.js",
   "agents.defaults.runtime": "outside.test.js",

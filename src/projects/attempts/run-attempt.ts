@@ -143,6 +143,7 @@ class CheckedAttempt {
     const { handBacks } = this;
     for (;;) {
       const end = await this.turn.runAgent();
+      if (end.status === "error" && handBacks.count > 0) return { ...end, hasFailedCheck: true };
       if (end.status !== "success") return end;
       // Checks may take long, and a crash in them must not lose the answer.
       await journal.flush();
@@ -161,7 +162,8 @@ class CheckedAttempt {
       const problems = checked?.problems ?? unlisted;
       if (problems.some(({ asksForReason }) => asksForReason))
         await handBacks.askForReason(checked?.proof.weakened ?? []);
-      else if (handBacks.count >= MAX_HAND_BACKS) return { status: "error", error: errorOf(problems) };
+      else if (handBacks.count >= MAX_HAND_BACKS)
+        return { status: "error", error: errorOf(problems), hasFailedCheck: true };
       else await handBacks.failed(problems);
     }
   }

@@ -5,6 +5,7 @@ import type { Config } from "../../config/config.ts";
 import { maySpawn } from "../../config/team.ts";
 import type { Deps } from "../../deps.ts";
 import { MAX_SECONDS } from "../../input/fields.ts";
+import { SCRIPTED_MODEL } from "../../models/scripted.ts";
 import type { SessionSetup } from "../../sessions/agent-setup.ts";
 import type { SessionLifecycle } from "../../sessions/apply.ts";
 import { startRun } from "../../sessions/apply.ts";
@@ -40,16 +41,33 @@ export function attemptSetup(
   return { scopeId: id, scope, agentId: isPlayed ? "main" : agentId, depth: 1, settings };
 }
 
-/** Each distinct setting that an attempt at one of these tasks may run in. A task's `model` is not its fallback agent's. */
+/** What a task says of models. That is not for its fallback agent. */
+type ModelChoices = Pick<PlannedTask, "model" | "escalateTo">;
+
+/** `--model` is for the whole project, so only a task's own `escalateTo` overrides it. */
+function strongerModel(config: Config, { settings }: InScope, agentId: string, task: ModelChoices): string | undefined {
+  if (task.escalateTo || settings.model || task.model === SCRIPTED_MODEL) return task.escalateTo || undefined;
+  return config.members.get(agentId)?.escalateTo || undefined;
+}
+
+/** Each distinct setting that an attempt at one of these tasks may run in. */
 export function attemptSetups(config: Config, project: InScope, tasks: readonly PlannedTask[]): SessionSetup[] {
   const distinct = new Map<string, SessionSetup>();
-  for (const { type, agentId = "main", fallbackAgentId = "main", model, onFailure } of tasks) {
-    if (type === "checkpoint") continue;
-    if (type === "agent") distinct.set(`${agentId} ${model}`, attemptSetup(config, project, agentId, model));
-    if (onFailure === "fallback")
-      distinct.set(`${fallbackAgentId} ${undefined}`, attemptSetup(config, project, fallbackAgentId));
+  function add(agentId: string, task: ModelChoices): void {
+    for (const model of [task.model, strongerModel(config, project, agentId, task) ?? task.model])
+      distinct.set(`${agentId} ${model}`, attemptSetup(config, project, agentId, model));
+  }
+  for (const task of tasks) {
+    if (task.type === "agent") add(task.agentId ?? "main", task);
+    if (task.type !== "checkpoint" && task.onFailure === "fallback") add(task.fallbackAgentId ?? "main", {});
   }
   return [...distinct.values()];
+}
+
+function modelOf(config: Config, project: InScope, node: Node): string | undefined {
+  const choices: ModelChoices = node.state.onFallback ? {} : node.task;
+  const stronger = node.state.hasFailedCheck ? strongerModel(config, project, agentIdOf(node), choices) : undefined;
+  return stronger ?? choices.model;
 }
 
 /** Each distinct setting in which a command of the plan may run. */
@@ -75,7 +93,7 @@ export function timeoutMsOf(config: Config, { task, state }: Node): number {
 export async function startAttempt(deps: StartDeps, tx: Tx, project: Project, node: Node, handover?: Handover) {
   const config = deps.config();
   const { task, state } = node;
-  const setup = attemptSetup(config, project, agentIdOf(node), state.onFallback ? undefined : task.model);
+  const setup = attemptSetup(config, project, agentIdOf(node), modelOf(config, project, node));
   const mayAsk = project.settings.mayAsk === true && !task.isLastReview;
   const settings = {
     ...setup.settings,

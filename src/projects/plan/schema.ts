@@ -33,6 +33,7 @@ export const taskFields = z.looseObject({
   timeoutSeconds: numeric(z.number().min(0).max(MAX_SECONDS)).optional(),
   estimateSeconds: numeric(z.number().min(0)).optional(),
   model: z.string().trim().optional(),
+  escalateTo: z.string().trim().optional(),
   outputs: listOf(textual(z.string().trim().min(1))).optional(),
   verify: commands,
   protect: listOf(textual(z.string().trim().min(1).max(1000))).optional(),

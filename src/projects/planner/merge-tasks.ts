@@ -24,7 +24,10 @@ export const givenTasksIn = (submitted: unknown) =>
     [submitted]
       .flat()
       .filter(isMap)
-      .map(({ model: _, itemOf: __, isLastReview: ___, ...task }) => [stringOf(task.id).trim().normalize("NFC"), task]),
+      .map(({ model: _, escalateTo: __, itemOf: ___, isLastReview: ____, ...task }) => [
+        stringOf(task.id).trim().normalize("NFC"),
+        task,
+      ]),
   );
 
 /**

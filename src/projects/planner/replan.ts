@@ -1,4 +1,4 @@
-// `onFailure: "replan"`. The planner sees the failure, and may replace what is unfinished.
+// `onFailure: "replan"`, and the escalation from one agent to a team. The planner sees the failure, and may replace what is unfinished.
 
 import { languageRule } from "../../agent/language.ts";
 import { asData, escapeTags } from "../../agent/marking.ts";
@@ -6,8 +6,10 @@ import { prompt } from "../../assets.ts";
 import type { Config } from "../../config/config.ts";
 import { startRun } from "../../sessions/apply.ts";
 import { createSession } from "../../sessions/store/sessions.ts";
+import { lastCallId } from "../../sessions/store/usage.ts";
 import type { Tx } from "../../store/store.ts";
 import { headAndTail } from "../../tools/long-text.ts";
+import { taskFail } from "../attempts/hand-in.ts";
 import { dialogueText } from "../questions/prompt.ts";
 import { itemText } from "../scheduler/for-each.ts";
 import { type Node, pastIdsIn } from "../scheduler/graph.ts";
@@ -19,14 +21,26 @@ import { tasksOutline } from "./tasks-outline.ts";
 const MAX_ITEM_CHARS = 600;
 const MAX_ERROR_CHARS = 4000;
 
-export async function startReplan(tx: Tx, config: Config, project: Project, node: Node): Promise<void> {
+export async function startReplan(
+  tx: Tx,
+  config: Config,
+  project: Project,
+  node: Node,
+  { isEscalation = false } = {},
+): Promise<void> {
   const { task, state, parent } = node;
   const item = task.itemOf
     ? prompt("planner/replan-item", { item: headAndTail(itemText(task.itemOf.value), MAX_ITEM_CHARS) })
     : "";
   const { goal = "", language = config.language } = project.fields;
   const setup = plannerSetup(config, project);
-  const session = await createSession(tx, { prefix: "agent:main:planner" }, setup);
+  // Without it, the planner could only say no by making the same plan again.
+  const extraTools = [...(setup.settings.extraTools ?? []), ...(isEscalation ? [taskFail.name] : [])];
+  const session = await createSession(
+    tx,
+    { prefix: "agent:main:planner" },
+    { ...setup, settings: { ...setup.settings, extraTools } },
+  );
   const text = prompt("planner/replan-request", {
     goal: [escapeTags(goal), dialogueText(project.dialogue, task.id)].filter(Boolean).join("\n"),
     id: escapeTags((parent ?? node).task.id),
@@ -35,8 +49,19 @@ export async function startReplan(tx: Tx, config: Config, project: Project, node
     language: languageRule(language, goal || task.description),
   });
   const kind = { type: "replan", taskId: task.id, generation: state.generation } as const;
-  const note = project.settings.isolation ? `\n\n${prompt("planner/replan-worktrees")}` : "";
-  await startRun(tx, session, text + note, { kind, taskId: task.id });
+  const sections = [
+    text,
+    isEscalation &&
+      prompt(task.isLastReview ? "planner/escalate-review" : "planner/escalate", { id: escapeTags(task.id) }),
+    project.settings.isolation && prompt("planner/replan-worktrees"),
+  ];
+  await startRun(tx, session, sections.filter(Boolean).join("\n\n"), { kind, taskId: task.id });
+}
+
+/** The one agent that the planner began with has failed its checks. What is spent from here on is the second stage's. */
+export async function startEscalation(tx: Tx, config: Config, project: Project, node: Node): Promise<void> {
+  project.graph.counters.escalatedAfterCallId = await lastCallId(tx.db, project.id);
+  await startReplan(tx, config, project, node, { isEscalation: true });
 }
 
 /** If the failed task is left out, so is all that still needs it. */

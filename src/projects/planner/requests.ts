@@ -183,7 +183,12 @@ export class Requests {
       ? parseStrict(planSchema, document)
       : (await acceptPlan(document, config(), SUBMIT_PLAN)).plan;
     const name = followsUp?.name ?? plan.project ?? nameFrom(text);
-    const made = { plan: { ...plan, project: name }, name, warnings, options: plannedByMain(options) };
+    const made = {
+      plan: { ...plan, project: name },
+      name,
+      warnings,
+      options: { ...plannedByMain(options), isPlanned: true },
+    };
     return {
       ...made,
       origin: "made-up",

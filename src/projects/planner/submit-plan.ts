@@ -38,6 +38,7 @@ const withoutState = (task: PlannedTask) => ({
   status: undefined,
   result: undefined,
   model: undefined,
+  escalateTo: undefined,
   isLastReview: undefined,
 });
 

@@ -13,7 +13,7 @@ import { plannedByMain } from "../checks/permission.ts";
 import { taskEventOf } from "../events.ts";
 import { finalCheckResultOf, startFinalCheck, stopFinalCheck } from "../final-check/start.ts";
 import { notifyOfEvent } from "../notifications.ts";
-import { checkReplan, startReplan } from "../planner/replan.ts";
+import { checkReplan, startEscalation, startReplan } from "../planner/replan.ts";
 import type { Project } from "../store.ts";
 import { Graph, type ProjectStatus, type Row } from "./graph.ts";
 import { type Attempt, decide, type SchedulerEvent } from "./scheduler.ts";
@@ -27,7 +27,7 @@ export function conditionsOf(config: Config, { fields, settings }: Project, now:
   const slots = settings.concurrency ?? Math.min(maxChildrenPerAgent, maxConcurrent);
   const [t, { dir }] = [messagesIn(language), settings];
   const whyNoWorkDir = () => (dir && !fs.existsSync(dir) ? t.project.dirGone(dir) : undefined);
-  return { now, slots, retryLimit, maxReviewRounds, t, whyNoWorkDir };
+  return { now, slots, retryLimit, maxReviewRounds, isPlanned: settings.isPlanned, t, whyNoWorkDir };
 }
 
 export class ProjectScheduler {
@@ -110,6 +110,7 @@ export class ProjectScheduler {
       if (type === "stop") await stopAttempt(tx, this.deps.lifecycle, project, node);
       else if (type === "continue") await continueAttempt(tx, project, node);
       else if (type === "replan") await startReplan(tx, config, project, node);
+      else if (type === "escalate") await startEscalation(tx, config, project, node);
       else if (await startAttempt(this.deps, tx, project, node, direct)) {
         const attempt = { taskId: node.task.id, generation: node.state.generation };
         const started = this.decide(tx, project, { type: "started", ...attempt });

@@ -35,6 +35,8 @@ export interface TaskState {
   retries: number;
   timeouts: number;
   onFallback: boolean;
+  /** Its checks, a reviewer or the final check have refused its work, so its further attempts get the stronger model. */
+  hasFailedCheck?: boolean | undefined;
   /** How often this reviewer has sent work back since a person last intervened. */
   reviewRounds?: number | undefined;
   result?: string | undefined;
@@ -65,6 +67,8 @@ export interface Counters {
   /** Attempts are numbered across the graph, since an id can be dropped and come back. */
   generation: number;
   replans: number;
+  /** In the present round: the last model call before its one agent's failure went to the planner. */
+  escalatedAfterCallId?: number | undefined;
   /** The tasks that replans have removed. */
   dropped?: string[];
   /** The tasks from which a replan has taken a check, or that it has removed with theirs. */

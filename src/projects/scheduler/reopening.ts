@@ -33,6 +33,8 @@ export function reopenTasks(transition: Transition, nodes: readonly Node[], from
       ...CLEARED,
       generation,
       retries,
+      // What a person or the planner has changed starts with the cheap model again.
+      hasFailedCheck: typeof from === "object" ? targets.has(node) || node.state.hasFailedCheck : undefined,
       reviewRounds: from === "person" ? undefined : reviewRounds,
       reopened: { notes, lastResult: result ?? reopened?.lastResult },
     });
@@ -54,8 +56,8 @@ const workOf = ({ type, agentId = "main", description, dependsOn, ...task }: Pla
 };
 
 /** The fields that affect only how a task is attempted. */
-function handlingOf({ onFailure, fallbackAgentId, retryLimit, timeoutSeconds, repeatable }: PlannedTask) {
-  return { onFailure, fallbackAgentId, retryLimit, timeoutSeconds, repeatable };
+function handlingOf({ onFailure, fallbackAgentId, escalateTo, retryLimit, timeoutSeconds, repeatable }: PlannedTask) {
+  return { onFailure, fallbackAgentId, escalateTo, retryLimit, timeoutSeconds, repeatable };
 }
 
 function isOutdated({ task, state }: Node, next: PlannedTask | undefined): boolean {

@@ -147,11 +147,16 @@ function applyOutcome(transition: Transition, node: Node, outcome: Outcome): voi
     return;
   }
   const { error, status } = outcome;
-  const failed = { error, failures: state.failures + 1, timeouts: state.timeouts + Number(status === "timeout") };
+  const failed = {
+    error,
+    failures: state.failures + 1,
+    timeouts: state.timeouts + Number(status === "timeout"),
+    hasFailedCheck: outcome.hasFailedCheck ?? state.hasFailedCheck,
+  };
   // Only a person can tell whether an interrupted command may run again.
   if (status === "unknown") transition.move(node, { status: "waiting", error });
   else if (failed.failures > (task.retryLimit ?? transition.conditions.retryLimit))
-    transition.applyOnFailure(node, failed);
+    transition.applyOnFailure(node, failed, failed.hasFailedCheck);
   else transition.move(node, { ...failed, status: "queued", retries: state.retries + 1 });
 }
 
@@ -172,7 +177,7 @@ function applyReview(transition: Transition, reviewer: Node, requests: ChangeReq
   if (!hasRoundsLeft(reviewer)) {
     const own = requests.filter(({ by }) => by.taskId === reviewer.task.id);
     const asked = own.map(({ taskId, feedback }) => `${taskId}: ${feedback}`);
-    transition.applyOnFailure(reviewer, { error: t.review.usedUp(maxReviewRounds, asked) });
+    transition.applyOnFailure(reviewer, { error: t.review.usedUp(maxReviewRounds, asked) }, reviewer.task.isLastReview);
     return;
   }
   const granted = requests.flatMap((request) => {
@@ -243,7 +248,7 @@ function beginRound(transition: Transition, { request, tasks, pastRound, retired
     const isRetired = retired.includes((node.parent ?? node).task.id) || undefined;
     graph.set(node, { ...node.state, pastRound: node.state.pastRound ?? pastRound, isRetired });
   }
-  Object.assign(graph.counters, { replans: 0, dropped: [], loosened });
+  Object.assign(graph.counters, { replans: 0, escalatedAfterCallId: undefined, dropped: [], loosened });
   // Each round has a last review of its own, which may get the same id.
   const lastReview = graph.planned.find(({ task }) => task.isLastReview);
   if (lastReview) {

@@ -1,7 +1,7 @@
 // The state changes of one scheduling decision. No task's state changes anywhere else.
 import type { Messages } from "../../i18n/messages.ts";
 import { collectResults, itemTask, itemValuesIn, type Source, sourceFor } from "./for-each.ts";
-import { type Graph, INITIAL_STATE, type Node, type Status, type TaskState } from "./graph.ts";
+import { type Graph, INITIAL_STATE, isPast, type Node, type Status, type TaskState } from "./graph.ts";
 
 const MAX_REPLANS = 2;
 
@@ -10,6 +10,8 @@ export interface Conditions {
   slots: number;
   retryLimit: number;
   maxReviewRounds: number;
+  /** The planner has made the plan, and not a person. */
+  isPlanned?: boolean | undefined;
   t: Messages;
   /** The reason, if the project's directory is gone. */
   whyNoWorkDir?(): string | undefined;
@@ -18,7 +20,7 @@ export interface Conditions {
 export interface Decision {
   changes: { node: Node; from: Status; to: TaskState }[];
   /** In order: an attempt that is stopped comes before the one that replaces it. */
-  commands: { type: "start" | "replan" | "continue" | "stop"; node: Node }[];
+  commands: { type: "start" | "replan" | "escalate" | "continue" | "stop"; node: Node }[];
   /** The ids of the tasks that were added, replaced or dropped. */
   reshaped: Set<string>;
   /** What happens to the final check, in order. */
@@ -90,17 +92,29 @@ export class Transition {
   }
 
   /** Applies `onFailure` once a task's attempts are used up. */
-  applyOnFailure(node: Node, failed: Partial<TaskState>): void {
+  applyOnFailure(node: Node, failed: Partial<TaskState>, hasFailedChecks = false): void {
     const { onFailure, forEach } = node.task;
     const { counters } = this.graph;
     if (onFailure === "fallback" && !node.state.onFallback && !forEach)
-      this.resetAttempts(node, { ...failed, failures: 0, onFallback: true });
+      this.resetAttempts(node, { ...failed, failures: 0, onFallback: true, hasFailedCheck: undefined });
     else if (onFailure === "skip") this.settle(node, { ...failed, status: "skipped" });
     else if (onFailure === "manual") this.move(node, { ...failed, status: "waiting" });
     else if (onFailure === "replan" && counters.replans < MAX_REPLANS) {
       counters.replans += 1;
       this.begin("replan", node, { ...failed, status: "replanning" });
+    } else if (hasFailedChecks && this.mayFormTeam()) {
+      counters.replans += 1;
+      this.begin("escalate", node, { ...failed, status: "replanning" });
     } else this.block(node, failed);
+  }
+
+  /** Once in a round, if the planner has begun that with one agent. */
+  private mayFormTeam(): boolean {
+    const { planned, counters } = this.graph;
+    const [only, ...others] = planned.filter((node) => !isPast(node) && !node.task.isLastReview);
+    return (
+      this.conditions.isPlanned === true && counters.replans === 0 && only?.task.type === "agent" && others.length === 0
+    );
   }
 
   block(node: Node, failed: Partial<TaskState>): void {
@@ -132,7 +146,7 @@ export class Transition {
     this.decision.changes.push({ node, from, to });
   }
 
-  private begin(type: "start" | "replan", node: Node, change: Partial<TaskState>): void {
+  private begin(type: "start" | "replan" | "escalate", node: Node, change: Partial<TaskState>): void {
     this.move(node, { ...change, generation: ++this.graph.counters.generation });
     this.decision.commands.push({ type, node });
   }

@@ -13,7 +13,7 @@ const PLAN_FIELDS = [
 const TASK_FIELDS = [
   ...["id", "type", "agentId", "description", "dependsOn", "forEach", "run", "repeatable", "outputs", "verify"],
   ...["protect", "failsFirst", "cites", "recheck", "outputSchema", "reviews", "onFailure", "fallbackAgentId"],
-  ...["retryLimit", "timeoutSeconds", "estimateSeconds", "model"],
+  ...["retryLimit", "timeoutSeconds", "estimateSeconds", "model", "escalateTo"],
 ];
 
 const PHASE_TEXTS = [messagesIn("en"), messagesIn("zh")].map((t) => t.plan.phaseCheckpoint);

@@ -10,7 +10,7 @@ import { addUsage, NO_USAGE, type Usage } from "../../models/usage.ts";
 import { type Blockage, blockageOf, isProviderBlocker } from "../../runtime/blocking.ts";
 import { type Activity, awaitsAnswer, type Run, runsOf, unfinishedRunsIn } from "../../sessions/store/runs.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
-import { usageByTask, usageOfScope } from "../../sessions/store/usage.ts";
+import { usageAround, usageByTask, usageOfScope } from "../../sessions/store/usage.ts";
 import type { Owners } from "../../store/owners.ts";
 import type { Db } from "../../store/store.ts";
 import type { Proof } from "../checks/proof.ts";
@@ -39,6 +39,7 @@ type GraphField = "id" | "type" | "dependsOn" | "reviews" | "forEach" | "itemOf"
 type WorkField =
   | "description"
   | "model"
+  | "escalateTo"
   | "run"
   | "outputs"
   | "verify"
@@ -270,12 +271,13 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
     const verdict = status === "completed" ? verdictOn(graph, files, { isUndone }) : undefined;
     const missing = own.flatMap((task) => task.missing ?? []);
     if (verdict) Object.assign(file, { outcome: verdict.outcome, missing: missing.length > 0 ? missing : undefined });
-    const { finalCheck } = graph.counters;
+    const { finalCheck, escalatedAfterCallId } = graph.counters;
     facts = {
       verdict,
       rechecked: finalCheck?.state === "passed" ? finalCheck.taskIds : [],
       blockage,
       dropped: graph.counters.dropped ?? [],
+      stages: escalatedAfterCallId ? await usageAround(db, id, escalatedAfterCallId, followUp?.afterCallId) : undefined,
       files,
       dialogue,
       lastRound,

@@ -6,7 +6,7 @@ import { withoutAssumptions } from "../questions/assumptions.ts";
 import { assumptionsOf, retiredText } from "./dialogue-text.ts";
 import { findingsIn, listedTasks, shortfallsOf } from "./evidence.ts";
 import type { FileTask, Snapshot } from "./project-file.ts";
-import { caveatsOf, type Facts, headlineOf, type Reported, skippedLines } from "./report.ts";
+import { caveatsOf, type Facts, headlineOf, type Reported, skippedLines, stageLines } from "./report.ts";
 
 /** A command's output, a person's words and JSON are not. */
 export const isMarkdownResult = ({ doneBy, run, forEach, result }: FileTask): boolean =>
@@ -52,6 +52,7 @@ function notesOf(facts: Facts, t: Messages): string[] {
   const notes = [
     lastRound !== undefined && lastRound !== "done" && t.projectPage.proof.undone,
     dropped.length > 0 && t.replan.dropped(some(dropped, t, ", ")),
+    ...stageLines(facts, t),
     retiredText(dialogue, t),
     Object.values(refused).flat().some(Boolean) && t.projectPage.proof.refused,
   ];

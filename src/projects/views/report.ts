@@ -4,6 +4,7 @@ import type { RoundState } from "../../history/rounds.ts";
 import { fileLines } from "../../history/texts.ts";
 import { durationText, some, usageText } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
+import type { Usage } from "../../models/usage.ts";
 import { type Blockage, withRemedy } from "../../runtime/blocking.ts";
 import { slashCommand } from "../../sessions/commands/slash.ts";
 import { type Grants, grantArguments, mergeGrants } from "../../sessions/grants.ts";
@@ -33,6 +34,8 @@ export interface Facts {
   rechecked: string[];
   blockage: Blockage | undefined;
   dropped: string[];
+  /** If one agent has failed its checks: what was spent until then, and since. */
+  stages: [Usage, Usage] | undefined;
   files: Deliverable[];
   dialogue: Dialogue;
   /** The state of the last round that has ever been undone. */
@@ -145,6 +148,9 @@ export function headlineOf({ project, status, tasks }: Reported, { verdict }: Fa
 export const skippedLines = ({ tasks }: Reported, t: Messages): string[] =>
   tasks.filter((task) => task.status === "skipped").map(({ id, error }) => t.report.skipped(id, error));
 
+export const stageLines = ({ stages }: Facts, t: Messages): string[] =>
+  stages ? [t.replan.oneAgent(usageText(stages[0], t)), t.replan.escalated(usageText(stages[1], t))] : [];
+
 export const caveatsOf = ({ wasScripted, lackedSearch, lackedSandbox }: Facts, t: Messages): string[] =>
   [wasScripted && t.report.scripted, lackedSearch && t.report.noSearch, lackedSandbox && t.sandbox.couldNotRun].filter(
     (text) => text !== false,
@@ -174,7 +180,7 @@ export function reportOf(file: Reported, facts: Facts, t: Messages, reader: Read
     assumptionsText(file, t),
     ...checks,
     filesText(file, facts, t, reader),
-    [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...caveats].join("\n"),
+    [`${durationText(facts.elapsedMs)} · ${usageText(file.usage, t)}`, ...stageLines(facts, t), ...caveats].join("\n"),
     some(requestsOf(file, t, reader), t, "\n\n"),
     tasks.some((task) => task.status === "failed") &&
       !tasks.some(({ waitingOn }) => waitingOn?.question) &&

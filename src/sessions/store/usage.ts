@@ -54,6 +54,13 @@ export async function usageByTask(db: Db, scopeId: string, afterCallId = 0): Pro
 export const usageOfScope = async (db: Db, scopeId: string, afterCallId = 0): Promise<Usage> =>
   [...(await usageByTask(db, scopeId, afterCallId)).values()].reduce(addUsage, NO_USAGE);
 
+/** What a scope has spent up to a call, and after it. */
+export async function usageAround(db: Db, scopeId: string, callId: number, afterCallId = 0): Promise<[Usage, Usage]> {
+  const calls = db.selectFrom("calls").where("scope_id", "=", scopeId).where("id", ">", afterCallId);
+  const before = await calls.where("id", "<=", callId).select(TOTALS).groupBy("scope_id").execute();
+  return [before.reduce(addUsage, NO_USAGE), await usageOfScope(db, scopeId, callId)];
+}
+
 /** What a session's own runs have spent on its present transcript. */
 export async function usageOfSession(db: Db, { key, id, scopeId }: Session): Promise<Usage> {
   const runs = db.selectFrom("runs").select("id").where("session_key", "=", key).where("session_id", "=", id);
