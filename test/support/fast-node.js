@@ -12,19 +12,26 @@ const SHORT_LIVED = [
   "--min-semi-space-size=48",
   "--max-semi-space-size=48",
   "--initial-old-space-size=256",
+  "--no-verify-snapshot-checksum",
+  "--no-rehash-snapshot",
 ];
 
 /**
  * V8 rejects bytecode that was saved under other flags, both Muster's and that of Node's own modules. So both are saved
- * again. The start-up snapshot is of an empty script: it holds nothing of Muster, which starts as it does for a user.
+ * again, the latter in a start-up snapshot. A second snapshot also holds Muster's modules, which take 0.1 s to load.
  */
 export default function setUp(project) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "muster-node-"));
-  const script = path.join(folder, "empty.cjs");
-  fs.writeFileSync(script, "");
-  const flags = [...SHORT_LIVED, "--snapshot-blob", path.join(folder, "snapshot.blob")];
-  execFileSync(process.execPath, [...flags, "--build-snapshot", script], { env: {} });
-  execFileSync(process.execPath, [...flags, "scripts/write-code-cache.js"], { env: {} });
-  project.provide("nodeFlags", flags);
+  const node = (...args) => execFileSync(process.execPath, args, { env: {} });
+  function snapshotOf(script) {
+    const flags = [...SHORT_LIVED, "--snapshot-blob", path.join(folder, `${path.basename(script)}.blob`)];
+    node(...flags, "--no-warnings", "--build-snapshot", script);
+    return flags;
+  }
+  const empty = path.join(folder, "empty.cjs");
+  fs.writeFileSync(empty, "");
+  const plain = snapshotOf(empty);
+  node(...plain, "scripts/write-code-cache.js");
+  project.provide("nodeFlags", { plain, preloaded: snapshotOf("test/support/preload-muster.cjs") });
   return () => fs.rmSync(folder, { recursive: true });
 }

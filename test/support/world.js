@@ -73,6 +73,12 @@ const merged = (a, b) =>
     ? { ...a, ...Object.fromEntries(Object.entries(b).map(([key, value]) => [key, merged(a[key], value)])) }
     : b;
 
+/** A snapshot fits only the flags that it was made with, and a script in `NODE_OPTIONS` has to run before Muster loads. */
+function nodeFlagsFor(bin, { NODE_OPTIONS }) {
+  if (NODE_OPTIONS?.includes("--max-")) return [];
+  return inject("nodeFlags")[bin === BIN && !NODE_OPTIONS ? "preloaded" : "plain"];
+}
+
 export async function world(script = (request) => pass(request, `${request.task} is done`), config = {}) {
   const files = folder();
   const model = await scriptedModel(script);
@@ -87,9 +93,7 @@ export async function world(script = (request) => pass(request, `${request.task}
   fs.mkdirSync(files.at("dir"));
 
   function launchFrom(bin, ...args) {
-    // The snapshot fits only the flags that it was made with.
-    const flags = env.NODE_OPTIONS?.includes("--max-") ? [] : inject("nodeFlags");
-    const child = spawn(process.execPath, [...flags, bin, ...args], { cwd: files.root, env });
+    const child = spawn(process.execPath, [...nodeFlagsFor(bin, env), bin, ...args], { cwd: files.root, env });
     const running = { pid: child.pid, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
       child[name].setEncoding("utf8").on("data", (text) => {
