@@ -1,4 +1,5 @@
 // What the history holds, and where a team may work.
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { gateway } from "../support/gateway.js";
@@ -164,4 +165,13 @@ test("a diff masks the secrets on both sides of an env file, wherever they occur
   const { files } = await w.muster("diff", "p", "--json").exits(0);
   const lines = files.flatMap(({ patch }) => patch.match(/^[+-][^+-].*/gm));
   expect(lines).toEqual(["-TOKEN=", "+TOKEN=", "+"].map((start) => `${start}[secret hidden by Muster]`));
+});
+
+test("a command that changes nothing adds nothing to the history, even beside a new folder", async () => {
+  const w = await world(cast({ a: [exec("true"), exec("true")] }));
+  w.write("dir/src/app.txt", "app\n");
+  await (await libraryIn(w)).run("p", "a");
+  const [archive] = fs.readdirSync(w.at(".muster/history"));
+  const count = ["--git-dir", w.at(`.muster/history/${archive}`), "rev-list", "--count", "main"];
+  expect(execFileSync("git", count, { encoding: "utf8" })).toBe("1\n");
 });

@@ -158,7 +158,7 @@ export class Recorder {
         mode: stats.mode,
         blob: undefined,
         stamp,
-        signature: stats.ctimeMs < settledBefore ? signature : `:${stats.ino}`,
+        signature: isFolder(stats) || stats.ctimeMs < settledBefore ? signature : `:${stats.ino}`,
       });
     }
     for (const file of "only" in extent ? withAncestors(extent.only) : this.current.keys())
