@@ -6,7 +6,7 @@ import { type Present, type ReadTexts, replay } from "../../history/undo/replay.
 import type { RoundTarget } from "../../history/undo/round-target.ts";
 import { UserError } from "../../i18n/messages.ts";
 import type { ProjectHeader } from "../lifecycle.ts";
-import { type Isolation, type Repository, revertTrailerOf, taskIdIn, trailerOf } from "./repository.ts";
+import { HEADS, type Isolation, type Repository, revertTrailerOf, taskIdIn, trailerOf } from "./repository.ts";
 import { readCommits, textsIn, treeAt, writeCommit } from "./trees.ts";
 
 const CLOCK_SKEW_SECONDS = 7 * 86_400;
@@ -26,9 +26,8 @@ export async function ownCommitsOf(
   project: Started,
   { withReverts = false } = {},
 ) {
-  const tip = await repository.headOf(isolation);
-  if (!tip) return [];
-  const range = isolation.restartedAt ? ["--ignore-missing", tip, `^${isolation.restartedAt}`] : [tip];
+  const { branch, restartedAt } = isolation;
+  const range = ["--ignore-missing", HEADS + branch, ...(restartedAt ? [`^${restartedAt}`] : [])];
   const trailers = [trailerOf(project.id), ...(withReverts ? [revertTrailerOf(project.id)] : [])];
   const own = ["--no-merges", "--fixed-strings", ...trailers.map((line) => `--grep=${line}`)];
   const listed = await repository.git.run("rev-list", "--reverse", ...own, maxAgeOf(project.createdAt), ...range, "--");
@@ -36,6 +35,9 @@ export async function ownCommitsOf(
 }
 
 export class BranchHistory implements RoundTarget {
+  /** By the ids of their commits, which never change. */
+  private readonly steps = new Map<string, TaskStep[]>();
+
   constructor(
     private readonly repository: Repository,
     private readonly isolation: Isolation,
@@ -87,8 +89,12 @@ export class BranchHistory implements RoundTarget {
   }
 
   private async commitSteps(commits: string[]): Promise<TaskStep[]> {
+    const known = this.steps.get(commits.join());
+    if (known) return known;
     const read = await readCommits(this.repository.git, commits);
-    return read.map(({ message, changes }) => ({ taskId: taskIdIn(message), changes }));
+    const steps = read.map(({ message, changes }) => ({ taskId: taskIdIn(message), changes }));
+    this.steps.set(commits.join(), steps);
+    return steps;
   }
 
   /** Refuses a branch that is gone, or that the user has checked out: to move it would change `HEAD` under their files. */

@@ -33,6 +33,8 @@ export class Checkout {
   /** For pathspecs such as `:(exclude)`. */
   private readonly gitWithMagic: Git;
   private readonly admin: string;
+  /** `base` is a commit's id, so its tree never changes. */
+  private baseTree: { base: string; tree: string } | undefined;
 
   constructor(
     private readonly root: string,
@@ -108,7 +110,8 @@ export class Checkout {
     const isOutside = (file: string) => !prefixesOf(file).some((prefix) => submodules.has(prefix));
     const named = outputs.filter((file) => statOf(this.root, file)?.isDirectory() === false);
     const inFolders = await this.untracked(base).inOutputs(outputs);
-    const untouched = (await this.modifiedFiles()).filter((file) => isByproduct(this.root, byproducts, file));
+    const modified = Object.keys(byproducts).length > 0 ? await this.modifiedFiles() : [];
+    const untouched = modified.filter((file) => isByproduct(this.root, byproducts, file));
     // For a submodule, `git add` would run `git status` in it, under a config that the agent can write.
     const exclusions = [...submodules].map((folder) => `:(exclude,literal)${folder}`);
     await this.gitWithMagic.change(this.signal, "add", "--update", "--", ...exclusions);
@@ -120,7 +123,8 @@ export class Checkout {
   /** Commits the index on top of `base`. Returns `base` if nothing has changed. */
   async commit(base: string, paragraphs: string[]): Promise<string> {
     const tree = await this.git.run("write-tree");
-    if (tree === (await this.git.run("rev-parse", `${base}^{tree}`))) return base;
+    if (this.baseTree?.base !== base) this.baseTree = { base, tree: await this.git.run("rev-parse", `${base}^{tree}`) };
+    if (tree === this.baseTree.tree) return base;
     const message = paragraphs.flatMap((text) => ["-m", text]);
     return this.git.run("commit-tree", "--no-gpg-sign", "-p", base, ...message, tree);
   }
@@ -138,8 +142,10 @@ export class Checkout {
     return [...new Set(files.filter((file) => isListedFolder(file) && !isByproduct(this.root, byproducts, file)))];
   }
 
-  modifiedFiles(): Promise<string[]> {
-    return this.git.list("ls-files", "-z", "--modified");
+  /** All that differs from the index: new, modified and left-out files. */
+  async unstaged(base: string): Promise<string[]> {
+    const untracked = this.untracked(base);
+    return [...(await untracked.work()), ...(await this.modifiedFiles()), ...(await untracked.leftOut())];
   }
 
   async hasLfsFiles(): Promise<boolean> {
@@ -189,6 +195,10 @@ export class Checkout {
       for (let start = 0; start < files.length; start += PATHS_PER_CALL)
         await this.change("update-index", flag, "--", ...files.slice(start, start + PATHS_PER_CALL));
     return entries;
+  }
+
+  private modifiedFiles(): Promise<string[]> {
+    return this.git.list("ls-files", "-z", "--modified");
   }
 
   private untracked(base: string): Untracked {

@@ -21,7 +21,7 @@ export interface Isolation {
   restartedAt?: string | undefined;
 }
 
-const HEADS = "refs/heads/";
+export const HEADS = "refs/heads/";
 
 /** The last line of a commit's message, by which a project finds its own commits. */
 export const trailerOf = (projectId: string): string => `Muster-Project: ${projectId}`;
@@ -67,7 +67,8 @@ export class Repository {
     if (!(await this.commitOf("HEAD"))) throw new UserError((t) => t.worktree.noCommit);
     if (prefix && (await git.tryRun("check-ignore", "-q", ".")).isOk)
       throw new UserError((t) => t.worktree.ignored(prefix));
-    const from = [...(await this.ownBranches()), ...alsoTaken].find((other) => other && other === earlier);
+    const isEarlier = (other: string) => other === earlier;
+    const from = earlier ? [...(await this.ownBranches()), ...alsoTaken].find(isEarlier) : undefined;
     return { branch: await this.freeBranchFor(name, alsoTaken), prefix, from };
   }
 

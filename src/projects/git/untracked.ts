@@ -31,8 +31,10 @@ interface Sorted {
   because: string;
 }
 
+/** One look at the files: it keeps what it has listed, so it must not be used after they may have changed. */
 export class Untracked {
   private readonly kinds = new Map<string, Promise<Kind>>();
+  private notIgnored: Promise<Sorted[]> | undefined;
 
   /** `base` is the commit that says which folders are tracked. An empty submodule has none. */
   constructor(
@@ -43,7 +45,7 @@ export class Untracked {
 
   /** A folder in the result is a nested repository. */
   async work(): Promise<string[]> {
-    return filesOf(await this.list(["--exclude-standard"]), "work");
+    return filesOf(await this.listNotIgnored(), "work");
   }
 
   /** Includes what git ignores. Only the names below an output can leave a file out. */
@@ -55,10 +57,15 @@ export class Untracked {
   /** What a commit leaves out and a user might miss. */
   async leftOut(): Promise<string[]> {
     const ignored = await this.list(["--ignored", "--directory", "--exclude-standard"]);
-    const doubtful = [...ignored, ...(await this.list(["--exclude-standard"]))].flatMap(({ kind, because }) =>
+    const doubtful = [...ignored, ...(await this.listNotIgnored())].flatMap(({ kind, because }) =>
       kind === "doubtful" ? because : [],
     );
     return [...new Set([...filesOf(ignored, "work"), ...doubtful])];
+  }
+
+  private listNotIgnored(): Promise<Sorted[]> {
+    this.notIgnored ??= this.list(["--exclude-standard"]);
+    return this.notIgnored;
   }
 
   private async list(flags: string[], wanted = new Set<string>()): Promise<Sorted[]> {

@@ -229,8 +229,8 @@ export class Worktree {
     );
     await setUp();
     const scans = await checkout.submodules.scan(base);
-    const made = [await checkout.newFiles(base, {}), await checkout.modifiedFiles(), await checkout.leftOut(base)];
-    this.addByproducts([...made.flat(), ...scans.flatMap(({ changed, leftOut }) => [...changed, ...leftOut])]);
+    const made = await checkout.unstaged(base);
+    this.addByproducts([...made, ...scans.flatMap(({ changed, leftOut }) => [...changed, ...leftOut])]);
     const unmovedSubmodules = scans.flatMap(({ head }) => head ?? []);
     await this.updateState({ runId: turn.run.id, base, unmovedSubmodules, readyAt: Date.now() });
   }
