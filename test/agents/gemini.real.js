@@ -38,7 +38,8 @@ const gemini = {
   },
 };
 
-testsFor(gemini);
+// Gemini CLI starts itself a second time to get a larger heap, which is a third of its start. The tests below let it.
+testsFor({ ...gemini, signIn: (...given) => ({ ...gemini.signIn(...given), GEMINI_CLI_NO_RELAUNCH: "true" }) });
 
 const REVIEWED = [task("a"), task("r", ["a"], { agentId: "tester", reviews: ["a"], retryLimit: 0 })];
 const plant = (w) =>
