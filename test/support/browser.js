@@ -4,7 +4,8 @@ import { createRequire } from "node:module";
 import { chromium } from "playwright-core";
 import which from "which";
 
-export const CHROMIUM = process.env.CHROMIUM ?? "chromium";
+/** The headless shell draws no window around each page, which saves nearly half of a test's CPU time. */
+export const CHROMIUM = process.env.CHROMIUM ?? which.sync("chromium-headless-shell", { nothrow: true }) ?? "chromium";
 const AXE = fs.readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 
 export const launch = () =>
