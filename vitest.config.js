@@ -28,7 +28,9 @@ class LongestFirst extends BaseSequencer {
 /** `npm run soak` sets the mode. */
 export default defineConfig(({ mode }) => ({
   test: {
-    globalSetup: ["test/support/fast-node.js", "test/support/shared-postgres.js", "test/support/bundle-acp-agent.js"],
+    globalSetup: ["fast-node", "template-store", "shared-postgres", "bundle-acp-agent"].map(
+      (name) => `test/support/${name}.js`,
+    ),
     sequence: { sequencer: LongestFirst },
     maxWorkers: os.availableParallelism() + 1,
     projects: [

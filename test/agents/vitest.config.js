@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/agents/*.real.js"],
-    globalSetup: "test/support/fast-node.js",
+    globalSetup: ["test/support/fast-node.js", "test/support/template-store.js"],
     maxWorkers: 3,
     // The tests mostly wait for processes. These limits only catch a hang.
     testTimeout: 180_000,

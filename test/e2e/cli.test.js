@@ -72,7 +72,7 @@ test("with no model it says how to set one, and names the coding agents on PATH"
 
 test("in a home that the user made, the store is still theirs alone", async () => {
   const w = await world();
-  await w.attempt();
+  await w.muster("run", "--plan", w.write("p.json", { tasks: [task("a")] })).exits(0);
   expect(["muster.db", "workspace/tasks"].map((name) => fs.statSync(w.at(`.muster/${name}`)).mode & 0o077)).toEqual([
     0, 0,
   ]);

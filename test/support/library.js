@@ -4,6 +4,7 @@ import { openHome } from "../../dist/index.js";
 import { task } from "./world.js";
 
 export async function libraryIn(w) {
+  w.copyStore();
   w.muster.ensureWorker?.();
   const home = await openHome({ env: w.env });
   onTestFinished(home.close);

@@ -13,6 +13,7 @@ import { copyOf } from "./postgres.js";
 
 export const BIN = fileURLToPath(new URL("../../bin/muster.js", import.meta.url));
 export const KEY = "sk-the-test-key-0123456789";
+const STORE = ".muster/muster.db";
 
 export const task = (id, dependsOn = [], more = {}) => ({
   id,
@@ -92,7 +93,15 @@ export async function world(script = (request) => pass(request, `${request.task}
   configure(config);
   fs.mkdirSync(files.at("dir"));
 
+  let isUnused = true;
+  /** A copy is quicker than the migrations. A test of a new home starts with `muster`, which makes none. */
+  function copyStore() {
+    if (isUnused && !env.MUSTER_STORE_URL && !files.has(STORE))
+      fs.copyFileSync(inject("templateStore"), files.at(STORE));
+  }
+
   function launchFrom(bin, ...args) {
+    isUnused = false;
     const child = spawn(process.execPath, [...nodeFlagsFor(bin, env), bin, ...args], { cwd: files.root, env });
     const running = { pid: child.pid, stdout: "", stderr: "" };
     for (const name of ["stdout", "stderr"]) {
@@ -117,19 +126,32 @@ export async function world(script = (request) => pass(request, `${request.task}
   const launch = (...args) => launchFrom(BIN, ...args);
   const stamp = () => JSON.stringify([env, files.read(".muster/muster.json")]);
   const start = isCluster ? withWorker(launch, { env, stamp }) : launch;
+  function startWithStore(...args) {
+    copyStore();
+    return start(...args);
+  }
   const run = (tasks, fields, ...flags) =>
-    start("run", "--plan", files.write("p.json", { tasks, ...fields }), "--dir", files.at("dir"), "--json", ...flags);
+    startWithStore(
+      "run",
+      "--plan",
+      files.write("p.json", { tasks, ...fields }),
+      "--dir",
+      files.at("dir"),
+      "--json",
+      ...flags,
+    );
   return {
     ...files,
     env,
     model,
     configure,
+    copyStore,
     muster: start,
     /** Runs the command of another build, with no worker beside it. */
     launchFrom,
     run,
     status: (name = "p") => start("status", name, "--json").exits(0),
-    say: (message, ...flags) => start("agent", "-m", message, "--json", ...flags),
+    say: (message, ...flags) => startWithStore("agent", "-m", message, "--json", ...flags),
     /** The answer to a slash command. */
     slash: async (command, ...flags) => (await start("agent", "-m", command, "--json", ...flags).exits(0)).reply,
     /** Runs one task with a single attempt, and gives it as it ended. */
