@@ -17,6 +17,7 @@ import os from "node:os";
 import path from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
+import { LRUCache } from "lru-cache";
 import type { Environment } from "../../config/home.ts";
 import { Git } from "../../tools/git.ts";
 import { EMPTY_BLOB, type FileChange, type FileState, isStored, type RawPath, type TaskStep } from "../file-state.ts";
@@ -34,6 +35,7 @@ export const taskFolderOf = (roundId: string, taskId: string): string =>
 
 const BRANCH = "refs/heads/main";
 const NO_BLOB = "!";
+const CACHED_LISTING_CHARS = 200_000;
 /** The user's own git settings must not change the format. */
 const ISOLATED = {
   ...{ GIT_CONFIG_GLOBAL: os.devNull, GIT_CONFIG_NOSYSTEM: "1" },
@@ -71,6 +73,8 @@ export class Archive {
   readonly git: Git;
   /** As of the last `refresh` or `commit`. `step` counts the commits. */
   tip: { commit: string; step: number } | undefined;
+  /** By commit and folder. A commit never changes, so none of these goes stale. */
+  private readonly listings = new LRUCache<string, string>({ maxSize: CACHED_LISTING_CHARS });
 
   constructor(
     readonly folder: string,
@@ -96,8 +100,8 @@ export class Archive {
   /** The entries under a folder of the tree, each with the names of the folders in between. */
   async *entriesIn(folder: string): AsyncGenerator<{ folders: string[]; file: RawPath; entry: Entry }> {
     if (!this.tip) return;
-    const listing = await buffer(this.git.stream(["ls-tree", "-r", "-z", this.tip.commit, "--", folder]));
-    for (const [, blob, name = ""] of listing.toString("latin1").matchAll(/(\w{40})\t([^\0]*)/g)) {
+    const listing = await this.listingOf(this.tip.commit, folder);
+    for (const [, blob, name = ""] of listing.matchAll(/(\w{40})\t([^\0]*)/g)) {
       const folders = name.slice(folder.length + 1).split("/");
       yield { folders, ...parseName(folders.pop() ?? "", blob) };
     }
@@ -166,6 +170,15 @@ export class Archive {
     await this.git.run("update-ref", BRANCH, root);
     await this.git.run("repack", "-a", "-d", "-q", "-n", "--window=0", "--no-write-bitmap-index");
     await this.git.run("prune", "--expire=now");
+  }
+
+  private async listingOf(commit: string, folder: string): Promise<string> {
+    const key = `${commit} ${folder}`;
+    const known = this.listings.get(key);
+    if (known !== undefined) return known;
+    const listing = (await buffer(this.git.stream(["ls-tree", "-r", "-z", commit, "--", folder]))).toString("latin1");
+    this.listings.set(key, listing, { size: key.length + listing.length });
+    return listing;
   }
 
   private exists(): boolean {
