@@ -13,7 +13,7 @@ const shared = {
   // The tests mostly wait for processes. These limits only catch a hang.
   testTimeout: 90_000,
   hookTimeout: 90_000,
-  expect: { poll: { timeout: 30_000, interval: 20 } },
+  expect: { poll: { timeout: 30_000, interval: 60 } },
 };
 
 /** Vitest starts with the largest files. These are small and take long, so they would end up running alone. */
