@@ -16,6 +16,9 @@ const shared = {
   expect: { poll: { timeout: 30_000, interval: 60 } },
 };
 
+/** The code of an end-to-end test is seldom hot enough to repay V8's optimising compiler. */
+const endToEnd = { ...shared, execArgv: ["--no-opt", "--min-semi-space-size=16"] };
+
 /** Vitest starts with the largest files. These are small and take long, so they would end up running alone. */
 class LongestFirst extends BaseSequencer {
   async sort(files) {
@@ -38,7 +41,7 @@ export default defineConfig(({ mode }) => ({
       { test: { ...shared, name: "unit", include: mode === "soak" ? [] : ["test/unit/*.test.js"], isolate: false } },
       {
         test: {
-          ...shared,
+          ...endToEnd,
           name: "sqlite",
           include: [mode === "soak" ? "test/soak.js" : "test/**/*.test.js"],
           exclude: ["test/unit/**"],
@@ -46,7 +49,7 @@ export default defineConfig(({ mode }) => ({
       },
       {
         test: {
-          ...shared,
+          ...endToEnd,
           name: "postgres",
           include: postgresBin() && mode !== "soak" ? [`test/e2e/{${ENGINE}}.test.js`] : [],
           env: { MUSTER_TEST_STORE: "postgres" },
