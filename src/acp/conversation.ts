@@ -208,7 +208,7 @@ export class Conversation {
     const { declinedServers, dialect } = this.connection;
     if (this.bridge.isLoaded || this.bridged.length === 0 || declinedServers) return;
     const fix: LocalizedText = dialect.whyNoTools ?? ((t) => t.outside.checkServers);
-    const isWrittenOut = callsOf(withRequiredCall(answer, requiredTool, "")).length > 0;
+    const isWrittenOut = callsOf(withRequiredCall(answer, { requiredTool, toolNames: [] }, "")).length > 0;
     const needed = this.bridged.find(({ isEssential }) => isEssential)?.name ?? (!isWrittenOut && requiredTool);
     if (needed) throw this.connection.failure((t) => `${t.outside.neverLoaded(needed)} ${fix(t)}`);
     if (!this.hasWarned) await notice(`${t.outside.workedWithout(runtimeName(runtime))} ${fix(t)}`);

@@ -58,16 +58,25 @@ export const resultOf = (answer: Answer): string =>
     .replace(/^<tool_response>\s*(?:<muster-data>)?([\s\S]*?)(?:<\/muster-data>)?\s*(?:<\/tool_response>)?$/, "$1")
     .trim();
 
-/** Where one tool has to be called, a JSON object in the text can only be meant as its arguments. */
-export function withRequiredCall(answer: Answer, requiredTool: string | undefined, id: string): Answer {
+/** A small model loses count of its closing braces. An answer that was cut off is never completed so. */
+function objectIn(text: string, isWhole: boolean): Record<string, unknown> | undefined {
+  const braced = text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1);
+  const miscounted = isWhole ? [`${braced}}`, braced.slice(0, -1)] : [];
+  return [braced, ...miscounted].map(parsed).find(isMap);
+}
+
+/** Where one tool has to be called, a JSON object in the text can only be meant as a call, or as that tool's arguments. */
+export function withRequiredCall(answer: Answer, { requiredTool, toolNames }: Offered, id: string): Answer {
   if (!requiredTool || callsOf(answer).length > 0) return answer;
   const text = textOf(answer);
-  const candidates = [text, /```\w*\s*([\s\S]*)```/.exec(text)?.[1] ?? ""];
-  const value = candidates.map((one) => parsed(one.slice(one.indexOf("{"), one.lastIndexOf("}") + 1))).find(isMap);
+  const fromCall = text.slice(Math.max(0, text.search(/\{\s*"name"\s*:/)));
+  const candidates = [text, /```\w*\s*([\s\S]*)```/.exec(text)?.[1] ?? "", fromCall];
+  const value = candidates.map((one) => objectIn(one, answer.finish === "stop")).find(Boolean);
   if (!value) return answer;
-  const given = writtenCall(value)?.input ?? value;
+  const { name: written, input: given = value } = writtenCall(value) ?? {};
+  const name = toolNames.find((offered) => offered === written) ?? requiredTool;
   const input = typeof given === "string" ? given : JSON.stringify(given);
-  return { ...answer, parts: [...answer.parts, { type: "call", id, name: requiredTool, input, wasText: true }] };
+  return { ...answer, parts: [...answer.parts, { type: "call", id, name, input, wasText: true }] };
 }
 
 /** Whether the model had to call a tool and did not. Some servers silently drop the tools. */

@@ -105,9 +105,10 @@ async function ask(turn: Turn): Promise<string | undefined> {
   const cut = findCut(journal);
   const { inputTokenLimit } = chain.limits();
   const isFull = cut && inputTokenLimit && estimateTokens(entries, request) > inputTokenLimit;
+  const offered = { requiredTool, toolNames: tools.map(({ name }) => name) };
   const reply = isFull ? undefined : await chain.ask(request, { canShrink: cut !== undefined });
   if (reply?.role === "assistant")
-    await journal.append({ ...withRequiredCall(reply, requiredTool, `call_${entries.length}`), situation });
+    await journal.append({ ...withRequiredCall(reply, offered, `call_${entries.length}`), situation });
   else if (cut && (isFull || reply?.overflowed)) {
     const kept = [...answeredQuestionsIn(entries.slice(runStart, cut.keepFrom)), (await reminder()) ?? []].flat();
     await journal.append({ ...(await compact(cut, chain, fullTexts)), reminder: kept.join("\n") || undefined });

@@ -144,6 +144,11 @@ export const en = {
     invalid: (file: string, errors: string[]) => `${file} cannot be run. Mend this:${bullets(errors)}`,
     rejected: (errors: string[]) =>
       `The plan is not valid. Mend this, and submit the whole plan again:${bullets(errors)}`,
+    nobodyWrites: (id: string, file: string) =>
+      `${id} runs ${file}, which is not there. Have an agent's task write it first.`,
+    copiedExample: (id: string) => `${id} is the example from your instructions. Plan the user's own request.`,
+    renamedFile: (name: string) =>
+      `The user asks for the file ${name}. Put exactly that name in a task's outputs and description.`,
     notAPlan: 'A plan is an object with a list of tasks, such as { "tasks": [{ "id": "a", "description": "…" }] }.',
     tooManyTasks: (count: number, limit: number) =>
       `It has ${count} tasks, and the limit is ${limit}. Split it into several projects.`,

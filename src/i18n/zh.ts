@@ -139,6 +139,9 @@ export const zh: typeof en = {
   plan: {
     invalid: (file, errors) => `${file} 无法运行，请修改：${bullets(errors)}`,
     rejected: (errors) => `计划无效。请修改以下问题，再重新提交完整的计划：${bullets(errors)}`,
+    nobodyWrites: (id, file) => `${id} 要运行 ${file}，但该文件不存在。请先安排智能体的任务写出它。`,
+    copiedExample: (id) => `${id} 是说明中的示例。请为用户自己的需求制定计划。`,
+    renamedFile: (name) => `用户要的文件是 ${name}。请在某个任务的 outputs 和 description 中原样使用这个名称。`,
     notAPlan: '计划应是带任务列表的对象，例如 { "tasks": [{ "id": "a", "description": "…" }] }。',
     tooManyTasks: (count, limit) => `共有 ${count} 个任务，上限是 ${limit} 个。请拆成几个项目。`,
     badName: (name) => `project: “${name}”含有路径分隔符。请只写名称，目录用 --dir 指定。`,

@@ -10,6 +10,7 @@ import type { InScope } from "../attempts/start.ts";
 import type { Plan } from "../plan/schema.ts";
 import { teamMaySearch } from "../plan/search.ts";
 import { purposeOf } from "../plan/templates.ts";
+import { EXAMPLE_DESCRIPTION } from "./misreadings.ts";
 
 export const SUBMIT_PLAN = "submit_plan";
 
@@ -33,6 +34,7 @@ export function plannerSetup(config: Config, project: InScope, templates?: Map<s
   const fields = {
     team: [...config.members.values()].map(({ id, theme }) => `- ${id}: ${theme}`).join("\n"),
     templates: templates ? prompt("planner/templates", { templates: listed.join("\n") }) : "",
+    exampleDescription: EXAMPLE_DESCRIPTION,
     looking: mayLook ? prompt("planner/looking", { steps: MAX_LOOKS }) : "",
     asking: prompt(scope.mayAsk ? "planner/asking" : "planner/not-asking"),
     search: prompt(teamMaySearch(config, project) ? "planner/search" : "planner/no-search"),

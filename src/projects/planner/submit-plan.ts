@@ -1,5 +1,6 @@
 // The tool with which the planner answers. What it offers is strict, so that a server can hold a weak model to it;
 // what it takes is any plan that a person could have written.
+
 import * as z from "zod";
 import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";
@@ -8,12 +9,13 @@ import { isTooDeep } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { errorsOf, parse } from "../../input/parse.ts";
 import { openRunOf } from "../../sessions/store/runs.ts";
-import type { ScopeSettings } from "../../sessions/store/scopes.ts";
+import { readScope, type ScopeSettings } from "../../sessions/store/scopes.ts";
 import { parametersOf, type Tool, type ToolResult } from "../../tools/tool.ts";
 import { commandSetups } from "../attempts/start.ts";
 import { permittedActors, plannedByMain } from "../checks/permission.ts";
 import { mergeFollowUp } from "../follow-up/plan.ts";
 import { UndoneWork } from "../follow-up/undone.ts";
+import type { ProjectRequest } from "../lifecycle.ts";
 import { nameFrom } from "../names.ts";
 import { levelOf } from "../plan/levels.ts";
 import { withCites, withReviews } from "../plan/reviewers.ts";
@@ -23,6 +25,7 @@ import { taskIdErrors } from "../plan/validate-names.ts";
 import { ITEM } from "../scheduler/for-each.ts";
 import { isSettled } from "../scheduler/graph.ts";
 import { requestWithId } from "../store.ts";
+import { misreadingsOf } from "./misreadings.ts";
 import { checkReplan } from "./replan.ts";
 import { SUBMIT_PLAN } from "./setup.ts";
 
@@ -64,7 +67,13 @@ async function commandErrors(
   }
 }
 
-async function judgePlan(deps: PlanDeps, scope: ScopeSettings, input: Record<string, unknown>): Promise<Verdict> {
+async function judgePlan(
+  deps: PlanDeps,
+  request: ProjectRequest,
+  dir: string | undefined,
+  input: Record<string, unknown>,
+): Promise<Verdict> {
+  const { options: scope, text, answers = [] } = request;
   const { project, level, template, setup, criteria, assumptions, tasks } = input;
   const name = typeof project === "string" && /[\p{L}\p{N}]/u.test(project) ? nameFrom(project) : undefined;
   const checked = await checkPlan(
@@ -75,6 +84,8 @@ async function judgePlan(deps: PlanDeps, scope: ScopeSettings, input: Record<str
   const { plan } = checked;
   const errors = [
     ...taskIdErrors(plan.tasks),
+    // What the person has said since may have changed a name.
+    ...misreadingsOf(answers.length > 0 ? "" : text, plan, dir),
     ...(await commandErrors(deps, scope, plan.tasks, Boolean(plan.setup?.length))),
   ];
   if (errors.length > 0) return { errors };
@@ -119,8 +130,9 @@ async function judgeFollowUp(
 }
 
 async function judgeRequest(deps: PlanDeps, id: string, input: Record<string, unknown>): Promise<Verdict> {
-  const { options, followsUp } = (await requestWithId(deps.store.db, id)).request;
-  return followsUp ? judgeFollowUp(deps, followsUp.id, options, input) : judgePlan(deps, options, input);
+  const { request } = await requestWithId(deps.store.db, id);
+  if (request.followsUp) return judgeFollowUp(deps, request.followsUp.id, request.options, input);
+  return judgePlan(deps, request, (await readScope(deps.store.db, id)).settings.dir, input);
 }
 
 async function judge(deps: PlanDeps, sessionKey: string, input: Record<string, unknown>): Promise<ToolResult> {

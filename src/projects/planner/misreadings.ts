@@ -1,0 +1,51 @@
+// Plans that are valid, and plainly not what was asked for. Small models make them, and no later check would notice.
+import fs from "node:fs";
+import path from "node:path";
+import type { LocalizedText } from "../../i18n/messages.ts";
+import { commandsIn, scriptsRunBy } from "../checks/shell-syntax.ts";
+import type { Plan, PlannedTask } from "../plan/schema.ts";
+
+export const EXAMPLE_DESCRIPTION =
+  "Write count.py, which prints the number of words in a file, and unit tests in test_count.py.";
+
+/** A name after words that say to save something so. Elsewhere, `Node.js` and `example.com` would be files too. */
+const SAVED_AS =
+  /(?:\b(?:(?:save|store|write|put)[sdn]?\b[^.\n]{0,60}?\s(?:as|to|into)|(?:file (?:named|called)))\s|(?:存|写|输出|命名|名)[为成到入进叫])\s*["'`“「《]?([^\s"'`“”「」《》,，。、:：;；()（）]+?\.[a-z]\w{0,4})(?![\w/]|\.\w)/giu;
+
+/** Chinese has no spaces, so in 保存到文件诗.txt only the last character is surely a part of the name. */
+const surePartOf = (name: string) => /(\p{Script=Han}|[^/\p{Script=Han}]+)\.\w+$/u.exec(name)?.[0] ?? name;
+
+const folded = (text: string) => text.normalize("NFC").toLowerCase();
+
+function renamedFiles(request: string, tasks: PlannedTask[]): string[] {
+  const outputs = tasks.flatMap(({ outputs = [] }) => outputs).map(folded);
+  const briefs = folded(tasks.map(({ description, run = "" }) => `${description} ${run}`).join("\n"));
+  const isUnexplained = (output: string) => !`${folded(request)}\n${briefs}`.includes(path.posix.basename(output));
+  const names = [...request.matchAll(SAVED_AS)].map(([, name = ""]) => name);
+  return names.filter((name) => {
+    const part = folded(surePartOf(name));
+    if (outputs.some((output) => output.endsWith(part))) return false;
+    // The file may be one that a program is to write, which a brief then names.
+    const standIns = outputs.filter((output) => path.extname(output) === path.extname(part));
+    return !briefs.includes(part) || standIns.some(isUnexplained);
+  });
+}
+
+/** Only the very first command of a plan can be known to find the directory as it is now. */
+function missingScriptOf({ run, dependsOn }: PlannedTask, dir: string | undefined): string | undefined {
+  const [first = []] = run && dependsOn.length === 0 ? commandsIn(run) : [];
+  const isMissing = (file: string) =>
+    /^[\p{L}\p{N}._/-]+\.\w+$/u.test(file) && !path.isAbsolute(file) && !(dir && fs.existsSync(path.join(dir, file)));
+  return scriptsRunBy(run ?? "").find((file) => first.includes(file) && isMissing(file));
+}
+
+export function misreadingsOf(request: string, { tasks, setup }: Plan, dir: string | undefined): LocalizedText[] {
+  const errors: LocalizedText[] = [];
+  for (const task of tasks) {
+    const script = setup?.length ? undefined : missingScriptOf(task, dir);
+    if (script) errors.push((t) => t.plan.nobodyWrites(task.id, script));
+    if (task.description.trim() === EXAMPLE_DESCRIPTION) errors.push((t) => t.plan.copiedExample(task.id));
+  }
+  for (const name of renamedFiles(request, tasks)) errors.push((t) => t.plan.renamedFile(name));
+  return errors;
+}
