@@ -5,7 +5,7 @@ import { postgresBin } from "./test/support/postgres.js";
 
 /** The engine's own suites, which run on both stores. */
 const ENGINE =
-  "projects,planning,checks,for-each,reopening,worktrees,subagents,races,caps,crashes,slash,talk,faults,cron,provider-outages,default-limits,requests,containment,upgrade,undo,delivery,proof,web-search,inputs,questions,follow-ups,templates,channel-work,escalation";
+  "projects,planning,checks,for-each,reopening,worktrees,subagents,races,caps,crashes,slash,talk,faults,cron,provider-outages,default-limits,requests,containment,upgrade,undo,delivery,proof,web-search,inputs,questions,follow-ups,templates,channel-work,escalation,candidates";
 
 const shared = {
   // The built library is loaded as a program would load it.

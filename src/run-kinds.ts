@@ -1,13 +1,12 @@
 // What each kind of run does at its start, in its turns and at its end. This is how `sessions/` reaches projects
 // without importing them.
-import type { Deps } from "./deps.ts";
 import type { AttemptDeps } from "./projects/attempts/run-attempt.ts";
 import { announce } from "./sessions/announce.ts";
 import { outcomeText, recordReply } from "./sessions/replies.ts";
 import type { RunKindTable } from "./sessions/run-kind.ts";
 
 /** `deps` is asked only when a run needs it, since the parts that it returns need this table themselves. */
-export const runKindTable = (deps: () => AttemptDeps & Deps<"lifecycle">): RunKindTable => ({
+export const runKindTable = (deps: () => AttemptDeps): RunKindTable => ({
   chat: {
     isInteractive: true,
     onEnd: (tx, { session, outcome }) =>

@@ -144,6 +144,9 @@ export const en = {
     invalid: (file: string, errors: string[]) => `${file} cannot be run. Mend this:${bullets(errors)}`,
     rejected: (errors: string[]) =>
       `The plan is not valid. Mend this, and submit the whole plan again:${bullets(errors)}`,
+    candidatesNeedVerify: "candidates needs verify, which picks the one that lands, and cannot go with reviews.",
+    candidatesNeedGit: (id: string) =>
+      `The candidates of ${id} need worktrees. Give a --dir in a git repository that has a commit, and no isolation: none.`,
     nobodyWrites: (id: string, file: string) =>
       `${id} runs ${file}, which is not there. Have an agent's task write it first.`,
     copiedExample: (id: string) => `${id} is the example from your instructions. Plan the user's own request.`,

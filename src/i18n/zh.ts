@@ -139,6 +139,9 @@ export const zh: typeof en = {
   plan: {
     invalid: (file, errors) => `${file} 无法运行，请修改：${bullets(errors)}`,
     rejected: (errors) => `计划无效。请修改以下问题，再重新提交完整的计划：${bullets(errors)}`,
+    candidatesNeedVerify: "candidates 需要 verify 来决定采用哪一个，且不能与 reviews 同用。",
+    candidatesNeedGit: (id) =>
+      `${id} 的 candidates 需要工作树。请用 --dir 指定已有提交的 git 仓库中的目录，且不要设置 isolation: none。`,
     nobodyWrites: (id, file) => `${id} 要运行 ${file}，但该文件不存在。请先安排智能体的任务写出它。`,
     copiedExample: (id) => `${id} 是说明中的示例。请为用户自己的需求制定计划。`,
     renamedFile: (name) => `用户要的文件是 ${name}。请在某个任务的 outputs 和 description 中原样使用这个名称。`,

@@ -12,9 +12,10 @@ import { attach, checkAttachments, removeStaged } from "../sessions/inputs/attac
 import type { ScopeSettings } from "../sessions/store/scopes.ts";
 import { recordNotice } from "../store/events.ts";
 import type { Change, Db, Tx } from "../store/store.ts";
+import { candidatesOf } from "./attempts/candidates.ts";
 import { attemptSetups } from "./attempts/start.ts";
 import { type Answer, NO_DIALOGUE } from "./dialogue.ts";
-import { isolationFor, withIsolation } from "./git/isolation.ts";
+import { hasParallelCoders, isolationFor, withIsolation } from "./git/isolation.ts";
 import type { ProjectRef } from "./lifecycle.ts";
 import { hasNothingLeft, importTaskStates } from "./plan/import-state.ts";
 import { refuseIfAny, withInputValues } from "./plan/input-values.ts";
@@ -119,7 +120,9 @@ export async function completedPlan(config: Config, proposal: Proposal): Promise
   const t = messagesIn(plan.language ?? config.language);
   if (isEdited) return { ...plan, tasks: withLastReview(plan, t) };
   const completed = withAddedTasks(plan, t);
-  return origin === "made-up" ? withIsolation(config, completed, options.dir) : completed;
+  const wantsWorktrees =
+    completed.tasks.some((task) => candidatesOf(task) > 1) || (origin === "made-up" && hasParallelCoders(completed));
+  return wantsWorktrees ? withIsolation(config, completed, options.dir) : completed;
 }
 
 export class Launcher {

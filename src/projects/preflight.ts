@@ -2,8 +2,9 @@
 
 import type { Deps } from "../deps.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
-import { messagesIn } from "../i18n/messages.ts";
+import { messagesIn, UserError } from "../i18n/messages.ts";
 import { SCRIPTED_MODEL } from "../models/scripted.ts";
+import { candidatesOf } from "./attempts/candidates.ts";
 import type { InScope } from "./attempts/start.ts";
 import { attemptSetups, commandSetups } from "./attempts/start.ts";
 import { permittedActors } from "./checks/permission.ts";
@@ -31,6 +32,8 @@ export class Preflight {
       const actors = permittedActors(config, setting);
       if (!isScripted) await agents.checkShell(setting, actors);
     }
+    const competing = tasks.find((task) => candidatesOf(task) > 1);
+    if (competing && !project.settings.isolation) throw new UserError((t) => t.plan.candidatesNeedGit(competing.id));
     const settings = attemptSetups(config, project, tasks);
     if (tasks.some(({ onFailure }) => onFailure === "replan")) settings.push(plannerSetup(config, project));
     const warnings: LocalizedText[] = [];

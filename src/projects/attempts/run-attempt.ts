@@ -1,5 +1,6 @@
 // A task is done when its checks say so. This wraps each turn of an attempt: it prepares the directory, lets the agent or
 // the command work, checks the result, and hands back what falls short. Like the loop, it goes on from the transcript.
+
 import { isDeepStrictEqual } from "node:util";
 import { asNote } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
@@ -19,6 +20,7 @@ import { FilesInPlace } from "../checks/task-files.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { FilesInWorktree } from "../git/worktree-files.ts";
 import { itemValuesIn } from "../scheduler/for-each.ts";
+import { stopRivals } from "./candidates.ts";
 import { HandBacks } from "./hand-back.ts";
 import { reviewDiffOf } from "./review-diff.ts";
 import type { AttemptSpec } from "./spec.ts";
@@ -33,7 +35,7 @@ const hasChildrenToReport = async (db: Db, sessionKey: string) =>
   (await readInbox(db, sessionKey)).some(({ kind }) => kind === "announce");
 
 export type AttemptDeps = Deps<"config" | "store" | "agents" | "worktrees" | "history"> &
-  Deps<"projectStore" | "projectHistory" | "scheduler">;
+  Deps<"projectStore" | "projectHistory" | "scheduler" | "lifecycle">;
 
 export async function runAttempt(deps: AttemptDeps, turn: OpenTurn, spec: AttemptSpec): Promise<TurnResult> {
   const { run, session, scope, dir } = turn;
@@ -90,7 +92,7 @@ class CheckedAttempt {
   private async openWorktree(): Promise<void> {
     const { spec, commands, worktree } = this.parts;
     const conflicts = await worktree?.open({
-      startsClean: spec.run !== undefined || spec.review === "last",
+      startsClean: spec.run !== undefined || spec.review === "last" || spec.candidate?.startsClean === true,
       // What these two leave behind is no work of the task's.
       setUp: async () => {
         const setup = spec.worktree?.setup ?? [];
@@ -207,9 +209,18 @@ class CheckedAttempt {
       if ("errors" in shaped) problems.unshift({ text: t.checks.misshapen(shaped.errors) });
       if (problems.length > 0 && restored.length > 0) problems.push({ text: t.proof.restored(restored) });
       if (problems.length === 0 && this.owesReason(proof)) problems.push({ text: "", asksForReason: true });
+      if (problems.length === 0 && spec.candidate) await this.win();
       return { problems, proof: { ...proof, failedFirst: this.failedFirst } };
     };
     return { result, ...(await (worktree ? worktree.land(runChecks, spec.run ? "" : result) : runChecks())) };
+  }
+
+  /** Rejects if another candidate has been first. */
+  private win(): Promise<void> {
+    return this.turn.journal.commit(async (tx) => {
+      await stopRivals(tx, this.deps.lifecycle, this.turn.run);
+      return [];
+    });
   }
 
   private owesReason({ weakened = [] }: Proof): boolean {

@@ -29,6 +29,8 @@ export interface AttemptSpec {
   planHasVerify?: boolean | undefined;
   /** It has to end with a verdict. */
   review?: "of-tasks" | "last" | undefined;
+  /** It is one of several runs at the same attempt. */
+  candidate?: { startsClean: boolean } | undefined;
   worktree: (Assignment & { setup: string[] }) | undefined;
 }
 
@@ -62,7 +64,13 @@ export const worktreeEnvironmentOf = (
   env: { ...env, ...submodulesEnvOf(root), MUSTER_PACKAGE_CACHE: packageCacheOf(root) },
 });
 
-export function attemptSettings(config: Config, project: Project, node: Node): Partial<SessionSettings> {
+/** `candidate` names the worktree of one of several runs. */
+export function attemptSettings(
+  config: Config,
+  project: Project,
+  node: Node,
+  candidate?: string,
+): Partial<SessionSettings> {
   const { id, description, outputs = [], verify = [], outputSchema, repeatable = false, failsFirst, cites } = node.task;
   const [run, env, lists] = [commandOf(node), taskEnvOf(project, node), listsOwedBy(node)];
   const protect = node.task.protect?.length ? node.task.protect : undefined;
@@ -86,7 +94,7 @@ export function attemptSettings(config: Config, project: Project, node: Node): P
       toolRestrictions: isReadOnly && [{ deny: ["write", "edit", "sessions_spawn"] }],
     };
   }
-  const root = worktreeOf(config.home, project.id, id);
+  const root = worktreeOf(config.home, project.id, candidate ?? id);
   const worktree = {
     root,
     subject: commitMessageOf(config.secrets.mask(description || node.task.run || id), id),
@@ -94,7 +102,8 @@ export function attemptSettings(config: Config, project: Project, node: Node): P
     setup: project.fields.setup ?? [],
   };
   return {
-    attempt: { ...checks, worktree },
+    // Only the retry of a failed attempt goes on from its files. Any others may be those of a candidate that has lost.
+    attempt: { ...checks, worktree, candidate: candidate ? { startsClean: node.state.failures === 0 } : undefined },
     environment: { ...worktreeEnvironmentOf(root, isolation, env), protect },
     toolRestrictions: review === "last" ? [{ deny: ["sessions_spawn"] }] : undefined,
   };

@@ -16,6 +16,7 @@ import type { Db, Tx } from "../../store/store.ts";
 import type { PlannedTask } from "../plan/schema.ts";
 import type { Node } from "../scheduler/graph.ts";
 import type { Project } from "../store.ts";
+import { candidatesOf, stopRivals, worktreeNamesOf } from "./candidates.ts";
 import { taskFail, taskPartial } from "./hand-in.ts";
 import { lastReviewPrompt } from "./last-review-prompt.ts";
 import { APPROVE_WORK, REQUEST_CHANGES } from "./review.ts";
@@ -91,10 +92,24 @@ export function timeoutMsOf(config: Config, { task, state }: Node): number {
 
 /** Returns whether the attempt was claimed, so that it starts with the commit. */
 export async function startAttempt(deps: StartDeps, tx: Tx, project: Project, node: Node, handover?: Handover) {
+  if (candidatesOf(node.task) === 1 || !project.settings.isolation)
+    return startAttemptRun(deps, tx, project, node, { handover });
+  for (const candidate of worktreeNamesOf(node.task)) await startAttemptRun(deps, tx, project, node, { candidate });
+  return false;
+}
+
+async function startAttemptRun(
+  deps: StartDeps,
+  tx: Tx,
+  project: Project,
+  node: Node,
+  { handover, candidate }: { handover?: Handover | undefined; candidate?: string },
+): Promise<boolean> {
   const config = deps.config();
   const { task, state } = node;
   const setup = attemptSetup(config, project, agentIdOf(node), modelOf(config, project, node));
-  const mayAsk = project.settings.mayAsk === true && !task.isLastReview;
+  // Each candidate would ask the same.
+  const mayAsk = project.settings.mayAsk === true && !task.isLastReview && !candidate;
   const settings = {
     ...setup.settings,
     label: `${project.name}:${task.id}`,
@@ -106,7 +121,7 @@ export async function startAttempt(deps: StartDeps, tx: Tx, project: Project, no
       ...(task.reviews?.length ? [APPROVE_WORK, REQUEST_CHANGES] : [taskPartial.name]),
       ...(mayAsk ? [ASK_USER] : []),
     ],
-    ...attemptSettings(config, project, node),
+    ...attemptSettings(config, project, node, candidate),
   };
   const session = await createSession(tx, { prefix: `agent:${setup.agentId}:subagent` }, { ...setup, settings });
   const hasInputs = (node.parent ?? node).dependencies.length > 0 || state.reopened || state.error;
@@ -140,7 +155,10 @@ export const latestRunOf = async (db: Db, project: InScope, { task }: Node): Pro
 
 export async function stopAttempt(tx: Tx, lifecycle: SessionLifecycle, project: Project, node: Node): Promise<void> {
   const run = await latestRunOf(tx.db, project, node);
-  if (run) await lifecycle.kill(tx, run.sessionKey, { isSilent: true });
+  if (!run) return;
+  // The task may have had candidates before an edit.
+  if (project.settings.isolation && run.kind.type === "task") await stopRivals(tx, lifecycle, run);
+  await lifecycle.kill(tx, run.sessionKey, { isSilent: true });
 }
 
 /** For one whose question has been answered. */

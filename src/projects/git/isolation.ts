@@ -19,9 +19,9 @@ export function hasParallelCoders({ tasks }: Plan): boolean {
   return coders.some(({ task }) => task.forEach) || ![0, ...onPath.values()].includes(coders.length);
 }
 
-/** Turns on worktrees for a generated plan with parallel coders, if the directory's repository allows them. */
+/** Turns on worktrees, unless the plan has its own say or the directory's repository does not allow them. */
 export async function withIsolation(config: Config, plan: Plan, dir: string | undefined): Promise<Plan> {
-  if (plan.isolation || !dir || !hasParallelCoders(plan)) return plan;
+  if (plan.isolation || !dir) return plan;
   try {
     await (await Repository.around(config.commandEnv, dir)).isolate("project", undefined);
     return { ...plan, isolation: "worktree" };

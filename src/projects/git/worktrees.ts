@@ -1,4 +1,5 @@
 // Manages the worktrees of all projects: their paths, their locks and their removal.
+
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
@@ -7,6 +8,7 @@ import type { Deps } from "../../deps.ts";
 import type { OpenTurn } from "../../sessions/turn.ts";
 import { WORKTREES_LOCK } from "../../store/store.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
+import { worktreeNamesOf } from "../attempts/candidates.ts";
 import { isSettled } from "../scheduler/graph.ts";
 import type { Project } from "../store.ts";
 import { removeCheckout } from "./checkout.ts";
@@ -55,7 +57,9 @@ export class Worktrees {
     await this.exclusively(async () => {
       const { graph, settings } = await load();
       const unfinished = graph.listed.filter(({ state }) => !isSettled(state.status) && state.status !== "cancelled");
-      const wanted = new Set(unfinished.map(({ task }) => worktreeOf(home, projectId, task.id)));
+      const wanted = new Set(
+        unfinished.flatMap(({ task }) => worktreeNamesOf(task)).map((name) => worktreeOf(home, projectId, name)),
+      );
       // The repository may be gone.
       const repository = await Repository.around(commandEnv, settings.dir ?? "").catch(() => undefined);
       // Another process may have removed the folder meanwhile.

@@ -13,6 +13,7 @@ const OPEN_STATUSES = ["pending", "queued", "in-progress", "waiting"] as const;
 export const STATUSES = [...OPEN_STATUSES, "done", "failed", "skipped", "cancelled"] as const;
 export type DisplayStatus = (typeof STATUSES)[number];
 
+const MAX_CANDIDATES = 8;
 const PRINTABLE = /^[^\p{Cc}\p{Cs}]*$/u;
 const name = textual(z.string().trim().normalize("NFC").min(1).max(200).regex(PRINTABLE));
 const retryLimit = numeric(z.int().min(0).max(100));
@@ -34,6 +35,7 @@ export const taskFields = z.looseObject({
   estimateSeconds: numeric(z.number().min(0)).optional(),
   model: z.string().trim().optional(),
   escalateTo: z.string().trim().optional(),
+  candidates: numeric(z.int().min(1).max(MAX_CANDIDATES)).optional(),
   outputs: listOf(textual(z.string().trim().min(1))).optional(),
   verify: commands,
   protect: listOf(textual(z.string().trim().min(1).max(1000))).optional(),

@@ -41,7 +41,7 @@ const MISPLACED_FIELDS: [RegExp, "task" | "project" | "flag"][] = [
 /** Fields that a task of this type cannot honour. Ignoring them would mislead. */
 const UNSUPPORTED_FIELDS = {
   agent: ["run"],
-  command: ["reviews"],
+  command: ["reviews", "candidates"],
   checkpoint: ["run", "outputs", "verify", "protect", "failsFirst", "cites", "outputSchema", "reviews", "forEach"],
 } as const;
 
@@ -64,6 +64,8 @@ async function checkTask(task: PlannedTask, config: Config): Promise<Record<"err
   if (type === "command" && !run) errors.push((t) => t.plan.noRun);
   for (const path of outputs) if (!staysInside(path)) errors.push((t) => t.plan.outputOutside(path));
   if (failsFirst && verify.length === 0) errors.push((t) => t.proof.failsFirstNeedsVerify);
+  if (type !== "command" && (task.candidates ?? 1) > 1 && (verify.length === 0 || task.reviews?.length))
+    errors.push((t) => t.plan.candidatesNeedVerify);
   for (const glob of protect) if (!staysInside(glob) || glob.startsWith("!")) errors.push((t) => t.proof.badGlob(glob));
   const locked = protect.length > 0 ? outputs.filter((file) => matcherOf(protect)(file.replace(/^\.\//, ""))) : [];
   if (locked.length > 0) errors.push((t) => t.proof.protectsOutput(locked));

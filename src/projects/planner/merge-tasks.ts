@@ -19,14 +19,17 @@ interface Rules {
   pastIds: ReadonlySet<string>;
 }
 
+/** What the user pays for, and the marks of the tasks that code makes. */
+const NOT_THE_PLANNERS = ["model", "escalateTo", "candidates", "itemOf", "isLastReview"];
+
 export const givenTasksIn = (submitted: unknown) =>
   new Map(
     [submitted]
       .flat()
       .filter(isMap)
-      .map(({ model: _, escalateTo: __, itemOf: ___, isLastReview: ____, ...task }) => [
+      .map((task) => [
         stringOf(task.id).trim().normalize("NFC"),
-        task,
+        Object.fromEntries(Object.entries(task).filter(([field]) => !NOT_THE_PLANNERS.includes(field))),
       ]),
   );
 

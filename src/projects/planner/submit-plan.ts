@@ -42,6 +42,7 @@ const withoutState = (task: PlannedTask) => ({
   result: undefined,
   model: undefined,
   escalateTo: undefined,
+  candidates: undefined,
   isLastReview: undefined,
 });
 

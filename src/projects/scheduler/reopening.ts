@@ -56,8 +56,9 @@ const workOf = ({ type, agentId = "main", description, dependsOn, ...task }: Pla
 };
 
 /** The fields that affect only how a task is attempted. */
-function handlingOf({ onFailure, fallbackAgentId, escalateTo, retryLimit, timeoutSeconds, repeatable }: PlannedTask) {
-  return { onFailure, fallbackAgentId, escalateTo, retryLimit, timeoutSeconds, repeatable };
+function handlingOf(task: PlannedTask) {
+  const { onFailure, fallbackAgentId, escalateTo, candidates, retryLimit, timeoutSeconds, repeatable } = task;
+  return { onFailure, fallbackAgentId, escalateTo, candidates, retryLimit, timeoutSeconds, repeatable };
 }
 
 function isOutdated({ task, state }: Node, next: PlannedTask | undefined): boolean {

@@ -13,7 +13,7 @@ const PLAN_FIELDS = [
 const TASK_FIELDS = [
   ...["id", "type", "agentId", "description", "dependsOn", "forEach", "run", "repeatable", "outputs", "verify"],
   ...["protect", "failsFirst", "cites", "recheck", "outputSchema", "reviews", "onFailure", "fallbackAgentId"],
-  ...["retryLimit", "timeoutSeconds", "estimateSeconds", "model", "escalateTo"],
+  ...["retryLimit", "timeoutSeconds", "estimateSeconds", "model", "escalateTo", "candidates"],
 ];
 
 const PHASE_TEXTS = [messagesIn("en"), messagesIn("zh")].map((t) => t.plan.phaseCheckpoint);

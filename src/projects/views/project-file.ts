@@ -13,6 +13,7 @@ import { readScope } from "../../sessions/store/scopes.ts";
 import { usageAround, usageByTask, usageOfScope } from "../../sessions/store/usage.ts";
 import type { Owners } from "../../store/owners.ts";
 import type { Db } from "../../store/store.ts";
+import { shownRunsOf } from "../attempts/candidates.ts";
 import type { Proof } from "../checks/proof.ts";
 import type { Deliverable } from "../deliverables.ts";
 import { type Answer, type PastRound, roundNumberOf, type ShownQuestion, shownQuestion } from "../dialogue.ts";
@@ -40,6 +41,7 @@ type WorkField =
   | "description"
   | "model"
   | "escalateTo"
+  | "candidates"
   | "run"
   | "outputs"
   | "verify"
@@ -196,7 +198,7 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
   const attempts = runs.filter(({ kind }) => kind.type === "task");
   const atWork = runs.filter(({ kind }) => ["task", "replan", "final-check"].includes(kind.type));
   const time = new WorkingTime(atWork, scope.settings.pauses ?? [], isHeld);
-  const lastRuns = new Map(attempts.map((run) => [run.taskId, run]));
+  const lastRuns = shownRunsOf(attempts);
   const usages = await usageByTask(db, id);
   const t = messagesIn(fields.language ?? config.language);
 
