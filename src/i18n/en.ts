@@ -151,7 +151,8 @@ export const en = {
       `${id} runs ${file}, which is not there. Have an agent's task write it first.`,
     copiedExample: (id: string) => `${id} is the example from your instructions. Plan the user's own request.`,
     renamedFile: (name: string) =>
-      `The user asks for the file ${name}. Put exactly that name in a task's outputs and description.`,
+      `Does the user ask for the file ${name}? If so, put exactly that name in a task's outputs and description. If not, submit the plan again as it is.`,
+    isDone: (id: string) => `${id} is done, and cannot be changed. Give the further work a new id.`,
     notAPlan: 'A plan is an object with a list of tasks, such as { "tasks": [{ "id": "a", "description": "…" }] }.',
     tooManyTasks: (count: number, limit: number) =>
       `It has ${count} tasks, and the limit is ${limit}. Split it into several projects.`,

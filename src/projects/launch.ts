@@ -12,7 +12,6 @@ import { attach, checkAttachments, removeStaged } from "../sessions/inputs/attac
 import type { ScopeSettings } from "../sessions/store/scopes.ts";
 import { recordNotice } from "../store/events.ts";
 import type { Change, Db, Tx } from "../store/store.ts";
-import { candidatesOf } from "./attempts/candidates.ts";
 import { attemptSetups } from "./attempts/start.ts";
 import { type Answer, NO_DIALOGUE } from "./dialogue.ts";
 import { hasParallelCoders, isolationFor, withIsolation } from "./git/isolation.ts";
@@ -22,6 +21,7 @@ import { refuseIfAny, withInputValues } from "./plan/input-values.ts";
 import { withLastReview } from "./plan/last-review.ts";
 import { withAddedTasks } from "./plan/levels.ts";
 import type { Plan, PlannedTask } from "./plan/schema.ts";
+import { candidatesOf } from "./plan/schema.ts";
 import { projectNameErrors, taskIdErrors } from "./plan/validate-names.ts";
 import { changePhase, projectNamed } from "./store.ts";
 import { archiveSource, mirrorPaths } from "./views/mirror.ts";

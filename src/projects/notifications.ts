@@ -1,5 +1,4 @@
 // Who on a channel is told what about a project: always the chat that it came from, and the `notify` targets as the policy says.
-
 import { findAccount, targetsIn } from "../config/accounts.ts";
 import { isBotChannel, type Notify } from "../config/bot-channels.ts";
 import type { Config } from "../config/config.ts";

@@ -244,6 +244,7 @@ export class ProjectService {
       await scheduler.reconfigure(tx, id, (settings) => ({
         ...settings,
         ...rerun.options,
+        ...(plan && { isPlanned: false }),
         language: project.fields.language,
       }));
       return this.apply(tx, id, event);

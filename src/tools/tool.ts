@@ -16,8 +16,7 @@ import type { Shell } from "./shell/shell.ts";
 export type Outcome =
   /** `files` are those that a sub-agent has written. */
   | { status: "success"; result: string; proof?: Proof | undefined; files?: string[] | undefined }
-  /** `hasFailedCheck`: a task's checks have refused the work at least once. */
-  | { status: "error" | "timeout" | "killed" | "unknown"; error: string; hasFailedCheck?: true | undefined };
+  | { status: "error" | "timeout" | "killed" | "unknown"; error: string };
 
 /** With no `version`, the call changed the file without the model having seen the rest of it. */
 export interface FileVersion {

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { repository } from "../support/git.js";
 import { libraryIn } from "../support/library.js";
-import { approve, cast, fail, gate, never, requestChanges, write } from "../support/model.js";
+import { approve, cast, exec, fail, gate, never, requestChanges, write } from "../support/model.js";
 import { task, world } from "../support/world.js";
 
 const RACE = task("a", [], { verify: "grep -qr right . --include=*.txt", candidates: 3 });
@@ -65,15 +65,28 @@ test("one that fails or hangs holds up no other, and a later round does not find
 });
 
 test("an attempt fails once all of its candidates have, and together they keep to the cap", async (context) => {
-  const costly = { ...write("a.txt", "wrong"), usage: [20_000, 10_000] };
+  const costly = { ...write("a.txt", "wrong"), usage: [1000, 8000] };
   const { w } = await inRepository(context, { a: () => fail("no idea"), b: () => costly });
   const { home } = await libraryIn(w);
   const run = (one, more) => home.run({ plan: { tasks: [one] }, dir: w.at("dir"), ...more });
   expect((await run(RACE)).tasks).toMatchObject([{ status: "failed" }]);
   expect(w.model.of("a")).toHaveLength(6);
-  const { finalMessage, usage } = await run({ ...RACE, id: "b", description: "do b" }, { maxTokens: 200_000 });
-  expect(finalMessage).toMatch(/is blocked[\s\S]*cap of 200,000/);
-  expect(usage.inputTokens + usage.outputTokens).toBeLessThanOrEqual(200_000);
+  const { finalMessage, usage } = await run({ ...RACE, id: "b", description: "do b" }, { maxTokens: 60_000 });
+  expect(finalMessage).toMatch(/is blocked[\s\S]*would not fit under the cap/);
+  expect(usage.inputTokens + usage.outputTokens).toBeLessThanOrEqual(60_000);
+});
+
+test("after retry, candidates find their files, and --concurrency bounds them", async (context) => {
+  const a = (request) => {
+    if (request.user.includes("previous attempt"))
+      return request.results.length > 0 ? "mended" : exec("cp own.txt b.txt && echo right >> b.txt");
+    return request.results.length > 0 ? fail(`gave up ${request.number}`) : write("own.txt", "mine\n");
+  };
+  const { w, git } = await inRepository(context, { a });
+  const { tasks } = await w.run([RACE], { project: "p", retryLimit: 0 }, "--concurrency", "2").exits(1);
+  expect(tasks[0].error.match(/gave up/g)).toHaveLength(2);
+  await w.muster("retry", "p", "a").exits(0);
+  expect(git("show", "muster/p:b.txt")).toBe("mine\nright");
 });
 
 test("candidates need a check and a repository", async () => {

@@ -1,5 +1,7 @@
 // After a failed check: a stronger model, or a team in place of one agent.
+
 import { expect, test } from "vitest";
+import { gateway } from "../support/gateway.js";
 import { libraryIn } from "../support/library.js";
 import { approve, cast, fail, never, planning, planOf, requestChanges, write } from "../support/model.js";
 import { statuses, task, world } from "../support/world.js";
@@ -102,10 +104,47 @@ test("the planner may decline, is asked once, and is not asked about a person's 
 test("work that the last review keeps refusing goes to the planner too", async () => {
   const review = ({ user }) =>
     user.includes("mend is done") ? approve("fine", [{ met: true, evidence: "saw" }]) : requestChanges("a", "wrong");
-  const plans = [planOf([task("a")], CRITERIA), planOf([task("mend", ["a"])])];
+  const plans = [
+    planOf([task("a")], CRITERIA),
+    planOf([task("a", [], { description: "anew" })]),
+    planOf([task("mend", ["a"])]),
+  ];
   const { w, run } = await inLibrary(planning(plans, cast({ "last-review": review })), { language: "zh" });
   const project = await run({ request: "做对" });
   expect(statuses(project)).toEqual({ a: "done", mend: "done", "last-review": "done" });
   expect(plannerCalls(w)[1].user).toContain("the last review has refused it");
+  expect(plannerCalls(w)[2].results[0]).toContain("a 已完成，不能再改");
   expect(project.finalMessage).toContain("先由一个智能体尝试");
+});
+
+test("a time-out after a failed check escalates too", async () => {
+  const a = (request) =>
+    request.model === "first" && request.user.includes("grep") && request.number > 2 ? never() : ifStrong(request);
+  const { w, run } = await inLibrary(cast({ a }), byDefault("test/strong"));
+  await run({ plan: { tasks: [{ ...CHECKED, timeoutSeconds: 3 }] } });
+  expect(modelsOf(w, "a")).toEqual(["first", "strong"]);
+});
+
+test("an escalation that swaps the output for another is not verified", async () => {
+  const poem = (name) => planOf([task("a", [], { outputs: [name], verify: "grep -q wrong *.txt" })]);
+  const { run } = await inLibrary(planning([poem("诗.txt"), poem("a.txt")], cast({ a: ifStrong })));
+  expect(await run({ request: "写一首诗" })).toMatchObject({ status: "completed", outcome: "unverified" });
+});
+
+test("a plan that comes back from the dashboard is still the planner's, unless it was edited", async () => {
+  const w = await world(
+    planning([planOf([CHECKED]), fail("no"), planOf([CHECKED], { project: "q" })], cast({ a: ifStrong })),
+  );
+  const g = await gateway(w);
+  for (const [name, edit] of [
+    ["p", {}],
+    ["q", { description: "do a my way" }],
+  ]) {
+    const { id } = await g.post("/v1/projects", { request: name, review: true });
+    await expect.poll(async () => (await g.get(`/v1/requests/${id}`)).plan).toBeDefined();
+    const { plan } = await g.get(`/v1/requests/${id}`);
+    await g.post(`/v1/requests/${id}/start`, { plan: { ...plan, tasks: [{ ...plan.tasks[0], ...edit }] } });
+    await g.reaches(name, "blocked");
+  }
+  expect(plannerCalls(w).map(({ tools }) => tools.includes("task_fail"))).toEqual([false, true, false]);
 });

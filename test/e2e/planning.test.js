@@ -206,10 +206,10 @@ test("a request that cannot go on does not hold up resume for the others", async
   expect(resumed.stderr).toContain('no provider "gone"');
 });
 
-test("a plan that renames the user's file is sent back", async () => {
+test("a plan that renames the user's file is sent back, once", async () => {
   const poem = (name) => submit([task("a", [], { outputs: [name] })]);
-  const w = await world(planning(poem("poem.txt"), poem("诗.txt")));
+  const w = await world(planning(poem("poem.txt"), poem("meant.txt")));
   const plan = await w.muster("plan", "写一首诗，保存为诗.txt", "--json").exits(0);
-  expect(w.model.requests[1].results[0]).toContain("The user asks for the file 诗.txt");
-  expect(plan.tasks[0].outputs).toEqual(["诗.txt"]);
+  expect(w.model.requests[1].results[0]).toContain("Does the user ask for the file 诗.txt?");
+  expect(plan.tasks[0].outputs).toEqual(["meant.txt"]);
 });

@@ -12,9 +12,10 @@ import { PlanOutdated, type Proposal, type Submission } from "../../projects/lau
 import { runOptionsOf } from "../../projects/options.ts";
 import { followUp, order, plan, words } from "../../projects/orders.ts";
 import { refuseIfAny, refuseInputs } from "../../projects/plan/input-values.ts";
-import { planSchema } from "../../projects/plan/schema.ts";
+import { type Plan, planSchema } from "../../projects/plan/schema.ts";
 import { acceptPlan } from "../../projects/plan/validate.ts";
 import { projectNameErrors, taskIdErrors } from "../../projects/plan/validate-names.ts";
+import { hasSameWork } from "../../projects/scheduler/reopening.ts";
 import type { RequestView } from "../../projects/views/request.ts";
 import type { Tx } from "../../store/store.ts";
 import { NOTHING, PAGE, type Route, route } from "../route.ts";
@@ -100,10 +101,21 @@ export function requestRoutes(engine: Engine): Route[] {
     const proposal = { ...(await projects.proposalUnderReview(id)), isShown: true };
     if (revision !== undefined && revision !== (proposal.answers?.length ?? 0)) throw new PlanOutdated();
     if (!document) return proposal;
+    // The dashboard sends the plan back even if nothing in it was changed.
+    const optionsFor = (plan: Plan) => ({ ...proposal.options, isPlanned: hasSameWork(plan, proposal.plan) });
     // A follow-up's tasks can be checked only together with the project's.
-    if (proposal.followUp) return { ...proposal, plan: parseStrict(planSchema, document) };
+    if (proposal.followUp) {
+      const plan = parseStrict(planSchema, document);
+      return { ...proposal, plan, options: optionsFor(plan) };
+    }
     const edited = await acceptPlan(document, engine.config, t.ui.review.source);
-    return { ...proposal, ...edited, name: edited.plan.project ?? proposal.name, isEdited: true };
+    return {
+      ...proposal,
+      ...edited,
+      options: optionsFor(edited.plan),
+      name: edited.plan.project ?? proposal.name,
+      isEdited: true,
+    };
   }
 
   return [

@@ -4,9 +4,8 @@
 import type { SessionLifecycle } from "../../sessions/apply.ts";
 import { type Run, runsOf } from "../../sessions/store/runs.ts";
 import type { Db, Tx } from "../../store/store.ts";
-import type { PlannedTask } from "../plan/schema.ts";
-
-export const candidatesOf = ({ candidates }: PlannedTask): number => (typeof candidates === "number" ? candidates : 1);
+import type { Outcome } from "../../tools/tool.ts";
+import { candidatesOf, type PlannedTask } from "../plan/schema.ts";
 
 /** A task's id cannot hold a line break, so these are no other task's. */
 export const worktreeNamesOf = (task: PlannedTask): string[] =>
@@ -14,10 +13,28 @@ export const worktreeNamesOf = (task: PlannedTask): string[] =>
 
 const attemptNumberOf = ({ kind }: Run) => (kind.type === "task" ? kind.generation : undefined);
 
+async function othersOf(db: Db, run: Run): Promise<Run[]> {
+  const runs = await runsOf(db, run.scopeId, run.taskId);
+  return runs.filter((other) => other.id !== run.id && attemptNumberOf(other) === attemptNumberOf(run));
+}
+
 /** The other candidates of the same attempt that are still at work. */
-export async function rivalsOf(db: Db, run: Run): Promise<Run[]> {
-  const isRival = (other: Run) => other.id !== run.id && attemptNumberOf(other) === attemptNumberOf(run);
-  return (await runsOf(db, run.scopeId, run.taskId)).filter((other) => isRival(other) && !other.outcome);
+export const rivalsOf = async (db: Db, run: Run): Promise<Run[]> =>
+  (await othersOf(db, run)).filter(({ outcome }) => !outcome);
+
+/** Whether the attempt before this run's had a winner. The files that are left in the worktrees are then the losers'. */
+export function followsAWin(attempts: Run[], run: Run): boolean {
+  const earlier = attempts.filter((other) => attemptNumberOf(other) !== attemptNumberOf(run));
+  return [...shownRunsOf(earlier).values()].some(({ outcome }) => outcome?.status === "success");
+}
+
+/** For the last candidate to fail: its outcome, with what the others have failed at. */
+export async function withRivalsErrors(db: Db, run: Run, outcome: Outcome): Promise<Outcome> {
+  if (outcome.status === "success") return outcome;
+  const errors = (await othersOf(db, run)).flatMap(({ outcome: other }) =>
+    other && other.status !== "success" && other.status !== "killed" ? other.error : [],
+  );
+  return { ...outcome, error: [...new Set([...errors, outcome.error])].join("\n\n") };
 }
 
 export async function stopRivals(tx: Tx, lifecycle: SessionLifecycle, run: Run): Promise<void> {

@@ -4,6 +4,7 @@ import { type Entry, lastExchange, type OnceOnly } from "../../agent/transcript.
 import { prompt } from "../../assets.ts";
 import type { OpenTurn } from "../../sessions/turn.ts";
 import { recordNotice } from "../../store/events.ts";
+import type { Change } from "../../store/store.ts";
 import { cutWithPointer } from "../../tools/long-text.ts";
 import type { Problem } from "../checks/proof.ts";
 
@@ -32,9 +33,13 @@ export class HandBacks {
     return [...found, ...new Set(problems.flatMap(({ advice }) => (advice ? asNote(advice) : [])))].join("\n");
   }
 
-  failed(problems: Problem[]): Promise<void> {
+  failed(problems: Problem[], record: Change<void>): Promise<void> {
     const text = `${asNote(prompt("task/checks-failed"))}\n${this.describe(problems)}`;
-    return this.send({ text }, this.turn.t.checks.handedBack(problems.map((problem) => problem.text).join(" ")));
+    return this.send(
+      { text },
+      this.turn.t.checks.handedBack(problems.map((problem) => problem.text).join(" ")),
+      record,
+    );
   }
 
   askForVerdict(): Promise<void> {
@@ -56,11 +61,12 @@ export class HandBacks {
       await journal.append({ role: "tool", callId: call.id, text: prompt("tool/not-run"), isError: true });
   }
 
-  private send(message: { text: string; subject?: OnceOnly }, notice: string): Promise<void> {
+  private send(message: { text: string; subject?: OnceOnly }, notice: string, record?: Change<void>): Promise<void> {
     const { journal, run } = this.turn;
     const entry: Entry = { role: "user", ...message, isCheck: true };
     return journal.commit(async (tx) => {
       recordNotice(tx, run.scopeId, notice.slice(0, MAX_NOTICE_CHARS), run.taskId);
+      await record?.(tx);
       return [entry];
     });
   }

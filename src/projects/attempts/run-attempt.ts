@@ -1,15 +1,14 @@
 // A task is done when its checks say so. This wraps each turn of an attempt: it prepares the directory, lets the agent or
 // the command work, checks the result, and hands back what falls short. Like the loop, it goes on from the transcript.
-
 import { isDeepStrictEqual } from "node:util";
 import { asNote } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";
 import { readInbox } from "../../sessions/store/inbox.ts";
-import { awaitedRuns } from "../../sessions/store/runs.ts";
+import { awaitedRuns, type Run } from "../../sessions/store/runs.ts";
 import type { OpenTurn, TurnResult } from "../../sessions/turn.ts";
 import { contained } from "../../store/faults.ts";
-import type { Db } from "../../store/store.ts";
+import type { Db, Tx } from "../../store/store.ts";
 import type { Outcome } from "../../tools/tool.ts";
 import { AttemptChecks } from "../checks/attempt-checks.ts";
 import { errorOf, PlanCommands } from "../checks/commands.ts";
@@ -20,7 +19,7 @@ import { FilesInPlace } from "../checks/task-files.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { FilesInWorktree } from "../git/worktree-files.ts";
 import { itemValuesIn } from "../scheduler/for-each.ts";
-import { stopRivals } from "./candidates.ts";
+import { followsAWin, stopRivals } from "./candidates.ts";
 import { HandBacks } from "./hand-back.ts";
 import { reviewDiffOf } from "./review-diff.ts";
 import type { AttemptSpec } from "./spec.ts";
@@ -48,7 +47,7 @@ export async function runAttempt(deps: AttemptDeps, turn: OpenTurn, spec: Attemp
   const files = worktree ? new FilesInWorktree(deps, task, worktree) : new FilesInPlace(deps, task);
   const checks = new AttemptChecks(deps, turn, { spec, commands, files, attempts });
   try {
-    return await new CheckedAttempt(deps, turn, { spec, commands, checks, worktree }).run();
+    return await new CheckedAttempt(deps, turn, { spec, commands, checks, worktree, attempts }).run();
   } catch (error) {
     const hung = turn.deadline.hasRunOut && commands.interrupted;
     if (hung) return { status: "timeout", error: errorOf([hung]) };
@@ -66,6 +65,7 @@ interface Parts {
   commands: PlanCommands;
   checks: AttemptChecks;
   worktree: Worktree | undefined;
+  attempts: Run[];
 }
 
 class CheckedAttempt {
@@ -90,9 +90,12 @@ class CheckedAttempt {
   }
 
   private async openWorktree(): Promise<void> {
-    const { spec, commands, worktree } = this.parts;
+    const { spec, commands, worktree, attempts } = this.parts;
     const conflicts = await worktree?.open({
-      startsClean: spec.run !== undefined || spec.review === "last" || spec.candidate?.startsClean === true,
+      startsClean:
+        spec.run !== undefined ||
+        spec.review === "last" ||
+        (spec.isCandidate === true && followsAWin(attempts, this.turn.run)),
       // What these two leave behind is no work of the task's.
       setUp: async () => {
         const setup = spec.worktree?.setup ?? [];
@@ -145,7 +148,6 @@ class CheckedAttempt {
     const { handBacks } = this;
     for (;;) {
       const end = await this.turn.runAgent();
-      if (end.status === "error" && handBacks.count > 0) return { ...end, hasFailedCheck: true };
       if (end.status !== "success") return end;
       // Checks may take long, and a crash in them must not lose the answer.
       await journal.flush();
@@ -164,9 +166,8 @@ class CheckedAttempt {
       const problems = checked?.problems ?? unlisted;
       if (problems.some(({ asksForReason }) => asksForReason))
         await handBacks.askForReason(checked?.proof.weakened ?? []);
-      else if (handBacks.count >= MAX_HAND_BACKS)
-        return { status: "error", error: errorOf(problems), hasFailedCheck: true };
-      else await handBacks.failed(problems);
+      else if (handBacks.count >= MAX_HAND_BACKS) return { status: "error", error: errorOf(problems) };
+      else await handBacks.failed(problems, (tx) => this.recordFailedCheck(tx));
     }
   }
 
@@ -209,10 +210,16 @@ class CheckedAttempt {
       if ("errors" in shaped) problems.unshift({ text: t.checks.misshapen(shaped.errors) });
       if (problems.length > 0 && restored.length > 0) problems.push({ text: t.proof.restored(restored) });
       if (problems.length === 0 && this.owesReason(proof)) problems.push({ text: "", asksForReason: true });
-      if (problems.length === 0 && spec.candidate) await this.win();
+      if (problems.length === 0 && spec.isCandidate) await this.win();
       return { problems, proof: { ...proof, failedFirst: this.failedFirst } };
     };
     return { result, ...(await (worktree ? worktree.land(runChecks, spec.run ? "" : result) : runChecks())) };
+  }
+
+  /** With the hand-back, since the attempt may yet end in a time-out that says nothing of it. */
+  private async recordFailedCheck(tx: Tx): Promise<void> {
+    const { kind, scopeId } = this.turn.run;
+    if (kind.type === "task") await this.deps.scheduler.apply(tx, scopeId, { ...kind, type: "check-failed" });
   }
 
   /** Rejects if another candidate has been first. */

@@ -30,7 +30,7 @@ export interface AttemptSpec {
   /** It has to end with a verdict. */
   review?: "of-tasks" | "last" | undefined;
   /** It is one of several runs at the same attempt. */
-  candidate?: { startsClean: boolean } | undefined;
+  isCandidate?: true | undefined;
   worktree: (Assignment & { setup: string[] }) | undefined;
 }
 
@@ -64,12 +64,12 @@ export const worktreeEnvironmentOf = (
   env: { ...env, ...submodulesEnvOf(root), MUSTER_PACKAGE_CACHE: packageCacheOf(root) },
 });
 
-/** `candidate` names the worktree of one of several runs. */
+/** A candidate has a worktree of its own, by this name. */
 export function attemptSettings(
   config: Config,
   project: Project,
   node: Node,
-  candidate?: string,
+  ownWorktree?: string,
 ): Partial<SessionSettings> {
   const { id, description, outputs = [], verify = [], outputSchema, repeatable = false, failsFirst, cites } = node.task;
   const [run, env, lists] = [commandOf(node), taskEnvOf(project, node), listsOwedBy(node)];
@@ -94,7 +94,7 @@ export function attemptSettings(
       toolRestrictions: isReadOnly && [{ deny: ["write", "edit", "sessions_spawn"] }],
     };
   }
-  const root = worktreeOf(config.home, project.id, candidate ?? id);
+  const root = worktreeOf(config.home, project.id, ownWorktree ?? id);
   const worktree = {
     root,
     subject: commitMessageOf(config.secrets.mask(description || node.task.run || id), id),
@@ -102,8 +102,7 @@ export function attemptSettings(
     setup: project.fields.setup ?? [],
   };
   return {
-    // Only the retry of a failed attempt goes on from its files. Any others may be those of a candidate that has lost.
-    attempt: { ...checks, worktree, candidate: candidate ? { startsClean: node.state.failures === 0 } : undefined },
+    attempt: { ...checks, worktree, isCandidate: ownWorktree ? true : undefined },
     environment: { ...worktreeEnvironmentOf(root, isolation, env), protect },
     toolRestrictions: review === "last" ? [{ deny: ["sessions_spawn"] }] : undefined,
   };

@@ -16,7 +16,7 @@ import type { Db, Tx } from "../../store/store.ts";
 import type { PlannedTask } from "../plan/schema.ts";
 import type { Node } from "../scheduler/graph.ts";
 import type { Project } from "../store.ts";
-import { candidatesOf, stopRivals, worktreeNamesOf } from "./candidates.ts";
+import { stopRivals, worktreeNamesOf } from "./candidates.ts";
 import { taskFail, taskPartial } from "./hand-in.ts";
 import { lastReviewPrompt } from "./last-review-prompt.ts";
 import { APPROVE_WORK, REQUEST_CHANGES } from "./review.ts";
@@ -92,9 +92,10 @@ export function timeoutMsOf(config: Config, { task, state }: Node): number {
 
 /** Returns whether the attempt was claimed, so that it starts with the commit. */
 export async function startAttempt(deps: StartDeps, tx: Tx, project: Project, node: Node, handover?: Handover) {
-  if (candidatesOf(node.task) === 1 || !project.settings.isolation)
-    return startAttemptRun(deps, tx, project, node, { handover });
-  for (const candidate of worktreeNamesOf(node.task)) await startAttemptRun(deps, tx, project, node, { candidate });
+  const { isolation, concurrency } = project.settings;
+  const worktrees = isolation ? worktreeNamesOf(node.task).slice(0, concurrency) : [];
+  if (worktrees.length <= 1) return startAttemptRun(deps, tx, project, node, { handover });
+  for (const ownWorktree of worktrees) await startAttemptRun(deps, tx, project, node, { ownWorktree });
   return false;
 }
 
@@ -103,13 +104,13 @@ async function startAttemptRun(
   tx: Tx,
   project: Project,
   node: Node,
-  { handover, candidate }: { handover?: Handover | undefined; candidate?: string },
+  { handover, ownWorktree }: { handover?: Handover | undefined; ownWorktree?: string },
 ): Promise<boolean> {
   const config = deps.config();
   const { task, state } = node;
   const setup = attemptSetup(config, project, agentIdOf(node), modelOf(config, project, node));
   // Each candidate would ask the same.
-  const mayAsk = project.settings.mayAsk === true && !task.isLastReview && !candidate;
+  const mayAsk = project.settings.mayAsk === true && !task.isLastReview && !ownWorktree;
   const settings = {
     ...setup.settings,
     label: `${project.name}:${task.id}`,
@@ -121,7 +122,7 @@ async function startAttemptRun(
       ...(task.reviews?.length ? [APPROVE_WORK, REQUEST_CHANGES] : [taskPartial.name]),
       ...(mayAsk ? [ASK_USER] : []),
     ],
-    ...attemptSettings(config, project, node, candidate),
+    ...attemptSettings(config, project, node, ownWorktree),
   };
   const session = await createSession(tx, { prefix: `agent:${setup.agentId}:subagent` }, { ...setup, settings });
   const hasInputs = (node.parent ?? node).dependencies.length > 0 || state.reopened || state.error;

@@ -1,5 +1,4 @@
 // Manages the worktrees of all projects: their paths, their locks and their removal.
-
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";

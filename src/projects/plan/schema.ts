@@ -120,3 +120,6 @@ export const planSchema = z.looseObject({
 
 export type Plan = z.output<typeof planSchema>;
 export type PlannedTask = z.output<typeof taskSchema>;
+
+/** A stored project may have a field of its own by this name. */
+export const candidatesOf = ({ candidates }: PlannedTask): number => (typeof candidates === "number" ? candidates : 1);

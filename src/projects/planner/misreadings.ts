@@ -8,23 +8,26 @@ import type { Plan, PlannedTask } from "../plan/schema.ts";
 export const EXAMPLE_DESCRIPTION =
   "Write count.py, which prints the number of words in a file, and unit tests in test_count.py.";
 
-/** A name after words that say to save something so. Elsewhere, `Node.js` and `example.com` would be files too. */
+/** A plain name after words that say to save something so. Elsewhere, `example.com` would be a file too. */
 const SAVED_AS =
-  /(?:\b(?:(?:save|store|write|put)[sdn]?\b[^.\n]{0,60}?\s(?:as|to|into)|(?:file (?:named|called)))\s|(?:存|写|输出|命名|名)[为成到入进叫])\s*["'`“「《]?([^\s"'`“”「」《》,，。、:：;；()（）]+?\.[a-z]\w{0,4})(?![\w/]|\.\w)/giu;
+  /(?:\b(?:save|store|write|put)[sdn]?\b[^.\n]{0,60}?\s(?:as|to|into)\s|(?:存|(?<![改重])写|输出|命名)[为成到入进在至])[:：\s"'`*“‘「【《]*([\p{L}\p{N}_/-]+\.[a-z]\w{0,4})(?![\w/]|\.\w)/giu;
+const FRAMEWORK = /^[A-Z]\w+\.js$/;
 
 /** Chinese has no spaces, so in 保存到文件诗.txt only the last character is surely a part of the name. */
 const surePartOf = (name: string) => /(\p{Script=Han}|[^/\p{Script=Han}]+)\.\w+$/u.exec(name)?.[0] ?? name;
 
+const isIn = (dir: string | undefined, file: string) => dir !== undefined && fs.existsSync(path.join(dir, file));
+
 const folded = (text: string) => text.normalize("NFC").toLowerCase();
 
-function renamedFiles(request: string, tasks: PlannedTask[]): string[] {
+function renamedFiles(request: string, tasks: PlannedTask[], dir: string | undefined): string[] {
   const outputs = tasks.flatMap(({ outputs = [] }) => outputs).map(folded);
   const briefs = folded(tasks.map(({ description, run = "" }) => `${description} ${run}`).join("\n"));
   const isUnexplained = (output: string) => !`${folded(request)}\n${briefs}`.includes(path.posix.basename(output));
   const names = [...request.matchAll(SAVED_AS)].map(([, name = ""]) => name);
   return names.filter((name) => {
     const part = folded(surePartOf(name));
-    if (outputs.some((output) => output.endsWith(part))) return false;
+    if (FRAMEWORK.test(name) || isIn(dir, name) || outputs.some((output) => output.endsWith(part))) return false;
     // The file may be one that a program is to write, which a brief then names.
     const standIns = outputs.filter((output) => path.extname(output) === path.extname(part));
     return !briefs.includes(part) || standIns.some(isUnexplained);
@@ -35,7 +38,7 @@ function renamedFiles(request: string, tasks: PlannedTask[]): string[] {
 function missingScriptOf({ run, dependsOn }: PlannedTask, dir: string | undefined): string | undefined {
   const [first = []] = run && dependsOn.length === 0 ? commandsIn(run) : [];
   const isMissing = (file: string) =>
-    /^[\p{L}\p{N}._/-]+\.\w+$/u.test(file) && !path.isAbsolute(file) && !(dir && fs.existsSync(path.join(dir, file)));
+    /^[\p{L}\p{N}._/-]+\.\w+$/u.test(file) && !path.isAbsolute(file) && !isIn(dir, file);
   return scriptsRunBy(run ?? "").find((file) => first.includes(file) && isMissing(file));
 }
 
@@ -46,6 +49,6 @@ export function misreadingsOf(request: string, { tasks, setup }: Plan, dir: stri
     if (script) errors.push((t) => t.plan.nobodyWrites(task.id, script));
     if (task.description.trim() === EXAMPLE_DESCRIPTION) errors.push((t) => t.plan.copiedExample(task.id));
   }
-  for (const name of renamedFiles(request, tasks)) errors.push((t) => t.plan.renamedFile(name));
+  for (const name of renamedFiles(request, tasks, dir)) errors.push((t) => t.plan.renamedFile(name));
   return errors;
 }

@@ -41,7 +41,7 @@ export async function startReplan(
     { prefix: "agent:main:planner" },
     { ...setup, settings: { ...setup.settings, extraTools } },
   );
-  const text = prompt("planner/replan-request", {
+  const text = prompt(task.isLastReview ? "planner/escalate-review" : "planner/replan-request", {
     goal: [escapeTags(goal), dialogueText(project.dialogue, task.id)].filter(Boolean).join("\n"),
     id: escapeTags((parent ?? node).task.id),
     error: asData(`${item}\n${headAndTail(state.error ?? "", MAX_ERROR_CHARS)}`.trim()),
@@ -51,9 +51,8 @@ export async function startReplan(
   const kind = { type: "replan", taskId: task.id, generation: state.generation } as const;
   const sections = [
     text,
-    isEscalation &&
-      prompt(task.isLastReview ? "planner/escalate-review" : "planner/escalate", { id: escapeTags(task.id) }),
-    project.settings.isolation && prompt("planner/replan-worktrees"),
+    isEscalation && !task.isLastReview && prompt("planner/escalate", { id: escapeTags(task.id) }),
+    prompt(project.settings.isolation ? "planner/replan-worktrees" : "planner/replan-in-place"),
   ];
   await startRun(tx, session, sections.filter(Boolean).join("\n\n"), { kind, taskId: task.id });
 }

@@ -1,6 +1,5 @@
 // The tool with which the planner answers. What it offers is strict, so that a server can hold a weak model to it;
 // what it takes is any plan that a person could have written.
-
 import * as z from "zod";
 import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";
@@ -8,8 +7,10 @@ import { type LocalizedText, localizeAll, messagesIn, UserError } from "../../i1
 import { isTooDeep } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { errorsOf, parse } from "../../input/parse.ts";
-import { openRunOf } from "../../sessions/store/runs.ts";
+import { callsOf } from "../../models/conversation.ts";
+import { openRunOf, type Run, StaleClaimError } from "../../sessions/store/runs.ts";
 import { readScope, type ScopeSettings } from "../../sessions/store/scopes.ts";
+import { readEntries } from "../../sessions/store/transcripts.ts";
 import { parametersOf, type Tool, type ToolResult } from "../../tools/tool.ts";
 import { commandSetups } from "../attempts/start.ts";
 import { permittedActors, plannedByMain } from "../checks/permission.ts";
@@ -23,8 +24,9 @@ import { LEVELS, type PlannedTask, planSchema } from "../plan/schema.ts";
 import { checkPlan } from "../plan/validate.ts";
 import { taskIdErrors } from "../plan/validate-names.ts";
 import { ITEM } from "../scheduler/for-each.ts";
-import { isSettled } from "../scheduler/graph.ts";
+import { type Graph, isSettled } from "../scheduler/graph.ts";
 import { requestWithId } from "../store.ts";
+import { givenTasksIn } from "./merge-tasks.ts";
 import { misreadingsOf } from "./misreadings.ts";
 import { checkReplan } from "./replan.ts";
 import { SUBMIT_PLAN } from "./setup.ts";
@@ -71,7 +73,7 @@ async function commandErrors(
 async function judgePlan(
   deps: PlanDeps,
   request: ProjectRequest,
-  dir: string | undefined,
+  { dir, wasSentBack }: { dir: string | undefined; wasSentBack: boolean },
   input: Record<string, unknown>,
 ): Promise<Verdict> {
   const { options: scope, text, answers = [] } = request;
@@ -85,8 +87,8 @@ async function judgePlan(
   const { plan } = checked;
   const errors = [
     ...taskIdErrors(plan.tasks),
-    // What the person has said since may have changed a name.
-    ...misreadingsOf(answers.length > 0 ? "" : text, plan, dir),
+    // A file's name is only a doubt, so it is raised once. What the person has said since may have changed it too.
+    ...misreadingsOf(answers.length > 0 || wasSentBack ? "" : text, plan, dir),
     ...(await commandErrors(deps, scope, plan.tasks, Boolean(plan.setup?.length))),
   ];
   if (errors.length > 0) return { errors };
@@ -97,13 +99,22 @@ async function judgePlan(
   return { accepted: { ...graded, tasks: withReviews(planned.length === 1 ? planned.map(needed) : planned) } };
 }
 
+/** They would be ignored, after the tasks around them had been paid for. */
+const changesToDoneTasks = (graph: Graph, submitted: unknown): LocalizedText[] =>
+  [...givenTasksIn(submitted)].flatMap(([id, { description }]): LocalizedText[] => {
+    const { task, state } = graph.nodes.get(id) ?? {};
+    const isChanged =
+      graph.counters.escalatedAfterCallId && state?.status === "done" && description !== task?.description;
+    return isChanged ? [(t) => t.plan.isDone(id)] : [];
+  });
+
 /** The graph may move on before the run has ended, so what is accepted is the submission, which is then merged again. */
 async function judgeReplan(deps: PlanDeps, id: string, failedId: string, tasks: unknown): Promise<Verdict> {
   const { graph, settings, fields } = await deps.projectStore.loadCopy(deps.store, id);
   const checked = await checkReplan(deps.config(), { graph, fields }, failedId, tasks);
   if ("errors" in checked) return checked;
   const left = checked.tasks.filter((task) => !isSettled(graph.nodes.get(task.id)?.state.status ?? "pending"));
-  const errors = await commandErrors(deps, settings, left);
+  const errors = [...changesToDoneTasks(graph, tasks), ...(await commandErrors(deps, settings, left))];
   return errors.length > 0 ? { errors } : { accepted: tasks };
 }
 
@@ -130,20 +141,32 @@ async function judgeFollowUp(
     : { accepted: { ...parsed.value, tasks: due.length === 1 ? due.map(needed) : due } };
 }
 
-async function judgeRequest(deps: PlanDeps, id: string, input: Record<string, unknown>): Promise<Verdict> {
+async function judgeRequest(
+  deps: PlanDeps,
+  { scopeId: id, sessionId }: Run,
+  input: Record<string, unknown>,
+): Promise<Verdict> {
   const { request } = await requestWithId(deps.store.db, id);
   if (request.followsUp) return judgeFollowUp(deps, request.followsUp.id, request.options, input);
-  return judgePlan(deps, request, (await readScope(deps.store.db, id)).settings.dir, input);
+  const { dir } = (await readScope(deps.store.db, id)).settings;
+  const answers = (await readEntries(deps.store.db, sessionId)).filter((entry) => entry.role === "assistant");
+  const wasSentBack = answers
+    .slice(0, -1)
+    .flatMap(callsOf)
+    .some(({ name }) => name === SUBMIT_PLAN);
+  return judgePlan(deps, request, { dir, wasSentBack }, input);
 }
 
 async function judge(deps: PlanDeps, sessionKey: string, input: Record<string, unknown>): Promise<ToolResult> {
   const [config, { store }] = [deps.config(), deps];
-  const { scopeId = "", kind } = (await openRunOf(store.db, sessionKey)) ?? {};
+  const run = await openRunOf(store.db, sessionKey);
+  if (!run) throw new StaleClaimError();
+  const { scopeId, kind } = run;
   const tasks = meantBy(unwrapped(input.tasks));
   const verdict =
-    kind?.type === "replan"
+    kind.type === "replan"
       ? await judgeReplan(deps, scopeId, kind.taskId, tasks)
-      : await judgeRequest(deps, scopeId, { ...input, tasks });
+      : await judgeRequest(deps, run, { ...input, tasks });
   const t = messagesIn(config.language);
   if ("errors" in verdict) return { text: t.plan.rejected(localizeAll(verdict.errors, t)), isError: true };
   return {

@@ -1,5 +1,4 @@
 // Applies the scheduler's decisions. The new states, the runs that they start or stop, and the events are one transaction.
-
 import fs from "node:fs";
 import type { Config } from "../../config/config.ts";
 import type { Deps } from "../../deps.ts";
@@ -8,7 +7,7 @@ import type { Handover, RunEnd } from "../../sessions/run-kind.ts";
 import { readScope, type ScopeSettings, saveScope } from "../../sessions/store/scopes.ts";
 import { recordEvent } from "../../store/events.ts";
 import type { Tx } from "../../store/store.ts";
-import { rivalsOf } from "../attempts/candidates.ts";
+import { rivalsOf, withRivalsErrors } from "../attempts/candidates.ts";
 import { requestsWith } from "../attempts/review.ts";
 import { continueAttempt, startAttempt, stopAttempt } from "../attempts/start.ts";
 import { plannedByMain } from "../checks/permission.ts";
@@ -70,7 +69,9 @@ export class ProjectScheduler {
     if (graph && (await rivalsOf(tx.db, run)).length > 0) return;
     const requests = graph ? await requestsWith(tx.db, graph, run) : [];
     const event =
-      requests.length > 0 ? ({ type: "reviewed", requests } as const) : ({ type: "ended", outcome } as const);
+      requests.length > 0
+        ? ({ type: "reviewed", requests } as const)
+        : ({ type: "ended", outcome: await withRivalsErrors(tx.db, run, outcome) } as const);
     await this.apply(tx, run.scopeId, { ...attempt, ...event }, handover);
   }
 

@@ -126,6 +126,7 @@ function byUrgency(first: Node, second: Node): number {
 export class Graph {
   readonly nodes = new Map<string, Node>();
   hasVerify = false;
+  hasCandidates = false;
   private readonly counts = new Map<Status, number>();
   /** May hold stale entries, which `mostUrgent` skips. */
   private queue = new Queue<Node>([], byUrgency);
@@ -148,6 +149,7 @@ export class Graph {
     this.queue = new Queue<Node>([], byUrgency);
     const own = rows.filter(({ task }) => !task.itemOf);
     this.hasVerify = own.some(({ task }) => task.verify?.length);
+    this.hasCandidates = own.some(({ task }) => task.candidates !== undefined);
     for (const [position, { task }] of own.entries()) this.add(task, position);
     for (const node of this.nodes.values()) {
       for (const id of new Set(node.task.dependsOn)) {

@@ -1,6 +1,6 @@
 // Reopens finished tasks, for `reject`, `request_changes`, `rerun` and `replan` alike.
 import { isDeepStrictEqual } from "node:util";
-import type { PlannedTask } from "../plan/schema.ts";
+import type { Plan, PlannedTask } from "../plan/schema.ts";
 import { INITIAL_STATE, type Node, type Note } from "./graph.ts";
 import type { Transition } from "./transition.ts";
 
@@ -54,6 +54,11 @@ const workOf = ({ type, agentId = "main", description, dependsOn, ...task }: Pla
   const sets = [dependsOn, outputs, reviews, protect].map((list) => new Set(list));
   return [type, agentId, description.trim(), model, run, forEach, outputSchema, verify, failsFirst, cites, sets];
 };
+
+export function hasSameWork(a: Pick<Plan, "tasks">, b: Pick<Plan, "tasks">): boolean {
+  const [ofA, ofB] = [a, b].map(({ tasks }) => tasks.filter(({ isLastReview }) => !isLastReview).map(workOf));
+  return isDeepStrictEqual(ofA, ofB);
+}
 
 /** The fields that affect only how a task is attempted. */
 function handlingOf(task: PlannedTask) {

@@ -46,6 +46,7 @@ export type SchedulerEvent =
   | ({ type: "reviewed"; requests: ChangeRequest[] } & Attempt)
   | ({ type: "replanned"; plan: { tasks: PlannedTask[] } | { error: string } } & Attempt)
   | ({ type: "verified-first"; firstRun: TaskState["firstRun"] } & Attempt)
+  | ({ type: "check-failed" } & Attempt)
   | ({ type: "asked"; question: Question } & Attempt)
   | { type: "answered"; taskId: string }
   | ({ type: "followed-up" } & NewRound)
@@ -108,6 +109,9 @@ function handle(transition: Transition, event: SchedulerEvent): void {
     case "verified-first":
       ifCurrent(event, "in-progress", (node) => transition.move(node, { firstRun: event.firstRun }));
       break;
+    case "check-failed":
+      ifCurrent(event, "in-progress", (node) => transition.move(node, { hasFailedCheck: true }));
+      break;
     case "asked":
       for (const status of ["in-progress", "replanning"] as const) {
         const question = { ...event.question, isPlanners: status === "replanning" };
@@ -147,16 +151,11 @@ function applyOutcome(transition: Transition, node: Node, outcome: Outcome): voi
     return;
   }
   const { error, status } = outcome;
-  const failed = {
-    error,
-    failures: state.failures + 1,
-    timeouts: state.timeouts + Number(status === "timeout"),
-    hasFailedCheck: outcome.hasFailedCheck ?? state.hasFailedCheck,
-  };
+  const failed = { error, failures: state.failures + 1, timeouts: state.timeouts + Number(status === "timeout") };
   // Only a person can tell whether an interrupted command may run again.
   if (status === "unknown") transition.move(node, { status: "waiting", error });
   else if (failed.failures > (task.retryLimit ?? transition.conditions.retryLimit))
-    transition.applyOnFailure(node, failed, failed.hasFailedCheck);
+    transition.applyOnFailure(node, failed);
   else transition.move(node, { ...failed, status: "queued", retries: state.retries + 1 });
 }
 
@@ -215,9 +214,14 @@ function applyReplan(transition: Transition, node: Node, plan: { tasks: PlannedT
   }
   const { graph } = transition;
   const ids = graph.planned.map(({ task }) => task.id);
-  const next = new Map(plan.tasks.map((task) => [task.id, checksOf(task)]));
+  // A person has not asked for an escalation, so it may not quietly deliver other files either.
+  const dutiesOf = (task: PlannedTask) => [
+    ...checksOf(task),
+    ...((graph.counters.escalatedAfterCallId && task.outputs) || []),
+  ];
+  const next = new Map(plan.tasks.map((task) => [task.id, dutiesOf(task)]));
   const loosened = graph.planned.filter(({ task }) =>
-    checksOf(task).some((check) => !next.get(task.id)?.includes(check)),
+    dutiesOf(task).some((duty) => !next.get(task.id)?.includes(duty)),
   );
   graph.counters.loosened = [...new Set([...(graph.counters.loosened ?? []), ...loosened.map(({ task }) => task.id)])];
   transition.resetAttempts(node);

@@ -1,5 +1,6 @@
 // The state changes of one scheduling decision. No task's state changes anywhere else.
 import type { Messages } from "../../i18n/messages.ts";
+import { candidatesOf } from "../plan/schema.ts";
 import { collectResults, itemTask, itemValuesIn, type Source, sourceFor } from "./for-each.ts";
 import { type Graph, INITIAL_STATE, isPast, type Node, type Status, type TaskState } from "./graph.ts";
 
@@ -66,7 +67,7 @@ export class Transition {
     while (graph.status === "active" && graph.count("starting", "in-progress") < this.conditions.slots) {
       const answered = graph.count("answered") > 0 && graph.listed.find(({ state }) => state.status === "answered");
       const node = answered || graph.mostUrgent();
-      if (!node) break;
+      if (!node || !this.hasRoomFor(node)) break;
       if (answered) this.continueRun(node, "in-progress");
       else this.begin("start", node, { status: "starting" });
     }
@@ -91,8 +92,8 @@ export class Transition {
     this.recheck([node]);
   }
 
-  /** Applies `onFailure` once a task's attempts are used up. */
-  applyOnFailure(node: Node, failed: Partial<TaskState>, hasFailedChecks = false): void {
+  /** Applies `onFailure` once a task's attempts are used up. `wasRefused`: a check or the last review is the cause. */
+  applyOnFailure(node: Node, failed: Partial<TaskState>, wasRefused = node.state.hasFailedCheck): void {
     const { onFailure, forEach } = node.task;
     const { counters } = this.graph;
     if (onFailure === "fallback" && !node.state.onFallback && !forEach)
@@ -102,10 +103,19 @@ export class Transition {
     else if (onFailure === "replan" && counters.replans < MAX_REPLANS) {
       counters.replans += 1;
       this.begin("replan", node, { ...failed, status: "replanning" });
-    } else if (hasFailedChecks && this.mayFormTeam()) {
+    } else if (wasRefused && this.mayFormTeam()) {
       counters.replans += 1;
-      this.begin("escalate", node, { ...failed, status: "replanning" });
+      this.begin("escalate", node, { ...failed, status: "replanning", reviewRounds: undefined });
     } else this.block(node, failed);
+  }
+
+  /** Each of a task's candidates takes a slot. */
+  private hasRoomFor(node: Node): boolean {
+    const { graph, conditions } = this;
+    if (!graph.hasCandidates) return true;
+    const running = graph.listed.filter(({ state }) => state.status === "starting" || state.status === "in-progress");
+    const needed = [...running, node].reduce((sum, { task }) => sum + candidatesOf(task), 0);
+    return running.length === 0 || needed <= conditions.slots;
   }
 
   /** Once in a round, if the planner has begun that with one agent. */

@@ -41,7 +41,7 @@ export interface ScopeSettings extends Caps, Grants {
   refused?: Grants | undefined;
   /** The agents that wrote a project's plan. Its commands may do no more than each of these may. */
   submitterIds?: string[] | undefined;
-  /** The planner has made its plan, or that of its last follow-up. */
+  /** The planner has made its plan, or that of its last follow-up, and no person has edited it. */
   isPlanned?: boolean | undefined;
   language?: Language | undefined;
   isolation?: Isolation | undefined;
