@@ -1,0 +1,3 @@
+export function tokenize(text) {
+  return (text.match(/\d+(\.\d+)?|\S/g) ?? []).map((token) => (/^\d/.test(token) ? Number(token) : token));
+}

@@ -1,0 +1,1 @@
+export const shippingFor = (amount) => (amount >= 9900 ? 0 : 800);

@@ -1,0 +1,3 @@
+export function whoCan(policy, action) {
+  return [...policy].filter(([, role]) => role.allow.includes(action)).map(([name]) => name);
+}
