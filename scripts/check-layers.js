@@ -7,7 +7,7 @@ const rows = table.trim().split("\n");
 const layers = rows.map((row) => [...row.split("|")[1].matchAll(/`([^`]+)`/g)].map(([, name]) => name));
 const layerOf = (file) => layers.findIndex((names) => names.some((name) => file.startsWith(name)));
 
-const FRONT = /^(cli|gateway|mcp|channels|library|cron|setup|maintenance|telemetry)\//;
+const FRONT = /^(cli|gateway|mcp|channels|library|eval|cron|setup|maintenance|telemetry)\//;
 const BEHIND_SERVICES = /^(runtime\/(?!scope-status)|sessions\/(store\/|apply)|projects\/store|cluster\/(?!workers))/;
 const MAY_KNOW_THE_STORE = /^(store\/|cluster\/|config\/|engine\.ts|backend\.ts|setup\/service-keys)/;
 

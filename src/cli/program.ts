@@ -2,6 +2,7 @@
 
 import { type Command, Option } from "commander";
 import type { Messages } from "../i18n/messages.ts";
+import { costCap, tokenCap } from "../input/fields.ts";
 import { type CommandRunner, type Commands, commandsIn } from "./command-builder.ts";
 import { agent, agents, sessions } from "./commands/agent.ts";
 import { addJob, listRuns, runJob, showJobs, switchJob } from "./commands/cron.ts";
@@ -14,7 +15,7 @@ import { resume } from "./commands/resume.ts";
 import { followUp, plan, run } from "./commands/run.ts";
 import { status } from "./commands/status.ts";
 import { listTemplates, saveTemplate } from "./commands/template.ts";
-import { ageMs, nonBlank, repeated, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
+import { ageMs, capOf, nonBlank, repeated, thinkingLevel, timeoutSeconds } from "./flag-values.ts";
 
 function addProjects({ command, flags, withWorkFlags, withRunFlags }: Commands, { inHome }: CommandRunner): void {
   withRunFlags(command("run", "[request...]"))
@@ -108,6 +109,18 @@ function addAgents({ command, flags, withWorkFlags, withGrantFlags }: Commands, 
   command("agents").action(inHome(agents));
 }
 
+function addEval({ command, flags }: Commands, { bare }: CommandRunner): void {
+  command("eval", "<suite>")
+    .option("--arm <name>", flags.evalArm, repeated)
+    .option("--model <model>", flags.evalModel, repeated)
+    .option("--repeat <n>", flags.evalRepeat)
+    .option("--only <word>", flags.evalOnly, repeated)
+    .option("--max-tokens <n>", flags.evalMaxTokens, capOf("--max-tokens", tokenCap))
+    .option("--max-cost <dollars>", flags.evalMaxCost, capOf("--max-cost", costCap))
+    .option("-y, --yes", flags.evalYes)
+    .action(bare(async (front, suite, given) => (await import("./commands/eval.ts")).evaluate(front, suite, given)));
+}
+
 function addTemplates({ command, flags }: Commands, { inHome }: CommandRunner): void {
   command("template");
   command("template list").action(inHome(listTemplates));
@@ -194,7 +207,7 @@ function addWorkerAndStore({ command, flags }: Commands, { bare }: CommandRunner
 
 export function buildProgram(t: Messages, runner: CommandRunner): Command {
   const commands = commandsIn(t);
-  for (const add of [addProjects, addTemplates, addAgents, addOperations, addCron, addWorkerAndStore])
+  for (const add of [addProjects, addTemplates, addAgents, addEval, addOperations, addCron, addWorkerAndStore])
     add(commands, runner);
   return commands.program;
 }

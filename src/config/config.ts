@@ -23,6 +23,8 @@ export interface Config extends Settings {
   agentKeys: AgentKey[];
   /** The files that the settings came from. */
   files: string[];
+  /** Paths that are closed to agents as Muster's own files are, such as an evaluation's hidden checks. */
+  alsoClosed?: string[];
   members: ReadonlyMap<string, Agent>;
   main: Agent;
   defaultAgentId: string;

@@ -22,6 +22,7 @@ export function homeAt(env: Environment) {
     driverLogFile: at("mcp.log"),
     worktreesOf: (projectId: string) => at("worktrees", projectId),
     history: at("history"),
+    evals: at("evals"),
     skills: at("skills"),
     attachments: at("attachments"),
     tasks: at("workspace", "tasks"),

@@ -6,6 +6,7 @@ import { clusterEn } from "./cluster.ts";
 import { dashboardEn } from "./dashboard.ts";
 import { deliveryEn } from "./delivery.ts";
 import { dialogueEn } from "./dialogue.ts";
+import { evalEn } from "./eval.ts";
 import { helpEn } from "./help.ts";
 import { historyEn } from "./history.ts";
 import { homeEn } from "./home.ts";
@@ -53,6 +54,7 @@ export const en = {
   ...homeEn,
   ...peersEn,
   ...previewEn,
+  eval: evalEn,
   ...dialogueEn,
   ...templatesEn,
   usage: {

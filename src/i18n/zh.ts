@@ -7,6 +7,7 @@ import { dashboardZh } from "./dashboard.ts";
 import { deliveryZh } from "./delivery.ts";
 import { dialogueZh } from "./dialogue.ts";
 import type { en } from "./en.ts";
+import { evalZh } from "./eval.ts";
 import { helpZh } from "./help.ts";
 import { historyZh } from "./history.ts";
 import { homeZh } from "./home.ts";
@@ -55,6 +56,7 @@ export const zh: typeof en = {
   ...homeZh,
   ...peersZh,
   ...previewZh,
+  eval: evalZh,
   ...dialogueZh,
   ...templatesZh,
   usage: {

@@ -79,6 +79,8 @@ export interface ProjectRequest {
   isRefusal?: boolean | undefined;
   /** It has failed since no model could be used, as with a wrong key. */
   isModelUnusable?: boolean | undefined;
+  /** It has failed since the planner reached the cap. */
+  isAtCap?: boolean | undefined;
 }
 
 export function withPersonInvolved(request: ProjectRequest): ProjectRequest {

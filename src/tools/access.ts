@@ -98,9 +98,10 @@ export function isWithin(root: string, file: string): boolean {
 }
 
 /** Muster's own files and the user's credentials, and the folder of mirrors. */
-export function closedPaths({ home, files, members }: Config) {
+export function closedPaths({ home, files, members, alsoClosed = [] }: Config) {
   const credentials = CREDENTIALS.map((name) => path.join(home.user, name));
-  const own = realPaths([home.root, home.history, home.envFile, ...files, ...[...members.values()].map(keyFileOf)]);
+  const keyFiles = [...members.values()].map(keyFileOf);
+  const own = realPaths([home.root, home.history, home.envFile, ...files, ...keyFiles, ...alsoClosed]);
   return { own, hidden: [...own, ...realPaths(credentials)], tasks: realPath(home.tasks) };
 }
 

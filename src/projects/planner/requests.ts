@@ -74,7 +74,7 @@ export class Requests {
     const { followsUp } = given;
     // Each round has its cap to itself.
     const chosen = followsUp ? { budgetId: id, ...given.options } : given.options;
-    const { dir, model, origin, replyTo, mayAsk, maxTokens, maxCostUsd, budgetId } = chosen;
+    const { dir, model, origin, replyTo, mayAsk, isOneAgent, maxTokens, maxCostUsd, budgetId } = chosen;
     checkAttachments(chosen.attach);
     if (dir) requireWorkDir(config, dir);
     const inputsDir = dir ?? stagingDirOf(config, id);
@@ -86,6 +86,7 @@ export class Requests {
       origin,
       replyTo,
       mayAsk,
+      isOneAgent,
       maxTokens,
       maxCostUsd,
       budgetId,
@@ -158,6 +159,7 @@ export class Requests {
         error: undefined,
         isRefusal: undefined,
         isModelUnusable: undefined,
+        isAtCap: undefined,
       };
       await saveScope(tx, id, scope);
       await saveRequest(tx, id, retried);
@@ -216,7 +218,10 @@ export class Requests {
     if (typeof cause === "string")
       return by === "review" && (await lastPlanOf(store.db, id))
         ? this.keepLastPlan(header, t.questions.notChanged(cause))
-        : this.fail(header, failure(cause), { isModelUnusable: blocker?.reason === "unusable" });
+        : this.fail(header, failure(cause), {
+            isModelUnusable: blocker?.reason === "unusable",
+            isAtCap: blocker?.reason === "cap",
+          });
     if (!outcome) return;
     try {
       const proposal = await this.proposalOf(header);
@@ -287,13 +292,13 @@ export class Requests {
   private fail(
     { id, name, request }: RequestHeader,
     cause: string,
-    { isRefusal = false, isModelUnusable = false } = {},
+    { isRefusal = false, isModelUnusable = false, isAtCap = false } = {},
   ): Promise<void> {
     const { answersKept } = messagesIn(this.deps.config().language).questions;
     const error = request.answers?.length ? `${cause}\n${answersKept(name)}` : cause;
     return this.deps.store.transact(async (tx) => {
       if (!(await changePhase(tx, id, "fail"))) return;
-      await saveRequest(tx, id, { ...request, error, isRefusal, isModelUnusable });
+      await saveRequest(tx, id, { ...request, error, isRefusal, isModelUnusable, isAtCap });
       recordEvent(tx, id, { type: "unplanned", text: error });
       await reportSetback(this.deps, tx, id, error);
       await this.close(tx, id, { status: "error", error });

@@ -39,15 +39,15 @@ export function plannerSetup(config: Config, project: InScope, templates?: Map<s
     asking: prompt(scope.mayAsk ? "planner/asking" : "planner/not-asking"),
     search: prompt(teamMaySearch(config, project) ? "planner/search" : "planner/no-search"),
   };
-  const system = prompt("planner/system", {
-    ...fields,
+  const systemWith = (more: Record<string, string>) =>
+    prompt("planner/system", { ...fields, ...more }) + (scope.isOneAgent ? `\n\n${prompt("planner/one-agent")}` : "");
+  const system = systemWith({
     commands: prompt("planner/commands"),
     runCommands: ", run commands",
     exampleVerify: ', "verify": ["python3 -m unittest"]',
   });
   // Only the process that takes the planner's turn knows whether commands can run.
-  const systemWithoutCommands = prompt("planner/system", {
-    ...fields,
+  const systemWithoutCommands = systemWith({
     commands: prompt("planner/no-commands"),
     runCommands: "",
     exampleVerify: "",

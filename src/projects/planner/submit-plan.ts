@@ -20,7 +20,7 @@ import type { ProjectRequest } from "../lifecycle.ts";
 import { nameFrom } from "../names.ts";
 import { levelOf } from "../plan/levels.ts";
 import { withCites, withReviews } from "../plan/reviewers.ts";
-import { LEVELS, type PlannedTask, planSchema } from "../plan/schema.ts";
+import { LEVELS, type PlannedTask, planSchema, taskSchema } from "../plan/schema.ts";
 import { checkPlan } from "../plan/validate.ts";
 import { taskIdErrors } from "../plan/validate-names.ts";
 import { ITEM } from "../scheduler/for-each.ts";
@@ -141,13 +141,24 @@ async function judgeFollowUp(
     : { accepted: { ...parsed.value, tasks: due.length === 1 ? due.map(needed) : due } };
 }
 
+/** Returns `undefined` unless they are one agent's task. A fallback or a replan would bring in another agent. */
+function asOneAgent(tasks: unknown): unknown[] | undefined {
+  const [task, ...others] = Array.isArray(tasks) ? tasks : [];
+  const parsed = parse(taskSchema, task);
+  if (!isMap(task) || others.length > 0 || ("value" in parsed && parsed.value.type !== "agent")) return undefined;
+  return [{ ...task, onFailure: "block" }];
+}
+
 async function judgeRequest(
   deps: PlanDeps,
   { scopeId: id, sessionId }: Run,
-  input: Record<string, unknown>,
+  given: Record<string, unknown>,
 ): Promise<Verdict> {
   const { request } = await requestWithId(deps.store.db, id);
-  if (request.followsUp) return judgeFollowUp(deps, request.followsUp.id, request.options, input);
+  const { options, followsUp } = request;
+  const input = options.isOneAgent ? { ...given, tasks: asOneAgent(given.tasks) } : given;
+  if (options.isOneAgent && !input.tasks) return { errors: [() => prompt("planner/one-agent")] };
+  if (followsUp) return judgeFollowUp(deps, followsUp.id, options, input);
   const { dir } = (await readScope(deps.store.db, id)).settings;
   const answers = (await readEntries(deps.store.db, sessionId)).filter((entry) => entry.role === "assistant");
   const wasSentBack = answers

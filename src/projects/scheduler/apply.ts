@@ -28,7 +28,8 @@ export function conditionsOf(config: Config, { fields, settings }: Project, now:
   const slots = settings.concurrency ?? Math.min(maxChildrenPerAgent, maxConcurrent);
   const [t, { dir }] = [messagesIn(language), settings];
   const whyNoWorkDir = () => (dir && !fs.existsSync(dir) ? t.project.dirGone(dir) : undefined);
-  return { now, slots, retryLimit, maxReviewRounds, isPlanned: settings.isPlanned, t, whyNoWorkDir };
+  const mayEscalate = settings.isPlanned && !settings.isOneAgent;
+  return { now, slots, retryLimit, maxReviewRounds, mayEscalate, t, whyNoWorkDir };
 }
 
 export class ProjectScheduler {

@@ -11,8 +11,8 @@ export interface Conditions {
   slots: number;
   retryLimit: number;
   maxReviewRounds: number;
-  /** The planner has made the plan, and not a person. */
-  isPlanned?: boolean | undefined;
+  /** The planner has made the plan, and not a person, and it is not held to one agent. */
+  mayEscalate?: boolean | undefined;
   t: Messages;
   /** The reason, if the project's directory is gone. */
   whyNoWorkDir?(): string | undefined;
@@ -123,7 +123,10 @@ export class Transition {
     const { planned, counters } = this.graph;
     const [only, ...others] = planned.filter((node) => !isPast(node) && !node.task.isLastReview);
     return (
-      this.conditions.isPlanned === true && counters.replans === 0 && only?.task.type === "agent" && others.length === 0
+      this.conditions.mayEscalate === true &&
+      counters.replans === 0 &&
+      only?.task.type === "agent" &&
+      others.length === 0
     );
   }
 

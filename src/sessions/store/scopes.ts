@@ -43,6 +43,8 @@ export interface ScopeSettings extends Caps, Grants {
   submitterIds?: string[] | undefined;
   /** The planner has made its plan, or that of its last follow-up, and no person has edited it. */
   isPlanned?: boolean | undefined;
+  /** The planner has to give all the work to one agent, and may form no team later. */
+  isOneAgent?: boolean | undefined;
   language?: Language | undefined;
   isolation?: Isolation | undefined;
   delivery?: DeliveryState | undefined;

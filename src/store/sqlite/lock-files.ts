@@ -23,14 +23,21 @@ function lockFile(file: string): DatabaseSyncInstance {
   }
 }
 
+/** Returns `undefined` if another holds the lock. */
+export function tryFileLock(file: string): DatabaseSyncInstance | undefined {
+  try {
+    return lockFile(file);
+  } catch (error) {
+    if (isLocked(error)) return undefined;
+    throw error;
+  }
+}
+
 export async function waitForFileLock(file: string, signal: AbortSignal): Promise<DatabaseSyncInstance> {
   for (; ; await sleep(RETRY_MS)) {
     signal.throwIfAborted();
-    try {
-      return lockFile(file);
-    } catch (error) {
-      if (!isLocked(error)) throw error;
-    }
+    const lock = tryFileLock(file);
+    if (lock) return lock;
   }
 }
 

@@ -5,7 +5,7 @@ import wrapAnsi from "wrap-ansi";
 import { type Chart, colorOf, isHorizontal, showsValues } from "./chart.ts";
 import { markdownParser } from "./report.ts";
 
-const { escapeHtml } = markdownParser().utils;
+export const escapeHtml: (text: string) => string = markdownParser().utils.escapeHtml;
 
 const WIDTH = 680;
 /** The pixels of a narrow character. A Chinese one takes two. */
@@ -15,17 +15,17 @@ const PLOT = { top: 20, height: 240 };
 
 type Attributes = Record<string, string | number>;
 
-function tag(name: string, attributes: Attributes, content = ""): string {
+export function tag(name: string, attributes: Attributes, content = ""): string {
   const pairs = Object.entries(attributes).map(
     ([key, value]) => ` ${key}="${typeof value === "number" ? Number(value.toFixed(1)) : value}"`,
   );
   return `<${name}${pairs.join("")}>${content}</${name}>`;
 }
 
-const text = (words: string, x: number, y: number, anchor = "middle") =>
+export const text = (words: string, x: number, y: number, anchor = "middle") =>
   tag("text", { x, y: y + 4, "text-anchor": anchor }, escapeHtml(words));
 
-const svg = (height: number, parts: string[], width = WIDTH) =>
+export const svg = (height: number, parts: string[], width = WIDTH) =>
   tag("svg", { viewBox: `0 0 ${width} ${Math.ceil(height)}`, width, role: "img" }, parts.join(""));
 
 const fill = (index: number) => `#${colorOf(index)}`;

@@ -1,0 +1,42 @@
+// The ways of working that an evaluation compares, and how each submits one round of a job.
+import { prompt } from "../assets.ts";
+import type { Engine } from "../engine.ts";
+import { parseStrict } from "../input/parse.ts";
+import type { RunOptions, Submission } from "../projects/launch.ts";
+import type { ProjectRef } from "../projects/lifecycle.ts";
+import { planSchema } from "../projects/plan/schema.ts";
+
+export const ARMS = ["solo", "checked", "team"] as const;
+export type Arm = (typeof ARMS)[number];
+
+export interface Round {
+  request: string;
+  /** The requests of the rounds before it. */
+  earlier: string[];
+  /** The project of the earlier rounds, unless none of them got a plan. */
+  project: ProjectRef | undefined;
+  options: RunOptions;
+}
+
+type Prepare = (engine: Engine, round: Round) => Promise<Submission>;
+
+/** For an agent or a planner that has no project to learn the earlier requests from. */
+function standalone({ request, earlier }: Round): string {
+  const listed = earlier.map((text, index) => `${index + 1}. ${text}`).join("\n\n");
+  return earlier.length > 0 ? prompt("eval/follow-up", { request, earlier: listed }) : request;
+}
+
+const solo: Prepare = ({ projects }, round) => {
+  const tasks = [{ id: "work", agentId: "main", description: standalone(round) }];
+  const plan = parseStrict(planSchema, { project: `round-${round.earlier.length + 1}`, retryLimit: 0, tasks });
+  return projects.preparePlan({ plan, items: [], warnings: [] }, round.options, "file");
+};
+
+const team: Prepare = ({ projects }, round) =>
+  round.project
+    ? projects.prepareFollowUp(round.project, round.request, round.options)
+    : projects.prepareRequest(standalone(round), round.options);
+
+const checked: Prepare = (engine, round) => team(engine, { ...round, options: { ...round.options, isOneAgent: true } });
+
+export const prepareRound: Record<Arm, Prepare> = { solo, checked, team };
