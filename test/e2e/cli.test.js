@@ -28,6 +28,7 @@ const COMMANDS = [
   "sessions",
   "agents",
   "demo",
+  "eval",
   ...["setup", "doctor", "import", "gateway", "dashboard", "watch", "service install", "cron", "cron add"],
   ...["template list", "template save"],
 ];
