@@ -1,11 +1,12 @@
 // Takes a trial's requests through its engine, from wherever an earlier process has left them, with nobody to ask.
+import { randomUUID } from "node:crypto";
 import type { Engine } from "../engine.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
-import { addUsage, NO_USAGE } from "../models/usage.ts";
+import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
 import type { RunOptions } from "../projects/launch.ts";
-import { isUnfinished } from "../projects/lifecycle.ts";
 import type { Snapshot } from "../projects/views/project-file.ts";
 import type { RequestView } from "../projects/views/request.ts";
+import type { Caps } from "../sessions/caps.ts";
 import { type Arm, prepareRound } from "./arms.ts";
 import type { Claim, TrialLog } from "./trial-log.ts";
 
@@ -42,13 +43,22 @@ async function settle(engine: Engine, id: string): Promise<View> {
   return settle(engine, view.id);
 }
 
-async function resume({ store, projects, projectViews }: Engine, id: string): Promise<void> {
-  const header = await projectViews.find(id);
-  if (isUnfinished(header)) await store.transactSynced((await projects.prepareResume(header, {})).change);
+/**
+ * One budget for all the rounds, of what the trial has not spent. Each process gets a new one, since a call that a stop
+ * has cut off is charged its worst case, which could fail the arm at its cap.
+ */
+function budgetLeft({ maxTokens, maxCostUsd }: Caps, { inputTokens, outputTokens, costUsd }: Usage): Caps {
+  // A cap of 0 is none.
+  const left = (cap: number | undefined, spent: number) => cap && Math.max(cap - spent, Number.EPSILON);
+  return {
+    budgetId: randomUUID(),
+    maxTokens: left(maxTokens, inputTokens + outputTokens),
+    maxCostUsd: left(maxCostUsd, costUsd ?? 0),
+  };
 }
 
-export async function runRounds(engine: Engine, log: TrialLog, arm: Arm, requests: string[], options: RunOptions) {
-  const { store, projectViews } = engine;
+export async function runRounds(engine: Engine, log: TrialLog, arm: Arm, requests: string[], given: RunOptions) {
+  const { store, projects, projectViews } = engine;
   const ids: string[] = [];
   for (const id of log.state.roundIds) if (await projectViews.header(id)) ids.push(id);
   // A follow-up that has started leads to its project, so several rounds may have one view.
@@ -57,11 +67,16 @@ export async function runRounds(engine: Engine, log: TrialLog, arm: Arm, request
     return [...new Map(all.map((view) => [view.id, view])).values()];
   };
   const lastProject = async () => (await views()).findLast((view) => "file" in view);
+  const spent = async () =>
+    (await views()).map((view) => ("file" in view ? view.file : view).usage).reduce(addUsage, NO_USAGE);
 
+  const budget = budgetLeft(given, await spent());
+  const options = { ...given, ...budget };
   let claim: Claim = "unfinished";
   const inFlight = ids.at(-1);
   if (inFlight) {
-    await resume(engine, inFlight);
+    const { id } = await projectViews.find(inFlight);
+    await store.transactSynced((tx) => projects.resume(tx, id, budget));
     claim = claimOf(await settle(engine, inFlight));
   }
   for (const request of requests.slice(ids.length)) {
@@ -78,6 +93,5 @@ export async function runRounds(engine: Engine, log: TrialLog, arm: Arm, request
     ids.push(id);
     claim = claimOf(await settle(engine, id));
   }
-  const usage = (await views()).map((view) => ("file" in view ? view.file : view).usage).reduce(addUsage, NO_USAGE);
-  return { claim, usage, branch: (await lastProject())?.file.branch };
+  return { claim, usage: await spent(), branch: (await lastProject())?.file.branch };
 }

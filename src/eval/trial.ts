@@ -48,8 +48,7 @@ async function work({ job, arm, model, log }: Trial, workDir: string, { config, 
     const requests = [job.request, ...job.followUps].map((text) =>
       text.replaceAll(PAGES_PLACEHOLDER, pages?.url ?? ""),
     );
-    // With one budget, the cap is for all rounds together.
-    const options = { ...caps, budgetId: "trial", dir: workDir, model, mayAsk: false, mustSandbox: true };
+    const options = { ...caps, dir: workDir, model, mayAsk: false, mustSandbox: true };
     const own = trialConfig(config, { folder: log.folder, workDir, model, pagesUrl: pages?.url });
     return await withEngine(own, signal, (engine) => log.timed(() => runRounds(engine, log, arm, requests, options)));
   } finally {

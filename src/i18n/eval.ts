@@ -80,7 +80,7 @@ export const evalEn = {
     reading: "How to read this",
     notes: [
       "A job is solved if its hidden check passes on what was delivered, whatever Muster said of the work.",
-      "“Verified, but wrong” counts the trials that failed the hidden check, out of those that Muster called verified.",
+      '"Verified, but wrong" counts the trials that failed the hidden check, out of those that Muster called verified.',
       "The cost of a solved job includes what the failed trials cost. Where a price is unknown, it is in tokens.",
       "Intervals and tests count jobs, since the repeats of one job are not independent.",
       "A lead within the noise does not show that two arms are equal. It takes more jobs to tell.",

@@ -122,7 +122,9 @@ test("after a kill the same command resumes the trial in flight, with its pages,
       [call("web_fetch", { url: /http\S+/.exec(user)[0] }), write("answer.txt", results[0])][results.length] ?? "done"
     );
   });
-  const args = ["eval", suite.dir, "--arm", "solo", "--json"];
+  // The call that is lost has reserved all of this cap.
+  w.configure(PRICED);
+  const args = ["eval", suite.dir, "--arm", "solo", "--max-cost", "0.5", "--json"];
   const first = w.muster(...args);
   await w.asked(3);
   expect((await w.muster(...args).exits(2)).stderr).toContain("Another process");
@@ -174,7 +176,7 @@ test("broken jobs, an outside agent and a missing sandbox are refused before any
   expect(await refusal()).toMatch(/free: its check passes on the starting[\s\S]*unsolved: .*its solution.\s+no luck/);
   w.env.PATH = w.at("dir");
   if (process.platform === "linux") expect(await refusal()).toContain("needs the sandbox");
-  w.configure({ agents: { entries: { coder: { runtime: { type: "acp", acp: { agent: "codex" } } } } } });
+  w.configure({ agents: { entries: { coder: { runtime: { type: "acp", command: "true" } } } } });
   expect(await refusal()).toContain("coder runs on an outside agent");
   expect(w.model.requests).toEqual([]);
 });
