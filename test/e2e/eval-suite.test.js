@@ -1,17 +1,26 @@
 // The jobs that come with Muster are sound: each check fails on the starting files, and passes on the solution.
-import fs from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { withSuiteClosed } from "../../src/eval/containment.ts";
 import { HiddenChecks } from "../../src/eval/hidden-check.ts";
-import { loadSuite, STANDARD_SUITE } from "../../src/eval/suite.ts";
+import { loadSuite } from "../../src/eval/suite.ts";
 import { messagesIn } from "../../src/i18n/messages.ts";
 import { needsSandbox } from "../support/sandbox.js";
 import { folder } from "../support/world.js";
 
+test("the standard suite has each kind of job in both languages, and eight small jobs", async () => {
+  const { jobs } = await loadSuite("standard");
+  const tagged = (...tags) => jobs.filter((job) => tags.every((tag) => job.tags.includes(tag)));
+  expect(jobs).toHaveLength(25);
+  expect(tagged("small")).toHaveLength(8);
+  for (const kind of ["bug-fix", "feature", "split", "steps", "documents", "research"]) {
+    for (const language of ["en", "zh"]) expect(tagged(kind, language), `${kind}, ${language}`).not.toEqual([]);
+  }
+});
+
 test("each standard job has a solution, and a check that tells it from the starting files", async (context) => {
   needsSandbox(context);
-  const suite = fs.existsSync(STANDARD_SUITE) ? await loadSuite("standard") : { dir: STANDARD_SUITE, jobs: [] };
+  const suite = await loadSuite("standard");
   const config = withSuiteClosed(await loadConfig({ PATH: process.env.PATH, HOME: folder().root }), suite);
   const checks = await HiddenChecks.open(config, context.signal);
   onTestFinished(() => checks.close());
