@@ -117,6 +117,17 @@ test("work that the last review keeps refusing goes to the planner too", async (
   expect(project.finalMessage).toContain("先由一个智能体尝试");
 });
 
+test("the last review of an escalated plan is not asked to mend the old failure", async () => {
+  const plans = [
+    planOf([CHECKED], { criteria: ["right"] }),
+    planOf([task("find"), { ...CHECKED, dependsOn: ["find"] }]),
+  ];
+  const w = await world(planning(plans, cast({ a: ifHelped })));
+  await w.muster("run", "mend it", "--dir", w.at("dir"), "--yes").exits(0);
+  expect(w.model.last("last-review").user).toContain("Look at it as it is now");
+  expect(w.model.last("last-review").user).not.toContain("The work was sent back");
+});
+
 test("a time-out after a failed check escalates too", async () => {
   const a = (request) =>
     request.model === "first" && request.user.includes("grep") && request.number > 2 ? never() : ifStrong(request);

@@ -124,9 +124,10 @@ function noteText({ from, about, text }: Note, aside: (text: string) => string):
 }
 
 /** Notes on the work that a task reviews were for that work's agent, who has acted on them by now. */
-function reopening({ task: { reviews = [] } }: Node, notes: readonly Note[]): string {
-  const ids = notes.flatMap(({ about }) => about);
-  const isReviewAgain = ids.length > 0 && ids.every((id) => reviews.includes(id));
+function reopening({ task: { reviews = [], isLastReview } }: Node, notes: readonly Note[]): string {
+  const isOnTheWork = ({ from, about }: Note) =>
+    (from === "planner" && isLastReview) || (about.length > 0 && about.every((id) => reviews.includes(id)));
+  const isReviewAgain = notes.length > 0 && notes.every(isOnTheWork);
   return prompt(isReviewAgain ? "review/reopened" : "task/reopened");
 }
 
