@@ -13,6 +13,8 @@ export interface Round {
   request: string;
   /** The requests of the rounds before it. */
   earlier: string[];
+  /** Those of them since the last that got a plan. The project does not know of these. */
+  unplanned: string[];
   /** The project of the earlier rounds, unless none of them got a plan. */
   project: ProjectRef | undefined;
   options: RunOptions;
@@ -20,22 +22,22 @@ export interface Round {
 
 type Prepare = (engine: Engine, round: Round) => Promise<Submission>;
 
-/** For an agent or a planner that has no project to learn the earlier requests from. */
-function standalone({ request, earlier }: Round): string {
+/** For an agent or a planner that cannot learn the earlier requests from a project. */
+function withEarlier(request: string, earlier: string[]): string {
   const listed = earlier.map((text, index) => `${index + 1}. ${text}`).join("\n\n");
   return earlier.length > 0 ? prompt("eval/follow-up", { request, earlier: listed }) : request;
 }
 
 const solo: Prepare = ({ projects }, round) => {
-  const tasks = [{ id: "work", agentId: "main", description: standalone(round) }];
+  const tasks = [{ id: "work", agentId: "main", description: withEarlier(round.request, round.earlier) }];
   const plan = parseStrict(planSchema, { project: `round-${round.earlier.length + 1}`, retryLimit: 0, tasks });
   return projects.preparePlan({ plan, items: [], warnings: [] }, round.options, "file");
 };
 
-const team: Prepare = ({ projects }, round) =>
-  round.project
-    ? projects.prepareFollowUp(round.project, round.request, round.options)
-    : projects.prepareRequest(standalone(round), round.options);
+const team: Prepare = ({ projects }, { request, unplanned, project, options }) => {
+  const text = withEarlier(request, unplanned);
+  return project ? projects.prepareFollowUp(project, text, options) : projects.prepareRequest(text, options);
+};
 
 const checked: Prepare = (engine, round) => team(engine, { ...round, options: { ...round.options, isOneAgent: true } });
 

@@ -50,8 +50,9 @@ export function openEvaluation(home: Home, design: Design): Evaluation {
   const lock = tryFileLock(path.join(home.evals, `.${stem}.lock`));
   if (!lock) throw new UserError((t) => t.eval.isRunning, "untimely");
   const at = (number: number, name = "") => path.join(home.evals, `${stem}-${number}`, name);
-  let number = 1;
-  while (fs.existsSync(at(number, RESULTS))) number++;
+  const numbers = fs.readdirSync(home.evals).map((name) => Number(name.split(`${stem}-`)[1]) || 0);
+  const latest = Math.max(1, ...numbers);
+  const number = fs.existsSync(at(latest, RESULTS)) ? latest + 1 : latest;
   return {
     resultsFile: at(number, RESULTS),
     pageFile: at(number, "report.html"),

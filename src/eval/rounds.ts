@@ -1,10 +1,12 @@
 // Takes a trial's requests through its engine, from wherever an earlier process has left them, with nobody to ask.
+
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type { Engine } from "../engine.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
 import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
 import type { RunOptions } from "../projects/launch.ts";
-import type { Snapshot } from "../projects/views/project-file.ts";
+import type { FileTask, Snapshot } from "../projects/views/project-file.ts";
 import type { RequestView } from "../projects/views/request.ts";
 import type { Caps } from "../sessions/caps.ts";
 import { type Arm, prepareRound } from "./arms.ts";
@@ -31,6 +33,12 @@ function claimOf(view: View): Claim {
   return view.blockage?.reasons.includes("cap") ? "capped" : (view.file.outcome ?? "unfinished");
 }
 
+/** Whether some round has more than one task beside its last review. */
+function hasTeam(tasks: FileTask[]): boolean {
+  const rounds = tasks.filter(({ isLastReview }) => !isLastReview).map(({ round }) => round);
+  return new Set(rounds).size < rounds.length;
+}
+
 /** Waits until a round has come to rest, and approves each checkpoint on the way. */
 async function settle(engine: Engine, id: string): Promise<View> {
   const { store, projects, projectViews } = engine;
@@ -43,10 +51,7 @@ async function settle(engine: Engine, id: string): Promise<View> {
   return settle(engine, view.id);
 }
 
-/**
- * One budget for all the rounds, of what the trial has not spent. Each process gets a new one, since a call that a stop
- * has cut off is charged its worst case, which could fail the arm at its cap.
- */
+/** A new budget, of what the trial has not spent. */
 function budgetLeft({ maxTokens, maxCostUsd }: Caps, { inputTokens, outputTokens, costUsd }: Usage): Caps {
   // A cap of 0 is none.
   const left = (cap: number | undefined, spent: number) => cap && Math.max(cap - spent, Number.EPSILON);
@@ -62,29 +67,32 @@ export async function runRounds(engine: Engine, log: TrialLog, arm: Arm, request
   const ids: string[] = [];
   for (const id of log.state.roundIds) if (await projectViews.header(id)) ids.push(id);
   // A follow-up that has started leads to its project, so several rounds may have one view.
-  const views = async () => {
-    const all = await Promise.all(ids.map((id) => projectViews.get(id)));
-    return [...new Map(all.map((view) => [view.id, view])).values()];
-  };
+  const views = () => Promise.all(ids.map((id) => projectViews.get(id)));
   const lastProject = async () => (await views()).findLast((view) => "file" in view);
-  const spent = async () =>
-    (await views()).map((view) => ("file" in view ? view.file : view).usage).reduce(addUsage, NO_USAGE);
+  const spent = async () => {
+    const usages = new Map((await views()).map((view) => [view.id, ("file" in view ? view.file : view).usage]));
+    return [...usages.values()].reduce(addUsage, NO_USAGE);
+  };
 
-  const budget = budgetLeft(given, await spent());
-  const options = { ...given, ...budget };
-  let claim: Claim = "unfinished";
+  // A call that a stop or the provider has cut off is charged its worst case, which is no fault of the arm. So a round
+  // is at its cap only when a new budget has let it spend nothing.
+  const resume = async (roundId: string): Promise<Claim> => {
+    const [{ id }, before] = [await projectViews.find(roundId), await spent()];
+    await store.transactSynced((tx) => projects.resume(tx, id, budgetLeft(given, before)));
+    const claim = claimOf(await settle(engine, roundId));
+    return claim === "capped" && !isDeepStrictEqual(await spent(), before) ? resume(roundId) : claim;
+  };
+
   const inFlight = ids.at(-1);
-  if (inFlight) {
-    const { id } = await projectViews.find(inFlight);
-    await store.transactSynced((tx) => projects.resume(tx, id, budget));
-    claim = claimOf(await settle(engine, inFlight));
-  }
+  let claim = inFlight ? await resume(inFlight) : "unfinished";
   for (const request of requests.slice(ids.length)) {
     if (claim === "capped") break;
     const last = await lastProject();
     const project = last && { id: last.id, name: last.file.project };
     const earlier = requests.slice(0, ids.length);
-    const { change } = await prepareRound[arm](engine, { request, earlier, project, options });
+    const unplanned = earlier.slice((await views()).findLastIndex((view) => "file" in view) + 1);
+    const options = { ...given, ...budgetLeft(given, await spent()) };
+    const { change } = await prepareRound[arm](engine, { request, earlier, unplanned, project, options });
     const id = await store.transactSynced(async (tx) => {
       const { id } = await change(tx);
       await log.save({ roundIds: [...ids, id] });
@@ -92,6 +100,8 @@ export async function runRounds(engine: Engine, log: TrialLog, arm: Arm, request
     });
     ids.push(id);
     claim = claimOf(await settle(engine, id));
+    if (claim === "capped") claim = await resume(id);
   }
-  return { claim, usage: await spent(), branch: (await lastProject())?.file.branch };
+  const { branch, tasks = [] } = (await lastProject())?.file ?? {};
+  return { claim, usage: await spent(), branch, wasTeam: hasTeam(tasks) };
 }

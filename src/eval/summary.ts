@@ -24,6 +24,7 @@ export interface Figures extends Contender {
   /** Muster said `verified`, and the hidden check failed. */
   wronglyVerified: number;
   capped: number;
+  teams: number;
 }
 
 export interface Comparison {
@@ -74,6 +75,7 @@ function figuresOf(contender: Contender, jobs: string[], results: TrialResult[])
     verified: verified.length,
     wronglyVerified: verified.filter((result) => !result.solved).length,
     capped: own.filter(({ claim }) => claim === "capped").length,
+    teams: own.filter(({ wasTeam }) => wasTeam).length,
   };
 }
 

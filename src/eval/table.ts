@@ -37,6 +37,7 @@ export function tablesOf({ figures }: Summary, t: Messages): { model: string; ro
       row(labels.tokens, ({ usage }) => tokensOf(usage)),
       row(labels.perSolved, ({ perSolved }) => (perSolved ? spentText(perSolved, t) : NONE)),
       row(labels.time, ({ meanMs }) => durationText(meanMs)),
+      row(labels.teams, ({ teams }) => String(teams)),
       row(labels.capped, ({ capped }) => String(capped)),
     ];
     return { model, rows };

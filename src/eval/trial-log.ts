@@ -22,6 +22,7 @@ export interface TrialResult {
   repeat: number;
   solved: boolean;
   claim: Claim;
+  wasTeam: boolean;
   usage: Usage;
   ms: number;
   check: Omit<CheckResult, "hasPassed">;

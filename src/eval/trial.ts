@@ -64,9 +64,9 @@ export async function runTrial(trial: Trial, context: TrialContext): Promise<Tri
     fs.rmSync(folder, { recursive: true, force: true });
     await createWorkDir(env, workDir, job.folders.files);
   }
-  const [{ claim, usage, branch }, ms] = await work(trial, workDir, context);
+  const [{ branch, ...outcome }, ms] = await work(trial, workDir, context);
   const { hasPassed, ...check } = await context.checks.run(job, (dir) => copyDelivered(env, workDir, branch, dir));
-  const result = { job: job.name, arm, model, repeat, solved: hasPassed, claim, usage, ms, check, folder };
+  const result = { job: job.name, arm, model, repeat, solved: hasPassed, ...outcome, ms, check, folder };
   await log.save({ result });
   return result;
 }

@@ -56,9 +56,11 @@ export const evalEn = {
     tokens: "Tokens",
     perSolved: "Cost of a solved job",
     time: "Time for a trial",
+    teams: "Formed a team",
     capped: "Stopped at the cap",
   },
-  level: (shared: string, first: string, second: string) => `${shared}: ${first} and ${second} solved the same share.`,
+  level: (shared: string, first: string, second: string) =>
+    `${shared}: ${first} and ${second} solved the same share, which does not show that they are equal.`,
   withinNoise: (shared: string, ahead: string, behind: string, points: number, chance: string) =>
     `${shared}: the ${points}-point lead of ${ahead} over ${behind} is within the noise (${chance}).`,
   beyondNoise: (shared: string, ahead: string, behind: string, points: number, chance: string) =>
@@ -130,9 +132,10 @@ export const evalZh: typeof evalEn = {
     tokens: "token 数",
     perSolved: "每解决一题的费用",
     time: "每次试验用时",
+    teams: "组建了团队",
     capped: "因上限而停止",
   },
-  level: (shared, first, second) => `${shared}：${first} 和 ${second} 的解决率相同。`,
+  level: (shared, first, second) => `${shared}：${first} 和 ${second} 的解决率相同，但这不能说明两者水平相当。`,
   withinNoise: (shared, ahead, behind, points, chance) =>
     `${shared}：${ahead} 比 ${behind} 高 ${points} 个百分点，但在随机误差范围内（${chance}）。`,
   beyondNoise: (shared, ahead, behind, points, chance) =>

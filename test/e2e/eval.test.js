@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { beforeEach, expect, test } from "vitest";
 import { call, calls, exec, fail, never, pass, planOf, write } from "../support/model.js";
 import { needsSandbox } from "../support/sandbox.js";
+import { sendEvents } from "../support/server.js";
 import { checkpoint, folder, task, world } from "../support/world.js";
 
 beforeEach(needsSandbox);
@@ -71,8 +72,10 @@ test("checked is held to one agent, in a follow-up too, and forms no team when i
   expect(planning[0].system).toContain("there is no team");
   expect(planning.map(({ results }) => results)).toEqual([[], [refusal], [], [refusal]]);
   expect(planning[2].user).toContain("once more");
+  expect(w.model.last("last-review").user).toContain("once more");
   expect(trials[0]).toMatchObject({
     solved: true,
+    wasTeam: false,
     usage: { inputTokens: 100 * w.model.requests.length, costUsd: null },
   });
 });
@@ -86,7 +89,7 @@ test("a team's checkpoint is approved, and its branch is what is checked", async
     return request.results.length > 0 ? "done" : write(`${request.task}.txt`, "");
   });
   const [trial] = (await w.muster("eval", suite.dir, "--arm", "team", "--json").exits(0)).trials;
-  expect(trial.solved).toBe(true);
+  expect(trial).toMatchObject({ solved: true, wasTeam: true });
   expect(fs.existsSync(`${trial.folder}/work/a.txt`)).toBe(false);
 });
 
@@ -166,6 +169,32 @@ test("one cap holds for all the rounds of a trial", async () => {
   const report = await w.muster("eval", suite.dir, "--arm", "solo,team", "--max-tokens", "100k", "--json").exits(0);
   const stopped = { capped: 1, usage: { inputTokens: 98_000 } };
   expect(figuresIn(report)).toMatchObject({ solo: stopped, team: stopped });
+});
+
+test("a follow-up that got no plan is told to the planner of the next", async () => {
+  const suite = suiteOf({ a: { followUps: ["in capitals", "with a full stop"] } });
+  const w = await world((request) => {
+    if (!isPlanner(request)) return "done";
+    if (request.user.includes("with a full stop")) return planOf([task("b")]);
+    return planOf(request.user.includes("in capitals") ? [task("loop", ["loop"])] : [task("a")]);
+  });
+  await w.muster("eval", suite.dir, "--arm", "team").exits(0);
+  expect(w.model.requests.findLast(isPlanner).user).toMatch(/with a full stop[\s\S]*1\. in capitals/);
+});
+
+test("an answer that the provider has cut off does not use up the cap", async () => {
+  const cutOff = {
+    raw(response) {
+      sendEvents(response, [{ choices: [{ delta: { content: "I will" } }] }]);
+      response.end();
+    },
+  };
+  const answers = [cutOff, write("answer.txt", "right"), "done"];
+  const w = await world(() => answers.shift());
+  // The first call reserves all of this cap.
+  w.configure(PRICED);
+  const args = ["eval", suiteOf({ a: {} }).dir, "--arm", "solo", "--max-cost", "0.5", "--json"];
+  expect((await w.muster(...args).exits(0)).trials).toMatchObject([{ solved: true, claim: "unverified" }]);
 });
 
 test("broken jobs, an outside agent and a missing sandbox are refused before anything is spent", async () => {

@@ -1,5 +1,7 @@
 import fs from "node:fs";
+import path from "node:path";
 import { expect, test } from "vitest";
+import { openEvaluation } from "../../src/eval/evaluation.ts";
 import { pageOf } from "../../src/eval/page.ts";
 import { holmAdjusted, signFlipTest, wilsonInterval } from "../../src/eval/statistics.ts";
 import { loadSuite, selectJobs } from "../../src/eval/suite.ts";
@@ -67,9 +69,9 @@ test("two models are compared in each arm, and each comparison has to clear a hi
   const { comparisons } = summarize({ ...DESIGN, models: ["m", "n"] }, [...teamWins(jobs), ...other]);
   expect(comparisons.map((one) => comparisonText(one, t))).toEqual([
     "m: the 100-point lead of team over solo is within the noise (p = 0.125).",
-    "solo: m and n solved the same share.",
+    "solo: m and n solved the same share, which does not show that they are equal.",
     "team: the 100-point lead of m over n is within the noise (p = 0.125).",
-    "n: solo and team solved the same share.",
+    "n: solo and team solved the same share, which does not show that they are equal.",
   ]);
 });
 
@@ -77,7 +79,7 @@ test("the table gives each figure, and tokens where a price is unknown", () => {
   const unpriced = { inputTokens: 2000, outputTokens: 500, costUsd: null };
   const results = [
     ...[trial("a", "solo", true, { usage: unpriced }), trial("b", "solo", true), trial("c", "solo", false)],
-    trial("a", "team", true, { claim: "verified", ms: 7000 }),
+    trial("a", "team", true, { claim: "verified", ms: 7000, wasTeam: true }),
     ...[trial("b", "team", false, { claim: "verified" }), trial("c", "team", false, { claim: "capped" })],
   ];
   expect(tablesOf(summarize(DESIGN, results), t)[0].rows).toEqual([
@@ -89,6 +91,7 @@ test("the table gives each figure, and tokens where a price is unknown", () => {
     ["Tokens", "4,500", "3,000"],
     ["Cost of a solved job", "2,250 tokens", "$1.50"],
     ["Time for a trial", "1.0s", "3.0s"],
+    ["Formed a team", "0", "1"],
     ["Stopped at the cap", "0", "1"],
   ]);
 });
@@ -124,4 +127,20 @@ test("every job that cannot be read is named with its cause", async () => {
   await expect(loadSuite(files.root)).rejects.toThrow(
     /a: check.*\n.*b: .*followUps.*\n.*c: .*pages\/.*\n.*d: .*job.yaml does not exist.*\n.*e: check is a link/,
   );
+});
+
+test("an unfinished evaluation goes on after an earlier one was deleted", () => {
+  const home = { evals: folder().root };
+  const open = () => {
+    const evaluation = openEvaluation(home, { suite: "s", jobs: [], arms: [], models: [], repeat: 1 });
+    evaluation.close();
+    fs.mkdirSync(path.dirname(evaluation.resultsFile), { recursive: true });
+    return evaluation.resultsFile;
+  };
+  const first = open();
+  fs.writeFileSync(first, "{}");
+  const second = open();
+  fs.rmSync(path.dirname(first), { recursive: true });
+  expect(second).not.toBe(first);
+  expect(open()).toBe(second);
 });

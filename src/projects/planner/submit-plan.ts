@@ -141,12 +141,17 @@ async function judgeFollowUp(
     : { accepted: { ...parsed.value, tasks: due.length === 1 ? due.map(needed) : due } };
 }
 
-/** Returns `undefined` unless they are one agent's task. A fallback or a replan would bring in another agent. */
-function asOneAgent(tasks: unknown): unknown[] | undefined {
+/**
+ * Returns `undefined` unless the plan is one agent's task. A fallback or a replan would bring in another agent.
+ * Without criteria there would be no last review.
+ */
+function asOneAgent(plan: Record<string, unknown>, request: string): Record<string, unknown> | undefined {
+  const { tasks, criteria } = plan;
   const [task, ...others] = Array.isArray(tasks) ? tasks : [];
   const parsed = parse(taskSchema, task);
   if (!isMap(task) || others.length > 0 || ("value" in parsed && parsed.value.type !== "agent")) return undefined;
-  return [{ ...task, onFailure: "block" }];
+  const hasCriteria = [criteria].flat().some(Boolean);
+  return { ...plan, tasks: [{ ...task, onFailure: "block" }], criteria: hasCriteria ? criteria : [request] };
 }
 
 async function judgeRequest(
@@ -156,8 +161,8 @@ async function judgeRequest(
 ): Promise<Verdict> {
   const { request } = await requestWithId(deps.store.db, id);
   const { options, followsUp } = request;
-  const input = options.isOneAgent ? { ...given, tasks: asOneAgent(given.tasks) } : given;
-  if (options.isOneAgent && !input.tasks) return { errors: [() => prompt("planner/one-agent")] };
+  const input = options.isOneAgent ? asOneAgent(given, request.text) : given;
+  if (!input) return { errors: [() => prompt("planner/one-agent")] };
   if (followsUp) return judgeFollowUp(deps, followsUp.id, options, input);
   const { dir } = (await readScope(deps.store.db, id)).settings;
   const answers = (await readEntries(deps.store.db, sessionId)).filter((entry) => entry.role === "assistant");
