@@ -40,7 +40,7 @@ function secretsInValue(name: string, value: string): string[] {
 /** A template such as `.env.example` holds only placeholders. */
 export const isEnvFile = (name: string): boolean => name.includes("env") && ENV_FILE.test(name) && !TEMPLATE.test(name);
 
-export function secretsInEnvText(text: string): string[] {
+function secretsInEnvText(text: string): string[] {
   return [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", double, single, backtick, bare = ""]) => {
     // Programs disagree about escapes, and about where a comment begins.
     const readings = double

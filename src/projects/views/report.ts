@@ -53,7 +53,7 @@ export interface Facts {
 export const commandLine = (...words: string[]): string => words.map(shellQuoted).join(" ");
 
 /** `flags` are written as they are. A name that looks like a flag goes after `--`. */
-export function musterCommand(verb: string, names: string[], flags = ""): string {
+function musterCommand(verb: string, names: string[], flags = ""): string {
   const parts = names.some((name) => name.startsWith("-"))
     ? [flags, "--", commandLine(...names)]
     : [commandLine(...names), flags];

@@ -32,7 +32,7 @@ function foldersToPin(rules: Rules): Set<string> {
   return new Set(above.filter((folder) => !rules.has(folder) && modeOf(rules, folder) === "write").sort());
 }
 
-export function mountArguments({ rules, links }: Pick<FilePolicy, "rules" | "links">): string[] {
+function mountArguments({ rules, links }: Pick<FilePolicy, "rules" | "links">): string[] {
   const emptied: string[] = [];
   // Sorted, a folder comes before all that is in it.
   const mounts = [...rules.keys()].sort().flatMap((file) => {
