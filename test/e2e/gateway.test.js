@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
 import { eventStream } from "../../src/gateway/event-stream.ts";
 import { SqliteStore } from "../../src/store/sqlite/store.ts";
@@ -98,6 +98,15 @@ test("a port that is taken, a bad port and a weak token are refused", async () =
   expect((await w.muster("gateway").exits(2)).stderr).toMatch(/at least 16 characters/);
 });
 
+test("a project is not shown as completed before it has its outcome and its files", async () => {
+  const g = await gateway(await world());
+  await g.request("POST", "/v1/projects", { plan: { project: "p", tasks: [command("make", "touch made")] } });
+  let project;
+  do project = await g.get("/v1/projects/p");
+  while (project.status === "active");
+  expect(project).toMatchObject({ status: "completed", outcome: expect.any(String), deliverables: [{ path: "made" }] });
+});
+
 test("each route answers as the OpenAPI document says", async (context) => {
   const team = cast({
     bad: () => fail("no"),
@@ -168,12 +177,12 @@ test("each route answers as the OpenAPI document says", async (context) => {
   await expect.poll(async () => (await use("get", "/v1/requests/{id}", { id })).project).toBe("planned");
   await g.reaches("planned", "completed");
 
-  const more = await use(
-    "post",
-    "/v1/projects/{name}/follow-up",
-    { name: "planned" },
-    { request: "more", review: true, ask: true },
-  );
+  // It is refused until the report has been sent.
+  const followUp = { request: "more", review: true, ask: true };
+  const more = await vi.waitUntil(async () => {
+    const body = await use("post", "/v1/projects/{name}/follow-up", { name: "planned" }, followUp);
+    return body.id && body;
+  }, 30_000);
   const reaches = (status) =>
     expect.poll(async () => (await use("get", "/v1/requests/{id}", more)).status).toBe(status);
   await reaches("waiting");

@@ -210,7 +210,9 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
     running.flatMap(({ taskId, activity }) => (activity?.provider ? [[taskId, activity.provider]] : [])),
   );
   const blockage = await blockageOf(db, config, id);
-  const status = blockage ? "blocked" : graph.status;
+  // Whoever reads `completed` expects the outcome and the files, which come a moment after the last task.
+  const isWindingUp = graph.status === "completed" && project.phase !== "idle" && progress.workingSince !== null;
+  const status = blockage ? "blocked" : isWindingUp ? "active" : graph.status;
 
   const activities = new Map<string, Activity>();
   const { listed } = graph;
