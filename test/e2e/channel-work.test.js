@@ -112,7 +112,7 @@ test("a file that answers a question, or comes with a rejection, reaches the pro
   bot.say("/dispatch price it");
   await replyWith(/Which data/, "data.csv");
   await replyWith(/And the rates/, "rates.csv", "here");
-  bot.press(await bot.gets(/look waits for/), "Reject");
+  bot.press(await bot.gets(/look waits for approval/), "Reject");
   await replyWith(/What has to change/, "marks.txt", "see my marks");
   await bot.gets(/Go on/);
   const { results, situations } = w.model.last("a");

@@ -96,7 +96,7 @@ test("notifications come as cards and files, once each, through rate limits, los
   feishu.interfere = (_, { msg_type }) => troubles[msg_type]?.shift();
   const g = await connected(w);
   await g.post("/v1/projects", { plan: { project: "p", tasks: [task("a"), checkpoint("look", ["a"])] } });
-  const first = await feishu.gets(/look waits for/);
+  const first = await feishu.gets(/look waits for approval/);
   expect(first).toMatchObject({ chat_id: DIRECT, text: expect.stringContaining("**ready** <\u2060at") });
 
   feishu.revokeToken();

@@ -496,7 +496,7 @@ const LEFT_BY_A_GATEWAY = {
       print: ["printed"],
     });
     w.telegram.say("do brand", { chat: GROUP });
-    const question = await w.telegram.gets(/look waits/);
+    const question = await w.telegram.gets(/look waits for approval/);
     await w.telegram.gets(/please look/);
     return async () => {
       w.telegram.press(question, "Approve");
