@@ -62,17 +62,23 @@ function budgetLeft({ maxTokens, maxCostUsd }: Caps, { inputTokens, outputTokens
   };
 }
 
+/** Takes each round's view. A follow-up that has started leads to its project, so several rounds may have the same. */
+function standingOf(views: View[]) {
+  const usages = new Map(views.map((view) => [view.id, ("file" in view ? view.file : view).usage]));
+  const last = views.findLast((view) => "file" in view);
+  return {
+    usage: [...usages.values()].reduce(addUsage, NO_USAGE),
+    lastProject: last,
+    firstUnplanned: last ? views.lastIndexOf(last) + 1 : 0,
+  };
+}
+
 export async function runRounds(engine: Engine, log: TrialLog, arm: Arm, requests: string[], given: RunOptions) {
   const { store, projects, projectViews } = engine;
   const ids: string[] = [];
   for (const id of log.state.roundIds) if (await projectViews.header(id)) ids.push(id);
-  // A follow-up that has started leads to its project, so several rounds may have one view.
-  const views = () => Promise.all(ids.map((id) => projectViews.get(id)));
-  const lastProject = async () => (await views()).findLast((view) => "file" in view);
-  const spent = async () => {
-    const usages = new Map((await views()).map((view) => [view.id, ("file" in view ? view.file : view).usage]));
-    return [...usages.values()].reduce(addUsage, NO_USAGE);
-  };
+  const standing = async () => standingOf(await Promise.all(ids.map((id) => projectViews.get(id))));
+  const spent = async () => (await standing()).usage;
 
   // A call that a stop or the provider has cut off is charged its worst case, which is no fault of the arm. So a round
   // is at its cap only when a new budget has let it spend nothing.
@@ -87,11 +93,11 @@ export async function runRounds(engine: Engine, log: TrialLog, arm: Arm, request
   let claim = inFlight ? await resume(inFlight) : "unfinished";
   for (const request of requests.slice(ids.length)) {
     if (claim === "capped") break;
-    const last = await lastProject();
-    const project = last && { id: last.id, name: last.file.project };
+    const { usage, lastProject, firstUnplanned } = await standing();
+    const project = lastProject && { id: lastProject.id, name: lastProject.file.project };
     const earlier = requests.slice(0, ids.length);
-    const unplanned = earlier.slice((await views()).findLastIndex((view) => "file" in view) + 1);
-    const options = { ...given, ...budgetLeft(given, await spent()) };
+    const unplanned = earlier.slice(firstUnplanned);
+    const options = { ...given, ...budgetLeft(given, usage) };
     const { change } = await prepareRound[arm](engine, { request, earlier, unplanned, project, options });
     const id = await store.transactSynced(async (tx) => {
       const { id } = await change(tx);
@@ -102,6 +108,7 @@ export async function runRounds(engine: Engine, log: TrialLog, arm: Arm, request
     claim = claimOf(await settle(engine, id));
     if (claim === "capped") claim = await resume(id);
   }
-  const { branch, tasks = [] } = (await lastProject())?.file ?? {};
-  return { claim, usage: await spent(), branch, wasTeam: hasTeam(tasks) };
+  const { usage, lastProject } = await standing();
+  const { branch, tasks = [] } = lastProject?.file ?? {};
+  return { claim, usage, branch, wasTeam: hasTeam(tasks) };
 }
