@@ -1,4 +1,5 @@
 // The jobs that come with Muster are sound: each check fails on the starting files, and passes on the solution.
+import fs from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { withSuiteClosed } from "../../src/eval/containment.ts";
@@ -16,6 +17,13 @@ test("the standard suite has each kind of job in both languages, and eight small
   for (const kind of ["bug-fix", "feature", "split", "steps", "documents", "research"]) {
     for (const language of ["en", "zh"]) expect(tagged(kind, language), `${kind}, ${language}`).not.toEqual([]);
   }
+});
+
+// A job has to be whole in its own folder, so that it can be copied and hidden.
+test.each(["code.mjs", "answers.mjs"])("the jobs' copies of check/%s are the same", async (name) => {
+  const files = (await loadSuite("standard")).jobs.map(({ folders }) => `${folders.check}/${name}`);
+  const texts = files.filter((file) => fs.existsSync(file)).map((file) => fs.readFileSync(file, "utf8"));
+  expect(new Set(texts).size).toBe(1);
 });
 
 test("each standard job has a solution, and a check that tells it from the starting files", async (context) => {
