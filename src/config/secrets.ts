@@ -60,7 +60,8 @@ export class Secrets {
   }
 
   areInBytes(bytes: Buffer): boolean {
-    return this.values.some((value) => bytes.includes(value) || bytes.includes(value, 0, "utf16le"));
+    // Given a string and "utf16le", Node 20's search can loop for ever.
+    return this.values.some((value) => bytes.includes(value) || bytes.includes(Buffer.from(value, "utf16le")));
   }
 
   mask(text: string): string {

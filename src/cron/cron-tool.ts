@@ -8,7 +8,7 @@ import { textual } from "../input/fields.ts";
 import { parse } from "../input/parse.ts";
 import { localZone } from "../input/time-zone.ts";
 import { resolveAddress } from "../outbox/addresses.ts";
-import { optionsOf } from "../projects/chat/dispatch-tool.ts";
+import { optionsOf } from "../projects/chat/submit.ts";
 import { parseAssignments } from "../projects/plan/input-values.ts";
 import { planFromTemplate } from "../projects/plan/templates.ts";
 import { capsOf } from "../sessions/caps.ts";

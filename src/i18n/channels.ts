@@ -63,6 +63,7 @@ export const channelsEn = {
     ofStranger: "it is from someone whom I do not work for. Send it yourself if I should read it",
     isEmpty: "it is empty",
     holdsSecret: "it holds a key or a password",
+    cannotBeSearched: "it is an archive that is damaged, encrypted or too large to be searched for keys",
     copyIsGone: "its copy in the outbox is gone",
     more: (count: number) =>
       `${count === 1 ? "1 more file is" : `${count} more files are`} with the project, and not sent here.`,
@@ -155,6 +156,7 @@ export const channelsZh: typeof channelsEn = {
     ofStranger: "发送它的人不在我的服务名单中。如果需要我读，请你自己发送",
     isEmpty: "它是空文件",
     holdsSecret: "它含有密钥或密码",
+    cannotBeSearched: "这个压缩包已损坏、已加密或过大，无法检查其中是否有密钥",
     copyIsGone: "它在发件箱中的副本已丢失",
     more: (count) => `项目中还有 ${count} 个文件，没有发到这里。`,
   },

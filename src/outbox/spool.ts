@@ -7,6 +7,7 @@ import type { Config } from "../config/config.ts";
 import { UserError } from "../i18n/messages.ts";
 import type { Db } from "../store/store.ts";
 import { listDeliveries } from "./outbox.ts";
+import { withEntries } from "./unpack.ts";
 
 /** A copy is made before the commit that posts it, so a young one may be about to be needed. */
 const ORPHAN_MS = 3_600_000;
@@ -26,7 +27,9 @@ export function requireRoom(size: number, maxMb: number): void {
 /** Refuses a file that no channel takes, or that holds a secret: its bytes cannot be masked as a text is. */
 export async function spool(config: Config, name: string, bytes: Buffer): Promise<SpooledFile> {
   if (bytes.length === 0) throw new UserError((t) => t.channel.files.isEmpty);
-  if (config.secrets.areInBytes(bytes)) throw new UserError((t) => t.channel.files.holdsSecret);
+  const parts = await withEntries(bytes);
+  if (!parts) throw new UserError((t) => t.channel.files.cannotBeSearched);
+  if (parts.some((part) => config.secrets.areInBytes(part))) throw new UserError((t) => t.channel.files.holdsSecret);
   const id = randomUUID();
   await fs.mkdir(pathOf(config), { recursive: true, mode: 0o700 });
   await writeFile(pathOf(config, id), bytes);

@@ -1,4 +1,6 @@
 import fs from "node:fs";
+import { gzipSync } from "node:zlib";
+import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { gateway } from "../support/gateway.js";
 import { call, calls, cast, gate, reacting, spawn, YIELD } from "../support/model.js";
@@ -320,21 +322,38 @@ test("what cannot be taken is answered with the reason, and starts no project", 
 
 test("the message tool sends a file from its own directory, and no other, and formatting that is refused goes as text", async () => {
   const send = (file) => ({ name: "message", input: { file } });
-  const names = ["图 1;.png", "../muster.json", "link", ".env", "keys.txt", "empty", "big.bin"];
+  const zip = (content) => Buffer.from(zipSync({ "word/document.xml": Buffer.from(content) }));
+  const archives = {
+    "keys.docx": zip(`${KEY} `.repeat(20)),
+    "keys.zip": zip(gzipSync(Buffer.from(`${KEY} `.repeat(20), "utf16le"))),
+    "cut.zip": zip("text").subarray(0, 40),
+    "clean.docx": zip("text"),
+  };
+  const names = [
+    "图 1;.png",
+    "../muster.json",
+    "link",
+    ".env",
+    "keys.txt",
+    "empty",
+    "big.bin",
+    ...Object.keys(archives),
+  ];
   const { w, telegram } = await withTelegram(
     cast({ send: [calls(...names.map(send)), "**Here**, see [it](http://box) @boss"] }),
     {},
     { mediaMaxMb: 0.001 },
   );
   const files = { "图 1;.png": Buffer.from([0, 255, 13, 10]), ".env": "A=1", "keys.txt": KEY, empty: "" };
-  for (const [name, content] of Object.entries({ ...files, "big.bin": "x".repeat(2000) }))
+  for (const [name, content] of Object.entries({ ...files, ...archives, "big.bin": "x".repeat(2000) }))
     w.write(`.muster/workspace/${name}`, content);
   fs.symlinkSync(w.write("outside.txt", "private"), w.at(".muster/workspace/link"));
   await gateway(w);
   telegram.say("do send");
   expect((await telegram.gets(/Here/)).text).toBe("**Here**, see [it](http://box) ＠boss");
-  expect(telegram.files).toMatchObject([{ name: "图 1_.png", bytes: files["图 1;.png"] }]);
+  expect(telegram.files).toMatchObject([{ name: "图 1_.png", bytes: files["图 1;.png"] }, { name: "clean.docx" }]);
   const reasons = [/accepted/, /outside/, /outside/, /never sent/, /holds a key/, /is empty/, /larger than/];
+  reasons.push(/holds a key/, /holds a key/, /damaged/, /accepted/);
   expect(w.results()).toEqual(reasons.map((reason) => expect.stringMatching(reason)));
 });
 

@@ -9,8 +9,8 @@ import { isUnfinished } from "../lifecycle.ts";
 import { refuseInputs } from "../plan/input-values.ts";
 import { leadingFlags } from "../templates/slash.ts";
 import { requestsOf } from "../views/report.ts";
-import type { DispatchDeps } from "./dispatch-tool.ts";
-import { fromPlan, fromRequest, passOnAttachments, reportTo } from "./dispatch-tool.ts";
+import { passOnAttachments } from "./attachments.ts";
+import { type DispatchDeps, fromPlan, fromRequest, reportTo } from "./submit.ts";
 
 const RECENT = 5;
 

@@ -9,7 +9,8 @@ import { isUnfinished, type ProjectHeader, type ProjectRef } from "../lifecycle.
 import type { OpenQuestion } from "../questions/service.ts";
 import { slashAnswer } from "../questions/text.ts";
 import { projectNamed } from "../store.ts";
-import { type DispatchDeps, fromFollowUp, passOnAttachments, reportTo } from "./dispatch-tool.ts";
+import { passOnAttachments } from "./attachments.ts";
+import { type DispatchDeps, fromFollowUp, reportTo } from "./submit.ts";
 
 async function passOnAnswer(deps: DispatchDeps, question: OpenQuestion, text: string, context: SlashContext) {
   const { caller, t, commit } = context;

@@ -1,135 +1,17 @@
-// Projects from a conversation: the `team_dispatch` tool.
-
-import path from "node:path";
 import * as z from "zod";
 import { ownWordsIn, stripTags } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
-import { findAgent } from "../../config/config.ts";
-import { inLanguage } from "../../config/language.ts";
-import { escapesSandbox } from "../../config/team.ts";
-import type { Deps } from "../../deps.ts";
-import { UserError } from "../../i18n/messages.ts";
 import { isMap } from "../../input/fields.ts";
-import { capsOf, hasDefaultCap } from "../../sessions/caps.ts";
-import { grantsIn } from "../../sessions/grants.ts";
-import { markPassedOn, recentAttachments } from "../../sessions/inputs/recent.ts";
-import { isPlainFile } from "../../sessions/inputs/shared-files.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
 import { readTranscript } from "../../sessions/store/transcripts.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "../../sessions/tools/define.ts";
-import type { Tx } from "../../store/store.ts";
 import { parametersOf, type Tool } from "../../tools/tool.ts";
-import type { RunOptions, Submission } from "../launch.ts";
-import { isUnfinished, type ProjectRef } from "../lifecycle.ts";
-import type { Order } from "../orders.ts";
+import { isUnfinished } from "../lifecycle.ts";
 import { parseAssignments, refuseInputs } from "../plan/input-values.ts";
 import { unwrapped } from "../planner/submit-plan.ts";
-import { acceptOrder } from "../templates/order.ts";
+import { passOnAttachments, withAttachments } from "./attachments.ts";
 import { startProxyRun } from "./chat-link.ts";
-
-export type DispatchDeps = Deps<
-  "config" | "store" | "agents" | "scheduler" | "preflight" | "projectViews" | "projects" | "questions"
->;
-type Start = (tx: Tx) => Promise<Answer>;
-
-/** A project gets no more than the conversation has: its directory, its grants, its sandbox and its budget. */
-export async function optionsOf(deps: Deps<"config" | "agents">, caller: Caller): Promise<RunOptions> {
-  const config = deps.config();
-  const couldEscape = [...config.members.values()].some((agent) =>
-    escapesSandbox(findAgent(config, caller.agentId), agent),
-  );
-  const mustSandbox = couldEscape && (await deps.agents.isSandboxed(caller));
-  return {
-    dir: caller.scope.dir,
-    language: caller.scope.language,
-    ...grantsIn(caller.scope),
-    mustSandbox,
-    origin: caller.key,
-    replyTo: caller.settings.chat?.address,
-    mayAsk: !caller.settings.isScheduled,
-    submitterIds: [caller.agentId],
-    ...capsOf(config, caller.scope),
-  };
-}
-
-/** A new project also gets the conversation's attachments, or on a channel those that are recent or that `text` names. */
-async function newOptionsOf(deps: DispatchDeps, caller: Caller, text: string): Promise<RunOptions> {
-  const { chat, attachments = [] } = caller.settings;
-  const recent = recentAttachments(caller);
-  const isMeant = (file: string) => !chat || recent.includes(file) || text.includes(path.basename(file));
-  const attach = attachments.filter(isMeant).filter(isPlainFile);
-  return { ...(await optionsOf(deps, caller)), ...(attach.length > 0 && { attach }) };
-}
-
-/** The caller, as if only these of its attachments had been sent. */
-function withAttachments(caller: Caller, names: string[] | undefined): Caller {
-  if (!names) return caller;
-  const { attachments: all = [], recentAttachments: recent } = caller.settings;
-  const files = names.map((name) => {
-    const file = all.find((known) => path.basename(known) === path.basename(name));
-    if (file) return file;
-    const known = all.map((one) => path.basename(one)).join(", ") || "none";
-    throw new UserError(() => prompt("dispatch/not-attached", { name, known }));
-  });
-  return {
-    ...caller,
-    settings: { ...caller.settings, attachments: files, recentAttachments: { at: 0, ...recent, files } },
-  };
-}
-
-/** Gives a project the files that have come since it began to wait. */
-export async function passOnAttachments(deps: DispatchDeps, tx: Tx, caller: Caller, id: string, since: number) {
-  const files = recentAttachments(caller, since);
-  await deps.projects.attach(tx, id, files);
-  if (files.length > 0) await markPassedOn(tx, caller);
-}
-
-function reporting(deps: DispatchDeps, caller: Caller, { change }: Submission, label: string): Start {
-  return async (tx) => {
-    const { id, name } = await change(tx);
-    await markPassedOn(tx, caller);
-    await startProxyRun(deps.config(), tx, id, name ?? label);
-    return { status: "accepted", project: name };
-  };
-}
-
-export const fromRequest = async (deps: DispatchDeps, caller: Caller, text: string): Promise<Start> =>
-  reporting(deps, caller, await deps.projects.prepareRequest(text, await newOptionsOf(deps, caller, text)), text);
-
-/** `notify` would be a way around the policy on `message`. */
-export async function fromPlan(deps: DispatchDeps, caller: Caller, order: Order): Promise<Start> {
-  const { plan } = await acceptOrder(inLanguage(deps.config(), caller.scope.language), order);
-  const accepted = { plan: { ...plan, notify: undefined }, items: [], warnings: [] };
-  return reporting(
-    deps,
-    caller,
-    await deps.projects.preparePlan(accepted, await newOptionsOf(deps, caller, JSON.stringify(order)), "made-up"),
-    "",
-  );
-}
-
-/** The project keeps its directory and its grants, and the round spends from the conversation's budget. */
-export async function fromFollowUp(
-  deps: DispatchDeps,
-  caller: Caller,
-  project: ProjectRef,
-  text: string,
-): Promise<Start> {
-  const { origin, replyTo, mayAsk, mustSandbox, submitterIds, budgetId, attach } = await newOptionsOf(
-    deps,
-    caller,
-    text,
-  );
-  const { maxTokens, maxCostUsd } = caller.scope;
-  const given = { origin, replyTo, mayAsk, mustSandbox, submitterIds, budgetId, attach, maxTokens, maxCostUsd };
-  const options = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
-  return reporting(
-    deps,
-    caller,
-    await deps.projects.prepareFollowUp(project, text, { ...options, isOnlyWatched: false }),
-    project.name,
-  );
-}
+import { type DispatchDeps, fromFollowUp, fromPlan, fromRequest, optionsOf, reportTo, type Start } from "./submit.ts";
 
 /** Whether the person has put this project, or request, into the conversation's hands. */
 async function isCallers({ store }: DispatchDeps, caller: Caller, id: string): Promise<boolean> {
@@ -158,21 +40,6 @@ async function fromAnswer(
     await change(tx);
     return { status: "accepted", project: question.of.name };
   };
-}
-
-/** From now on the project reports to this conversation. */
-export function reportTo({ scheduler }: DispatchDeps, tx: Tx, id: string, options: RunOptions): Promise<void> {
-  const { origin, isOnlyWatched, replyTo, mustSandbox, maxTokens, maxCostUsd, budgetId } = options;
-  const given = { maxTokens, maxCostUsd, budgetId };
-  return scheduler.reconfigure(tx, id, (settings) => ({
-    ...settings,
-    // An agent cannot get a project out from under the cap that it has.
-    ...(settings.maxTokens || settings.maxCostUsd || !budgetId || hasDefaultCap(given) ? {} : given),
-    origin,
-    isOnlyWatched: isOnlyWatched && (settings.isOnlyWatched || settings.origin !== origin),
-    replyTo: replyTo ?? settings.replyTo,
-    mustSandbox: mustSandbox || settings.mustSandbox,
-  }));
 }
 
 async function fromProject(deps: DispatchDeps, caller: Caller, name: string): Promise<Start | Answer> {
