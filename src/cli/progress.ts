@@ -1,8 +1,8 @@
 // Shows work as it goes on: a live view on a terminal, and one plain line an event otherwise.
 
 import { whilePolling } from "../polling.ts";
-import { eventText } from "../projects/event-text.ts";
 import type { ProjectRef } from "../projects/lifecycle.ts";
+import { eventText } from "../projects/notifications/event-text.ts";
 import type { Snapshot } from "../projects/views/project-file.ts";
 import type { RequestView } from "../projects/views/request.ts";
 import { EventTail, type LoggedEvent } from "../store/event-log.ts";

@@ -4,7 +4,7 @@ import type { Config } from "../config/config.ts";
 import type { Engine } from "../engine.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import { outcomeOf } from "../projects/chat/chat-link.ts";
-import { postToEach } from "../projects/notifications.ts";
+import { postToEach } from "../projects/notifications/notify.ts";
 import type { Tx } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { closeJobRun, type JobRun, openJobRuns } from "./job-runs.ts";

@@ -6,7 +6,7 @@ import { some, statusText, usageText } from "../i18n/figures.ts";
 import { messagesIn, UserError } from "../i18n/messages.ts";
 import { addUsage, NO_USAGE } from "../models/usage.ts";
 import type { ChannelAddress } from "../outbox/addresses.ts";
-import { notifyTargets } from "../projects/notifications.ts";
+import { notifyTargets } from "../projects/notifications/notify.ts";
 import type { Tx } from "../store/store.ts";
 import { SUMMARY_JOB, zoneNamed } from "./define.ts";
 import { type Definition, deleteJob, insertJob, listJobs, redefineJob } from "./jobs.ts";

@@ -17,7 +17,7 @@ import { cutShort, type Log } from "../i18n/messages.ts";
 import { pruneOutbox } from "../outbox/outbox.ts";
 import { pruneSpool } from "../outbox/spool.ts";
 import { throttled } from "../polling.ts";
-import { eventText } from "../projects/event-text.ts";
+import { eventText } from "../projects/notifications/event-text.ts";
 import { GracefulShutdown, Paused } from "../shutdown.ts";
 import { EventTail } from "../store/event-log.ts";
 import { lastEventId } from "../store/events.ts";

@@ -1,8 +1,8 @@
 // What the API answers with. The compiler holds each route to these.
 import * as z from "zod";
 import { CHANNELS } from "../config/accounts.ts";
-import { TASK_EVENTS } from "../projects/events.ts";
 import { TASK_ACTIONS } from "../projects/find-task.ts";
+import { TASK_EVENTS } from "../projects/notifications/task-events.ts";
 import { LEVELS, STATUSES } from "../projects/plan/schema.ts";
 import { CHECKS, OUTCOMES } from "../projects/views/outcome.ts";
 import { shownLine } from "../sessions/shown-lines.ts";

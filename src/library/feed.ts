@@ -3,7 +3,7 @@
 import type { Engine } from "../engine.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import type { Event as PublicEvent } from "../index.ts";
-import { eventText } from "../projects/event-text.ts";
+import { eventText } from "../projects/notifications/event-text.ts";
 import { EventTail, type LoggedEvent } from "../store/event-log.ts";
 import { lastEventId } from "../store/events.ts";
 

@@ -1,6 +1,6 @@
 // What happened, in order, for whoever watches now or asks later.
 
-import type { TaskEventName } from "../projects/events.ts";
+import type { TaskEventName } from "../projects/notifications/task-events.ts";
 import type { ProjectStatus } from "../projects/scheduler/graph.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { encode } from "./json.ts";

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { eventText } from "../../src/projects/event-text.ts";
+import { eventText } from "../../src/projects/notifications/event-text.ts";
 import { read, url } from "../data/api.ts";
 import { cache } from "../data/live.ts";
 import { useT } from "../data/preferences.ts";

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Entry } from "../../agent/transcript.ts";
 import { timeText } from "../../i18n/figures.ts";
 import type { Messages } from "../../i18n/messages.ts";
-import { eventText } from "../../projects/event-text.ts";
+import { eventText } from "../../projects/notifications/event-text.ts";
 import { EventTail } from "../../store/event-log.ts";
 import type { Context } from "../context.ts";
 import { oneLine } from "../terminal.ts";

@@ -1,6 +1,6 @@
 // How an event is worded. The dashboard uses this too, so it imports only types.
-import type { Messages } from "../i18n/messages.ts";
-import type { Event } from "../store/events.ts";
+import type { Messages } from "../../i18n/messages.ts";
+import type { Event } from "../../store/events.ts";
 
 export function eventText(event: Event, t: Messages): string {
   switch (event.type) {

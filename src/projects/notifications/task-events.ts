@@ -1,8 +1,8 @@
-// The events of a project.
-import type { Event } from "../store/events.ts";
-import { commandOf } from "./attempts/spec.ts";
-import { agentIdOf } from "./attempts/task-prompt.ts";
-import type { Decision } from "./scheduler/transition.ts";
+// Turns a change of a task's state into the event that is recorded for it.
+import type { Event } from "../../store/events.ts";
+import { commandOf } from "../attempts/spec.ts";
+import { agentIdOf } from "../attempts/task-prompt.ts";
+import type { Decision } from "../scheduler/transition.ts";
 
 export const TASK_EVENTS = [
   "started",

@@ -1,20 +1,20 @@
 // Who on a channel is told what about a project: always the chat that it came from, and the `notify` targets as the policy says.
-import { findAccount, targetsIn } from "../config/accounts.ts";
-import { isBotChannel, type Notify } from "../config/bot-channels.ts";
-import type { Config } from "../config/config.ts";
-import { messagesIn } from "../i18n/messages.ts";
-import { addressKey, type ChannelAddress, uploadMbAt } from "../outbox/addresses.ts";
-import { type Message, post } from "../outbox/outbox.ts";
-import { type Event, flushEvents, lastEventId } from "../store/events.ts";
-import type { Tx } from "../store/store.ts";
+import { findAccount, targetsIn } from "../../config/accounts.ts";
+import { isBotChannel, type Notify } from "../../config/bot-channels.ts";
+import type { Config } from "../../config/config.ts";
+import { messagesIn } from "../../i18n/messages.ts";
+import { addressKey, type ChannelAddress, uploadMbAt } from "../../outbox/addresses.ts";
+import { type Message, post } from "../../outbox/outbox.ts";
+import { type Event, flushEvents, lastEventId } from "../../store/events.ts";
+import type { Tx } from "../../store/store.ts";
+import { answerableIn, questionText, slashAnswer } from "../questions/text.ts";
+import type { Project } from "../store.ts";
+import { openCheckpointOf } from "../views/checkpoints.ts";
+import type { Snapshot } from "../views/project-file.ts";
+import { reportOf } from "../views/report.ts";
 import { eventText } from "./event-text.ts";
-import type { TaskEventName } from "./events.ts";
-import { answerableIn, questionText, slashAnswer } from "./questions/text.ts";
 import { NO_FILES, postFiles, type ReportFiles, spoolReportFiles } from "./report-files.ts";
-import type { Project } from "./store.ts";
-import { openCheckpointOf } from "./views/checkpoints.ts";
-import type { Snapshot } from "./views/project-file.ts";
-import { reportOf } from "./views/report.ts";
+import type { TaskEventName } from "./task-events.ts";
 
 type Policy = Config["notifyPolicy"];
 type Topic = "needs-you" | "failure" | "task-end" | "step" | "progress" | "blocked" | "end";

@@ -1,17 +1,17 @@
 // The files that go to a channel with a project's report.
 import path from "node:path";
-import type { Config } from "../config/config.ts";
-import { secretsIn } from "../config/env-files.ts";
-import { type LocalizedText, localizeAll, messagesIn } from "../i18n/messages.ts";
-import { type ChannelAddress, uploadMbAt } from "../outbox/addresses.ts";
-import { post } from "../outbox/outbox.ts";
-import { requireRoom, type SpooledFile, spool } from "../outbox/spool.ts";
-import { contained } from "../store/faults.ts";
-import type { Tx } from "../store/store.ts";
-import type { Deliverable } from "./deliverables.ts";
-import type { Project } from "./store.ts";
-import { readDelivered } from "./views/delivered-file.ts";
-import { mainDeliverables } from "./views/main-deliverables.ts";
+import type { Config } from "../../config/config.ts";
+import { secretsIn } from "../../config/env-files.ts";
+import { type LocalizedText, localizeAll, messagesIn } from "../../i18n/messages.ts";
+import { type ChannelAddress, uploadMbAt } from "../../outbox/addresses.ts";
+import { post } from "../../outbox/outbox.ts";
+import { requireRoom, type SpooledFile, spool } from "../../outbox/spool.ts";
+import { contained } from "../../store/faults.ts";
+import type { Tx } from "../../store/store.ts";
+import type { Deliverable } from "../deliverables.ts";
+import type { Project } from "../store.ts";
+import { readDelivered } from "../views/delivered-file.ts";
+import { mainDeliverables } from "../views/main-deliverables.ts";
 
 const MAX_FILES = 5;
 
