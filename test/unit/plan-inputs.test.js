@@ -3,12 +3,12 @@ import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { messagesIn } from "../../src/i18n/messages.ts";
+import { leadingFlags } from "../../src/projects/chat/template-commands.ts";
 import { inputEnvOf, parseAssignments, withStoredValues } from "../../src/projects/plan/input-values.ts";
 import { withAddedTasks } from "../../src/projects/plan/levels.ts";
 import { itemTask } from "../../src/projects/scheduler/for-each.ts";
 import { documentOf, planAsWritten } from "../../src/projects/templates/from-project.ts";
 import { acceptOrder } from "../../src/projects/templates/order.ts";
-import { leadingFlags } from "../../src/projects/templates/slash.ts";
 import { withSubjectsAsInputs } from "../../src/projects/templates/subjects.ts";
 import { command, folder, task } from "../support/world.js";
 

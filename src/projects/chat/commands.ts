@@ -7,10 +7,10 @@ import type { Caller } from "../../sessions/tools/define.ts";
 import { labelFrom } from "../../sessions/tools/spawn.ts";
 import { isUnfinished } from "../lifecycle.ts";
 import { refuseInputs } from "../plan/input-values.ts";
-import { leadingFlags } from "../templates/slash.ts";
 import { requestsOf } from "../views/report.ts";
 import { passOnAttachments } from "./attachments.ts";
 import { type DispatchDeps, fromPlan, fromRequest, reportTo } from "./submit.ts";
+import { leadingFlags } from "./template-commands.ts";
 
 const RECENT = 5;
 

@@ -2,8 +2,8 @@
 import { localizeAll, UserError } from "../../i18n/messages.ts";
 import { firstWord, runSlash, type SlashCommand, type SlashCommands } from "../../sessions/commands/slash.ts";
 import { parseAssignments } from "../plan/input-values.ts";
-import type { TemplateService } from "./service.ts";
-import { flagsFor, templateText } from "./view.ts";
+import type { TemplateService } from "../templates/service.ts";
+import { flagsFor, templateText } from "../templates/view.ts";
 
 /** A phone turns two hyphens into a dash, and straight quotes into curly ones. */
 const FLAG = /^(?:--|—)(?:force|(template|set)(?:=|\s+)((?:["“][^"”]*["”]|(?<=[\s=＝])'[^']*'|[^\s"“])+))(?:\s+|$)/i;
