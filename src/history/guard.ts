@@ -21,10 +21,10 @@ import {
   toRaw,
 } from "./file-state.ts";
 import { largeFilesText, MAX_PREVIEWED } from "./large-files.ts";
-import { mountedIn, scanOf } from "./protected-files.ts";
+import { mountedIn } from "./protected-files.ts";
 import { endStampOf } from "./record/actions.ts";
 import type { Extent } from "./record/recorder.ts";
-import type { Scan, Stats } from "./record/scan.ts";
+import { type Scan, type Stats, scanOf } from "./record/scan.ts";
 import { coveringPaths, LIMITS, MAX_FILE_BYTES } from "./record/size-limit.ts";
 import { trackedFiles } from "./record/tracked.ts";
 import { holdersOf, insertRound, isUndone, openRoundsOf, type Round, roundsOf, updateRound } from "./rounds.ts";

@@ -1,16 +1,10 @@
 // The files that a task's `protect` covers.
 import type { Access } from "../tools/access.ts";
 import { fromRaw, isRegular, type RawPath } from "./file-state.ts";
-import { Scan } from "./record/scan.ts";
+import type { Scan } from "./record/scan.ts";
 import { MAX_MOUNTS } from "./record/size-limit.ts";
 
 type Protects = NonNullable<Access["protects"]>;
-
-export async function scanOf(dir: string, signal?: AbortSignal): Promise<Scan> {
-  const scan = new Scan(dir, [], signal);
-  await scan.walk(() => false);
-  return scan;
-}
 
 export const protectedFilesIn = ({ found }: Scan, protects: Protects): RawPath[] =>
   [...found].flatMap(([file, stats]) => (isRegular(stats) && protects(fromRaw(file)) ? [file] : []));

@@ -150,3 +150,10 @@ export class Scan {
     return this.found.get(file);
   }
 }
+
+/** Scans all of `dir`, without entering any git directory. */
+export async function scanOf(dir: string, signal?: AbortSignal): Promise<Scan> {
+  const scan = new Scan(dir, [], signal);
+  await scan.walk(() => false);
+  return scan;
+}

@@ -1,7 +1,7 @@
 // Which tasks' checks the later changes have outdated, and whose those changes were.
 import path from "node:path";
 import { fromRaw, isFolder, type TaskStep } from "../../history/file-state.ts";
-import { scanOf } from "../../history/protected-files.ts";
+import { scanOf } from "../../history/record/scan.ts";
 import { isPast, type Node } from "../scheduler/graph.ts";
 
 const PROSE = /\.(md|txt|rst|pdf|docx?)$/i;
