@@ -23,7 +23,7 @@ import { isUndone, type Round } from "../../history/rounds.ts";
 import { compose } from "../../history/undo/replay.ts";
 import { revertMessageOf } from "../git/branch-history.ts";
 import { changeToldIn, commitMessageOf, firstSentenceOf } from "../git/commit-message.ts";
-import { trailerOf } from "../git/repository.ts";
+import { trailerOf } from "../git/trailers.ts";
 import { type Commit, readCommits } from "../git/trees.ts";
 import { refusalOf } from "./texts.ts";
 import { commitsAfter, type Work } from "./work.ts";

@@ -5,7 +5,7 @@ import { type ChangedFile, changedFiles } from "../../history/patch.ts";
 import { asUserError, messagesIn, UserError } from "../../i18n/messages.ts";
 import { realPath } from "../../tools/access.ts";
 import { wasMerged } from "../git/merged.ts";
-import { revertTrailerOf, trailerOf } from "../git/repository.ts";
+import { revertTrailerOf, trailerOf } from "../git/trailers.ts";
 import { changesBetween, writeCommit } from "../git/trees.ts";
 import { assemble, MARK_TRAILER } from "./assemble.ts";
 import { Forges, pageFor, siteOf } from "./forge.ts";

@@ -6,7 +6,8 @@ import { type Present, type ReadTexts, replay } from "../../history/undo/replay.
 import type { RoundTarget } from "../../history/undo/round-target.ts";
 import { UserError } from "../../i18n/messages.ts";
 import type { ProjectHeader } from "../lifecycle.ts";
-import { HEADS, type Isolation, type Repository, revertTrailerOf, taskIdIn, trailerOf } from "./repository.ts";
+import { HEADS, type Isolation, type Repository } from "./repository.ts";
+import { revertTrailerOf, taskIdIn, trailerOf } from "./trailers.ts";
 import { readCommits, textsIn, treeAt, writeCommit } from "./trees.ts";
 
 const CLOCK_SKEW_SECONDS = 7 * 86_400;

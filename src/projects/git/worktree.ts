@@ -18,8 +18,9 @@ import { asByproducts, isByproduct } from "./byproducts.ts";
 import { Checkout, removeCheckout } from "./checkout.ts";
 import { changeToldIn, commitMessageOf } from "./commit-message.ts";
 import { packageCacheOf, withPackageCache } from "./package-cache.ts";
-import { type Isolation, type Repository, trailersOf } from "./repository.ts";
+import type { Isolation, Repository } from "./repository.ts";
 import type { SubmoduleScan } from "./submodule-scan.ts";
+import { trailersOf } from "./trailers.ts";
 import type { WorktreeGit } from "./worktree-git.ts";
 import { readWorktreeState, stateFileOf, type WorktreeState, writeWorktreeState } from "./worktree-state.ts";
 
