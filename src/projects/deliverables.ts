@@ -39,13 +39,16 @@ export function authorsIn(steps: TaskStep[]): (file: string) => string[] | undef
   };
 }
 
+/** A plan may write a deliverable's path with `./` or `<repo>/` in front. */
+export const declaredPathOf = (written: string | undefined) => written?.replace(/^(<repo>|\.)\//, "");
+
 /** A file that the plan expected keeps the id and type given there. */
 export function deliverablesOf(
   files: (ChangedFile & Pick<Deliverable, "taskIds">)[],
   declared: Plan["deliverables"] = [],
   earlier: Deliverable[] = [],
 ): Deliverable[] {
-  const expected = new Map(declared.map((item) => [item.path?.replace(/^(<repo>|\.)\//, ""), item]));
+  const expected = new Map(declared.map((item) => [declaredPathOf(item.path), item]));
   const unrecorded = earlier.filter(({ change }) => !change);
   const latest = new Map([...unrecorded, ...files].map((file) => [file.path, file]));
   return [...latest.keys()].sort().map((path) => ({

@@ -25,7 +25,7 @@ import type { Db } from "../store/store.ts";
 import { authorsIn, type Deliverable, deliverablesOf } from "./deliverables.ts";
 import { type Dialogue, isInRound, roundNumberOf } from "./dialogue.ts";
 import type { Authors } from "./follow-up/undone.ts";
-import { BranchHistory } from "./git/branch-history.ts";
+import { BranchHistory, ownCommitsOf } from "./git/branch-history.ts";
 import { Repository } from "./git/repository.ts";
 import { projectWithId, readProgress, saveDeliverables, saveRoundFiles } from "./store.ts";
 import { writeMirror } from "./views/mirror.ts";
@@ -270,7 +270,7 @@ export class ProjectHistory {
     if (fetches && isolation.remote) await worktrees.exclusively(() => repository.fetch(isolation));
     const branch = new BranchHistory(repository, isolation, (work, signal) => worktrees.exclusively(work, signal));
     const closed = new Set(rounds.flatMap(({ commits = [] }) => commits));
-    const commits = (await branch.commitsOf({ id, ...(await readProgress(store.db, id)) })).filter(
+    const commits = (await ownCommitsOf(repository, isolation, { id, ...(await readProgress(store.db, id)) })).filter(
       (commit) => !closed.has(commit),
     );
     if (unlanded) commits.push(unlanded);

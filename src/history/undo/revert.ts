@@ -140,7 +140,7 @@ export class Reverter {
     const pending: (Round & { revert: string })[] = [];
     for (const { round, target, changes } of plans)
       pending.push({ ...round, state: `${verb}ing`, revert: await target.saveRevert(round, changes, verb) });
-    const { commit = (change) => store.transact(change, { synced: true }) } = options;
+    const { commit = (change) => store.transactSynced(change) } = options;
     await commit(async (tx) => {
       for (const round of pending) await updateRound(tx, round, { state: round.state, revert: round.revert });
       return reverted;
@@ -160,7 +160,7 @@ export class Reverter {
       for (const round of finished)
         await updateRound(tx, round, { state: isUndone(round) ? "undone" : "done", revert: round.revert });
     };
-    await this.deps.store.transact(finish, { synced: true });
+    await this.deps.store.transactSynced(finish);
     return files.flat();
   }
 

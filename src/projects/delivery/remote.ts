@@ -4,9 +4,8 @@ import type { Environment } from "../../config/home.ts";
 import { UserError } from "../../i18n/messages.ts";
 import { Git } from "../../tools/git.ts";
 import { UNATTENDED } from "../../tools/shell/unattended.ts";
-import type { Repository } from "../git/repository.ts";
+import { HEADS, type Repository } from "../git/repository.ts";
 
-const HEADS = "refs/heads/";
 const ASKING_SECONDS = 60;
 const TRANSFER_SECONDS = 900;
 /** The variables of git's that say how to reach a server, and not which repository this is. */

@@ -45,11 +45,6 @@ export class BranchHistory implements RoundTarget {
     readonly locked: RoundTarget["locked"],
   ) {}
 
-  /** The commits that the project's tasks have landed, oldest first. */
-  commitsOf(project: Started): Promise<string[]> {
-    return ownCommitsOf(this.repository, this.isolation, project);
-  }
-
   async stepsOf({ commits = [] }: Pick<Round, "commits">): Promise<FileChange[][]> {
     return (await this.commitSteps(commits)).map(({ changes }) => changes);
   }
@@ -77,7 +72,7 @@ export class BranchHistory implements RoundTarget {
   async applyRevert(round: Round): Promise<string> {
     const { repository, isolation } = this;
     const [tip, saved] = [await this.tip(), round.revert ?? ""];
-    if ((await repository.git.tryRun("merge-base", "--is-ancestor", saved, tip)).isOk) return saved;
+    if (await repository.isIn(saved, tip)) return saved;
     let commit = saved;
     // After a crash, the user may have committed to the branch.
     if ((await repository.git.run("rev-parse", `${saved}^`)) !== tip) {

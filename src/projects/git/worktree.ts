@@ -135,10 +135,6 @@ export class Worktree {
     return withPackageCache(this.assignment.root, this.context.acquireSetupLock, setUp);
   }
 
-  get hasLanded(): boolean {
-    return this.state.stage.is === "landed";
-  }
-
   /** While the checks run: the commit with the task's changes, if it has any. */
   get commitToLand(): string | undefined {
     const { stage, base } = this.state;
@@ -157,9 +153,9 @@ export class Worktree {
 
   /** Takes back the task's changes to the files that match, ignored ones too. */
   discard(matches: (file: string) => boolean): Promise<{ file: string; wasThere: boolean }[]> {
-    const { base, byproducts } = this.state;
+    const { base, byproducts, stage } = this.state;
     const isTasks = (file: string) => matches(file) && !isByproduct(this.assignment.root, byproducts, file);
-    return this.hasLanded ? Promise.resolve([]) : this.checkout.discard(base, isTasks);
+    return stage.is === "landed" ? Promise.resolve([]) : this.checkout.discard(base, isTasks);
   }
 
   close(): Promise<void> {
@@ -268,8 +264,7 @@ export class Worktree {
     const { checkout, context } = this;
     await checkout.resetTo(commit);
     checkout.remove(await this.newFiles());
-    const ancestry = await context.repository.git.tryRun("merge-base", "--is-ancestor", commit, await this.tip());
-    const base = ancestry.isOk ? commit : this.state.base;
+    const base = (await context.repository.isIn(commit, await this.tip())) ? commit : this.state.base;
     await checkout.detachAt(base);
     await this.addSubmoduleByproducts();
     await this.updateState({ base, stage: WORKING });

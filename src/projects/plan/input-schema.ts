@@ -38,7 +38,6 @@ function withKnownSpelling(given: unknown): unknown {
 export const inputDeclarations = byName(z.preprocess(withKnownSpelling, declarationFields));
 export const inputValues = byName(text);
 
-export type InputDeclarations = z.output<typeof inputDeclarations>;
 export type InputValues = z.output<typeof inputValues>;
 
 const texts = z.array(z.string()).optional();

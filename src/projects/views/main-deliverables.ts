@@ -1,6 +1,6 @@
 // The few of a project's files that a person wants in a chat: what was made to be read, and not the code or its assets.
 import { isPrivate } from "../../tools/browser/site.ts";
-import type { Deliverable } from "../deliverables.ts";
+import { type Deliverable, declaredPathOf } from "../deliverables.ts";
 
 /** In the order in which they are sent. */
 const DOCUMENTS = [
@@ -22,7 +22,7 @@ const stemOf = (file: string) => file.replace(/\.\w+$/, "");
 export function mainDeliverables(changed: Deliverable[], declared: (string | undefined)[]): string[] {
   const files = changed.filter(({ path, change }) => change !== "deleted" && !path.endsWith("/") && !isPrivate(path));
   const hasCode = files.some(({ type }) => type === "code" || type === "test");
-  const named = declared.map((file) => file?.replace(/^(<repo>|\.)\//, ""));
+  const named = declared.map(declaredPathOf);
   const rendered = files.flatMap(({ path }) => (/\.(pdf|docx)$/i.test(path) ? stemOf(path) : []));
   function rankOf({ path: file, change }: Deliverable): number {
     if (named.includes(file)) return 0;
