@@ -2,8 +2,8 @@
 
 import { prompt } from "../assets.ts";
 import type { Engine } from "../engine.ts";
+import { commandLine } from "../projects/views/next-steps.ts";
 import type { FileTask } from "../projects/views/project-file.ts";
-import { commandLine } from "../projects/views/report.ts";
 import type { RequestView } from "../projects/views/request.ts";
 import { headAndTail } from "../tools/long-text.ts";
 

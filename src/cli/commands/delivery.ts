@@ -1,7 +1,7 @@
 // `muster pr` and `apply`.
 import type { PullRequestOptions } from "../../projects/delivery/pull-request.ts";
 import { appliedText, pullRequestText } from "../../projects/delivery/texts.ts";
-import { commandLine } from "../../projects/views/report.ts";
+import { commandLine } from "../../projects/views/next-steps.ts";
 import { type Context, EXIT, type ExitCode, output } from "../context.ts";
 
 export async function pr(context: Context, name: string, { remote, base }: PullRequestOptions): Promise<ExitCode> {

@@ -7,7 +7,7 @@ import { runOptionsOf } from "../../projects/options.ts";
 import { withAddedTasks } from "../../projects/plan/levels.ts";
 import { readBilingual } from "../../projects/plan/templates.ts";
 import { asJson, mirrorPaths } from "../../projects/views/mirror.ts";
-import { commandLine } from "../../projects/views/report.ts";
+import { commandLine } from "../../projects/views/next-steps.ts";
 import { type Context, EXIT, type ExitCode, output } from "../context.ts";
 import { type FollowFlags, follow } from "../follow.ts";
 import { launch } from "./run.ts";

@@ -3,7 +3,7 @@
 import { revertedText, statText } from "../../history/texts.ts";
 import type { Verb } from "../../history/undo/revert.ts";
 import { timeText } from "../../i18n/figures.ts";
-import { commandLine } from "../../projects/views/report.ts";
+import { commandLine } from "../../projects/views/next-steps.ts";
 import { shellQuoted } from "../../tools/shell/shell-quote.ts";
 import { type Context, output } from "../context.ts";
 import { paint, type Style, sanitize } from "../terminal.ts";

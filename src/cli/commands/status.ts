@@ -1,8 +1,8 @@
 import { describeWorkers } from "../../cluster/workers.ts";
 import { costText, statusText, timeText } from "../../i18n/figures.ts";
 import { asUserError } from "../../i18n/messages.ts";
+import { commandLine, nextStepsOf } from "../../projects/views/next-steps.ts";
 import { summaryOf } from "../../projects/views/project-file.ts";
-import { commandLine, requestsOf } from "../../projects/views/report.ts";
 import { requestSummaryOf } from "../../projects/views/request.ts";
 import { type Context, output, outputTable } from "../context.ts";
 import { showProposal } from "../follow.ts";
@@ -53,7 +53,7 @@ async function showOne(context: Context, name: string): Promise<void> {
   if (json) return terminal.printJson(file);
   const { graphView } = await import("../graph-view.ts");
   terminal.printStyled(graphView(snapshot, engine.config, t, process.stdout));
-  const notes = file.finalMessage ? [file.finalMessage] : [t.limits.dir(file.dir), ...requestsOf(file, t)];
+  const notes = file.finalMessage ? [file.finalMessage] : [t.limits.dir(file.dir), ...nextStepsOf(file, t)];
   // In full, since the table may have cut them.
   const waits = [...snapshot.activities.values()].flatMap(({ provider }) => provider ?? []);
   notes.push(...new Set(waits.map((wait) => t.outage.waiting(wait))));

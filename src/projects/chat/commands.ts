@@ -7,7 +7,7 @@ import type { Caller } from "../../sessions/tools/define.ts";
 import { labelFrom } from "../../sessions/tools/spawn.ts";
 import { isUnfinished } from "../lifecycle.ts";
 import { refuseInputs } from "../plan/input-values.ts";
-import { requestsOf } from "../views/report.ts";
+import { nextStepsOf } from "../views/next-steps.ts";
 import { passOnAttachments } from "./attachments.ts";
 import { type DispatchDeps, fromPlan, fromRequest, reportTo } from "./submit.ts";
 import { leadingFlags } from "./template-commands.ts";
@@ -82,7 +82,7 @@ export function projectCommands(deps: DispatchDeps): SlashCommands {
         const tally = t.report.tally(file.tasks.filter(({ status }) => status === "done").length, file.tasks.length);
         const tasks = text ? file.tasks.slice(0, 50).map((task) => `  ${task.id}: ${t.status[task.status]}`) : [];
         blocks.push(`${file.project} · ${t.projectStatus[file.status]} · ${tally}`);
-        blocks.push(...tasks, ...requestsOf(file, t).slice(0, 5));
+        blocks.push(...tasks, ...nextStepsOf(file, t).slice(0, 5));
       }
       return blocks.join("\n") || t.cli.noProjects;
     },
