@@ -20,9 +20,10 @@ import { accepts } from "../scheduler/scheduler.ts";
 import { listProjects, listRequests, openFollowUpOf, type Project, projectNamed, projectWithId } from "../store.ts";
 import { projectBoardOf, projectSummaryOf } from "./board.ts";
 import { type OpenCheckpoint, openCheckpointOf } from "./checkpoints.ts";
-import { type Snapshot, snapshotOf } from "./project-file.ts";
+import type { Snapshot } from "./project-file.ts";
 import { type ReportParts, reportPartsOf } from "./report-parts.ts";
 import { type RequestView, requestViewOf } from "./request.ts";
+import { snapshotOf } from "./snapshot.ts";
 
 async function resolved(db: Db, header: ProjectHeader): Promise<ProjectHeader> {
   const id = header.phase === "merged" && header.request?.followsUp?.id;
