@@ -11,7 +11,7 @@ import { closeJobRun, type JobRun, openJobRuns } from "./job-runs.ts";
 import { deleteJob, type Job, jobWithId } from "./jobs.ts";
 import { summaryTargets } from "./summary.ts";
 
-/** A project has sent its own report. */
+/** Closes a job's run and announces its outcome, unless it ran a project, which has sent its own report. */
 export async function endJobRun({ config }: Engine, tx: Tx, job: Job, jobRun: JobRun, outcome: Outcome): Promise<void> {
   if (!(await closeJobRun(tx, jobRun.id, outcome)) || (jobRun.scopeId && !jobRun.sessionKey)) return;
   const text =
@@ -29,7 +29,7 @@ async function projectOutcomeOf({ projectViews, config }: Engine, id: string): P
 
 const stopped = ({ language }: Config): Outcome => ({ status: "killed", error: messagesIn(language).run.stopped });
 
-/** Returns those that it has ended. */
+/** Ends each open job run whose work is at rest or paused, and returns those runs. */
 export async function endSettledJobRuns(engine: Engine): Promise<JobRun[]> {
   const { store, sessions, projectViews } = engine;
   const ended: JobRun[] = [];

@@ -16,9 +16,9 @@ import { nextTime, type Schedule } from "./schedule.ts";
 export type Work =
   | { kind: "message"; text: string; agentId: string }
   | { kind: "request"; text: string }
-  /** A file is read each time. */
+  /** A `plan` that is a path is read again for each run. */
   | { kind: "plan"; plan: string | Record<string, unknown>; set?: InputValues | undefined }
-  /** So is a template. `text` is a request to go with it, and `addedBy` is the agent whose job it is, if any. */
+  /** The template is read again for each run. `text` is a request to go with it, and `addedBy` is the agent whose job it is, if any. */
   | { kind: "template"; template: string; text?: string | undefined; set?: InputValues | undefined; addedBy?: string }
   /** The config keeps this job. */
   | { kind: "summary" };
@@ -95,7 +95,7 @@ export async function advanceJob(tx: Tx, { id, schedule, nextAt }: Job): Promise
   return (await unchanged.set(change).returning("id").executeTakeFirst()) !== undefined;
 }
 
-/** Work that it has started goes on. */
+/** A running job only gives up its name and its schedule, and is deleted when its run ends. */
 export async function deleteJob({ db }: Tx, id: string): Promise<void> {
   if (await isJobRunning(db, id)) return updateJob(db, id, { name_key: id, enabled: 0, next_at: null });
   await db.deleteFrom("job_runs").where("job_id", "=", id).execute();

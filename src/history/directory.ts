@@ -68,7 +68,7 @@ export class DirectoryHistory implements RoundTarget {
   private readonly cachedSteps = new LRUCache<string, { commit: string | undefined; steps: FileChange[][] }>({
     max: 20,
   });
-  /** These two belong to the holder of the lock. */
+  /** `underWay` and `signal` are valid only inside `locked`. */
   private underWay: OpenAction[] = [];
   private signal: AbortSignal | undefined;
 
@@ -85,7 +85,7 @@ export class DirectoryHistory implements RoundTarget {
     this.restorer = new Restorer(dir, this.archive.git);
   }
 
-  /** First records the actions that a crash has cut off. */
+  /** Runs `work` under the archive's lock, after recording the actions that a crash has cut off. */
   async locked<Result>(
     work: () => Promise<Result>,
     signal: AbortSignal = new AbortController().signal,
@@ -147,7 +147,7 @@ export class DirectoryHistory implements RoundTarget {
     return this.actions.abandon(action).catch(() => {});
   }
 
-  /** It includes what an action that is still going on has changed so far. */
+  /** The round's steps, including what an open action has changed so far. */
   async stepsOf({ id }: Round, { namesOnly = false } = {}): Promise<FileChange[][]> {
     const running = this.underWay.find(({ roundId }) => roundId === id);
     if (running && namesOnly)
@@ -218,7 +218,7 @@ export class DirectoryHistory implements RoundTarget {
     return new Restorer(folder, this.archive.git).apply(files.map((file) => ({ ...file, before: undefined })));
   }
 
-  /** For use while a record is being made. */
+  /** Whether the archive has the path. Valid only during `record`, which loads its entries. */
   isRecorded(file: RawPath): boolean {
     return this.recorder.entries.has(file);
   }

@@ -9,7 +9,7 @@ type Protects = NonNullable<Access["protects"]>;
 export const protectedFilesIn = ({ found }: Scan, protects: Protects): RawPath[] =>
   [...found].flatMap(([file, stats]) => (isRegular(stats) && protects(fromRaw(file)) ? [file] : []));
 
-/** Those that a sandbox makes read-only. If there are too many for that, none is, and they are only put back afterwards. */
+/** The protected files that a sandbox makes read-only. If there are too many for that, none is, and they are only put back afterwards. */
 export function mountedIn(scan: Scan, protects: Protects): RawPath[] {
   const files = protectedFilesIn(scan, protects);
   return files.length <= MAX_MOUNTS ? files : [];

@@ -24,7 +24,7 @@ export async function projectWork(deps: WorkDeps, id: string): Promise<ScopeWork
       if (phase === "planning") return requests.finishPlanning({ ...header, request });
       if (phase === "asking") return store.transact((tx) => requests.awaitAnswer(tx, id));
       if (phase === "awaiting-approval" && request.approval.by === "terminal") return;
-      // It may have started since it was read.
+      // The request may have left this phase since its header was read.
       await store.transact(async (tx) => {
         if ((await projectWithId(tx.db, id))?.phase !== phase || !(await lease.release(tx, id))) return;
         await endProxyRuns(

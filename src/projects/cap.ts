@@ -1,4 +1,4 @@
-// Going on with work that has stopped at its cap.
+// Proposes and validates a higher cap for a project that has stopped at its token or cost cap.
 import type { Config } from "../config/config.ts";
 import { type Messages, UserError } from "../i18n/messages.ts";
 import { capsInForce, chargedTo } from "../runtime/budget.ts";
@@ -25,7 +25,7 @@ async function standingOf(db: Db, config: Config, id: string) {
   };
 }
 
-/** Twice the cap or what is spent, rounded up to two digits. */
+/** At least twice the cap and twice what is spent, rounded up to two significant digits. */
 export function proposalFor(kind: Kind, spent: number, cap: number): number {
   const least = Math.max(2 * cap, 2 * spent, spent + MIN_ROOM[kind]);
   const step = 10 ** (Math.floor(Math.log10(least)) - 1);

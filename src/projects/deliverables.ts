@@ -11,7 +11,7 @@ export interface Deliverable {
   /** Unknown for work that was done before there was a history. */
   change?: ChangeKind | undefined;
   isLost?: true | undefined;
-  /** The tasks that have changed it, if the history knows. It is for the outcome, and is not shown. */
+  /** The tasks that have changed it, if the history knows. Used to derive the project's outcome, and never shown. */
   taskIds?: string[] | undefined;
 }
 

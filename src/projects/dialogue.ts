@@ -12,7 +12,7 @@ export interface Question {
   askedAt: number;
 }
 
-/** As programs get it. */
+/** A question in the shape that the API, MCP and the library return. */
 export const shownQuestion = ({ id, text, options }: Question) => ({ question: text, options, questionId: id });
 export type ShownQuestion = ReturnType<typeof shownQuestion>;
 
@@ -50,12 +50,12 @@ export interface FollowUp {
   afterCallId: number;
   /** The earlier tasks whose checks no longer have to hold. */
   retired: string[];
-  /** Those of them that its own plan has chosen. */
+  /** The part of `retired` that this follow-up's own plan has retired. */
   retires: string[];
 }
 
 export interface Dialogue {
-  /** Those of the present round, in order. */
+  /** The answers of the present round, in order. */
   answers: Answer[];
   past: PastRound[];
   /** What began the present round, unless that is the first. */

@@ -39,7 +39,7 @@ export class Finalizer {
 
   constructor(private readonly deps: FinalizerDeps) {}
 
-  /** Also for a project that has been reported already. In a cluster that gives each holder's machine the file and the branch. */
+  /** Also runs for a project that is already reported, so that in a cluster each lease holder gets the mirror and the branch. */
   async finalize(id: string): Promise<void> {
     const { store } = this.deps;
     const drain = async (tx: Tx) =>
@@ -53,7 +53,7 @@ export class Finalizer {
     await store.transact((tx) => this.report(tx, id, snapshot, files), { lock: id, synced: true });
   }
 
-  /** For a project at work. If its files cannot be listed now, the report will say why. */
+  /** Updates a running project's deliverables and mirror. If its files cannot be listed now, the report will say why. */
   async refresh({ id, version }: ProjectHeader): Promise<void> {
     const isOutdated = this.mirrors.get(id)?.version !== version;
     const hasNewFiles = await this.deps.projectHistory.refreshDeliverables(id, isOutdated).catch((error) => {
@@ -109,7 +109,7 @@ export class Finalizer {
       await store.transact((tx) => saveDeliverables(tx, id, deliverables, version), { lock: id });
   }
 
-  /** For an attempt that was ended while it had no turn, such as one that was cancelled after a crash. */
+  /** Restores the protected files of attempts that ended outside a turn, such as one that was cancelled after a crash. */
   private async restoreProtected(id: string): Promise<void> {
     const { store, projectStore } = this.deps;
     const { settings, unfinished } = await store.read(async (db) => {
@@ -132,7 +132,7 @@ export class Finalizer {
       .catch((error) => this.notice(id, (t) => t.worktree.notRemoved(config().home.worktreesOf(id), causeOf(error))));
   }
 
-  /** A file that cannot be written is worth one notice, and not the work. */
+  /** A mirror that cannot be written causes one notice, and never fails the project. */
   private async writeMirror(id: string): Promise<Snapshot> {
     const snapshot = await this.deps.projectViews.snapshot(id);
     const mirror = { version: snapshot.version, hasFailed: this.mirrors.get(id)?.hasFailed ?? false };

@@ -1,4 +1,4 @@
-// A task as a person names it.
+// Finds the task that a person has named, and checks that their decision applies to it.
 
 import { createHash } from "node:crypto";
 import { UserError } from "../i18n/messages.ts";

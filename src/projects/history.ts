@@ -30,6 +30,7 @@ import { Repository } from "./git/repository.ts";
 import { projectWithId, readProgress, saveDeliverables, saveRoundFiles } from "./store.ts";
 import { writeMirror } from "./views/mirror.ts";
 
+/** A project's rounds, and where to read their changes. `targetOf` is set only with worktrees. */
 interface Source {
   rounds: Round[];
   /** What has landed on the branch since the last round was closed. */
@@ -39,7 +40,7 @@ interface Source {
   prefix?: string;
 }
 
-/** With worktrees, a round with no commits is an `apply`, which only copies the work. */
+/** The rounds whose work is not undone. With worktrees, one with no commits is an `apply`, which only copies the work. */
 const standing = ({ rounds, landing, targetOf }: Source) => [
   ...rounds.filter((round) => !isUndone(round) && (round.commits || !targetOf)),
   ...(landing ? [landing] : []),
@@ -92,7 +93,7 @@ export class ProjectHistory {
     return this.workIn(await this.sourceOf(id, { unlanded }), only);
   }
 
-  /** It looks at the work only if some has been undone. */
+  /** The tasks whose changes are undone, and those whose changes stand. Both sets are empty if nothing is undone. */
   async authorsOf(id: string): Promise<Authors> {
     if (!(await roundsOf(this.deps.store.db, id)).some(isUndone)) return { undone: new Set(), standing: new Set() };
     const source = await this.sourceOf(id, { fetches: true });
@@ -114,7 +115,7 @@ export class ProjectHistory {
     const source = await this.closeRound(id);
     await this.requireHistory(id, source);
     if (options.dryRun) return history.revert(id, verb, options, source.targetOf);
-    // Also after a refusal, which mends the list if a crash came just before this step.
+    // `afterRevert` also runs after a refusal, which repairs the deliverables if a crash kept it from running before.
     const reverted = await history.revert(id, verb, options, source.targetOf).finally(() => this.afterRevert(id));
     const before = new Map(source.rounds.map((round) => [round.id, round.state]));
     const taken = (await roundsOf(this.deps.store.db, id)).find((round) => before.get(round.id) !== round.state);
@@ -146,7 +147,7 @@ export class ProjectHistory {
     return hasFinished;
   }
 
-  /** For work that has come to rest. It lets other projects have the directory. */
+  /** Ends the round of a project that has come to rest, which frees its directory for other projects. */
   async closeRound(id: string): Promise<Source> {
     const { store } = this.deps;
     const source = await this.sourceOf(id, { fetches: true });
@@ -193,7 +194,7 @@ export class ProjectHistory {
     await store.transact((tx) => saveRoundFiles(tx, id, files), { lock: id });
   }
 
-  /** For a project at work. Returns whether the list has changed. */
+  /** Stores the deliverables of a running project. Returns whether they have changed. */
   async refreshDeliverables(id: string, haveTasksChanged: boolean): Promise<boolean> {
     const { store } = this.deps;
     // A branch moves only with a task.

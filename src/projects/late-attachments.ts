@@ -12,7 +12,7 @@ import { projectWithId, saveRequest } from "./store.ts";
 
 const union = (earlier: string[] = [], more: string[]) => [...new Set([...earlier, ...more])];
 
-/** Runs learn of them from the note on their situation. */
+/** Copies files to a project's or a request's `inputs/`. Its runs learn of them from the note on where they work. */
 export async function addAttachments(deps: Deps<"config" | "scheduler">, tx: Tx, id: string, files: string[] = []) {
   if (files.length === 0) return;
   checkAttachments(files);

@@ -37,7 +37,7 @@ export interface Proposal {
   plan: Plan;
   /** What `forEach` had made, if it comes from a half-done file. */
   items?: PlannedTask[];
-  /** The name that it would like. */
+  /** The preferred name, which gets a number if it is taken. */
   name: string;
   /**
    * `made-up`: nobody chose the name, so it gives way to a folder that has it already.
@@ -48,9 +48,9 @@ export interface Proposal {
   options: RunOptions;
   /** The scope in which it was planned, if it was. */
   scopeId?: string;
-  /** What the planner was told. */
+  /** What the person has told the planner: answers, and changes to its plan. */
   answers?: Answer[] | undefined;
-  /** Then `plan` has only the tasks that it adds to that project. */
+  /** Set for a follow-up, whose `plan` has only the tasks that it adds to the project. */
   followUp?: { projectId: string; request: string } | undefined;
   /** A person has to say yes to its draft, so it starts exactly as that is, or not at all. */
   isShown?: boolean | undefined;

@@ -58,7 +58,8 @@ export const nextPhase = (phase: ProjectPhase, event: PhaseEvent): ProjectPhase 
 
 /**
  * Who has to agree to a plan before it runs. A request from a terminal is cancelled when the process that asks has gone.
- * So that no word of the person's is lost with it, a question or a change puts it under review, unless it is never to run.
+ * A question or a requested change turns `terminal` into `review`, so that the person's words outlive that process.
+ * `isForPlanOnly` requests are exempt, since they never run.
  */
 export type Approval =
   { by: "nobody" } | { by: "review" } | { by: "terminal"; askedBy: string; isForPlanOnly?: boolean | undefined };

@@ -41,7 +41,7 @@ export class Preflight {
     return [...new Map(warnings.map((warning) => [warning(messagesIn()), warning])).values()];
   }
 
-  /** The same for the work that a project or a request has left, with these options. */
+  /** Checks the work that a project or a request has left, and its directory, under these options. */
   async resume({ id, request }: ProjectHeader, options: RunOptions = {}): Promise<LocalizedText[]> {
     const { config, store, agents, projectStore } = this.deps;
     if (request) return agents.check(plannerSetup(config(), { id, settings: { ...request.options, ...options } }));

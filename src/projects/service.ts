@@ -116,7 +116,7 @@ export class ProjectService {
     return this.deps.requests.proposalOf({ ...header, request: header.request });
   }
 
-  /** The same for whoever has not made the request. A terminal's own is only for that terminal. */
+  /** Like `proposalOf`, but refuses a request that only the terminal which made it may approve. */
   async proposalUnderReview(id: string): Promise<Proposal> {
     if ((await projectWithId(this.deps.store.db, id))?.request?.approval.by !== "review")
       throw new UserError((t) => t.gateway.notUnderReview, "untimely");
@@ -191,9 +191,9 @@ export class ProjectService {
     for (const header of (await listRequests(store.db)).filter(isUnfinished)) {
       const { id, request } = header;
       if (request && (await isAbandoned(store, request))) await store.transact((tx) => requests.cancel(tx, id));
-      // One that came from a conversation goes on with that, unless it has told it that it is blocked.
+      // A request from a conversation resumes with that conversation, unless it has already reported there as blocked.
       const isOwn = !request?.options.origin || (await plannerRunOf(store.db, id)).blocker;
-      // One under review is the dashboard's, unless it may have come from a terminal that has gone.
+      // A request under review is left to the dashboard, unless a question or an answer may have moved it there from a terminal.
       const { approval, answers, question } = request ?? {};
       const isDue = approval?.by === "nobody" || (approval?.by === "review" && (answers ?? question));
       if (isDue && isOwn && (await lease.isAvailable(await readScope(store.db, id)))) found.push(header);
@@ -252,7 +252,7 @@ export class ProjectService {
     return { due, warnings, change };
   }
 
-  /** Cancels a project or a request, in whatever phase it is. Returns whether its report falls to this process. */
+  /** Cancels a project or a request, in whatever phase it is. Returns whether this process has to write its report. */
   async cancel(tx: Tx, id: string): Promise<boolean> {
     const { lease, requests } = this.deps;
     const header = await projectWithId(tx.db, id);
@@ -267,7 +267,7 @@ export class ProjectService {
     return this.deps.requests.cancel(tx, id);
   }
 
-  /** Has a process work on a project whose owner has died. */
+  /** Takes the lease of a project whose owner has died. */
   async recover(id: string): Promise<void> {
     const { store, lease, preflight, projectViews } = this.deps;
     await preflight.resume(await projectViews.find(id));

@@ -103,7 +103,7 @@ export class ProjectStore {
     return project;
   }
 
-  /** For use after the read has ended. */
+  /** Returns a private copy, which stays valid outside a transaction or a read. */
   async loadCopy(store: Store, id: string): Promise<Project> {
     const copyOf = ({ graph, ...project }: Project) => ({
       ...project,
@@ -260,10 +260,10 @@ const selectHeader = prepared((db, { id }: { id: string }) => headers(db).where(
 const headersOf = (rows: Awaited<ReturnType<typeof selectHeader>>): ProjectHeader[] =>
   rows.map((row) => ({ ...row, request: row.request ? decode(row.request) : undefined }));
 
-/** Those that have a graph, oldest first. */
+/** The projects that have a graph, oldest first. */
 export const listProjects = async (db: Db) => headersOf(await headers(db).where("request", "is", null).execute());
 
-/** Those that have none yet and were not cancelled, oldest first. */
+/** The requests that have not started and were not cancelled, oldest first. */
 export const listRequests = async (db: Db) =>
   headersOf(await headers(db).where("phase", "in", ["planning", "asking", "awaiting-approval", "failed"]).execute());
 
@@ -273,7 +273,7 @@ export const openFollowUpOf = async (db: Db, projectId: string) =>
 
 export const projectWithId = async (db: Db, id: string) => headersOf(await selectHeader(db, { id })).at(0);
 
-/** For an id that is known to be a request's. */
+/** Throws unless the id is a request's. */
 export async function requestWithId(db: Db, id: string): Promise<RequestHeader> {
   const header = await projectWithId(db, id);
   if (!header?.request) throw new UserError((t) => t.gateway.notUnderReview, "untimely");

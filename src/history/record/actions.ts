@@ -50,7 +50,7 @@ export class Actions {
     return { ...marker, owner, file };
   }
 
-  /** Leaves it for whoever takes the history's lock next. */
+  /** Marks an action as ended but not recorded. The next holder of the history's lock records it. */
   async abandon(action: OpenAction): Promise<void> {
     const { file, ...marker } = action;
     this.stopHeartbeat(file);

@@ -89,7 +89,7 @@ export class Archive {
 
   /** Finds the tip, which another process may have moved. */
   async refresh(): Promise<void> {
-    // It seldom has, and to read the ref is much quicker than to start git.
+    // The tip has seldom moved, and reading the ref is much quicker than starting git.
     const ref = await fs.promises.readFile(path.join(this.folder, BRANCH), "utf8").catch(() => "");
     if (ref.trim() === this.tip?.commit) return;
     const listed = this.exists() && (await this.git.run("for-each-ref", "--format=%(objectname) %(subject)", BRANCH));
@@ -157,7 +157,7 @@ export class Archive {
   async keepOnly(roundIds: ReadonlySet<string>): Promise<void> {
     const [draft, trash] = [`${this.folder}.new`, `${this.folder}.old`];
     fs.rmSync(trash, { recursive: true, force: true });
-    // Out of its place first, so that a crash leaves no half-removed repository.
+    // Renamed first, so that a crash leaves no half-removed repository.
     if (roundIds.size === 0 && this.exists()) fs.renameSync(this.folder, trash);
     for (const folder of [draft, trash]) fs.rmSync(folder, { recursive: true, force: true });
     await this.refresh();
@@ -185,7 +185,7 @@ export class Archive {
     return fs.existsSync(this.folder);
   }
 
-  /** Beside its place first, so that a crash leaves no half-made repository. */
+  /** Creates the repository under another name and then renames it, so that a crash leaves no half-made one. */
   async create(): Promise<void> {
     if (this.exists()) return;
     const draft = `${this.folder}.new`;

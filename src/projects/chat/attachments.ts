@@ -8,7 +8,7 @@ import { isPlainFile } from "../../sessions/inputs/shared-files.ts";
 import type { Caller } from "../../sessions/tools/define.ts";
 import type { Tx } from "../../store/store.ts";
 
-/** All of them, or on a channel those that are recent or that `text` names. */
+/** All of the caller's attachments, or on a channel those that are recent or that `text` names. */
 export function attachmentsFor(caller: Caller, text: string): string[] {
   const { chat, attachments = [] } = caller.settings;
   const recent = recentAttachments(caller);

@@ -13,7 +13,7 @@ import type { Tx } from "../../store/store.ts";
 import type { Outcome } from "../../tools/tool.ts";
 import type { ProjectFile } from "../views/project-file.ts";
 
-/** Has the conversation that a project came from, if there is one, told when the project next comes to rest. */
+/** Starts a proxy run in the conversation that a project came from, if any, unless one is open there. */
 export async function startProxyRun(config: Config, tx: Tx, scopeId: string, label: string): Promise<void> {
   const { origin } = (await readScope(tx.db, scopeId)).settings;
   if (!origin || (await childRuns(tx.db, origin)).some((run) => proxiedScopeOf(run) === scopeId)) return;
@@ -26,7 +26,7 @@ export async function startProxyRun(config: Config, tx: Tx, scopeId: string, lab
   await createRun(tx, session, { kind: { type: "subagent" }, wait: { for: "scope", scopeId } });
 }
 
-/** Has those who wait for one scope wait for another. */
+/** Points one scope's proxy runs at another, as when a follow-up is merged into its project. */
 export async function redirectProxyRuns(tx: Tx, fromId: string, toId: string): Promise<void> {
   for (const run of await unfinishedRuns(tx.db))
     if (proxiedScopeOf(run) === fromId)

@@ -15,7 +15,7 @@ import type { Change, Tx } from "../../store/store.ts";
 const MAX_PATCH_CHARS = 12_000;
 const KEEP_BOTH = /(^|\s)--keep-both(?=\s|$)/i;
 
-/** So that the agent does not go on from files that are no longer there. */
+/** Notes an undo or a redo in the transcript, so that the agent does not rely on files that have changed. */
 async function tellAgent(tx: Tx, caller: Caller, verb: Verb, { files }: Reverted): Promise<void> {
   const run = await lastRunOf(tx.db, caller.key);
   if (run?.state !== "ended" || run.sessionId !== caller.id) return;

@@ -1,3 +1,4 @@
+// Starts a project or a follow-up from a conversation, for the dispatch tool and the slash commands.
 import { findAgent } from "../../config/config.ts";
 import { inLanguage } from "../../config/language.ts";
 import { escapesSandbox } from "../../config/team.ts";
@@ -56,7 +57,7 @@ function reporting(deps: DispatchDeps, caller: Caller, { change }: Submission, l
 export const fromRequest = async (deps: DispatchDeps, caller: Caller, text: string): Promise<Start> =>
   reporting(deps, caller, await deps.projects.prepareRequest(text, await newOptionsOf(deps, caller, text)), text);
 
-/** `notify` would be a way around the policy on `message`. */
+/** Drops the plan's `notify`, which would let an agent get around the policy on the `message` tool. */
 export async function fromPlan(deps: DispatchDeps, caller: Caller, order: Order): Promise<Start> {
   const { plan } = await acceptOrder(inLanguage(deps.config(), caller.scope.language), order);
   const accepted = { plan: { ...plan, notify: undefined }, items: [], warnings: [] };

@@ -39,7 +39,7 @@ interface Parts {
   spec: AttemptSpec;
   commands: PlanCommands;
   files: TaskFiles;
-  /** All of the task's, this one too. */
+  /** All of the task's attempts, including this one. */
   attempts: Run[];
 }
 
@@ -68,7 +68,7 @@ export class AttemptChecks {
     return restored.flatMap(({ file, wasThere }) => (wasThere ? file : []));
   }
 
-  /** The protected files have been put back. */
+  /** Call `restoreProtected` first. */
   async run(result: string): Promise<Findings> {
     const from = Date.now();
     // First, since a command may be what builds an output.

@@ -12,7 +12,7 @@ export interface TaskFiles {
   restore(protects: (file: string) => boolean): Promise<{ file: string; wasThere: boolean }[]>;
   /** The protected files that `restore` leaves, since another task may be the one that has changed them. */
   changedBeside(protects: (file: string) => boolean): Promise<string[]>;
-  /** In all its attempts, oldest first. */
+  /** The task's changes in all its attempts, oldest first. */
   changes(): Promise<{ changes: FileChange[]; read: ReadTexts }>;
   /** The outputs that it has written, if only with the same bytes. `since` is when its first attempt began. */
   writtenAmong(outputs: readonly string[], since: number): Promise<string[]>;

@@ -35,7 +35,7 @@ export function titleOf(work: Work): string {
 
 interface Facts {
   project: Project;
-  /** The present one. */
+  /** The present round. */
   round: RoundSummary;
   commitsLeftOut: number;
   /** The text that the pull request has now. What people have written around Muster's part stays. */

@@ -23,7 +23,7 @@ export interface Work {
   signal: AbortSignal;
 }
 
-/** The commits that come after the last one which is `isThere`. */
+/** Returns the commits after the last one for which `isThere` holds. */
 export async function commitsAfter(commits: string[], isThere: (commit: string) => Promise<boolean> | boolean) {
   const later: string[] = [];
   for (const commit of commits.toReversed()) {

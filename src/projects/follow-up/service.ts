@@ -71,7 +71,7 @@ export class FollowUps {
     return { text, language: project.fields.language };
   }
 
-  /** Its plan has only the tasks that are to run. */
+  /** Drafts the next round. The draft's plan has only the tasks that are to run. */
   async draft(proposal: Proposal, { projectId: id, request }: NonNullable<Proposal["followUp"]>): Promise<Draft> {
     const [config, { store, projectStore, projectHistory, preflight }] = [this.deps.config(), this.deps];
     const [project, history] = [await projectStore.loadCopy(store, id), await roundsOf(store.db, id)];

@@ -67,7 +67,7 @@ function topicOf(event: Event): Topic | undefined {
   return tenthOf(event.finished) > tenthOf(event.finished - 1) ? "progress" : undefined;
 }
 
-/** For the event that has just been recorded. */
+/** Posts an event to the channels that want it. Call it right after `recordEvent`, since a checkpoint's message takes the last event's id. */
 export async function notifyOfEvent(tx: Tx, config: Config, project: Project, event: Event): Promise<void> {
   const { id, name, fields, settings, graph } = project;
   const topic = topicOf(event);
@@ -93,7 +93,7 @@ export async function notifyOfEvent(tx: Tx, config: Config, project: Project, ev
   }
 }
 
-/** If a project only waits for a person, the targets have heard that already, as its chat has each question. */
+/** Who gets the report, and who also gets its files. Those who were already told that the project waits for a person are left out. */
 function reportAudience(
   config: Config,
   { fields, settings }: Project,
@@ -113,14 +113,14 @@ function reportAudience(
   return { all, withFiles: status === "completed" ? all : judges };
 }
 
-/** Comes before the transaction that posts the report. */
+/** Spools the report's files. Call it before the transaction that posts the report. */
 export async function prepareReportFiles(config: Config, project: Project, snapshot: Snapshot): Promise<ReportFiles> {
   const limits = reportAudience(config, project, snapshot).withFiles.map((address) => uploadMbAt(config, address));
   const maxMb = Math.max(0, ...limits);
   return maxMb > 0 ? spoolReportFiles(config, project, snapshot.facts?.files ?? [], maxMb) : NO_FILES;
 }
 
-/** For a project that has come to rest. */
+/** Queues the report of a project that has come to rest, and its files, in the outbox. */
 export async function postReport(tx: Tx, config: Config, project: Project, snapshot: Snapshot, files: ReportFiles) {
   const { file, reported, facts } = snapshot;
   const { all, withFiles } = reportAudience(config, project, snapshot);

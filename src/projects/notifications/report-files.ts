@@ -17,13 +17,13 @@ const MAX_FILES = 5;
 
 export interface ReportFiles {
   files: SpooledFile[];
-  /** On those that are left out. */
+  /** Why files were left out. */
   notes: LocalizedText[];
 }
 
 export const NO_FILES: ReportFiles = { files: [], notes: [] };
 
-/** Copies them as they are now. A file that cannot be sent costs a note, and never the report. */
+/** Copies the main deliverables to the spool as they are now. A file that cannot be sent costs a note, and never the report. */
 export async function spoolReportFiles(config: Config, project: Project, changed: Deliverable[], maxMb: number) {
   const { settings, fields } = project;
   const declared = (fields.deliverables ?? []).map((deliverable) => deliverable.path);

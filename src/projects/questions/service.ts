@@ -43,7 +43,7 @@ export class Questions {
     private readonly deps: Deps<"config" | "store" | "lease" | "projectStore" | "scheduler" | "preflight" | "projects">,
   ) {}
 
-  /** Those of a request, or of a project's tasks and of the planner of its follow-up. Oldest first. */
+  /** The open questions of a request, or of a project's tasks and of the planner of its follow-up. Oldest first. */
   open(id: string): Promise<OpenQuestion[]> {
     return this.deps.store.read((db) => this.openIn(db, id));
   }

@@ -18,7 +18,7 @@ export const hasChecks = ({ task, state }: Node): boolean =>
 
 export const hasLastingChecks = (node: Node): boolean => hasChecks(node) && !node.state.isRetired;
 
-/** A person can then retry it, skip it or give its result, as with any other failure. What follows it stays as it is. */
+/** Fails a task that had ended, so that a person can retry it, skip it or give its result. Its dependants stay as they are. */
 function failAfterItsEnd(transition: Transition, node: Node, error: string): void {
   const unsettled = { result: undefined, doneBy: undefined, proof: undefined };
   if (node.parent?.state.status === "done") transition.move(node.parent, { ...unsettled, status: "expanded" });

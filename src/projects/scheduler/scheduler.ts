@@ -165,7 +165,7 @@ function applyAnswer(transition: Transition, node: Node): void {
   // The planner takes none of the project's slots.
   if (question.isPlanners) transition.continueRun(node, "replanning");
   else transition.move(node, { status: "answered" });
-  // So that the dialogue is stored.
+  // Only a reshaping stores the project's dialogue, which has the new answer.
   transition.decision.reshaped.add(node.task.id);
 }
 
@@ -264,7 +264,7 @@ function beginRound(transition: Transition, { request, tasks, pastRound, retired
 }
 
 function retry(transition: Transition, node: Node): void {
-  // They have ended only if it was the final check that failed it.
+  // A failed task has settled dependants only if the final check has failed it.
   const ended = (node.parent ?? node).dependants.filter(({ state }) => isSettled(state.status));
   if (ended.length > 0) reopenTasks(transition, ended, "person", "");
   transition.resetAttempts(node, { reviewRounds: undefined });

@@ -118,7 +118,7 @@ export class Transition {
     return running.length === 0 || needed <= conditions.slots;
   }
 
-  /** Once in a round, if the planner has begun that with one agent. */
+  /** Whether a failure may escalate to a team: once in a round, and only if the planner gave that round to one agent. */
   private mayFormTeam(): boolean {
     const { planned, counters } = this.graph;
     const [only, ...others] = planned.filter((node) => !isPast(node) && !node.task.isLastReview);

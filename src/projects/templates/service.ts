@@ -72,7 +72,7 @@ export class TemplateService {
     >,
   ) {}
 
-  /** The warnings are about those that cannot be read. */
+  /** Each template that cannot be read is a warning. */
   async list(
     language = this.deps.config().language,
   ): Promise<{ templates: TemplateView[]; warnings: LocalizedText[] }> {

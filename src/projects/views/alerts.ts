@@ -49,7 +49,6 @@ export async function alertsOf(deps: AlertDeps, watched?: ProjectRef) {
 /** Work that has failed or is blocked since no model could be used. `stoppedAt` changes when it stops anew. */
 export type ModelFailure = Payer & { stoppedAt: number };
 
-/** The latest of them. */
 export async function lastModelFailure({
   store,
   projectViews,

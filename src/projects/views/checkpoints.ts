@@ -12,7 +12,7 @@ export function openCheckpointOf(node: Node) {
     .slice(0, MAX_RESULTS)
     .flatMap(({ task, state }) => (state.result ? [`${task.id}: ${headAndTail(state.result, MAX_RESULT_CHARS)}`] : []));
   const { id: taskId, description } = node.task;
-  // It is another once the work before it has been done again.
+  // The key changes whenever the work before the checkpoint is redone.
   const key = JSON.stringify([taskId, before.map(({ state }) => state.completedAt)]);
   return { taskId, description, results, canReject: accepts(node, "reject"), key };
 }

@@ -93,7 +93,7 @@ export interface ProjectFile
 export interface Snapshot {
   id: string;
   file: ProjectFile;
-  /** The present one. */
+  /** The present round. */
   round: RoundSummary;
   /** The project with only that round's tasks and usage, and once it is at rest the other facts of its report. */
   reported: Reported;

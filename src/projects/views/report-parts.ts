@@ -8,7 +8,7 @@ import { findingsIn, listedTasks, shortfallsOf } from "./evidence.ts";
 import type { FileTask, Snapshot } from "./project-file.ts";
 import { caveatsOf, type Facts, headlineOf, type Reported, skippedLines, stageLines } from "./report.ts";
 
-/** A command's output, a person's words and JSON are not. */
+/** Only an agent's prose is Markdown. A command's output, a person's words and JSON are plain text. */
 export const isMarkdownResult = ({ doneBy, run, forEach, result }: FileTask): boolean =>
   doneBy === "attempt" && !run && !forEach && !/^\s*(\{|\[\s*["{[\d\]])/.test(result);
 
