@@ -27,7 +27,7 @@ import type { RunKindTable } from "./sessions/run-kind.ts";
 import type { TurnRunner } from "./sessions/turn.ts";
 import type { Store } from "./store/store.ts";
 import type { McpServers } from "./tools/mcp/servers.ts";
-import type { Shells } from "./tools/shell/shell.ts";
+import type { Shells } from "./tools/shell/shells.ts";
 import type { Tool } from "./tools/tool.ts";
 
 export interface Parts {

@@ -73,7 +73,7 @@ import { McpServers } from "./tools/mcp/servers.ts";
 import { policyWarnings } from "./tools/policy.ts";
 import { render } from "./tools/render/tool.ts";
 import { runtimeTools } from "./tools/shell/exec.ts";
-import { type ShellOptions, Shells } from "./tools/shell/shell.ts";
+import { type ShellOptions, Shells } from "./tools/shell/shells.ts";
 import type { Tool } from "./tools/tool.ts";
 import { webTools } from "./tools/web/tools.ts";
 

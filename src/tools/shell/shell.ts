@@ -7,22 +7,15 @@ import which from "which";
 import { AwakeTimeout } from "../../awake-time.ts";
 import type { LiveConfig } from "../../config/config.ts";
 import type { Environment } from "../../config/home.ts";
-import { type LocalizedText, UserError } from "../../i18n/messages.ts";
+import type { LocalizedText } from "../../i18n/messages.ts";
 import type { Access } from "../access.ts";
 import type { Action, ChangeGuard } from "../change-guard.ts";
-import { listsHost } from "../hosts.ts";
 import { noticeOn, type Refusal } from "../refusal.ts";
 import { cacheEnvOf } from "../sandbox/caches.ts";
 import type { BrowserConfinement, Sandbox, Wrapped } from "../sandbox/sandbox.ts";
 import { type Command, startCommand } from "./command.ts";
-import {
-  type Commander,
-  type Confinement,
-  type ConfinementOptions,
-  Confinements,
-  confiningSandboxes,
-} from "./confinement.ts";
-import { type AskForHost, HostQuestions, type NetworkRun, type NetworkUser } from "./host-questions.ts";
+import type { Commander } from "./confinement.ts";
+import type { NetworkRun, NetworkUser } from "./host-questions.ts";
 import { isReadOnlyCommand } from "./read-only-command.ts";
 import { shellQuoted } from "./shell-quote.ts";
 import { UNATTENDED } from "./unattended.ts";
@@ -44,11 +37,6 @@ export interface ShellUser extends Commander {
   allowNet: string[];
 }
 
-export interface ShellOptions extends ConfinementOptions {
-  /** Without it, the answer is no. */
-  askForHost?: AskForHost;
-}
-
 /** The run that a shell belongs to. */
 export interface ShellOwner {
   access: Access;
@@ -67,182 +55,152 @@ export interface Job extends Command {
   hasTimedOut: boolean;
 }
 
-/** The commands of one run. */
-export interface Shell {
-  warmUp(command: string): Promise<unknown>;
-  /** `script` is what the shell gets, if that is a rewritten form of the command. It is ended after `limitMs`. */
-  start(command: string, options?: { script?: string; limitMs?: number | undefined }): Promise<Job>;
-  /**
-   * A line for bash that runs the command in the run's sandbox, where it can write no file of the run's. It is for another
-   * program to start, until the shell is closed. `undefined` if the run's commands need no sandbox.
-   */
-  confined(command: string, alsoReadable: string[]): Promise<string | undefined>;
-  /** Puts a browser on the network of the run's commands, where it can write no file of the run's. `undefined` as above. */
-  confineBrowser(alsoReadable: string[]): Promise<BrowserConfinement | undefined>;
-  background: Job[];
-  /** Tells the user, once for each. */
-  report(refusals: Refusal[]): Promise<void>;
-  /** Ends every command that still runs. */
-  close(): Promise<void>;
+/** What a shell gets from the `Shells` that opens it. */
+interface Shared {
+  config: LiveConfig;
+  networkUsers: Map<NetworkUser, Sandbox | undefined>;
+  /** `undefined` if the run's commands need no sandbox. Refuses if they need one that cannot be had. */
+  sandbox(): Promise<Sandbox | undefined>;
 }
 
 const NO_ACTION: Action = { readOnly: [], end: async () => {} };
 
-type Opening = Promise<Sandbox | { cause: string }>;
-
-export class Shells {
-  private readonly sandboxes = new Map<string, { scopeId: string; opening: Opening }>();
-  private readonly confinements: Confinements;
-  private readonly hostQuestions: HostQuestions;
-  /** Each with the sandbox that it is in. */
-  private readonly networkUsers = new Map<NetworkUser, Sandbox | undefined>();
+/** The commands of one run. */
+export class Shell {
+  readonly background: Job[] = [];
+  private readonly running = new Set<Job>();
+  private readonly readOnlyAccess: Access;
+  private readonly networkId = randomUUID();
+  /** The sandbox that has the run's network, once a command or a browser has used it. */
+  private joined: Sandbox | undefined;
+  /** Other programs start what `confined` and `confineBrowser` give, so both count as in use until `close`. */
+  private readonly externalCommands: Wrapped[] = [];
+  private readonly externalNetworkUsers: NetworkUser[] = [];
+  private readonly reported = new Set<string>();
 
   constructor(
-    private readonly config: LiveConfig,
-    options: ShellOptions,
+    private readonly user: ShellUser,
+    private readonly owner: ShellOwner,
+    private readonly shared: Shared,
   ) {
-    this.confinements = new Confinements(config, options);
-    this.hostQuestions = new HostQuestions(options.askForHost);
+    const { access } = owner;
+    this.readOnlyAccess = { ...access, readOnly: [...access.readOnly, access.dir] };
   }
 
-  confinementOf(user: ShellUser): Promise<Confinement> {
-    return this.confinements.of(user);
+  async warmUp(command: string): Promise<unknown> {
+    return ((await this.shared.sandbox()) && this.onlyReads(command)) || this.owner.guard.prepare("action");
   }
 
-  /** `undefined` if this user's commands may run without a sandbox. Refuses if they need one that cannot be had. */
-  private async sandboxFor(user: ShellUser): Promise<Sandbox | undefined> {
-    const confinement = await this.confinementOf(user);
-    if (confinement.type === "withheld") throw new UserError((t) => t.sandbox.withheld(confinement.cause));
-    if (confinement.type !== "sandbox") return undefined;
-    const { scopeId, allowNet } = user;
-    const confining = confiningSandboxes(user);
-    const lists = (confining.length > 0 ? confining : [user.agent.sandbox]).map((own) => [
-      ...own.allowNet,
-      ...allowNet,
-    ]);
-    const key = JSON.stringify([scopeId, ...new Set(lists.map(String))]);
-    const mayReach = async (host: string): Promise<boolean> => {
-      if (lists.every((list) => listsHost(list, host))) return true;
-      const sandbox = await opening;
-      const users = [...this.networkUsers].flatMap(([one, its]) => (its === sandbox ? one : []));
-      return this.hostQuestions.mayReach(scopeId, host, users).catch(() => false);
+  /** `script` is what the shell gets, if that is a rewritten form of the command. It is ended after `limitMs`. */
+  async start(command: string, options: { script?: string; limitMs?: number | undefined } = {}): Promise<Job> {
+    const { script = command, limitMs } = options;
+    const { access, guard, network, beforeCommand } = this.owner;
+    const { networkUsers } = this.shared;
+    const sandbox = await this.shared.sandbox();
+    this.joined = sandbox;
+    access.temp = sandbox?.temp;
+    beforeCommand();
+    const isReadOnly = sandbox && this.onlyReads(command);
+    const action = isReadOnly ? NO_ACTION : await guard.beginAction({ isSandboxed: sandbox !== undefined });
+    const allowed = isReadOnly ? this.readOnlyAccess : { ...access, irreplaceable: action.readOnly };
+    const { wrapped, started } = await this.launch(script, sandbox, allowed, action).catch((error) =>
+      action.end().then(() => Promise.reject(error)),
+    );
+    const timeOut = () => Object.assign(job, { hasTimedOut: true }).end();
+    const limit = limitMs === undefined ? undefined : new AwakeTimeout(timeOut, limitMs);
+    const networkUser = { command, run: network, pausedWhile: limit?.pausedWhile.bind(limit) };
+    networkUsers.set(networkUser, sandbox);
+    const job: Job = {
+      ...started,
+      command,
+      isSandboxed: wrapped !== undefined,
+      refusals: [],
+      hasTimedOut: false,
+      done: started.done.then(async (exitCode) => {
+        limit?.clear();
+        networkUsers.delete(networkUser);
+        Object.assign(job, { exitCode, refusals: (await wrapped?.finish(started.output())) ?? [] });
+        await action.end().finally(() => this.running.delete(job));
+        return exitCode;
+      }),
     };
-    const opening: Opening =
-      this.sandboxes.get(key)?.opening ??
-      import("../sandbox/sandbox.ts").then(({ openSandbox }) => openSandbox(this.config().commandEnv, mayReach));
-    this.sandboxes.set(key, { scopeId, opening });
-    const sandbox = await opening;
-    if ("wrap" in sandbox) return sandbox;
-    // The cause may pass, so the next attempt starts anew.
-    if (this.sandboxes.get(key)?.opening === opening) this.sandboxes.delete(key);
-    throw new UserError((t) => t.sandbox.withheld(sandbox.cause));
+    this.running.add(job);
+    return job;
   }
 
-  open(user: ShellUser, { access, guard, notice, onRefusal, beforeCommand, network }: ShellOwner): Shell {
-    const running = new Set<Job>();
-    const readOnly = { ...access, readOnly: [...access.readOnly, access.dir] };
-    const isLooking = (command: string) => access.readOnly.includes(access.dir) || isReadOnlyCommand(command);
-    const networkId = randomUUID();
-    let joined: Sandbox | undefined;
-    const start: Shell["start"] = async (command, { script = command, limitMs } = {}) => {
-      const sandbox = await this.sandboxFor(user);
-      joined = sandbox;
-      access.temp = sandbox?.temp;
-      beforeCommand();
-      const onlyLooks = sandbox && isLooking(command);
-      const action = onlyLooks ? NO_ACTION : await guard.beginAction({ isSandboxed: sandbox !== undefined });
-      const launch = async () => {
-        const wrapped = await sandbox?.wrap(
-          script,
-          onlyLooks ? readOnly : { ...access, irreplaceable: action.readOnly },
-          networkId,
-        );
-        const started = await startCommand({
-          program: SHELL.program,
-          args: [...SHELL.flags, wrapped?.command ?? script],
-          cwd: access.dir,
-          env: {
-            ...this.config().commandEnv,
-            ...UNATTENDED,
-            ...user.env,
-            ...wrapped?.env,
-            // A worktree has caches of its own, in place of those that the sandbox's runs share.
-            ...(wrapped && user.env?.MUSTER_PACKAGE_CACHE ? cacheEnvOf(user.env.MUSTER_PACKAGE_CACHE) : {}),
-            MUSTER_END_STAMP: action.endStamp,
-          },
-        });
-        return { wrapped, started };
-      };
-      const { wrapped, started } = await launch().catch((error) => action.end().then(() => Promise.reject(error)));
-      const timeOut = () => Object.assign(job, { hasTimedOut: true }).end();
-      const limit = limitMs === undefined ? undefined : new AwakeTimeout(timeOut, limitMs);
-      const networkUser = { command, run: network, pausedWhile: limit?.pausedWhile.bind(limit) };
-      this.networkUsers.set(networkUser, sandbox);
-      const job: Job = {
-        ...started,
-        command,
-        isSandboxed: wrapped !== undefined,
-        refusals: [],
-        hasTimedOut: false,
-        done: started.done.then(async (exitCode) => {
-          limit?.clear();
-          this.networkUsers.delete(networkUser);
-          Object.assign(job, { exitCode, refusals: (await wrapped?.finish(started.output())) ?? [] });
-          await action.end().finally(() => running.delete(job));
-          return exitCode;
-        }),
-      };
-      running.add(job);
-      return job;
-    };
-    const warmUp = async (command: string) =>
-      ((await this.sandboxFor(user)) && isLooking(command)) || guard.prepare("action");
-    const lent: Wrapped[] = [];
-    const borrowers: NetworkUser[] = [];
-    const lendNetwork = (command: string, sandbox: Sandbox | undefined) => {
-      const networkUser = { command, run: network };
-      borrowers.push(networkUser);
-      this.networkUsers.set(networkUser, sandbox);
-    };
-    const confined = async (command: string, more: string[]) => {
-      const alsoReadable = [...access.alsoReadable, ...more];
-      const sandbox = await this.sandboxFor(user);
-      const wrapped = await sandbox?.wrap(command, { ...readOnly, alsoReadable });
-      if (!wrapped) return undefined;
-      lent.push(wrapped);
-      lendNetwork(command, sandbox);
-      const variables = Object.entries(wrapped.env).map(([name, value = ""]) => `${name}=${shellQuoted(value)}`);
-      return `export ${variables.join(" ")}; ${wrapped.command}`;
-    };
-    const confineBrowser = async (more: string[]) => {
-      joined = await this.sandboxFor(user);
-      if (!borrowers.some(({ command }) => command === "preview")) lendNetwork("preview", joined);
-      return joined?.wrapBrowser({ ...readOnly, alsoReadable: [...access.alsoReadable, ...more] }, networkId);
-    };
-    const close = async () => {
-      await Promise.all([...running].map((job) => job.end().then(() => job.done)));
-      await Promise.all(lent.splice(0).map((wrapped) => wrapped.finish("")));
-      for (const borrower of borrowers.splice(0)) this.networkUsers.delete(borrower);
-      await joined?.closeNetwork(networkId);
-    };
-    const reported = new Set<string>();
-    const report = async (refusals: Refusal[]) => {
-      for (const refusal of refusals) {
-        const [key, text] = [JSON.stringify(refusal), noticeOn(refusal)];
-        if (!text || reported.has(key)) continue;
-        reported.add(key);
-        await notice(text);
-        await onRefusal(refusal);
-      }
-    };
-    return { warmUp, start, confined, confineBrowser, background: [], report, close };
+  /**
+   * A line for bash that runs the command in the run's sandbox, where it can write no file of the run's. It is for another
+   * program to start, until the shell is closed. `undefined` if the run's commands need no sandbox.
+   */
+  async confined(command: string, alsoReadable: string[]): Promise<string | undefined> {
+    const sandbox = await this.shared.sandbox();
+    const wrapped = await sandbox?.wrap(command, this.readOnlyWith(alsoReadable));
+    if (!wrapped) return undefined;
+    this.externalCommands.push(wrapped);
+    this.addNetworkUser(command, sandbox);
+    const variables = Object.entries(wrapped.env).map(([name, value = ""]) => `${name}=${shellQuoted(value)}`);
+    return `export ${variables.join(" ")}; ${wrapped.command}`;
   }
 
-  /** Closes every sandbox but those of the scopes that are still in use. */
-  async close(isInUse = (_scopeId: string) => false): Promise<void> {
-    const unused = [...this.sandboxes].filter(([, { scopeId }]) => !isInUse(scopeId));
-    for (const [key] of unused) this.sandboxes.delete(key);
-    const opened = await Promise.all(unused.map(([, { opening }]) => opening));
-    await Promise.all(opened.map((sandbox) => "close" in sandbox && sandbox.close()));
+  /** Puts a browser on the network of the run's commands, where it can write no file of the run's. `undefined` as above. */
+  async confineBrowser(alsoReadable: string[]): Promise<BrowserConfinement | undefined> {
+    this.joined = await this.shared.sandbox();
+    const isAdded = this.externalNetworkUsers.some(({ command }) => command === "preview");
+    if (!isAdded) this.addNetworkUser("preview", this.joined);
+    return this.joined?.wrapBrowser(this.readOnlyWith(alsoReadable), this.networkId);
+  }
+
+  /** Tells the user, once for each. */
+  async report(refusals: Refusal[]): Promise<void> {
+    for (const refusal of refusals) {
+      const [key, text] = [JSON.stringify(refusal), noticeOn(refusal)];
+      if (!text || this.reported.has(key)) continue;
+      this.reported.add(key);
+      await this.owner.notice(text);
+      await this.owner.onRefusal(refusal);
+    }
+  }
+
+  /** Ends every command that still runs. */
+  async close(): Promise<void> {
+    await Promise.all([...this.running].map((job) => job.end().then(() => job.done)));
+    await Promise.all(this.externalCommands.splice(0).map((wrapped) => wrapped.finish("")));
+    for (const networkUser of this.externalNetworkUsers.splice(0)) this.shared.networkUsers.delete(networkUser);
+    await this.joined?.closeNetwork(this.networkId);
+  }
+
+  private async launch(script: string, sandbox: Sandbox | undefined, access: Access, { endStamp }: Action) {
+    const { env } = this.user;
+    const wrapped = await sandbox?.wrap(script, access, this.networkId);
+    const started = await startCommand({
+      program: SHELL.program,
+      args: [...SHELL.flags, wrapped?.command ?? script],
+      cwd: access.dir,
+      env: {
+        ...this.shared.config().commandEnv,
+        ...UNATTENDED,
+        ...env,
+        ...wrapped?.env,
+        // A worktree has caches of its own, in place of those that the sandbox's runs share.
+        ...(wrapped && env?.MUSTER_PACKAGE_CACHE ? cacheEnvOf(env.MUSTER_PACKAGE_CACHE) : {}),
+        MUSTER_END_STAMP: endStamp,
+      },
+    });
+    return { wrapped, started };
+  }
+
+  private onlyReads(command: string): boolean {
+    const { access } = this.owner;
+    return access.readOnly.includes(access.dir) || isReadOnlyCommand(command);
+  }
+
+  private readOnlyWith(alsoReadable: string[]): Access {
+    return { ...this.readOnlyAccess, alsoReadable: [...this.owner.access.alsoReadable, ...alsoReadable] };
+  }
+
+  private addNetworkUser(command: string, sandbox: Sandbox | undefined): void {
+    const networkUser = { command, run: this.owner.network };
+    this.externalNetworkUsers.push(networkUser);
+    this.shared.networkUsers.set(networkUser, sandbox);
   }
 }
