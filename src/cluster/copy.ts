@@ -5,7 +5,7 @@ import { type Home, homeAt } from "../config/home.ts";
 import type { Deps } from "../deps.ts";
 import { UserError } from "../i18n/messages.ts";
 import { ownedScopeIds } from "../sessions/store/scopes.ts";
-import { livingAmong } from "../store/owners.ts";
+import { isInUse } from "../store/owners.ts";
 import type { Db, Store, Tx } from "../store/store.ts";
 
 /** A statement takes 65,535 values, and a row may be large. */
@@ -14,16 +14,6 @@ const ROWS_AT_ONCE = 200;
 const LEFT_OUT = ["migrations", "gateways", "dashboards", "reservations", "dashboard_tokens", "outages"];
 
 type Row = Record<string, unknown>;
-
-async function requireQuiet({ owners }: Store, db: Db): Promise<void> {
-  const { rows } = await sql<{ owner: string | null }>`
-    select owner from scopes union select owner from gateways union select owner from dashboards`.execute(db);
-  const living = await livingAmong(
-    owners,
-    rows.map(({ owner }) => owner),
-  );
-  if (living.size > 0) throw new UserError((t) => t.cluster.inUse);
-}
 
 async function copyTable(from: Db, to: Kysely<Record<string, Row>>, table: string): Promise<number> {
   const name = sql.table(table);
@@ -66,7 +56,7 @@ export function copyStore(
   { config, store, lease }: Deps<"config" | "store" | "lease">,
 ): Promise<Record<string, number>> {
   return source.transact(async ({ db: from }) => {
-    await requireQuiet(source, from);
+    if (await isInUse(from, source.owners)) throw new UserError((t) => t.cluster.inUse);
     // In the order in which they were made, so a table comes after those that it refers to.
     const listed = await sql<{
       name: string;

@@ -3,9 +3,12 @@ import { BlockList, isIP } from "node:net";
 
 const familyOf = (address: string) => (isIP(address) === 6 ? "ipv6" : "ipv4");
 
+/** A URL writes an IPv6 address in brackets. */
+export const withoutBrackets = (host: string) => host.replace(/^\[|\]$/g, "");
+
 /** Whether the host is an IP address in one of these ranges. Each is an address, with or without `/bits`. */
 export function isInRanges(host: string, ...ranges: string[]): boolean {
-  const address = host.replace(/^\[|\]$/g, "");
+  const address = withoutBrackets(host);
   if (!isIP(address)) return false;
   // One at a time, since Node is slow to read its first IPv6 address, and an earlier range often settles it.
   return ranges.some((range) => {

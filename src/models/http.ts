@@ -2,6 +2,7 @@ import { lookup } from "node:dns/promises";
 import type { Readable } from "node:stream";
 import { Agent, buildConnector, type Dispatcher, ProxyAgent } from "undici";
 import type { Environment } from "../config/home.ts";
+import { withoutBrackets } from "./addresses.ts";
 import { proxyFor } from "./proxy.ts";
 
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
@@ -16,8 +17,6 @@ function webStreamOf(body: Readable): ReadableStream {
     cancel: () => void body.destroy(),
   });
 }
-
-const withoutBrackets = (host: string) => host.replace(/^\[|\]$/g, "");
 
 function socksConnector(proxy: URL): buildConnector.connector {
   const secure = buildConnector({});

@@ -53,6 +53,12 @@ export async function blockageOf(db: Db, config: Config, scopeId: string): Promi
   return { reasons: [...blockers.keys()], text: (t) => texts.map((text) => text(t)).join("\n") };
 }
 
+/** The blockage, and how a person in a conversation gets past it. */
+export function withChatRemedy({ reasons, text }: Blockage, t: Messages): string {
+  const isOutage = reasons.every((reason) => reason === "outage");
+  return `${text(t)}\n${isOutage ? t.outage.goesOnByItself : t.caps.writeAgain}`;
+}
+
 /** The blockage, and how this command gets past it. */
 export const withRemedy = ({ reasons, text }: Blockage, resumeCommand: string, t: Messages): string =>
   [text(t), ...reasons.map((reason) => t.outage.remedies[reason](resumeCommand))].join("\n");

@@ -6,7 +6,7 @@ import { postToListeners } from "../sessions/replies.ts";
 import { findScope, readScope } from "../sessions/store/scopes.ts";
 import { conversationIn } from "../sessions/store/sessions.ts";
 import type { Tx } from "../store/store.ts";
-import { blockageOf, unblockRuns } from "./blocking.ts";
+import { blockageOf, unblockRuns, withChatRemedy } from "./blocking.ts";
 import type { ScopeWork } from "./supervisor.ts";
 
 type WorkDeps = Deps<"config" | "store" | "agents" | "lease">;
@@ -19,11 +19,7 @@ export async function conversationWork(deps: WorkDeps, scopeId: string): Promise
     // In a cluster, another holder may have been first.
     const isFirst = Boolean((await findScope(tx.db, scopeId))?.owner);
     const blockage = (await lease.release(tx, scopeId)) && isFirst && (await blockageOf(tx.db, config(), scopeId));
-    if (!blockage) return;
-    const t = messagesIn(config().language);
-    const isOutage = blockage.reasons.every((reason) => reason === "outage");
-    const remedy = isOutage ? t.outage.goesOnByItself : t.caps.writeAgain;
-    await postToListeners(tx, session, `${blockage.text(t)}\n${remedy}`);
+    if (blockage) await postToListeners(tx, session, withChatRemedy(blockage, messagesIn(config().language)));
   };
   return {
     name: session.key,

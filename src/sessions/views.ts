@@ -9,7 +9,7 @@ import type { ChannelAddress } from "../outbox/addresses.ts";
 import { addressKey } from "../outbox/addresses.ts";
 import type { Page } from "../paging.ts";
 import { mapYielding, pageOf } from "../paging.ts";
-import { blockageOf, withRemedy } from "../runtime/blocking.ts";
+import { blockageOf, withChatRemedy, withRemedy } from "../runtime/blocking.ts";
 import type { Db } from "../store/store.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { keyOf, type SessionRef } from "./keys.ts";
@@ -82,9 +82,7 @@ export class SessionViews {
   /** Why its work cannot go on, if it is blocked. */
   async blockageOf({ scopeId }: Session, t: Messages): Promise<string | undefined> {
     const blockage = await blockageOf(this.deps.store.db, this.deps.config(), scopeId);
-    if (!blockage) return undefined;
-    const isOutage = blockage.reasons.every((reason) => reason === "outage");
-    return `${blockage.text(t)}\n${isOutage ? t.outage.goesOnByItself : t.caps.writeAgain}`;
+    return blockage && withChatRemedy(blockage, t);
   }
 
   /** The transcript from a position on, with what is yet to go into it. */

@@ -167,12 +167,13 @@ const resolveGiven = ({ dir, userHome, temp }: Access, given: string) =>
     given.replace(/^~(?=\/|$)/, () => userHome).replace(/^\$TMPDIR(?=\/|$)/, (name) => temp ?? name),
   );
 
+/** Whether to suggest `--allow-read` for a path. Nobody should be advised to open the home, or a folder of projects. */
+export const isGrantable = ({ dir, userHome, neverReadable }: Access, file: string): boolean =>
+  !neverReadable.some((root) => isWithin(root, file)) && !isWithin(file, dir) && !isWithin(file, userHome);
+
 function outsideError(access: Access, given: string, file: string, use: "read" | "write"): Error {
   const message = `${given} is outside your working directory. Use a path inside it. To see what is there, read ".".`;
-  const isClosed = access.neverReadable.some((root) => isWithin(root, file));
-  // Nobody should be advised to open the home, or a folder of projects.
-  const isTooBroad = isWithin(file, access.dir) || isWithin(file, access.userHome);
-  if (use === "write" || isClosed || isTooBroad || !fs.existsSync(file)) return new Error(message);
+  if (use === "write" || !isGrantable(access, file) || !fs.existsSync(file)) return new Error(message);
   const refusal: Refusal = { kind: "read", names: [file] };
   return new RefusedError(refusal, `${message} ${noteOn(refusal)}`);
 }

@@ -2,7 +2,7 @@
 import path from "node:path";
 import { sql } from "kysely";
 import { freeBytesIn, lacksRoom } from "../faults.ts";
-import { livingAmong } from "../owners.ts";
+import { isInUse } from "../owners.ts";
 import type { Store } from "../store.ts";
 import { journalOf, sizeOf } from "./integrity-check.ts";
 
@@ -14,17 +14,6 @@ export interface Shrinkage {
 
 export const bytesOf = ({ location }: Store): number => sizeOf(location) + sizeOf(journalOf(location));
 
-async function isInUse({ db, owners }: Store): Promise<boolean> {
-  const rows = await db
-    .selectFrom("scopes")
-    .select("owner")
-    .union(db.selectFrom("gateways").select("owner"))
-    .union(db.selectFrom("dashboards").select("owner"))
-    .execute();
-  const names = rows.map(({ owner }) => owner);
-  return (await livingAmong(owners, names)).size > 0;
-}
-
 /** Returns what prevented it, if there were free pages. */
 export async function shrink(store: Store): Promise<Shrinkage["notShrunk"]> {
   const { rows } = await sql<{ free: number; usedBytes: number }>`
@@ -32,7 +21,7 @@ export async function shrink(store: Store): Promise<Shrinkage["notShrunk"]> {
     from pragma_freelist_count, pragma_page_count, pragma_page_size`.execute(store.db);
   const [{ free, usedBytes } = { free: 0, usedBytes: 0 }] = rows;
   if (free === 0) return undefined;
-  if (await isInUse(store)) return "in-use";
+  if (await isInUse(store.db, store.owners)) return "in-use";
   try {
     await sql`pragma wal_checkpoint(truncate)`.execute(store.db);
     // Once for a temporary copy, and once for the journal.

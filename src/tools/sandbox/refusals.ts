@@ -1,7 +1,7 @@
 // Works out which of the sandbox's rules a command ran into. The system reports none: to a command, a hidden file is
 // just missing. So this goes by the paths in the command and in its error messages.
 import path from "node:path";
-import { type Access, isGitDir, isWithin } from "../access.ts";
+import { type Access, isGitDir, isGrantable, isWithin } from "../access.ts";
 import type { Refusal } from "../refusal.ts";
 import { existingRealPath } from "./inspect.ts";
 import { modeOf, type Rules } from "./rules.ts";
@@ -43,13 +43,7 @@ function hiddenFiles({ command, output, access, rules }: Finished): string[] {
   const named = (lines: string[]) => lines.flatMap((line) => filesIn(line, access));
   const written = named(linesOf(output, WRITE_ERROR).filter((line) => !EITHER_ERROR.test(line)));
   return named([...linesOf(command, /\//), ...linesOf(output, READ_ERROR), ...linesOf(output, EITHER_ERROR)]).filter(
-    (file) =>
-      modeOf(rules, file) === "hidden" &&
-      !written.includes(file) &&
-      !access.neverReadable.some((root) => isWithin(root, file)) &&
-      // Nobody should be advised to open the home, or a folder of projects.
-      !isWithin(file, access.dir) &&
-      !isWithin(file, access.userHome),
+    (file) => modeOf(rules, file) === "hidden" && !written.includes(file) && isGrantable(access, file),
   );
 }
 

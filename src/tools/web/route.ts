@@ -5,7 +5,7 @@ import { isIP } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import ipaddr from "ipaddr.js";
 import type { Environment } from "../../config/home.ts";
-import { isInRanges, isLocal } from "../../models/addresses.ts";
+import { isInRanges, isLocal, withoutBrackets } from "../../models/addresses.ts";
 import { proxyFor } from "../../models/proxy.ts";
 import { listsHost } from "../hosts.ts";
 
@@ -46,7 +46,7 @@ function requireSafeUnseen({ host, port, protocol }: URL, name: string): void {
 
 export async function routeTo(url: URL, network: Network): Promise<Route> {
   const { allowHosts, env, resolve = (name: string) => lookup(name, { all: true }) } = network;
-  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const host = withoutBrackets(url.hostname);
   const name = host.replace(/\.+$/, "");
   const isListed = [host, url.hostname, url.host].some((one) => listsHost(allowHosts, one));
   const proxy = proxyFor(url, env);
