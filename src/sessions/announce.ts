@@ -1,8 +1,5 @@
-// The message that tells a parent that its child has ended, and how a turn reads its inbox.
+// The message that tells a parent that its child has ended.
 
-import { contextBudgetBytes, maxBytesPerText } from "../agent/context-budget.ts";
-import { asData, asNote } from "../agent/marking.ts";
-import type { Entry } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import type { Home } from "../config/home.ts";
 import type { Deps } from "../deps.ts";
@@ -11,7 +8,7 @@ import type { Usage } from "../models/usage.ts";
 import { addUsage, NO_USAGE } from "../models/usage.ts";
 import { recordEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
-import { charsIn, cutWithPointer, headAndTail } from "../tools/long-text.ts";
+import { headAndTail } from "../tools/long-text.ts";
 import { filesWrittenIn } from "./inputs/shared-files.ts";
 import { outcomeText, postToListeners, spoken } from "./replies.ts";
 import type { RunEnd } from "./run-kind.ts";
@@ -20,8 +17,6 @@ import type { StoredEntry } from "./store/transcripts.ts";
 
 const MAX_FILES = 30;
 const MAX_PARTIAL_CHARS = 2000;
-/** Room for the pointer to the whole, and a little of the text. */
-const MIN_SHARE_CHARS = 400;
 
 function lastWords(entries: readonly StoredEntry[]): string | undefined {
   const texts = entries.map(({ entry }) =>
@@ -76,21 +71,4 @@ function announceOf(home: Home, end: RunEnd, now: number): InboxMessage {
     ? prompt("session/announce-partial", { error: outcome.error, partial: headAndTail(partial, MAX_PARTIAL_CHARS) })
     : outcome.error;
   return { kind: "announce", head, body, files };
-}
-
-/** Inbox messages as transcript entries. However many announces come together, they share one budget. */
-export function entriesFor(messages: InboxMessage[], contextWindow: number | undefined, fullTexts: string): Entry[] {
-  const announces = messages.filter((message) => message.kind === "announce");
-  const headBytes = announces.reduce((sum, { head }) => sum + head.length, 0);
-  const share = maxBytesPerText(
-    announces.map(({ body }) => body),
-    contextBudgetBytes(contextWindow) - headBytes,
-  );
-  const entries = messages.flatMap((message): Entry[] => {
-    if (message.kind !== "announce") return message.kind === "silence" ? [] : [{ role: "user", text: message.text }];
-    const body = cutWithPointer(message.body, Math.max(MIN_SHARE_CHARS, charsIn(share, message.body)), fullTexts);
-    const files = message.files?.length ? message.files : undefined;
-    return [{ role: "user", text: `${asNote(message.head)}\n${asData(body)}`, files }];
-  });
-  return entries.length > 0 ? entries : [{ role: "user", text: asNote(prompt("session/announce-none")) }];
 }

@@ -10,7 +10,7 @@ import { encode } from "../store/json.ts";
 import type { Db, Tx } from "../store/store.ts";
 import { cutWithPointer } from "../tools/long-text.ts";
 import type { Outcome } from "../tools/tool.ts";
-import { entriesFor } from "./announce.ts";
+import { entriesFor } from "./inbox-messages.ts";
 import type { RunJournal } from "./journal.ts";
 import type { Effect } from "./lifecycle.ts";
 import { onKill, onRunEnd, onTurnEnd, onTurnStart, wakeIfReady } from "./lifecycle.ts";

@@ -22,7 +22,7 @@ import { realPath } from "../tools/access.ts";
 import type { Outcome } from "../tools/tool.ts";
 import type { SessionSetup } from "./agent-setup.ts";
 import type { Caps } from "./caps.ts";
-import { steerOf } from "./commands/subagents.ts";
+import { steerOf } from "./inbox-messages.ts";
 import { attach, checkAttachments } from "./inputs/attachments.ts";
 import { stillRecent } from "./inputs/recent.ts";
 import { attachedText } from "./inputs/situation.ts";

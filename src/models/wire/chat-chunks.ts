@@ -1,6 +1,5 @@
 // Many servers deviate from the chat completions format, and the provider packages reject an inexact chunk. So each
 // chunk is rebuilt from only the fields that Muster uses.
-import { parsedJson } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { newCallId } from "../conversation.ts";
 
@@ -87,10 +86,4 @@ export class ChatChunks {
     // OpenRouter's package loses broken arguments that come together with the name.
     return isNew && piece ? [call, { index, function: { arguments: piece } }] : [call];
   }
-}
-
-/** Some servers encode a call's arguments twice. */
-export function decodedOnce(input: string): string {
-  const inner = input.startsWith('"') ? parsedJson(input) : undefined;
-  return typeof inner === "string" && isMap(parsedJson(inner)) ? inner : input;
 }

@@ -1,8 +1,8 @@
 // Assembles an answer from a provider package's stream.
 import type { LanguageModelV3StreamPart } from "@ai-sdk/provider";
 import { parsedJson } from "../../input/data.ts";
+import { isMap } from "../../input/fields.ts";
 import { callsOf, type ModelRequest, newCallId, type Part } from "../conversation.ts";
-import { decodedOnce } from "./chat-chunks.ts";
 
 export type Finish = Extract<LanguageModelV3StreamPart, { type: "finish" }>;
 
@@ -24,6 +24,12 @@ function splitReasoning(text: string, mayHoldReasoning: boolean): [reasoning: st
   const before = text.slice(0, closing.index);
   const isReasoning = before.trim() === "" || (mayHoldReasoning && !before.includes("<think>") && !parsedJson(text));
   return isReasoning ? [before, text.slice(closing.index + closing[0].length)] : undefined;
+}
+
+/** Some servers encode a call's arguments twice. */
+function decodedOnce(input: string): string {
+  const inner = input.startsWith('"') ? parsedJson(input) : undefined;
+  return typeof inner === "string" && isMap(parsedJson(inner)) ? inner : input;
 }
 
 export class Parts {

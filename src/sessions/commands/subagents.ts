@@ -1,12 +1,12 @@
 // `/subagents`.
-import { asNote, escapeTags, stripNotes, stripTags } from "../../agent/marking.ts";
-import { prompt } from "../../assets.ts";
+import { escapeTags, stripNotes, stripTags } from "../../agent/marking.ts";
 import { findAgent } from "../../config/config.ts";
 import { THINKING } from "../../config/schema.ts";
 import { durationText, usageText } from "../../i18n/figures.ts";
 import { UserError } from "../../i18n/messages.ts";
 import { oneOf } from "../../input/fields.ts";
 import { headAndTail } from "../../tools/long-text.ts";
+import { steerOf } from "../inbox-messages.ts";
 import { outcomeText, spoken } from "../replies.ts";
 import { lastRunOf, openRunOf } from "../store/runs.ts";
 import { readEntries } from "../store/transcripts.ts";
@@ -25,9 +25,6 @@ import {
 } from "./slash.ts";
 
 const usage = (form: string) => new UserError((t) => t.slash.usage(form));
-
-export const steerOf = (message: string) =>
-  ({ kind: "steer", text: `${asNote(prompt("session/steer"))}\n${message}` }) as const;
 
 /** Takes `--name value` off the text. */
 function takeFlag(text: string, name: string): [value: string | undefined, rest: string] {

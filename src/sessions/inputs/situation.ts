@@ -28,10 +28,13 @@ function commandsText({ confinement, hosts, allowGit }: Situation): string | und
   return prompt("situation/sandbox", { network, git: allowGit ? "" : " An existing .git is read-only." });
 }
 
-export function situationNote(situation: Situation, now = Date.now()): string {
+export function situationNote(situation: Situation): string {
   const { dir, attachments } = situation;
   const lines = [
-    prompt("situation/time", { ...today(now), system: `${SYSTEMS[process.platform] ?? os.type()} ${os.machine()}` }),
+    prompt("situation/time", {
+      ...today(Date.now()),
+      system: `${SYSTEMS[process.platform] ?? os.type()} ${os.machine()}`,
+    }),
     dir ? prompt("situation/directory", { dir }) : prompt("situation/new-directory"),
     attachments.length > 0 && attachedText(attachments),
     commandsText(situation),

@@ -98,7 +98,7 @@ function markForCache(sent: LanguageModelV3Prompt, marker: SharedV3ProviderOptio
 }
 
 /** `isSigned`: the model's own answers are sent back with their reasoning and signatures. */
-export function promptFor({ system, messages }: ModelRequest, endpoint: Endpoint, isSigned = true) {
+export function promptFor({ system, messages }: ModelRequest, endpoint: Endpoint, isSigned: boolean) {
   const results = new Map(messages.flatMap((message) => (message.role === "tool" ? [[message.callId, message]] : [])));
   const sent: LanguageModelV3Prompt = system.trim() ? [{ role: "system", content: system.toWellFormed() }] : [];
   for (const [position, message] of messages.entries()) {
