@@ -29,7 +29,7 @@ export type AgentEvent =
   | { type: "update"; update: acp.SessionUpdate }
   | { type: "permission"; request: acp.RequestPermissionRequest; answer(outcome: acp.RequestPermissionOutcome): void }
   | { type: "stop"; response: acp.PromptResponse }
-  | { type: "failure"; refusal: UserError };
+  | { type: "failure"; error: UserError };
 
 export interface ConnectOptions {
   config: Config;
@@ -104,7 +104,7 @@ export class Connection {
     this.turn =
       this.session &&
       this.runPrompt(this.session, text)
-        .catch(async (error) => ({ type: "failure", refusal: await this.failureFor(error) }) as const)
+        .catch(async (error) => ({ type: "failure", error: await this.failureFor(error) }) as const)
         .then((end) => {
           this.turn = undefined;
           this.connectOptions.onEvent(end);
@@ -138,10 +138,10 @@ export class Connection {
       return await unlessAborted(unlessAborted(step, deadline.signal), signal);
     } catch (error) {
       const timedOut = deadline.signal.aborted;
-      const refusal = timedOut ? this.failure((t) => t.peer.silent(seconds)) : await this.failureFor(error);
+      const failure = timedOut ? this.failure((t) => t.peer.silent(seconds)) : await this.failureFor(error);
       await this.close();
       signal.throwIfAborted();
-      throw refusal;
+      throw failure;
     } finally {
       timeout.clear();
     }
@@ -190,12 +190,12 @@ export class Connection {
     }
     required(response.stopReason, "stopReason");
     if (watch.error === undefined) return { type: "stop", response };
-    return { type: "failure", refusal: this.failureIn({ message: watch.error }) };
+    return { type: "failure", error: this.failureIn({ message: watch.error }) };
   }
 
   private onUpdate(update: acp.SessionUpdate, watch: TurnWatch, session: acp.ActiveSession): void {
     const { onEvent } = this.connectOptions;
-    const fail = (refusal: UserError) => onEvent({ type: "failure", refusal });
+    const fail = (error: UserError) => onEvent({ type: "failure", error });
     this.usage.onUpdate(update);
     onEvent({ type: "update", update });
     const outage = watch.outageIn(update);
@@ -203,9 +203,9 @@ export class Connection {
     // An agent may switch by itself, as when it leaves plan mode. The update may also predate Muster's own switch.
     const mode = approvingModeIn(update);
     if (!mode) return;
-    const onRefusal = async (error: unknown) => fail(await this.failureFor(error));
+    const onError = async (error: unknown) => fail(await this.failureFor(error));
     if (++this.modeChanges > MAX_MODE_CHANGES) fail(this.failure((t) => t.outside.leftAskingMode(mode)));
-    else enterAskingMode(this.client.agent, session.newSessionResponse, this.dialect, mode).catch(onRefusal);
+    else enterAskingMode(this.client.agent, session.newSessionResponse, this.dialect, mode).catch(onError);
   }
 
   private async askPermission(request: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {

@@ -46,8 +46,8 @@ function showsProgress(event: AgentEvent | BridgedCall): boolean {
 
 class EventQueue {
   private readonly emitter = new EventEmitter();
-  private readonly queue: AsyncIterator<(AgentEvent | BridgedCall)[]> = on(this.emitter, "happening");
-  readonly push = (event: AgentEvent | BridgedCall): void => void this.emitter.emit("happening", event);
+  private readonly queue: AsyncIterator<(AgentEvent | BridgedCall)[]> = on(this.emitter, "event");
+  readonly push = (event: AgentEvent | BridgedCall): void => void this.emitter.emit("event", event);
   readonly next = async (): Promise<AgentEvent | BridgedCall> => (await this.queue.next()).value[0];
 }
 
@@ -97,7 +97,7 @@ export class Conversation {
     if (this.syncedEntries === undefined) await this.begin(system);
     else this.sendNewEntries(this.syncedEntries);
     const silent = this.connection.failure((t) => t.peer.silent(runtime.timeoutSeconds));
-    const giveUp = () => this.events.push({ type: "failure", refusal: silent });
+    const giveUp = () => this.events.push({ type: "failure", error: silent });
     const silence = new AwakeTimeout(giveUp, runtime.timeoutSeconds * 1000);
     try {
       for (;;) {
@@ -117,11 +117,11 @@ export class Conversation {
 
   /** Ends the process, and stores what no answer includes: unfinished calls, and the usage of an interrupted prompt. */
   async close(): Promise<void> {
-    const { runtime, meter, recordFailedUsage } = this.turnContext;
+    const { runtime, meter, recordUsage } = this.turnContext;
     await this.connection.close();
     this.bridge.close();
     const usage = this.connection.usage.hasSpent && this.connection.usage.take();
-    const recording = usage ? [meter.charge(usage), recordFailedUsage(outsideModelName(runtime), usage)] : [];
+    const recording = usage ? [meter.charge(usage), recordUsage(outsideModelName(runtime), usage)] : [];
     // A run that has been cancelled can add nothing to its transcript.
     await Promise.allSettled([...recording, this.activity.recordUnfinished()]);
   }
@@ -179,7 +179,7 @@ export class Conversation {
         await activity.recordUnfinished();
         return this.repromptAfterDenial() ? undefined : this.lastAnswer(event.response);
       case "failure":
-        throw event.refusal;
+        throw event.error;
     }
   }
 

@@ -34,10 +34,10 @@ export async function probe(config: Config, runtime: Runtime, signal: AbortSigna
     const permissions = permissionsOf([]);
     connection = await Connection.open({ config, runtime, cwd, permissions, mcpServersFor, signal, onEvent });
     const silent = connection.failure((t) => t.peer.silent(seconds));
-    timeout = new AwakeTimeout(() => settle({ type: "failure", refusal: silent }), seconds * 1000);
+    timeout = new AwakeTimeout(() => settle({ type: "failure", error: silent }), seconds * 1000);
     connection.prompt(prompt("outside/probe"));
     const end = await unlessAborted(ended, signal);
-    if (end.type === "failure") throw end.refusal;
+    if (end.type === "failure") throw end.error;
     return { loadsTools: bridge.isLoaded };
   } finally {
     timeout?.clear();

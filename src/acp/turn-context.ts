@@ -12,7 +12,7 @@ import type { ConnectOptions } from "./connection.ts";
 /** All that an outside agent is given for one turn of a run. */
 export interface TurnContext
   extends Pick<ConnectOptions, "config" | "runtime" | "env" | "signal">,
-    Pick<Caller, "meter" | "recordFailedUsage"> {
+    Pick<Caller, "meter" | "recordUsage"> {
   tools: Tool[];
   requiredTool: string | undefined;
   /** Its citations are checked, so it needs Muster's `web_fetch`, which stores the pages. */

@@ -55,7 +55,7 @@ export interface Caller extends CallContext {
   notice(text: string): Promise<void>;
   showWait(wait: ProviderWait | undefined): Promise<void>;
   /** Records the usage of a billed call whose answer is not stored. Other usage is recorded with its answer. */
-  recordFailedUsage(model: string, usage: Usage): Promise<void>;
+  recordUsage(model: string, usage: Usage): Promise<void>;
 }
 
 export interface ChainSettings {
@@ -216,7 +216,7 @@ export class FallbackChain implements ModelChain {
       });
     const fault = "kind" in reply ? reply : undefined;
     await Promise.all([timed.end(fault?.kind === "transient"), recordingProgress]);
-    if (fault?.usage) await caller.recordFailedUsage(model.name, fault.usage);
+    if (fault?.usage) await caller.recordUsage(model.name, fault.usage);
     if (fault?.kind === "transient") await outages.recordFailure(model, fault, isProbe);
     else if (isProbe) await outages.recordAnswer(model);
     return reply;
@@ -226,7 +226,7 @@ export class FallbackChain implements ModelChain {
   private async checkRejection(model: Model, reply: Answer | Fault): Promise<Answer | Fault> {
     if ("role" in reply || reply.kind !== "rejected" || reply.usage || model.baseUrl === "") return reply;
     const control = await ping(model, this.caller);
-    if (control.usage) await this.caller.recordFailedUsage(model.name, control.usage);
+    if (control.usage) await this.caller.recordUsage(model.name, control.usage);
     if ("role" in control) return reply;
     const isOutage = control.kind === "transient" || control.kind === "unreachable";
     return isOutage ? { ...control, usage: undefined } : { ...reply, kind: "unusable" };

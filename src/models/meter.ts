@@ -83,14 +83,14 @@ export async function metered(
   { meter, thinking }: { meter: Meter; thinking: Thinking | undefined },
   call: (endpoint: Endpoint) => Promise<Answer | Fault>,
 ): Promise<Answer | Fault> {
-  const hold = await meter.reserve(quoteFor(endpoint, request, thinking));
+  const reservation = await meter.reserve(quoteFor(endpoint, request, thinking));
   let reply: Answer | Fault | undefined;
   try {
-    reply = await call({ ...endpoint, maxOutputTokens: hold.outputLimit });
+    reply = await call({ ...endpoint, maxOutputTokens: reservation.outputLimit });
     // So that a report does not leave out an answer that broke off.
     return "kind" in reply && !knownUsage(reply) ? { ...reply, usage: guessedUsage(endpoint, request, reply) } : reply;
   } finally {
     const known = knownUsage(reply);
-    await hold.settle(known ?? guessedUsage(endpoint, request, reply), !known);
+    await reservation.settle(known ?? guessedUsage(endpoint, request, reply), !known);
   }
 }

@@ -124,7 +124,7 @@ export class Executor {
         ...{ signal, deadline, meter, journal },
         notice: (text) => inScope((tx) => recordNotice(tx, run.scopeId, text, run.taskId)),
         showWait: (wait) => store.transact((tx) => recordProviderWait(tx, run, wait)),
-        recordFailedUsage: (model, usage) =>
+        recordUsage: (model, usage) =>
           inScope((tx) => recordCall(tx, run, model, usage).then(() => meter.writePending(tx))),
       });
     };

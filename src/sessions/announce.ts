@@ -18,7 +18,7 @@ import type { StoredEntry } from "./store/transcripts.ts";
 const MAX_FILES = 30;
 const MAX_PARTIAL_CHARS = 2000;
 
-function lastWords(entries: readonly StoredEntry[]): string | undefined {
+function lastOutput(entries: readonly StoredEntry[]): string | undefined {
   const texts = entries.map(({ entry }) =>
     entry.role === "assistant" ? textOf(entry) : entry.role === "tool" ? entry.text : "",
   );
@@ -66,7 +66,7 @@ function announceOf(home: Home, end: RunEnd, now: number): InboxMessage {
   ];
   const head = files.length > 0 ? `${facts}\n${prompt("session/announce-files", { files: listed.join(", ") })}` : facts;
   if (outcome.status === "success") return { kind: "announce", head, body: outcome.result, files };
-  const partial = lastWords(entries);
+  const partial = lastOutput(entries);
   const body = partial
     ? prompt("session/announce-partial", { error: outcome.error, partial: headAndTail(partial, MAX_PARTIAL_CHARS) })
     : outcome.error;

@@ -54,7 +54,7 @@ import { TurnSecrets } from "./turn-secrets.ts";
 
 export interface TurnInput
   extends ClaimedRun,
-    Pick<ChainCaller, "signal" | "meter" | "notice" | "showWait" | "recordFailedUsage"> {
+    Pick<ChainCaller, "signal" | "meter" | "notice" | "showWait" | "recordUsage"> {
   journal: Journal;
   deadline: Deadline;
 }
@@ -188,7 +188,7 @@ export class TurnRunner {
           journal,
           context: {
             ...{ sessionKey: session.key, access, guard, shell, fetch: models.fetch, signal },
-            billing: { agent, modelNames: calledModels, meter: input.meter, recordUsage: input.recordFailedUsage },
+            billing: { agent, modelNames: calledModels, meter: input.meter, recordUsage: input.recordUsage },
             // So that a secret which a reload adds is masked at once.
             get config() {
               return secrets.addedTo(liveConfig());

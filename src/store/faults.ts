@@ -20,11 +20,11 @@ export class StoreFault extends Error {
 }
 
 // By their wording, since the driver gives SQLite's own code with only some of its errors.
-const isSqlites = (error: unknown, wording: RegExp) =>
+const isSqliteError = (error: unknown, wording: RegExp) =>
   codeOf(error) === "ERR_SQLITE_ERROR" && wording.test(causeOf(error));
 
 export const isDamage = (error: unknown): boolean =>
-  isSqlites(error, /is malformed|malformed database schema|not a database|unsupported file format/);
+  isSqliteError(error, /is malformed|malformed database schema|not a database|unsupported file format/);
 
 /** Whether a write failed for want of room, or may have. */
 export const lacksRoom = (error: unknown): boolean =>
@@ -62,8 +62,8 @@ export function faultOf(error: unknown, file: string, language?: Language): Stor
   const cause = causeOf(error);
   if (isDamage(error)) return new StoreFault("damaged", (t) => t.store.damaged(file, cause), language);
   const isFull =
-    isSqlites(error, /disk is full/) || (isSqlites(error, /disk I\/O|unable to open/) && isOnFullDisk(file));
+    isSqliteError(error, /disk is full/) || (isSqliteError(error, /disk I\/O|unable to open/) && isOnFullDisk(file));
   if (isFull) return fullDisk(file, language);
-  if (!isSqlites(error, /disk I\/O/)) return undefined;
+  if (!isSqliteError(error, /disk I\/O/)) return undefined;
   return new StoreFault("failing", (t) => `${t.store.failing(file, cause)}\n${t.store.makeRoom}`, language);
 }

@@ -41,12 +41,12 @@ interface Definition<Input extends z.ZodObject> extends Pick<Tool, "group"> {
   /** Whether a sub-agent that may spawn gets it too. */
   forOrchestrators?: boolean;
   /** Returns what is wrong with arguments that the schema would pass over. */
-  objection?(given: Record<string, unknown>): string | undefined;
+  validate?(given: Record<string, unknown>): string | undefined;
   run(input: z.output<Input>, caller: Caller, context: ToolContext): Promise<Answer | Commit>;
 }
 
 export function defineSessionTool<Input extends z.ZodObject>(store: Store, definition: Definition<Input>): Tool {
-  const { forOrchestrators, objection, run, ...described } = definition;
+  const { forOrchestrators, validate, run, ...described } = definition;
   const tool = defineTool({
     group: "sessions",
     ...described,
@@ -75,7 +75,7 @@ export function defineSessionTool<Input extends z.ZodObject>(store: Store, defin
         value === null ||
         (typeof value === "string" ? value.trim() === "" : Array.isArray(value) && value.length === 0);
       const meant = Object.fromEntries(Object.entries(given).filter(([, value]) => !isEmpty(value)));
-      const problem = objection?.(meant);
+      const problem = validate?.(meant);
       return problem ? { problem } : tool.prepare(meant);
     },
   };

@@ -55,7 +55,7 @@ export function inspectionTools(deps: Deps<"config" | "store">): Tool[] {
       description: "Show your sub-agents and how each stands. To wait for them, use sessions_yield instead.",
       input: z.object({}),
       forOrchestrators: true,
-      objection: ({ action = "list" }) => (action === "list" ? undefined : prompt("session/board-read-only")),
+      validate: ({ action = "list" }) => (action === "list" ? undefined : prompt("session/board-read-only")),
       run: async (_, { key }) => ({
         status: "ok",
         subagents: (await childSummaries(store.db, key)).slice(-MAX_LISTED),

@@ -48,7 +48,7 @@ export function messageTool({ config, store }: Deps<"config" | "store">): Tool {
       to: textual().optional().describe("The id of a chat or a channel. Default: this chat"),
       accountId: z.string().optional(),
     }),
-    objection: ({ action = "send", ...others }) =>
+    validate: ({ action = "send", ...others }) =>
       action === "send" && !FOREIGN_ARGUMENTS.some((name) => name in others)
         ? undefined
         : prompt("session/message-only-sends"),

@@ -134,7 +134,7 @@ export function spawnTools(deps: SpawnDeps): Tool[] {
       "Start a sub-agent on a task in the background. It returns at once, and the result comes to you as a message.",
     input: spawnInput.extend({ agentId }),
     forOrchestrators: true,
-    objection(given) {
+    validate(given) {
       const delivery = Object.keys(given).filter((name) => DELIVERY_ARGUMENTS.test(name) && given[name] !== false);
       return delivery.length > 0 ? prompt("spawn/delivery", { names: delivery.join(", ") }) : undefined;
     },

@@ -71,7 +71,7 @@ export class ConnectionPool {
   private readonly pool: pg.Pool;
   private readonly clients = new Set<pg.PoolClient>();
   private readonly statementNames = new Map<string, string>();
-  private readonly patience = new AbortController();
+  private readonly stopping = new AbortController();
   private listening: pg.Client | undefined;
 
   constructor(
@@ -102,7 +102,7 @@ export class ConnectionPool {
 
   /** From now on, whatever would wait for a connection fails with this reason. */
   stopWaiting(reason: unknown): void {
-    this.patience.abort(reason);
+    this.stopping.abort(reason);
   }
 
   async close(): Promise<void> {
@@ -126,7 +126,7 @@ export class ConnectionPool {
   private async checkOut({ isPipelined = false } = {}): Promise<PostgresPoolClient> {
     let client = await this.tryToConnect();
     for (; !client; client = await this.tryToConnect()) {
-      this.patience.signal.throwIfAborted();
+      this.stopping.signal.throwIfAborted();
       await sleep(RETRY_MS);
     }
     const connected = client;
@@ -170,12 +170,12 @@ export class ConnectionPool {
   private async listen(settings: pg.ClientConfig): Promise<void> {
     this.listening = await connect({ ...settings, query_timeout: STALL_MS }, `listen ${CHANNEL}`);
     this.listening.on("notification", ({ payload }) => payload === this.self || this.listener.onChange());
-    if (this.patience.signal.aborted) await this.listening.end();
+    if (this.stopping.signal.aborted) await this.listening.end();
   }
 
   /** A statement may rightly wait for a lock. Only a server that takes no new connection either is down. */
   private async watch(): Promise<void> {
-    const { signal } = this.patience;
+    const { signal } = this.stopping;
     const relisten = () => this.listen({ ...this.settings, connectionTimeoutMillis: STALL_MS });
     const isBack = async () => {
       while (!signal.aborted) if (await succeeds(sleep(RETRY_MS).then(relisten))) return true;

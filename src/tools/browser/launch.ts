@@ -14,7 +14,7 @@ import { unlessAborted } from "../unless-aborted.ts";
 import { findBrowser } from "./find.ts";
 
 const ANSWER_MS = 60_000;
-const LAST_WORDS_CHARS = 600;
+const MAX_CAUSE_CHARS = 600;
 
 /** The browser itself reaches nothing, since its proxy does not exist. A context that needs the network names its own. */
 const OFFLINE = [
@@ -76,13 +76,13 @@ class LaunchError extends Error {}
 async function drive<Result>(started: BrowserProcess, signal: AbortSignal, use: (browser: Browser) => Promise<Result>) {
   let printed = "";
   started.errors.setEncoding("utf8").on("data", (text: string) => {
-    printed = (printed + text).slice(-20 * LAST_WORDS_CHARS);
+    printed = (printed + text).slice(-20 * MAX_CAUSE_CHARS);
   });
   const transport = new PipeTransport(started.commands, started.answers);
   const connecting = connect({ transport, protocolTimeout: ANSWER_MS }).catch(async (error) => {
     await started.end();
     const cause = /^.*(FATAL|No usable sandbox).*$/m.exec(printed)?.[0] ?? (printed.trim() || String(error));
-    throw new LaunchError(`The browser did not start: ${cause.slice(-LAST_WORDS_CHARS)}`);
+    throw new LaunchError(`The browser did not start: ${cause.slice(-MAX_CAUSE_CHARS)}`);
   });
   return unlessAborted(connecting.then(use), signal).finally(started.end);
 }

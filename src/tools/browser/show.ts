@@ -8,7 +8,7 @@ import { withBrowser } from "./launch.ts";
 import { openPage, proxyOfCommands, proxyOfSandbox } from "./network.ts";
 import { parseSteps } from "./steps.ts";
 import { FILES_ORIGIN, targetOf } from "./target.ts";
-import { type Sight, visit } from "./visit.ts";
+import { type PageSnapshot, visit } from "./visit.ts";
 
 const DEFAULT_WIDTH = 1280;
 const FONT_FOLDERS = [".fonts", ".local/share/fonts"];
@@ -35,7 +35,7 @@ function browserFiles({ config, access: { userHome } }: ToolContext): string[] {
   ];
 }
 
-function describe({ url, title, text, lacksFont, notes, events }: Sight, more: string[]): string {
+function describe({ url, title, text, lacksFont, notes, events }: PageSnapshot, more: string[]): string {
   const heading = [url.replace(FILES_ORIGIN, ""), title].filter(Boolean).join(" · ");
   const logged = events.length > 0 ? ["Console and network:", ...events].join("\n") : "No console or network errors.";
   const sections = [
@@ -62,15 +62,15 @@ export async function show(request: Request, context: ToolContext): Promise<Tool
   await visiting.catch(() => {});
   const refusals = (await confinement?.finish()) ?? [];
   await shell.report(refusals);
-  const sight = await visiting;
+  const snapshot = await visiting;
   // Text is masked on its way to the model, but a picture cannot be.
-  const showsSecret = context.config.secrets.areIn(sight.text);
+  const showsSecret = context.config.secrets.areIn(snapshot.text);
   const notes = [...refusals.map(noteOn), showsSecret && SECRET_SHOWN, loadsModules && NEEDS_SERVER];
   return {
     text: describe(
-      sight,
+      snapshot,
       notes.filter((note) => typeof note === "string"),
     ),
-    pictures: showsSecret ? undefined : sight.pictures,
+    pictures: showsSecret ? undefined : snapshot.pictures,
   };
 }

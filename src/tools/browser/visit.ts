@@ -38,7 +38,7 @@ export interface Plan {
   mayBeStarting(): boolean;
 }
 
-export interface Sight {
+export interface PageSnapshot {
   url: string;
   title: string;
   text: string;
@@ -105,7 +105,7 @@ async function takeSteps(page: Page, steps: Step[]): Promise<string[]> {
   return [];
 }
 
-async function photograph(page: Page, width: number, height: number): Promise<Uint8Array[]> {
+async function takeScreenshots(page: Page, width: number, height: number): Promise<Uint8Array[]> {
   // A pop-up may have taken the focus, and a page in the background is not drawn.
   await page.bringToFront();
   const pictures: Uint8Array[] = [];
@@ -116,7 +116,7 @@ async function photograph(page: Page, width: number, height: number): Promise<Ui
   return pictures;
 }
 
-export async function visit(page: Page, plan: Plan): Promise<Sight> {
+export async function visit(page: Page, plan: Plan): Promise<PageSnapshot> {
   const { width, steps } = plan;
   const notes: string[] = [];
   const session = await page.createCDPSession();
@@ -139,7 +139,7 @@ export async function visit(page: Page, plan: Plan): Promise<Sight> {
   if (!main) notes.push("The page's text could not be read.");
   if (size.width > width) notes.push(`The page is ${size.width} px wide, and does not fit the window's ${width}.`);
   if (size.height > shown) notes.push(`The screenshots show the first ${shown} of ${size.height} px.`);
-  const taking = photograph(page, Math.min(size.width, 3 * width), size.height);
+  const taking = takeScreenshots(page, Math.min(size.width, 3 * width), size.height);
   const pictures = await within(SCREENSHOT_MS, taking).catch(() => []);
   if (pictures.length === 0) notes.push("No screenshot could be taken.");
   return {

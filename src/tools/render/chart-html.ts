@@ -3,9 +3,9 @@ import { nice, ticks } from "d3-array";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 import { type Chart, colorOf, isHorizontal, showsValues } from "./chart.ts";
-import { markdownParser } from "./report.ts";
+import { reportParser } from "./report.ts";
 
-export const escapeHtml: (text: string) => string = markdownParser().utils.escapeHtml;
+export const escapeHtml: (text: string) => string = reportParser().utils.escapeHtml;
 
 const WIDTH = 680;
 /** The pixels of a narrow character. A Chinese one takes two. */

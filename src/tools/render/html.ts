@@ -3,12 +3,12 @@ import fs from "node:fs";
 import { assetPath } from "../../assets.ts";
 import { chartHtml, escapeHtml } from "./chart-html.ts";
 import { fontFacesFor } from "./fonts.ts";
-import { isWebLink, markdownParser, type Report } from "./report.ts";
+import { isWebLink, type Report, reportParser } from "./report.ts";
 
 const POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'";
 
 export function toHtml({ title, language, tokens, charts, pictures, text }: Report): string {
-  const { renderer, options } = markdownParser();
+  const { renderer, options } = reportParser();
   const { fence } = renderer.rules;
   renderer.rules.fence = (all, index, ...rest) => {
     const chart = all[index] && charts.get(all[index]);

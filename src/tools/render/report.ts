@@ -24,7 +24,7 @@ const FRONT_MATTER = /^---\r?\n(?:[\w-]+:.*\r?\n(?:[ -] .*\r?\n)*)+---\r?\n/;
 const NOT_IN_XML = /[^\P{Cc}\t\n\r]|[\uFFFE\uFFFF]/gu;
 
 /** Raw HTML stays text, which is the default. */
-export const markdownParser = () => new MarkdownIt({ linkify: true }).use(cjkFriendly).use(footnotes).use(lineBreaks);
+export const reportParser = () => new MarkdownIt({ linkify: true }).use(cjkFriendly).use(footnotes).use(lineBreaks);
 
 /** Any other link would lead nowhere on the reader's machine, or to one of its programs. */
 export const isWebLink = (href: string): boolean => /^(https?:\/\/|mailto:)/i.test(href);
@@ -35,7 +35,7 @@ export const plainText = ({ children, content, type }: Token): string =>
 export async function parseReport(markdown: string, file: string, access: Access): Promise<Report> {
   // Blank lines take the front matter's place, so that a message names the right line.
   const source = markdown.replace(FRONT_MATTER, (matter) => matter.replace(/.+/g, "")).replace(NOT_IN_XML, "");
-  const tokens = markdownParser().parse(source, {});
+  const tokens = reportParser().parse(source, {});
   const inline = tokens.flatMap(({ children }) => children ?? []);
   if (tokens.length + inline.length > MAX_TOKENS) throw new Error("The document is too long. Render it in parts.");
   for (const token of inline) token.content = token.content.replace(NOT_IN_XML, "");
