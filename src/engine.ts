@@ -80,11 +80,11 @@ import { webTools } from "./tools/web/tools.ts";
 export interface EngineOptions extends Pick<ShellOptions, "askForHost" | "askToRunUnconfined"> {
   /** Makes this process one of a cluster's workers. */
   slots?: number;
-  /** Makes it leave all work to other processes. On one machine, this has to start one for a scope. */
+  /** Makes this process leave all work to others. On one machine, `detach` has to start a process for the scope. */
   detach?(scopeId: string): Promise<void>;
-  /** Called if it begins to wait for work that a cluster has no worker for. */
+  /** Called if this process begins to wait for work that a cluster has no worker for. */
   onNoWorkers?(): void;
-  /** It may write to the last of the disk, since it is there to make room. */
+  /** Lets the store write on a disk that counts as full, since pruning makes room. */
   isPruning?: boolean;
 }
 

@@ -27,7 +27,7 @@ export async function openCluster(config: LiveConfig, url: string, options: Engi
     );
   return {
     store,
-    // Every process is told of every change in the cluster, and each that holds a project reads all of it for its copy.
+    // Every process is told of every change in the cluster, and each that holds a project reads all of it for its mirror.
     timing: { heartbeatMs: 500, minTickMs: 100, refreshMs: 5000 },
     texts: { following: (t, name) => t.cluster.following(name), interrupted: (t) => t.cluster.goesOn },
     createLease: (...base) => new ClusterLease(jobs, ...base),

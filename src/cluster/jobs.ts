@@ -63,7 +63,7 @@ export class JobQueues implements Owners {
       schema: "muster_jobs",
       max: slots ? 3 : 1,
       instanceName: slots ? `worker ${slots}` : "command",
-      // It is taken for dead after three.
+      // A process is taken for dead after three missed heartbeats.
       instanceHeartbeatSeconds: 3,
       useListenNotify: slots !== undefined,
       supervise: false,
@@ -72,7 +72,7 @@ export class JobQueues implements Owners {
       maintenanceIntervalSeconds: 60,
       openTelemetry: { enabled: false },
     });
-    // It tries again by itself, and the store tells of an outage.
+    // pg-boss retries by itself, and the store reports an outage.
     this.boss.on("error", () => {});
   }
 
@@ -89,7 +89,7 @@ export class JobQueues implements Owners {
     await this.boss.stop({ timeout: 2000 });
   }
 
-  /** They exist if and only if the transaction commits. */
+  /** The jobs exist if and only if the transaction commits. */
   async add<Name extends keyof Jobs>(tx: Tx, name: Name, jobs: JobInsert<Jobs[Name]>[]): Promise<void> {
     if (jobs.length > 0) await this.boss.insert(name, jobs, { db: fromKysely(tx.db) });
   }
@@ -121,13 +121,13 @@ export class JobQueues implements Owners {
     listen();
   }
 
-  /** Nobody is taken for dead until a little after this has settled. */
+  /** No process is taken for dead until `GRACE_MS` after `outage` has settled. */
   distrustHeartbeats(outage: Promise<unknown>): void {
     this.doubts++;
     outage.then(() => sleep(GRACE_MS, undefined, { ref: false })).then(() => this.doubts--);
   }
 
-  /** Those that have not left in good order. One that is silent is listed for an hour. */
+  /** The workers that have not shut down in good order. One that is silent is listed for an hour. */
   async workers() {
     const isListed = ({ name, stoppedOn, heartbeatOn }: Instance) =>
       name?.startsWith("worker") && !stoppedOn && Date.now() - heartbeatOn.getTime() < SILENT_SHOWN_MS;

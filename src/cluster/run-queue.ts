@@ -57,7 +57,7 @@ export class ClusterRunQueue implements RunQueue {
     const { store, executor } = this.deps;
     this.onFirstPoll?.();
     this.onFirstPoll = undefined;
-    // Those that start during the read are not in it.
+    // Taken before the read, since a turn that starts during it may be missing from `runs` and would look stale.
     const turns = [...executor.active];
     const runs = await unfinishedRuns(store.db);
     executor.abortStale(

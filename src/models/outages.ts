@@ -7,7 +7,7 @@ import type { Model } from "./model.ts";
 
 const FIRST_BACKOFF_MS = 500;
 export const MAX_BACKOFF_MS = 60_000;
-/** A longer rest would outlast a raised limit, and some servers send a date in seconds. */
+/** A longer `Retry-After` would outlast a raised limit, and some servers send a date in seconds. */
 const MAX_RETRY_AFTER_MS = 3_600_000;
 /** Longer than a stalled call takes to fail by default. A frozen prober holds up the others for no longer. */
 const PROBE_LEASE_MS = 150_000;
@@ -37,7 +37,7 @@ const selectOutage = prepared((db, { key }: { key: string }) =>
 const clearProbe = ({ db }: Tx, key: string) =>
   db.updateTable("outages").set({ probe_until: 0 }).where("model_key", "=", key).execute();
 
-/** Lets every model be tried at once, unless its provider has asked for a rest. */
+/** Lets every model be tried at once, unless its provider's `Retry-After` still holds. */
 export async function resetOutages({ db, now }: Tx): Promise<void> {
   await db.deleteFrom("outages").where("retry_after_at", "<=", now).execute();
 }
@@ -96,7 +96,7 @@ export class Outages {
     await this.store.transact((tx) => clearProbe(tx, keyOf(model)));
   }
 
-  /** A probe has been answered, if only with a refusal. A rest that another call has been asked for still holds. */
+  /** A probe has been answered, if only with a refusal. A `Retry-After` that another call has got still holds. */
   async recordAnswer(model: Callable): Promise<void> {
     const key = keyOf(model);
     await this.store.transact(async (tx) => {

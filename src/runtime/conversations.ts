@@ -1,4 +1,4 @@
-// What a conversation's scope needs from the supervisor. Its turns need nothing, so that is only to be released.
+// A conversation's scope, for the supervisor. It has no phases, so `advance` only releases its lease once it is idle.
 import type { Deps } from "../deps.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import { post } from "../outbox/outbox.ts";

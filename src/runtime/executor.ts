@@ -32,7 +32,7 @@ export interface ActiveTurn {
   run: Run;
   stop: AbortController;
   deadline: Deadline;
-  /** The reason that it is aborted with when its deadline passes. */
+  /** The reason with which `stop` is aborted when the deadline passes. */
   timeout: Outcome;
   /** Its end has been written, so the store no longer has it as running. */
   isCommitted: boolean;
@@ -158,10 +158,9 @@ export class Executor {
       return;
     }
     const successors: ClaimedRun[] = [];
-
     const handover = slotsAfter && { takeSlot: slotsAfter(tx, run), add: (next: ClaimedRun) => successors.push(next) };
     await lifecycle.endTurn(tx, claimed, end, { journal, handover });
-    // With a successor the slot is taken again, and the scope is still busy, so nobody needs to look.
+    // With a successor the slot is taken again, and the scope is still busy, so the supervisor need not wake.
     if (successors.length === 0) tx.wake();
     for (const next of successors) tx.onCommit(() => void this.start(next, { slotsAfter, spentBefore: meter.spent }));
   }

@@ -34,7 +34,7 @@ export class TurnMeter implements Meter {
     private readonly turn: { signal: AbortSignal; deadline?: Deadline; spentBefore?: Amount | undefined },
   ) {}
 
-  /** The first call goes by the claim. Each later one reads the caps again, so that a change holds at once. */
+  /** The first call uses the caps that were read with the claim. Each later one reads them again, so that a change holds at once. */
   async reserve(quote: Quote): Promise<Reservation> {
     const { config, store } = this.deps;
     const { isFirstCall, claimed, turn } = this;

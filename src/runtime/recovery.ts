@@ -1,4 +1,4 @@
-// What time and crashes do to runs that have no turn in this process.
+// Requeues or ends the runs that have no turn in this process: after a crash, after a stop, or when a wait times out.
 
 import { prompt } from "../assets.ts";
 import { sleptSince } from "../awake-time.ts";

@@ -32,7 +32,7 @@ export interface Timing {
   heartbeatMs: number;
   /** Changes that come sooner after a tick share the next one. */
   minTickMs: number;
-  /** How often a busy scope is advanced, which only refreshes copies of it. */
+  /** How often a busy scope is advanced, which only refreshes a project's mirror in `tasks/`. */
   refreshMs: number;
 }
 
@@ -49,7 +49,7 @@ interface Waiter extends Required<WaitOptions> {
   reject(error: unknown): void;
 }
 
-/** However large a project is, refreshing its copies takes no more than this share of the time. */
+/** However large a project is, refreshing its mirror takes no more than this share of the time. */
 const REFRESH_SHARE = 0.05;
 
 export class Supervisor {

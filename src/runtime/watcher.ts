@@ -6,7 +6,7 @@ import { contained } from "../store/faults.ts";
 import type { Tx } from "../store/store.ts";
 
 export class Watcher {
-  /** What could not go on here is left until the next sweep, or a new config. */
+  /** The scopes that this process failed to adopt. They are not tried again before the next sweep, or a new config. */
   private readonly refused = new Set<string>();
 
   /** With `onlyScopeId` it adopts no other. */

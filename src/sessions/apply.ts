@@ -43,8 +43,8 @@ import { exportRun } from "./transcript-file.ts";
 const MAX_REPLY_CHARS = 24_000;
 const MAX_UNSENT = 100;
 
-/** What the caller knows and the store would have to be asked for, or does not hold. */
-interface Known extends Pick<RunEnd, "usage" | "handover"> {
+/** Passed on to the report of a run's end. `journal` saves reading the transcript again. */
+interface EndContext extends Pick<RunEnd, "usage" | "handover"> {
   journal?: RunJournal | undefined;
 }
 
@@ -87,19 +87,20 @@ export class SessionLifecycle {
     return state.session;
   }
 
-  async endTurn(tx: Tx, { run, session }: ClaimedRun, end: TurnEnd, known: Known): Promise<void> {
-    const { journal } = known;
+  async endTurn(tx: Tx, { run, session }: ClaimedRun, end: TurnEnd, context: EndContext): Promise<void> {
+    const { journal } = context;
     const state = journal?.isUnreachable
       ? { session, run, inbox: [], awaitedChildren: 0, sendIds: [] }
       : await loadStateOf(tx, run);
     const effects = onTurnEnd(state, end, tx.now);
+    // The first effect updates the run under its fencing token, so a stale claim fails before the transcript is written.
     await this.apply(tx, state.session, effects.splice(0, 1));
     await journal?.writePending(tx);
-    await this.apply(tx, state.session, effects, known);
+    await this.apply(tx, state.session, effects, context);
   }
 
   /** Ends a run from outside its turn. */
-  async endRun(tx: Tx, run: Run, outcome: Outcome, { isSilent, usage }: Known & { isSilent?: boolean } = {}) {
+  async endRun(tx: Tx, run: Run, outcome: Outcome, { isSilent, usage }: EndContext & { isSilent?: boolean } = {}) {
     const state = await loadStateOf(tx, run);
     await this.apply(tx, state.session, onRunEnd(state, outcome, isSilent), { usage });
     tx.wake();
@@ -142,11 +143,11 @@ export class SessionLifecycle {
     await requeueRun(tx, run);
   }
 
-  private async apply(tx: Tx, session: Session, effects: Effect[], known: Known = {}): Promise<void> {
-    for (const effect of effects) await this.applyOne(tx, session, effect, known);
+  private async apply(tx: Tx, session: Session, effects: Effect[], context: EndContext = {}): Promise<void> {
+    for (const effect of effects) await this.applyOne(tx, session, effect, context);
   }
 
-  private async applyOne(tx: Tx, session: Session, effect: Effect, known: Known): Promise<unknown> {
+  private async applyOne(tx: Tx, session: Session, effect: Effect, context: EndContext): Promise<unknown> {
     const { key, settings } = session;
     switch (effect.type) {
       case "start-run":
@@ -184,9 +185,9 @@ export class SessionLifecycle {
         });
       case "report": {
         const { run, outcome } = effect;
-        const tail = known.journal?.tail ?? (await readRunTail(tx.db, run));
+        const tail = context.journal?.tail ?? (await readRunTail(tx.db, run));
         await exportRun(tx, this.deps.config().home.transcriptOf(session.agentId, run.sessionId), run, tail);
-        const end = { ...known, session, run, outcome, entries: tail.filter(({ runId }) => runId === run.id) };
+        const end = { ...context, session, run, outcome, entries: tail.filter(({ runId }) => runId === run.id) };
         return effect.isSilent || handlerOf(this.deps.runKinds, run).onEnd?.(tx, end, run.kind);
       }
     }

@@ -1,3 +1,4 @@
+// Outside `store/`, since pruning needs it too, and a front may not import from there.
 import type { Tables } from "../store/schema.ts";
 
 export function isBindingLive(binding: Tables["bindings"], now: number): boolean {

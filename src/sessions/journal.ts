@@ -114,7 +114,7 @@ export class RunJournal implements Journal {
     return this.store.transact((tx) => updateRun(tx, this.claimed.run, { activity }), { lock: false });
   }
 
-  /** What a chat says on the way is an event too, which needs its scope's lock. */
+  /** A chat's text between tool calls is also recorded as an event, which needs its scope's lock. Other runs need none. */
   private get ownLock(): string | false {
     const { kind, scopeId } = this.claimed.run;
     return kind.type === "chat" && scopeId;

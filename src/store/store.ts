@@ -1,4 +1,4 @@
-// The only truth. A change of state and all that follows from it are one transaction.
+// The base class of both stores. A change of state and all that follows from it are one transaction.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Insertable, Kysely } from "kysely";
@@ -99,7 +99,7 @@ export abstract class Store {
     return result;
   }
 
-  /** For a change that the outside is told of: a front commits with this before it answers. */
+  /** Syncs the commit to disk. A front uses it for any change that it is about to acknowledge. */
   transactSynced<Result>(work: Change<Result>): Promise<Result> {
     return this.transact(work, { synced: true });
   }

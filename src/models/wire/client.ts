@@ -1,4 +1,4 @@
-// The calls to one model. What its server refuses is put right where it can be, and remembered once that has worked.
+// The calls to one model. A rejected request is corrected and retried, and a correction that has worked is kept.
 import type { LanguageModelV3 } from "@ai-sdk/provider";
 import type { Config } from "../../config/config.ts";
 import type { Answer, ModelRequest } from "../conversation.ts";
@@ -68,7 +68,7 @@ export class Client {
     }
   }
 
-  /** The room that was left, and signatures, belong to one conversation. */
+  /** Keeps what holds for the model. `room`, rejected signatures and rejected pictures belong to one conversation. */
   private remember(quirks: Quirks, { contextWindow, maxTokens }: Limits): void {
     const refusesPictures = quirks.refusesPictures === "model" ? "model" : undefined;
     this.quirks = { ...quirks, refusesSignatures: false, refusesPictures };

@@ -14,7 +14,7 @@ import { situationNote } from "./situation.ts";
 export class Briefings {
   private readonly toldWarnings = new LRUCache<string, true>({ max: 1000 });
 
-  /** With worktrees they come from the user's checkout, which has the ignored files too. */
+  /** The repository's rules. With worktrees they come from the user's checkout, which has the ignored files too. */
   async rulesFor(config: Config, { session, scope, notice }: TurnInput, access: Access, t: Messages): Promise<string> {
     const { forcedTool } = session.settings;
     if (forcedTool && !scope.dir) return "";
@@ -37,7 +37,7 @@ export class Briefings {
   ): string {
     const { forcedTool, attachments = [] } = session.settings;
     const awaitsFolder = forcedTool && (!scope.dir || isWithin(config.home.attachments, scope.dir));
-    // A conversation has heard of each with its message.
+    // A conversation was told of each attachment in the message that brought it.
     const inherited = session.depth > 0 ? attachments : [];
     const named = inherited.map((file) => (isWithin(access.dir, file) ? path.relative(access.dir, file) : file));
     // A worktree lacks what has been attached since it was made.

@@ -15,7 +15,7 @@ export const stillRecent = (recent: Recent, now: number): Recent =>
 export const recentAttachments = ({ settings: { recentAttachments: recent } }: Session, since = 0): string[] =>
   recent && recent.at >= since ? recent.files.filter(isPlainFile) : [];
 
-/** They stay until the next message, since one message may start several projects. */
+/** Marks the recent attachments as given to a project. They stay until the next message, since one message may start several projects. */
 export async function markPassedOn(tx: Tx, { key, settings }: Session): Promise<void> {
   if (!settings.recentAttachments) return;
   const session = await readSession(tx.db, key);

@@ -9,11 +9,11 @@ import { isWithin, realPath } from "../../tools/access.ts";
 import type { Outcome } from "../../tools/tool.ts";
 import type { Session } from "../store/sessions.ts";
 
-/** A link could lead the parent to what neither may read. */
+/** Refuses a symlink, with which a sub-agent could lead its parent to a file that neither may read. */
 export const isPlainFile = (file: string) =>
   orUndefined(() => fs.realpathSync(file) === file && fs.statSync(file).isFile());
 
-/** The transcript has those of the file tools, and a successful outcome has those of commands too. */
+/** The files that a run and its children have written: by file tools, from the transcript, and by commands, from a successful outcome. */
 export function filesWrittenIn(entries: readonly Entry[], outcome: Outcome): string[] {
   const acted = new Set(entries.flatMap((entry) => (entry.role === "started" ? entry.callId : [])));
   const saved = entries.flatMap((entry) => (entry.role === "tool" && acted.has(entry.callId) && entry.saw?.file) || []);

@@ -29,7 +29,7 @@ const LOCKS = { lockKey: undefined, requireScope() {}, serialize: async () => {}
 
 interface Options {
   language?: Language | undefined;
-  /** It may write to the last of the disk, since it is there to make room. */
+  /** Lets the store write on a disk that counts as full, since pruning makes room. */
   isPruning?: boolean;
 }
 
@@ -54,7 +54,7 @@ export class SqliteStore extends Store {
       try {
         seen = dataVersion.get().data_version;
       } catch {
-        // Those who are woken meet the same fault, and can report it.
+        // The watchers that this wakes meet the same fault, and can report it.
         seen = undefined;
       }
       if (seen !== before) this.wake();

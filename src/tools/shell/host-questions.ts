@@ -26,7 +26,7 @@ export class HostQuestions {
 
   constructor(private readonly ask: AskForHost | undefined) {}
 
-  /** The sandbox does not tell which of its `users` wants the host. If the text of some has its name, it is one of those. */
+  /** The sandbox does not tell which of its `users` wants the host. Those whose command names the host are shown, or else all. */
   async mayReach(scopeId: string, host: string, users: NetworkUser[]): Promise<boolean> {
     const { run } = users[0] ?? {};
     const known = await run?.recall(host);
