@@ -1,12 +1,5 @@
 // Messages for caps, checks, reviews, reruns and worktrees.
-
-const MAX_LISTED = 10;
-
-/** The first few names, and then how many more there are. */
-const some = (names: string[], separator: string, more: (count: number) => string) =>
-  names.slice(0, MAX_LISTED).join(separator) + (names.length > MAX_LISTED ? more(names.length - MAX_LISTED) : "");
-export const someEn = (names: string[]) => some(names, ", ", (count) => ` and ${count} more`);
-export const someZh = (names: string[]) => some(names, "、", (count) => `，另有 ${count} 个`);
+import { someEn, someZh } from "./phrases.ts";
 
 export const checksEn = {
   caps: {

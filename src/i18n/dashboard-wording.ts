@@ -1,5 +1,7 @@
 // The messages that name a flag, a command or a field of the API, as the dashboard words them. It has buttons and labels for those.
+
 import { type Language, type Messages, messagesIn } from "./messages.ts";
+import { meantEn } from "./phrases.ts";
 
 type Rewording<Tree> = {
   [Key in keyof Tree]?: Tree[Key] extends string | ((...args: never[]) => unknown) ? Tree[Key] : Rewording<Tree[Key]>;
@@ -62,7 +64,7 @@ const en: Rewording<Messages> = {
   },
   planInputs: { missing: (name, description) => `Fill in "${description ?? name}".` },
   project: {
-    unknown: (name, likely) => `There is no project "${name}".${likely ? ` Did you mean ${likely}?` : ""}`,
+    unknown: (name, likely) => `There is no project "${name}".${meantEn(likely)}`,
     forbiddenDir: (dir) =>
       `Agents may not work in ${dir}: it holds Muster's own data or your credentials. Choose another directory.`,
     dirGone: (dir) => `The project's directory ${dir} is gone. Put it back, and try again.`,

@@ -14,6 +14,7 @@ import { modelEn } from "./model.ts";
 import { operationsEn } from "./operations.ts";
 import { outageEn } from "./outage.ts";
 import { peersEn } from "./peers.ts";
+import { bullets, meantEn } from "./phrases.ts";
 import { previewEn } from "./preview.ts";
 import { projectPageEn } from "./project-page.ts";
 import { proofEn } from "./proof.ts";
@@ -26,8 +27,6 @@ import { templatesEn } from "./templates.ts";
 import { uploadsEn } from "./uploads.ts";
 import { webEn } from "./web.ts";
 
-const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
-const meant = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
 const KINDS: Record<string, string> = {
   string: "text",
   number: "a number",
@@ -63,7 +62,7 @@ export const en = {
     missing: (name: string) => `${name} is missing.`,
     needsValue: (name: string) => `${name} needs a value.`,
     tooMany: "There are too many arguments. Put a name that has spaces in quotes.",
-    see: (problem: string, likely: string | undefined, help: string) => `${problem}${meant(likely)} See: ${help}`,
+    see: (problem: string, likely: string | undefined, help: string) => `${problem}${meantEn(likely)} See: ${help}`,
   },
   input: {
     missing: (file: string) => `${file} does not exist. Check the path.`,
@@ -112,7 +111,7 @@ export const en = {
     includeCycle: (chain: string) => `The config includes itself: ${chain}. Remove one $include.`,
     repeatedAgent: (id: string) => `agents: the agent ${id} is defined twice. Keep one entry`,
     unknownAgent: (id: string, likely: string | undefined, ids: string[]) =>
-      `There is no agent "${id}".${meant(likely)} The team is: ${ids.join(", ")}.`,
+      `There is no agent "${id}".${meantEn(likely)} The team is: ${ids.join(", ")}.`,
     missingSkill: (agentId: string, skill: string, folders: string[]) =>
       `The skill "${skill}" of ${agentId} has no SKILL.md in ${folders.join(" or ")}. Add one, or take it out of the agent's skills.`,
   },
@@ -162,7 +161,7 @@ export const en = {
       `project: "${name}" has a path separator. Give a plain name, and the directory with --dir.`,
     repeatedId: (id: string) => `The id "${id}" is used by more than one task. Give each its own.`,
     unknownDependency: (id: string, other: string, likely: string | undefined) =>
-      `Task "${id}" depends on "${other}", which is not the id of any task.${meant(likely)}`,
+      `Task "${id}" depends on "${other}", which is not the id of any task.${meantEn(likely)}`,
     cycle: (path: string) => `These tasks wait for each other: ${path}. Remove one of the dependencies.`,
     ownDependency: (path: string) => `A task waits for itself: ${path}. Its dependsOn may name only other tasks.`,
     inTask: (id: string, error: string) => `Task "${id}": ${error}`,
@@ -171,7 +170,7 @@ export const en = {
     misplaced: (field: string, type: string) =>
       `A task of type ${type} cannot have ${field}. Remove it, or change the type.`,
     unknownReference: (field: string, other: string, likely: string | undefined) =>
-      `${field} names "${other}", which is not the id of any task.${meant(likely)}`,
+      `${field} names "${other}", which is not the id of any task.${meantEn(likely)}`,
     ownReference: (field: string) => `${field} names the task itself. Remove it, or name an earlier task.`,
     notUpstream: (field: string, other: string) =>
       `${field} names "${other}", which does not come before it. Add that to its dependsOn.`,
@@ -195,14 +194,14 @@ export const en = {
     likelyTypo: (key: string, nearest: string) =>
       `The field ${key} is kept, but has no effect. Did you mean ${nearest}?`,
     unknownTemplate: (name: string, likely: string | undefined, names: string[]) =>
-      `There is no template "${name}".${meant(likely)} There are: ${names.join(", ")}.`,
+      `There is no template "${name}".${meantEn(likely)} There are: ${names.join(", ")}.`,
     phaseCheckpoint: "Look over the first phase before the rest is built on it.",
   },
   project: {
     unknown: (name: string, likely: string | undefined) =>
-      `There is no project "${name}".${meant(likely)} To list them: muster status`,
+      `There is no project "${name}".${meantEn(likely)} To list them: muster status`,
     unknownTask: (id: string, likely: string | undefined, ids: string[]) =>
-      `There is no task "${id}".${meant(likely)} Its tasks include: ${ids.join(", ")}.`,
+      `There is no task "${id}".${meantEn(likely)} Its tasks include: ${ids.join(", ")}.`,
     nameTaken: (name: string, file: string) =>
       `There is a project ${name} already, so ${file} needs another name. Rename it, or give it to muster run --plan.`,
     forbiddenDir: (dir: string) =>

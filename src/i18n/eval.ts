@@ -1,7 +1,7 @@
 // Messages for `muster eval`, and the words of its page.
+import { counted } from "./phrases.ts";
 
 const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line.replaceAll("\n", "\n    ")}`).join("");
-const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const times = (count: number) => (count === 1 ? "once" : `${count} times`);
 
 export const evalEn = {

@@ -1,7 +1,5 @@
 // Why a model cannot be called, or has not answered.
-
-const meant = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
-const meantZh = (name: string | undefined) => (name ? `是不是想写 ${name}？` : "");
+import { meantEn, meantZh } from "./phrases.ts";
 
 export const modelEn = {
   none: (envFile: string, configFile: string, agents: string[]) =>
@@ -13,7 +11,7 @@ export const modelEn = {
   unusable: (name: string, cause: string) => `The model ${name} cannot be used. ${cause}`,
   unknown: "Write it as provider/model, or give it an alias in agents.defaults.models.",
   unknownProvider: (id: string, likely: string | undefined, known: string[]) =>
-    `There is no provider "${id}".${meant(likely)} Add it to models.providers, or use one of: ${known.join(", ")}.`,
+    `There is no provider "${id}".${meantEn(likely)} Add it to models.providers, or use one of: ${known.join(", ")}.`,
   noKey: (variable: string, envFile: string) => `It has no key. Export ${variable}, or put it in ${envFile}.`,
   badKey: (id: string) => `The key for ${id} has characters that no key has. Copy it again.`,
   badHeader: (key: string) => `${key} has characters that a header cannot hold. Use ASCII only.`,

@@ -1,6 +1,6 @@
 // Messages for the gateway and schedules.
+import { meantEn } from "./phrases.ts";
 
-const meantEn = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
 const meantZh = (name: string | undefined) => (name ? `你是不是想写 ${name}？` : "");
 
 export const operationsEn = {

@@ -1,6 +1,7 @@
 // Messages for a project's page in the dashboard: its report, proof, changes and files.
+import { counted } from "./phrases.ts";
 
-const files = (count: number) => `${count} ${count === 1 ? "file" : "files"}`;
+const files = (count: number) => counted(count, "file");
 
 export const projectPageEn = {
   tabs: { proof: "Proof", changes: "Changes" },

@@ -1,10 +1,9 @@
 // Messages for how far work was proved: the checks' findings, the outcome, and the evidence in the report.
-import { someEn, someZh } from "./checks.ts";
+import { counted, someEn, someZh } from "./phrases.ts";
 
 type Citations = { links: number; quotations: number } | undefined;
 
 const code = (commands: string[], separator: string) => commands.map((command) => `\`${command}\``).join(separator);
-const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
 export const proofEn = {
   proof: {
@@ -61,7 +60,7 @@ export const proofEn = {
     protect: (globs: string[]) => `${someEn(globs)} untouched`,
     cites: (found: Citations) =>
       found
-        ? `${count(found.links, "link")} to pages that were read${found.quotations ? `, ${count(found.quotations, "quotation")} found in them` : ""}`
+        ? `${counted(found.links, "link")} to pages that were read${found.quotations ? `, ${counted(found.quotations, "quotation")} found in them` : ""}`
         : "its links are to pages that were read",
     outputSchema: "the result meets its schema",
     review: (ids: string[]) => `reviewed by ${ids.join(", ")}`,

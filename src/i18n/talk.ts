@@ -1,4 +1,5 @@
 // Messages for conversations and their slash commands.
+import { meantEn, meantZh } from "./phrases.ts";
 
 export const talkEn = {
   standing: {
@@ -28,7 +29,7 @@ export const talkEn = {
   },
   slash: {
     unknown: (typed: string, likely: string | undefined, names: string[]) =>
-      `There is no command ${typed.trim()}.${likely ? ` Did you mean ${likely}?` : ""} There are: ${names.join(", ")}`,
+      `There is no command ${typed.trim()}.${meantEn(likely)} There are: ${names.join(", ")}`,
     usage: (form: string) => `Write it as: ${form}`,
     noChildren: "This session has no sub-agents.",
     noSuchChild: (typed: string, board: string) =>
@@ -104,7 +105,7 @@ export const talkZh: typeof talkEn = {
   },
   slash: {
     unknown: (typed, likely, names) =>
-      `没有 ${typed.trim()} 这个命令。${likely ? `是不是想写 ${likely}？` : ""}可用的命令：${names.join("、")}`,
+      `没有 ${typed.trim()} 这个命令。${meantZh(likely)}可用的命令：${names.join("、")}`,
     usage: (form) => `用法：${form.replace(/\b[A-Z]{4,}\b/g, (word) => PLACEHOLDERS_ZH[word] ?? word)}`,
     noChildren: "这个会话没有子智能体。",
     noSuchChild: (typed, board) => `没有与“${typed}”匹配的子智能体。请给出序号、名称或运行 id。\n${board}`,

@@ -1,7 +1,5 @@
 // Messages about templates, and about the inputs that a plan declares.
-
-const meant = (name: string | undefined) => (name ? ` Did you mean ${name}?` : "");
-const meantZh = (name: string | undefined) => (name ? `是不是想写 ${name}？` : "");
+import { meantEn, meantZh } from "./phrases.ts";
 
 export const templatesEn = {
   planInputs: {
@@ -12,7 +10,7 @@ export const templatesEn = {
     collision: (first: string, second: string, variable: string) =>
       `The inputs "${first}" and "${second}" would both be ${variable}. Rename one.`,
     undeclared: (name: string, likely: string | undefined) =>
-      `{{input.${name}}} is used, but "${name}" is not declared under inputs.${meant(likely)}`,
+      `{{input.${name}}} is used, but "${name}" is not declared under inputs.${meantEn(likely)}`,
     inCommand: (name: string, variable: string) =>
       `{{input.${name}}} is never put into a command. Write "$${variable}" there.`,
     unknownVariable: (variable: string, known: string[]) =>
@@ -20,7 +18,7 @@ export const templatesEn = {
     missing: (name: string, description: string | undefined) =>
       `The input "${name}"${description ? ` (${description})` : ""} has no value. Give one with --set ${name}=VALUE.`,
     unknown: (name: string, likely: string | undefined, names: string[]) =>
-      `There is no input "${name}".${meant(likely)} ${names.length > 0 ? `There are: ${names.join(", ")}.` : "Only a plan or a template that declares inputs takes values."}`,
+      `There is no input "${name}".${meantEn(likely)} ${names.length > 0 ? `There are: ${names.join(", ")}.` : "Only a plan or a template that declares inputs takes values."}`,
     hasNul: (name: string) => `The input "${name}" holds a NUL character. Give it as text.`,
     tooLong: (kb: number) => `The inputs' values are over ${kb} KB together. Attach a long text as a file.`,
     badPath: (names: string[], path: string) =>

@@ -15,6 +15,7 @@ import { modelZh } from "./model.ts";
 import { operationsZh } from "./operations.ts";
 import { outageZh } from "./outage.ts";
 import { peersZh } from "./peers.ts";
+import { bullets, meantZh } from "./phrases.ts";
 import { previewZh } from "./preview.ts";
 import { projectPageZh } from "./project-page.ts";
 import { proofZh } from "./proof.ts";
@@ -27,8 +28,6 @@ import { templatesZh } from "./templates.ts";
 import { uploadsZh } from "./uploads.ts";
 import { webZh } from "./web.ts";
 
-const bullets = (lines: string[]) => lines.map((line) => `\n  - ${line}`).join("");
-const meant = (name: string | undefined) => (name ? `是不是想写 ${name}？` : "");
 const list = (items: string[]) => items.join("、");
 const KINDS: Record<string, string> = {
   string: "文本",
@@ -65,7 +64,7 @@ export const zh: typeof en = {
     missing: (name) => `缺少 ${name}。`,
     needsValue: (name) => `${name} 需要一个值。`,
     tooMany: "参数太多。含空格的名称请加引号。",
-    see: (problem, likely, help) => `${problem}${meant(likely)}参见：${help}`,
+    see: (problem, likely, help) => `${problem}${meantZh(likely)}参见：${help}`,
   },
   input: {
     missing: (file) => `${file} 不存在，请检查路径。`,
@@ -110,7 +109,7 @@ export const zh: typeof en = {
     unsetVariable: (name) => `环境变量 ${name} 未设置。请导出它，或写入 Muster 主目录下的 .env 文件。`,
     includeCycle: (chain) => `配置文件循环引用：${chain}。请去掉其中一个 $include。`,
     repeatedAgent: (id) => `agents: 智能体 ${id} 定义了两次，请只保留一个`,
-    unknownAgent: (id, likely, ids) => `没有“${id}”这个智能体。${meant(likely)}团队成员有：${list(ids)}。`,
+    unknownAgent: (id, likely, ids) => `没有“${id}”这个智能体。${meantZh(likely)}团队成员有：${list(ids)}。`,
     missingSkill: (agentId, skill, folders) =>
       `在 ${folders.join(" 或 ")} 中找不到 ${agentId} 的技能“${skill}”的 SKILL.md。请补上，或从它的 skills 中去掉。`,
   },
@@ -153,14 +152,14 @@ export const zh: typeof en = {
     tooManyTasks: (count, limit) => `共有 ${count} 个任务，上限是 ${limit} 个。请拆成几个项目。`,
     badName: (name) => `project: “${name}”含有路径分隔符。请只写名称，目录用 --dir 指定。`,
     repeatedId: (id) => `有多个任务使用了 id“${id}”，请各用各的。`,
-    unknownDependency: (id, other, likely) => `任务“${id}”依赖“${other}”，但没有这个 id 的任务。${meant(likely)}`,
+    unknownDependency: (id, other, likely) => `任务“${id}”依赖“${other}”，但没有这个 id 的任务。${meantZh(likely)}`,
     cycle: (path) => `这些任务互相等待：${path}。请去掉其中一个依赖。`,
     ownDependency: (path) => `任务在等待它自己：${path}。dependsOn 只能写其他任务。`,
     inTask: (id, error) => `任务“${id}”：${error}`,
     noDescription: "缺少 description。",
     noRun: "命令任务缺少 run。",
     misplaced: (field, type) => `${type} 类型的任务不能有 ${field}。请去掉它，或修改 type。`,
-    unknownReference: (field, other, likely) => `${field} 指向“${other}”，但没有这个 id 的任务。${meant(likely)}`,
+    unknownReference: (field, other, likely) => `${field} 指向“${other}”，但没有这个 id 的任务。${meantZh(likely)}`,
     ownReference: (field) => `${field} 指向了任务自身。请去掉它，或改为前面的任务。`,
     notUpstream: (field, other) => `${field} 指向“${other}”，但它不是上游任务。请把它加入 dependsOn。`,
     reviewsPerson: (other) => `reviews 指向检查点“${other}”，智能体无法重做检查点。`,
@@ -178,13 +177,13 @@ export const zh: typeof en = {
       flag: "请改用 --max-tokens 或 --max-cost。",
     },
     setupUnused: 'setup 用于准备工作树，没有 isolation: "worktree" 时不会运行。',
-    likelyTypo: (key, nearest) => `字段 ${key} 会被保留，但不起作用。${meant(nearest)}`,
-    unknownTemplate: (name, likely, names) => `没有“${name}”这个模板。${meant(likely)}现有模板：${list(names)}。`,
+    likelyTypo: (key, nearest) => `字段 ${key} 会被保留，但不起作用。${meantZh(nearest)}`,
+    unknownTemplate: (name, likely, names) => `没有“${name}”这个模板。${meantZh(likely)}现有模板：${list(names)}。`,
     phaseCheckpoint: "请先检查第一阶段的成果，后续工作将以它为基础。",
   },
   project: {
-    unknown: (name, likely) => `没有“${name}”这个项目。${meant(likely)}查看所有项目：muster status`,
-    unknownTask: (id, likely, ids) => `没有“${id}”这个任务。${meant(likely)}项目的任务包括：${list(ids)}。`,
+    unknown: (name, likely) => `没有“${name}”这个项目。${meantZh(likely)}查看所有项目：muster status`,
+    unknownTask: (id, likely, ids) => `没有“${id}”这个任务。${meantZh(likely)}项目的任务包括：${list(ids)}。`,
     nameTaken: (name, file) => `已有名为 ${name} 的项目，${file} 需要换个名字。请改名，或用 muster run --plan 运行它。`,
     forbiddenDir: (dir) => `智能体不能在 ${dir} 中工作：那里存放着 Muster 自己的数据或你的凭据。请用 --dir 另选目录。`,
     dirGone: (dir) => `项目目录 ${dir} 不见了。请放回原处，或用 muster resume 项目 --dir 目录 指明新位置。`,
