@@ -4,8 +4,6 @@ import { counted } from "./phrases.ts";
 const files = (count: number) => counted(count, "file");
 
 export const projectPageEn = {
-  tabs: { proof: "Proof", changes: "Changes" },
-  workingTime: "Working time",
   stopped: "stopped",
   rounds: { label: "Rounds", all: "All rounds", one: (number: number) => `Round ${number}` },
   report: { files: "Files", seeProof: "See the proof", seeChanges: "See the changes" },
@@ -94,8 +92,6 @@ export const projectPageEn = {
 };
 
 export const projectPageZh: typeof projectPageEn = {
-  tabs: { proof: "验证", changes: "改动" },
-  workingTime: "工作用时",
   stopped: "已停下",
   rounds: { label: "轮次", all: "全部轮次", one: (number) => `第 ${number} 轮` },
   report: { files: "文件", seeProof: "查看验证情况", seeChanges: "查看改动" },

@@ -46,7 +46,7 @@ export function Header({ board }: { board: Board }) {
       <dl className="facts">
         {facts.map(([name, value]) => (
           <div key={name}>
-            <dt>{name === "time" ? t.projectPage.workingTime : project.facts[name]}</dt>
+            <dt>{project.facts[name]}</dt>
             <dd>{value}</dd>
           </div>
         ))}

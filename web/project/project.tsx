@@ -63,9 +63,7 @@ const TABS = ["graph", "tasks", "timeline", "report", "proof", "changes", "files
 const CLOSED = { file: undefined, from: undefined, before: undefined };
 
 function Overview({ board }: { board: Board }) {
-  const t = useT();
-  const { project } = t.ui;
-  const labels = { ...project.tabs, ...t.projectPage.tabs };
+  const { project } = useT().ui;
   const asked = useParam("view");
   const openId = useParam("task");
   const tab = TABS.find((one) => one === asked) ?? "graph";
@@ -81,7 +79,7 @@ function Overview({ board }: { board: Board }) {
       <nav className="tabs" aria-label={project.views}>
         {TABS.map((one) => (
           <Link key={one} to={{ view: one, ...CLOSED }} aria-current={one === tab ? "page" : undefined}>
-            {labels[one]}
+            {project.tabs[one]}
           </Link>
         ))}
       </nav>
