@@ -6,7 +6,7 @@ import { TASK_EVENTS } from "../projects/notifications/task-events.ts";
 import { LEVELS, STATUSES } from "../projects/plan/schema.ts";
 import { CHECKS, OUTCOMES } from "../projects/views/outcome.ts";
 import { shownLine } from "../sessions/shown-lines.ts";
-import { handedWork } from "./routes/handed-work.ts";
+import { delegatedWork } from "./delegated-work.ts";
 
 export { templateSchema as template } from "../projects/templates/view.ts";
 export { shownLine as line } from "../sessions/shown-lines.ts";
@@ -294,7 +294,7 @@ export const family = session.extend({
   descendants: z.array(descendant),
   archived: z.array(session.pick({ sessionKey: true, label: true })).describe("The children that are archived"),
   projects: z
-    .array(handedWork.extend({ sessionKeys: names.describe("The children that have stood for it") }))
+    .array(delegatedWork.extend({ sessionKeys: names.describe("The children that have stood for it") }))
     .describe("Those that report to it"),
   isChat: z.boolean().describe("It is no sub-agent and no task"),
   isWritable: z.boolean(),
@@ -327,7 +327,7 @@ export const jobRun = z.object({
   status: z.enum(["running", ...outcome]),
   text: z.string(),
   sessionKey: z.string().nullable(),
-  work: handedWork.optional().describe("The project that it has started, as it is now"),
+  work: delegatedWork.optional().describe("The project that it has started, as it is now"),
   startedAt: time,
   endedAt: time.nullable(),
 });

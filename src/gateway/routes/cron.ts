@@ -13,9 +13,9 @@ import { resolveAddress } from "../../outbox/addresses.ts";
 import { mapYielding, pageOf } from "../../paging.ts";
 import { runOptionsOf } from "../../projects/options.ts";
 import { plan, runFields } from "../../projects/orders.ts";
+import { delegatedWorkOf } from "../delegated-work.ts";
 import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
-import { handedWorkOf } from "./handed-work.ts";
 
 const TIMES_PREVIEWED = 3;
 
@@ -29,7 +29,7 @@ export function cronRoutes(engine: Engine): Route[] {
   const { store } = engine;
   const runViewOf = async (run: JobRun) => ({
     ...jobRunView(run),
-    work: run.scopeId && !run.sessionKey ? await handedWorkOf(engine, run.scopeId) : undefined,
+    work: run.scopeId && !run.sessionKey ? await delegatedWorkOf(engine, run.scopeId) : undefined,
   });
   async function viewOf(job: Job) {
     const [last] = await jobRunsOf(store.db, job.id, 1);

@@ -13,9 +13,9 @@ import { isSlashCommand } from "../../sessions/commands/slash.ts";
 import type { Session } from "../../sessions/service.ts";
 import { dialogueOf } from "../../sessions/summary.ts";
 import { spawnInput } from "../../sessions/tools/spawn.ts";
+import { delegatedWorkOf } from "../delegated-work.ts";
 import { type Call, NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
-import { handedWorkOf } from "./handed-work.ts";
 
 const isChat = ({ depth, settings }: Session) => depth === 0 && !settings.isClosed;
 
@@ -72,7 +72,7 @@ export function sessionRoutes(engine: Engine): Route[] {
   async function projectsOf(children: Session[]): Promise<z.output<typeof schemas.family>["projects"]> {
     const projects = new Map<string, z.output<typeof schemas.family>["projects"][number]>();
     for (const id of new Set(children.flatMap(({ settings }) => settings.projectId ?? []))) {
-      const work = await handedWorkOf(engine, id);
+      const work = await delegatedWorkOf(engine, id);
       if (!work) continue;
       const keys = children.flatMap(({ key, settings }) => (settings.projectId === id ? key : []));
       projects.set(work.id, { ...work, sessionKeys: [...(projects.get(work.id)?.sessionKeys ?? []), ...keys] });

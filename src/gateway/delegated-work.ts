@@ -1,13 +1,13 @@
 // The present state of a request or a project that a chat or a job has started.
 import * as z from "zod";
-import type { Engine } from "../../engine.ts";
-import { shownQuestion } from "../../projects/dialogue.ts";
-import { isUnfinished, type ProjectHeader } from "../../projects/lifecycle.ts";
-import { projectSummaryOf } from "../../projects/views/board.ts";
+import type { Engine } from "../engine.ts";
+import { shownQuestion } from "../projects/dialogue.ts";
+import { isUnfinished, type ProjectHeader } from "../projects/lifecycle.ts";
+import { projectSummaryOf } from "../projects/views/board.ts";
 
 const STATES = ["planning", "running", "waiting", "paused", "blocked", "failed", "completed", "cancelled"] as const;
 
-export const handedWork = z.object({
+export const delegatedWork = z.object({
   id: z.string().describe("Of the project, or of the request until it has a plan"),
   project: z.string().optional(),
   request: z.string().optional().describe("Until it has a plan"),
@@ -24,7 +24,7 @@ export const handedWork = z.object({
   ),
 });
 
-type HandedWork = z.output<typeof handedWork>;
+type DelegatedWork = z.output<typeof delegatedWork>;
 
 async function stateOf({ projectViews: views }: Engine, header: ProjectHeader) {
   // This is polled, and most projects have ended, so those are not loaded.
@@ -38,7 +38,7 @@ async function stateOf({ projectViews: views }: Engine, header: ProjectHeader) {
 }
 
 /** Returns `undefined` for one that has been pruned. */
-export async function handedWorkOf(engine: Engine, scopeId: string): Promise<HandedWork | undefined> {
+export async function delegatedWorkOf(engine: Engine, scopeId: string): Promise<DelegatedWork | undefined> {
   const { projectViews: views, questions } = engine;
   const started = await views.header(scopeId);
   const followed = started?.request?.followsUp;
