@@ -14,7 +14,7 @@ import { gatewayUrl } from "../store/gateways.ts";
 import { KeyedMutex } from "../store/keyed-mutex.ts";
 import type { Change } from "../store/store.ts";
 import { bytesOf, parseBody } from "./body.ts";
-import { hasCookie, hasKey, redeem } from "./dashboard-auth.ts";
+import { hasCookie, hasKey, KEY_HEADER, redeem } from "./dashboard-auth.ts";
 import { hasToken, refuseForeign } from "./guard.ts";
 import { idempotencyRecordFor } from "./idempotency.ts";
 import { openApiOf } from "./openapi.ts";
@@ -23,9 +23,13 @@ import { type Call, Rejection, type Route, route } from "./route.ts";
 import { alertsRoute } from "./routes/alerts.ts";
 import { boardRoutes } from "./routes/board.ts";
 import { cronRoutes } from "./routes/cron.ts";
+import { deliveryRoutes } from "./routes/delivery.ts";
 import { eventRoutes } from "./routes/events.ts";
+import { fileRoutes } from "./routes/files.ts";
+import { historyRoutes } from "./routes/history.ts";
 import { outboxRoutes } from "./routes/outbox.ts";
 import { projectRoutes } from "./routes/projects.ts";
+import { reportRoute } from "./routes/report.ts";
 import { requestRoutes } from "./routes/requests.ts";
 import { sessionRoutes } from "./routes/sessions.ts";
 import { setupRoutes } from "./routes/setup.ts";
@@ -74,7 +78,11 @@ function allRoutes(engine: Engine): Route[] {
     ...requestRoutes(engine),
     ...uploadRoutes(engine),
     ...projectRoutes(engine),
+    ...historyRoutes(engine),
+    ...deliveryRoutes(engine),
     ...boardRoutes(engine),
+    reportRoute(engine),
+    ...fileRoutes(engine),
     transcriptRoute(engine),
     ...sessionRoutes(engine),
     ...outboxRoutes(engine),
@@ -101,7 +109,7 @@ export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono<{
   const languageFor = ({ req }: Context) =>
     z.enum(["en", "zh"]).safeParse(req.header("accept-language")).data ?? engine.config.language;
   const messagesFor = (context: Context) =>
-    (context.req.header("muster-dashboard-key") ? dashboardMessagesIn : messagesIn)(languageFor(context));
+    (context.req.header(KEY_HEADER) ? dashboardMessagesIn : messagesIn)(languageFor(context));
 
   async function answerOf(context: Context, { method, path, isUpload, handle }: Route): Promise<unknown> {
     const [{ req }, t] = [context, messagesFor(context)];

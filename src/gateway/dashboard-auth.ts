@@ -14,7 +14,7 @@ import { digestOf, tokenOf } from "./guard.ts";
 
 const LINK_SECONDS = 3600;
 const SIGNED_IN_SECONDS = 30 * 86_400;
-const KEY_HEADER = "muster-dashboard-key";
+export const KEY_HEADER = "muster-dashboard-key";
 
 type Kind = "link" | "cookie" | `key for port ${number}`;
 type HttpContext = Context<{ Bindings: HttpBindings }>;

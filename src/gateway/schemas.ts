@@ -119,12 +119,14 @@ const task = z.object({
     .optional(),
 });
 
+export const changedFile = z.object({ path: z.string(), change: z.enum(["made", "changed", "deleted"]) });
+
 const deliverable = z
   .object({
     id: z.string(),
     type: z.string(),
     path: z.string(),
-    change: z.enum(["made", "changed", "deleted"]),
+    change: changedFile.shape.change,
     isLost: z.literal(true).optional(),
   })
   .partial()
@@ -180,7 +182,7 @@ export const board = projectSummary.extend({
 });
 
 export const taskDetail = task.extend({
-  isMarkdown: z.boolean().describe("Whether the result is"),
+  isMarkdown: z.boolean().describe("Whether the result is Markdown"),
   revision: z.string().describe("For a decision's seen"),
   actions: z.array(z.enum(TASK_ACTIONS)),
   attempts: z.array(attempt.extend({ sessionKey: z.string(), error: z.string().optional() })),

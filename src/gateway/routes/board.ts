@@ -5,8 +5,6 @@ import { attemptOf } from "../../projects/views/board.ts";
 import { isMarkdownResult } from "../../projects/views/report-parts.ts";
 import { type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
-import { fileRoutes } from "./files.ts";
-import { reportRoute } from "./report.ts";
 
 export function boardRoutes(engine: Engine): Route[] {
   const { projectViews: views } = engine;
@@ -30,8 +28,5 @@ export function boardRoutes(engine: Engine): Route[] {
         }));
         return { ...task, isMarkdown: isMarkdownResult(task), revision, actions, attempts };
       }),
-
-    reportRoute(engine),
-    ...fileRoutes(engine),
   ];
 }

@@ -4,7 +4,7 @@ import type { Engine } from "../../engine.ts";
 import type { LocalizedText } from "../../i18n/messages.ts";
 import { words } from "../../projects/orders.ts";
 import { type Route, route } from "../route.ts";
-import { changedFile } from "./history.ts";
+import { changedFile } from "../schemas.ts";
 
 const way = z.object({ isPossible: z.boolean(), reason: z.string().nullable().describe("Why it is not possible") });
 

@@ -10,8 +10,8 @@ import { readDelivered } from "../../projects/views/delivered-file.ts";
 import { siteOf } from "../../projects/views/delivered-site.ts";
 import { settingsOfTask, unlandedFilesOf } from "../../projects/views/unlanded-files.ts";
 import { PAGE, type Route, route } from "../route.ts";
+import { changedFile } from "../schemas.ts";
 import { OpenSites } from "../site-server.ts";
-import { changedFile } from "./history.ts";
 
 /** Not SVG, which can hold a script. */
 const PICTURE = /\.(png|jpe?g|gif|webp)$/i;

@@ -4,8 +4,8 @@ import type { Engine } from "../../engine.ts";
 import type { FileDiff } from "../../history/patch.ts";
 import { flag, numeric } from "../../input/fields.ts";
 import { type Route, route } from "../route.ts";
+import { changedFile } from "../schemas.ts";
 
-export const changedFile = z.object({ path: z.string(), change: z.enum(["made", "changed", "deleted"]) });
 const lines = z.number().nullable().describe("Null for a file that is not text");
 export const fileDiff = changedFile.extend({ added: lines, removed: lines, patch: z.string().optional() });
 

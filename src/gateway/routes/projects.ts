@@ -11,8 +11,6 @@ import { dialogueOf } from "../../sessions/summary.ts";
 import type { Change, Tx } from "../../store/store.ts";
 import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
-import { deliveryRoutes } from "./delivery.ts";
-import { historyRoutes } from "./history.ts";
 
 /** The schema of what an event of this type has besides its task. */
 type FieldsOf<Type> = z.ZodObject & z.ZodType<Omit<PersonEvent & { type: Type }, "type" | "taskId">>;
@@ -95,9 +93,6 @@ export function projectRoutes(engine: Engine): Route[] {
         const { change, warnings } = await projects.prepareRerun(id, { taskId: task, edited, note, options });
         return commit(withReceipt(name, change, warnings));
       }),
-
-    ...historyRoutes(engine),
-    ...deliveryRoutes(engine),
 
     decision("approve", "Pass a checkpoint", z.object({ note: z.string().optional() })),
     decision("reject", "Send the work before a checkpoint back", z.object({ note: words })),

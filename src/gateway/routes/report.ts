@@ -3,8 +3,7 @@ import * as z from "zod";
 import type { Engine } from "../../engine.ts";
 import { numeric } from "../../input/fields.ts";
 import { type Route, route } from "../route.ts";
-import { projectFile } from "../schemas.ts";
-import { changedFile } from "./history.ts";
+import { changedFile, projectFile } from "../schemas.ts";
 
 const lines = z.array(z.string());
 const { status, outcome, usage, answers } = projectFile.shape;
