@@ -9,7 +9,7 @@ import type { Button } from "./adapter.ts";
 
 const VERDICTS = ["approve", "reject"] as const;
 /** How long a sender's next message counts as the note for their Reject. */
-const QUESTION_MS = 600_000;
+const NOTE_WAIT_MS = 600_000;
 
 const MAX_LABEL_CHARS = 60;
 /** Enough to tell a project's questions apart, within the 64 bytes of a Telegram button. */
@@ -36,7 +36,7 @@ interface Note {
 }
 
 /** Approves, or with a note rejects. The change returns the reply to the sender. */
-export async function decision(engine: Engine, eventId: number, note: Note | undefined, t: Messages) {
+export async function prepareVerdict(engine: Engine, eventId: number, note: Note | undefined, t: Messages) {
   const { id, name, taskId } = await engine.store.read((db) => checkpointOf(engine, db, eventId));
   const event =
     note === undefined
@@ -62,24 +62,29 @@ async function chosenOption({ questions }: Engine, [projectId = "", idPrefix = "
   };
 }
 
-export async function press(engine: Engine, asked: string, data: string, t: Messages): Promise<Change<string>> {
+export async function preparePress(
+  engine: Engine,
+  senderKey: string,
+  data: string,
+  t: Messages,
+): Promise<Change<string>> {
   const [verdict, ...rest] = data.split(" ");
   if (verdict === "answer") return chosenOption(engine, rest, t);
   const event_id = Number(rest[0]) || 0;
-  if (verdict === "approve") return decision(engine, event_id, undefined, t);
+  if (verdict === "approve") return prepareVerdict(engine, event_id, undefined, t);
   return async (tx) => {
     const { name, taskId } = await checkpointOf(engine, tx.db, event_id);
-    await tx.db.insertInto("questions").values({ asked, event_id, at: tx.now }).execute();
+    await tx.db.insertInto("questions").values({ asked: senderKey, event_id, at: tx.now }).execute();
     return t.channel.askNote(name, taskId);
   };
 }
 
-/** The checkpoint that this sender has pressed Reject on, and owes a note for. */
-export async function questionTo(db: Db, asked: string): Promise<number | undefined> {
-  const open = db.selectFrom("questions").select("event_id").where("asked", "=", asked);
-  return (await open.where("at", ">", Date.now() - QUESTION_MS).executeTakeFirst())?.event_id;
+/** The event id of the checkpoint that this sender has pressed Reject on, and owes a note for. The table `questions` holds only these. */
+export async function pendingRejectionOf(db: Db, senderKey: string): Promise<number | undefined> {
+  const open = db.selectFrom("questions").select("event_id").where("asked", "=", senderKey);
+  return (await open.where("at", ">", Date.now() - NOTE_WAIT_MS).executeTakeFirst())?.event_id;
 }
 
-export async function dropQuestion({ db }: Tx, asked: string): Promise<void> {
-  await db.deleteFrom("questions").where("asked", "=", asked).execute();
+export async function dropPendingRejection({ db }: Tx, senderKey: string): Promise<void> {
+  await db.deleteFrom("questions").where("asked", "=", senderKey).execute();
 }

@@ -72,7 +72,7 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
   async function followConfig(): Promise<void> {
     for (const warning of cutShort(engine.warnings())) log.warn({}, warning);
     await store.transact((tx) => syncSummaryJob(tx, summaryJobOf(config())));
-    await connections.match(config().accounts);
+    await connections.reconcile(config().accounts);
     autoResume.reset();
     await watcher.adoptOrphans({ retriesRefused: true });
   }
@@ -120,6 +120,6 @@ export async function runGateway(engine: Engine, options: GatewayOptions): Promi
   await Promise.all(loops.map((loop) => loop.catch(engine.stop)));
 
   server.close().closeAllConnections();
-  await Promise.all([connections.match([]), sender.close(), engine.stop()]);
+  await Promise.all([connections.reconcile([]), sender.close(), engine.stop()]);
   if (!(stopping.reason instanceof Paused)) throw stopping.reason;
 }

@@ -22,7 +22,8 @@ export class Connections {
     private readonly log: Log,
   ) {}
 
-  async match(accounts: readonly Account[]): Promise<void> {
+  /** Closes the connections of accounts that are not among these, and opens those that are missing. */
+  async reconcile(accounts: readonly Account[]): Promise<void> {
     const bots = accounts.filter(({ channel }) => channel !== "webhook");
     const wanted = new Map(bots.map((bot) => [connectionKey(bot), bot]));
     for (const [key, { stop, done }] of this.running) {

@@ -8,12 +8,12 @@ import { post, type Subject } from "../../outbox/outbox.ts";
 import type { Session } from "../../sessions/service.ts";
 import { contained } from "../../store/faults.ts";
 import type { Change, Tx } from "../../store/store.ts";
-import { decision, dropQuestion, press, questionTo } from "../buttons.ts";
+import { dropPendingRejection, pendingRejectionOf, preparePress, prepareVerdict } from "../buttons.ts";
 import { downloadsOf } from "./downloads.ts";
 import { intentOf } from "./intent.ts";
 import type { Materials } from "./materials.ts";
 import { parentSessionKey, routeOf } from "./routing.ts";
-import { addressOf, askedOf, markHandled, type Unhandled } from "./store.ts";
+import { addressOf, markHandled, senderKeyOf, type Unhandled } from "./store.ts";
 
 /** Another gateway of the cluster was first. */
 class HandledElsewhere extends Error {}
@@ -36,7 +36,7 @@ class Handler {
     const captions = this.parts.flatMap(({ arrival }) => (arrival.kind === "text" && arrival.text) || []);
     try {
       if (first.arrival.kind === "text") await this.onMessage(captions.join("\n\n"));
-      else await this.settleNote(await press(engine, askedOf(first), first.arrival.data, t));
+      else await this.settleNote(await preparePress(engine, senderKeyOf(first), first.arrival.data, t));
     } catch (error) {
       if (error instanceof HandledElsewhere) throw error;
       await this.say(contained(error).text(t));
@@ -46,7 +46,7 @@ class Handler {
   private async onMessage(typed: string): Promise<void> {
     const { engine, materials, t } = this;
     const { files, problems } = materials;
-    const intent = intentOf(typed, materials, await questionTo(engine.store.db, askedOf(this.first)));
+    const intent = intentOf(typed, materials, await pendingRejectionOf(engine.store.db, senderKeyOf(this.first)));
     const reasons = [...new Set(localizeAll(problems, t))];
     // No agent is in between to judge whether the work can do without what is missing.
     if (reasons.length > 0 && ["order", "rejection", "reply", "bare-files"].includes(intent.type))
@@ -92,7 +92,7 @@ class Handler {
     // What the bot has written there is the checkpoint itself, or its request for this note.
     const files = [...this.materials.files, ...(this.materials.quotesBot ? [] : await this.quoteAsFile())];
     const refused = (error: unknown) => async () => asUserError(error).text(this.t);
-    await this.settleNote(await decision(this.engine, eventId, { text, files }, this.t).catch(refused));
+    await this.settleNote(await prepareVerdict(this.engine, eventId, { text, files }, this.t).catch(refused));
   }
 
   private tellAgent(text: string, reasons: string[]): Promise<void> {
@@ -151,7 +151,7 @@ class Handler {
 
   /** Whatever note the sender owed for a Reject is no longer owed. */
   private settleNote(change: Change<string>): Promise<void> {
-    return this.answer((tx) => dropQuestion(tx, askedOf(this.first)).then(() => change(tx)));
+    return this.answer((tx) => dropPendingRejection(tx, senderKeyOf(this.first)).then(() => change(tx)));
   }
 }
 

@@ -7,12 +7,12 @@ import { type Log, messagesIn } from "../../i18n/messages.ts";
 import { KeyedMutex } from "../../store/keyed-mutex.ts";
 import type { Tx } from "../../store/store.ts";
 import type { InboundListener, InboundMessage } from "../adapter.ts";
-import { questionTo } from "../buttons.ts";
+import { pendingRejectionOf } from "../buttons.ts";
 import { knownRoom, recordMove } from "../moved-chats.ts";
 import { subjectOf } from "../sent-messages.ts";
 import { rulesIn, whyIgnored } from "./admission.ts";
 import type { InboundQueue } from "./queue.ts";
-import { addressOf, askedOf, cursorsOf, isKnownChat, moveKnownCursor, setCursor, storeInbound } from "./store.ts";
+import { addressOf, cursorsOf, isKnownChat, moveKnownCursor, senderKeyOf, setCursor, storeInbound } from "./store.ts";
 
 const MAX_WARNINGS_REMEMBERED = 100;
 
@@ -23,7 +23,7 @@ async function isForBot({ store, sessionViews }: Engine, account: Account, arriv
   // A thread under a report may be people talking it over.
   if (quote && !quote.isThreadRoot && (await subjectOf(store.db, account, quote.id))) return true;
   if (await sessionViews.isBound(addressOf({ account, arrival }))) return true;
-  return (await questionTo(store.db, askedOf({ account, arrival }))) !== undefined;
+  return (await pendingRejectionOf(store.db, senderKeyOf({ account, arrival }))) !== undefined;
 }
 
 /** A thread's session needs to see the message that opened it only once. */

@@ -13,9 +13,9 @@ import {
   type AccountRef,
   accountKey,
   addressOf,
-  askedOf,
   listUnhandled,
   markHandled,
+  senderKeyOf,
   type Unhandled,
 } from "./store.ts";
 
@@ -35,7 +35,7 @@ const albumIdOf = ({ arrival }: Unhandled) => (arrival.kind === "text" ? arrival
 function groupAlbums(unhandled: Unhandled[]): Parts[] {
   const groups = new Map<string, Parts>();
   for (const part of unhandled) {
-    const key = albumIdOf(part) ? `${askedOf(part)} ${albumIdOf(part)}` : part.key;
+    const key = albumIdOf(part) ? `${senderKeyOf(part)} ${albumIdOf(part)}` : part.key;
     if (!groups.get(key)?.push(part)) groups.set(key, [part]);
   }
   return [...groups.values()];

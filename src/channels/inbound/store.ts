@@ -26,8 +26,8 @@ export const addressOf = ({ account, arrival }: Received): ChannelAddress => ({
   to: arrival.room.to,
 });
 
-/** A note is owed by one sender at one address. */
-export const askedOf = (received: Received): string =>
+/** Identifies one sender in one chat. */
+export const senderKeyOf = (received: Received): string =>
   `${addressKey(addressOf(received))} ${received.arrival.senderId}`;
 
 export const accountKey = ({ channel, id }: AccountRef): string => `${channel} ${id}`;
