@@ -35,6 +35,13 @@ export async function submit(context: Context, { warnings, change }: Submission)
   return (await context.engine.store.transactSynced(change)).id;
 }
 
+/** Starts a project with no question asked. */
+export async function launch(context: Context, proposal: Proposal): Promise<ProjectRef> {
+  const { warnings, change } = await context.engine.projects.prepareStart(proposal);
+  warn(context, warnings);
+  return context.engine.store.transactSynced(change);
+}
+
 /** Follows a request until it has started, or cannot go on without something that this terminal has not given it. */
 export async function followPlanning(
   context: Context,

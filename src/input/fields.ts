@@ -59,17 +59,6 @@ export const language = fromText(withoutRegion, oneOf(["en", "zh"], { 中文: "z
 export const isMap = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** `Intl` takes CST for Chicago, where a user may mean China. */
-const AMBIGUOUS_ZONE = /^[ABCIS]ST$/i;
-
-export function isTimeZone(name: string): boolean {
-  try {
-    return !AMBIGUOUS_ZONE.test(name) && Boolean(new Intl.DateTimeFormat("en", { timeZone: name }));
-  } catch {
-    return false;
-  }
-}
-
 /** One that can mean several is refused only where it would set a time, so that the rest of a config still loads. */
 export const timeZone = z
   .string()

@@ -2,11 +2,21 @@
 import fs from "node:fs";
 import { timeText } from "../i18n/figures.ts";
 import { UserError } from "../i18n/messages.ts";
-import { isTimeZone } from "./fields.ts";
 import { orUndefined } from "./or-undefined.ts";
 
 /** Such as `CST-8`. `UTC+8` is left out: POSIX puts it eight hours behind UTC, and people mean the opposite. */
 const POSIX_ZONE = /^(?!(?:UTC|GMT)[+-]?[1-9])[A-Z]{3,5}([+-]?\d\d?)$/;
+
+/** `Intl` takes CST for Chicago, where a user may mean China. */
+const AMBIGUOUS_ZONE = /^[ABCIS]ST$/i;
+
+function isTimeZone(name: string): boolean {
+  try {
+    return !AMBIGUOUS_ZONE.test(name) && Boolean(new Intl.DateTimeFormat("en", { timeZone: name }));
+  } catch {
+    return false;
+  }
+}
 
 function zoneNamedBy(tz: string): string | undefined {
   const [, hoursBehind] = POSIX_ZONE.exec(tz) ?? [];

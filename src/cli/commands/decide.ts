@@ -10,8 +10,7 @@ import { requestSummaryOf } from "../../projects/views/request.ts";
 import type { Change } from "../../store/store.ts";
 import { type Context, EXIT, type ExitCode, output, warn } from "../context.ts";
 import { nonBlank } from "../flag-values.ts";
-import { follow, followRequest, submit } from "../follow.ts";
-import { launch } from "./run.ts";
+import { follow, followRequest, launch, submit } from "../follow.ts";
 
 /** Commits the change, and follows the project unless another process is working on it. */
 async function commitAndFollow(context: Context, project: ProjectRef, change: Change<boolean>): Promise<ExitCode> {

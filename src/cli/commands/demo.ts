@@ -9,8 +9,7 @@ import { readBilingual } from "../../projects/plan/templates.ts";
 import { asJson, mirrorPaths } from "../../projects/views/mirror.ts";
 import { commandLine } from "../../projects/views/next-steps.ts";
 import { type Context, EXIT, type ExitCode, output } from "../context.ts";
-import { type FollowFlags, follow } from "../follow.ts";
-import { launch } from "./run.ts";
+import { type FollowFlags, follow, launch } from "../follow.ts";
 
 export async function demo(context: Context, flags: FollowFlags & { planOnly?: boolean }): Promise<ExitCode> {
   const { engine, terminal, json, t } = context;

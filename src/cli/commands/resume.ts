@@ -6,10 +6,8 @@ import { isUnfinished, type ProjectHeader, type ProjectRef } from "../../project
 import { capsIn, type RunFlags, runOptionsOf } from "../../projects/options.ts";
 import { GRANT_FLAGS } from "../../sessions/grants.ts";
 import { contained } from "../../store/faults.ts";
-import type { Context, ExitCode } from "../context.ts";
-import { EXIT, exitCodeOf, output, printResult, warn } from "../context.ts";
-import { type FollowFlags, follow, followPlanning, followRequest } from "../follow.ts";
-import { launch } from "./run.ts";
+import { type Context, EXIT, type ExitCode, exitCodeOf, output, printResult, warn } from "../context.ts";
+import { type FollowFlags, follow, followPlanning, followRequest, launch } from "../follow.ts";
 
 async function resumeOne(context: Context, name: string, flags: FollowFlags): Promise<ExitCode> {
   const { engine, terminal, t } = context;

@@ -4,7 +4,6 @@ import { UserError } from "../../i18n/messages.ts";
 import { ensureWritable, isYaml, systemCause } from "../../input/files.ts";
 import { writeFile } from "../../input/write.ts";
 import { completedPlan, type Proposal, type RunOptions } from "../../projects/launch.ts";
-import type { ProjectRef } from "../../projects/lifecycle.ts";
 import { type RunFlags, runOptionsOf } from "../../projects/options.ts";
 import { afresh } from "../../projects/plan/import-state.ts";
 import { parseAssignments, refuseInputs, withInputValues } from "../../projects/plan/input-values.ts";
@@ -21,6 +20,7 @@ import {
   followRequest,
   followUnseen,
   isAttended,
+  launch,
   printRequest,
   submit,
 } from "../follow.ts";
@@ -84,13 +84,6 @@ export async function followUp(context: Context, name: string, text: string, fla
   const approval = terminal.canAsk && !flags.yes ? "terminal" : "nobody";
   const request = await engine.projects.prepareFollowUp(project, text, options, { approval });
   return followRequest(context, await submit(context, request), flags);
-}
-
-/** Starts a project with no question asked. */
-export async function launch(context: Context, proposal: Proposal): Promise<ProjectRef> {
-  const { warnings, change } = await context.engine.projects.prepareStart(proposal);
-  warn(context, warnings);
-  return context.engine.store.transactSynced(change);
 }
 
 export async function plan(context: Context, text: string, flags: PlanFlags): Promise<ExitCode> {
