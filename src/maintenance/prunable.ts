@@ -41,10 +41,10 @@ export async function prunableScopes(db: Db, before: number, among?: string[]) {
     leaving.delete(scopeIds.get(key) ?? "");
   };
   for (const key of references.sessionKeys) await keepScopeOf(key);
-  // A scope that has to stay has claims of its own.
+  // A scope that has to stay has dependencies of its own.
   for (let count = -1; count !== leaving.size; ) {
     count = leaving.size;
-    for (const { by, sessionKey, budgetId = "" } of references.claims) {
+    for (const { by, sessionKey, budgetId = "" } of references.dependencies) {
       if (leaving.has(by)) continue;
       leaving.delete(budgetId);
       if (sessionKey) await keepScopeOf(sessionKey);
@@ -79,7 +79,11 @@ export async function prunableSessions(db: Db, before: number, among?: string[])
     .orderBy("depth", "desc")
     .execute();
 
-  const kept = new Set([...references.sessionKeys, ...references.claims.map(({ sessionKey }) => sessionKey), null]);
+  const kept = new Set([
+    ...references.sessionKeys,
+    ...references.dependencies.map(({ sessionKey }) => sessionKey),
+    null,
+  ]);
   return rows.filter(({ key, scopeId, parentKey, archiveAt, touchedAt, unread }) => {
     const isOver = archiveAt !== null && archiveAt <= Date.now() && (touchedAt ?? archiveAt) <= before && !unread;
     const isPrunable = isOver && !kept.has(key) && !references.scopeIds.has(scopeId) && (among?.includes(key) ?? true);

@@ -111,7 +111,7 @@ export class Pruning {
   /** They hold nothing that a person wrote, so they are neither counted nor worth the notice of a step. */
   private async pruneBudgets(): Promise<void> {
     const step: Change<boolean> = async (tx) =>
-      removeOrphanedBudgets(tx, new Set((await liveReferences(tx.db)).claims.map(({ budgetId }) => budgetId)));
+      removeOrphanedBudgets(tx, new Set((await liveReferences(tx.db)).dependencies.map(({ budgetId }) => budgetId)));
     while (!(await this.store.transact(step)));
   }
 

@@ -8,7 +8,7 @@ export interface References {
   scopeIds: Set<string | null>;
   sessionKeys: Set<string>;
   /** What a scope needs for as long as it stays: the session that it reports to, and the budget that it spends from. */
-  claims: { by: string; sessionKey: string | undefined; budgetId: string | undefined }[];
+  dependencies: { by: string; sessionKey: string | undefined; budgetId: string | undefined }[];
 }
 
 async function busyScopeIds(db: Db): Promise<Set<string | null>> {
@@ -60,7 +60,7 @@ export async function liveReferences(db: Db): Promise<References> {
   return {
     scopeIds: await busyScopeIds(db),
     sessionKeys: new Set([...(await keysInOpenChains(db)), ...(await boundKeys(db))]),
-    claims: scopes.map(({ id, settings }) => {
+    dependencies: scopes.map(({ id, settings }) => {
       const { origin, budgetId } = decode(settings);
       return { by: id, sessionKey: origin, budgetId };
     }),

@@ -73,9 +73,9 @@ export async function removeTranscript({ db }: Tx, { id, key, scopeId, endedAt }
 }
 
 /** Each message has a budget of its own, which nothing leads to once its chat and its projects have moved on. Returns whether all are gone. */
-export async function removeOrphanedBudgets({ db }: Tx, claimedIds: Set<string | undefined>): Promise<boolean> {
+export async function removeOrphanedBudgets({ db }: Tx, neededIds: Set<string | undefined>): Promise<boolean> {
   const unowned = db.selectFrom("budgets").select("id").where("id", "not in", db.selectFrom("scopes").select("id"));
-  const ids = (await unowned.execute()).flatMap(({ id }) => (claimedIds.has(id) ? [] : id)).slice(0, ROWS_AT_ONCE);
+  const ids = (await unowned.execute()).flatMap(({ id }) => (neededIds.has(id) ? [] : id)).slice(0, ROWS_AT_ONCE);
   if (ids.length === 0) return true;
   await db.deleteFrom("reservations").where("budget_id", "in", ids).execute();
   await db.deleteFrom("budgets").where("id", "in", ids).execute();
