@@ -31,3 +31,7 @@ export async function request(path: string, init: RequestInit & { headers?: Reco
 }
 
 export const read = async <Answer>(path: string): Promise<Answer> => (await request(path)).json();
+
+/** For a POST that changes nothing, such as a dry run. `body` is JSON text. A change goes through `useApiMutation`. */
+export const readByPost = async <Answer>(path: string, body: string): Promise<Answer> =>
+  (await request(path, { method: "POST", headers: { "content-type": "application/json" }, body })).json();

@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useId, useRef, useState } from "react";
 import type * as z from "zod";
 import type { historyState, reverted } from "../../src/gateway/routes/history.ts";
-import { request, url } from "../data/api.ts";
+import { readByPost, url } from "../data/api.ts";
 import { useLiveQuery } from "../data/live.ts";
 import { useApiMutation } from "../data/mutation.ts";
 import { useT } from "../data/preferences.ts";
@@ -61,10 +61,9 @@ function Confirmation({
   onClose,
 }: Record<"path" | "label" | "revision", string> & { onClose(): void }) {
   const t = useT();
-  const init = { method: "POST", headers: { "content-type": "application/json" }, body: '{"dryRun":true}' };
   const forecast = useQuery({
     queryKey: [path, revision],
-    queryFn: async (): Promise<Reverted> => (await request(path, init)).json(),
+    queryFn: () => readByPost<Reverted>(path, '{"dryRun":true}'),
     meta: { isStatic: true },
     gcTime: 0,
   });

@@ -1,7 +1,7 @@
 // What an edited plan would run as. Only the server knows which name and folder are free.
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { request, url } from "../data/api.ts";
+import { readByPost, url } from "../data/api.ts";
 import { POLL_MS } from "../data/live.ts";
 import type { Plan, Submission } from "../data/schemas.ts";
 
@@ -20,9 +20,8 @@ function useDebounced<Value>(value: Value): Value {
 const outlineOf = (plan: Plan | undefined) => JSON.stringify([plan?.project, plan?.tasks.map(({ id }) => id)]);
 
 async function previewOf(id: string, body: string) {
-  const headers = { "content-type": "application/json" };
-  const response = await request(url`/v1/requests/${id}/preview`, { method: "POST", headers, body });
-  return { shown: (await response.json()) as Submission, outline: outlineOf(JSON.parse(body).plan) };
+  const shown = await readByPost<Submission>(url`/v1/requests/${id}/preview`, body);
+  return { shown, outline: outlineOf(JSON.parse(body).plan) };
 }
 
 /** With no `edited` plan, the submission is its own preview. One with no `dir` cannot start. */
