@@ -42,7 +42,7 @@ export async function launch(context: Context, proposal: Proposal): Promise<Proj
   return context.engine.store.transactSynced(change);
 }
 
-/** Follows a request until it has started, or cannot go on without something that this terminal has not given it. */
+/** Follows a request, and puts the planner's questions on the terminal. Returns once it has started, has failed, or waits for a person. */
 export async function followPlanning(
   context: Context,
   id: string,
@@ -72,7 +72,7 @@ export async function follow(context: Context, project: ProjectRef, flags: Follo
   );
 }
 
-/** For a project that has started with no person's seeing its plan, and so its directory. */
+/** Follows a project whose plan nobody was shown. The live view lacks the directory, so that is printed first. */
 export async function followUnseen(context: Context, project: ProjectRef, flags: FollowFlags): Promise<ExitCode> {
   const { engine, terminal, t } = context;
   if (terminal.canRedraw) terminal.log(t.limits.dir((await engine.projectViews.settings(project.id)).dir ?? ""), "dim");
@@ -84,7 +84,7 @@ export async function followRequest(context: Context, id: string, flags: FollowF
   if ("file" in view) return followUnseen(context, { id: view.id, name: view.file.project }, flags);
   if (view.status !== "awaiting-approval" || !isAttended(context, flags)) return printRequest(context, view);
   const proposal = await context.engine.projects.proposalOf(id);
-  // One that is under review can still be changed, or started once the cause is mended.
+  // If its plan cannot start, a request that only this terminal knows of is cancelled. One under review stays, to be changed.
   const giveUp = async (error: unknown) => {
     if (error instanceof UserError && view.request.approval.by === "terminal") await cancelRequest(context, id);
     throw error;

@@ -179,7 +179,7 @@ function addOperations({ command, flags }: Commands, { bare, inHome }: CommandRu
   command("dashboard").action(inHome(async (context) => (await import("./commands/dashboard.ts")).dashboard(context)));
   command("watch")
     .option("--once", flags.once)
-    // For the drivers that `muster mcp` starts.
+    // For the detached processes that `muster mcp` starts, each of which runs one scope.
     .addOption(new Option("--only <scope>").hideHelp())
     .action(bare(async (front, given) => (await import("./commands/watch.ts")).watch(front, given)));
   command("service");

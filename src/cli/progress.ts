@@ -14,7 +14,7 @@ export type Reply = Extract<LoggedEvent, { type: "reply" }>;
 
 const REFRESH_MS = 100;
 
-/** The live view shows the present. These would be gone from it before they were read. */
+/** The live view shows only the present state, so these events are also printed as lines that stay. */
 const outlastsView = (event: Event) =>
   event.type === "notice" || (event.type === "task" && ["retrying", "reopened", "replanning"].includes(event.news));
 
@@ -90,7 +90,7 @@ export class Progress {
     this.tails.set(scopeId, tail);
     const replies = [];
     for await (const event of tail.read()) {
-      // Whoever follows a request shows these in full.
+      // `followRequest` prints a request's failure, question and plan in full. The prefix is empty only for a request.
       if (event.type === "unplanned" || (prefix === "" && (event.type === "asked" || event.type === "planned")))
         continue;
       if (event.type === "reply") replies.push(event);

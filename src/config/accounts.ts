@@ -138,7 +138,7 @@ export function targetsIn(notify: Notify = {}): { channel: Channel; to: string }
   });
 }
 
-/** The agents whose binding never applies, since an earlier one has the same conditions. */
+/** Warns of each binding that never applies, since an earlier one has the same conditions. */
 export function shadowedBindings(bindings: Settings["bindings"]): LocalizedText[] {
   const agentIds = new Map<string, Set<string>>();
   for (const { agentId, match } of bindings) {

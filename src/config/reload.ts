@@ -35,7 +35,7 @@ export function configWatcher(config: LiveConfig, env: Environment, log: Log, ta
     try {
       const next = await loadConfig(env);
       if (stampOf(filesOf(config())) !== stamp) return;
-      // Before, so that a change that is made meanwhile is still one.
+      // Stamped before `take`, so that an edit during `take` causes another reload.
       const loaded = stampOf(filesOf(next));
       if (next.storeUrl !== config().storeUrl) log.warn({}, (t) => t.cluster.urlChanged);
       await take(next);

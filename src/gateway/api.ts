@@ -101,7 +101,7 @@ function failureOf(error: Error, t: Messages): { status: Rejection["status"]; te
     : { status: 500, text: t.run.unexpected(causeOf(error)) };
 }
 
-/** `allowApprovals` is about the tools of `/mcp`. */
+/** With `allowApprovals`, `/mcp` also offers the tools that decide on a checkpoint. */
 export function apiOf(engine: Engine, log: Log, allowApprovals: boolean): Hono<{ Bindings: HttpBindings }> {
   const { store } = engine;
   const repeats = new KeyedMutex();

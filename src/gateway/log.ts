@@ -1,4 +1,4 @@
-// The gateway's log: one JSON object a line, with no secret in it.
+// The log of a gateway or a worker: one JSON object a line, with no secret in it.
 import { type LoggerOptions, pino } from "pino";
 import type { LiveConfig } from "../config/config.ts";
 import { type Log, messagesIn } from "../i18n/messages.ts";

@@ -6,7 +6,7 @@ import { numeric } from "../input/fields.ts";
 import { parseStrict } from "../input/parse.ts";
 import type { Change } from "../store/store.ts";
 
-/** A refusal with a status that no other part of Muster has reason to know of. */
+/** A `UserError` with an HTTP status of its own, such as 401 or 413. Any other gets its status from its `kind`. */
 export class Rejection extends UserError {
   constructor(
     readonly status: ContentfulStatusCode,

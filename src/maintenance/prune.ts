@@ -108,7 +108,7 @@ export class Pruning {
     return old.length;
   }
 
-  /** They hold nothing that a person wrote, so they are neither counted nor worth the notice of a step. */
+  /** Orphaned budgets hold nothing that a person wrote, so they are not counted, and removing them records no notice. */
   private async pruneBudgets(): Promise<void> {
     const step: Change<boolean> = async (tx) =>
       removeOrphanedBudgets(tx, new Set((await liveReferences(tx.db)).dependencies.map(({ budgetId }) => budgetId)));
@@ -184,7 +184,7 @@ export class Pruning {
     return result;
   }
 
-  /** It is newer than every event that goes, so the highest id never falls, and a copy of the store numbers on from it. */
+  /** Records an event newer than all that are pruned. So the highest event id never falls, and a copy of the store reuses none. */
   private readonly leaveNotice: Change = async (tx) => {
     const text = messagesIn(this.config.language).store.prune.notice;
     const scope = { id: OWN_SCOPE_ID, paused: 0, settings: "{}" } as const;

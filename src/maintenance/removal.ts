@@ -29,7 +29,7 @@ export const prunedScopeIds = async (db: Db): Promise<string[]> =>
 export const sessionKeysIn = async (db: Db, scopeIds: string[]): Promise<string[]> =>
   (await db.selectFrom("sessions").select("key").where("scope_id", "in", scopeIds).execute()).map(({ key }) => key);
 
-/** The present ones, and any earlier. */
+/** The sessions' current transcripts, and those that `/new` has left behind. */
 export function transcriptsOf(db: Db, keys: string[]): Promise<Transcript[]> {
   const sessions = db.selectFrom("sessions").where("key", "in", keys);
   return sessions
@@ -38,7 +38,7 @@ export function transcriptsOf(db: Db, keys: string[]): Promise<Transcript[]> {
     .execute();
 }
 
-/** Before their rows go, since after a crash nothing else would lead to them. */
+/** Call this before the transcripts' rows are deleted: after a crash, nothing else would lead to their files. */
 export function removeFiles(home: Home, transcripts: Transcript[]): void {
   for (const { id, agentId } of transcripts)
     for (const file of [home.transcriptOf(agentId, id), home.fullTextsOf(id)])
@@ -56,7 +56,7 @@ export async function removeSessions({ db }: Tx, keys: string[]): Promise<void> 
   await db.deleteFrom("sessions").where("key", "in", keys).execute();
 }
 
-/** In a scope that stays. Its caps are counted in `budgets`, and not from these. */
+/** For sessions whose scope stays. Its caps are unaffected, since they count from `budgets` and not from `calls`. */
 export async function removeCallsOf({ db }: Tx, sessions: { key: string; scopeId: string }[]): Promise<void> {
   const [keys, scopeIds] = [sessions.map(({ key }) => key), sessions.map(({ scopeId }) => scopeId)];
   const runs = db.selectFrom("runs").select("id").where("session_key", "in", keys);

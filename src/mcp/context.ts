@@ -21,7 +21,7 @@ export async function waitUntil(
   const deadline = Date.now() + seconds * 1000;
   for await (const _ of engine.store.changes(POLL_MS, signal)) {
     const status = await engine.projectViews.status(id);
-    // A follow-up goes on as its project.
+    // Once a follow-up has started, its id leads to its project, which is then the scope to recover.
     const header = await engine.projectViews.find(id);
     if (status === "orphaned") await recover?.(header.id);
     else if (status !== "held") return;

@@ -31,7 +31,7 @@ function lineOf({ id, agentId, status, waitingOn, type, description, error }: Fi
 
 /** Of the tasks it has only those that need a person, unless it is asked for `allTasks`. */
 export async function statusOf(engine: Engine, id: string, { allTasks = false, allowApprovals = false } = {}) {
-  // First, so that what is read next is at least as far on.
+  // Read before the view, so that a scope at rest is never paired with an older view of running work.
   const scope = await engine.projectViews.status(id);
   const isRunning = scope === "held" || scope === "orphaned";
   const view = await engine.projectViews.get(id);

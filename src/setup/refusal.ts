@@ -54,7 +54,7 @@ export async function refusalOf(
   return { provider, modelId: rest.join("/"), exportedAs };
 }
 
-/** A stored fault may be older than the key, or another agent's, so it is only the reason to ask. Its work pays for that. */
+/** A stored failure may predate the key, or be another agent's, so this calls the model to confirm it. The failed work pays for the call. */
 const refusalAfter = (engine: Engine, failure: ModelFailure) =>
   refusalOf(engine.config, (call) => engine.sideCall(failure, call));
 

@@ -69,7 +69,7 @@ export async function downloadInto(folder: string, download: Download): Promise<
   }
 }
 
-/** For what a crash has left. */
+/** Removes old downloads, which are left only if a process died before it had handled their message. */
 export async function pruneDownloads(config: Config): Promise<void> {
   for (const name of await fs.readdir(rootOf(config)).catch(() => [])) {
     const folder = path.join(rootOf(config), name);

@@ -104,7 +104,7 @@ class Handler {
     });
   }
 
-  /** A request is the person's own word, so another's words must not become part of it. */
+  /** Writes the quoted text to a file, to be attached. In the request itself, it would count as the sender's own words. */
   private async quoteAsFile(): Promise<string[]> {
     const { quoted } = this.materials;
     if (!quoted) return [];

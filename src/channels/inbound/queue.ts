@@ -124,7 +124,7 @@ export class InboundQueue {
   private materialsOf(parts: Parts, listedAt: number): Materials | undefined {
     const fetches = parts.filter((part) => !isPlain(part)).map((part) => this.fetchFor(part));
     const results = fetches.flatMap(({ result }) => result ?? []);
-    // From the end of a download, since the next part is not asked for until then.
+    // An album's quiet time counts from the end of its last download, since the adapter polls for more only then.
     const isWhole = !albumIdOf(parts[0]) || results.every(({ at }) => listedAt - at > ALBUM_QUIET_MS);
     return isWhole && results.length === fetches.length ? merged(results.map(({ materials }) => materials)) : undefined;
   }
@@ -146,7 +146,7 @@ export class InboundQueue {
     });
   }
 
-  /** For messages that have been handled, here or by another gateway. */
+  /** Drops the fetches and the downloads of messages that have been handled, here or by another gateway. */
   private async forget(keys: string[]): Promise<void> {
     for (const key of keys.filter((one) => this.fetches.get(one)?.result)) {
       this.fetches.delete(key);

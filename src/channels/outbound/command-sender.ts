@@ -11,7 +11,7 @@ import { OutboxSender } from "./outbox-sender.ts";
 const POLL_MS = 100;
 
 export class CommandSender {
-  /** For a command that sends without having run anything: what it posts, or what a crash has left. */
+  /** Set by a command that has to send even if it runs no work: its own message, or those that a crash has left. */
   isNeeded = false;
   private readonly outboxSender: OutboxSender;
   private readonly reportedIds = new Set<string>();

@@ -1,4 +1,4 @@
-// `muster agent`, `muster sessions` and `muster agents`.
+// `muster agent`, `muster sessions` and `muster agents`, and the flags that `muster chat` shares with the first.
 
 import { AwakeTimeout } from "../../awake-time.ts";
 import type { Thinking } from "../../config/schema.ts";

@@ -34,7 +34,7 @@ async function mentionNoGateway(context: Context, jobs: Job[]): Promise<void> {
   if (jobs.some(({ isEnabled }) => isEnabled) && !(await gatewayUrl(store))) warn(context, [(t) => t.cron.noGateway]);
 }
 
-/** Does first what a gateway would have done, in case none is running. */
+/** Lists the jobs. With no gateway running, it first syncs the daily summary's job and records the runs that have ended. */
 async function currentJobs({ engine }: Context): Promise<Job[]> {
   const { store, config } = engine;
   if (!(await gatewayUrl(store))) {

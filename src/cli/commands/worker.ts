@@ -24,7 +24,7 @@ const workerFlags = z.object({
 const HOUSEKEEPING_MS = 500;
 const CLOSE_SANDBOXES_MS = 120_000;
 
-/** What a gateway does besides its work: follows the config, and sends messages if there is no gateway to. */
+/** Reloads the config, closes idle sandboxes, and empties the outbox while no gateway is running. */
 async function runHousekeeping(engine: Engine, log: Log): Promise<void> {
   const { store, stopping: signal } = engine;
   const sender = new OutboxSender(engine, log);

@@ -36,7 +36,7 @@ export function alertsRoute(engine: Engine): Route {
     .accepts(z.object({ project: z.string().optional() }))
     .returns(alerts)
     .handle(async ({ input: { project } }) => {
-      // The rest is news also on the page of a project that is gone.
+      // An unknown project is no error: its page still has to show the outages and the other projects' caps.
       const watched = project ? await views.findPlanned(project).catch((error) => void asUserError(error)) : undefined;
       return { ...(await engine.alerts(watched)), refusal: await refusal() };
     });

@@ -68,7 +68,7 @@ export function sessionRoutes(engine: Engine): Route[] {
     }));
   }
 
-  /** A project has a child for each time that it was set going, and is listed once. */
+  /** A chat has one child session for each time that it dispatched or resumed a project. This lists each project once. */
   async function projectsOf(children: Session[]): Promise<z.output<typeof schemas.family>["projects"]> {
     const projects = new Map<string, z.output<typeof schemas.family>["projects"][number]>();
     for (const id of new Set(children.flatMap(({ settings }) => settings.projectId ?? []))) {
