@@ -12,6 +12,7 @@ import { type RunFlags, runOptionsOf } from "../projects/options.ts";
 import { order, words } from "../projects/orders.ts";
 import type { PersonEvent } from "../projects/scheduler/scheduler.ts";
 import { saveOrder } from "../projects/templates/service.ts";
+import { DEFAULT_CAP } from "../sessions/caps.ts";
 import { GRANT_FLAGS } from "../sessions/grants.ts";
 import { parametersOf } from "../tools/tool.ts";
 import { type McpContext, waitUntil } from "./context.ts";
@@ -58,7 +59,14 @@ const NOTHING_GRANTED: RunOptions = {
 
 function optionsFor(config: Config, { maxTokens, maxCost, ...flags }: RunFlags): RunOptions {
   const { caps } = config.agents.defaults;
-  const lowered = { maxTokens: lowerOf(maxTokens, caps.maxTokens), maxCost: lowerOf(maxCost, caps.maxCost) };
+  // Either cap of the client's would replace the default, so the default becomes its limit.
+  const replacesDefault = caps.maxTokens === undefined && caps.maxCost === undefined && Boolean(maxTokens || maxCost);
+  const lowered = replacesDefault
+    ? {
+        maxTokens: lowerOf(maxTokens, DEFAULT_CAP.unpricedTokens),
+        maxCost: lowerOf(maxCost || Infinity, DEFAULT_CAP.costUsd),
+      }
+    : { maxTokens: lowerOf(maxTokens, caps.maxTokens), maxCost: lowerOf(maxCost, caps.maxCost) };
   return { ...runOptionsOf(config, { ...flags, ...lowered }), isFromMcp: true };
 }
 

@@ -6,7 +6,7 @@ import type { Quote } from "../models/meter.ts";
 import { OverBudget } from "../models/meter.ts";
 import type { Usage } from "../models/usage.ts";
 import type { Caps } from "../sessions/caps.ts";
-import { capsOf, hasDefaultCap } from "../sessions/caps.ts";
+import { capsOf, DEFAULT_CAP, hasDefaultCap } from "../sessions/caps.ts";
 import { readScope } from "../sessions/store/scopes.ts";
 import { prepared } from "../store/prepared.ts";
 import type { Db, Tx } from "../store/store.ts";
@@ -19,7 +19,6 @@ export interface Amount {
 }
 
 export const NO_AMOUNT: Amount = { tokens: 0, costUsd: 0, unpricedTokens: 0, turns: 0 };
-const DEFAULT_CAP = { costUsd: 25, unpricedTokens: 25_000_000 };
 export const MAX_UNATTENDED_TURNS = 100;
 const MIN_OUTPUT_TOKENS = 1024;
 

@@ -7,7 +7,7 @@ import type { Meter, Quote, Reservation } from "../models/meter.ts";
 import { OverBudget } from "../models/meter.ts";
 import type { Usage } from "../models/usage.ts";
 import type { Caps } from "../sessions/caps.ts";
-import { capsOf } from "../sessions/caps.ts";
+import { capsOf, needsPrices } from "../sessions/caps.ts";
 import { readScope, type ScopeSettings } from "../sessions/store/scopes.ts";
 import { KeyedMutex } from "../store/keyed-mutex.ts";
 import { livingAmong } from "../store/owners.ts";
@@ -99,7 +99,8 @@ export class TurnMeter implements Meter {
   private async tryReserve(tx: Tx, quote: Quote): Promise<Reservation | undefined> {
     const { store } = this.deps;
     const caps = await this.capsIn(tx.db);
-    if (caps.maxCostUsd && quote.worstCase(1).costUsd === null) throw new UserError((t) => t.caps.noPrice(quote.model));
+    if (needsPrices(caps, this.claimed.scope) && quote.worstCase(1).costUsd === null)
+      throw new UserError((t) => t.caps.noPrice(quote.model));
     const { budgetId = this.claimed.run.scopeId } = caps;
     tx.requireScope(budgetId);
     const charged = await chargedTo(tx.db, budgetId);

@@ -13,7 +13,7 @@ import type { Actor, Confinement } from "../tools/shell/confinement.ts";
 import { runsCommands } from "../tools/shell/exec.ts";
 import type { SessionSetup } from "./agent-setup.ts";
 import { resolveAgent, serversFor, shellUserOf, systemPromptFor, toolsFor } from "./agent-setup.ts";
-import { capsOf } from "./caps.ts";
+import { capsOf, needsPrices } from "./caps.ts";
 
 export class AgentChecks {
   constructor(private readonly deps: Deps<"config" | "tools" | "models" | "outages" | "shells" | "servers">) {}
@@ -135,7 +135,7 @@ export class AgentChecks {
 
   private async checkModels({ agentId, scope }: SessionSetup, names: string[]): Promise<LocalizedText[]> {
     const { usable, unusable } = await this.deps.models.resolve(findAgent(this.deps.config(), agentId), names);
-    const unpriced = capsOf(this.deps.config(), scope).maxCostUsd && usable.find((model) => !model.hasPrice());
+    const unpriced = needsPrices(capsOf(this.deps.config(), scope), scope) && usable.find((model) => !model.hasPrice());
     if (unpriced) throw new UserError((t) => t.caps.noPrice(unpriced.name));
     return unusable;
   }

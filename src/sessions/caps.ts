@@ -2,6 +2,8 @@
 import type { Config } from "../config/config.ts";
 import type { ScopeSettings } from "./store/scopes.ts";
 
+export const DEFAULT_CAP = { costUsd: 25, unpricedTokens: 25_000_000 };
+
 export interface Caps {
   /** 0 is no cap, whatever the config's default says. */
   maxTokens?: number | undefined;
@@ -19,3 +21,7 @@ export function capsOf({ agents }: Config, { budgetId, ...scope }: ScopeSettings
 /** Either cap, or `off` for either, replaces the default. */
 export const hasDefaultCap = ({ maxTokens, maxCostUsd }: Caps): boolean =>
   maxTokens === undefined && maxCostUsd === undefined;
+
+/** The default's dollars are added to an MCP client's cap on tokens. There, the tokens hold a model that has no price. */
+export const needsPrices = ({ maxTokens, maxCostUsd }: Caps, { isFromMcp }: ScopeSettings): boolean =>
+  Boolean(maxCostUsd) && !(isFromMcp && maxTokens && maxCostUsd === DEFAULT_CAP.costUsd);

@@ -120,6 +120,24 @@ test("a client gets no more than the config gives, and is told what is wrong", a
   expect((await g.request("GET", "/mcp")).status).toBe(405);
 });
 
+test.each([
+  ["dollars", { maxCost: 1e9 }],
+  ["tokens", { maxTokens: "9m" }],
+])("a client's cap in %s does not lift the default one", async (_, cap) => {
+  const models = [{ id: "first", cost: { input: 1e6, output: 1e6 } }];
+  const w = await world(undefined, { models: { providers: { test: { models } } } });
+  const client = await overHttp(w);
+  await client.call("start_project", { plan: { project: "p", tasks: [task("a")] }, ...cap });
+  const { status, report } = await client.call("wait_project", { project: "p" });
+  expect([status, report]).toEqual(["blocked", expect.stringContaining("$25")]);
+});
+
+test("a client's cap in tokens holds a model that has no price", async () => {
+  const client = await overHttp(await world());
+  await client.call("start_project", { plan: { project: "p", tasks: [task("a")] }, maxTokens: "9m" });
+  expect((await client.call("wait_project", { project: "p" })).status).toBe("completed");
+});
+
 test("setup --openclaw links a skill that names every tool, and prints an entry that works", async () => {
   const w = await world();
   const link = ".openclaw/skills/muster";
