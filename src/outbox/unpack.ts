@@ -9,18 +9,20 @@ async function entriesOf(bytes: Buffer, maxBytes: number): Promise<Buffer[]> {
   if (signature.startsWith(GZIP)) return [gunzipSync(bytes, { maxOutputLength: maxBytes })];
   if (signature !== ZIP) return [];
   const { unzipSync } = await import("fflate");
+  const names = new Set<string>();
   let declared = 0;
   const entries = unzipSync(bytes, {
-    filter({ originalSize }) {
-      declared += originalSize;
-      if (declared > maxBytes) throw new RangeError("the archive is too large");
-      return true;
+    filter({ name, size, originalSize }) {
+      // Many entries can point at the same bytes, and of two with one name only the last would be returned.
+      declared += Math.max(size, originalSize);
+      if (declared > maxBytes || names.has(name)) throw new RangeError("the archive cannot be searched whole");
+      return Boolean(names.add(name));
     },
   });
   return Object.values(entries).map(({ buffer, byteOffset, length }) => Buffer.from(buffer, byteOffset, length));
 }
 
-/** The file and its entries at any depth. Returns `undefined` if an archive is damaged, encrypted or too large. */
+/** The file and its entries at any depth. Returns `undefined` if an archive cannot be unpacked, or is too large. */
 export async function withEntries(file: Buffer): Promise<Buffer[] | undefined> {
   const all = [file];
   let room = MAX_UNPACKED_MB * 2 ** 20;
