@@ -1,9 +1,11 @@
 // Each channel's library is loaded only when an account of it is used.
+
 import { type Account, type Channel, findAccount } from "../config/accounts.ts";
 import type { Config } from "../config/config.ts";
 import { requireExpanded } from "../config/expand.ts";
 import type { Engine } from "../engine.ts";
 import { UserError } from "../i18n/messages.ts";
+import { proxySettings } from "../models/proxy.ts";
 import type { ChannelAdapter, Credentials } from "./adapter.ts";
 
 const LOADERS: Record<Channel, () => Promise<(credentials: Credentials) => ChannelAdapter>> = {
@@ -34,8 +36,8 @@ export async function openAdapter(config: Config, account: Account, send: typeof
 }
 
 /** All that a connection depends on. */
-export const connectionKey = ({ channel, id, token, appId, apiRoot, headers }: Account): string =>
-  JSON.stringify([channel, id, token, appId, apiRoot, headers]);
+export const connectionKey = ({ channel, id, token, appId, apiRoot, headers }: Account, { env }: Config): string =>
+  JSON.stringify([channel, id, token, appId, apiRoot, headers, proxySettings(env)]);
 
 /** Keeps each account's adapter, and so its access token and what it knows of rate limits, until a reload changes the account. */
 export class Adapters {
@@ -47,7 +49,7 @@ export class Adapters {
     const { config, fetch } = this.engine;
     const account = findAccount(config.accounts, channel, accountId);
     if (!account) throw new UserError((t) => t.channel.isOff(channel, accountId));
-    const key = connectionKey(account);
+    const key = connectionKey(account, config);
     const adapter = this.opened.get(key) ?? openAdapter(config, account, fetch);
     this.opened.set(key, adapter);
     return adapter;

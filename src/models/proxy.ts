@@ -10,6 +10,9 @@ const DEFAULT_PORT = "1080";
 
 const variable = (env: Environment, name: string) => (env[name] || env[name.toUpperCase()])?.trim() || undefined;
 
+export const proxySettings = (env: Environment) =>
+  ["https_proxy", "http_proxy", "all_proxy", "no_proxy"].map((name) => variable(env, name));
+
 function isExempt({ hostname, port, protocol }: URL, noProxy: string): boolean {
   const host = hostname.replace(/\.$/, "");
   const exempts = (entry: string) => {

@@ -216,13 +216,15 @@ test("a bot that is switched off while it reconnects stays off, and the gateway 
   await g.exits(0);
 });
 
-test("behind a proxy, a mention of the bot's role is heard, with the message that it replies to and its file", async () => {
+test("behind a proxy that a reload has corrected, a mention of the bot's role is heard, with the message that it replies to and its file", async () => {
   const [discord, proxy] = [await discordServer(undefined, "discord.test"), await proxyServer()];
   const w = await world(() => "**seen** @everyone a_b", {
     channels: { discord: { ...discord.config, guilds: { "*": { requireMention: true } } } },
   });
+  w.write(".muster/.env", "ALL_PROXY=http://127.0.0.1:1");
+  const g = await gateway(w);
   w.write(".muster/.env", `ALL_PROXY=${proxy.url}`);
-  await connected(w);
+  await g.logs(/Connected to discord as muster/);
   discord.say("<@&900000000000000009> another role");
   discord.sendFile("note.ogg", "x", `<@${BOT.id}>`, { type: "audio/ogg" });
   await discord.gets(/cannot listen/);

@@ -25,7 +25,7 @@ export class Connections {
   /** Closes the connections of accounts that are not among these, and opens those that are missing. */
   async reconcile(accounts: readonly Account[]): Promise<void> {
     const bots = accounts.filter(({ channel }) => channel !== "webhook");
-    const wanted = new Map(bots.map((bot) => [connectionKey(bot), bot]));
+    const wanted = new Map(bots.map((bot) => [connectionKey(bot, this.engine.config), bot]));
     for (const [key, { stop, done }] of this.running) {
       if (wanted.has(key)) continue;
       this.running.delete(key);

@@ -82,7 +82,8 @@ export function telegramAdapter({ token, apiRoot = "https://api.telegram.org", f
     },
 
     async openThread(at, { name }, signal) {
-      const topic = await api.createForumTopic(at, name.slice(0, MAX_TOPIC_CHARS), {}, asGrammySignal(signal));
+      const title = name.slice(0, MAX_TOPIC_CHARS).toWellFormed();
+      const topic = await api.createForumTopic(at, title, {}, asGrammySignal(signal));
       return `${at}:topic:${topic.message_thread_id}`;
     },
 
