@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { isHorizontal, parseChart } from "../../src/tools/render/chart.ts";
 import { chartHtml } from "../../src/tools/render/chart-html.ts";
+import { reportParser } from "../../src/tools/render/report.ts";
 
 test("a chart takes numbers as people write them, with or without the table's rule", () => {
   expect(parseChart("Bar：利润\r\n地区 | 甲 | 乙\r\n华南 | −1,200.5 | -\r\n", 1)).toMatchObject({
@@ -35,3 +36,8 @@ test.each(["bar: <b>\n|a|<b>|\n|<b>|0|", "line: <b>\n|a|<b>|\n|<b>|5|", "pie: <b
   "the one value of %j is drawn, and its words stay text",
   (declaration) => expect(chartHtml(parseChart(declaration, 1))).not.toMatch(/NaN|Infinity|<b>/),
 );
+
+test("a report keeps the marks of names and sums, and links no file's name", () => {
+  const text = "3*4*5 in __init__.py and notes.md";
+  expect(reportParser().renderInline(text)).toBe(text);
+});

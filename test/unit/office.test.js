@@ -120,11 +120,13 @@ describe("a Word file", () => {
       `<lvl ilvl="${depth}"><numFmt val="${format}"/><lvlText val="${text}"/></lvl>`;
     const levels = level(0, "chineseCounting", "第%1条") + level(1, "lowerLetter", "(%2)");
     const list = `<abstractNum abstractNumId="0">${levels}</abstractNum><num numId="1"><abstractNumId val="0"/></num>`;
-    const body = [0, 1, 1, 0, 1].map((depth) =>
+    const body = [0, 1, 1, 0, ...Array(28).fill(1)].map((depth) =>
       paragraph("x", `<numPr><ilvl val="${depth}"/><numId val="1"/></numPr>`),
     );
     const text = textOf(body.join(""), { list: ["numbering", root("numbering", list)] });
-    expect(text.split("\n\n")).toEqual(["第一条 x", "  (a) x", "  (b) x", "第二条 x", "  (a) x"]);
+    const lines = text.split("\n\n");
+    expect(lines.slice(0, 5)).toEqual(["第一条 x", "  (a) x", "  (b) x", "第二条 x", "  (a) x"]);
+    expect(lines.slice(-3)).toEqual(["  (z) x", "  (aa) x", "  (bb) x"]);
   });
 
   test.each([

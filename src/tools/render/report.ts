@@ -1,7 +1,7 @@
 // Parses Markdown, with its charts and pictures, once for all formats.
 import path from "node:path";
-import MarkdownIt, { type Token } from "markdown-it";
-import cjkFriendly from "markdown-it-cjk-friendly";
+import type { Token } from "markdown-it";
+import { markdownParser } from "../../markdown.ts";
 import type { Access } from "../access.ts";
 import { type Chart, parseChart } from "./chart.ts";
 import { type Picture, pictureLoader } from "./pictures.ts";
@@ -24,7 +24,7 @@ const FRONT_MATTER = /^---\r?\n(?:[\w-]+:.*\r?\n(?:[ -] .*\r?\n)*)+---\r?\n/;
 const NOT_IN_XML = /[^\P{Cc}\t\n\r]|[\uFFFE\uFFFF]/gu;
 
 /** Raw HTML stays text, which is the default. */
-export const reportParser = () => new MarkdownIt({ linkify: true }).use(cjkFriendly).use(footnotes).use(lineBreaks);
+export const reportParser = () => markdownParser().use(footnotes).use(lineBreaks);
 
 /** Any other link would lead nowhere on the reader's machine, or to one of its programs. */
 export const isWebLink = (href: string): boolean => /^(https?:\/\/|mailto:)/i.test(href);

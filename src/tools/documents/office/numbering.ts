@@ -15,7 +15,9 @@ function roman(number: number): string {
   return letters && value && number < 4000 ? letters + roman(number - value) : "";
 }
 
-const letter = (number: number) => String.fromCharCode(97 + ((number - 1) % 26));
+/** After z, Word counts aa, bb, and starts again after thirty rounds. */
+const letter = (number: number) =>
+  String.fromCharCode(97 + ((number - 1) % 26)).repeat(Math.max(1, Math.ceil((((number - 1) % 780) + 1) / 26)));
 
 function numeral(number: number, format = "decimal"): string {
   if (/^(chinese|japanese|taiwanese)Counting/.test(format)) return chinese(number);
