@@ -61,6 +61,12 @@ export async function roundsSetOffBy(db: Db, session: { scopeId: string; key: st
     .map(roundOf);
 }
 
+/** The scopes in which something has ever been undone. */
+export async function revertedScopeIds(db: Db): Promise<Set<string>> {
+  const rows = await db.selectFrom("rounds").select("scope_id").where("revert", "is not", null).execute();
+  return new Set(rows.map(({ scope_id }) => scope_id));
+}
+
 export const revertingRounds = async (db: Db): Promise<Round[]> =>
   (await db.selectFrom("rounds").selectAll().where("state", "in", ["undoing", "redoing"]).execute()).map(roundOf);
 

@@ -158,4 +158,6 @@ test("a transcript says why a turn failed, and holds no secret", async () => {
   expect(transcript.lines).toEqual([{ kind: "message", text: "hello" }]);
   expect(JSON.stringify(transcript)).not.toContain(KEY);
   expect((await read(transcript.next)).lines).toEqual([]);
+  await g.post("/v1/sessions/agent:main:main/messages", { message: "/new" });
+  expect((await read()).error).toBeUndefined();
 });

@@ -1,6 +1,7 @@
 // The final check, verdicts, the last review and outcomes, with what people and agents are told of them.
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { gateway } from "../support/gateway.js";
 import { libraryIn } from "../support/library.js";
 import { approve, call, cast, exec, fail, partial, requestChanges, write } from "../support/model.js";
 import { needsSandbox } from "../support/sandbox.js";
@@ -268,8 +269,11 @@ describe("outcomes", () => {
   test("work that has been undone is no longer verified", async () => {
     const w = await world(cast({ a: [write("n", "42")] }));
     const { home, outcome } = await runIn(w, [task("a", [], ANSWER)]);
+    const g = await gateway(w);
+    const listed = async () => (await g.get("/v1/projects"))[0].outcome;
+    expect([outcome, await listed()]).toEqual(["verified", "verified"]);
     await home.undo("p");
-    expect([outcome, (await home.resume("p")).outcome]).toEqual(["verified", "unverified"]);
+    expect([(await home.resume("p")).outcome, await listed()]).toEqual(["unverified", "unverified"]);
   });
 
   test("the file of a finished project is refused, unless it is run afresh", async () => {

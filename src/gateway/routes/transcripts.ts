@@ -29,7 +29,7 @@ export function transcriptRoute(engine: Engine): Route {
         unread: typedIn(inbox),
         unsent: session.settings.unsent ?? [],
         draft: engine.config.secrets.mask(spoken(views.draftOf(session.key))),
-        error: outcome?.status === "error" || outcome?.status === "timeout" ? outcome.error : blockage,
+        error: last?.status === "error" || last?.status === "timeout" ? last.error : blockage,
         isStopped: last?.status === "killed",
       };
     });

@@ -87,34 +87,42 @@ export class Restorer {
   }
 
   private async writeFiles(writes: Write[]): Promise<void> {
-    for (const write of writes) {
-      if (!write.after.content) continue;
-      const file = this.begin(write);
-      file.add(write.after.content);
-      file.finish();
-    }
     const stored = writes.filter(({ after }) => !after.content);
-    const waiting = stored.values();
+    const [waiting, entries] = [stored.values(), stored.map(({ after }) => after)];
     let file: ReturnType<Restorer["begin"]> | undefined;
-    for await (const part of streamBlobs(
-      this.git,
-      stored.map(({ after }) => after),
-    )) {
-      if (typeof part !== "number") file?.add(part);
-      else {
-        file?.finish();
-        const { value } = waiting.next();
-        file = value && this.begin(value);
+    try {
+      for (const write of writes) {
+        if (!write.after.content) continue;
+        file = this.begin(write);
+        file.add(write.after.content);
+        file.finish();
       }
+      file = undefined;
+      for await (const part of streamBlobs(this.git, entries)) {
+        if (typeof part !== "number") file?.add(part);
+        else {
+          file?.finish();
+          const { value } = waiting.next();
+          file = value && this.begin(value);
+        }
+      }
+      file?.finish();
+    } finally {
+      file?.close();
     }
-    file?.finish();
   }
 
   private begin({ path, after }: Write) {
     const [temp, target] = [this.resolve(tempBeside(path)), this.resolve(path)];
     const chunks: Buffer[] = [];
     const descriptor = isLink(after) ? undefined : fs.openSync(temp, "wx", 0o600);
+    let isOpen = true;
+    function close() {
+      if (descriptor !== undefined && isOpen) fs.closeSync(descriptor);
+      isOpen = false;
+    }
     return {
+      close,
       add: (chunk: Buffer) =>
         void (descriptor === undefined ? chunks.push(chunk) : fs.writeFileSync(descriptor, chunk)),
       finish() {
@@ -122,7 +130,7 @@ export class Restorer {
         else {
           fs.fchmodSync(descriptor, after.mode & PERMISSIONS);
           fs.fsyncSync(descriptor);
-          fs.closeSync(descriptor);
+          close();
         }
         fs.renameSync(temp, target);
       },

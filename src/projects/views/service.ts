@@ -1,6 +1,8 @@
 // The read-only queries on projects and requests, for the CLI, the gateway and the MCP server.
+
 import { LRUCache } from "lru-cache";
 import type { Deps } from "../../deps.ts";
+import { revertedScopeIds } from "../../history/rounds.ts";
 import { type Messages, messagesIn, UserError } from "../../i18n/messages.ts";
 import { closestMatch } from "../../input/parse.ts";
 import { mapYielding, type Page, pageOf } from "../../paging.ts";
@@ -90,7 +92,10 @@ export class ProjectViews {
   }
 
   async summaries(page: Page) {
+    const reverted = await revertedScopeIds(this.deps.store.db);
     return mapYielding(pageOf(await this.list(), page), async (header) => {
+      // An undo or a redo changes the outcome, and not the project's version.
+      if (reverted.has(header.id)) return projectSummaryOf(await this.snapshot(header.id));
       const key = `${header.id} ${header.version}`;
       const summary = this.endedSummaries.get(key) ?? projectSummaryOf(await this.snapshot(header.id));
       if (!isUnfinished(header) && !summary.isDriven) this.endedSummaries.set(key, summary);
