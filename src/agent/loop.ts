@@ -70,7 +70,7 @@ export async function runLoop(turn: Turn): Promise<TurnEnd | { status: "suspende
         break;
       }
       case "correct": {
-        const correction = prompt(`correct/${turn.requiredTool ? "no-call" : step.flaw}`, {
+        const correction = prompt(`correct/${turn.requiredTool ? "no-call" : step.defect}`, {
           tool: turn.requiredTool ?? "",
         });
         const orAsk = turn.requiredTool && toolNames.includes(ASK_USER) ? ` ${prompt("correct/or-ask")}` : "";

@@ -14,7 +14,7 @@ export type Step =
   | { kind: "ask" }
   | { kind: "call"; call: ToolCall }
   | { kind: "cut-off"; call: ToolCall }
-  | { kind: "correct"; flaw: AnswerDefect }
+  | { kind: "correct"; defect: AnswerDefect }
   | { kind: "warn"; loop: Loop }
   | { kind: "end"; outcome: TurnEnd };
 
@@ -36,13 +36,13 @@ export function nextStep(entries: readonly Entry[], rules: Rules): Step {
   if (outcome && !(outcome.status === "success" && isAnswered)) return { kind: "end", outcome };
 
   const answers = entries.filter((entry) => entry.role === "assistant");
-  const flaw = defectOf(answer, rules);
-  if (flaw && !isAnswered) {
+  const defect = defectOf(answer, rules);
+  if (defect && !isAnswered) {
     const lastGood = answers.findLastIndex((earlier) => !defectOf(earlier, rules));
     const isOutOfCorrections = answers.length - 1 - lastGood > MAX_CORRECTIONS || answers.length >= rules.maxSteps;
-    return isOutOfCorrections ? fail(t.run.flaws[flaw]) : { kind: "correct", flaw };
+    return isOutOfCorrections ? fail(t.run.flaws[defect]) : { kind: "correct", defect };
   }
-  if (!flaw && openCall) {
+  if (!defect && openCall) {
     const hasStarted = since.some((entry) => entry.role === "started" && entry.callId === openCall.id);
     return { kind: hasStarted ? "cut-off" : "call", call: openCall };
   }

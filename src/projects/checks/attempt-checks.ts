@@ -104,7 +104,8 @@ export class AttemptChecks {
     const { outputs } = spec;
     if (outputs.length === 0) return NOTHING;
     const absent = absentAmong(dir, outputs);
-    if (absent.length > 0) return { problems: [{ text: t.checks.missing(absent) }], proof: {} };
+    const advice = prompt("task/write-outputs");
+    if (absent.length > 0) return { problems: [{ text: t.checks.missing(absent), advice }], proof: {} };
     const empty = emptyAmong(dir, outputs);
     const now = await files.writtenAmong(outputs, attempts.find(({ startedAt }) => startedAt)?.startedAt ?? Date.now());
     const earlier = proofsOf(attempts).flatMap((proof) => proof.written ?? []);
@@ -114,7 +115,7 @@ export class AttemptChecks {
     // A build may rightly find that its output is up to date.
     if ((spec.run ? filled : written).length > 0) return { problems: [], proof: { written, untouched, empty } };
     const texts = [empty.length > 0 && t.proof.empty(empty), untouched.length > 0 && t.proof.untouched(untouched)];
-    return { problems: [{ text: texts.filter(Boolean).join(" ") }], proof: {} };
+    return { problems: [{ text: texts.filter(Boolean).join(" "), advice }], proof: {} };
   }
 
   private async citations(result: string): Promise<Findings> {
