@@ -4,7 +4,7 @@ import { writeFile } from "../input/write.ts";
 import { asJson } from "../projects/views/mirror.ts";
 import type { Design } from "./design.ts";
 import { comparableResults, type Evaluation } from "./evaluation.ts";
-import { pageOf } from "./page.ts";
+import { pageOf } from "./html-report.ts";
 import { summarize } from "./summary.ts";
 
 export type Report = Awaited<ReturnType<typeof writeReport>>;

@@ -7,7 +7,7 @@ import type { Caps } from "../sessions/caps.ts";
 import type { Arm } from "./arms.ts";
 import { trialConfig } from "./containment.ts";
 import type { HiddenChecks } from "./hidden-check.ts";
-import { servePages } from "./pages.ts";
+import { servePages } from "./page-server.ts";
 import { runRounds } from "./rounds.ts";
 import { type Job, PAGES_PLACEHOLDER } from "./suite.ts";
 import type { TrialLog, TrialResult } from "./trial-log.ts";

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { openEvaluation } from "../../src/eval/evaluation.ts";
-import { pageOf } from "../../src/eval/page.ts";
+import { pageOf } from "../../src/eval/html-report.ts";
 import { holmAdjusted, signFlipTest, wilsonInterval } from "../../src/eval/statistics.ts";
 import { loadSuite, selectJobs } from "../../src/eval/suite.ts";
 import { summarize } from "../../src/eval/summary.ts";
