@@ -432,7 +432,7 @@ describe("projects from a conversation", () => {
     const chat = async (lines) => (await w.muster("chat").input(lines).exits(0)).stdout;
     await chat("/dispatch a site\n/stop\n");
     expect(await chat("/status\n/reject p gate make it darker\n")).toMatch(
-      /gate waits for your approval[\s\S]*Sent the work/,
+      /gate waits for your approval[\s\S]*\/approve p gate[\s\S]*Sent the work/,
     );
     expect(w.model.last("a").user).toContain("make it darker");
     expect((await w.say("/approve nothing").exits(2)).stderr).toContain("p gate");

@@ -2,11 +2,12 @@
 
 import { UserError } from "../../i18n/messages.ts";
 import type { SlashCommand, SlashCommands } from "../../sessions/commands/slash.ts";
-import { firstWord } from "../../sessions/commands/slash.ts";
+import { firstWord, requireTopLevel } from "../../sessions/commands/slash.ts";
 import type { Caller } from "../../sessions/tools/define.ts";
 import { labelFrom } from "../../sessions/tools/spawn.ts";
 import { isUnfinished } from "../lifecycle.ts";
 import { refuseInputs } from "../plan/input-values.ts";
+import { questionText, slashAnswer } from "../questions/text.ts";
 import { nextStepsOf } from "../views/next-steps.ts";
 import { passOnAttachments } from "./attachments.ts";
 import { type DispatchDeps, fromPlan, fromRequest, reportTo } from "./submit.ts";
@@ -43,7 +44,7 @@ export function projectCommands(deps: DispatchDeps): SlashCommands {
     async (text, { caller, t, commit }) => {
       const { id, name, taskId, note, updatedAt } = await checkpointIn(text, caller);
       if (type === "reject" && !note) throw new UserError((t) => t.slash.usage("/reject PROJECT TASK NOTE"));
-      if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+      requireTopLevel(caller);
       const decision = await projects.prepareDecision(id, { type, taskId, note });
       await commit(async (tx) => {
         await reportTo(deps, tx, id, { origin: caller.key, replyTo: caller.settings.chat?.address });
@@ -56,7 +57,7 @@ export function projectCommands(deps: DispatchDeps): SlashCommands {
   return {
     async dispatch(text, { caller, t, commit }) {
       if (!text) throw new UserError((t) => t.slash.usage("/dispatch REQUEST"));
-      if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+      requireTopLevel(caller);
       const { template, set, rest: request } = leadingFlags(text);
       if (template) {
         await commit(await fromPlan(deps, caller, { template, request, set }));
@@ -75,20 +76,22 @@ export function projectCommands(deps: DispatchDeps): SlashCommands {
         const view = await views.get(id);
         if (!("file" in view)) {
           blocks.push(`${view.name} · ${t.projectStatus[view.status]} · ${labelFrom(view.error ?? view.request.text)}`);
-          if (view.status === "waiting") blocks.push(view.report);
+          const { question } = view.request;
+          if (question && view.status === "waiting")
+            blocks.push(questionText(question, undefined, t), `  ${slashAnswer(view.name)}`);
           continue;
         }
         const { file } = view;
         const tally = t.report.tally(file.tasks.filter(({ status }) => status === "done").length, file.tasks.length);
         const tasks = text ? file.tasks.slice(0, 50).map((task) => `  ${task.id}: ${t.status[task.status]}`) : [];
         blocks.push(`${file.project} · ${t.projectStatus[file.status]} · ${tally}`);
-        blocks.push(...tasks, ...nextStepsOf(file, t).slice(0, 5));
+        blocks.push(...tasks, ...nextStepsOf(file, t, "chat").slice(0, 5));
       }
       return blocks.join("\n") || t.cli.noProjects;
     },
     async cancel(text, { caller, t, commit }) {
       if (!text) throw new UserError((t) => t.slash.usage("/cancel PROJECT"));
-      if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+      requireTopLevel(caller);
       const project = await views.findOpenWork(text);
       if (!isUnfinished(project) && project.phase !== "failed") return t.slash.hasEnded(project.name);
       await commit((tx) => projects.cancel(tx, project.id));

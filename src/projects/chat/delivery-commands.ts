@@ -1,8 +1,10 @@
 // `/pr` and `/apply`: for a project by its name, or else the last one that the conversation set to work.
+
 import type { Deps } from "../../deps.ts";
 import { roundsSetOffBy } from "../../history/rounds.ts";
 import { UserError } from "../../i18n/messages.ts";
 import type { SlashCommands } from "../../sessions/commands/slash.ts";
+import { requireTopLevel } from "../../sessions/commands/slash.ts";
 import type { Caller } from "../../sessions/tools/define.ts";
 import { appliedText, pullRequestText } from "../delivery/texts.ts";
 
@@ -10,7 +12,7 @@ export function deliveryCommands(deps: Deps<"store" | "delivery" | "projectViews
   const { store, delivery, projectViews } = deps;
 
   async function projectFor(name: string, caller: Caller) {
-    if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+    requireTopLevel(caller);
     if (name.trim()) return projectViews.findPlanned(name.trim());
     const rounds = (await roundsSetOffBy(store.db, caller)).filter(({ scopeId }) => scopeId !== caller.scopeId);
     const [last] = rounds.sort((a, b) => b.touchedAt - a.touchedAt);

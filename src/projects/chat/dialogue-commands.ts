@@ -1,8 +1,15 @@
 // `/answer` and `/follow-up`, and a reply on a channel that does the same. A command is about this conversation's own
 // project, unless its first word names another.
+
 import { UserError } from "../../i18n/messages.ts";
 import type { Subject } from "../../outbox/outbox.ts";
-import { firstWord, type SlashCommand, type SlashCommands, type SlashContext } from "../../sessions/commands/slash.ts";
+import {
+  firstWord,
+  requireTopLevel,
+  type SlashCommand,
+  type SlashCommands,
+  type SlashContext,
+} from "../../sessions/commands/slash.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
 import type { Caller } from "../../sessions/tools/define.ts";
 import { isUnfinished, type ProjectHeader, type ProjectRef } from "../lifecycle.ts";
@@ -55,7 +62,7 @@ export function dialogueCommands(deps: DispatchDeps): SlashCommands {
 
   const answer: SlashCommand = async (typed, context) => {
     const { caller } = context;
-    if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+    requireTopLevel(caller);
     const [named, afterName] = await subjectOf(typed);
     const all = [...(await views.list()).filter(isUnfinished), ...(await views.requests())];
     const openIn = async (some: { id: string }[]) => {
@@ -76,7 +83,7 @@ export function dialogueCommands(deps: DispatchDeps): SlashCommands {
 
   const followUp: SlashCommand = async (typed, context) => {
     const { caller } = context;
-    if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+    requireTopLevel(caller);
     const [named, text] = await subjectOf(typed);
     const byAge = (a: ProjectHeader, b: ProjectHeader) => a.updatedAt - b.updatedAt;
     const project = named

@@ -1,12 +1,14 @@
 // `/diff`, `/undo` and `/redo`: for the conversation's last message that changed a file, or for a project by its name.
+
 import { asData, asNote } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";
 import { type Round, roundsSetOffBy } from "../../history/rounds.ts";
 import { fileLines, revertedText, statText } from "../../history/texts.ts";
 import { inOrderFor, type Reverted, type Verb } from "../../history/undo/revert.ts";
-import { messagesIn, UserError } from "../../i18n/messages.ts";
+import { messagesIn } from "../../i18n/messages.ts";
 import type { SlashCommand, SlashCommands } from "../../sessions/commands/slash.ts";
+import { requireTopLevel } from "../../sessions/commands/slash.ts";
 import { lastRunOf } from "../../sessions/store/runs.ts";
 import { appendEntries } from "../../sessions/store/transcripts.ts";
 import type { Caller } from "../../sessions/tools/define.ts";
@@ -45,7 +47,7 @@ export function historyCommands(deps: Deps<"store" | "history" | "projectHistory
   const revert =
     (verb: Verb): SlashCommand =>
     async (text, { caller, t, commit }) => {
-      if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+      requireTopLevel(caller);
       const [name, keepBoth] = [text.replace(KEEP_BOTH, "").trim(), KEEP_BOTH.test(text)];
       const commitAndTell = (change: Change<Reverted>) =>
         commit(async (tx) => {

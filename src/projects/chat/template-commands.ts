@@ -1,6 +1,13 @@
 // `/template`, and the flags with which `/dispatch` runs one.
+
 import { localizeAll, UserError } from "../../i18n/messages.ts";
-import { firstWord, runSlash, type SlashCommand, type SlashCommands } from "../../sessions/commands/slash.ts";
+import {
+  firstWord,
+  requireTopLevel,
+  runSlash,
+  type SlashCommand,
+  type SlashCommands,
+} from "../../sessions/commands/slash.ts";
 import { parseAssignments } from "../plan/input-values.ts";
 import type { TemplateService } from "../templates/service.ts";
 import { flagsFor, templateText } from "../templates/view.ts";
@@ -36,7 +43,7 @@ export function templateCommand(templates: TemplateService): SlashCommand {
       const [name, afterName] = firstWord(afterProject);
       const { set, force, rest } = leadingFlags(afterName);
       if (!name || rest) throw new UserError((t) => t.slash.usage('/template save PROJECT NAME [--set NAME="TEXT"]'));
-      if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+      requireTopLevel(caller);
       const { template, warnings } = await templates.save({ project, name, set, force });
       const saved = t.templates.saved(template.file, `/dispatch ${flagsFor(template)}`);
       return [templateText(template, t), saved, ...localizeAll(warnings, t)].join("\n");

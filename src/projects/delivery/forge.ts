@@ -145,7 +145,8 @@ export class Forges {
       child.stdin?.end();
       const outputs = [child.stdout, child.stderr].map((stream) => (stream ? text(stream).catch(() => "") : ""));
       await once(child, "spawn");
-      signal.addEventListener("abort", end);
+      if (signal.aborted) end();
+      else signal.addEventListener("abort", end);
       const [code, output = "", errors = ""] = await Promise.all([done, ...outputs]);
       signal.throwIfAborted();
       if (code === 0) return output;

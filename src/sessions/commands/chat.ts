@@ -1,4 +1,5 @@
 // The slash commands about the chat itself: where it is bound, its tools, and stopping or starting afresh.
+
 import { randomUUID } from "node:crypto";
 import { durationText } from "../../i18n/figures.ts";
 import { UserError } from "../../i18n/messages.ts";
@@ -9,7 +10,7 @@ import { openRunOf } from "../store/runs.ts";
 import { readSession, type Session, updateSession } from "../store/sessions.ts";
 import { childSummaries } from "../summary.ts";
 import type { SpawnDeps } from "../tools/spawn.ts";
-import { findChild, runSlash, type SlashCommand, type SlashCommands, summariesText } from "./slash.ts";
+import { findChild, requireTopLevel, runSlash, type SlashCommand, type SlashCommands, summariesText } from "./slash.ts";
 import { subagentsCommand } from "./subagents.ts";
 
 /** A bare number is hours, and `off` is no limit. */
@@ -81,7 +82,7 @@ export function chatCommands(deps: SpawnDeps): SlashCommands {
     // The children go on, and their announces arrive in the new transcript.
     new: (_, { caller, t, commit }) =>
       commit(async (tx) => {
-        if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+        requireTopLevel(caller);
         const run = await openRunOf(tx.db, caller.key);
         await updateSession(tx, caller.key, { id: randomUUID(), context_from: 0 });
         if (run) await lifecycle.endRun(tx, run, lifecycle.killed, { isSilent: true });

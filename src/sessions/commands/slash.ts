@@ -20,6 +20,10 @@ export type SlashCommand = (text: string, context: SlashContext) => Promise<stri
 
 export type SlashCommands = Record<string, SlashCommand>;
 
+export function requireTopLevel({ depth }: Caller): void {
+  if (depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+}
+
 /** The first word, which may be in quotes, and all that follows it as it was typed. */
 export function firstWord(text: string): [word: string, rest: string] {
   const [, quoted, plain = "", rest = ""] = /^(?:["“]([^"”]+)["”]|(\S*))\s*([\s\S]*)$/.exec(text.trim()) ?? [];

@@ -1,4 +1,5 @@
 // `/subagents`.
+
 import { escapeTags, stripNotes, stripTags } from "../../agent/marking.ts";
 import { findAgent } from "../../config/config.ts";
 import { THINKING } from "../../config/schema.ts";
@@ -17,6 +18,7 @@ import { prepareSpawn } from "../tools/spawn.ts";
 import {
   findChild,
   firstWord,
+  requireTopLevel,
   runSlash,
   type SlashCommand,
   type SlashCommands,
@@ -40,7 +42,7 @@ export function subagentsCommand(deps: SpawnDeps): SlashCommand {
     async (text, { caller, t, commit }) => {
       const [target, typed] = firstWord(text);
       if (!typed) throw usage(`/subagents ${kind} TARGET MESSAGE`);
-      if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+      requireTopLevel(caller);
       const message = config().secrets.mask(escapeTags(typed));
       return commit(async (tx) => {
         const child = await findChild(tx.db, caller.key, target);
@@ -99,7 +101,7 @@ export function subagentsCommand(deps: SpawnDeps): SlashCommand {
       const thinking = oneOf(THINKING).optional().safeParse(level);
       if (!task || !thinking.success)
         throw usage(`/subagents spawn AGENT TASK [--model MODEL] [--thinking ${THINKING.join("|")}]`);
-      if (caller.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+      requireTopLevel(caller);
       const { id } = findAgent(config(), agentId.toLowerCase());
       const prepared = await prepareSpawn(deps, caller, {
         agentId: id,
