@@ -1,7 +1,7 @@
 // Detects model answers that are unusable and have to be requested again.
 import JSON5 from "json5";
 import { isMap } from "../input/fields.ts";
-import { type Answer, callsOf, textOf } from "../models/conversation.ts";
+import { type Answer, callsOf, type ToolCall, textOf } from "../models/conversation.ts";
 
 export type AnswerDefect = "empty" | "length" | "filtered" | "malformed" | "call-as-text" | "no-call";
 
@@ -65,18 +65,39 @@ function objectIn(text: string, isWhole: boolean): Record<string, unknown> | und
   return [braced, ...miscounted].map(parsed).find(isMap);
 }
 
-/** Where one tool has to be called, a JSON object in the text can only be meant as a call, or as that tool's arguments. */
-export function withRequiredCall(answer: Answer, { requiredTool, toolNames }: Offered, id: string): Answer {
-  if (!requiredTool || callsOf(answer).length > 0) return answer;
-  const text = textOf(answer);
-  const fromCall = text.slice(Math.max(0, text.search(/\{\s*"name"\s*:/)));
-  const candidates = [text, /```\w*\s*([\s\S]*)```/.exec(text)?.[1] ?? "", fromCall];
-  const value = candidates.map((one) => objectIn(one, answer.finish === "stop")).find(Boolean);
-  if (!value) return answer;
+const OPENING = /^\s*(?:<tool_call>|<tools>|```\w*)?\s*(?=\{)/;
+const STRING_OR_BRACE = /"[^"\\]*(?:\\.[^"\\]*)*"?|[{}]/gs;
+
+/** The whole object that a text begins with, whatever follows it. */
+function openingObject(text: string): Record<string, unknown> | undefined {
+  const start = OPENING.exec(text)?.[0].length;
+  if (start === undefined) return undefined;
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(STRING_OR_BRACE)) {
+    if (token === "{") depth++;
+    else if (token === "}" && --depth === 0) return [parsed(text.slice(start, index + 1))].find(isMap);
+  }
+  return undefined;
+}
+
+function callOf(value: Record<string, unknown>, requiredTool: string, toolNames: string[], id: string): ToolCall {
   const { name: written, input: given = value } = writtenCall(value) ?? {};
   const name = toolNames.find((offered) => offered === written) ?? requiredTool;
-  const input = typeof given === "string" ? given : JSON.stringify(given);
-  return { ...answer, parts: [...answer.parts, { type: "call", id, name, input, wasText: true }] };
+  return { type: "call", id, name, input: typeof given === "string" ? given : JSON.stringify(given), wasText: true };
+}
+
+/** Where one tool has to be called, a JSON object in the text can only be meant as a call, or as that tool's arguments. */
+export function withRequiredCall(answer: Answer, { requiredTool, toolNames }: Offered, id: string): Answer {
+  if (!requiredTool) return answer;
+  const text = textOf(answer);
+  // A server that forces a call lets no model stop after writing one as text. All that follows it is guessed.
+  const opening = answer.finish === "length" && openingObject(text);
+  if (opening) return { ...answer, finish: "stop", parts: [callOf(opening, requiredTool, toolNames, id)] };
+  if (callsOf(answer).length > 0) return answer;
+  const fromCall = text.slice(Math.max(0, text.search(/\{\s*"name"\s*:/)));
+  const candidates = [text, /```\w*\s*([\s\S]*)```/.exec(text)?.[1] ?? "", fromCall];
+  const value = candidates.map((one) => objectIn(one, answer.finish === "stop")).find(Boolean) ?? openingObject(text);
+  return value ? { ...answer, parts: [...answer.parts, callOf(value, requiredTool, toolNames, id)] } : answer;
 }
 
 /** Whether the model had to call a tool and did not. Some servers silently drop the tools. */

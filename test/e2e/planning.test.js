@@ -67,6 +67,7 @@ test.each([
   ],
   ["with a task that is listed twice", submit([task("a"), task("a")])],
   ["with every field filled in", submit([task("a", [], { type: "agent", run: "echo", forEach: "a", reviews: ["a"] })])],
+  ["with its only output protected", submit([task("a", [], { outputs: ["a.txt"], protect: ["a.txt"] })])],
   ["with its tasks in a string", submit(JSON.stringify([task("a")]))],
 ])("a plan is taken %s", async (_, answer) => {
   const w = await world(planning(answer));
@@ -82,6 +83,13 @@ test("a planner that writes its plan as text, and then cannot stop, is cut short
   for (const piece of ["```json\n", plan.slice(0, 2500), plan.slice(2500), "\n```\n", "And so on."])
     await endless.say(piece);
   expect((await running.exits(0)).tasks).toMatchObject([{ id: "a" }]);
+});
+
+test("a planner that is asked about a file's name cannot settle the doubt with another wrong one", async () => {
+  const writing = (...outputs) => submit([task("a", [], { outputs })]);
+  const w = await world(planning(writing(), writing("answer.txt"), writing("答案.txt")));
+  const { tasks } = await w.muster("plan", "把时间写到 答案.txt 里", "--json").exits(0);
+  expect(tasks).toMatchObject([{ outputs: ["答案.txt"] }]);
 });
 
 test("a planner cannot make its only task optional", async () => {
@@ -206,10 +214,10 @@ test("a request that cannot go on does not hold up resume for the others", async
   expect(resumed.stderr).toContain('no provider "gone"');
 });
 
-test("a plan that renames the user's file is sent back, once", async () => {
+test("a plan that renames the user's file is sent back, and taken if the planner insists", async () => {
   const poem = (name) => submit([task("a", [], { outputs: [name] })]);
-  const w = await world(planning(poem("poem.txt"), poem("meant.txt")));
+  const w = await world(planning(poem("poem.txt"), poem("poem.txt")));
   const plan = await w.muster("plan", "写一首诗，保存为诗.txt", "--json").exits(0);
   expect(w.model.requests[1].results[0]).toContain("Does the user ask for the file 诗.txt?");
-  expect(plan.tasks[0].outputs).toEqual(["meant.txt"]);
+  expect(plan.tasks[0].outputs).toEqual(["poem.txt"]);
 });

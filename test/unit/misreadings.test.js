@@ -47,8 +47,13 @@ test.each([
   ['{"name": "read", "arguments": {"path":"."}}', "stop", 'read {"path":"."}'],
   [`{"name": "submit_plan", "arguments": ${PLAN}`, "length", undefined],
   ['{"tasks":[{"id":"a"},{"id":"b"}', "stop", undefined],
+  ['{"name": "read", "arguments": {"path":"}\\""}}\n{"name": "submit_plan", "argu', "length", 'read {"path":"}\\""}'],
+  [`<tools>\n${PLAN}\n</tools>\n${PLAN}`, "length", `submit_plan ${PLAN}`],
+  [`{"name": "read", "arguments": {"path":"."}}\n${PLAN}`, "stop", 'read {"path":"."}'],
 ])("the text %s, ended by %s, is the call %s", (text, finish, wanted) => {
   const offered = { requiredTool: "submit_plan", toolNames: ["submit_plan", "read"] };
-  const [, call] = withRequiredCall({ parts: [{ type: "text", text }], finish }, offered, "c").parts;
+  const answer = withRequiredCall({ parts: [{ type: "text", text }], finish }, offered, "c");
+  const call = answer.parts.find(({ type }) => type === "call");
+  if (wanted) expect(answer.finish).toBe("stop");
   expect(call && `${call.name} ${call.input}`).toBe(wanted);
 });

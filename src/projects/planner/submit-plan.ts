@@ -7,7 +7,7 @@ import { type LocalizedText, localizeAll, messagesIn, UserError } from "../../i1
 import { isTooDeep } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { errorsOf, parse } from "../../input/parse.ts";
-import { callsOf } from "../../models/conversation.ts";
+import { argumentsOf, callsOf } from "../../models/conversation.ts";
 import { openRunOf, type Run, StaleClaimError } from "../../sessions/store/runs.ts";
 import { readScope, type ScopeSettings } from "../../sessions/store/scopes.ts";
 import { readEntries } from "../../sessions/store/transcripts.ts";
@@ -73,7 +73,7 @@ async function commandErrors(
 async function judgePlan(
   deps: PlanDeps,
   request: ProjectRequest,
-  { dir, wasSentBack }: { dir: string | undefined; wasSentBack: boolean },
+  { dir, isInsisting }: { dir: string | undefined; isInsisting: boolean },
   input: Record<string, unknown>,
 ): Promise<Verdict> {
   const { options: scope, text, answers = [] } = request;
@@ -87,8 +87,8 @@ async function judgePlan(
   const { plan } = checked;
   const errors = [
     ...taskIdErrors(plan.tasks),
-    // A file's name is only a doubt, so it is raised once. What the person has said since may have changed it too.
-    ...misreadingsOf(answers.length > 0 || wasSentBack ? "" : text, plan, dir),
+    // A file's name is only a doubt, which the planner may overrule. What the person has said since may have changed it too.
+    ...misreadingsOf(answers.length > 0 || isInsisting ? "" : text, plan, dir),
     ...(await commandErrors(deps, scope, plan.tasks, Boolean(plan.setup?.length))),
   ];
   if (errors.length > 0) return { errors };
@@ -154,6 +154,12 @@ function asOneAgent(plan: Record<string, unknown>, request: string): Record<stri
   return { ...plan, tasks: [{ ...task, onFailure: "block" }], criteria: hasCriteria ? criteria : [request] };
 }
 
+/** All outputs of the submitted tasks, in a form that can be compared. */
+function outputsIn(given: unknown): string {
+  const outputs = [unwrapped(given)].flat().flatMap((task) => (isMap(task) && task.outputs) || []);
+  return [...new Set(outputs.filter((output) => typeof output === "string"))].sort().join("\n");
+}
+
 async function judgeRequest(
   deps: PlanDeps,
   { scopeId: id, sessionId }: Run,
@@ -166,11 +172,11 @@ async function judgeRequest(
   if (followsUp) return judgeFollowUp(deps, followsUp.id, options, input);
   const { dir } = (await readScope(deps.store.db, id)).settings;
   const answers = (await readEntries(deps.store.db, sessionId)).filter((entry) => entry.role === "assistant");
-  const wasSentBack = answers
-    .slice(0, -1)
-    .flatMap(callsOf)
-    .some(({ name }) => name === SUBMIT_PLAN);
-  return judgePlan(deps, request, { dir, wasSentBack }, input);
+  const earlier = answers.slice(0, -1).flatMap(callsOf);
+  const isInsisting = earlier.some(
+    (call) => call.name === SUBMIT_PLAN && outputsIn(argumentsOf(call)?.tasks) === outputsIn(input.tasks),
+  );
+  return judgePlan(deps, request, { dir, isInsisting }, input);
 }
 
 async function judge(deps: PlanDeps, sessionKey: string, input: Record<string, unknown>): Promise<ToolResult> {
@@ -203,10 +209,13 @@ export function unwrapped(given: unknown): unknown {
 /** A small model fills in every field that it is offered. What can have no meaning for this task is left out. */
 function withoutFiller(task: unknown): unknown {
   if (!isMap(task)) return task;
-  const { id, type, description, outputs, verify, forEach, reviews } = task;
+  const { id, type, description, outputs, verify, protect, forEach, reviews } = task;
   const usesItem = JSON.stringify([description, outputs]).match(ITEM);
+  const mayWriteNothing =
+    Array.isArray(outputs) && Array.isArray(protect) && outputs.every((file) => protect.includes(file));
   return {
     ...task,
+    ...(mayWriteNothing && { protect: protect.filter((glob) => !outputs.includes(glob)) }),
     ...(type === "agent" && { run: undefined }),
     ...([verify ?? []].flat().length === 0 && { failsFirst: undefined }),
     ...(type === "checkpoint" && { failsFirst: undefined, cites: undefined }),
