@@ -27,8 +27,23 @@ export const attachmentsOf = (key: string): Upload[] => draftOf(`attachments ${k
 export const saveAttachments = (key: string, uploads: Upload[]) =>
   saveDraft(`attachments ${key}`, uploads.length > 0 ? uploads : undefined);
 
+/** By form: settles once all files that have been added so far are listed or refused. */
+const lastAdded = new Map<string, Promise<unknown>>();
+
+/** Files are uploaded side by side, and listed in the order in which they were added. */
+function attachInOrder(key: string, file: File): Promise<LocalizedText | undefined> {
+  const earlier = lastAdded.get(key);
+  const attached = attach(key, file, earlier);
+  lastAdded.set(key, Promise.all([earlier, attached]));
+  return attached;
+}
+
 /** Returns why the file is not attached, if it is not. */
-async function attach(key: string, file: File): Promise<LocalizedText | undefined> {
+async function attach(
+  key: string,
+  file: File,
+  earlier: Promise<unknown> | undefined,
+): Promise<LocalizedText | undefined> {
   const { name, size } = file;
   if (size > MAX_ATTACHMENT_MB * 2 ** 20) return (t) => t.uploads.tooLarge(name, MAX_ATTACHMENT_MB);
   const entry = { key, id: crypto.randomUUID(), name };
@@ -40,6 +55,7 @@ async function attach(key: string, file: File): Promise<LocalizedText | undefine
     const headers = { "content-type": "application/octet-stream" };
     const response = await request(url`/v1/uploads?name=${name}`, { method: "POST", headers, body });
     const saved: Upload = await response.json();
+    await earlier;
     saveAttachments(key, [...attachmentsOf(key), saved]);
     return undefined;
   } catch (error) {
@@ -62,7 +78,7 @@ export function useAttachments(key: string) {
 
   async function add(files: Iterable<File>): Promise<void> {
     setRefusals([]);
-    const results = await Promise.all([...files].map((file) => attach(key, file)));
+    const results = await Promise.all([...files].map((file) => attachInOrder(key, file)));
     setRefusals((earlier) => [...earlier, ...results.filter((one) => one !== undefined)]);
   }
 
