@@ -65,7 +65,7 @@ function objectIn(text: string, isWhole: boolean): Record<string, unknown> | und
   return [braced, ...miscounted].map(parsed).find(isMap);
 }
 
-const OPENING = /^\s*(?:<tool_call>|<tools>|```\w*)?\s*(?=\{)/;
+const OPENING = /^\s*(?:(?:<tool_call>|<tools>|```\w*)\s*)?(?=\{)/;
 const STRING_OR_BRACE = /"[^"\\]*(?:\\.[^"\\]*)*"?|[{}]/gs;
 
 /** The whole object that a text begins with, whatever follows it. */
@@ -90,7 +90,7 @@ function callOf(value: Record<string, unknown>, requiredTool: string, toolNames:
 export function withRequiredCall(answer: Answer, { requiredTool, toolNames }: Offered, id: string): Answer {
   if (!requiredTool) return answer;
   const text = textOf(answer);
-  // A server that forces a call lets no model stop after writing one as text. All that follows it is guessed.
+  // Under a forced call, llama.cpp does not let a model stop after writing the call as text, so the rest is dropped.
   const opening = answer.finish === "length" && openingObject(text);
   if (opening) return { ...answer, finish: "stop", parts: [callOf(opening, requiredTool, toolNames, id)] };
   if (callsOf(answer).length > 0) return answer;

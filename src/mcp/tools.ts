@@ -12,7 +12,7 @@ import { type RunFlags, runOptionsOf } from "../projects/options.ts";
 import { order, words } from "../projects/orders.ts";
 import type { PersonEvent } from "../projects/scheduler/scheduler.ts";
 import { saveOrder } from "../projects/templates/service.ts";
-import { DEFAULT_CAP } from "../sessions/caps.ts";
+import { capsOf, DEFAULT_CAP, hasDefaultCap } from "../sessions/caps.ts";
 import { GRANT_FLAGS } from "../sessions/grants.ts";
 import { parametersOf } from "../tools/tool.ts";
 import { type McpContext, waitUntil } from "./context.ts";
@@ -60,7 +60,7 @@ const NOTHING_GRANTED: RunOptions = {
 function optionsFor(config: Config, { maxTokens, maxCost, ...flags }: RunFlags): RunOptions {
   const { caps } = config.agents.defaults;
   // Either cap of the client's would replace the default, so the default becomes its limit.
-  const replacesDefault = caps.maxTokens === undefined && caps.maxCost === undefined && Boolean(maxTokens || maxCost);
+  const replacesDefault = hasDefaultCap(capsOf(config, {})) && Boolean(maxTokens || maxCost);
   const lowered = replacesDefault
     ? {
         maxTokens: lowerOf(maxTokens, DEFAULT_CAP.unpricedTokens),

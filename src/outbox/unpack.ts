@@ -16,7 +16,8 @@ async function entriesOf(bytes: Buffer, maxBytes: number): Promise<Buffer[]> {
       // Many entries can point at the same bytes, and of two with one name only the last would be returned.
       declared += Math.max(size, originalSize);
       if (declared > maxBytes || names.has(name)) throw new RangeError("the archive cannot be searched whole");
-      return Boolean(names.add(name));
+      names.add(name);
+      return true;
     },
   });
   return Object.values(entries).map(({ buffer, byteOffset, length }) => Buffer.from(buffer, byteOffset, length));

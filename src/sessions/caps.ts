@@ -22,6 +22,9 @@ export function capsOf({ agents }: Config, { budgetId, ...scope }: ScopeSettings
 export const hasDefaultCap = ({ maxTokens, maxCostUsd }: Caps): boolean =>
   maxTokens === undefined && maxCostUsd === undefined;
 
-/** The default's dollars are added to an MCP client's cap on tokens. There, the tokens hold a model that has no price. */
+/**
+ * Whether a model with no known price has to be refused, which it has under a cost cap. The exception is an MCP client's
+ * token cap: Muster itself has added the default cost cap to it, and the token cap bounds such a model.
+ */
 export const needsPrices = ({ maxTokens, maxCostUsd }: Caps, { isFromMcp }: ScopeSettings): boolean =>
   Boolean(maxCostUsd) && !(isFromMcp && maxTokens && maxCostUsd === DEFAULT_CAP.costUsd);

@@ -22,6 +22,7 @@ import { realPath } from "../tools/access.ts";
 import type { Outcome } from "../tools/tool.ts";
 import type { SessionSetup } from "./agent-setup.ts";
 import type { Caps } from "./caps.ts";
+import { requireTopLevel } from "./commands/slash.ts";
 import { steerOf } from "./inbox-messages.ts";
 import { attach, checkAttachments } from "./inputs/attachments.ts";
 import { stillRecent } from "./inputs/recent.ts";
@@ -157,7 +158,7 @@ export class SessionService {
   }
 
   async prepareSpawn(session: Session, input: SpawnInput): Promise<Change<{ runId: string; childSessionKey: string }>> {
-    if (session.depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
+    requireTopLevel(session);
     const task = this.deps.config().secrets.mask(input.task);
     const prepared = await prepareSpawn(this.deps, await callerOf(this.deps.store, session.key), { ...input, task });
     return async (tx) => {

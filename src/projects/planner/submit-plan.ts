@@ -211,11 +211,11 @@ function withoutFiller(task: unknown): unknown {
   if (!isMap(task)) return task;
   const { id, type, description, outputs, verify, protect, forEach, reviews } = task;
   const usesItem = JSON.stringify([description, outputs]).match(ITEM);
-  const mayWriteNothing =
+  const protectsAllOutputs =
     Array.isArray(outputs) && Array.isArray(protect) && outputs.every((file) => protect.includes(file));
   return {
     ...task,
-    ...(mayWriteNothing && { protect: protect.filter((glob) => !outputs.includes(glob)) }),
+    ...(protectsAllOutputs && { protect: protect.filter((glob) => !outputs.includes(glob)) }),
     ...(type === "agent" && { run: undefined }),
     ...([verify ?? []].flat().length === 0 && { failsFirst: undefined }),
     ...(type === "checkpoint" && { failsFirst: undefined, cites: undefined }),

@@ -20,7 +20,7 @@ export type SlashCommand = (text: string, context: SlashContext) => Promise<stri
 
 export type SlashCommands = Record<string, SlashCommand>;
 
-export function requireTopLevel({ depth }: Caller): void {
+export function requireTopLevel({ depth }: Session): void {
   if (depth > 0) throw new UserError((t) => t.slash.topLevelOnly);
 }
 
