@@ -91,7 +91,8 @@ test("a person signs in, enters a request, edits the plan, watches it run and re
 });
 
 test("a checkpoint is rejected and then approved, by keyboard, and a finished task is run again", async (context) => {
-  const { w, g, page, run } = await dashboard(context, undefined, {}, { colorScheme: "dark" });
+  const script = cast({ draft: ({ user }) => (user.includes("Shorter, please") ? "a short draft" : "draft is done") });
+  const { w, page, run } = await dashboard(context, script, {}, { colorScheme: "dark" });
   await run([task("draft"), checkpoint("ok", ["draft"]), task("publish", ["ok"])]);
   await page.link("Projects").click();
   await page.region("Needs you").getByRole("link").press("Enter");
@@ -104,8 +105,7 @@ test("a checkpoint is rejected and then approved, by keyboard, and a finished ta
   await page.reload();
   await page.button("Reject", page.drawer).press("Enter");
   await page.button("Reject", page.dialog).press("Enter");
-  await expect.poll(() => w.model.last("draft").user).toContain("Shorter, please");
-  await expect.poll(async () => statuses(await g.get("/v1/projects/p")).ok).toBe("waiting");
+  await page.shows(/Approve.*a short draft/s, page.drawer);
   await page.button("Approve", page.drawer).press("Enter");
   await page.shows(/p\s+completed/);
 
