@@ -2,8 +2,8 @@
 // count as one model answer.
 import { EventEmitter, on } from "node:events";
 import type { PromptResponse, StopReason } from "@agentclientprotocol/sdk";
-import { withRequiredCall } from "../agent/answers.ts";
 import { contextOf } from "../agent/context.ts";
+import { withForcedCall } from "../agent/forced-calls.ts";
 import { asNote } from "../agent/marking.ts";
 import { messagesOf, situationIfNew, situationMessages } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
@@ -208,7 +208,7 @@ export class Conversation {
     const { declinedServers, dialect } = this.connection;
     if (this.bridge.isLoaded || this.bridged.length === 0 || declinedServers) return;
     const fix: LocalizedText = dialect.whyNoTools ?? ((t) => t.outside.checkServers);
-    const isWrittenOut = callsOf(withRequiredCall(answer, { requiredTool, toolNames: [] }, "")).length > 0;
+    const isWrittenOut = callsOf(withForcedCall(answer, { requiredTool, toolNames: [] }, "")).length > 0;
     const needed = this.bridged.find(({ isEssential }) => isEssential)?.name ?? (!isWrittenOut && requiredTool);
     if (needed) throw this.connection.failure((t) => `${t.outside.neverLoaded(needed)} ${fix(t)}`);
     if (!this.hasWarned) await notice(`${t.outside.workedWithout(runtimeName(runtime))} ${fix(t)}`);

@@ -8,9 +8,9 @@ import { cutWithPointer } from "../tools/long-text.ts";
 import type { Offer } from "../tools/mcp/servers.ts";
 import { savePictures } from "../tools/pictures.ts";
 import { failure, type StoreEffect, type Tool, type ToolContext, type ToolResult } from "../tools/tool.ts";
-import { ignoredTools, withRequiredCall } from "./answers.ts";
 import { compact, estimateTokens, findCut } from "./compaction.ts";
 import { contextOf } from "./context.ts";
+import { forceFor, withForcedCall } from "./forced-calls.ts";
 import { END_AT_ROUND } from "./loop-detection.ts";
 import { asNote } from "./marking.ts";
 import { nextStep, type TurnEnd } from "./next-step.ts";
@@ -32,7 +32,7 @@ export interface Turn {
   maxSteps: number;
   chain: ModelChain;
   journal: Journal;
-  context: Omit<ToolContext, "callId">;
+  context: Omit<ToolContext, "callId" | "toolNames">;
   /** The folder for texts that are too long to send. */
   fullTexts: string;
   /** What a compaction has to keep besides the task. */
@@ -41,10 +41,12 @@ export interface Turn {
   t: Messages;
 }
 
+const namesOf = (tools: Tool[]): string[] => tools.map(({ name }) => name);
+
 /** Takes one turn. An abort of the context's signal rejects, and leaves a transcript that can be continued. */
 export async function runLoop(turn: Turn): Promise<TurnEnd | { status: "suspended" }> {
   const { journal, context } = turn;
-  const toolNames = turn.tools.map(({ name }) => name);
+  const toolNames = namesOf(turn.tools);
   for (;;) {
     const steps = journal.entries.slice(journal.runStart).filter((entry) => !("isOutside" in entry));
     const step = nextStep(steps, { ...turn, toolNames, maxSteps: turn.maxSteps + looksIn(steps, turn) });
@@ -74,7 +76,11 @@ export async function runLoop(turn: Turn): Promise<TurnEnd | { status: "suspende
           tool: turn.requiredTool ?? "",
         });
         const orAsk = turn.requiredTool && toolNames.includes(ASK_USER) ? ` ${prompt("correct/or-ask")}` : "";
-        await journal.append({ role: "user", text: asNote(correction + orAsk) });
+        await journal.append({
+          role: "user",
+          text: asNote(correction + orAsk),
+          needsCall: step.needsCall || undefined,
+        });
       }
     }
   }
@@ -95,9 +101,9 @@ async function ask(turn: Turn): Promise<string | undefined> {
   const { system, requiredTool, chain, journal, fullTexts, reminder, onText } = turn;
   const { entries, runStart } = journal;
   const answers = entries.slice(runStart).filter((entry) => entry.role === "assistant");
-  const force = requiredTool ? (answers.some(ignoredTools) ? "schema" : "call") : undefined;
+  const force = forceFor(entries.slice(runStart), { requiredTool, toolNames: namesOf(turn.tools) });
   const truncations = answers.length - 1 - answers.findLastIndex(({ finish }) => finish !== "length");
-  const mustEnd = force === "schema" || looksIn(answers, turn) === MAX_LOOKS;
+  const mustEnd = requiredTool && (force === "schema" || looksIn(answers, turn) === MAX_LOOKS);
   const tools = mustEnd ? turn.tools.filter(({ name }) => name === requiredTool) : turn.tools;
   const situation = situationIfNew(turn.situation, entries);
   const messages = [...contextOf(entries, fullTexts), ...situationMessages(situation)];
@@ -105,10 +111,10 @@ async function ask(turn: Turn): Promise<string | undefined> {
   const cut = findCut(journal);
   const { inputTokenLimit } = chain.limits();
   const isFull = cut && inputTokenLimit && estimateTokens(entries, request) > inputTokenLimit;
-  const offered = { requiredTool, toolNames: tools.map(({ name }) => name) };
+  const offered = { requiredTool, toolNames: namesOf(tools) };
   const reply = isFull ? undefined : await chain.ask(request, { canShrink: cut !== undefined });
   if (reply?.role === "assistant")
-    await journal.append({ ...withRequiredCall(reply, offered, `call_${entries.length}`), situation });
+    await journal.append({ ...(force ? withForcedCall(reply, offered, `call_${entries.length}`) : reply), situation });
   else if (cut && (isFull || reply?.overflowed)) {
     const kept = [...answeredQuestionsIn(entries.slice(runStart, cut.keepFrom)), (await reminder()) ?? []].flat();
     await journal.append({ ...(await compact(cut, chain, fullTexts)), reminder: kept.join("\n") || undefined });
@@ -118,11 +124,11 @@ async function ask(turn: Turn): Promise<string | undefined> {
 }
 
 async function callTool({ tools, journal, ...turn }: Turn, call: ToolCall): Promise<ToolResult | StoreEffect> {
-  const context = { ...turn.context, callId: call.id };
+  const context = { ...turn.context, callId: call.id, toolNames: namesOf(tools) };
   const tool = tools.find(({ name }) => name === call.name);
   if (!tool) {
     const server = turn.absent.find(({ prefix }) => call.name.startsWith(prefix));
-    const offered = tools.map(({ name }) => name).join(", ");
+    const offered = context.toolNames.join(", ");
     return failure(server?.why(turn.t) ?? prompt("tool/unknown", { name: call.name, tools: offered }));
   }
   const input = argumentsOf(call);

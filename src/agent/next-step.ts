@@ -14,7 +14,7 @@ export type Step =
   | { kind: "ask" }
   | { kind: "call"; call: ToolCall }
   | { kind: "cut-off"; call: ToolCall }
-  | { kind: "correct"; defect: AnswerDefect }
+  | { kind: "correct"; defect: AnswerDefect; needsCall: boolean }
   | { kind: "warn"; loop: Loop }
   | { kind: "end"; outcome: TurnEnd };
 
@@ -40,7 +40,10 @@ export function nextStep(entries: readonly Entry[], rules: Rules): Step {
   if (defect && !isAnswered) {
     const lastGood = answers.findLastIndex((earlier) => !defectOf(earlier, rules));
     const isOutOfCorrections = answers.length - 1 - lastGood > MAX_CORRECTIONS || answers.length >= rules.maxSteps;
-    return isOutOfCorrections ? fail(t.run.flaws[defect]) : { kind: "correct", defect };
+    if (isOutOfCorrections) return fail(t.run.flaws[defect]);
+    // The first may only have quoted a call.
+    const needsCall = defect === "call-as-text" && answers.slice(-2, -1).some((one) => defectOf(one, rules) === defect);
+    return { kind: "correct", defect, needsCall };
   }
   if (!defect && openCall) {
     const hasStarted = since.some((entry) => entry.role === "started" && entry.callId === openCall.id);

@@ -38,6 +38,8 @@ export type Entry =
       text: string;
       isCheck?: true;
       isLoopWarning?: true;
+      /** Words cannot settle it, so the answer to it is forced to be a tool call. */
+      needsCall?: true | undefined;
       subject?: OnceOnly;
       files?: string[] | undefined;
     }

@@ -58,6 +58,10 @@ export class EditGuard implements ChangeGuard {
     return [];
   }
 
+  hasSeen(file: string): boolean {
+    return this.turn.journal.entries.some((entry) => entry.role === "tool" && entry.saw?.file === file);
+  }
+
   isStale(file: string): Promise<boolean> {
     return isStale(this.deps.store.db, this.turn, file);
   }

@@ -48,8 +48,8 @@ export interface ModelRequest {
   messages: readonly Message[];
   tools: readonly ToolOffer[];
   /**
-   * Forces the request's one tool. `call` requires a tool call. `schema` requires the arguments as text, which a server
-   * can enforce even for a model without tool support.
+   * `call` requires a tool call. `schema` requires one as JSON text, which a server can enforce even for a model without
+   * tool support: the arguments of the only tool, or else `{ name, arguments }`.
    */
   force?: "call" | "schema" | undefined;
   /** How many answers in a row have been cut off at the output limit. Each raises that limit, if the model allows. */

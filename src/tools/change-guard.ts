@@ -15,6 +15,8 @@ export interface ChangeGuard {
   /** Runs a change of one file, which takes turns with every other, in any process. */
   changeFile<Result>(file: string, change: () => Promise<Result>): Promise<Result>;
   beginAction(how: { isSandboxed: boolean }): Promise<Action>;
+  /** Whether a file tool has shown the file to the session, or written it. */
+  hasSeen(file: string): boolean;
   /** Whether someone else has changed the file since the run began or last saw it. */
   isStale(file: string): Promise<boolean>;
   /** What a sub-agent of a conversation has made or changed, by any means, as far as the history knows. */

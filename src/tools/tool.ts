@@ -59,6 +59,8 @@ export interface ToolContext {
   config: Config;
   sessionKey: string;
   callId: string;
+  /** All that the agent has. */
+  toolNames: string[];
   access: Access;
   guard: ChangeGuard;
   shell: Shell;

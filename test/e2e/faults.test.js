@@ -130,7 +130,7 @@ test("calls that cannot run become tool errors, and each call counts whatever it
 test.each([
   ["empty answer", { text: " ", reasoning: "only thought" }],
   ["length limit", { ...exec("touch ran"), text: "Half", finish: "length" }],
-  ["as plain text", '<tool_call>{"name": "exec", "arguments": {}}</tool_call>'],
+  ["as plain text", "<function=exec><parameter=command>touch ran</parameter></function>"],
 ])("an answer is asked for again twice, and then the run fails: %s", async (cause, answer) => {
   const w = await world(inTurn(answer, answer, call("read", { path: "." }), answer, answer, answer));
   expect((await w.attempt(1)).error).toContain(cause);

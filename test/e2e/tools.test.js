@@ -31,6 +31,27 @@ describe("files", () => {
     expect(w.results()).toEqual(matching(/2 times/, /is not in/, /Edited/, />\n二\r\n\n\(Lines 2 to 2 of 3/, /a\.sh/));
   });
 
+  test("a missing file's neighbours are named, but none outside the directory", async () => {
+    const w = await world(inTurn(read("isLeapYear.js"), read("no/such.js"), read("../absent")));
+    w.write("dir/闰年.mjs", "");
+    w.write("private-name", "");
+    await w.attempt();
+    expect(w.results()).toEqual(matching(/folder holds: 闰年\.mjs/, /such\.js does not exist\. Check/, /outside/));
+    expect(w.results().join()).not.toContain("private-name");
+  });
+
+  test.each([
+    ["is shown what it has removed", [], {}, /had not read[^\n]*\nexport const key = "[^"]*";\n<\/muster-data>/],
+    ["is not shown it after a read", [read("a.mjs")], {}, /bytes\)\.\n<\/muster-data>/],
+    ["is not shown it if it may not read", [], { tools: { deny: ["read"] } }, /bytes\)\.\n<\/muster-data>/],
+  ])("an agent that replaces a file %s", async (_, before, config, shown) => {
+    const w = await world(inTurn(...before, write("a.mjs")), config);
+    w.write("dir/a.mjs", `changed\n\nexport const key = "${KEY}";\n`);
+    await w.attempt();
+    expect(w.results().at(-1)).toMatch(shown);
+    expect(w.results().join()).not.toContain(KEY);
+  });
+
   test("no path or link leads out of the directory", async () => {
     const w = await world(
       inTurn(read("../secret"), read("file-link"), write("folder-link/new"), write("dangling"), write("../dir-2/a")),

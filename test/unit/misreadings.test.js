@@ -1,6 +1,6 @@
 // What a small model gets wrong as the planner.
 import { expect, test } from "vitest";
-import { withRequiredCall } from "../../src/agent/answers.ts";
+import { withForcedCall } from "../../src/agent/forced-calls.ts";
 import { messagesIn } from "../../src/i18n/messages.ts";
 import { planSchema } from "../../src/projects/plan/schema.ts";
 import { EXAMPLE_DESCRIPTION, misreadingsOf } from "../../src/projects/planner/misreadings.ts";
@@ -52,7 +52,7 @@ test.each([
   [`{"name": "read", "arguments": {"path":"."}}\n${PLAN}`, "stop", 'read {"path":"."}'],
 ])("the text %s, ended by %s, is the call %s", (text, finish, wanted) => {
   const offered = { requiredTool: "submit_plan", toolNames: ["submit_plan", "read"] };
-  const answer = withRequiredCall({ parts: [{ type: "text", text }], finish }, offered, "c");
+  const answer = withForcedCall({ parts: [{ type: "text", text }], finish }, offered, "c");
   const call = answer.parts.find(({ type }) => type === "call");
   if (wanted) expect(answer.finish).toBe("stop");
   expect(call && `${call.name} ${call.input}`).toBe(wanted);

@@ -11,14 +11,13 @@ import type { Usage } from "../usage.ts";
 import { UNSTATED_FINISH } from "./chat-chunks.ts";
 import { DIALECTS } from "./dialects.ts";
 import { failureIn, faultOf, type RefusedRequest } from "./errors.ts";
+import { forcing, isRunawayText } from "./forcing.ts";
 import { type Finish, Parts } from "./parts.ts";
 import { promptFor } from "./prompt.ts";
 import { type Quirks, rewritten } from "./quirks.ts";
 import { StallWatch } from "./stall.ts";
 import { toolsFor } from "./tools.ts";
 import { hooksBySignal } from "./transport.ts";
-
-const MAX_TEXT_BEFORE_CALL = 2000;
 
 export interface CallOptions extends CallContext {
   model: LanguageModelV3;
@@ -72,14 +71,6 @@ function endingOf(finish: Finish | undefined, usage: Usage, endpoint: Endpoint, 
   return fault(TRANSIENT_FINISH.test(raw) ? "transient" : "rejected", t.model.unfinished(raw));
 }
 
-/** Only servers of open models get a schema: they can enforce one, and the others all honour a forced call. */
-function forcing({ force, tools: [tool] }: ModelRequest, { dialect }: Endpoint): Partial<LanguageModelV3CallOptions> {
-  if (!force || !tool) return {};
-  if (force === "call" || !["compatible", "ollama", "openrouter"].includes(dialect))
-    return { toolChoice: { type: "required" } };
-  return { responseFormat: { type: "json", name: tool.name, schema: tool.parameters } };
-}
-
 function callOf(endpoint: Endpoint, given: ModelRequest, options: CallOptions): LanguageModelV3CallOptions {
   const { quirks, thinking, cacheKey } = options;
   const request = given.force && quirks.refusedForces.includes(given.force) ? { ...given, force: undefined } : given;
@@ -95,19 +86,6 @@ function callOf(endpoint: Endpoint, given: ModelRequest, options: CallOptions): 
       cacheKey: cacheKey && createHash("sha256").update(cacheKey).digest("hex").slice(0, 32),
     }),
   };
-}
-
-/**
- * Under a forced call, llama.cpp lets a model write any text but not stop before it calls. A small model that writes
- * its arguments as text then runs to the output limit, so it is stopped early, and its text is handled as usual.
- */
-function isRunawayText(parts: Parts, { force }: ModelRequest, { dialect }: Endpoint, { quirks }: CallOptions): boolean {
-  if (force !== "call" || dialect !== "compatible" || quirks.refusedForces.includes(force) || parts.hasCall)
-    return false;
-  const text = textOf({ parts: parts.soFar() });
-  // A server may ignore the force, so an object or a block of code that is still open may be the arguments.
-  const count = (mark: string) => text.split(mark).length - 1;
-  return text.length > MAX_TEXT_BEFORE_CALL && count("```") % 2 === 0 && count("{") > 0 && count("{") <= count("}");
 }
 
 export async function streamAnswer(
@@ -145,7 +123,7 @@ export async function streamAnswer(
       watch.onOutput(parts.isReasoning);
       options.onProgress?.();
       request.onText?.(textOf({ parts: parts.soFar() }));
-      if (!isRunawayText(parts, request, endpoint, options)) continue;
+      if (!isRunawayText(parts, request, endpoint, options.quirks)) continue;
       abort();
       return { reply: answer("stop") };
     }

@@ -22,6 +22,13 @@ export class HandBacks {
     return this.turn.journal.entries.filter((entry) => entry.role === "user" && entry.isCheck && !entry.subject).length;
   }
 
+  /** Whether a tool with side effects has run since the start, or since the last answer went back. */
+  private get hasActed(): boolean {
+    const { entries } = this.turn.journal;
+    const handedBackAt = entries.findLastIndex((entry) => entry.role === "user" && entry.isCheck);
+    return entries.slice(handedBackAt + 1).some(({ role }) => role === "started");
+  }
+
   wasTold(subject: OnceOnly): boolean {
     return this.turn.journal.entries.some((entry) => entry.role === "user" && entry.subject === subject);
   }
@@ -35,8 +42,9 @@ export class HandBacks {
 
   failed(problems: Problem[], record: Change<void>): Promise<void> {
     const text = `${asNote(prompt("task/checks-failed"))}\n${this.describe(problems)}`;
+    const needsCall = (problems.some(({ needsChange }) => needsChange) && !this.hasActed) || undefined;
     return this.send(
-      { text },
+      { text, needsCall },
       this.turn.t.checks.handedBack(problems.map((problem) => problem.text).join(" ")),
       record,
     );
@@ -61,7 +69,11 @@ export class HandBacks {
       await journal.append({ role: "tool", callId: call.id, text: prompt("tool/not-run"), isError: true });
   }
 
-  private send(message: { text: string; subject?: OnceOnly }, notice: string, record?: Change<void>): Promise<void> {
+  private send(
+    message: { text: string; subject?: OnceOnly; needsCall?: true | undefined },
+    notice: string,
+    record?: Change<void>,
+  ): Promise<void> {
     const { journal, run } = this.turn;
     const entry: Entry = { role: "user", ...message, isCheck: true };
     return journal.commit(async (tx) => {

@@ -15,7 +15,7 @@ import { CheckFiles, isNamedAsCheck } from "./check-files.ts";
 import { checkCitations } from "./cites.ts";
 import type { PlanCommands } from "./commands.ts";
 import { absentAmong, emptyAmong, filesOf, type OutputFile } from "./outputs.ts";
-import type { Findings, Proof } from "./proof.ts";
+import type { Findings, Problem, Proof } from "./proof.ts";
 import { cannotFail, ignoresFailures, scriptsRunBy } from "./shell-syntax.ts";
 import { netChanges } from "./task-changes.ts";
 import type { TaskFiles } from "./task-files.ts";
@@ -88,7 +88,8 @@ export class AttemptChecks {
     const { verify } = this.parts.spec;
     if (verify.length === 0) return NOTHING;
     const { scope, t } = this.turn;
-    const { problems, printed } = await this.parts.commands.runAll("verify", verify);
+    const { problems: failed, printed } = await this.parts.commands.runAll("verify", verify);
+    const problems = failed.map((problem): Problem => ({ ...problem, needsChange: true }));
     const tampered = await this.restoreProtected();
     if (tampered.length > 0) problems.push({ text: t.proof.changedByCheck(tampered) });
     // A person may mean a command that cannot fail. A model that gives one has only filled in the field.
@@ -104,8 +105,11 @@ export class AttemptChecks {
     const { outputs } = spec;
     if (outputs.length === 0) return NOTHING;
     const absent = absentAmong(dir, outputs);
-    const advice = prompt("task/write-outputs");
-    if (absent.length > 0) return { problems: [{ text: t.checks.missing(absent), advice }], proof: {} };
+    const unwritten = (text: string): Findings => ({
+      problems: [{ text, advice: prompt("task/write-outputs"), needsChange: true }],
+      proof: {},
+    });
+    if (absent.length > 0) return unwritten(t.checks.missing(absent));
     const empty = emptyAmong(dir, outputs);
     const now = await files.writtenAmong(outputs, attempts.find(({ startedAt }) => startedAt)?.startedAt ?? Date.now());
     const earlier = proofsOf(attempts).flatMap((proof) => proof.written ?? []);
@@ -115,7 +119,7 @@ export class AttemptChecks {
     // A build may rightly find that its output is up to date.
     if ((spec.run ? filled : written).length > 0) return { problems: [], proof: { written, untouched, empty } };
     const texts = [empty.length > 0 && t.proof.empty(empty), untouched.length > 0 && t.proof.untouched(untouched)];
-    return { problems: [{ text: texts.filter(Boolean).join(" "), advice }], proof: {} };
+    return unwritten(texts.filter(Boolean).join(" "));
   }
 
   private async citations(result: string): Promise<Findings> {

@@ -36,6 +36,8 @@ export interface Problem {
   output?: string;
   /** For the agent alone. */
   advice?: string;
+  /** No other answer can mend it, only a change to the files. */
+  needsChange?: true;
   /** No check has failed, but the agent has to say why it has weakened one. */
   asksForReason?: true;
 }

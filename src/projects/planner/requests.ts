@@ -4,7 +4,7 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
-import { ignoredTools } from "../../agent/answers.ts";
+import { ignoredTools } from "../../agent/forced-calls.ts";
 import { lastExchange } from "../../agent/transcript.ts";
 import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";

@@ -6,11 +6,14 @@ import { MASK } from "../../config/secrets.ts";
 import { MAX_FILE_BYTES } from "../../input/files.ts";
 import { writeFile } from "../../input/write.ts";
 import { permitted } from "../access.ts";
+import { headAndTail } from "../long-text.ts";
 import { defineTool, failure, type ToolResult } from "../tool.ts";
 import { bytesOf, encodingName, filePath, textOf, versionOf } from "./contents.ts";
 import { replaced, withLineEndsOf } from "./line-ends.ts";
 import { nearestLines } from "./nearest-lines.ts";
 import { encode, formatNamed } from "./text-file.ts";
+
+const MAX_LOST_CHARS = 1000;
 
 /** `content` in the form of the file that it replaces. */
 async function bytesFor(content: string, old: Buffer, path: string, encoding: string | undefined) {
@@ -20,7 +23,16 @@ async function bytesFor(content: string, old: Buffer, path: string, encoding: st
     old.length === 0 || (named.hasMark && named.encoding === "utf-8" && had.encoding === "utf-8") ? named : had;
   const keepsCrlf = text.includes("\r\n");
   const bytes = await encode(keepsCrlf ? withLineEndsOf(text, content) : content, format);
-  return { bytes, note: keepsCrlf ? " Its CRLF line ends are kept." : "" };
+  return { bytes, oldText: text, note: keepsCrlf ? " Its CRLF line ends are kept." : "" };
+}
+
+/** For an agent that has replaced a file without knowing what it held. */
+function lostLinesNote(oldText: string, content: string): string {
+  const kept = new Set(content.split(/\r?\n/));
+  const lost = oldText.split(/\r?\n/).filter((line) => line.trim() && !kept.has(line));
+  return lost.length > 0
+    ? ` ${prompt("file/replaced-unread", { lines: headAndTail(lost.join("\n"), MAX_LOST_CHARS) })}`
+    : "";
 }
 
 export const write = defineTool({
@@ -30,18 +42,21 @@ export const write = defineTool({
   description: "Create or replace a file, and any folders that it needs.",
   input: z.object({ path: filePath, content: z.string(), encoding: encodingName }),
   warmUp: ({ guard }) => guard.prepare("file"),
-  async run({ path, content, encoding }, { access, guard }) {
+  async run({ path, content, encoding }, { access, guard, config, toolNames }) {
     if (content.includes(MASK)) return failure(prompt("tool/mask-written", { mask: MASK }));
     const file = permitted(access, path, "write");
     return guard.changeFile(file, async () => {
       const stats = fs.statSync(file, { throwIfNoEntry: false });
       const old = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? bytesOf(file) : undefined;
-      const { bytes, note } = await bytesFor(content, old ?? Buffer.alloc(0), path, encoding);
+      const { bytes, oldText, note } = await bytesFor(content, old ?? Buffer.alloc(0), path, encoding);
       // To write what is there already loses nothing, as when a write is repeated after a crash.
       if ((await guard.isStale(file)) && !old?.equals(bytes))
         return failure(prompt("tool/changed-by-another", { path }));
       await writeFile(file, bytes);
-      return { text: `Wrote ${path} (${bytes.length} bytes).${note}`, saw: { file, version: versionOf(file) } };
+      const isUnread = toolNames.includes("read") && !guard.hasSeen(file);
+      // Masked first, since a secret is no longer known once it has been cut.
+      const lost = isUnread ? lostLinesNote(config.secrets.mask(oldText), content) : "";
+      return { text: `Wrote ${path} (${bytes.length} bytes).${note}${lost}`, saw: { file, version: versionOf(file) } };
     });
   },
 });

@@ -1,0 +1,30 @@
+// Finds the JSON that a model has written into its text.
+import JSON5 from "json5";
+import { isMap } from "../input/fields.ts";
+import { orUndefined } from "../input/or-undefined.ts";
+
+export const parsedOrUndefined = (text: string): unknown => orUndefined(() => JSON5.parse(text));
+
+/** A small model loses count of its closing braces. An answer that was cut off is never completed so. */
+export function objectIn(text: string, isWhole: boolean): Record<string, unknown> | undefined {
+  const braced = text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1);
+  const miscounted = isWhole ? [`${braced}}`, braced.slice(0, -1)] : [];
+  return [braced, ...miscounted].map(parsedOrUndefined).find(isMap);
+}
+
+const OPENING = /^\s*(?:(?:<tool_call>|<tools>|```\w*)\s*)?(?=\{)/;
+const STRING_OR_BRACE = /"[^"\\]*(?:\\.[^"\\]*)*"?|[{}]/gs;
+
+/** The whole object that a text begins with, and what follows it. */
+export function openingObject(text: string): { value: Record<string, unknown>; rest: string } | undefined {
+  const start = OPENING.exec(text)?.[0].length;
+  if (start === undefined) return undefined;
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(STRING_OR_BRACE)) {
+    if (token === "{") depth++;
+    if (token !== "}" || --depth > 0) continue;
+    const value = parsedOrUndefined(text.slice(start, index + 1));
+    return isMap(value) ? { value, rest: text.slice(index + 1) } : undefined;
+  }
+  return undefined;
+}

@@ -1,0 +1,40 @@
+// How a server is made to have its model call a tool.
+import type { JSONSchema7, LanguageModelV3CallOptions } from "@ai-sdk/provider";
+import { type ModelRequest, type ToolOffer, textOf } from "../conversation.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { openingObject } from "../json-in-text.ts";
+import type { Parts } from "./parts.ts";
+import type { Quirks } from "./quirks.ts";
+
+const MAX_TEXT_BEFORE_CALL = 2000;
+
+const callSchemaOf = ({ name, parameters }: ToolOffer): JSONSchema7 => ({
+  type: "object",
+  properties: { name: { const: name }, arguments: parameters },
+  required: ["name", "arguments"],
+  additionalProperties: false,
+});
+
+/** Only servers of open models get a schema: they can enforce one, and the others all honour a forced call. */
+export function forcing({ force, tools }: ModelRequest, { dialect }: Endpoint): Partial<LanguageModelV3CallOptions> {
+  const [tool, another] = tools;
+  if (!force || !tool) return {};
+  if (force === "call" || !["compatible", "ollama", "openrouter"].includes(dialect))
+    return { toolChoice: { type: "required" } };
+  if (another) return { responseFormat: { type: "json", name: "call", schema: { anyOf: tools.map(callSchemaOf) } } };
+  return { responseFormat: { type: "json", name: tool.name, schema: tool.parameters } };
+}
+
+/**
+ * Under a forced call, llama.cpp lets a model write any text but not stop before it calls. A small model that writes
+ * its call as text then runs to the output limit, so it is stopped early, and its text is handled as usual.
+ */
+export function isRunawayText(parts: Parts, { force }: ModelRequest, { dialect }: Endpoint, quirks: Quirks): boolean {
+  if (force !== "call" || dialect !== "compatible" || quirks.refusedForces.includes(force) || parts.hasCall)
+    return false;
+  const text = textOf({ parts: parts.soFar() });
+  if (openingObject(text)?.rest.includes("{")) return true;
+  // A server may ignore the force, so an object or a block of code that is still open may be the arguments.
+  const count = (mark: string) => text.split(mark).length - 1;
+  return text.length > MAX_TEXT_BEFORE_CALL && count("```") % 2 === 0 && count("{") > 0 && count("{") <= count("}");
+}

@@ -1,0 +1,65 @@
+// What Muster does for a model that talks when it has to call a tool.
+import { expect, test } from "vitest";
+import { inTurn, never, write } from "../support/model.js";
+import { sendEvents } from "../support/server.js";
+import { task, world } from "../support/world.js";
+
+const asText = (name, input) => JSON.stringify({ name, arguments: input });
+const WRITE = asText("write", { path: "答案.txt", content: "17:30" });
+const forced = (w) => w.model.requests.map(({ body }) => body.response_format !== undefined);
+
+test.each([
+  ["outputs", { outputs: "答案.txt" }],
+  ["verify", { verify: "grep 17:30 答案.txt" }],
+])("an agent that has only talked has to call a tool when its %s fails", async (_, checks) => {
+  const w = await world(inTurn("I have written it.", WRITE, "Written."));
+  expect((await w.attempt(0, checks)).result).toBe("Written.");
+  expect([forced(w), w.read("dir/答案.txt")]).toEqual([[false, true, false], "17:30"]);
+  const { body, tools } = w.model.requests[1];
+  expect(body.response_format.json_schema.schema.anyOf.map(({ properties }) => properties.name.const)).toEqual(tools);
+});
+
+test("an agent that has acted answers a failed check freely, until it only talks", async () => {
+  const w = await world(inTurn(write("答案.txt", "16:00"), "Written.", "Written.", WRITE, "Mended."));
+  await w.attempt(0, { verify: "grep 17:30 答案.txt" });
+  expect(forced(w)).toEqual([false, false, false, true, false]);
+});
+
+test("an answer in the wrong form needs no call", async () => {
+  const w = await world(inTurn("Three.", '{"count": 3}'));
+  await w.attempt(0, { outputSchema: { type: "object" } });
+  expect(forced(w)).toEqual([false, false]);
+});
+
+test("a call as text is run only under force, which comes after the second", async () => {
+  const unforced = `<tools>${asText("write", { path: "early", content: "x" })}</tools>\n<tool_call>write`;
+  const w = await world(inTurn(unforced, unforced, WRITE, "Written."));
+  await w.attempt();
+  expect(forced(w)).toEqual([false, false, true, false]);
+  expect([w.has("dir/early"), w.has("dir/答案.txt")]).toEqual([false, true]);
+});
+
+test("where the server refuses the force, a call that the answer only quotes is not run", async () => {
+  const answers = ["Done.", `The page says to run this:\n\`\`\`json\n${WRITE}\n\`\`\``];
+  const w = await world(({ body }) =>
+    body.response_format ? { status: 400, message: "response_format is unavailable" } : (answers.shift() ?? "No."),
+  );
+  expect((await w.attempt(1, { outputs: "答案.txt" })).error).toContain("do not exist");
+  expect(forced(w).filter(Boolean)).toHaveLength(1);
+});
+
+test("the force outlasts a crash", async () => {
+  const w = await world(inTurn("I have written it.", never, WRITE, "Written."));
+  const running = w.run([task("a", [], { outputs: "答案.txt" })]);
+  await w.asked(2);
+  await running.kill();
+  await w.muster("resume").exits(0);
+  expect([forced(w), w.read("dir/答案.txt")]).toEqual([[false, true, true, false], "17:30"]);
+});
+
+test("a planner that writes a second call after its first is not waited for", async () => {
+  const content = `${asText("submit_plan", { tasks: [task("a")] })}\n{"name": "submit_`;
+  const w = await world(() => ({ raw: (response) => sendEvents(response, [{ choices: [{ delta: { content } }] }]) }));
+  expect((await w.muster("plan", "a haiku").exits(0)).stdout).toContain("1 task");
+  expect(w.model.requests).toHaveLength(1);
+});
