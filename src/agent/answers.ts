@@ -1,7 +1,6 @@
 // Detects model answers that are unusable and have to be requested again.
-import { isMap } from "../input/fields.ts";
 import { type Answer, callsOf, textOf } from "../models/conversation.ts";
-import { parsedOrUndefined } from "../models/json-in-text.ts";
+import { opensWithCall, parsedOrUndefined, writtenCall } from "../models/json-in-text.ts";
 
 export type AnswerDefect = "empty" | "length" | "filtered" | "malformed" | "call-as-text" | "no-call";
 
@@ -14,15 +13,6 @@ export interface Offered {
 /** How the model families open a tool call, for when a server has failed to parse one. */
 const CALL_MARKUP =
   /(?:<tool_call>|<function[=_ ]|<invoke |<[|｜][^>]*(?:tool|invoke|DSML)[^>]*>|\[TOOL_CALLS\])([\s\S]{0,100})/gi;
-
-/** Returns the name and arguments, if the value looks like a tool call written as JSON. */
-export function writtenCall(value: unknown): { name: unknown; input: unknown } | undefined {
-  const [outer] = [isMap(value) ? (value.tool_calls ?? value) : value].flat();
-  const call = isMap(outer) && isMap(outer.function) ? outer.function : outer;
-  if (!isMap(call)) return undefined;
-  const input = call.arguments ?? call.parameters ?? call.args;
-  return input === undefined ? undefined : { name: call.name ?? call.tool, input };
-}
 
 function isCallAsText(text: string, toolNames: string[]): boolean {
   const unfenced = text.replace(/^```\w*([\s\S]*)```$/, "$1").trim();
@@ -37,8 +27,11 @@ function isCallAsText(text: string, toolNames: string[]): boolean {
 }
 
 export function defectOf(answer: Answer, { toolNames, requiredTool }: Offered): AnswerDefect | undefined {
+  const hasCalls = callsOf(answer).length > 0;
+  // A model that begins so often repeats its call up to the length limit.
+  if (!hasCalls && !requiredTool && opensWithCall(textOf(answer), toolNames)) return "call-as-text";
   if (answer.finish !== "stop") return answer.finish;
-  if (callsOf(answer).length > 0) return undefined;
+  if (hasCalls) return undefined;
   if (resultOf(answer) === "") return "empty";
   if (requiredTool) return "no-call";
   return isCallAsText(textOf(answer), toolNames) ? "call-as-text" : undefined;

@@ -1,7 +1,7 @@
 // When a model has to call a tool, and how the call is read if it comes as text.
 import { type Answer, callsOf, type ModelRequest, type ToolCall, textOf } from "../models/conversation.ts";
-import { objectIn, openingObject } from "../models/json-in-text.ts";
-import { type Offered, writtenCall } from "./answers.ts";
+import { objectIn, openingObject, writtenCall } from "../models/json-in-text.ts";
+import type { Offered } from "./answers.ts";
 import { type Entry, lastExchange } from "./transcript.ts";
 
 /** Whether the model had to call a tool and did not. Some servers silently drop the tools. */

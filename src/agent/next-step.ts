@@ -1,6 +1,7 @@
 // A run's next step depends only on its transcript, so the run can continue after a crash at any point.
 import type { Messages } from "../i18n/messages.ts";
-import type { ToolCall } from "../models/conversation.ts";
+import { type ToolCall, textOf } from "../models/conversation.ts";
+import { opensWithCall } from "../models/json-in-text.ts";
 import type { Outcome, Until } from "../tools/tool.ts";
 import { type AnswerDefect, defectOf, type Offered, resultOf } from "./answers.ts";
 import { END_AT_ROUND, findLoop, type Loop } from "./loop-detection.ts";
@@ -41,9 +42,11 @@ export function nextStep(entries: readonly Entry[], rules: Rules): Step {
     const lastGood = answers.findLastIndex((earlier) => !defectOf(earlier, rules));
     const isOutOfCorrections = answers.length - 1 - lastGood > MAX_CORRECTIONS || answers.length >= rules.maxSteps;
     if (isOutOfCorrections) return fail(t.run.flaws[defect]);
-    // The first may only have quoted a call.
-    const needsCall = defect === "call-as-text" && answers.slice(-2, -1).some((one) => defectOf(one, rules) === defect);
-    return { kind: "correct", defect, needsCall };
+    // A call amid other text may only be quoted, until it comes again.
+    const isMeant =
+      opensWithCall(textOf(answer), rules.toolNames) ||
+      answers.slice(-2, -1).some((one) => defectOf(one, rules) === defect);
+    return { kind: "correct", defect, needsCall: defect === "call-as-text" && isMeant };
   }
   if (!defect && openCall) {
     const hasStarted = since.some((entry) => entry.role === "started" && entry.callId === openCall.id);

@@ -42,6 +42,8 @@ export type Entry =
       needsCall?: true | undefined;
       subject?: OnceOnly;
       files?: string[] | undefined;
+      /** The files whose whole text it holds. */
+      shown?: string[];
     }
   /** `situation` is the note that the model was given just before, if that was new. Stored here, it costs no write of its own. */
   | (Answer & Outside & { situation?: string | undefined })

@@ -59,7 +59,9 @@ export class EditGuard implements ChangeGuard {
   }
 
   hasSeen(file: string): boolean {
-    return this.turn.journal.entries.some((entry) => entry.role === "tool" && entry.saw?.file === file);
+    return this.turn.journal.entries.some((entry) =>
+      entry.role === "user" ? entry.shown?.includes(file) : entry.role === "tool" && entry.saw?.file === file,
+    );
   }
 
   isStale(file: string): Promise<boolean> {

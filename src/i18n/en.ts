@@ -152,7 +152,7 @@ export const en = {
       `${id} runs ${file}, which is not there. Have an agent's task write it first.`,
     copiedExample: (id: string) => `${id} is the example from your instructions. Plan the user's own request.`,
     renamedFile: (name: string) =>
-      `Does the user ask for the file ${name}? If so, put exactly that name in a task's outputs and description. If not, submit the plan again as it is.`,
+      `No task writes ${name}, which the request names. Put exactly ${name} in a task's outputs and description. If no task is to write it, say why in assumptions, with that name.`,
     isDone: (id: string) => `${id} is done, and cannot be changed. Give the further work a new id.`,
     notAPlan: 'A plan is an object with a list of tasks, such as { "tasks": [{ "id": "a", "description": "…" }] }.',
     tooManyTasks: (count: number, limit: number) =>

@@ -146,7 +146,7 @@ export const zh: typeof en = {
     nobodyWrites: (id, file) => `${id} 要运行 ${file}，但该文件不存在。请先安排智能体的任务写出它。`,
     copiedExample: (id) => `${id} 是说明中的示例。请为用户自己的需求制定计划。`,
     renamedFile: (name) =>
-      `用户是否要文件 ${name}？如果是，请在某个任务的 outputs 和 description 中原样使用这个名称；如果不是，请原样重新提交计划。`,
+      `请求中提到了 ${name}，但没有任务写它。请在某个任务的 outputs 和 description 中原样使用 ${name}；如果不该由任务来写，请在 assumptions 中写出这个名称并说明原因。`,
     isDone: (id) => `${id} 已完成，不能再改。请给后续工作一个新的 id。`,
     notAPlan: '计划应是带任务列表的对象，例如 { "tasks": [{ "id": "a", "description": "…" }] }。',
     tooManyTasks: (count, limit) => `共有 ${count} 个任务，上限是 ${limit} 个。请拆成几个项目。`,

@@ -28,3 +28,18 @@ export function openingObject(text: string): { value: Record<string, unknown>; r
   }
   return undefined;
 }
+
+/** Returns the name and arguments, if the value looks like a tool call written as JSON. */
+export function writtenCall(value: unknown): { name: unknown; input: unknown } | undefined {
+  const [outer] = [isMap(value) ? (value.tool_calls ?? value) : value].flat();
+  const call = isMap(outer) && isMap(outer.function) ? outer.function : outer;
+  if (!isMap(call)) return undefined;
+  const input = call.arguments ?? call.parameters ?? call.args;
+  return input === undefined ? undefined : { name: call.name ?? call.tool, input };
+}
+
+/** Whether a text begins with a whole call of one of these tools. In a fence, that may be only an example. */
+export function opensWithCall(text: string, toolNames: string[]): boolean {
+  const called = writtenCall(openingObject(text)?.value)?.name;
+  return toolNames.some((name) => name === called) && !text.trimStart().startsWith("`");
+}

@@ -3,8 +3,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { asModel } from "../acp/as-model.ts";
-import { runLoop } from "../agent/loop.ts";
+import { runLoop, type Turn } from "../agent/loop.ts";
 import { asNote } from "../agent/marking.ts";
+import { readFirst } from "../agent/read-first.ts";
 import type { Journal } from "../agent/transcript.ts";
 import { prompt } from "../assets.ts";
 import type { Config } from "../config/config.ts";
@@ -177,7 +178,7 @@ export class TurnRunner {
       try {
         const own = (!mayRunCommands && forcedTool?.systemWithoutCommands) || system;
         const rules = await this.briefings.rulesFor(config, input, access, t);
-        const result = await runLoop({
+        const loop: Turn = {
           system: rules ? `${own}\n\n${secrets.current().mask(rules)}` : own,
           situation,
           tools,
@@ -202,7 +203,9 @@ export class TurnRunner {
             else this.drafts.delete(session.key);
           },
           t,
-        });
+        };
+        if (!runtime) await readFirst(loop, session.settings.attempt?.outputs ?? []);
+        const result = await runLoop(loop);
         // Processes take a while to end, and a crash meanwhile must not lose the answer.
         if (runtime || shell.background.length > 0) await journal.flush();
         const isAnnounced = run.kind.type === "subagent" && result.status === "success";

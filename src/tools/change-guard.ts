@@ -15,7 +15,7 @@ export interface ChangeGuard {
   /** Runs a change of one file, which takes turns with every other, in any process. */
   changeFile<Result>(file: string, change: () => Promise<Result>): Promise<Result>;
   beginAction(how: { isSandboxed: boolean }): Promise<Action>;
-  /** Whether a file tool has shown the file to the session, or written it. */
+  /** Whether the session has been shown the file, or has written it with a file tool. */
   hasSeen(file: string): boolean;
   /** Whether someone else has changed the file since the run began or last saw it. */
   isStale(file: string): Promise<boolean>;

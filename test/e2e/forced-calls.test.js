@@ -1,6 +1,6 @@
 // What Muster does for a model that talks when it has to call a tool.
 import { expect, test } from "vitest";
-import { inTurn, never, write } from "../support/model.js";
+import { call, inTurn, never, write } from "../support/model.js";
 import { sendEvents } from "../support/server.js";
 import { task, world } from "../support/world.js";
 
@@ -25,14 +25,37 @@ test("an agent that has acted answers a failed check freely, until it only talks
   expect(forced(w)).toEqual([false, false, false, true, false]);
 });
 
+test("a change that has failed does not count as having acted", async () => {
+  const miss = call("edit", { path: "答案.txt", oldText: "16:00", newText: "17:30" });
+  const w = await world(inTurn(miss, "Edited.", WRITE, "Written."));
+  await w.attempt(0, { outputs: "答案.txt" });
+  expect(forced(w)).toEqual([false, false, true, false]);
+});
+
+test("a reviewer that has only talked has to call a tool", async () => {
+  const w = await world(inTurn("It is fine.", asText("approve_work", { summary: "Fine." })));
+  await w.run([task("a", [], { status: "done", result: "A draft." }), task("b", ["a"], { reviews: ["a"] })]).exits(0);
+  expect(forced(w)).toEqual([false, true]);
+});
+
+test.each([
+  ["ends", `<tool_call>${WRITE}</tool_call>`],
+  ["is cut off", { text: `<tools>\n${WRITE}\n</tools>\nI have`, finish: "length" }],
+  ["never ends", { raw: (response) => sendEvents(response, [{ choices: [{ delta: { content: `${WRITE}\n{` } }] }]) }],
+])("an answer that begins with a call as text, and %s, is forced at once", async (_, answer) => {
+  const w = await world(inTurn(answer, WRITE, "Written."));
+  await w.attempt();
+  expect([forced(w), w.read("dir/答案.txt")]).toEqual([[false, true, false], "17:30"]);
+});
+
 test("an answer in the wrong form needs no call", async () => {
   const w = await world(inTurn("Three.", '{"count": 3}'));
   await w.attempt(0, { outputSchema: { type: "object" } });
   expect(forced(w)).toEqual([false, false]);
 });
 
-test("a call as text is run only under force, which comes after the second", async () => {
-  const unforced = `<tools>${asText("write", { path: "early", content: "x" })}</tools>\n<tool_call>write`;
+test("a call amid text is run only under force, which comes after the second", async () => {
+  const unforced = `I will write it.\n<tool_call>${asText("write", { path: "early", content: "x" })}</tool_call>`;
   const w = await world(inTurn(unforced, unforced, WRITE, "Written."));
   await w.attempt();
   expect(forced(w)).toEqual([false, false, true, false]);

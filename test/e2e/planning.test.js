@@ -112,7 +112,7 @@ test("where the server drops the tools, the plan is asked for under its schema, 
   const w = await world(({ body, task: id }) =>
     id || !body.response_format ? "好的" : JSON.stringify({ tasks: [task("a")] }),
   );
-  const running = w.muster("run", "写一首短诗，保存到 poem.txt");
+  const running = w.muster("run", "写一首短诗");
   expect((await running.exits(0)).stderr).toContain("gave its plan as text");
   expect(w.model.requests[1].body.response_format.json_schema.schema.required).toContain("tasks");
   for (const { user } of w.model.requests)
@@ -214,10 +214,11 @@ test("a request that cannot go on does not hold up resume for the others", async
   expect(resumed.stderr).toContain('no provider "gone"');
 });
 
-test("a plan that renames the user's file is sent back, and taken if the planner insists", async () => {
-  const poem = (name) => submit([task("a", [], { outputs: [name] })]);
-  const w = await world(planning(poem("poem.txt"), poem("poem.txt")));
+test("a plan that renames the user's file is sent back until it tells the user why", async () => {
+  const tasks = [task("a", [], { outputs: ["poem.txt"] })];
+  const assumptions = ["诗.txt is saved as poem.txt."];
+  const w = await world(planning(submit(tasks), submit(tasks), submit(tasks, { assumptions })));
   const plan = await w.muster("plan", "写一首诗，保存为诗.txt", "--json").exits(0);
-  expect(w.model.requests[1].results[0]).toContain("Does the user ask for the file 诗.txt?");
-  expect(plan.tasks[0].outputs).toEqual(["poem.txt"]);
+  expect(w.results()).toEqual([0, 1].map(() => expect.stringContaining("No task writes 诗.txt")));
+  expect(plan).toMatchObject({ assumptions, tasks: [{ outputs: ["poem.txt"] }] });
 });

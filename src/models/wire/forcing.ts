@@ -2,7 +2,7 @@
 import type { JSONSchema7, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import { type ModelRequest, type ToolOffer, textOf } from "../conversation.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { openingObject } from "../json-in-text.ts";
+import { openingObject, opensWithCall } from "../json-in-text.ts";
 import type { Parts } from "./parts.ts";
 import type { Quirks } from "./quirks.ts";
 
@@ -26,15 +26,18 @@ export function forcing({ force, tools }: ModelRequest, { dialect }: Endpoint): 
 }
 
 /**
- * Under a forced call, llama.cpp lets a model write any text but not stop before it calls. A small model that writes
- * its call as text then runs to the output limit, so it is stopped early, and its text is handled as usual.
+ * A small model that writes its call as text may run on to the output limit, and under a forced call llama.cpp does not
+ * even let it stop. So it is stopped early, and its text is handled as usual.
  */
-export function isRunawayText(parts: Parts, { force }: ModelRequest, { dialect }: Endpoint, quirks: Quirks): boolean {
-  if (force !== "call" || dialect !== "compatible" || quirks.refusedForces.includes(force) || parts.hasCall)
-    return false;
+export function isRunawayText(parts: Parts, request: ModelRequest, { dialect }: Endpoint, quirks: Quirks): boolean {
+  const { force, tools } = request;
+  if (dialect !== "compatible" || parts.hasCall) return false;
   const text = textOf({ parts: parts.soFar() });
-  if (openingObject(text)?.rest.includes("{")) return true;
+  const isForced = force === "call" && !quirks.refusedForces.includes(force);
+  const toolNames = tools.map(({ name }) => name);
+  if ((isForced || opensWithCall(text, toolNames)) && openingObject(text)?.rest.includes("{")) return true;
+  if (!isForced || text.length <= MAX_TEXT_BEFORE_CALL) return false;
   // A server may ignore the force, so an object or a block of code that is still open may be the arguments.
   const count = (mark: string) => text.split(mark).length - 1;
-  return text.length > MAX_TEXT_BEFORE_CALL && count("```") % 2 === 0 && count("{") > 0 && count("{") <= count("}");
+  return count("```") % 2 === 0 && count("{") > 0 && count("{") <= count("}");
 }

@@ -22,11 +22,12 @@ export class HandBacks {
     return this.turn.journal.entries.filter((entry) => entry.role === "user" && entry.isCheck && !entry.subject).length;
   }
 
-  /** Whether a tool with side effects has run since the start, or since the last answer went back. */
+  /** Whether a tool with side effects has succeeded since the start, or since the last answer went back. */
   private get hasActed(): boolean {
     const { entries } = this.turn.journal;
     const handedBackAt = entries.findLastIndex((entry) => entry.role === "user" && entry.isCheck);
-    return entries.slice(handedBackAt + 1).some(({ role }) => role === "started");
+    const since = entries.slice(handedBackAt + 1);
+    return since.some((entry, at) => entry.role === "tool" && !entry.isError && since[at - 1]?.role === "started");
   }
 
   wasTold(subject: OnceOnly): boolean {
@@ -52,7 +53,7 @@ export class HandBacks {
 
   askForVerdict(): Promise<void> {
     return this.send(
-      { text: asNote(prompt("review/no-verdict")), subject: "verdict" },
+      { text: asNote(prompt("review/no-verdict")), subject: "verdict", needsCall: true },
       this.turn.t.proof.askedForVerdict,
     );
   }

@@ -20,7 +20,8 @@ const isIn = (dir: string | undefined, file: string) => dir !== undefined && fs.
 
 const folded = (text: string) => text.normalize("NFC").toLowerCase();
 
-function renamedFiles(request: string, tasks: PlannedTask[], dir: string | undefined): string[] {
+/** A request may be misread here too, so the planner can overrule this in its assumptions, which the user reads. */
+function renamedFiles(request: string, { tasks, assumptions = [] }: Plan, dir: string | undefined): string[] {
   const outputs = tasks.flatMap(({ outputs = [] }) => outputs).map(folded);
   const briefs = folded(tasks.map(({ description, run = "" }) => `${description} ${run}`).join("\n"));
   const isUnexplained = (output: string) => !`${folded(request)}\n${briefs}`.includes(path.posix.basename(output));
@@ -28,6 +29,7 @@ function renamedFiles(request: string, tasks: PlannedTask[], dir: string | undef
   return names.filter((name) => {
     const part = folded(surePartOf(name));
     if (FRAMEWORK.test(name) || isIn(dir, name) || outputs.some((output) => output.endsWith(part))) return false;
+    if (assumptions.some((text) => folded(text).includes(part))) return false;
     // The file may be one that a program is to write, which a brief then names.
     const standIns = outputs.filter((output) => path.extname(output) === path.extname(part));
     return !briefs.includes(part) || standIns.some(isUnexplained);
@@ -42,13 +44,14 @@ function missingScriptOf({ run, dependsOn }: PlannedTask, dir: string | undefine
   return scriptsRunBy(run ?? "").find((file) => first.includes(file) && isMissing(file));
 }
 
-export function misreadingsOf(request: string, { tasks, setup }: Plan, dir: string | undefined): LocalizedText[] {
+export function misreadingsOf(request: string, plan: Plan, dir: string | undefined): LocalizedText[] {
+  const { tasks, setup } = plan;
   const errors: LocalizedText[] = [];
   for (const task of tasks) {
     const script = setup?.length ? undefined : missingScriptOf(task, dir);
     if (script) errors.push((t) => t.plan.nobodyWrites(task.id, script));
     if (task.description.trim() === EXAMPLE_DESCRIPTION) errors.push((t) => t.plan.copiedExample(task.id));
   }
-  for (const name of renamedFiles(request, tasks, dir)) errors.push((t) => t.plan.renamedFile(name));
+  for (const name of renamedFiles(request, plan, dir)) errors.push((t) => t.plan.renamedFile(name));
   return errors;
 }

@@ -7,10 +7,8 @@ import { type LocalizedText, localizeAll, messagesIn, UserError } from "../../i1
 import { isTooDeep } from "../../input/data.ts";
 import { isMap } from "../../input/fields.ts";
 import { errorsOf, parse } from "../../input/parse.ts";
-import { argumentsOf, callsOf } from "../../models/conversation.ts";
-import { openRunOf, type Run, StaleClaimError } from "../../sessions/store/runs.ts";
+import { openRunOf, StaleClaimError } from "../../sessions/store/runs.ts";
 import { readScope, type ScopeSettings } from "../../sessions/store/scopes.ts";
-import { readEntries } from "../../sessions/store/transcripts.ts";
 import { parametersOf, type Tool, type ToolResult } from "../../tools/tool.ts";
 import { commandSetups } from "../attempts/start.ts";
 import { permittedActors, plannedByMain } from "../checks/permission.ts";
@@ -73,7 +71,7 @@ async function commandErrors(
 async function judgePlan(
   deps: PlanDeps,
   request: ProjectRequest,
-  { dir, isInsisting }: { dir: string | undefined; isInsisting: boolean },
+  dir: string | undefined,
   input: Record<string, unknown>,
 ): Promise<Verdict> {
   const { options: scope, text, answers = [] } = request;
@@ -87,8 +85,8 @@ async function judgePlan(
   const { plan } = checked;
   const errors = [
     ...taskIdErrors(plan.tasks),
-    // A file's name is only a doubt, which the planner may overrule. What the person has said since may have changed it too.
-    ...misreadingsOf(answers.length > 0 || isInsisting ? "" : text, plan, dir),
+    // What the person has said since may have changed a file's name.
+    ...misreadingsOf(answers.length > 0 ? "" : text, plan, dir),
     ...(await commandErrors(deps, scope, plan.tasks, Boolean(plan.setup?.length))),
   ];
   if (errors.length > 0) return { errors };
@@ -142,41 +140,28 @@ async function judgeFollowUp(
 }
 
 /**
- * Returns `undefined` unless the plan is one agent's task. A fallback or a replan would bring in another agent.
+ * Returns `undefined` if the plan is more than one agent's task. A fallback or a replan would bring in another agent.
  * Without criteria there would be no last review.
  */
 function asOneAgent(plan: Record<string, unknown>, request: string): Record<string, unknown> | undefined {
   const { tasks, criteria } = plan;
   const [task, ...others] = Array.isArray(tasks) ? tasks : [];
+  // It is no plan at all, which the usual checks will say.
+  if (!isMap(task)) return plan;
   const parsed = parse(taskSchema, task);
-  if (!isMap(task) || others.length > 0 || ("value" in parsed && parsed.value.type !== "agent")) return undefined;
+  if (others.length > 0 || ("value" in parsed && parsed.value.type !== "agent")) return undefined;
   const hasCriteria = [criteria].flat().some(Boolean);
   return { ...plan, tasks: [{ ...task, onFailure: "block" }], criteria: hasCriteria ? criteria : [request] };
 }
 
-/** All outputs of the submitted tasks, in a form that can be compared. */
-function outputsIn(given: unknown): string {
-  const outputs = [unwrapped(given)].flat().flatMap((task) => (isMap(task) && task.outputs) || []);
-  return [...new Set(outputs.filter((output) => typeof output === "string"))].sort().join("\n");
-}
-
-async function judgeRequest(
-  deps: PlanDeps,
-  { scopeId: id, sessionId }: Run,
-  given: Record<string, unknown>,
-): Promise<Verdict> {
+async function judgeRequest(deps: PlanDeps, id: string, given: Record<string, unknown>): Promise<Verdict> {
   const { request } = await requestWithId(deps.store.db, id);
   const { options, followsUp } = request;
   const input = options.isOneAgent ? asOneAgent(given, request.text) : given;
   if (!input) return { errors: [() => prompt("planner/one-agent")] };
   if (followsUp) return judgeFollowUp(deps, followsUp.id, options, input);
   const { dir } = (await readScope(deps.store.db, id)).settings;
-  const answers = (await readEntries(deps.store.db, sessionId)).filter((entry) => entry.role === "assistant");
-  const earlier = answers.slice(0, -1).flatMap(callsOf);
-  const isInsisting = earlier.some(
-    (call) => call.name === SUBMIT_PLAN && outputsIn(argumentsOf(call)?.tasks) === outputsIn(input.tasks),
-  );
-  return judgePlan(deps, request, { dir, isInsisting }, input);
+  return judgePlan(deps, request, dir, input);
 }
 
 async function judge(deps: PlanDeps, sessionKey: string, input: Record<string, unknown>): Promise<ToolResult> {
@@ -188,7 +173,7 @@ async function judge(deps: PlanDeps, sessionKey: string, input: Record<string, u
   const verdict =
     kind.type === "replan"
       ? await judgeReplan(deps, scopeId, kind.taskId, tasks)
-      : await judgeRequest(deps, run, { ...input, tasks });
+      : await judgeRequest(deps, scopeId, { ...input, tasks });
   const t = messagesIn(config.language);
   if ("errors" in verdict) return { text: t.plan.rejected(localizeAll(verdict.errors, t)), isError: true };
   return {
