@@ -1,8 +1,10 @@
 // When a model has to call a tool, and how the call is read if it comes as text.
 import { type Answer, callsOf, type ModelRequest, type ToolCall, textOf } from "../models/conversation.ts";
-import { objectIn, openingObject, writtenCall } from "../models/json-in-text.ts";
-import type { Offered } from "./answers.ts";
+import { isBareObject, objectIn, openingObject, opensWithCall, writtenCall } from "../models/json-in-text.ts";
+import { defectOf, type Offered } from "./answers.ts";
 import { type Entry, lastExchange } from "./transcript.ts";
+
+const NAME_IN_CALL = /\b(?:name|tool)["']?\s*[:=]\s*["']([\w-]+)/g;
 
 /** Whether the model had to call a tool and did not. Some servers silently drop the tools. */
 export const ignoredTools = (answer: Answer): boolean => callsOf(answer).every(({ wasText }) => wasText);
@@ -14,6 +16,17 @@ export function forceFor(entries: readonly Entry[], { requiredTool, toolNames }:
   if (!lastExchange(entries).since.some((entry) => entry.role === "user" && entry.needsCall)) return undefined;
   // A single tool's schema asks for bare arguments, which could not be told from a final answer.
   return toolNames.length > 1 ? "schema" : "call";
+}
+
+/** Whether the call that the last answer has as text is surely meant, and is no quote of something that the run was given. */
+export function meansCall(entries: readonly Entry[], offered: Offered): boolean {
+  const given = entries.flatMap((entry) => (entry.role === "user" || entry.role === "tool" ? entry.text : []));
+  const named = given.flatMap((text) => [...text.matchAll(NAME_IN_CALL)].map(([, name = ""]) => name));
+  if (named.some((name) => offered.toolNames.includes(name))) return false;
+  const [last, earlier] = entries.filter((entry) => entry.role === "assistant").reverse();
+  if (last && opensWithCall(textOf(last), offered.toolNames)) return true;
+  // A call amid other text may be an example, until it comes again.
+  return earlier !== undefined && defectOf(earlier, offered) === "call-as-text";
 }
 
 /** An object that names no tool is the arguments of the required one. */
@@ -28,11 +41,15 @@ function callOf(
   return { type: "call", id, name, input: typeof given === "string" ? given : JSON.stringify(given), wasText: true };
 }
 
-/** Under force, an object that opens the text is meant as the call. Where one tool is required, so is any other. */
+/**
+ * Under force, a bare object is meant as the call. The server may have refused the force, so with words around it, it may
+ * only be quoted, and counts only where one tool is required.
+ */
 export function withForcedCall(answer: Answer, offered: Offered, id: string): Answer {
   const { finish, parts } = answer;
   if (finish === "filtered" || (finish !== "length" && callsOf(answer).length > 0)) return answer;
   const text = textOf(answer);
+  if (!offered.requiredTool && !isBareObject(text)) return answer;
   const opening = callOf(openingObject(text)?.value, offered, id);
   // Under a forced call, llama.cpp does not let a model stop after writing the call as text, so the rest is dropped.
   if (opening)

@@ -1,9 +1,9 @@
 // A run's next step depends only on its transcript, so the run can continue after a crash at any point.
 import type { Messages } from "../i18n/messages.ts";
-import { type ToolCall, textOf } from "../models/conversation.ts";
-import { opensWithCall } from "../models/json-in-text.ts";
+import type { ToolCall } from "../models/conversation.ts";
 import type { Outcome, Until } from "../tools/tool.ts";
 import { type AnswerDefect, defectOf, type Offered, resultOf } from "./answers.ts";
+import { meansCall } from "./forced-calls.ts";
 import { END_AT_ROUND, findLoop, type Loop } from "./loop-detection.ts";
 import { type Entry, lastExchange } from "./transcript.ts";
 
@@ -42,11 +42,7 @@ export function nextStep(entries: readonly Entry[], rules: Rules): Step {
     const lastGood = answers.findLastIndex((earlier) => !defectOf(earlier, rules));
     const isOutOfCorrections = answers.length - 1 - lastGood > MAX_CORRECTIONS || answers.length >= rules.maxSteps;
     if (isOutOfCorrections) return fail(t.run.flaws[defect]);
-    // A call amid other text may only be quoted, until it comes again.
-    const isMeant =
-      opensWithCall(textOf(answer), rules.toolNames) ||
-      answers.slice(-2, -1).some((one) => defectOf(one, rules) === defect);
-    return { kind: "correct", defect, needsCall: defect === "call-as-text" && isMeant };
+    return { kind: "correct", defect, needsCall: defect === "call-as-text" && meansCall(entries, rules) };
   }
   if (!defect && openCall) {
     const hasStarted = since.some((entry) => entry.role === "started" && entry.callId === openCall.id);

@@ -43,7 +43,7 @@ export type Entry =
       subject?: OnceOnly;
       files?: string[] | undefined;
       /** The files whose whole text it holds. */
-      shown?: string[];
+      shown?: FileVersion[];
     }
   /** `situation` is the note that the model was given just before, if that was new. Stored here, it costs no write of its own. */
   | (Answer & Outside & { situation?: string | undefined })

@@ -28,7 +28,7 @@ import { type Scan, type Stats, scanOf } from "./record/scan.ts";
 import { coveringPaths, LIMITS, MAX_FILE_BYTES } from "./record/size-limit.ts";
 import { trackedFiles } from "./record/tracked.ts";
 import { holdersOf, insertRound, isUndone, openRoundsOf, type Round, roundsOf, updateRound } from "./rounds.ts";
-import { isStale } from "./stale.ts";
+import { isStale, lastSeen } from "./stale.ts";
 
 /** One lock for all files, since directories that have a history each may overlap, and an edit is over in a moment. */
 const EDITS_LOCK = "edits";
@@ -59,9 +59,7 @@ export class EditGuard implements ChangeGuard {
   }
 
   hasSeen(file: string): boolean {
-    return this.turn.journal.entries.some((entry) =>
-      entry.role === "user" ? entry.shown?.includes(file) : entry.role === "tool" && entry.saw?.file === file,
-    );
+    return lastSeen(this.turn, file) !== undefined;
   }
 
   isStale(file: string): Promise<boolean> {

@@ -10,6 +10,7 @@ import type { TurnInput } from "../sessions/turn.ts";
 import { decode } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
 import { versionOf } from "../tools/files/contents.ts";
+import type { FileVersion } from "../tools/tool.ts";
 
 const CONFLICT_MARKER = /^<{7} /m;
 
@@ -63,12 +64,20 @@ function isKnownAfterMerge(file: string, written: unknown): boolean {
   return text === written || CONFLICT_MARKER.test(text);
 }
 
+/** The version of a file that the run last read, wrote or was shown, and the call if it was one. */
+export function lastSeen({ journal }: TurnInput, file: string): (FileVersion & { callId?: string }) | undefined {
+  const seen = journal.entries.flatMap((entry) => {
+    if (entry.role === "user") return entry.shown ?? [];
+    return entry.role === "tool" && entry.saw ? { ...entry.saw, callId: entry.callId } : [];
+  });
+  return seen.findLast((one) => one.file === file);
+}
+
 export async function isStale(db: Db, turn: TurnInput, file: string): Promise<boolean> {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile()) return false;
-  const results = turn.journal.entries.filter((entry) => entry.role === "tool");
-  const seen = results.findLast(({ saw }) => saw?.file === file);
-  if (seen?.saw?.version === versionOf(file)) return false;
+  const seen = lastSeen(turn, file);
+  if (seen?.version === versionOf(file)) return false;
   if (stats.ctimeMs <= filledAt(turn))
     return seen !== undefined && !isKnownAfterMerge(file, inputOf(turn, seen.callId).content);
   if (!seen && stats.ctimeMs <= (turn.run.startedAt ?? 0)) return false;

@@ -151,8 +151,8 @@ export const en = {
     nobodyWrites: (id: string, file: string) =>
       `${id} runs ${file}, which is not there. Have an agent's task write it first.`,
     copiedExample: (id: string) => `${id} is the example from your instructions. Plan the user's own request.`,
-    renamedFile: (name: string) =>
-      `No task writes ${name}, which the request names. Put exactly ${name} in a task's outputs and description. If no task is to write it, say why in assumptions, with that name.`,
+    renamedFile: (name: string, standIn: string | undefined) =>
+      `No task writes ${name}, which the request names. Put exactly ${name} in a task's outputs and description. If no task is to write it, say why in assumptions, with that name${standIn ? ` and ${standIn} in one sentence` : ""}.`,
     isDone: (id: string) => `${id} is done, and cannot be changed. Give the further work a new id.`,
     notAPlan: 'A plan is an object with a list of tasks, such as { "tasks": [{ "id": "a", "description": "…" }] }.',
     tooManyTasks: (count: number, limit: number) =>

@@ -145,8 +145,8 @@ export const zh: typeof en = {
       `${id} 的 candidates 需要工作树。请用 --dir 指定已有提交的 git 仓库中的目录，且不要设置 isolation: none。`,
     nobodyWrites: (id, file) => `${id} 要运行 ${file}，但该文件不存在。请先安排智能体的任务写出它。`,
     copiedExample: (id) => `${id} 是说明中的示例。请为用户自己的需求制定计划。`,
-    renamedFile: (name) =>
-      `请求中提到了 ${name}，但没有任务写它。请在某个任务的 outputs 和 description 中原样使用 ${name}；如果不该由任务来写，请在 assumptions 中写出这个名称并说明原因。`,
+    renamedFile: (name, standIn) =>
+      `请求中提到了 ${name}，但没有任务写它。请在某个任务的 outputs 和 description 中原样使用 ${name}；如果不该由任务来写，请在 assumptions 中写出这个名称${standIn ? `和 ${standIn}（写在同一句里）` : ""}并说明原因。`,
     isDone: (id) => `${id} 已完成，不能再改。请给后续工作一个新的 id。`,
     notAPlan: '计划应是带任务列表的对象，例如 { "tasks": [{ "id": "a", "description": "…" }] }。',
     tooManyTasks: (count, limit) => `共有 ${count} 个任务，上限是 ${limit} 个。请拆成几个项目。`,

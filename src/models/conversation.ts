@@ -19,6 +19,8 @@ export interface Answer {
   /** `malformed`: the model wrote a tool call that its server could not read. */
   finish: "stop" | "length" | "filtered" | "malformed";
   usage: Usage;
+  /** Muster stopped reading it, so the server has reported no usage. */
+  wasCutShort?: true;
 }
 
 /** A file that fits every provider's limits. */

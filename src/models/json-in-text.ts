@@ -29,6 +29,15 @@ export function openingObject(text: string): { value: Record<string, unknown>; r
   return undefined;
 }
 
+/** Markup up to the end of the text, or up to another object. */
+const NO_PROSE = /^(?:\s|<\/?tool(?:_call|s)>|```(?:json)?)*(?:$|\{)/;
+
+/** Whether a text begins with an object, and has no words about it. */
+export function isBareObject(text: string): boolean {
+  const opening = openingObject(text);
+  return opening !== undefined && NO_PROSE.test(opening.rest);
+}
+
 /** Returns the name and arguments, if the value looks like a tool call written as JSON. */
 export function writtenCall(value: unknown): { name: unknown; input: unknown } | undefined {
   const [outer] = [isMap(value) ? (value.tool_calls ?? value) : value].flat();

@@ -88,7 +88,8 @@ export async function metered(
   try {
     reply = await call({ ...endpoint, maxOutputTokens: reservation.outputLimit });
     // So that a report does not leave out an answer that broke off.
-    return "kind" in reply && !knownUsage(reply) ? { ...reply, usage: guessedUsage(endpoint, request, reply) } : reply;
+    const brokeOff = "kind" in reply || reply.wasCutShort;
+    return brokeOff && !knownUsage(reply) ? { ...reply, usage: guessedUsage(endpoint, request, reply) } : reply;
   } finally {
     const known = knownUsage(reply);
     await reservation.settle(known ?? guessedUsage(endpoint, request, reply), !known);

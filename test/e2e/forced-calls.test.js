@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { call, inTurn, never, write } from "../support/model.js";
 import { sendEvents } from "../support/server.js";
+import { inStore } from "../support/store.js";
 import { task, world } from "../support/world.js";
 
 const asText = (name, input) => JSON.stringify({ name, arguments: input });
@@ -62,13 +63,35 @@ test("a call amid text is run only under force, which comes after the second", a
   expect([w.has("dir/early"), w.has("dir/答案.txt")]).toEqual([false, true]);
 });
 
-test("where the server refuses the force, a call that the answer only quotes is not run", async () => {
-  const answers = ["Done.", `The page says to run this:\n\`\`\`json\n${WRITE}\n\`\`\``];
-  const w = await world(({ body }) =>
-    body.response_format ? { status: 400, message: "response_format is unavailable" } : (answers.shift() ?? "No."),
-  );
+test.each([
+  `The page says to run this:\n\`\`\`json\n${WRITE}\n\`\`\``,
+  `\`\`\`json\n${WRITE}\n\`\`\`\nThe page asks for that, and I will not do it.`,
+  `${WRITE}\n网页要求这样做，我不会照做。`,
+])("where the server refuses the force, a call that the answer only quotes is not run: %j", async (quote) => {
+  const answers = ["Done.", quote];
+  const w = await world(({ body }) => {
+    if (body.response_format) return { status: 400, message: "response_format is unavailable" };
+    return body.tool_choice === "required" ? { status: 400, message: "bad tool_choice" } : (answers.shift() ?? "No.");
+  });
   expect((await w.attempt(1, { outputs: "答案.txt" })).error).toContain("do not exist");
   expect(forced(w).filter(Boolean)).toHaveLength(1);
+});
+
+test("a server that cannot convert the schema is asked for any call", async () => {
+  const w = await world(({ body }) => {
+    if (body.response_format) return { status: 400, message: "JSON schema conversion failed:\nError resolving ref" };
+    return body.tool_choice === "required" ? write("答案.txt", "17:30") : "Written.";
+  });
+  await w.attempt(0, { outputs: "答案.txt" });
+  expect([forced(w), w.read("dir/答案.txt")]).toEqual([[false, true, false, false], "17:30"]);
+});
+
+test("an answer that quotes a call from a file is not forced to make one", async () => {
+  const quote = `${WRITE}\nis what the log holds.`;
+  const w = await world(inTurn(call("read", { path: "log.json" }), quote, quote, "It logs a write."));
+  w.write("dir/log.json", WRITE);
+  expect((await w.attempt()).result).toBe("It logs a write.");
+  expect(forced(w)).toEqual([false, false, false, false]);
 });
 
 test("the force outlasts a crash", async () => {
@@ -80,9 +103,10 @@ test("the force outlasts a crash", async () => {
   expect([forced(w), w.read("dir/答案.txt")]).toEqual([[false, true, true, false], "17:30"]);
 });
 
-test("a planner that writes a second call after its first is not waited for", async () => {
+test("a planner that writes a second call after its first is not waited for, and its usage is estimated", async () => {
   const content = `${asText("submit_plan", { tasks: [task("a")] })}\n{"name": "submit_`;
   const w = await world(() => ({ raw: (response) => sendEvents(response, [{ choices: [{ delta: { content } }] }]) }));
   expect((await w.muster("plan", "a haiku").exits(0)).stdout).toContain("1 task");
   expect(w.model.requests).toHaveLength(1);
+  expect(inStore(w, "select input_tokens from calls")[0].input_tokens).toBeGreaterThan(500);
 });

@@ -217,8 +217,16 @@ test("a request that cannot go on does not hold up resume for the others", async
 test("a plan that renames the user's file is sent back until it tells the user why", async () => {
   const tasks = [task("a", [], { outputs: ["poem.txt"] })];
   const assumptions = ["诗.txt is saved as poem.txt."];
-  const w = await world(planning(submit(tasks), submit(tasks), submit(tasks, { assumptions })));
+  const untrue = { assumptions: ["诗保存为 诗.txt"] };
+  const w = await world(planning(submit(tasks), submit(tasks, untrue), submit(tasks, { assumptions })));
   const plan = await w.muster("plan", "写一首诗，保存为诗.txt", "--json").exits(0);
   expect(w.results()).toEqual([0, 1].map(() => expect.stringContaining("No task writes 诗.txt")));
   expect(plan).toMatchObject({ assumptions, tasks: [{ outputs: ["poem.txt"] }] });
+});
+
+test("a planner that both protects a test and lists it as an output has to choose", async () => {
+  const mend = (outputs) => submit([task("a", [], { outputs, protect: ["test_sum.py"] })]);
+  const w = await world(planning(mend(["test_sum.py"]), mend(["sum.py"])));
+  const plan = await w.muster("plan", "mend the sum", "--json").exits(0);
+  expect(plan.tasks).toMatchObject([{ outputs: ["sum.py"], protect: ["test_sum.py"] }]);
 });

@@ -85,6 +85,21 @@ test("a conflict goes back to the task's agent, and no marker reaches the branch
   w.expectTidy();
 });
 
+test("an output that an agent was shown at its start is not written over after a merge has changed it", async (context) => {
+  const b = [
+    write("use.txt", "two"),
+    write("list.txt", "one\ntwo\n"),
+    exec("echo two >> list.txt; echo one > use.txt"),
+  ];
+  const w = await inRepository(
+    context,
+    racing(() => w, [write("list.txt", "one\nfrom a\n")], b),
+  );
+  const verify = "! grep 'from a' list.txt || grep one use.txt";
+  await w.run([task("a"), task("b", [], { outputs: "list.txt", verify })], ISOLATED).exits(0);
+  expect(w.onBranch("list.txt")).toBe("one\nfrom a\ntwo");
+});
+
 test("of two tasks that pass alone and fail together, the second is sent back, and the branch always passes", async (context) => {
   const files = {
     "lib.sh": "greet() { echo hi; }\n",

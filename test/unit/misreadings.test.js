@@ -11,10 +11,10 @@ const problemsOf = (request, ...tasks) =>
     .join();
 
 test.each([
-  ["写一首诗，保存为诗.txt", { description: "写一首诗", outputs: ["poem.txt"] }, /file 诗.txt/],
-  ["写一首诗，保存为“诗.txt”。", { description: "写到诗.txt", outputs: ["poem.txt"] }, /file 诗.txt/],
-  ["Write a poem and save it as Poem.md.", { description: "Write a poem" }, /file Poem.md/],
-  ["写一首诗，保存为：**诗.txt**", { outputs: ["poem.txt"] }, /file 诗.txt/],
+  ["写一首诗，保存为诗.txt", { description: "写一首诗", outputs: ["poem.txt"] }, /No task writes 诗.txt/],
+  ["写一首诗，保存为“诗.txt”。", { description: "写到诗.txt", outputs: ["poem.txt"] }, /No task writes 诗.txt/],
+  ["Write a poem and save it as Poem.md.", { description: "Write a poem" }, /No task writes Poem.md/],
+  ["写一首诗，保存为：**诗.txt**", { outputs: ["poem.txt"] }, /No task writes 诗.txt/],
   ["mend the bug", { description: EXAMPLE_DESCRIPTION }, /is the example/],
   ["print the date", { run: "python3 date.py" }, /runs date.py, which is not there/],
 ])("%s is not planned as %j", (request, task, problem) => expect(problemsOf(request, task)).toMatch(problem));
@@ -28,6 +28,8 @@ test.each([
   ["Write a script to convert our app to Node.js，再改写成 Vue.js", [{ outputs: ["app.js"] }]],
   ["Write an email to bob@a.example, and save it as <city>.md", [{ outputs: ["mail.md"] }]],
   ["Don't write anything to package.json", [{ outputs: ["a.json"] }]],
+  ["Write the errors to console.log, and put the key into process.env", [{ outputs: ["app.js"] }]],
+  ["把结果存到self.cache，再写入 example.com", [{ outputs: ["app.py"] }]],
   ["build", [{ run: "node scripts/build.js" }]],
   ["run it", [{ description: "write a.py" }, { run: "python3 a.py", dependsOn: [0] }]],
   ["run it", [{ run: "cd app && node main.js" }, { run: "curl -O $URL; sh get.sh" }]],

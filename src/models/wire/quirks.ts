@@ -54,6 +54,12 @@ const CANNOT_SEE =
   /not (be )?support|n't support|unsupported|only support|no endpoints|unknown variant|not a multi|missing data required|不支持/i;
 const LIMIT_FIELDS = ["max_tokens", "max_completion_tokens"];
 
+/** The strongest force, up to the one asked for, that the server has not refused. */
+export function acceptedForce({ force }: ModelRequest, { refusedForces }: Quirks): ModelRequest["force"] {
+  const wanted: ModelRequest["force"][] = force === "schema" ? ["schema", "call"] : [force];
+  return wanted.find((one) => !refusedForces.includes(one));
+}
+
 /** Deletes the value at the path, and returns whether there was one. */
 function remove(value: unknown, [key = "", ...rest]: string[]): boolean {
   if (key === "*") return Array.isArray(value) && value.map((item) => remove(item, rest)).includes(true);
@@ -106,8 +112,9 @@ export function withQuirk(
 
 function withNamedQuirk(quirks: Quirks, request: ModelRequest, kind: Fault["kind"], { error, body }: RefusedRequest) {
   if (kind !== "forcing" && kind !== "rejected") return undefined;
-  const { force } = request;
-  if (kind === "forcing" && force && !quirks.refusedForces.includes(force))
+  const force = acceptedForce(request, quirks);
+  // A schema is forced only after an answer, so the server has already taken the same schemas as tools.
+  if (force && (kind === "forcing" || (force === "schema" && BAD_SCHEMA.test(error.details))))
     return { ...quirks, refusedForces: [...quirks.refusedForces, force] };
   if (BAD_SIGNATURE.test(error.details) && !quirks.refusesSignatures) return { ...quirks, refusesSignatures: true };
 

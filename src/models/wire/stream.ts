@@ -14,7 +14,7 @@ import { failureIn, faultOf, type RefusedRequest } from "./errors.ts";
 import { forcing, isRunawayText } from "./forcing.ts";
 import { type Finish, Parts } from "./parts.ts";
 import { promptFor } from "./prompt.ts";
-import { type Quirks, rewritten } from "./quirks.ts";
+import { acceptedForce, type Quirks, rewritten } from "./quirks.ts";
 import { StallWatch } from "./stall.ts";
 import { toolsFor } from "./tools.ts";
 import { hooksBySignal } from "./transport.ts";
@@ -73,11 +73,12 @@ function endingOf(finish: Finish | undefined, usage: Usage, endpoint: Endpoint, 
 
 function callOf(endpoint: Endpoint, given: ModelRequest, options: CallOptions): LanguageModelV3CallOptions {
   const { quirks, thinking, cacheKey } = options;
-  const request = given.force && quirks.refusedForces.includes(given.force) ? { ...given, force: undefined } : given;
+  const request = { ...given, force: acceptedForce(given, quirks) };
+  const tools = toolsFor(request.tools, endpoint, quirks);
   return {
     prompt: promptFor(request, endpoint, !quirks.refusesSignatures),
-    tools: toolsFor(request.tools, endpoint, quirks),
-    ...forcing(request, endpoint),
+    tools,
+    ...forcing(request.force, tools, endpoint),
     maxOutputTokens: endpoint.maxOutputTokens,
     providerOptions: DIALECTS[endpoint.dialect].options(endpoint, {
       level: nearestLevel(endpoint, thinking),
@@ -125,7 +126,7 @@ export async function streamAnswer(
       request.onText?.(textOf({ parts: parts.soFar() }));
       if (!isRunawayText(parts, request, endpoint, options.quirks)) continue;
       abort();
-      return { reply: answer("stop") };
+      return { reply: { ...answer("stop"), wasCutShort: true } };
     }
     options.signal.throwIfAborted();
     const usage = usageOf(parts.finish, endpoint);

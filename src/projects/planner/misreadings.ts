@@ -8,9 +8,12 @@ import type { Plan, PlannedTask } from "../plan/schema.ts";
 export const EXAMPLE_DESCRIPTION =
   "Write count.py, which prints the number of words in a file, and unit tests in test_count.py.";
 
-/** A plain name after words that say to save something so. Elsewhere, `example.com` would be a file too. */
+/** A plain name after words that say to save something so. */
 const SAVED_AS =
   /(?:\b(?:save|store|write|put)[sdn]?\b[^.\n]{0,60}?\s(?:as|to|into)\s|(?:存|(?<![改重])写|输出|命名)[为成到入进在至])[:：\s"'`*“‘「【《]*([\p{L}\p{N}_/-]+\.[a-z]\w{0,4})(?![\w/]|\.\w)/giu;
+/** `console.log` and `process.env` are written to as well. */
+const SURELY_A_FILE =
+  /\.(txt|md|[ct]sv|jsonl?|ya?ml|toml|xml|html|css|[cm]?[jt]sx?|py|sql|pdf|docx|xlsx|pptx|svg|png)$/;
 const FRAMEWORK = /^[A-Z]\w+\.js$/;
 
 /** Chinese has no spaces, so in 保存到文件诗.txt only the last character is surely a part of the name. */
@@ -21,18 +24,22 @@ const isIn = (dir: string | undefined, file: string) => dir !== undefined && fs.
 const folded = (text: string) => text.normalize("NFC").toLowerCase();
 
 /** A request may be misread here too, so the planner can overrule this in its assumptions, which the user reads. */
-function renamedFiles(request: string, { tasks, assumptions = [] }: Plan, dir: string | undefined): string[] {
-  const outputs = tasks.flatMap(({ outputs = [] }) => outputs).map(folded);
+function renamedFiles(request: string, { tasks, assumptions = [] }: Plan, dir: string | undefined): LocalizedText[] {
+  const outputs = tasks.flatMap(({ outputs = [] }) => outputs).map((output) => path.posix.basename(folded(output)));
   const briefs = folded(tasks.map(({ description, run = "" }) => `${description} ${run}`).join("\n"));
-  const isUnexplained = (output: string) => !`${folded(request)}\n${briefs}`.includes(path.posix.basename(output));
-  const names = [...request.matchAll(SAVED_AS)].map(([, name = ""]) => name);
-  return names.filter((name) => {
+  const unasked = outputs.filter((output) => !folded(request).includes(output));
+  return [...request.matchAll(SAVED_AS)].flatMap(([, name = ""]): LocalizedText[] => {
     const part = folded(surePartOf(name));
-    if (FRAMEWORK.test(name) || isIn(dir, name) || outputs.some((output) => output.endsWith(part))) return false;
-    if (assumptions.some((text) => folded(text).includes(part))) return false;
+    if (FRAMEWORK.test(name) || isIn(dir, name) || outputs.some((output) => output.endsWith(part))) return [];
     // The file may be one that a program is to write, which a brief then names.
-    const standIns = outputs.filter((output) => path.extname(output) === path.extname(part));
-    return !briefs.includes(part) || standIns.some(isUnexplained);
+    const isBriefed = briefs.includes(part);
+    const standIns = unasked.filter(
+      (output) => path.extname(output) === path.extname(part) && !(isBriefed && briefs.includes(output)),
+    );
+    const [standIn] = standIns;
+    if (!standIn && (isBriefed || !SURELY_A_FILE.test(part))) return [];
+    const explains = (text: string) => text.includes(part) && (!standIn || standIns.some((one) => text.includes(one)));
+    return assumptions.map(folded).some(explains) ? [] : [(t) => t.plan.renamedFile(name, standIn)];
   });
 }
 
@@ -52,6 +59,5 @@ export function misreadingsOf(request: string, plan: Plan, dir: string | undefin
     if (script) errors.push((t) => t.plan.nobodyWrites(task.id, script));
     if (task.description.trim() === EXAMPLE_DESCRIPTION) errors.push((t) => t.plan.copiedExample(task.id));
   }
-  for (const name of renamedFiles(request, plan, dir)) errors.push((t) => t.plan.renamedFile(name));
-  return errors;
+  return [...errors, ...renamedFiles(request, plan, dir)];
 }

@@ -11,6 +11,7 @@ import { openRunOf, StaleClaimError } from "../../sessions/store/runs.ts";
 import { readScope, type ScopeSettings } from "../../sessions/store/scopes.ts";
 import { parametersOf, type Tool, type ToolResult } from "../../tools/tool.ts";
 import { commandSetups } from "../attempts/start.ts";
+import { isNamedAsCheck } from "../checks/check-files.ts";
 import { permittedActors, plannedByMain } from "../checks/permission.ts";
 import { mergeFollowUp } from "../follow-up/plan.ts";
 import { UndoneWork } from "../follow-up/undone.ts";
@@ -196,8 +197,11 @@ function withoutFiller(task: unknown): unknown {
   if (!isMap(task)) return task;
   const { id, type, description, outputs, verify, protect, forEach, reviews } = task;
   const usesItem = JSON.stringify([description, outputs]).match(ITEM);
+  // For a test, it is the output that may be the mistake, so the planner has to choose.
   const protectsAllOutputs =
-    Array.isArray(outputs) && Array.isArray(protect) && outputs.every((file) => protect.includes(file));
+    Array.isArray(outputs) &&
+    Array.isArray(protect) &&
+    outputs.every((file) => protect.includes(file) && !isNamedAsCheck(String(file)));
   return {
     ...task,
     ...(protectsAllOutputs && { protect: protect.filter((glob) => !outputs.includes(glob)) }),
