@@ -22,10 +22,13 @@ const STATUS_STYLES: Record<DisplayStatus, { mark: string; style: Style; rank: n
   cancelled: { mark: "-", style: "dim", rank: 4 },
 };
 
-function detailOf(task: FileTask, { activities }: Snapshot, t: Messages): string {
+function detailOf(task: FileTask, { activities, attempts }: Snapshot, t: Messages): string {
   const activity = activities.get(task.id);
   const retries = task.retries > 0 ? t.view.attempt(task.retries + 1) : "";
-  if (activity) return [retries, activityText(activity, t)].filter(Boolean).join(" · ");
+  if (activity) {
+    const atWork = task.candidates ? attempts.filter((run) => run.taskId === task.id && !run.outcome).length : 1;
+    return [retries, atWork > 1 && t.view.candidates(atWork), activityText(activity, t)].filter(Boolean).join(" · ");
+  }
   const { reason, tasks = [], project = "", question } = task.waitingOn ?? {};
   if (question) return t.questions.asks(question);
   if (reason === "dependencies") return t.view.after(tasks.slice(0, 50));

@@ -185,7 +185,14 @@ export const taskDetail = task.extend({
   isMarkdown: z.boolean().describe("Whether the result is Markdown"),
   revision: z.string().describe("For a decision's seen"),
   actions: z.array(z.enum(TASK_ACTIONS)),
-  attempts: z.array(attempt.extend({ sessionKey: z.string(), error: z.string().optional() })),
+  attempts: z.array(
+    attempt.extend({
+      number: z.number(),
+      candidate: z.number().optional().describe("If the attempt has several"),
+      sessionKey: z.string(),
+      error: z.string().optional(),
+    }),
+  ),
 });
 
 const plannedTask = task

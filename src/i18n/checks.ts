@@ -27,6 +27,8 @@ export const checksEn = {
         : "The result is not one JSON value.",
     cutOff: (command: string) =>
       `\`${command}\` was cut off, so its outcome is unknown. Look whether it is safe to run again. With repeatable: true, Muster does not ask.`,
+    ofCandidate: (number: number, text: string) => `Candidate ${number}: ${text}`,
+    wonFirst: (number: number) => `Candidate ${number} is the first to pass, so the others are stopped.`,
     handedBack: (problems: string) => `A check failed, so the work goes back to the agent. ${problems}`,
     mayNotExec: (agentId: string) =>
       `The plan has commands (verify, run or setup) that ${agentId} answers for, and ${agentId} may not use exec. Take them out, or allow it in the tool policy.`,
@@ -111,6 +113,8 @@ export const checksZh: typeof checksEn = {
     misshapen: (errors) => (errors.length > 0 ? `结果不符合 schema：${errors.join("；")}` : "结果不是一个 JSON 值。"),
     cutOff: (command) =>
       `\`${command}\` 被中断，结果未知。请确认能否安全地再次运行。设置 repeatable: true 后不再询问。`,
+    ofCandidate: (number, text) => `候选 ${number}：${text}`,
+    wonFirst: (number) => `候选 ${number} 最先通过检查，其余候选已停止。`,
     handedBack: (problems) => `检查未通过，已退回智能体。${problems}`,
     mayNotExec: (agentId) =>
       `计划中的命令（verify、run 或 setup）受 ${agentId} 的权限约束，而它不能使用 exec。请去掉这些命令，或在工具策略中允许。`,

@@ -147,7 +147,7 @@ export const en = {
       `The plan is not valid. Mend this, and submit the whole plan again:${bullets(errors)}`,
     candidatesNeedVerify: "candidates needs verify, which picks the one that lands, and cannot go with reviews.",
     candidatesNeedGit: (id: string) =>
-      `The candidates of ${id} need worktrees. Give a --dir in a git repository that has a commit, and no isolation: none.`,
+      `The candidates of ${id} need worktrees. Name a directory in a git repository that has a commit, as with --dir . for this one. The plan cannot have "isolation: none".`,
     nobodyWrites: (id: string, file: string) =>
       `${id} runs ${file}, which is not there. Have an agent's task write it first.`,
     copiedExample: (id: string) => `${id} is the example from your instructions. Plan the user's own request.`,
@@ -287,7 +287,8 @@ export const en = {
     thinking: "thinking",
     tasks: (count: number) => (count === 1 ? "1 task" : `${count} tasks`),
     tokens: (count: string) => `${count} tokens`,
-    attempt: (number: number) => `attempt ${number}`,
+    attempt: (number: number, candidate?: number) => `attempt ${number}${candidate ? `, candidate ${candidate}` : ""}`,
+    candidates: (count: number) => `${count} candidates`,
     step: (number: number, doing: string) => `step ${number}: ${doing}`,
     after: (ids: string[]) => `after ${ids.join(", ")}`,
     waitingOn: {

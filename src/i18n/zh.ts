@@ -142,7 +142,7 @@ export const zh: typeof en = {
     rejected: (errors) => `计划无效。请修改以下问题，再重新提交完整的计划：${bullets(errors)}`,
     candidatesNeedVerify: "candidates 需要 verify 来决定采用哪一个，且不能与 reviews 同用。",
     candidatesNeedGit: (id) =>
-      `${id} 的 candidates 需要工作树。请用 --dir 指定已有提交的 git 仓库中的目录，且不要设置 isolation: none。`,
+      `${id} 的 candidates 需要工作树。请用 --dir 指定已有提交的 git 仓库中的目录（当前目录即 --dir .），且计划中不能有 isolation: none。`,
     nobodyWrites: (id, file) => `${id} 要运行 ${file}，但该文件不存在。请先安排智能体的任务写出它。`,
     copiedExample: (id) => `${id} 是说明中的示例。请为用户自己的需求制定计划。`,
     renamedFile: (name, standIn) =>
@@ -258,7 +258,8 @@ export const zh: typeof en = {
     thinking: "思考中",
     tasks: (count) => `${count} 个任务`,
     tokens: (count) => `${count} token`,
-    attempt: (number) => `第 ${number} 次尝试`,
+    attempt: (number, candidate) => `第 ${number} 次尝试${candidate ? `，候选 ${candidate}` : ""}`,
+    candidates: (count) => `${count} 个候选`,
     step: (number, doing) => `第 ${number} 步：${doing}`,
     after: (ids) => `在 ${list(ids)} 之后`,
     waitingOn: {

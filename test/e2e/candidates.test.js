@@ -8,11 +8,13 @@ import { task, world } from "../support/world.js";
 
 const RACE = task("a", [], { verify: "grep -qr right . --include=*.txt", candidates: 3 });
 
+const worktreeOf = (request) => /muster-[\da-f]{16}/.exec(request.situations.join())[0];
+
 /** Gives each candidate its own script, in the order in which they first ask. A candidate is known by its worktree. */
 function candidates(...scripts) {
   const order = [];
   return (request) => {
-    const [worktree] = /muster-[\da-f]{16}/.exec(request.situations.join());
+    const worktree = worktreeOf(request);
     if (!order.includes(worktree)) order.push(worktree);
     return scripts[order.indexOf(worktree)](request);
   };
@@ -40,11 +42,13 @@ test("of candidates that pass at once, one lands, and after a crash too. The oth
   const { w, git, landed, leftovers } = await inRepository(context, { a });
   const running = w.run([RACE], { project: "p" });
   await w.asked(6);
+  expect((await w.muster("status", "p").exits(0)).stdout).toContain("3 candidates");
   await running.kill();
   go.open();
   const { tasks, outcome } = await w.muster("resume", "p", "--json").exits(0);
   expect(landed()).toEqual([tasks[0].result.replace("wrote ", "")]);
   expect([outcome, git("rev-list", "--count", "HEAD..muster/p"), leftovers()]).toEqual(["verified", "1", []]);
+  expect((await w.muster("logs", "p").exits(0)).stdout.match(/Candidate \d is the first to pass/g)).toHaveLength(1);
 });
 
 test("one that fails or hangs holds up no other, and a later round does not find the losers' files", async (context) => {
@@ -76,17 +80,33 @@ test("an attempt fails once all of its candidates have, and together they keep t
   expect(usage.inputTokens + usage.outputTokens).toBeLessThanOrEqual(60_000);
 });
 
-test("after retry, candidates find their files, and --concurrency bounds them", async (context) => {
-  const a = (request) => {
-    if (request.user.includes("previous attempt"))
+test("after retry, each candidate finds its own files and failure, and --concurrency bounds them", async (context) => {
+  const [retrying, bothRetry] = [new Set(), gate()];
+  const a = async (request) => {
+    if (request.user.includes("previous attempt")) {
+      if (retrying.add(worktreeOf(request)).size === 2) bothRetry.open();
+      await bothRetry;
       return request.results.length > 0 ? "mended" : exec("cp own.txt b.txt && echo right >> b.txt");
-    return request.results.length > 0 ? fail(`gave up ${request.number}`) : write("own.txt", "mine\n");
+    }
+    return request.results.length > 0 ? fail(`gave up in ${worktreeOf(request)}`) : write("own.txt", "mine\n");
   };
   const { w, git } = await inRepository(context, { a });
   const { tasks } = await w.run([RACE], { project: "p", retryLimit: 0 }, "--concurrency", "2").exits(1);
-  expect(tasks[0].error.match(/gave up/g)).toHaveLength(2);
+  expect(tasks[0].error).toMatch(/^Candidate 1: gave up in \S+\n\nCandidate 2: gave up in \S+$/);
   await w.muster("retry", "p", "a").exits(0);
   expect(git("show", "muster/p:b.txt")).toBe("mine\nright");
+  for (const request of w.model.of("a").slice(4)) {
+    const [own, others] = request.user
+      .split("Other agents have tried")
+      .map((text) => text.match(/(?<=gave up in )[\w-]+/g));
+    expect(own).toEqual([worktreeOf(request)]);
+    expect(others).toEqual([expect.not.stringContaining(worktreeOf(request))]);
+  }
+  const { stdout } = await w.muster("logs", "p", "a").exits(0);
+  expect(stdout.match(/attempt \d, candidate \d/g)).toEqual(
+    ["1, candidate 1", "1, candidate 2", "2, candidate 1", "2, candidate 2"].map((rest) => `attempt ${rest}`),
+  );
+  expect(stdout.match(/candidate \d · succeeded/g)).toHaveLength(1);
 });
 
 test("candidates need a check and a repository", async () => {

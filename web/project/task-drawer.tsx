@@ -85,13 +85,16 @@ function ResultsToReview({ project, ids }: { project: string; ids: string[] }) {
 function Attempts({ attempts }: Pick<TaskDetail, "attempts">) {
   const t = useT();
   const [picked, pick] = useState<number>();
-  const index = picked ?? attempts.length - 1;
+  // Of the last attempt's candidates, the winner.
+  const won = attempts.findIndex(({ number, status }) => number === attempts.at(-1)?.number && status === "success");
+  const latest = won < 0 ? attempts.length - 1 : won;
+  const index = picked ?? latest;
   const shown = attempts[index];
   if (!shown) return null;
   return (
     <Part title={t.ui.task.transcript}>
       <div className="buttons">
-        {[...attempts.entries()].map(([at, { status, startedAt, endedAt, spans }]) => (
+        {[...attempts.entries()].map(([at, { number, candidate, status, startedAt, endedAt, spans }]) => (
           <button
             key={at}
             type="button"
@@ -99,10 +102,10 @@ function Attempts({ attempts }: Pick<TaskDetail, "attempts">) {
             data-tone={RUN_TONES[status]}
             aria-pressed={at === index}
             title={t.standing[status]}
-            onClick={() => pick(at === attempts.length - 1 ? undefined : at)}
+            onClick={() => pick(at === latest ? undefined : at)}
           >
             <Icon name={RUN_TONES[status]} />
-            {t.view.attempt(at + 1)}
+            {t.view.attempt(number, candidate)}
             {startedAt && endedAt && ` · ${durationText(workedMsOf({ spans }))}`}
           </button>
         ))}

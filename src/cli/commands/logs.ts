@@ -50,11 +50,12 @@ function transcriptReader({ engine, t }: Context, projectId: string, typedId: st
   return async () => {
     const { state, attempts } = await engine.projectViews.task(projectId, typedId);
     const items = [];
-    for (const [index, attempt] of attempts.entries()) {
-      const { sessionKey } = attempt;
+    for (const attempt of attempts) {
+      const { sessionKey, number, candidate, outcome } = attempt;
+      const title = [t.view.attempt(number, candidate), candidate && outcome && t.standing[outcome.status], sessionKey];
       let position = shown.get(sessionKey) ?? 0;
       for (const { entry, at } of await engine.projectViews.transcriptOf(attempt, position)) {
-        const heading = position++ === 0 ? `── ${t.view.attempt(index + 1)} · ${sessionKey}\n` : "";
+        const heading = position++ === 0 ? `── ${title.filter(Boolean).join(" · ")}\n` : "";
         items.push({ value: { sessionKey, at: new Date(at), ...entry }, text: heading + entryText(entry, at, t) });
       }
       shown.set(sessionKey, position);

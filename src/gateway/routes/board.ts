@@ -23,6 +23,8 @@ export function boardRoutes(engine: Engine): Route[] {
         if (!task) throw new UserError((t) => t.gateway.notFound, "missing");
         const attempts = runs.map((run) => ({
           ...attemptOf(run, time),
+          number: run.number,
+          candidate: run.candidate,
           sessionKey: run.sessionKey,
           error: run.outcome && "error" in run.outcome ? run.outcome.error : undefined,
         }));

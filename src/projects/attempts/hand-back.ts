@@ -15,6 +15,7 @@ export class HandBacks {
   constructor(
     private readonly turn: OpenTurn,
     private readonly fullTexts: string,
+    private readonly candidate: number | undefined,
   ) {}
 
   /** How often a failed check has gone back. */
@@ -75,10 +76,11 @@ export class HandBacks {
     notice: string,
     record?: Change<void>,
   ): Promise<void> {
-    const { journal, run } = this.turn;
+    const { journal, run, t } = this.turn;
+    const shown = this.candidate ? t.checks.ofCandidate(this.candidate, notice) : notice;
     const entry: Entry = { role: "user", ...message, isCheck: true };
     return journal.commit(async (tx) => {
-      recordNotice(tx, run.scopeId, notice.slice(0, MAX_NOTICE_CHARS), run.taskId);
+      recordNotice(tx, run.scopeId, shown.slice(0, MAX_NOTICE_CHARS), run.taskId);
       await record?.(tx);
       return [entry];
     });

@@ -1,5 +1,6 @@
 // A task is done when its checks say so. This wraps each turn of an attempt: it prepares the directory, lets the agent or
 // the command work, checks the result, and hands back what falls short. Like the loop, it goes on from the transcript.
+
 import { isDeepStrictEqual } from "node:util";
 import { asNote } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
@@ -7,6 +8,7 @@ import type { Deps } from "../../deps.ts";
 import { readInbox } from "../../sessions/store/inbox.ts";
 import { awaitedRuns, type Run } from "../../sessions/store/runs.ts";
 import type { OpenTurn, TurnResult } from "../../sessions/turn.ts";
+import { recordNotice } from "../../store/events.ts";
 import { contained } from "../../store/faults.ts";
 import type { Db, Tx } from "../../store/store.ts";
 import type { Outcome } from "../../tools/tool.ts";
@@ -19,7 +21,7 @@ import { FilesInPlace } from "../checks/task-files.ts";
 import type { Worktree } from "../git/worktree.ts";
 import { FilesInWorktree } from "../git/worktree-files.ts";
 import { itemValuesIn } from "../scheduler/for-each.ts";
-import { followsAWin, stopRivals } from "./candidates.ts";
+import { followsAWin, rivalsOf, stopRivals } from "./candidates.ts";
 import { HandBacks } from "./hand-back.ts";
 import { reviewDiffOf } from "./review-diff.ts";
 import type { AttemptSpec } from "./spec.ts";
@@ -77,7 +79,7 @@ class CheckedAttempt {
     private readonly turn: OpenTurn,
     private readonly parts: Parts,
   ) {
-    this.handBacks = new HandBacks(turn, deps.config().home.fullTextsOf(turn.session.id));
+    this.handBacks = new HandBacks(turn, deps.config().home.fullTextsOf(turn.session.id), parts.spec.candidate);
   }
 
   async run(): Promise<TurnResult> {
@@ -95,7 +97,7 @@ class CheckedAttempt {
       startsClean:
         spec.run !== undefined ||
         spec.review === "last" ||
-        (spec.isCandidate === true && followsAWin(attempts, this.turn.run)),
+        (spec.candidate !== undefined && followsAWin(attempts, this.turn.run)),
       // What these two leave behind is no work of the task's.
       setUp: async () => {
         const setup = spec.worktree?.setup ?? [];
@@ -210,7 +212,7 @@ class CheckedAttempt {
       if ("errors" in shaped) problems.unshift({ text: t.checks.misshapen(shaped.errors) });
       if (problems.length > 0 && restored.length > 0) problems.push({ text: t.proof.restored(restored) });
       if (problems.length === 0 && this.owesReason(proof)) problems.push({ text: "", asksForReason: true });
-      if (problems.length === 0 && spec.isCandidate) await this.win();
+      if (problems.length === 0 && spec.candidate) await this.win(spec.candidate);
       return { problems, proof: { ...proof, failedFirst: this.failedFirst } };
     };
     return { result, ...(await (worktree ? worktree.land(runChecks, spec.run ? "" : result) : runChecks())) };
@@ -223,9 +225,12 @@ class CheckedAttempt {
   }
 
   /** Rejects if another candidate has been first. */
-  private win(): Promise<void> {
-    return this.turn.journal.commit(async (tx) => {
-      await stopRivals(tx, this.deps.lifecycle, this.turn.run);
+  private win(candidate: number): Promise<void> {
+    const { journal, run, t } = this.turn;
+    return journal.commit(async (tx) => {
+      if ((await rivalsOf(tx.db, run)).length > 0)
+        recordNotice(tx, run.scopeId, t.checks.wonFirst(candidate), run.taskId);
+      await stopRivals(tx, this.deps.lifecycle, run);
       return [];
     });
   }

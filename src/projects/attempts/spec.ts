@@ -14,6 +14,7 @@ import { inputEnvOf } from "../plan/input-values.ts";
 import { itemText, type Source, sourceFor } from "../scheduler/for-each.ts";
 import type { Node } from "../scheduler/graph.ts";
 import type { Project } from "../store.ts";
+import { worktreeNameOf } from "./candidates.ts";
 
 export interface AttemptSpec {
   outputs: string[];
@@ -29,8 +30,8 @@ export interface AttemptSpec {
   planHasVerify?: boolean | undefined;
   /** It has to end with a verdict. */
   review?: "of-tasks" | "last" | undefined;
-  /** It is one of several runs at the same attempt. */
-  isCandidate?: true | undefined;
+  /** Which of several runs at the same attempt it is, from 1. */
+  candidate?: number | undefined;
   worktree: (Assignment & { setup: string[] }) | undefined;
 }
 
@@ -64,12 +65,11 @@ export const worktreeEnvironmentOf = (
   env: { ...env, ...submodulesEnvOf(root), MUSTER_PACKAGE_CACHE: packageCacheOf(root) },
 });
 
-/** A candidate has a worktree of its own, by this name. */
 export function attemptSettings(
   config: Config,
   project: Project,
   node: Node,
-  ownWorktree?: string,
+  candidate?: number,
 ): Partial<SessionSettings> {
   const { id, description, outputs = [], verify = [], outputSchema, repeatable = false, failsFirst, cites } = node.task;
   const [run, env, lists] = [commandOf(node), taskEnvOf(project, node), listsOwedBy(node)];
@@ -94,7 +94,7 @@ export function attemptSettings(
       toolRestrictions: isReadOnly && [{ deny: ["write", "edit", "sessions_spawn"] }],
     };
   }
-  const root = worktreeOf(config.home, project.id, ownWorktree ?? id);
+  const root = worktreeOf(config.home, project.id, worktreeNameOf(id, candidate));
   const worktree = {
     root,
     subject: commitMessageOf(config.secrets.mask(description || node.task.run || id), id),
@@ -102,7 +102,7 @@ export function attemptSettings(
     setup: project.fields.setup ?? [],
   };
   return {
-    attempt: { ...checks, worktree, isCandidate: ownWorktree ? true : undefined },
+    attempt: { ...checks, worktree, candidate },
     environment: { ...worktreeEnvironmentOf(root, isolation, env), protect },
     toolRestrictions: review === "last" ? [{ deny: ["sessions_spawn"] }] : undefined,
   };

@@ -13,10 +13,10 @@ import type { Handover } from "../../sessions/run-kind.ts";
 import { type Run, requeueRun, runsOf } from "../../sessions/store/runs.ts";
 import { createSession, keepMsIn } from "../../sessions/store/sessions.ts";
 import type { Db, Tx } from "../../store/store.ts";
-import type { PlannedTask } from "../plan/schema.ts";
+import { candidatesOf, type PlannedTask } from "../plan/schema.ts";
 import type { Node } from "../scheduler/graph.ts";
 import type { Project } from "../store.ts";
-import { stopRivals, worktreeNamesOf } from "./candidates.ts";
+import { type LastFailures, lastFailuresFor, stopRivals } from "./candidates.ts";
 import { taskFail, taskPartial } from "./hand-in.ts";
 import { lastReviewPrompt } from "./last-review-prompt.ts";
 import { APPROVE_WORK, REQUEST_CHANGES } from "./review.ts";
@@ -93,10 +93,18 @@ export function timeoutMsOf(config: Config, { task, state }: Node): number {
 /** Returns whether the attempt was claimed, so that it starts with the commit. */
 export async function startAttempt(deps: StartDeps, tx: Tx, project: Project, node: Node, handover?: Handover) {
   const { isolation, concurrency } = project.settings;
-  const worktrees = isolation ? worktreeNamesOf(node.task).slice(0, concurrency) : [];
-  if (worktrees.length <= 1) return startAttemptRun(deps, tx, project, node, { handover });
-  for (const ownWorktree of worktrees) await startAttemptRun(deps, tx, project, node, { ownWorktree });
+  const count = isolation ? Math.min(candidatesOf(node.task), concurrency ?? Number.POSITIVE_INFINITY) : 1;
+  const earlier = isolation && node.state.error !== undefined ? await attemptsOf(tx.db, project.id, node.task.id) : [];
+  if (count === 1) return startAttemptRun(deps, tx, project, node, { handover, failures: lastFailuresFor(earlier, 1) });
+  for (let candidate = 1; candidate <= count; candidate++)
+    await startAttemptRun(deps, tx, project, node, { candidate, failures: lastFailuresFor(earlier, candidate) });
   return false;
+}
+
+interface RunStart {
+  handover?: Handover | undefined;
+  candidate?: number;
+  failures: LastFailures | undefined;
 }
 
 async function startAttemptRun(
@@ -104,13 +112,13 @@ async function startAttemptRun(
   tx: Tx,
   project: Project,
   node: Node,
-  { handover, ownWorktree }: { handover?: Handover | undefined; ownWorktree?: string },
+  { handover, candidate, failures }: RunStart,
 ): Promise<boolean> {
   const config = deps.config();
   const { task, state } = node;
   const setup = attemptSetup(config, project, agentIdOf(node), modelOf(config, project, node));
   // Each candidate would ask the same.
-  const mayAsk = project.settings.mayAsk === true && !task.isLastReview && !ownWorktree;
+  const mayAsk = project.settings.mayAsk === true && !task.isLastReview && !candidate;
   const settings = {
     ...setup.settings,
     label: `${project.name}:${task.id}`,
@@ -122,7 +130,7 @@ async function startAttemptRun(
       ...(task.reviews?.length ? [APPROVE_WORK, REQUEST_CHANGES] : [taskPartial.name]),
       ...(mayAsk ? [ASK_USER] : []),
     ],
-    ...attemptSettings(config, project, node, ownWorktree),
+    ...attemptSettings(config, project, node, candidate),
   };
   const session = await createSession(tx, { prefix: `agent:${setup.agentId}:subagent` }, { ...setup, settings });
   const hasInputs = (node.parent ?? node).dependencies.length > 0 || state.reopened || state.error;
@@ -132,6 +140,7 @@ async function startAttemptRun(
     goal: project.fields.goal,
     dialogue: project.dialogue,
     mayAsk,
+    failures,
     protect: settings.environment?.protect ?? [],
     language: project.fields.language ?? config.language,
     contextWindow: hasInputs && !commandOf(node) ? await deps.agents.contextWindowOf(setup) : undefined,

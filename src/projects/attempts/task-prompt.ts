@@ -12,6 +12,7 @@ import type { Dialogue } from "../dialogue.ts";
 import { dialogueText } from "../questions/prompt.ts";
 import { itemText, sourceFor } from "../scheduler/for-each.ts";
 import { type Node, type Note, throughCheckpoints } from "../scheduler/graph.ts";
+import type { LastFailures } from "./candidates.ts";
 import { commandOf, listsOwedBy } from "./spec.ts";
 
 /** With less than this for each, the results that are left over go into one file. */
@@ -22,6 +23,7 @@ export interface PromptContext {
   goal: string | undefined;
   dialogue: Dialogue;
   mayAsk: boolean;
+  failures?: LastFailures | undefined;
   isIsolated: boolean;
   grants: Grants;
   protect: string[];
@@ -138,15 +140,17 @@ const asideIn =
 
 /** Why it runs again, and the language. */
 export function closingSections(node: Node, context: PromptContext): (string | false | undefined)[] {
-  const { dialogue, language } = context;
+  const { dialogue, language, failures } = context;
   const goal = dialogue.followUp?.request ?? context.goal;
-  const { error, reopened } = node.state;
+  const { reopened } = node.state;
+  const error = failures ? failures.own : node.state.error;
   const aside = asideIn(context);
   return [
     reopened?.lastResult && prompt("task/last-result", { result: aside(reopened.lastResult) }),
     reopened &&
       [asNote(reopening(node, reopened.notes)), ...reopened.notes.map((note) => noteText(note, aside))].join("\n"),
     error !== undefined && prompt("task/retry", { error: aside(error) }),
+    failures && prompt("task/other-candidates", { errors: aside(failures.others.join("\n\n")) }),
     asNote(languageRule(language, goal ?? node.task.description)),
   ];
 }

@@ -65,14 +65,17 @@ export class ProjectScheduler {
   }
 
   async onAttemptEnd(tx: Tx, { run, outcome, handover }: RunEnd, attempt: Attempt): Promise<void> {
-    const graph = outcome.status !== "success" && (await this.deps.projectStore.load(tx.db, run.scopeId)).graph;
+    if (outcome.status === "success")
+      return this.apply(tx, run.scopeId, { ...attempt, type: "ended", outcome }, handover);
     // An attempt has failed only when its last candidate has.
-    if (graph && (await rivalsOf(tx.db, run)).length > 0) return;
-    const requests = graph ? await requestsWith(tx.db, graph, run) : [];
+    if ((await rivalsOf(tx.db, run)).length > 0) return;
+    const { graph, settings } = await this.deps.projectStore.load(tx.db, run.scopeId);
+    const t = messagesIn(settings.language ?? this.deps.config().language);
+    const requests = await requestsWith(tx.db, graph, run);
     const event =
       requests.length > 0
         ? ({ type: "reviewed", requests } as const)
-        : ({ type: "ended", outcome: await withRivalsErrors(tx.db, run, outcome) } as const);
+        : ({ type: "ended", outcome: await withRivalsErrors(tx.db, run, outcome, t) } as const);
     await this.apply(tx, run.scopeId, { ...attempt, ...event }, handover);
   }
 

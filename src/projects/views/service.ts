@@ -11,6 +11,7 @@ import { readScope, type ScopeSettings } from "../../sessions/store/scopes.ts";
 import { readTranscript, type StoredEntry } from "../../sessions/store/transcripts.ts";
 import { eventPage } from "../../store/event-log.ts";
 import type { Db } from "../../store/store.ts";
+import { numbered } from "../attempts/candidates.ts";
 import { attemptsOf } from "../attempts/start.ts";
 import { reachedCapsOf } from "../cap.ts";
 import { findTask, revisionOf, TASK_ACTIONS } from "../find-task.ts";
@@ -179,7 +180,7 @@ export class ProjectViews {
       const allows = (action: (typeof TASK_ACTIONS)[number]) =>
         action === "rerun" ? isSettled(node.state.status) : accepts(node, action);
       const actions = graph.status === "cancelled" ? [] : TASK_ACTIONS.filter(allows);
-      const attempts = await attemptsOf(db, id, node.task.id);
+      const attempts = numbered(await attemptsOf(db, id, node.task.id));
       return { taskId: node.task.id, state: node.state, revision: revisionOf(node), actions, attempts };
     });
   }
