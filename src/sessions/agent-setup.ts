@@ -62,7 +62,10 @@ const LOOKING_TOOLS = ["read", "search_files"];
 export function toolsFor(config: Config, registered: readonly Tool[], setup: SessionSetup) {
   const { depth, settings } = setup;
   const { forcedTool, extraTools = [], toolRestrictions } = settings;
-  const given = registered.filter(({ name }) => name === forcedTool?.tool || extraTools.includes(name));
+  const given = registered.flatMap((tool) => {
+    if (tool.name === forcedTool?.tool) return { ...tool, parameters: forcedTool.parameters ?? tool.parameters };
+    return extraTools.includes(tool.name) ? tool : [];
+  });
   if (forcedTool)
     return [...given, ...registered.filter(({ name }) => forcedTool.mayLook && LOOKING_TOOLS.includes(name))];
   const { agent, calledModels } = resolveAgent(config, setup);

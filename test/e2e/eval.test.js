@@ -70,6 +70,9 @@ test("checked is held to one agent, in a follow-up too, and forms no team when i
   const planning = w.model.requests.filter(isPlanner);
   const refusal = expect.stringContaining("exactly one task");
   expect(planning[0].system).toContain("there is no team");
+  const offered = planning[0].body.tools.find((tool) => tool.function.name === "submit_plan").function.parameters;
+  expect(offered.properties.tasks.maxItems).toBe(1);
+  expect(offered.properties.tasks.items.properties).not.toHaveProperty("dependsOn");
   expect(planning.map(({ results }) => results)).toEqual([[], [refusal], [], [refusal]]);
   expect(planning[2].user).toContain("once more");
   expect(w.model.last("last-review").user).toContain("once more");

@@ -32,11 +32,27 @@ describe("files", () => {
   });
 
   test("a missing file's neighbours are named, but none outside the directory", async () => {
-    const w = await world(inTurn(read("isLeapYear.js"), read("no/such.js"), read("../absent")));
+    const w = await world(
+      inTurn(
+        read("isLeapYear.js"),
+        read("no/such.js"),
+        read("../absent"),
+        call("edit", { path: "leap.js", oldText: "a", newText: "b" }),
+        read("https://example.org/a.html"),
+      ),
+    );
     w.write("dir/闰年.mjs", "");
     w.write("private-name", "");
     await w.attempt();
-    expect(w.results()).toEqual(matching(/folder holds: 闰年\.mjs/, /such\.js does not exist\. Check/, /outside/));
+    expect(w.results()).toEqual(
+      matching(
+        /folder holds: 闰年\.mjs/,
+        /such\.js does not exist\. Check/,
+        /outside/,
+        /folder holds: 闰年\.mjs/,
+        /web address/,
+      ),
+    );
     expect(w.results().join()).not.toContain("private-name");
   });
 

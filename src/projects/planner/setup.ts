@@ -11,6 +11,7 @@ import type { Plan } from "../plan/schema.ts";
 import { teamMaySearch } from "../plan/search.ts";
 import { purposeOf } from "../plan/templates.ts";
 import { EXAMPLE_DESCRIPTION } from "./misreadings.ts";
+import { planParameters } from "./plan-parameters.ts";
 
 export const SUBMIT_PLAN = "submit_plan";
 
@@ -56,6 +57,7 @@ export function plannerSetup(config: Config, project: InScope, templates?: Map<s
     system,
     systemWithoutCommands,
     tool: SUBMIT_PLAN,
+    parameters: scope.isOneAgent ? planParameters(config, { isOneAgent: true }) : undefined,
     tries: TRIES,
     mayLook,
   };

@@ -1,6 +1,4 @@
-// The tool with which the planner answers. What it offers is strict, so that a server can hold a weak model to it;
-// what it takes is any plan that a person could have written.
-import * as z from "zod";
+// The tool with which the planner answers. Whatever its parameters offer, it takes any plan that a person could have written.
 import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";
 import { type LocalizedText, localizeAll, messagesIn, UserError } from "../../i18n/messages.ts";
@@ -9,7 +7,7 @@ import { isMap } from "../../input/fields.ts";
 import { errorsOf, parse } from "../../input/parse.ts";
 import { openRunOf, StaleClaimError } from "../../sessions/store/runs.ts";
 import { readScope, type ScopeSettings } from "../../sessions/store/scopes.ts";
-import { parametersOf, type Tool, type ToolResult } from "../../tools/tool.ts";
+import type { Tool, ToolResult } from "../../tools/tool.ts";
 import { commandSetups } from "../attempts/start.ts";
 import { isNamedAsCheck } from "../checks/check-files.ts";
 import { permittedActors, plannedByMain } from "../checks/permission.ts";
@@ -19,7 +17,7 @@ import type { ProjectRequest } from "../lifecycle.ts";
 import { nameFrom } from "../names.ts";
 import { levelOf } from "../plan/levels.ts";
 import { withCites, withReviews } from "../plan/reviewers.ts";
-import { LEVELS, type PlannedTask, planSchema, taskSchema } from "../plan/schema.ts";
+import { type PlannedTask, planSchema, taskSchema } from "../plan/schema.ts";
 import { checkPlan } from "../plan/validate.ts";
 import { taskIdErrors } from "../plan/validate-names.ts";
 import { ITEM } from "../scheduler/for-each.ts";
@@ -27,14 +25,12 @@ import { type Graph, isSettled } from "../scheduler/graph.ts";
 import { requestWithId } from "../store.ts";
 import { givenTasksIn } from "./merge-tasks.ts";
 import { misreadingsOf } from "./misreadings.ts";
+import { planParameters } from "./plan-parameters.ts";
 import { checkReplan } from "./replan.ts";
 import { SUBMIT_PLAN } from "./setup.ts";
 
 type PlanDeps = Deps<"config" | "store" | "projectStore" | "projectHistory" | "agents">;
 type Verdict = { accepted: unknown } | { errors: LocalizedText[] };
-
-/** Left unbounded, a small model may never close the list. */
-const MAX_PLANNED_TASKS = 24;
 
 /** A model does not get to say that a task is done already, or to choose what the user pays for. */
 const withoutState = (task: PlannedTask) => ({
@@ -221,39 +217,11 @@ function meantBy(given: unknown): unknown {
 }
 
 export function submitPlan(deps: PlanDeps): Tool {
-  const list = z.array(z.string()).optional();
-  const task = z.object({
-    id: z.string(),
-    agentId: z.enum([...deps.config().members.keys()]),
-    description: z.string(),
-    dependsOn: z.array(z.string()),
-    outputs: list,
-    verify: list,
-    protect: list,
-    failsFirst: z.boolean().optional(),
-    cites: z.boolean().optional(),
-    recheck: z.boolean().optional(),
-    reviews: list,
-    forEach: z.string().optional(),
-    type: z.enum(["agent", "checkpoint", "command"]).optional(),
-    run: z.string().optional(),
-    onFailure: z.enum(["block", "skip", "fallback", "manual", "replan"]).optional(),
-  });
-  const plan = z.object({
-    project: z.string(),
-    level: z.enum(LEVELS),
-    template: z.string().optional(),
-    criteria: list,
-    assumptions: list,
-    retires: list.describe("Only in a follow-up"),
-    setup: list,
-    tasks: z.array(task).min(1).max(MAX_PLANNED_TASKS),
-  });
   return {
     name: SUBMIT_PLAN,
     description: "Submit the plan for the request.",
     effect: "reads",
-    parameters: parametersOf(plan),
+    parameters: planParameters(deps.config()),
     prepare: (input) => ({ run: ({ sessionKey }) => judge(deps, sessionKey, input) }),
   };
 }

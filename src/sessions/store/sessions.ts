@@ -1,5 +1,6 @@
 // A session is one conversation of an agent.
 import { randomUUID } from "node:crypto";
+import type { JSONSchema7 } from "@ai-sdk/provider";
 import type { Selectable, Updateable } from "kysely";
 import type { Config } from "../../config/config.ts";
 import type { ModelChoice, Thinking, ToolRules } from "../../config/schema.ts";
@@ -48,7 +49,15 @@ export interface SessionSettings {
   /** What its requester, and those above that, took from its tools. */
   toolRestrictions?: ToolRules[];
   /** Makes it a session that only fills in one tool's arguments, under a prompt of its own. With `mayLook`, it can read files first. */
-  forcedTool?: { system: string; systemWithoutCommands?: string; tool: string; tries: number; mayLook?: boolean };
+  forcedTool?: {
+    system: string;
+    systemWithoutCommands?: string;
+    tool: string;
+    /** In place of the tool's own. */
+    parameters?: JSONSchema7 | undefined;
+    tries: number;
+    mayLook?: boolean;
+  };
   /** Where it and its children work, if not in the scope's directory, and what their commands find in the environment. */
   environment?: SessionEnvironment | undefined;
   /** The real paths of what was last attached in its conversation. Its sub-agents and its projects get them too. */

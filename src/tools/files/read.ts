@@ -1,19 +1,15 @@
 import fs from "node:fs";
-import { dirname } from "node:path";
 import * as z from "zod";
-import { prompt } from "../../assets.ts";
-import { orUndefined } from "../../input/or-undefined.ts";
-import { type Access, permitted } from "../access.ts";
+import { permitted } from "../access.ts";
 import { documentKindOf } from "../documents/kind.ts";
 import { requireReadableSize } from "../documents/limits.ts";
 import { isPicture } from "../pictures.ts";
 import { defineTool, failure, type ToolResult } from "../tool.ts";
 import { bytesOf, encodingName, filePath, textOf, versionOf } from "./contents.ts";
+import { failureIfMissing, namesIn } from "./listing.ts";
 
 /** A line, or a piece of a very long one, so that any part of any file can be reached by paging. */
 const LINE = /[^\n]{0,5000}\n|[^\n]{1,5000}/gu;
-
-const MAX_NEIGHBOURS = 30;
 
 const input = z.object({
   path: filePath,
@@ -23,15 +19,6 @@ const input = z.object({
   encoding: encodingName,
 });
 type Input = z.output<typeof input>;
-
-const namesIn = (folder: string): string[] =>
-  fs.readdirSync(folder, { withFileTypes: true }).map((entry) => `${entry.name}${entry.isDirectory() ? "/" : ""}`);
-
-/** What lies beside a missing file, where the agent may list that, so that it need not guess again. */
-function neighboursOf(file: string, access: Access): string {
-  const names = orUndefined(() => namesIn(permitted(access, dirname(file), "read"))) ?? [];
-  return names.slice(0, MAX_NEIGHBOURS).join(", ") + (names.length > MAX_NEIGHBOURS ? ", …" : "");
-}
 
 async function contentOf(file: string, { path, pages, encoding }: Input, signal: AbortSignal): Promise<ToolResult> {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
@@ -66,8 +53,8 @@ export const read = defineTool({
   input,
   async run(given, { access, signal }) {
     const file = permitted(access, given.path, "read");
-    const names = !fs.existsSync(file) && neighboursOf(file, access);
-    if (names) return failure(prompt("file/missing", { path: given.path, names }));
+    const missing = failureIfMissing(file, given.path, access);
+    if (missing) return missing;
     const saw = fs.statSync(file, { throwIfNoEntry: false })?.isFile() ? { file, version: versionOf(file) } : undefined;
     const { text, pictures } = await contentOf(file, given, signal);
     const page = pageOf(text, given);

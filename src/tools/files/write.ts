@@ -1,4 +1,5 @@
 // `write` and `edit`. Both keep a file's encoding and line ends.
+
 import fs from "node:fs";
 import * as z from "zod";
 import { prompt } from "../../assets.ts";
@@ -10,6 +11,7 @@ import { headAndTail } from "../long-text.ts";
 import { defineTool, failure, type ToolResult } from "../tool.ts";
 import { bytesOf, encodingName, filePath, textOf, versionOf } from "./contents.ts";
 import { replaced, withLineEndsOf } from "./line-ends.ts";
+import { failureIfMissing } from "./listing.ts";
 import { nearestLines } from "./nearest-lines.ts";
 import { encode, formatNamed } from "./text-file.ts";
 
@@ -83,6 +85,8 @@ export const edit = defineTool({
   async run({ path, oldText, newText, replaceAll, encoding }, { access, guard, config }) {
     if ((oldText + newText).includes(MASK)) return failure(prompt("tool/mask-written", { mask: MASK }));
     const file = permitted(access, path, "write");
+    const missing = failureIfMissing(file, path, access);
+    if (missing) return missing;
     return guard.changeFile(file, async () => {
       const old = bytesOf(file);
       const { text: content, format } = await textOf(old, path, encoding);
