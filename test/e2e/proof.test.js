@@ -220,6 +220,25 @@ describe("reviews", () => {
     );
   });
 
+  test.for([
+    [true, 0, "verified", "✓"],
+    [false, 4, "partial", "✗"],
+  ])(
+    "several findings on a sole criterion are all about it (the last is met: %s)",
+    async ([met, code, outcome, mark]) => {
+      const findings = [
+        { met: true, evidence: "It sorts" },
+        { met, evidence: "I tried an even count" },
+      ];
+      const w = await world(cast({ "last-review": [approve("Tried", findings)] }));
+      const project = await w.run([task("a")], { criteria: "The median is right" }).exits(code);
+      expect([project.outcome, w.model.of("last-review").length]).toEqual([outcome, 1]);
+      expect(project.finalMessage).toMatch(
+        new RegExp(`${mark} The median is right\\s+It sorts\\s+I tried an even count`),
+      );
+    },
+  );
+
   test("the last review follows an edited plan and a replan, and is not told to hand work on", async () => {
     const team = cast({ b: [fail("no way")] });
     const w = await world(

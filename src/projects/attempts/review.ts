@@ -75,12 +75,20 @@ export const requestChanges = ({ store, projectStore }: Deps<"store" | "projectS
     },
   });
 
+const finding = z.object({ met: z.boolean(), evidence: z.string().trim().min(1) });
+
+/** A sole criterion is often the whole request, which a reviewer judges point by point. All those findings are about it. */
+function findingsOn(criteria: string[], given: z.infer<typeof finding>[]) {
+  if (criteria.length === 0 || given.length === 0) return [];
+  return (criteria.length === 1 ? [given] : given.map((one) => [one])).map((points) => ({
+    isMet: points.every(({ met }) => met),
+    evidence: points.map(({ evidence }) => evidence).join("\n"),
+  }));
+}
+
 const approval = z.object({
   summary: z.string().trim().min(1).describe("What you tried, and what you saw. It is your result"),
-  criteria: z
-    .array(z.object({ met: z.boolean(), evidence: z.string().trim().min(1) }))
-    .optional()
-    .describe("If you were given numbered criteria: one entry for each, in order"),
+  criteria: z.array(finding).optional().describe("If you were given numbered criteria: one entry for each, in order"),
 });
 
 export const approveWork = ({ store, projectStore }: Deps<"store" | "projectStore">): Tool =>
@@ -103,9 +111,9 @@ export const approveWork = ({ store, projectStore }: Deps<"store" | "projectStor
         };
       });
       if (alsoRequests || SAYS_NO.test(summary)) return failure(prompt("review/no-approval"));
-      const criteria = asked.length > 0 ? given.map(({ met, evidence }) => ({ isMet: met, evidence })) : [];
+      const criteria = findingsOn(asked, given);
       if (criteria.length > 0 && criteria.length !== asked.length)
-        return failure(prompt("review/each-criterion", { count: asked.length }));
+        return failure(prompt("review/each-criterion", { given: given.length, count: asked.length }));
       const missing = asked.filter((_, index) => criteria[index]?.isMet === false);
       return {
         text: "It is approved.",
