@@ -1,6 +1,7 @@
+import fs from "node:fs";
 import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
-import { findBrowser } from "../../src/tools/browser/find.ts";
+import { findBrowser, hasBrowser } from "../../src/tools/browser/find.ts";
 import { printToPdf } from "../../src/tools/browser/pdf.ts";
 import { serve } from "../support/server.js";
 import { folder, needs } from "../support/world.js";
@@ -12,6 +13,15 @@ function configWith(files, settings = {}) {
 
 test("a browser that the setting names but that is missing is not replaced by another", async () => {
   expect(findBrowser(await configWith(folder(), { tools: { browser: { path: "~/none" } } }))).toBeUndefined();
+});
+
+test("a browser is not searched for on every turn, but again when the config is reloaded", async () => {
+  const files = folder();
+  const settings = { tools: { browser: { path: "~/chrome" } } };
+  const config = await configWith(files, settings);
+  expect(hasBrowser(config)).toBe(false);
+  fs.writeFileSync(`${files.root}/chrome`, "", { mode: 0o755 });
+  expect([hasBrowser(config), hasBrowser(await configWith(files, settings))]).toEqual([false, true]);
 });
 
 test("a PDF is printed with no script, file or request", { timeout: 60_000 }, async (context) => {

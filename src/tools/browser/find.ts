@@ -1,5 +1,6 @@
 // Finds Chrome or Chromium. It loads no library, since it decides which tools are offered.
 import path from "node:path";
+import { LRUCache } from "lru-cache";
 import which from "which";
 import type { Config } from "../../config/config.ts";
 
@@ -24,3 +25,12 @@ export function findBrowser(config: Config): string | undefined {
   }
   return undefined;
 }
+
+const recentSearch = new LRUCache<Config, boolean>({
+  max: 1,
+  ttl: 30_000,
+  memoMethod: (config) => findBrowser(config) !== undefined,
+});
+
+/** Every turn asks, and a search takes dozens of `stat` calls. The answer expires, so that a new install is noticed. */
+export const hasBrowser = (config: Config): boolean => recentSearch.memo(config);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { defineTool } from "../tool.ts";
-import { findBrowser } from "./find.ts";
+import { hasBrowser } from "./find.ts";
 
 export const preview = defineTool({
   name: "preview",
@@ -15,6 +15,6 @@ export const preview = defineTool({
     width: z.number().min(240).max(2560).optional(),
     steps: z.array(z.string()).optional(),
   }),
-  isAvailable: (config) => findBrowser(config) !== undefined,
+  isAvailable: hasBrowser,
   run: async (input, context) => (await import("./show.ts")).show(input, context),
 });
