@@ -239,6 +239,19 @@ describe("reviews", () => {
     },
   );
 
+  test.for([
+    ["en", "temp.csv", "unverified", "they were not written: 补货.txt"],
+    ["zh", "temp.csv", "unverified", "没有写出：补货.txt"],
+    ["en", "补货.txt", "verified", "verified"],
+  ])("a review cannot verify a requested file away (%s, %s is written)", async ([language, written, outcome, line]) => {
+    const assumptions = ["No task is to write 补货.txt."];
+    const plan = call("submit_plan", { project: "p", criteria: ["It is listed"], assumptions, tasks: [task("a")] });
+    const team = cast({ a: [write(written, "橡皮")], "last-review": [approve("Fine")] });
+    const w = await world((request) => (request.tools.includes("submit_plan") ? plan : team(request)), { language });
+    const project = await w.muster("run", "把缺货的商品写到 补货.txt 里", "--dir", "dir", "--json").exits(0);
+    expect([project.outcome, project.finalMessage]).toEqual([outcome, expect.stringContaining(line)]);
+  });
+
   test("the last review follows an edited plan and a replan, and is not told to hand work on", async () => {
     const team = cast({ b: [fail("no way")] });
     const w = await world(

@@ -23,14 +23,27 @@ const isIn = (dir: string | undefined, file: string) => dir !== undefined && fs.
 
 const folded = (text: string) => text.normalize("NFC").toLowerCase();
 
+const namesToSave = (request: string): string[] =>
+  [...request.matchAll(SAVED_AS)].map(([, name = ""]) => name).filter((name) => !FRAMEWORK.test(name));
+
+/** The files that the request says to save, that the planner's assumptions speak of, and that were not written. */
+export function filesAssumedAway(request: string, assumptions: string[], written: string[]): string[] {
+  return [...new Set(namesToSave(request))].filter((name) => {
+    const part = folded(surePartOf(name));
+    return (
+      assumptions.some((text) => folded(text).includes(part)) && !written.some((file) => folded(file).endsWith(part))
+    );
+  });
+}
+
 /** A request may be misread here too, so the planner can overrule this in its assumptions, which the user reads. */
 function renamedFiles(request: string, { tasks, assumptions = [] }: Plan, dir: string | undefined): LocalizedText[] {
   const outputs = tasks.flatMap(({ outputs = [] }) => outputs).map((output) => path.posix.basename(folded(output)));
   const briefs = folded(tasks.map(({ description, run = "" }) => `${description} ${run}`).join("\n"));
   const unasked = outputs.filter((output) => !folded(request).includes(output));
-  return [...request.matchAll(SAVED_AS)].flatMap(([, name = ""]): LocalizedText[] => {
+  return namesToSave(request).flatMap((name): LocalizedText[] => {
     const part = folded(surePartOf(name));
-    if (FRAMEWORK.test(name) || isIn(dir, name) || outputs.some((output) => output.endsWith(part))) return [];
+    if (isIn(dir, name) || outputs.some((output) => output.endsWith(part))) return [];
     // The file may be one that a program is to write, which a brief then names.
     const isBriefed = briefs.includes(part);
     const standIns = unasked.filter(

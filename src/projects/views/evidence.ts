@@ -121,13 +121,14 @@ export function evidenceOf(tasks: FileTask[], rechecked: string[], t: Messages):
 
 /** For the report's first lines: what is missing, and what keeps the work from being verified. */
 export function shortfallsOf(tasks: FileTask[], verdict: Verdict | undefined, t: Messages): string[] {
-  const { unproved = [], loosened = [] } = verdict ?? {};
+  const { unproved = [], loosened = [], unsaved = [] } = verdict ?? {};
   const missing = tasks.flatMap(({ id, missing = [], isLastReview }) =>
     missing.map((text) => (isLastReview ? t.proof.unmet(text) : t.proof.missing(id, text))),
   );
   const weakened = tasks.flatMap(({ id, proof }) => (proof?.weakened ? t.proof.hasWeakened(id, proof.weakened) : []));
   const lines = [
     some(missing, t),
+    unsaved.length > 0 && t.proof.unsaved(some(unsaved, t, ", ")),
     some(weakened, t),
     unproved.length > 0 && t.proof.unproved(some(unproved, t, ", ")),
     loosened.length > 0 && t.proof.loosened(some(loosened, t, ", ")),

@@ -15,6 +15,8 @@ export interface Verdict {
   unproved: string[];
   /** The tasks from which a replan has taken a check. */
   loosened: string[];
+  /** The files that the request says to save, and that the planner chose to leave out. */
+  unsaved: string[];
 }
 
 /** The ids of the tasks that these reviewers have passed. */
@@ -55,7 +57,11 @@ function provesItself(node: Node): boolean {
   return weakened.length === 0 && (isVerified || checks.includes("run") || checks.includes("cites"));
 }
 
-export function verdictOn(graph: Graph, files: Deliverable[], { isUndone }: { isUndone: boolean }): Verdict {
+export function verdictOn(
+  graph: Graph,
+  files: Deliverable[],
+  { isUndone, unsaved }: { isUndone: boolean; unsaved: string[] },
+): Verdict {
   const listed = graph.listed.filter((node) => !isPast(node));
   const approvals = listed.filter(({ state }) => state.proof?.isApproval);
   const approved = reviewedBy(approvals);
@@ -73,6 +79,6 @@ export function verdictOn(graph: Graph, files: Deliverable[], { isUndone }: { is
   const unproved = work.filter((node) => needsProof(node) && !isProved(node)).map(({ task }) => task.id);
   const loosened = approvals.some(({ task }) => task.isLastReview) ? [] : (graph.counters.loosened ?? []);
   const isPartial = listed.some(({ state }) => state.status === "skipped" || state.proof?.missing?.length);
-  const isVerified = work.some(isProved) && unproved.length + loosened.length === 0 && !isUndone;
-  return { outcome: isPartial ? "partial" : isVerified ? "verified" : "unverified", unproved, loosened };
+  const isVerified = work.some(isProved) && unproved.length + loosened.length + unsaved.length === 0 && !isUndone;
+  return { outcome: isPartial ? "partial" : isVerified ? "verified" : "unverified", unproved, loosened, unsaved };
 }

@@ -15,6 +15,7 @@ import type { Db } from "../../store/store.ts";
 import { shownRunsOf } from "../attempts/candidates.ts";
 import { roundNumberOf, shownQuestion } from "../dialogue.ts";
 import { lacksSearch } from "../plan/search.ts";
+import { filesAssumedAway } from "../planner/misreadings.ts";
 import { displayStatusOf, isSettled, type Node } from "../scheduler/graph.ts";
 import { type Project, readProgress } from "../store.ts";
 import { checksPassed, reviewedBy, verdictOn } from "./outcome.ts";
@@ -164,7 +165,11 @@ export async function snapshotOf(db: Db, config: Config, owners: Owners, project
       (round) => round.revert !== null && round.touchedAt >= startedAt && isWork(round, settings),
     )?.state;
     const isUndone = lastRound !== undefined && lastRound !== "done";
-    const verdict = status === "completed" ? verdictOn(graph, files, { isUndone }) : undefined;
+    // An answer or a follow-up may have changed a file's name.
+    const request = followUp || file.answers ? "" : (file.goal ?? "");
+    const written = files.flatMap(({ path, change }) => (change === "deleted" ? [] : path));
+    const unsaved = filesAssumedAway(request, file.assumptions ?? [], written);
+    const verdict = status === "completed" ? verdictOn(graph, files, { isUndone, unsaved }) : undefined;
     const missing = own.flatMap((task) => task.missing ?? []);
     if (verdict) Object.assign(file, { outcome: verdict.outcome, missing: missing.length > 0 ? missing : undefined });
     const { finalCheck, escalatedAfterCallId } = graph.counters;
