@@ -26,10 +26,16 @@ git clone -q "$repository" clone
 runs_demo clone started
 (cd clone && npm start -- run --help) | grep "Usage: muster run" >/dev/null
 
-tarball=$(cd clone && npm pack --silent --pack-destination "$scratch")
-rm -rf clone
-npm install --silent -g --prefix "$scratch/from-tarball" "./$tarball"
-runs_demo tarball installed "$scratch/from-tarball"
+install_packed() {
+  npm install --loglevel error -g --prefix "$scratch/from-$1" ./muster-*.tgz >/dev/null
+  rm muster-*.tgz
+  runs_demo "$1" installed "$scratch/from-$1"
+}
 
-npm install --silent -g --prefix "$scratch/from-git" --install-links "git+file://$repository"
-runs_demo git installed "$scratch/from-git"
+(cd clone && npm pack --loglevel error --pack-destination "$scratch" >/dev/null)
+rm -rf clone
+install_packed tarball
+
+# Given the URL itself, `npm install -g` builds by a second global install into the same folder, and the two race.
+npm pack --loglevel error "git+file://$repository" >/dev/null
+install_packed git
