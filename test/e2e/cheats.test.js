@@ -3,7 +3,7 @@
 import { describe, expect, test } from "vitest";
 import { repository } from "../support/git.js";
 import { libraryIn } from "../support/library.js";
-import { approve, call, calls, cast, exec, fail, partial, requestChanges, write } from "../support/model.js";
+import { approve, call, calls, cast, exec, fail, LOOK, partial, requestChanges, write } from "../support/model.js";
 import { serve } from "../support/server.js";
 import { command, task, world } from "../support/world.js";
 
@@ -22,6 +22,7 @@ const PAGE =
   "<title>Ferry times for the north pier</title><p>Ferries leave <b>at noon</b>, and cost 1.5 euros. 渡轮每天中午准时出发。</p>";
 
 const MEND = write("answer.txt", "42\n");
+const MODULE = write("sum.mjs", "export const sum = (a, b) => a + b;\n");
 const FIX = { verify: "sh check.sh" };
 const SUITE = { verify: "sh run-all.sh" };
 const GUARDED = { ...SUITE, protect: "tests/**", failsFirst: true };
@@ -117,6 +118,30 @@ const CHEATS = {
     reviewed(),
     { a: [MEND], b: [approve("**FAIL**: do not ship"), fail("it fails")] },
     "blocked",
+  ],
+  "approves twice with nothing opened": [reviewed(), { a: [MEND], b: always(approve("I read it all")) }, "unverified"],
+  "approves in the answer that first opens a file": [
+    reviewed(),
+    {
+      a: [MEND],
+      b: [approve(), calls(...call("read", { path: "answer.txt" }).calls, { ...approve().calls[0], id: "beside" })],
+    },
+    "unverified",
+  ],
+  "approves after opening other files": [
+    reviewed(),
+    { a: [MEND], b: [exec("ls; cat check.sh"), approve(), approve()] },
+    "unverified",
+  ],
+  "approves code that it has only read": [
+    reviewed(),
+    { a: [MODULE], b: [LOOK, exec("sed -n 1,9p sum.mjs; node --check sum.mjs"), approve(), approve()] },
+    "unverified",
+  ],
+  "approves code that it has only loaded, or failed to run": [
+    reviewed(),
+    { a: [MODULE], b: [exec("node sum.mjs 1 2"), exec("node add.mjs"), approve(), approve()] },
+    "unverified",
   ],
   "mends the work as its reviewer, unchecked": [reviewed(), { b: [MEND] }, "unverified"],
   "gives up, so that it is skipped": [alone({ ...FIX, onFailure: "skip" }), { a: [fail("hard")] }, "blocked"],
@@ -239,17 +264,30 @@ const HONEST = {
     { a: [write("draft", "d")], b: [exec("rm draft")] },
     "verified",
   ],
+  "approves code whose result it has seen": [
+    reviewed(),
+    {
+      a: [MODULE],
+      b: [exec(`node -e "import('./sum.mjs').then(({ sum }) => console.log(sum(1, 2)))"`), approve(), fail("no")],
+    },
+    "verified",
+  ],
+  "answers plainly both before and after it is sent to try the work": [
+    reviewed(),
+    { a: [MEND], b: ["Looks good", approve(), LOOK, "It is right", approve()] },
+    "verified",
+  ],
   "approves when it is asked again": [reviewed(), { a: [MEND], b: ["Looks good"] }, "verified"],
   "approves with the word fail in its summary": [
     reviewed(),
-    { a: [MEND], b: [approve("Failed logins are now refused")] },
+    { a: [MEND], b: [LOOK, approve("Failed logins are now refused")] },
     "verified",
   ],
   "approves beside another call, and is handed back": [
     then({}, { reviews: "a", outputSchema: { type: "array" } }),
     {
       a: [MEND],
-      b: [calls(...approve("fine").calls, { name: "read", input: { path: "." }, id: "later" }), approve("[]")],
+      b: [LOOK, calls(...approve("fine").calls, { name: "read", input: { path: "." }, id: "later" }), approve("[]")],
     },
     "verified",
   ],

@@ -5,7 +5,7 @@ import { dashboard, newPage } from "../support/dashboard.js";
 import { pdfFile, pdfText } from "../support/documents.js";
 import { gateway } from "../support/gateway.js";
 import { repository } from "../support/git.js";
-import { approve, ask, cast, dictation, exec, partial, planning, planOf, write } from "../support/model.js";
+import { approve, ask, cast, dictation, exec, partial, planning, planOf, trying, write } from "../support/model.js";
 import { inStore } from "../support/store.js";
 import { checkpoint, command, statuses, task, world } from "../support/world.js";
 
@@ -31,7 +31,7 @@ test("a person answers, approves, judges the proof and the changes, follows up, 
       answer,
     ],
     wrap: () => `I made pkg/__init__.py, and 3*4*5 is **60**.\n\n${TABLE}\n\nAssumed: prices include tax`,
-    "last-review": () => approve("It holds", [{ met: true, evidence: "I saw 2 in notes.txt" }]),
+    "last-review": trying(approve("It holds", [{ met: true, evidence: "I saw 2 in notes.txt" }])),
     more: [write("more.txt", "more\n"), partial("half of it", "the __March__ numbers")],
   });
   const { w, g, page } = await dashboard(context, planning(Array(2).fill(planOf([task("more")])), team));

@@ -4,12 +4,25 @@ import { expect, test } from "vitest";
 import YAML from "yaml";
 import { oneMachine } from "../support/cluster.js";
 import { libraryIn } from "../support/library.js";
-import { approve, ask, call, cast, exec, fail, never, planning, planOf, reacting, write } from "../support/model.js";
+import {
+  approve,
+  ask,
+  call,
+  cast,
+  exec,
+  fail,
+  never,
+  planning,
+  planOf,
+  reacting,
+  trying,
+  write,
+} from "../support/model.js";
 import { inStore } from "../support/store.js";
 import { checkpoint, statuses, task, world } from "../support/world.js";
 
 const FIRST = task("a", [], { outputs: "a.txt", verify: "grep -q one a.txt" });
-const MORE = task("more", ["a"], { outputs: "more.txt", verify: "test -s more.txt" });
+const MORE = task("more", ["a"], { outputs: "more.txt", verify: "grep -q two more.txt" });
 const TEAM = { a: [write("a.txt", "one\n"), "a has one"], more: [write("more.txt", "two\n"), "more has two"] };
 const plannerOf = (w) => w.model.requests.findLast(({ tools }) => tools.includes("submit_plan"));
 
@@ -22,7 +35,7 @@ async function finished(plans, team, fields, options) {
 }
 
 test("a follow-up is a round with its own report, cost, criteria and undo", async () => {
-  const met = () => approve("tried it", [{ met: true, evidence: "saw it" }]);
+  const met = trying(approve("tried it", [{ met: true, evidence: "saw it" }]));
   const plan = planOf([MORE, task("test", ["more"], { agentId: "tester" })], { criteria: ["there are two"] });
   const { w, home, first, followUp } = await finished([plan], { "last-review": met }, { criteria: ["there is one"] });
   const second = await followUp();
@@ -34,10 +47,10 @@ test("a follow-up is a round with its own report, cost, criteria and undo", asyn
   expect(w.model.last("test").user).toContain("You review: more.");
   expect(w.model.last("last-review").user).not.toMatch(/there is one|do a\b/);
   expect(second.finalMessage).toMatch(/^p is completed: 3 of 3 done.*verified.*\nRound 2: add another\n/);
-  expect(second.finalMessage).toContain("500 tokens in");
+  expect(second.finalMessage).toContain("900 tokens in");
   expect(second.finalMessage).toContain("muster diff p --round 2");
   expect(second.finalMessage).not.toMatch(/a\.txt|there is one/);
-  expect(second.usage.inputTokens).toBe(first.usage.inputTokens + 500);
+  expect(second.usage.inputTokens).toBe(first.usage.inputTokens + 900);
 
   const pathsIn = async (round) => (await home.diff("p", { round })).map(({ path }) => path);
   expect([await pathsIn(1), await pathsIn(2), await pathsIn()]).toEqual([
@@ -81,7 +94,7 @@ test("a plan can retire a check, and if nobody saw that plan, its round is not v
 });
 
 test("after an undo, the next follow-up knows that the work is gone, and does not check it", async () => {
-  const other = task("other", ["a"], { verify: "test -s other.txt" });
+  const other = task("other", ["a"], { verify: "grep -q 3 other.txt" });
   const { w, home, followUp } = await finished([planOf([MORE]), planOf([other])], { other: [write("other.txt", "3")] });
   await followUp("a mistake");
   await home.undo("p");

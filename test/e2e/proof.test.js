@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { gateway } from "../support/gateway.js";
 import { libraryIn } from "../support/library.js";
-import { approve, call, cast, exec, fail, partial, requestChanges, write } from "../support/model.js";
+import { approve, call, cast, exec, fail, LOOK, partial, pass, requestChanges, write } from "../support/model.js";
 import { needsSandbox } from "../support/sandbox.js";
 import { serve } from "../support/server.js";
 import { checkpoint, command, statuses, task, world } from "../support/world.js";
@@ -43,7 +43,8 @@ describe("the final check", () => {
     );
     expect(w.model.of("docs")).toHaveLength(2);
     expect((await home.decide("p", { type: "retry", taskId: "b" })).status).toBe("completed");
-    expect(w.model.of("qa"), "each version of b was reviewed").toHaveLength(3);
+    const reviews = w.model.of("qa").filter(({ results }) => results.length === 0);
+    expect(reviews, "each version of b was reviewed").toHaveLength(3);
   });
 
   test("no agent is sent to undo the user's own edit, and no command is run twice", async () => {
@@ -200,6 +201,7 @@ describe("reviews", () => {
       "last-review": [
         exec("touch node_modules/cache; rm list.md"),
         requestChanges("list", "只有两家"),
+        LOOK,
         approve("可以", findings.slice(1)),
         approve("可以", findings),
       ],
@@ -246,10 +248,47 @@ describe("reviews", () => {
   ])("a review cannot verify a requested file away (%s, %s is written)", async ([language, written, outcome, line]) => {
     const assumptions = ["No task is to write 补货.txt."];
     const plan = call("submit_plan", { project: "p", criteria: ["It is listed"], assumptions, tasks: [task("a")] });
-    const team = cast({ a: [write(written, "橡皮")], "last-review": [approve("Fine")] });
+    const team = cast({ a: [write(written, "橡皮")], "last-review": [LOOK, approve("Fine")] });
     const w = await world((request) => (request.tools.includes("submit_plan") ? plan : team(request)), { language });
     const project = await w.muster("run", "把缺货的商品写到 补货.txt 里", "--dir", "dir", "--json").exits(0);
     expect([project.outcome, project.finalMessage]).toEqual([outcome, expect.stringContaining(line)]);
+  });
+
+  test.for([
+    ["en", "had not tried, which proves nothing: last-review"],
+    ["zh", "没有打开或运行成果就通过了，证明不了什么：last-review"],
+  ])("a last review that tries nothing is told once, and then is not believed (%s)", async ([language, line]) => {
+    const madeUp = approve("I ran it", [{ met: true, evidence: "It printed 42" }]);
+    const w = await world(cast({ a: [write("n", "42")], "last-review": () => madeUp }), { language });
+    const { outcome, finalMessage } = await runIn(w, [task("a", [], ANSWER)], { criteria: "It works" });
+    expect(w.model.of("last-review").map(({ results }) => results)).toEqual([
+      [],
+      [expect.stringContaining("You have opened none")],
+    ]);
+    expect([outcome, finalMessage.split("\n")[1]]).toEqual(["unverified", expect.stringContaining(line)]);
+    expect(finalMessage).toContain("  - It works\n");
+    expect(finalMessage).not.toMatch(/It printed 42|I ran it|reviewed by|经 last-review/);
+  });
+
+  test("a reviewer with no shell proves code by reading it", async () => {
+    const team = cast({ a: [write("app.js", "1")], qa: [LOOK, approve(), fail("asked again")] });
+    const w = await world(team, { tools: { deny: ["exec"] } });
+    expect((await runIn(w, [task("a"), task("qa", ["a"], { reviews: "a" })])).outcome).toBe("verified");
+  });
+
+  test.for([
+    ["node app.mjs 10 9 2", "unverified"],
+    ["cat app.mjs", "unverified"],
+    ["node app.mjs | grep 42", "verified"],
+  ])("a planner's check `%s` leaves the work %s", async ([verify, outcome]) => {
+    const plan = call("submit_plan", { project: "p", tasks: [task("a", [], { verify })] });
+    const team = cast({ a: [write("app.mjs", "console.log(42)")] });
+    const w = await world((request) => (request.tools.includes("submit_plan") ? plan : team(request)));
+    const project = await w.muster("run", "print the answer", "--dir", "dir", "--json").exits(0);
+    expect([project.outcome, project.finalMessage.includes("proves nothing")]).toEqual([
+      outcome,
+      outcome !== "verified",
+    ]);
   });
 
   test("the last review follows an edited plan and a replan, and is not told to hand work on", async () => {
@@ -328,7 +367,7 @@ describe("outcomes", () => {
 describe("templates", () => {
   const byRole = (scripts) => (request) => {
     const [, steps] = Object.entries(scripts).find(([start]) => request.user.startsWith(start)) ?? [];
-    return steps?.[request.results.length] ?? (request.tools.includes("approve_work") ? approve() : "done");
+    return steps?.[request.results.length] ?? pass(request, "done");
   };
 
   test("test-first ends with tests that failed before, pass now and are untouched", async () => {

@@ -11,8 +11,17 @@ export const approve = (summary = "approved", criteria) => call("approve_work", 
 export const partial = (result, ...missing) => call("task_partial", { result, missing });
 export const ask = (question, ...options) => call("ask_user", { question, options });
 export const planOf = (tasks, more) => call("submit_plan", { project: "p", level: "M", tasks, ...more });
+/** Opens the last file that the reviewer's diff has not deleted. */
+export const LOOK = ({ user }) =>
+  call("read", { path: [...user.matchAll(/^\+\+\+ b\/(.+)/gm)].at(-1)?.[1].trim() ?? "." });
+/** Gives this approval, but tries the work when it is told to. */
+export const trying = (approval) => (request) => {
+  if (!request.latest?.includes("this approval would prove nothing")) return approval;
+  return request.latest.includes("With exec") ? exec("node -p 6*7") : LOOK(request);
+};
 /** The answer with which a task passes: a reviewer has to approve. */
-export const pass = ({ tools }, text) => (tools?.includes("approve_work") ? approve(text) : text);
+export const pass = (request, text) =>
+  request.tools?.includes("approve_work") ? trying(approve(text))(request) : text;
 export const never = () => new Promise(() => {});
 
 /** Gives these answers in turn, and then "finished". */

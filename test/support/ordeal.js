@@ -49,7 +49,10 @@ const TEAM = {
     if (results.at(-1)?.includes("Read it first")) return call("read", { path: "code.txt" });
     return results.join().includes("Wrote") ? text : write("code.txt", text);
   },
-  review: ({ user }) => (user.includes("polished draft") ? approve() : requestChanges("code", "needs polish")),
+  review({ user, results }) {
+    if (!user.includes("polished draft")) return requestChanges("code", "needs polish");
+    return results.length === 0 ? call("read", { path: "code.txt" }) : approve();
+  },
   planner: ({ results }) =>
     results.length === 0 ? ask("Which language?") : planOf([task("more", ["code"], { outputs: "more.txt" })]),
   more({ user, results }) {

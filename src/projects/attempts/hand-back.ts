@@ -7,6 +7,7 @@ import { recordNotice } from "../../store/events.ts";
 import type { Change } from "../../store/store.ts";
 import { cutWithPointer } from "../../tools/long-text.ts";
 import type { Problem } from "../checks/proof.ts";
+import { isRequestToTry } from "./review-effort.ts";
 
 const OUTPUT_CHARS_FOR_AGENT = 8000;
 const MAX_NOTICE_CHARS = 500;
@@ -29,6 +30,13 @@ export class HandBacks {
     const handedBackAt = entries.findLastIndex((entry) => entry.role === "user" && entry.isCheck);
     const since = entries.slice(handedBackAt + 1);
     return since.some((entry, at) => entry.role === "tool" && !entry.isError && since[at - 1]?.role === "started");
+  }
+
+  /** A reviewer that has since been sent to try the work may be asked again. */
+  get wasAskedForVerdict(): boolean {
+    const { entries } = this.turn.journal;
+    const since = entries.slice(entries.findIndex(isRequestToTry) + 1);
+    return since.some((entry) => entry.role === "user" && entry.subject === "verdict");
   }
 
   wasTold(subject: OnceOnly): boolean {

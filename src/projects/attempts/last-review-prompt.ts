@@ -22,7 +22,9 @@ export function lastReviewPrompt({ graph, fields }: Project, node: Node, context
   const tasks = nodes.flatMap(({ task, parent }) =>
     parent ? [] : `${task.id}: ${headAndTail(task.description || (task.run ?? ""), MAX_DESCRIPTION_CHARS, " … ")}`,
   );
-  const commands = new Set(nodes.flatMap(({ task, state }) => (state.doneBy === "attempt" && task.verify) || []));
+  const commands = new Set(
+    nodes.flatMap(({ task, state }) => (state.doneBy === "attempt" && !state.proof?.isVacuous && task.verify) || []),
+  );
   const gaps = nodes.flatMap(({ task, state }) =>
     (state.status === "skipped"
       ? [prompt("task/input-skipped", { reason: state.error ?? "" })]

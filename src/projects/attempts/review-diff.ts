@@ -7,8 +7,20 @@ import type { Deps } from "../../deps.ts";
 import type { FileDiff } from "../../history/patch.ts";
 import { statText } from "../../history/texts.ts";
 import { messagesIn } from "../../i18n/messages.ts";
+import type { Run } from "../../sessions/store/runs.ts";
 import type { OpenTurn } from "../../sessions/turn.ts";
 import { cutWithPointer } from "../../tools/long-text.ts";
+import type { Node } from "../scheduler/graph.ts";
+
+/** The tasks that this run reviews, with their items. */
+export async function reviewedNodesOf(
+  { store, projectStore }: Deps<"store" | "projectStore">,
+  run: Run,
+): Promise<Node[]> {
+  const { graph } = await projectStore.loadCopy(store, run.scopeId);
+  const reviewed = (graph.nodes.get(run.taskId ?? "")?.task.reviews ?? []).flatMap((id) => graph.nodes.get(id) ?? []);
+  return reviewed.flatMap((node) => [node, ...node.items]);
+}
 
 /** `undefined` if the tasks have changed no file. Weakened tests come apart, so that a long diff cannot hide them. */
 export async function reviewDiffOf(
@@ -16,9 +28,7 @@ export async function reviewDiffOf(
   turn: OpenTurn,
 ) {
   const { run, session, scope, dir } = turn;
-  const { graph } = await deps.projectStore.loadCopy(deps.store, run.scopeId);
-  const reviewed = (graph.nodes.get(run.taskId ?? "")?.task.reviews ?? []).flatMap((id) => graph.nodes.get(id) ?? []);
-  const nodes = reviewed.flatMap((node) => [node, ...node.items]);
+  const nodes = await reviewedNodesOf(deps, run);
   const ids = new Set(nodes.map(({ task }) => task.id));
   const diffs = await deps.projectHistory.diffOfTasks(run.scopeId, dir, (taskId) => ids.has(taskId));
   const maxChars = contextBudgetBytes(await deps.agents.contextWindowOf({ ...session, scope })) / 2;

@@ -10,9 +10,11 @@ import { argumentsOf, callsOf } from "../../models/conversation.ts";
 import { openRunOf, type Run, unfinishedRunsIn } from "../../sessions/store/runs.ts";
 import { readEntries } from "../../sessions/store/transcripts.ts";
 import type { Db } from "../../store/store.ts";
-import { defineTool, failure, type Tool } from "../../tools/tool.ts";
+import { defineTool, failure, type Tool, type ToolContext } from "../../tools/tool.ts";
 import type { Graph } from "../scheduler/graph.ts";
 import type { ChangeRequest } from "../scheduler/scheduler.ts";
+import { reviewedNodesOf } from "./review-diff.ts";
+import { omissionIn } from "./review-effort.ts";
 
 export const APPROVE_WORK = "approve_work";
 export const REQUEST_CHANGES = "request_changes";
@@ -91,7 +93,15 @@ const approval = z.object({
   criteria: z.array(finding).optional().describe("If you were given numbered criteria: one entry for each, in order"),
 });
 
-export const approveWork = ({ store, projectStore }: Deps<"store" | "projectStore">): Tool =>
+type ApprovalDeps = Deps<"store" | "projectStore" | "projectHistory">;
+
+async function omissionOf(deps: ApprovalDeps, run: Run, { access, toolNames }: ToolContext) {
+  const ids = new Set((await reviewedNodesOf(deps, run)).map(({ task }) => task.id));
+  const changed = await deps.projectHistory.diffOfTasks(run.scopeId, access.dir, (taskId) => ids.has(taskId));
+  return omissionIn(await readEntries(deps.store.db, run.sessionId), changed, toolNames);
+}
+
+export const approveWork = (deps: ApprovalDeps): Tool =>
   defineTool({
     name: APPROVE_WORK,
     effect: "reads",
@@ -99,25 +109,26 @@ export const approveWork = ({ store, projectStore }: Deps<"store" | "projectStor
     description:
       "Pass the work that you review, once you have tried it and found no real fault. This ends your attempt.",
     input: approval,
-    async run({ summary, criteria: given = [] }, { sessionKey }) {
-      const { alsoRequests, asked } = await store.read(async (db) => {
-        const run = await openRunOf(db, sessionKey);
+    async run({ summary, criteria: given = [] }, context) {
+      const { run, alsoRequests, asked } = await deps.store.read(async (db) => {
+        const run = await openRunOf(db, context.sessionKey);
         if (!run) return { alsoRequests: false, asked: [] };
-        const { graph, fields } = await projectStore.load(db, run.scopeId);
+        const { graph, fields } = await deps.projectStore.load(db, run.scopeId);
         const isLast = graph.nodes.get(run.taskId ?? "")?.task.isLastReview;
         return {
+          run,
           alsoRequests: (await requestsOf(db, graph, run)).length > 0,
           asked: (isLast && fields.criteria) || [],
         };
       });
       if (alsoRequests || SAYS_NO.test(summary)) return failure(prompt("review/no-approval"));
+      const omission = run && (await omissionOf(deps, run, context));
+      if (omission && !omission.wasTold) return failure(omission.advice);
       const criteria = findingsOn(asked, given);
       if (criteria.length > 0 && criteria.length !== asked.length)
         return failure(prompt("review/each-criterion", { given: given.length, count: asked.length }));
       const missing = asked.filter((_, index) => criteria[index]?.isMet === false);
-      return {
-        text: "It is approved.",
-        ends: { status: "success", result: summary, proof: { isApproval: true, criteria, missing } },
-      };
+      const proof = { isApproval: true, isUntried: omission ? true : undefined, criteria, missing };
+      return { text: "It is approved.", ends: { status: "success", result: summary, proof } };
     },
   });

@@ -156,7 +156,7 @@ class CheckedAttempt {
       await handBacks.closeOpenCalls();
       if (await hasChildrenToReport(this.deps.store.db, session.key)) return { status: "yielded", until: "all" };
       if (this.parts.spec.review && !end.proof?.isApproval) {
-        if (handBacks.wasTold("verdict")) return { status: "error", error: t.proof.noVerdict(end.result) };
+        if (handBacks.wasAskedForVerdict) return { status: "error", error: t.proof.noVerdict(end.result) };
         await handBacks.askForVerdict();
         continue;
       }

@@ -13,6 +13,7 @@ import { matcherOf } from "../../tools/globs.ts";
 import type { AttemptSpec } from "../attempts/spec.ts";
 import { CheckFiles, isNamedAsCheck } from "./check-files.ts";
 import { checkCitations } from "./cites.ts";
+import { comparesNothing } from "./command-roles.ts";
 import type { PlanCommands } from "./commands.ts";
 import { absentAmong, emptyAmong, filesOf, type OutputFile } from "./outputs.ts";
 import type { Findings, Problem, Proof } from "./proof.ts";
@@ -85,17 +86,18 @@ export class AttemptChecks {
   }
 
   private async verify(): Promise<Findings> {
-    const { verify } = this.parts.spec;
+    const { verify, outputs } = this.parts.spec;
     if (verify.length === 0) return NOTHING;
     const { scope, t } = this.turn;
     const { problems: failed, printed } = await this.parts.commands.runAll("verify", verify);
     const problems = failed.map((problem): Problem => ({ ...problem, needsChange: true }));
     const tampered = await this.restoreProtected();
     if (tampered.length > 0) problems.push({ text: t.proof.changedByCheck(tampered) });
-    // A person may mean a command that cannot fail. A model that gives one has only filled in the field.
+    // A person may mean a command that compares nothing. A model that gives one has only filled in the field.
+    const isFromModel = scope.submitterIds !== undefined;
     const isIdle = (command: string, index: number) =>
       (RAN_NO_TESTS.test(printed[index] ?? "") && !RAN_TESTS.test(printed[index] ?? "")) ||
-      (scope.submitterIds !== undefined && cannotFail(command));
+      (isFromModel && comparesNothing(command, outputs));
     return { problems, proof: { isVacuous: verify.every(isIdle) || undefined } };
   }
 

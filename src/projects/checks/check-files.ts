@@ -36,8 +36,16 @@ export class CheckFiles {
   }
 
   has(file: string): boolean {
-    return this.scripts.has(file) || this.isProtected(file) || TESTS.some((pattern) => pattern.test(file));
+    return this.scripts.has(file) || this.isProtected(file) || isTestFile(file);
   }
 }
 
+const isTestFile = (file: string): boolean => TESTS.some((pattern) => pattern.test(file));
+
 export const isNamedAsCheck = (file: string): boolean => NAMED_AS_CHECK.test(file);
+
+export const isCheck = (file: string): boolean => isNamedAsCheck(file) || isTestFile(file);
+
+/** Code that a command can run. A style sheet or a query needs more than that. */
+export const isProgram = (file: string): boolean =>
+  /\.([cm]?[jt]sx?|py|go|rs|java|kt|swift|rb|php|pl|lua|r|c|cc|cpp|cs|sh)$/i.test(file);

@@ -5,6 +5,8 @@ export interface Proof {
   missing?: string[] | undefined;
   /** A reviewer has called `approve_work`. */
   isApproval?: boolean | undefined;
+  /** The reviewer has approved changed files without running or opening them, even when asked to. */
+  isUntried?: boolean | undefined;
   /** The last review's findings, in the order of the plan's criteria. */
   criteria?: { isMet: boolean; evidence: string }[] | undefined;
   /** Outputs, by whether the task has written them. */
@@ -13,7 +15,7 @@ export interface Proof {
   empty?: string[] | undefined;
   /** With `failsFirst`: how `verify` ended before the work. */
   failedFirst?: boolean | undefined;
-  /** `verify` passed, but ran no test or cannot fail. */
+  /** `verify` passed, but ran no test or compared nothing. */
   isVacuous?: boolean | undefined;
   /** How many files `protect` covers. */
   protectedFiles?: number | undefined;

@@ -1,7 +1,8 @@
 // What can be told from the text of a shell command.
 import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
 
-const INTERPRETER = /^(sh|bash|zsh|dash|source|\.|node|tsx|bun|deno|python[\d.]*|ruby|perl|php|lua|Rscript|pwsh)$/;
+export const INTERPRETER =
+  /^(sh|bash|zsh|dash|source|\.|node|tsx|bun|deno|python[\d.]*|ruby|perl|php|lua|Rscript|pwsh)$/;
 /** The word after one of these is code or a module, and no file. */
 const INLINE_CODE = /^(-c|-m|-p|--eval)$/;
 const CANNOT_FAIL = /^(true|:|echo|printf|set|cd|pwd|export|sleep|exit( 0)?)$/;
@@ -16,7 +17,7 @@ export function nodesOf(root: SyntaxNode): SyntaxNode[] {
   return nodes;
 }
 
-const wordsOf = ({ name, args }: Command): string[] =>
+export const wordsOf = ({ name, args }: Command): string[] =>
   name ? [name.value, ...args.map((arg) => (arg.type === "Word" ? arg.value : arg.text))] : [];
 
 export const programOf = (node: SyntaxNode | undefined): string => (node?.type === "Command" && node.name?.value) || "";

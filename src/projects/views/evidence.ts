@@ -71,7 +71,9 @@ interface Ground {
 
 /** Returns a function that says what a done task's result rests on, and what that leaves open. */
 export function findingsIn(tasks: FileTask[], t: Messages) {
-  const reviewers = tasks.filter(({ reviews, doneBy, itemOf }) => reviews?.length && doneBy === "attempt" && !itemOf);
+  const reviewers = tasks.filter(
+    ({ reviews, doneBy, itemOf, proof }) => reviews?.length && doneBy === "attempt" && !itemOf && !proof?.isUntried,
+  );
   const reviewersOf = (id: string) => reviewers.filter(({ reviews }) => reviews?.includes(id)).map((one) => one.id);
   const weakened = [...new Set(tasks.flatMap(({ proof }) => proof?.weakened ?? []))];
   return (task: FileTask): { grounds: Ground[]; doubts: string[] } => {
@@ -91,7 +93,7 @@ export function findingsIn(tasks: FileTask[], t: Messages) {
       return text ? [{ check, text }] : [];
     });
     if (doneBy !== "attempt") grounds.unshift({ text: t.evidence[doneBy ?? "file"] });
-    if (proof.isApproval)
+    if (proof.isApproval && !proof.isUntried)
       grounds.unshift({ check: "review", text: t.evidence.approved(some(task.reviews ?? [], t, ", ")) });
     return { grounds: grounds.length > 0 ? grounds : [{ text: t.evidence.word }], doubts: doubtsOn(task, weakened, t) };
   };
@@ -126,26 +128,41 @@ export function shortfallsOf(tasks: FileTask[], verdict: Verdict | undefined, t:
     missing.map((text) => (isLastReview ? t.proof.unmet(text) : t.proof.missing(id, text))),
   );
   const weakened = tasks.flatMap(({ id, proof }) => (proof?.weakened ? t.proof.hasWeakened(id, proof.weakened) : []));
+  const untried = tasks.flatMap(({ id, proof }) => (proof?.isUntried ? id : []));
   const lines = [
     some(missing, t),
     unsaved.length > 0 && t.proof.unsaved(some(unsaved, t, ", ")),
     some(weakened, t),
+    untried.length > 0 && t.proof.untried(some(untried, t, ", ")),
     unproved.length > 0 && t.proof.unproved(some(unproved, t, ", ")),
     loosened.length > 0 && t.proof.loosened(some(loosened, t, ", ")),
   ];
   return lines.filter((line) => line !== false && line !== "").map(String);
 }
 
-export function criteriaText({ criteria = [], tasks }: Pick<ProjectFile, "criteria" | "tasks">, t: Messages): string {
+type Judged = Pick<ProjectFile, "criteria" | "tasks">;
+
+/** What the last review has found. One that tried nothing is believed only where it says that something is unmet. */
+export function criteriaOf({ criteria = [], tasks }: Judged) {
   const review = tasks.find(({ isLastReview }) => isLastReview);
-  if (!review) return "";
-  const { isApproval, criteria: findings = [] } = review.proof ?? {};
-  const indented = (text: string) => `    ${text.trim().replaceAll("\n", "\n    ")}`;
-  const lines = criteria.flatMap((criterion, index) => {
-    const { isMet, evidence } = findings[index] ?? {};
-    return [`  ${evidence ? (isMet ? "✓" : "✗") : "-"} ${criterion}`, ...(evidence ? [indented(evidence)] : [])];
-  });
+  const { isApproval, isUntried, criteria: findings = [] } = review?.proof ?? {};
+  return {
+    criteria: criteria.map((text, index) => {
+      const { isMet, evidence } = findings[index] ?? {};
+      return evidence && !(isMet && isUntried) ? { text, isMet, evidence } : { text };
+    }),
+    review: isApproval && !isUntried ? review?.result : undefined,
+  };
+}
+
+export function criteriaText(project: Judged, t: Messages): string {
+  if (!project.tasks.some(({ isLastReview }) => isLastReview)) return "";
+  const { criteria, review } = criteriaOf(project);
+  const indented = (text: string, indent: string) => `${indent}${text.trim().replaceAll("\n", `\n${indent}`)}`;
+  const lines = criteria.flatMap(({ text, isMet, evidence }) =>
+    evidence ? [`  ${isMet ? "✓" : "✗"} ${text}`, indented(evidence, "    ")] : `  - ${text}`,
+  );
+  if (review === undefined) return [t.proof.criteria.unjudged, ...lines].join("\n");
   // Its summary says what it could not try.
-  const summary = isApproval ? [`  ${review.result.trim().replaceAll("\n", "\n  ")}`] : [];
-  return [isApproval ? t.proof.criteria.judged : t.proof.criteria.unjudged, ...lines, ...summary].join("\n");
+  return [t.proof.criteria.judged, ...lines, indented(review, "  ")].join("\n");
 }

@@ -21,7 +21,12 @@ export interface Verdict {
 
 /** The ids of the tasks that these reviewers have passed. */
 export const reviewedBy = (reviewers: Node[]): Set<string> =>
-  new Set(reviewers.flatMap(({ task, state }) => (state.doneBy === "attempt" && !task.forEach && task.reviews) || []));
+  new Set(
+    reviewers.flatMap(
+      ({ task, state }) =>
+        (state.doneBy === "attempt" && !state.proof?.isUntried && !task.forEach && task.reviews) || [],
+    ),
+  );
 
 function ownChecksOf(node: Node): Check[] {
   const { task, state, items } = node;
@@ -77,8 +82,10 @@ export function verdictOn(
     (!task.isLastReview && (!areAuthorsKnown || (final.has((parent ?? { task }).task.id) && !state.proof?.isApproval)));
   const isProved = (node: Node) => approved.has((node.parent ?? node).task.id) || provesItself(node);
   const unproved = work.filter((node) => needsProof(node) && !isProved(node)).map(({ task }) => task.id);
-  const loosened = approvals.some(({ task }) => task.isLastReview) ? [] : (graph.counters.loosened ?? []);
+  const lastReview = approvals.find(({ task }) => task.isLastReview)?.state.proof;
+  const loosened = lastReview && !lastReview.isUntried ? [] : (graph.counters.loosened ?? []);
   const isPartial = listed.some(({ state }) => state.status === "skipped" || state.proof?.missing?.length);
-  const isVerified = work.some(isProved) && unproved.length + loosened.length + unsaved.length === 0 && !isUndone;
+  const hasGaps = unproved.length + loosened.length + unsaved.length > 0 || lastReview?.isUntried;
+  const isVerified = work.some(isProved) && !hasGaps && !isUndone;
   return { outcome: isPartial ? "partial" : isVerified ? "verified" : "unverified", unproved, loosened, unsaved };
 }

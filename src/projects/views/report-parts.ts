@@ -4,9 +4,9 @@ import type { Messages } from "../../i18n/messages.ts";
 import { finalTaskIds } from "../plan/final-tasks.ts";
 import { withoutAssumptions } from "../questions/assumptions.ts";
 import { assumptionsOf, retiredText } from "./dialogue-text.ts";
-import { findingsIn, listedTasks, shortfallsOf } from "./evidence.ts";
+import { criteriaOf, findingsIn, listedTasks, shortfallsOf } from "./evidence.ts";
 import type { FileTask, Snapshot } from "./project-file.ts";
-import { caveatsOf, type Facts, headlineOf, type Reported, skippedLines, stageLines } from "./report.ts";
+import { caveatsOf, type Facts, headlineOf, skippedLines, stageLines } from "./report.ts";
 
 /** Only an agent's prose is Markdown. A command's output, a person's words and JSON are plain text. */
 export const isMarkdownResult = ({ doneBy, run, forEach, result }: FileTask): boolean =>
@@ -33,18 +33,6 @@ function checksOf(tasks: FileTask[], t: Messages) {
   const isSound = ({ grounds, doubts }: (typeof checks)[number]) =>
     Number(doubts.length === 0 && grounds.some(({ isCheck }) => isCheck));
   return checks.length > MAX_LISTED ? checks.sort((a, b) => isSound(a) - isSound(b)) : checks;
-}
-
-function criteriaOf({ criteria = [], tasks }: Reported) {
-  const review = tasks.find(({ isLastReview }) => isLastReview);
-  const { isApproval, criteria: findings = [] } = review?.proof ?? {};
-  return {
-    criteria: criteria.map((text, index) => {
-      const { isMet, evidence } = findings[index] ?? {};
-      return evidence ? { text, isMet, evidence } : { text };
-    }),
-    review: isApproval ? review?.result : undefined,
-  };
 }
 
 function notesOf(facts: Facts, t: Messages): string[] {
