@@ -30,7 +30,7 @@ test("the arms take turns, each is judged by the hidden check, and the user's st
   const suite = suiteOf({ easy: {}, hard: {} });
   const w = await world((request) => {
     if (!isPlanner(request)) return answering(request.user.includes("answer easy") ? "right" : "wrong")(request);
-    return planOf([task("a", [], { verify: ["test -f answer.txt"] })]);
+    return planOf([task("a", [], { verify: ["grep -q . answer.txt"] })]);
   });
   const mcp = { servers: { notes: { command: "touch", args: [w.at("started")] } } };
   w.configure({ ...PRICED, mcp, store: { url: w.model.url.replace("http", "postgres") } });
