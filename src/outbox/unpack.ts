@@ -1,13 +1,18 @@
-// What a zip or gzip file holds, so that it can be searched for secrets. Office files are zip files.
+// What a zip, gzip or PDF file holds, so that it can be searched for secrets. Office files are zip files.
 import { gunzipSync } from "node:zlib";
-import { MAX_UNPACKED_MB } from "../tools/documents/limits.ts";
+import { MAX_SECONDS, MAX_UNPACKED_MB } from "../tools/documents/limits.ts";
+import { readDocument } from "../tools/documents/read.ts";
 
-const [ZIP, GZIP] = ["504b0304", "1f8b08"];
+const [ZIP, GZIP, PDF] = ["504b0304", "1f8b08", "255044462d"];
+/** 7z, RAR, xz, Zstandard, LZ4 and bzip2. */
+const OTHER_ARCHIVE = /^(377abcaf271c|526172211a07|fd377a585a00|28b52ffd|04224d18|425a683.3141)/;
 
-async function entriesOf(bytes: Buffer, maxBytes: number): Promise<Buffer[]> {
-  const signature = bytes.toString("hex", 0, 4);
+async function entriesOf(bytes: Buffer, maxBytes: number, signal: AbortSignal): Promise<Buffer[]> {
+  const signature = bytes.toString("hex", 0, 6);
+  if (OTHER_ARCHIVE.test(signature)) throw new RangeError("the archive cannot be unpacked");
+  if (signature.startsWith(PDF)) return [Buffer.from((await readDocument(bytes, "pdf-characters", { signal })).text)];
   if (signature.startsWith(GZIP)) return [gunzipSync(bytes, { maxOutputLength: maxBytes })];
-  if (signature !== ZIP) return [];
+  if (!signature.startsWith(ZIP)) return [];
   const { unzipSync } = await import("fflate");
   const names = new Set<string>();
   let declared = 0;
@@ -23,12 +28,13 @@ async function entriesOf(bytes: Buffer, maxBytes: number): Promise<Buffer[]> {
   return Object.values(entries).map(({ buffer, byteOffset, length }) => Buffer.from(buffer, byteOffset, length));
 }
 
-/** The file and its entries at any depth. Returns `undefined` if an archive cannot be unpacked, or is too large. */
+/** The file and its entries at any depth. Returns `undefined` if one of them cannot be opened, or they are too large. */
 export async function withEntries(file: Buffer): Promise<Buffer[] | undefined> {
   const all = [file];
   let room = MAX_UNPACKED_MB * 2 ** 20;
+  const signal = AbortSignal.timeout(MAX_SECONDS * 1000);
   for (const bytes of all) {
-    const entries = await entriesOf(bytes, room).catch(() => undefined);
+    const entries = await entriesOf(bytes, room, signal).catch(() => undefined);
     if (!entries) return undefined;
     for (const entry of entries) {
       room -= entry.length;

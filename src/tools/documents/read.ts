@@ -2,8 +2,8 @@
 // would not do: its limits leave out WebAssembly's memory, and one large allocation in it can abort the whole process.
 import { fork } from "node:child_process";
 import { packagePath } from "../../assets.ts";
-import type { DocumentKind } from "./kind.ts";
 import { DocumentError, MAX_MEMORY_MB, MAX_SECONDS, requireReadableSize } from "./limits.ts";
+import type { ReaderName } from "./readers.ts";
 
 export interface DocumentContent {
   text: string;
@@ -15,7 +15,7 @@ export interface DocumentContent {
 
 export interface ReadRequest {
   bytes: Uint8Array;
-  kind: DocumentKind;
+  kind: ReaderName;
   pages?: string | undefined;
 }
 
@@ -32,7 +32,7 @@ function limitReached(signal: NodeJS.Signals | null): string {
 /** `pages` is a range such as "3-5", or a sheet's name. A failure is thrown, with a message for the model. */
 export async function readDocument(
   bytes: Uint8Array,
-  kind: DocumentKind,
+  kind: ReaderName,
   options: { pages?: string | undefined; signal: AbortSignal },
 ): Promise<DocumentContent> {
   const { pages, signal } = options;

@@ -61,10 +61,34 @@ function readPdf(api: Pdfium, bytes: Uint8Array, pages: string | undefined): Doc
   return { text, pictures, pageCount: count };
 }
 
-export async function pdfReader() {
+/** Every character and link, with no layout and no space, so that a word that is broken across lines is whole. */
+function readCharacters(api: Pdfium, bytes: Uint8Array): DocumentContent {
+  const document = open(api, bytes);
+  if (api.FPDFDoc_GetAttachmentCount(document) > 0) throw new DocumentError("The document has files embedded in it.");
+  const [characters, addresses]: [string[], string[]] = [[], []];
+  for (let index = 0, count = api.FPDF_GetPageCount(document); index < count; index++) {
+    const page = new PdfPage(api, document, index);
+    characters.push(
+      page
+        .glyphs()
+        .map(({ text }) => text)
+        .join(""),
+    );
+    addresses.push(...page.links.map(({ address }) => address));
+    page.close();
+  }
+  api.FPDF_CloseDocument(document);
+  // NFKC takes ligatures apart.
+  return { text: [characters.join("").normalize("NFKC"), ...addresses].join("\n"), pictures: [] };
+}
+
+export async function pdfReaders() {
   // The build copies the file beside the bundle.
   const wasmBinary = fs.readFileSync(new URL("pdfium.wasm", import.meta.url));
   const api = (await init({ wasmBinary })) as Pdfium;
   api.PDFiumExt_Init();
-  return (bytes: Uint8Array, pages: string | undefined) => readPdf(api, bytes, pages);
+  return {
+    pages: (bytes: Uint8Array, pages: string | undefined) => readPdf(api, bytes, pages),
+    characters: (bytes: Uint8Array) => readCharacters(api, bytes),
+  };
 }
