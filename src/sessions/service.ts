@@ -24,7 +24,7 @@ import type { SessionSetup } from "./agent-setup.ts";
 import type { Caps } from "./caps.ts";
 import { requireTopLevel } from "./commands/slash.ts";
 import { steerOf } from "./inbox-messages.ts";
-import { attach, checkAttachments } from "./inputs/attachments.ts";
+import { attach, chatFolderOf, checkAttachments } from "./inputs/attachments.ts";
 import { stillRecent } from "./inputs/recent.ts";
 import { attachedText } from "./inputs/situation.ts";
 import type { SessionRef } from "./keys.ts";
@@ -83,7 +83,7 @@ export class SessionService {
   async openOnChannel(tx: Tx, { agentId, key }: Pick<Session, "agentId" | "key">, chat: Chat): Promise<Session> {
     const session = await ensureTopSession(this.deps.store, tx, agentId, key);
     const recentAttachments = stillRecent(session.settings.recentAttachments, tx.now);
-    return amendSession(tx, session, { chat, recentAttachments });
+    return amendSession(tx, session, { chat, chatFolder: chatFolderOf(chat.around ?? key), recentAttachments });
   }
 
   /** Refuses if the session could not take a turn with these settings. Returns warnings. */
@@ -137,7 +137,7 @@ export class SessionService {
     const config = this.deps.config();
     const dir = (await readScope(tx.db, scopeId)).settings.dir ?? workspaceDir(config, findAgent(config, agentId));
     checkAttachments(files);
-    const names = attach(dir, files);
+    const names = attach(dir, files, [], settings.chatFolder);
     const added = names.map((name) => realPath(path.join(dir, name)));
     const lastOf = (earlier: string[] = []) =>
       [...earlier.filter((file) => !added.includes(file)), ...added].slice(

@@ -21,7 +21,7 @@ export interface Access {
   namedAs: string[];
   /** Commands see of it only what they need. */
   userHome: string;
-  /** For commands alone, such as the folder for a worktree's submodules. */
+  /** Those outside `dir`, such as the folder for a worktree's submodules, are for commands alone. */
   alsoWritable: string[];
   /** Not to be read or written. What is granted inside one of these, such as a workspace in the home, stays granted. */
   hidden: string[];
@@ -122,6 +122,8 @@ interface RunPaths {
   dir: string;
   alsoReadable: string[];
   alsoWritable?: string[] | undefined;
+  /** A path from `dir`. The folders beside it are closed. */
+  ownFolder?: string | undefined;
   /** What the user has allowed to be read. */
   allowRead?: string[];
   allowGit?: boolean;
@@ -140,13 +142,18 @@ function packagesIn(dir: string): string[] {
 export function accessFor(guarded: GuardedPaths, run: RunPaths): Access {
   const { dir, alsoReadable, alsoWritable = [], allowRead = [], allowGit = false, isTaskWorktree = false } = run;
   const allowed = allowRead.map(realPath).filter((file) => !guarded.own.some((root) => isWithin(root, file)));
+  // A link could lead it anywhere.
+  const own = run.ownFolder
+    ? [path.join(realPath(dir), run.ownFolder)].filter((folder) => realPath(folder) === folder)
+    : [];
+  const others = run.ownFolder ? [realPath(path.join(dir, path.dirname(run.ownFolder)))] : [];
   return {
     dir: realPath(dir),
-    alsoReadable: [...alsoReadable.map(realPath), ...allowed],
+    alsoReadable: [...alsoReadable.map(realPath), ...allowed, ...own],
     namedAs: [dir, ...alsoReadable, ...allowRead],
     userHome: guarded.userHome,
-    alsoWritable: [...alsoWritable.map(realPath), ...(run.isReadOnly ? packagesIn(realPath(dir)) : [])],
-    hidden: guarded.hidden.filter((file) => !allowed.includes(file)),
+    alsoWritable: [...alsoWritable.map(realPath), ...own, ...(run.isReadOnly ? packagesIn(realPath(dir)) : [])],
+    hidden: [...guarded.hidden, ...others].filter((file) => !allowed.includes(file)),
     neverReadable: guarded.own,
     readOnly: [
       guarded.tasks,
@@ -199,11 +206,15 @@ function requireWritable(access: Access, given: string, file: string): void {
 /** Returns the real path of a file that the run may use. Otherwise throws, with a message for the model. */
 export function permitted(access: Access, given: string, use: "read" | "write"): string {
   const file = realPath(resolveGiven(access, given));
-  const roots = use === "read" ? [access.dir, ...access.alsoReadable, access.temp ?? []].flat() : [access.dir];
+  const { dir, alsoReadable, alsoWritable, temp } = access;
+  const more = use === "read" ? [alsoReadable, temp ?? []].flat() : alsoWritable.filter((root) => isWithin(dir, root));
+  const roots = [dir, ...more];
   const granted = roots.filter((root) => isWithin(root, file));
   if (granted.length === 0) throw outsideError(access, given, file, use);
   if (granted.every((root) => access.hidden.some((hidden) => isWithin(hidden, file) && isWithin(root, hidden))))
-    throw new Error(`${given} holds Muster's own data or the user's credentials, and is closed to agents.`);
+    throw new Error(
+      `${given} holds Muster's own data, the user's credentials or other chats' files, and is closed to agents.`,
+    );
   if (use === "write") requireWritable(access, given, file);
   return file;
 }

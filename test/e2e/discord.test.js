@@ -235,12 +235,12 @@ test("behind a proxy that a reload has corrected, a mention of the bot's role is
     allowed_mentions: { parse: [] },
   });
   expect(w.model.requests.map(({ user }) => user)).toEqual([
-    expect.stringMatching(/^why\?[\s\S]*inputs\/日志.ts[\s\S]*<muster-data>\nThe build is red./),
+    expect.stringMatching(/^why\?[\s\S]*inputs\/chats\/\w+\/日志.ts[\s\S]*<muster-data>\nThe build is red./),
   ]);
   const forward = { message_reference: { type: 1, message_id: message.id, channel_id: GENERAL } };
   discord.say("", { channel: DIRECT, ...forward, message_snapshots: [{ message }] });
   await discord.gets(/seen/, DIRECT);
-  expect(w.model.requests[1].user).toMatch(/inputs\/日志.ts[\s\S]*<muster-data>\nThe build is red./);
+  expect(w.model.requests[1].user).toMatch(/inputs\/chats\/\w+\/日志.ts[\s\S]*<muster-data>\nThe build is red./);
   expect(discord.downloads).toEqual(["日志.ts", "日志.ts"]);
   expect(proxy.hosts).toContainEqual(expect.stringMatching(/^tunnel discord.test/));
 });

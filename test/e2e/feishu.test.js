@@ -81,7 +81,7 @@ test("an event is acknowledged in time while its picture is slow, is handled onc
   expect(feishu.sent).toEqual([]);
   slow.open();
   await expect.poll(() => feishu.texts().sort()).toEqual([expect.stringMatching(/cannot listen/), "seen"]);
-  const [, name] = /^修一下\n\n.*"(inputs\/picture-\w+\.png)"/.exec(w.model.requests[0].user);
+  const [, name] = /^修一下\n\n.*"(inputs\/chats\/\w+\/picture-\w+\.png)"/.exec(w.model.requests[0].user);
   expect(w.read(`.muster/workspace/${name}`)).toBe("pixels");
   expect([w.model.requests.length, feishu.connections]).toEqual([1, 2]);
 });

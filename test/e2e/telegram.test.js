@@ -2,8 +2,11 @@ import fs from "node:fs";
 import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
 import { expect, test } from "vitest";
+import { chatFolderOf } from "../../src/sessions/inputs/attachments.ts";
+import { pdfFile, pdfText } from "../support/documents.js";
 import { gateway } from "../support/gateway.js";
-import { call, calls, cast, gate, reacting, spawn, YIELD } from "../support/model.js";
+import { call, calls, cast, exec, gate, reacting, spawn, write, YIELD } from "../support/model.js";
+import { needsSandbox } from "../support/sandbox.js";
 import { inStore } from "../support/store.js";
 import { FORUM, GROUP, OWNER, telegramServer, tooMany } from "../support/telegram.js";
 import { checkpoint, KEY, snapshot, task, world } from "../support/world.js";
@@ -277,7 +280,8 @@ test("a new bot's messages are not taken for repeats of the old one's, and --del
 
 test("an album is one message, with its files on disk before Telegram is told, and a stranger's is not fetched", async () => {
   const { w, telegram } = await withTelegram(() => "seen", {}, { groups: { "*": { requireMention: true } } });
-  w.write(".muster/workspace/inputs/a.txt", "the user's own");
+  const folder = `.muster/workspace/${chatFolderOf(`agent:main:telegram:group:${GROUP.id}`)}`;
+  w.write(`${folder}/a.txt`, "the user's own");
   const fetchedAtConfirmation = [];
   telegram.interfere = (_, { offset }) => void (offset && fetchedAtConfirmation.push(telegram.downloads.length));
   const album = (media_group_id, more) => ({ chat: GROUP, media_group_id, ...more });
@@ -291,7 +295,7 @@ test("an album is one message, with its files on disk before Telegram is told, a
   await telegram.gets(/seen/);
   expect(fetchedAtConfirmation[0]).toBe(3);
   expect(w.model.requests.map(({ user }) => user)).toEqual([expect.stringMatching(/^compare these\n/)]);
-  const inputs = snapshot(w.at(".muster/workspace/inputs"));
+  const inputs = snapshot(w.at(folder));
   expect(Object.values(inputs).sort()).toEqual(["first", "second", "the user's own", "third"]);
   expect(inputs).toMatchObject({ "a.txt": "the user's own", "a-2.txt": "first" });
 
@@ -355,6 +359,51 @@ test("the message tool sends a file from its own directory, and no other, and fo
   const reasons = [/accepted/, /outside/, /outside/, /never sent/, /holds a key/, /is empty/, /larger than/];
   reasons.push(/holds a key/, /holds a key/, /damaged/, /accepted/);
   expect(w.results()).toEqual(reasons.map((reason) => expect.stringMatching(reason)));
+});
+
+test("a PDF is searched for keys before it is sent, and an archive that cannot be searched is not sent", async () => {
+  const files = {
+    "wrapped.pdf": pdfFile([pdfText(KEY.slice(0, 9), 20, 200) + pdfText(KEY.slice(9), 20, 180)]),
+    "in.zip": Buffer.from(zipSync({ "a.pdf": pdfFile(["", pdfText(KEY, 20, 200)]) })),
+    "cut.pdf": "%PDF-1.4",
+    "a.7z": Buffer.from("377abcaf271c0004", "hex"),
+    "报告.pdf": pdfFile([pdfText("没有密钥", 20, 200)]),
+  };
+  const sends = Object.keys(files).map((file) => ({ name: "message", input: { file } }));
+  const { w, telegram } = await withTelegram(cast({ send: [calls(...sends), "sent"] }));
+  for (const [name, content] of Object.entries(files)) w.write(`.muster/workspace/${name}`, content);
+  await gateway(w);
+  telegram.say("do send");
+  await telegram.gets(/sent/);
+  const reasons = [/holds a key/, /holds a key/, /cannot be searched/, /cannot be searched/, /accepted/];
+  expect(w.results()).toEqual(reasons.map((reason) => expect.stringMatching(reason)));
+  expect(telegram.files).toMatchObject([{ name: "报告.pdf" }]);
+});
+
+test("a chat's files are closed to another chat and its sub-agents, and open to itself and the terminal", async (context) => {
+  needsSandbox(context);
+  const file = `${chatFolderOf(`agent:main:telegram:direct:${OWNER}`)}/工资.csv`;
+  const [read, search] = [call("read", { path: file }), exec("grep -r 4711 inputs; mv inputs moved; grep -r 4711 .")];
+  const team = cast({
+    own: [read, write(file, "4711,1"), exec(`echo ,2 >> ${file}; cat ${file}`), "mine"],
+    group: [read, search, call("message", { file }), calls(spawn("child")), YIELD, "theirs"],
+    child: [read, search],
+    terminal: [read],
+  });
+  const { w, telegram } = await withTelegram(team, { agents: { defaults: { sandbox: { mode: "all" } } } });
+  await gateway(w);
+  telegram.sendFile("工资.csv", "4711", "do own");
+  await telegram.gets(/mine/);
+  expect(w.model.last("own").results.at(-1)).toContain("4711,1,2");
+  telegram.sendFile("ours.csv", "1", "@muster_bot do group", { chat: GROUP });
+  await telegram.gets(/theirs/);
+  for (const { results } of [w.model.last("group"), w.model.last("child")]) {
+    expect(results[0]).toContain("other chats' files");
+    expect(results.join()).not.toContain("4711,1");
+  }
+  expect(telegram.files).toEqual([]);
+  await w.say("do terminal").exits(0);
+  expect(w.model.last("terminal").results[0]).toContain("4711,1");
 });
 
 test("a group that has moved to a new id keeps its session, its settings and its messages", async () => {

@@ -1,5 +1,6 @@
 // Copies the files that a user attaches to `inputs/` in the working directory. That is before any work, so they are no deliverables.
 
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../../config/config.ts";
@@ -9,9 +10,14 @@ import { isWithin, realPath } from "../../tools/access.ts";
 import { MAX_ATTACHMENT_MB } from "./limits.ts";
 
 const FOLDER = "inputs";
+/** Each chat on a channel has a folder in it, and cannot open the others. */
+export const CHATS_FOLDER = `${FOLDER}/chats`;
 /** Where the gateway keeps what a browser has sent. */
 const UPLOADED = /[\\/]uploads[\\/][\da-f-]{36}[\\/]/;
 const MAX_BYTES = MAX_ATTACHMENT_MB * 2 ** 20;
+
+export const chatFolderOf = (sessionKey: string): string =>
+  `${CHATS_FOLDER}/${createHash("sha256").update(sessionKey).digest("hex").slice(0, 10)}`;
 
 /** Refuses before anything is started or copied. */
 export function checkAttachments(files: readonly string[] = []): void {
@@ -49,12 +55,12 @@ function copyInto(folder: string, file: string, copies: Copy[]): string {
 }
 
 /** Returns the files' paths from `dir`. Those that were not there before are added to `copies`. */
-export function attach(dir: string, files: readonly string[] = [], copies: Copy[] = []): string[] {
+export function attach(dir: string, files: readonly string[] = [], copies: Copy[] = [], into = FOLDER): string[] {
   if (files.length === 0) return [];
-  const folder = path.join(dir, FOLDER);
+  const folder = path.join(dir, into);
   if (!isWithin(realPath(dir), realPath(folder))) throw new UserError((t) => t.agentInputs.leadsOutside(folder));
   ensureWritable(folder);
-  return [...new Set(files.map((file) => `${FOLDER}/${copyInto(folder, file, copies)}`))];
+  return [...new Set(files.map((file) => `${into}/${copyInto(folder, file, copies)}`))];
 }
 
 /** Removes a copy only while its original holds the same bytes, so that nothing is lost. */

@@ -69,6 +69,8 @@ export interface SessionSettings {
   /** For an attempt at a task that has checks, a command or a worktree. */
   attempt?: AttemptSpec | undefined;
   chat?: Chat | undefined;
+  /** Where the files sent in its chat go, from its directory. Its sub-agents have it too. */
+  chatFolder?: string | undefined;
   /** A schedule has started it. Only its last answer goes to its chat, and the schedule sees to that. */
   isScheduled?: boolean | undefined;
 }

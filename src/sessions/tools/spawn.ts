@@ -67,6 +67,7 @@ function childSetup(config: Config, requester: Caller, agentId: string, input: S
     keepMs: input.mode === "session" ? undefined : keepMs,
     environment: requester.settings.environment,
     attachments: requester.settings.attachments,
+    chatFolder: requester.settings.chatFolder,
     isClosed: requester.settings.isClosed,
     toolRestrictions: [...(requester.settings.toolRestrictions ?? []), ...(input.tools ? [input.tools] : [])],
   };
