@@ -2,8 +2,8 @@
 // without importing them.
 import type { AttemptDeps } from "./projects/attempts/run-attempt.ts";
 import { announce } from "./sessions/announce.ts";
-import { outcomeText, recordReply } from "./sessions/replies.ts";
 import type { RunKindTable } from "./sessions/run-kind.ts";
+import { outcomeText, recordReply } from "./sessions/views/replies.ts";
 
 /** `deps` is asked only when a run needs it, since the parts that it returns need this table themselves. */
 export const runKindTable = (deps: () => AttemptDeps): RunKindTable => ({

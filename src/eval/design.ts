@@ -4,7 +4,7 @@ import { UserError } from "../i18n/messages.ts";
 import { modelsFor, noModel } from "../models/choice.ts";
 import { Models } from "../models/models.ts";
 import { capsIn } from "../projects/options.ts";
-import { type Caps, hasDefaultCap } from "../sessions/caps.ts";
+import { type Caps, hasDefaultCap } from "../sessions/setup/caps.ts";
 import { ARMS, type Arm } from "./arms.ts";
 import { type Job, type Suite, selectJobs } from "./suite.ts";
 

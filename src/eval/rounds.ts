@@ -8,7 +8,7 @@ import { addUsage, NO_USAGE, type Usage } from "../models/usage.ts";
 import type { RunOptions } from "../projects/launch.ts";
 import type { FileTask, Snapshot } from "../projects/views/project-file.ts";
 import type { RequestView } from "../projects/views/request.ts";
-import type { Caps } from "../sessions/caps.ts";
+import type { Caps } from "../sessions/setup/caps.ts";
 import { type Arm, prepareRound } from "./arms.ts";
 import type { Claim, TrialLog } from "./trial-log.ts";
 

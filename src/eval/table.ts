@@ -2,7 +2,7 @@
 import { costText, countText, durationText } from "../i18n/figures.ts";
 import type { Messages } from "../i18n/messages.ts";
 import type { Usage } from "../models/usage.ts";
-import type { Caps } from "../sessions/caps.ts";
+import type { Caps } from "../sessions/setup/caps.ts";
 import type { Comparison, Figures, Summary } from "./summary.ts";
 import type { TrialResult } from "./trial-log.ts";
 

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import { type Engine, openEngine } from "../engine.ts";
-import type { Caps } from "../sessions/caps.ts";
+import type { Caps } from "../sessions/setup/caps.ts";
 import type { Arm } from "./arms.ts";
 import { trialConfig } from "./containment.ts";
 import type { HiddenChecks } from "./hidden-check.ts";

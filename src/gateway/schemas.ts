@@ -5,11 +5,11 @@ import { TASK_ACTIONS } from "../projects/find-task.ts";
 import { TASK_EVENTS } from "../projects/notifications/task-events.ts";
 import { LEVELS, STATUSES } from "../projects/plan/schema.ts";
 import { CHECKS, OUTCOMES } from "../projects/views/outcome.ts";
-import { shownLine } from "../sessions/shown-lines.ts";
+import { shownLine } from "../sessions/views/shown-lines.ts";
 import { delegatedWork } from "./delegated-work.ts";
 
 export { templateSchema as template } from "../projects/templates/view.ts";
-export { shownLine as line } from "../sessions/shown-lines.ts";
+export { shownLine as line } from "../sessions/views/shown-lines.ts";
 
 const time = z.iso.datetime();
 const outcome = ["success", "error", "timeout", "killed", "unknown"] as const;

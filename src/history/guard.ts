@@ -4,7 +4,7 @@ import path from "node:path";
 import type { Deps } from "../deps.ts";
 import { messagesIn, UserError } from "../i18n/messages.ts";
 import { belongsToProject } from "../sessions/store/runs.ts";
-import type { TurnInput } from "../sessions/turn.ts";
+import type { TurnInput } from "../sessions/turn/runner.ts";
 import { recordNotice } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import type { Access } from "../tools/access.ts";

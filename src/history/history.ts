@@ -7,7 +7,7 @@ import type { Deps } from "../deps.ts";
 import { UserError } from "../i18n/messages.ts";
 import { Workload } from "../runtime/workload.ts";
 import { readScope } from "../sessions/store/scopes.ts";
-import type { TurnInput } from "../sessions/turn.ts";
+import type { TurnInput } from "../sessions/turn/runner.ts";
 import type { Access } from "../tools/access.ts";
 import type { ChangeGuard } from "../tools/change-guard.ts";
 import { archiveFolderOf, DirectoryHistory } from "./directory.ts";

@@ -6,7 +6,7 @@ import { prompt } from "../assets.ts";
 import { parsedJson } from "../input/data.ts";
 import { isMap } from "../input/fields.ts";
 import { callsOf } from "../models/conversation.ts";
-import type { TurnInput } from "../sessions/turn.ts";
+import type { TurnInput } from "../sessions/turn/runner.ts";
 import { decode } from "../store/json.ts";
 import type { Db } from "../store/store.ts";
 import { versionOf } from "../tools/files/contents.ts";

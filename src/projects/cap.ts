@@ -2,7 +2,7 @@
 import type { Config } from "../config/config.ts";
 import { type Messages, UserError } from "../i18n/messages.ts";
 import { capsInForce, chargedTo } from "../runtime/budget.ts";
-import { type Caps, capsOf, hasDefaultCap } from "../sessions/caps.ts";
+import { type Caps, capsOf, hasDefaultCap } from "../sessions/setup/caps.ts";
 import { unfinishedRunsIn } from "../sessions/store/runs.ts";
 import { readScope } from "../sessions/store/scopes.ts";
 import type { Db } from "../store/store.ts";

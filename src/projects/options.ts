@@ -2,8 +2,8 @@
 
 import type { Config } from "../config/config.ts";
 import type { Language } from "../i18n/messages.ts";
-import type { Caps } from "../sessions/caps.ts";
-import { type Grants, grantsIn } from "../sessions/grants.ts";
+import type { Caps } from "../sessions/setup/caps.ts";
+import { type Grants, grantsIn } from "../sessions/setup/grants.ts";
 import type { RunOptions } from "./launch.ts";
 
 export const MAX_CONCURRENCY = 1000;

@@ -2,9 +2,9 @@
 import type { Deps } from "../deps.ts";
 import { messagesIn } from "../i18n/messages.ts";
 import { post } from "../outbox/outbox.ts";
-import { postToListeners } from "../sessions/replies.ts";
 import { findScope, readScope } from "../sessions/store/scopes.ts";
 import { conversationIn } from "../sessions/store/sessions.ts";
+import { postToListeners } from "../sessions/views/replies.ts";
 import type { Tx } from "../store/store.ts";
 import { blockageOf, unblockRuns, withChatRemedy } from "./blocking.ts";
 import type { ScopeWork } from "./supervisor.ts";

@@ -10,10 +10,10 @@ import { recordEvent } from "../store/events.ts";
 import type { Tx } from "../store/store.ts";
 import { headAndTail } from "../tools/long-text.ts";
 import { filesWrittenIn } from "./inputs/shared-files.ts";
-import { outcomeText, postToListeners, spoken } from "./replies.ts";
 import type { RunEnd } from "./run-kind.ts";
 import type { InboxMessage } from "./store/inbox.ts";
 import type { StoredEntry } from "./store/transcripts.ts";
+import { outcomeText, postToListeners, spoken } from "./views/replies.ts";
 
 const MAX_FILES = 30;
 const MAX_PARTIAL_CHARS = 2000;

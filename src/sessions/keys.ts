@@ -5,7 +5,7 @@ import type { Config } from "../config/config.ts";
 import { findAgent } from "../config/config.ts";
 import { UserError } from "../i18n/messages.ts";
 import type { Store, Tx } from "../store/store.ts";
-import type { Caps } from "./caps.ts";
+import type { Caps } from "./setup/caps.ts";
 import { unfinishedRunsIn } from "./store/runs.ts";
 import { readScope, saveScope } from "./store/scopes.ts";
 import { mainKeyOf, topSession } from "./store/sessions.ts";

@@ -7,7 +7,7 @@ import type { Run } from "./store/runs.ts";
 import type { ScopeSettings } from "./store/scopes.ts";
 import type { Session } from "./store/sessions.ts";
 import type { StoredEntry } from "./store/transcripts.ts";
-import type { OpenTurn, TurnResult } from "./turn.ts";
+import type { OpenTurn, TurnResult } from "./turn/runner.ts";
 
 export type RunKind =
   /** Answers whoever is talking to the session. */

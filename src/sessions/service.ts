@@ -20,16 +20,14 @@ import { contained } from "../store/faults.ts";
 import type { Change, Tx } from "../store/store.ts";
 import { realPath } from "../tools/access.ts";
 import type { Outcome } from "../tools/tool.ts";
-import type { SessionSetup } from "./agent-setup.ts";
-import type { Caps } from "./caps.ts";
 import { requireTopLevel } from "./commands/slash.ts";
-import { steerOf } from "./inbox-messages.ts";
 import { attach, chatFolderOf, checkAttachments } from "./inputs/attachments.ts";
 import { stillRecent } from "./inputs/recent.ts";
 import { attachedText } from "./inputs/situation.ts";
 import type { SessionRef } from "./keys.ts";
 import { ensureTopSession, keyOf } from "./keys.ts";
-import { spoken } from "./replies.ts";
+import type { SessionSetup } from "./setup/agent-setup.ts";
+import type { Caps } from "./setup/caps.ts";
 import { bindingOf, moveBinding, saveBinding, threadOf, unbind } from "./store/bindings.ts";
 import { lastRunOf } from "./store/runs.ts";
 import type { ScopeSettings } from "./store/scopes.ts";
@@ -47,6 +45,8 @@ import {
 import { callerOf } from "./tools/define.ts";
 import type { SpawnDeps, SpawnInput } from "./tools/spawn.ts";
 import { labelFrom, prepareSpawn } from "./tools/spawn.ts";
+import { steerOf } from "./turn/inbox-messages.ts";
+import { spoken } from "./views/replies.ts";
 
 const MAX_KEY_CHARS = 500;
 const MAX_REMEMBERED_ATTACHMENTS = 20;

@@ -4,8 +4,8 @@ import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/ap
 import { ModelsUnavailable } from "../models/chain.ts";
 import type { Answer } from "../models/conversation.ts";
 import { OverBudget } from "../models/meter.ts";
-import type { TurnInput } from "../sessions/turn.ts";
-import type { TurnObserver } from "../sessions/turn-observer.ts";
+import type { TurnObserver } from "../sessions/turn/observer.ts";
+import type { TurnInput } from "../sessions/turn/runner.ts";
 
 const OPERATION = "gen_ai.operation.name";
 

@@ -6,8 +6,8 @@ import { packageVersion } from "../assets.ts";
 import type { Environment } from "../config/home.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
 import type { ProjectViews } from "../projects/views/service.ts";
-import type { TurnInput } from "../sessions/turn.ts";
-import type { ObserveTurn } from "../sessions/turn-observer.ts";
+import type { ObserveTurn } from "../sessions/turn/observer.ts";
+import type { TurnInput } from "../sessions/turn/runner.ts";
 import { exporterFor, resourceFor } from "./exporter.ts";
 import { markFailed, observerOf, turnSpan, withSpan } from "./spans.ts";
 

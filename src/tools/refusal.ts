@@ -2,7 +2,7 @@
 
 import { prompt } from "../assets.ts";
 import type { LocalizedText } from "../i18n/messages.ts";
-import type { Grants } from "../sessions/grants.ts";
+import type { Grants } from "../sessions/setup/grants.ts";
 import { shellQuoted } from "./shell/shell-quote.ts";
 import type { Tool } from "./tool.ts";
 

@@ -5,7 +5,7 @@ import { prompt } from "../../src/assets.ts";
 import { defineJob, defineSchedule } from "../../src/cron/define.ts";
 import { nextTime } from "../../src/cron/schedule.ts";
 import { messagesIn } from "../../src/i18n/messages.ts";
-import { shownLinesOf } from "../../src/sessions/shown-lines.ts";
+import { shownLinesOf } from "../../src/sessions/views/shown-lines.ts";
 
 const shown = (text, more) => shownLinesOf({ role: "user", text, ...more });
 const announce = (status, body, label = "kid") =>

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { fileGrantsOf } from "../../src/sessions/agent-setup.ts";
+import { fileGrantsOf } from "../../src/sessions/setup/agent-setup.ts";
 import { accessFor, permitted } from "../../src/tools/access.ts";
 import { filePolicy, readOnlyGitDirs } from "../../src/tools/sandbox/policy.ts";
 import { refusalsOf } from "../../src/tools/sandbox/refusals.ts";

@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { localizeAll, messagesIn } from "../../src/i18n/messages.ts";
 import { createFetch } from "../../src/models/http.ts";
 import { lacksSearch, teamMaySearch } from "../../src/projects/plan/search.ts";
-import { toolsFor } from "../../src/sessions/agent-setup.ts";
+import { toolsFor } from "../../src/sessions/setup/agent-setup.ts";
 import { checkSearch } from "../../src/setup/search-check.ts";
 import { searchBackend } from "../../src/tools/web/search/backend.ts";
 import { findingsText, mergeHits } from "../../src/tools/web/search/findings.ts";

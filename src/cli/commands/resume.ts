@@ -4,7 +4,7 @@ import { UserError } from "../../i18n/messages.ts";
 import type { RunOptions } from "../../projects/launch.ts";
 import { isUnfinished, type ProjectHeader, type ProjectRef } from "../../projects/lifecycle.ts";
 import { capsIn, type RunFlags, runOptionsOf } from "../../projects/options.ts";
-import { GRANT_FLAGS } from "../../sessions/grants.ts";
+import { GRANT_FLAGS } from "../../sessions/setup/grants.ts";
 import { contained } from "../../store/faults.ts";
 import { type Context, EXIT, type ExitCode, exitCodeOf, output, printResult, warn } from "../context.ts";
 import { type FollowFlags, follow, followPlanning, followRequest, launch } from "../follow.ts";

@@ -7,7 +7,7 @@ import { runOptionsOf } from "../../projects/options.ts";
 import { plan, reply, runFields, words } from "../../projects/orders.ts";
 import { acceptPlan } from "../../projects/plan/validate.ts";
 import type { PersonEvent } from "../../projects/scheduler/scheduler.ts";
-import { dialogueOf } from "../../sessions/summary.ts";
+import { dialogueOf } from "../../sessions/views/summary.ts";
 import type { Change, Tx } from "../../store/store.ts";
 import { NOTHING, PAGE, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";

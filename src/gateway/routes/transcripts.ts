@@ -2,8 +2,8 @@
 import * as z from "zod";
 import type { Engine } from "../../engine.ts";
 import { numeric } from "../../input/fields.ts";
-import { spoken } from "../../sessions/replies.ts";
-import { shownLinesOf, typedIn } from "../../sessions/shown-lines.ts";
+import { spoken } from "../../sessions/views/replies.ts";
+import { shownLinesOf, typedIn } from "../../sessions/views/shown-lines.ts";
 import { type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 

@@ -2,7 +2,7 @@
 import { asData, asNote } from "../../agent/marking.ts";
 import { type Entry, lastExchange, type OnceOnly } from "../../agent/transcript.ts";
 import { prompt } from "../../assets.ts";
-import type { OpenTurn } from "../../sessions/turn.ts";
+import type { OpenTurn } from "../../sessions/turn/runner.ts";
 import { recordNotice } from "../../store/events.ts";
 import type { Change } from "../../store/store.ts";
 import { cutWithPointer } from "../../tools/long-text.ts";

@@ -8,7 +8,7 @@ import type { FileDiff } from "../../history/patch.ts";
 import { statText } from "../../history/texts.ts";
 import { messagesIn } from "../../i18n/messages.ts";
 import type { Run } from "../../sessions/store/runs.ts";
-import type { OpenTurn } from "../../sessions/turn.ts";
+import type { OpenTurn } from "../../sessions/turn/runner.ts";
 import { cutWithPointer } from "../../tools/long-text.ts";
 import type { Node } from "../scheduler/graph.ts";
 

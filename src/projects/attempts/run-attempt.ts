@@ -7,7 +7,7 @@ import { prompt } from "../../assets.ts";
 import type { Deps } from "../../deps.ts";
 import { readInbox } from "../../sessions/store/inbox.ts";
 import { awaitedRuns, type Run } from "../../sessions/store/runs.ts";
-import type { OpenTurn, TurnResult } from "../../sessions/turn.ts";
+import type { OpenTurn, TurnResult } from "../../sessions/turn/runner.ts";
 import { recordNotice } from "../../store/events.ts";
 import { contained } from "../../store/faults.ts";
 import type { Db, Tx } from "../../store/store.ts";

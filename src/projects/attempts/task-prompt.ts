@@ -6,7 +6,7 @@ import { languageRule } from "../../agent/language.ts";
 import { asData, asNote, escapeTags } from "../../agent/marking.ts";
 import { prompt } from "../../assets.ts";
 import type { Language } from "../../i18n/messages.ts";
-import { type Grants, grantArguments } from "../../sessions/grants.ts";
+import { type Grants, grantArguments } from "../../sessions/setup/grants.ts";
 import { charsIn, cutWithPointer, saveFullText } from "../../tools/long-text.ts";
 import type { Dialogue } from "../dialogue.ts";
 import { dialogueText } from "../questions/prompt.ts";

@@ -8,7 +8,7 @@ import { scanOf } from "../../history/record/scan.ts";
 import { readText } from "../../input/files.ts";
 import { orUndefined } from "../../input/or-undefined.ts";
 import type { Run } from "../../sessions/store/runs.ts";
-import type { OpenTurn } from "../../sessions/turn.ts";
+import type { OpenTurn } from "../../sessions/turn/runner.ts";
 import { matcherOf } from "../../tools/globs.ts";
 import type { AttemptSpec } from "../attempts/spec.ts";
 import { CheckFiles, isNamedAsCheck } from "./check-files.ts";

@@ -5,7 +5,7 @@ import { MAX_TEXT_BYTES } from "../../history/file-state.ts";
 import { parsedJson } from "../../input/data.ts";
 import { readText } from "../../input/files.ts";
 import { orUndefined } from "../../input/or-undefined.ts";
-import type { OpenTurn } from "../../sessions/turn.ts";
+import type { OpenTurn } from "../../sessions/turn/runner.ts";
 import type { Db } from "../../store/store.ts";
 import { documentKindOf } from "../../tools/documents/kind.ts";
 import { headAndTail } from "../../tools/long-text.ts";

@@ -2,8 +2,8 @@
 
 import type { Config } from "../../config/config.ts";
 import { causeOf, UserError } from "../../i18n/messages.ts";
-import type { SessionSetup } from "../../sessions/agent-setup.ts";
-import type { OpenTurn } from "../../sessions/turn.ts";
+import type { SessionSetup } from "../../sessions/setup/agent-setup.ts";
+import type { OpenTurn } from "../../sessions/turn/runner.ts";
 import { headAndTail } from "../../tools/long-text.ts";
 import { jobOutput, outputWithNotes, waitFor } from "../../tools/shell/exec.ts";
 import type { Job, Shell } from "../../tools/shell/shell.ts";

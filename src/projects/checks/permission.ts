@@ -2,7 +2,7 @@
 // submitted the plan could do with `exec`, so a plan is no way around a policy.
 import { type Config, findAgent } from "../../config/config.ts";
 import { UserError } from "../../i18n/messages.ts";
-import type { SessionSetup } from "../../sessions/agent-setup.ts";
+import type { SessionSetup } from "../../sessions/setup/agent-setup.ts";
 import type { ScopeSettings } from "../../sessions/store/scopes.ts";
 import { toolsOf } from "../../tools/policy.ts";
 import type { Actor } from "../../tools/shell/confinement.ts";

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import type { Deps } from "../../deps.ts";
 import { UserError } from "../../i18n/messages.ts";
-import type { OpenTurn } from "../../sessions/turn.ts";
+import type { OpenTurn } from "../../sessions/turn/runner.ts";
 import type { Outcome } from "../../tools/tool.ts";
 import { itemEnvOf, taskEnvOf } from "../attempts/spec.ts";
 import { attemptSetup, timeoutMsOf } from "../attempts/start.ts";

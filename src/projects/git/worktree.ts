@@ -11,7 +11,7 @@ import type { Environment } from "../../config/home.ts";
 import type { Secrets } from "../../config/secrets.ts";
 import { UserError } from "../../i18n/messages.ts";
 import { attach } from "../../sessions/inputs/attachments.ts";
-import type { OpenTurn } from "../../sessions/turn.ts";
+import type { OpenTurn } from "../../sessions/turn/runner.ts";
 import { isWrittenAfter, someFileOf } from "../checks/outputs.ts";
 import type { Findings, Problem } from "../checks/proof.ts";
 import { asByproducts, isByproduct } from "./byproducts.ts";

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Home } from "../../config/home.ts";
 import type { Deps } from "../../deps.ts";
-import type { OpenTurn } from "../../sessions/turn.ts";
+import type { OpenTurn } from "../../sessions/turn/runner.ts";
 import { WORKTREES_LOCK } from "../../store/store.ts";
 import type { Shell } from "../../tools/shell/shell.ts";
 import { worktreeNamesOf } from "../attempts/candidates.ts";

@@ -1,6 +1,6 @@
 import type { Config } from "../../config/config.ts";
 import type { Messages } from "../../i18n/messages.ts";
-import type { AgentChecks } from "../../sessions/agent-checks.ts";
+import type { AgentChecks } from "../../sessions/setup/agent-checks.ts";
 import type { Confinement } from "../../tools/shell/confinement.ts";
 import { attemptSetups, commandSetups } from "../attempts/start.ts";
 import type { Draft } from "../launch.ts";

@@ -1,7 +1,7 @@
 // Whether a project's agents can search the web.
 import type { Config } from "../../config/config.ts";
 import { orUndefined } from "../../input/or-undefined.ts";
-import { resolveAgent } from "../../sessions/agent-setup.ts";
+import { resolveAgent } from "../../sessions/setup/agent-setup.ts";
 import { searchBackend } from "../../tools/web/search/backend.ts";
 import { attemptSetup, type InScope } from "../attempts/start.ts";
 

@@ -15,7 +15,6 @@ import { messagesIn, UserError } from "../../i18n/messages.ts";
 import { parseStrict } from "../../input/parse.ts";
 import { post } from "../../outbox/outbox.ts";
 import { blockerText, isProviderBlocker } from "../../runtime/blocking.ts";
-import { grantsIn } from "../../sessions/grants.ts";
 import {
   attach,
   type Copy,
@@ -24,6 +23,7 @@ import {
   removeStaged,
   stagingDirOf,
 } from "../../sessions/inputs/attachments.ts";
+import { grantsIn } from "../../sessions/setup/grants.ts";
 import { attachedFiles } from "../../sessions/store/attached.ts";
 import type { Blocker } from "../../sessions/store/runs.ts";
 import { unfinishedRuns } from "../../sessions/store/runs.ts";

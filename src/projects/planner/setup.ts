@@ -3,7 +3,7 @@
 import { ASK_USER, MAX_LOOKS } from "../../agent/loop.ts";
 import { prompt } from "../../assets.ts";
 import type { Config } from "../../config/config.ts";
-import type { SessionSetup } from "../../sessions/agent-setup.ts";
+import type { SessionSetup } from "../../sessions/setup/agent-setup.ts";
 import { read } from "../../tools/files/read.ts";
 import { toolsOf } from "../../tools/policy.ts";
 import type { InScope } from "../attempts/start.ts";

@@ -8,7 +8,7 @@ import { isMap } from "../../input/fields.ts";
 import { callsOf, type ModelRequest } from "../../models/conversation.ts";
 import type { Meter } from "../../models/meter.ts";
 import { sideCall } from "../../runtime/side-call.ts";
-import { resolveAgent } from "../../sessions/agent-setup.ts";
+import { resolveAgent } from "../../sessions/setup/agent-setup.ts";
 import { scopeAsPayer } from "../../sessions/store/usage.ts";
 import { headAndTail } from "../../tools/long-text.ts";
 import { parametersOf } from "../../tools/tool.ts";

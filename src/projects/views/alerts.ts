@@ -2,7 +2,7 @@
 import type { Deps } from "../../deps.ts";
 import { isProviderBlocker } from "../../runtime/blocking.ts";
 import { amountOf, capsInForce, chargedTo } from "../../runtime/budget.ts";
-import { capsOf } from "../../sessions/caps.ts";
+import { capsOf } from "../../sessions/setup/caps.ts";
 import { unfinishedRuns } from "../../sessions/store/runs.ts";
 import { readScope } from "../../sessions/store/scopes.ts";
 import { type Payer, scopeAsPayer, usageOfScope } from "../../sessions/store/usage.ts";

@@ -7,7 +7,7 @@ import type { Messages } from "../../i18n/messages.ts";
 import type { Usage } from "../../models/usage.ts";
 import { type Blockage, withRemedy } from "../../runtime/blocking.ts";
 import { slashCommand } from "../../sessions/commands/slash.ts";
-import { type Grants, grantArguments, mergeGrants } from "../../sessions/grants.ts";
+import { type Grants, grantArguments, mergeGrants } from "../../sessions/setup/grants.ts";
 import type { Deliverable } from "../deliverables.ts";
 import { type Dialogue, roundNumberOf } from "../dialogue.ts";
 import { finalTaskIds } from "../plan/final-tasks.ts";

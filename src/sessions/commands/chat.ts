@@ -8,8 +8,8 @@ import type { Db } from "../../store/store.ts";
 import { bind, bindingOf, saveBinding, threadOf, unbind } from "../store/bindings.ts";
 import { openRunOf } from "../store/runs.ts";
 import { readSession, type Session, updateSession } from "../store/sessions.ts";
-import { childSummaries } from "../summary.ts";
 import type { SpawnDeps } from "../tools/spawn.ts";
+import { childSummaries } from "../views/summary.ts";
 import { findChild, requireTopLevel, runSlash, type SlashCommand, type SlashCommands, summariesText } from "./slash.ts";
 import { subagentsCommand } from "./subagents.ts";
 

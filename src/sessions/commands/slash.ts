@@ -4,8 +4,8 @@ import { closestMatch, fold } from "../../input/parse.ts";
 import type { Change, Db } from "../../store/store.ts";
 import { runIdsOf } from "../store/runs.ts";
 import { childSessions, readSession, type Session } from "../store/sessions.ts";
-import { childSummaries, type SessionSummary, summarizeSessions } from "../summary.ts";
 import type { Caller } from "../tools/define.ts";
+import { childSummaries, type SessionSummary, summarizeSessions } from "../views/summary.ts";
 
 export interface SlashContext {
   /** The session of the chat in which it was typed. */

@@ -7,14 +7,14 @@ import { durationText, usageText } from "../../i18n/figures.ts";
 import { UserError } from "../../i18n/messages.ts";
 import { oneOf } from "../../input/fields.ts";
 import { headAndTail } from "../../tools/long-text.ts";
-import { steerOf } from "../inbox-messages.ts";
-import { outcomeText, spoken } from "../replies.ts";
 import { lastRunOf, openRunOf } from "../store/runs.ts";
 import { readEntries } from "../store/transcripts.ts";
 import { usageOfSession } from "../store/usage.ts";
-import { childSummaries, dialogueOf, summarizeSession } from "../summary.ts";
 import type { SpawnDeps } from "../tools/spawn.ts";
 import { prepareSpawn } from "../tools/spawn.ts";
+import { steerOf } from "../turn/inbox-messages.ts";
+import { outcomeText, spoken } from "../views/replies.ts";
+import { childSummaries, dialogueOf, summarizeSession } from "../views/summary.ts";
 import {
   findChild,
   firstWord,

@@ -8,7 +8,7 @@ import { expandVariables } from "../../config/expand.ts";
 import { localizeAll, type Messages } from "../../i18n/messages.ts";
 import { type Access, isWithin, realPath } from "../../tools/access.ts";
 import type { Confinement } from "../../tools/shell/confinement.ts";
-import type { TurnInput } from "../turn.ts";
+import type { TurnInput } from "../turn/runner.ts";
 import { situationNote } from "./situation.ts";
 
 export class Briefings {

@@ -8,8 +8,8 @@ import type { Isolation } from "../../projects/git/repository.ts";
 import { decode, encode } from "../../store/json.ts";
 import { only, prepared } from "../../store/prepared.ts";
 import type { Db, Tx } from "../../store/store.ts";
-import type { Caps } from "../caps.ts";
-import { type Grants, mergeGrants } from "../grants.ts";
+import type { Caps } from "../setup/caps.ts";
+import { type Grants, mergeGrants } from "../setup/grants.ts";
 
 export interface ScopeSettings extends Caps, Grants {
   /** Without it, each agent works in its own workspace. */

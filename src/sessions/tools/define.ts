@@ -3,7 +3,7 @@ import type * as z from "zod";
 import { UserError } from "../../i18n/messages.ts";
 import type { Store, Tx } from "../../store/store.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../../tools/tool.ts";
-import type { SessionSetup } from "../agent-setup.ts";
+import type { SessionSetup } from "../setup/agent-setup.ts";
 import { openRunOf, type Run, StaleClaimError } from "../store/runs.ts";
 import { readScope } from "../store/scopes.ts";
 import { readSession, type Session } from "../store/sessions.ts";

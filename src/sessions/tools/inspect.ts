@@ -6,11 +6,11 @@ import { maySpawn } from "../../config/team.ts";
 import type { Deps } from "../../deps.ts";
 import { headAndTail } from "../../tools/long-text.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { resolveAgent } from "../agent-setup.ts";
+import { resolveAgent } from "../setup/agent-setup.ts";
 import { descendantsOf, findSession, listSessions, type Session } from "../store/sessions.ts";
 import { readEntries } from "../store/transcripts.ts";
 import { usageOfSession } from "../store/usage.ts";
-import { childSummaries, dialogueOf, summarizeSession, summarizeSessions } from "../summary.ts";
+import { childSummaries, dialogueOf, summarizeSession, summarizeSessions } from "../views/summary.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "./define.ts";
 import { locate, mayReach } from "./send.ts";
 

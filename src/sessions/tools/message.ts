@@ -13,7 +13,7 @@ import { requireRoom, type SpooledFile, spool } from "../../outbox/spool.ts";
 import { isWithin, permitted } from "../../tools/access.ts";
 import { isPrivate } from "../../tools/browser/site.ts";
 import type { Tool, ToolContext } from "../../tools/tool.ts";
-import { spoken } from "../replies.ts";
+import { spoken } from "../views/replies.ts";
 import { defineSessionTool, mistaken } from "./define.ts";
 
 /** OpenClaw's names for `to` and `file`. To ignore one would send the wrong thing, or to the wrong chat. */

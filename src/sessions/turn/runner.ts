@@ -2,35 +2,39 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { asModel } from "../acp/as-model.ts";
-import { runLoop, type Turn } from "../agent/loop.ts";
-import { asNote } from "../agent/marking.ts";
-import { readFirst } from "../agent/read-first.ts";
-import type { Journal } from "../agent/transcript.ts";
-import { prompt } from "../assets.ts";
-import type { Config } from "../config/config.ts";
-import { workspaceDir } from "../config/workspace.ts";
-import type { Deps } from "../deps.ts";
-import type { Messages } from "../i18n/messages.ts";
-import { localizeAll, messagesIn, UserError } from "../i18n/messages.ts";
-import { ensureWritable } from "../input/files.ts";
-import type { Caller as ChainCaller, ModelChain } from "../models/chain.ts";
-import { FallbackChain, ModelsUnavailable } from "../models/chain.ts";
-import { outsideModelName } from "../models/choice.ts";
-import type { Model } from "../models/model.ts";
-import type { Deadline } from "../runtime/deadline.ts";
-import type { Tx } from "../store/store.ts";
-import type { Access } from "../tools/access.ts";
-import { accessFor, guardedPaths } from "../tools/access.ts";
-import type { ChangeGuard } from "../tools/change-guard.ts";
-import { withHistory } from "../tools/foreign-tools.ts";
-import type { Offer } from "../tools/mcp/servers.ts";
-import { grantFor, withRefusalNotices } from "../tools/refusal.ts";
-import type { Actor } from "../tools/shell/confinement.ts";
-import { runsCommands } from "../tools/shell/exec.ts";
-import type { Shell } from "../tools/shell/shell.ts";
-import type { Tool } from "../tools/tool.ts";
-import { unlessAborted } from "../tools/unless-aborted.ts";
+import { asModel } from "../../acp/as-model.ts";
+import { runLoop, type Turn } from "../../agent/loop.ts";
+import { asNote } from "../../agent/marking.ts";
+import { readFirst } from "../../agent/read-first.ts";
+import type { Journal } from "../../agent/transcript.ts";
+import { prompt } from "../../assets.ts";
+import type { Config } from "../../config/config.ts";
+import { workspaceDir } from "../../config/workspace.ts";
+import type { Deps } from "../../deps.ts";
+import type { Messages } from "../../i18n/messages.ts";
+import { localizeAll, messagesIn, UserError } from "../../i18n/messages.ts";
+import { ensureWritable } from "../../input/files.ts";
+import type { Caller as ChainCaller, ModelChain } from "../../models/chain.ts";
+import { FallbackChain, ModelsUnavailable } from "../../models/chain.ts";
+import { outsideModelName } from "../../models/choice.ts";
+import type { Model } from "../../models/model.ts";
+import type { Deadline } from "../../runtime/deadline.ts";
+import type { Tx } from "../../store/store.ts";
+import type { Access } from "../../tools/access.ts";
+import { accessFor, guardedPaths } from "../../tools/access.ts";
+import type { ChangeGuard } from "../../tools/change-guard.ts";
+import { withHistory } from "../../tools/foreign-tools.ts";
+import type { Offer } from "../../tools/mcp/servers.ts";
+import { grantFor, withRefusalNotices } from "../../tools/refusal.ts";
+import type { Actor } from "../../tools/shell/confinement.ts";
+import { runsCommands } from "../../tools/shell/exec.ts";
+import type { Shell } from "../../tools/shell/shell.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { unlessAborted } from "../../tools/unless-aborted.ts";
+import { Briefings } from "../inputs/briefing.ts";
+import { secretFoldersOf, sharedFilesOf } from "../inputs/shared-files.ts";
+import type { ClaimedRun } from "../run-kind.ts";
+import { handlerOf } from "../run-kind.ts";
 import {
   fileGrantsOf,
   resolveAgent,
@@ -39,19 +43,15 @@ import {
   shellUserOf,
   systemPromptFor,
   toolsFor,
-} from "./agent-setup.ts";
+} from "../setup/agent-setup.ts";
+import { awaitedRuns, belongsToProject } from "../store/runs.ts";
+import { addRefused } from "../store/scopes.ts";
+import { readSession } from "../store/sessions.ts";
 import { networkRunOf } from "./host-answers.ts";
-import { Briefings } from "./inputs/briefing.ts";
-import { secretFoldersOf, sharedFilesOf } from "./inputs/shared-files.ts";
 import { MissingSandbox } from "./missing-sandbox.ts";
-import type { ClaimedRun } from "./run-kind.ts";
-import { handlerOf } from "./run-kind.ts";
-import { awaitedRuns, belongsToProject } from "./store/runs.ts";
-import { addRefused } from "./store/scopes.ts";
-import { readSession } from "./store/sessions.ts";
-import type { ObserveTurn, TurnObserver } from "./turn-observer.ts";
-import { UNOBSERVED } from "./turn-observer.ts";
-import { TurnSecrets } from "./turn-secrets.ts";
+import type { ObserveTurn, TurnObserver } from "./observer.ts";
+import { UNOBSERVED } from "./observer.ts";
+import { TurnSecrets } from "./secrets.ts";
 
 export interface TurnInput
   extends ClaimedRun,
@@ -262,7 +262,7 @@ export class TurnRunner {
     }
     agents.checkOutside({ ...session, scope }, runtime);
     const { forcedTool, environment } = session.settings;
-    const { OutsideAgent } = await import("../acp/outside-agent.ts");
+    const { OutsideAgent } = await import("../../acp/outside-agent.ts");
     const fullTexts = config.home.fullTextsOf(session.id);
     const rest = {
       config: secrets.addedTo(config),

@@ -1,6 +1,6 @@
 // Which caps on spending hold in a scope.
-import type { Config } from "../config/config.ts";
-import type { ScopeSettings } from "./store/scopes.ts";
+import type { Config } from "../../config/config.ts";
+import type { ScopeSettings } from "../store/scopes.ts";
 
 export const DEFAULT_CAP = { costUsd: 25, unpricedTokens: 25_000_000 };
 

@@ -1,11 +1,11 @@
 // A session at a glance, for models and for people.
-import type { Entry } from "../agent/transcript.ts";
-import { textOf } from "../models/conversation.ts";
-import type { Db } from "../store/store.ts";
-import type { Outcome } from "../tools/tool.ts";
+import type { Entry } from "../../agent/transcript.ts";
+import { textOf } from "../../models/conversation.ts";
+import type { Db } from "../../store/store.ts";
+import type { Outcome } from "../../tools/tool.ts";
+import { type Activity, lastRunOf, proxiedScopeOf } from "../store/runs.ts";
+import { childSessions, type Session } from "../store/sessions.ts";
 import { spoken } from "./replies.ts";
-import { type Activity, lastRunOf, proxiedScopeOf } from "./store/runs.ts";
-import { childSessions, type Session } from "./store/sessions.ts";
 
 export type SessionStatus = "idle" | "queued" | "running" | "waiting" | "capped" | "blocked" | Outcome["status"];
 

@@ -1,16 +1,16 @@
 // What a session's agent could do under the present config, asked before any turn is paid for.
 
-import { findAgent } from "../config/config.ts";
-import type { Runtime } from "../config/peers-schema.ts";
-import { runtimeName } from "../config/peers-schema.ts";
-import type { Deps } from "../deps.ts";
-import type { LocalizedText } from "../i18n/messages.ts";
-import { messagesIn, UserError } from "../i18n/messages.ts";
-import { localZone } from "../input/time-zone.ts";
-import { ping } from "../models/probe.ts";
-import { launchOf } from "../tools/peer.ts";
-import type { Actor, Confinement } from "../tools/shell/confinement.ts";
-import { runsCommands } from "../tools/shell/exec.ts";
+import { findAgent } from "../../config/config.ts";
+import type { Runtime } from "../../config/peers-schema.ts";
+import { runtimeName } from "../../config/peers-schema.ts";
+import type { Deps } from "../../deps.ts";
+import type { LocalizedText } from "../../i18n/messages.ts";
+import { messagesIn, UserError } from "../../i18n/messages.ts";
+import { localZone } from "../../input/time-zone.ts";
+import { ping } from "../../models/probe.ts";
+import { launchOf } from "../../tools/peer.ts";
+import type { Actor, Confinement } from "../../tools/shell/confinement.ts";
+import { runsCommands } from "../../tools/shell/exec.ts";
 import type { SessionSetup } from "./agent-setup.ts";
 import { resolveAgent, serversFor, shellUserOf, systemPromptFor, toolsFor } from "./agent-setup.ts";
 import { capsOf, needsPrices } from "./caps.ts";

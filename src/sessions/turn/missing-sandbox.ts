@@ -1,12 +1,12 @@
 // What a turn does where no sandbox works: it goes without commands, and the user and the report are told.
 import { LRUCache } from "lru-cache";
-import type { Deps } from "../deps.ts";
-import type { Messages } from "../i18n/messages.ts";
-import { recordNotice } from "../store/events.ts";
-import type { Confinement } from "../tools/shell/confinement.ts";
-import { unlessAborted } from "../tools/unless-aborted.ts";
-import { amendScope } from "./store/scopes.ts";
-import type { TurnInput } from "./turn.ts";
+import type { Deps } from "../../deps.ts";
+import type { Messages } from "../../i18n/messages.ts";
+import { recordNotice } from "../../store/events.ts";
+import type { Confinement } from "../../tools/shell/confinement.ts";
+import { unlessAborted } from "../../tools/unless-aborted.ts";
+import { amendScope } from "../store/scopes.ts";
+import type { TurnInput } from "./runner.ts";
 
 export class MissingSandbox {
   private readonly toldScopeIds = new LRUCache<string, true>({ max: 1000 });

@@ -1,16 +1,16 @@
 // What a session has under the present config: who does its work, under which prompt, and with which tools.
-import { skillsOf } from "../agent/skills.ts";
-import { systemPrompt } from "../agent/system-prompt.ts";
-import { type Config, findAgent } from "../config/config.ts";
-import { modelsFor, outsideModelName } from "../models/choice.ts";
-import { SCRIPTED_MODEL } from "../models/scripted.ts";
-import { isWithin } from "../tools/access.ts";
-import { serversOf, toolsOf } from "../tools/policy.ts";
-import { confiningSandboxes } from "../tools/shell/confinement.ts";
-import type { ShellUser } from "../tools/shell/shell.ts";
-import type { Tool } from "../tools/tool.ts";
-import type { ScopeSettings } from "./store/scopes.ts";
-import type { Session } from "./store/sessions.ts";
+import { skillsOf } from "../../agent/skills.ts";
+import { systemPrompt } from "../../agent/system-prompt.ts";
+import { type Config, findAgent } from "../../config/config.ts";
+import { modelsFor, outsideModelName } from "../../models/choice.ts";
+import { SCRIPTED_MODEL } from "../../models/scripted.ts";
+import { isWithin } from "../../tools/access.ts";
+import { serversOf, toolsOf } from "../../tools/policy.ts";
+import { confiningSandboxes } from "../../tools/shell/confinement.ts";
+import type { ShellUser } from "../../tools/shell/shell.ts";
+import type { Tool } from "../../tools/tool.ts";
+import type { ScopeSettings } from "../store/scopes.ts";
+import type { Session } from "../store/sessions.ts";
 
 /** All that decides how a session works. It need not exist yet. */
 export type SessionSetup = Pick<Session, "scopeId" | "agentId" | "depth" | "settings"> & { scope: ScopeSettings };

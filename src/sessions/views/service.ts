@@ -1,25 +1,25 @@
 // All that a front can read of sessions.
 
-import type { Deps } from "../deps.ts";
-import type { Messages } from "../i18n/messages.ts";
-import { UserError } from "../i18n/messages.ts";
-import type { Usage } from "../models/usage.ts";
-import { addUsage, NO_USAGE } from "../models/usage.ts";
-import type { ChannelAddress } from "../outbox/addresses.ts";
-import { addressKey } from "../outbox/addresses.ts";
-import type { Page } from "../paging.ts";
-import { mapYielding, pageOf } from "../paging.ts";
-import { blockageOf, withChatRemedy, withRemedy } from "../runtime/blocking.ts";
-import type { Db } from "../store/store.ts";
-import type { Outcome } from "../tools/tool.ts";
-import { keyOf, type SessionRef } from "./keys.ts";
-import { bindingOf, threadOf } from "./store/bindings.ts";
-import { readInbox } from "./store/inbox.ts";
-import { lastRunOf, openRunOf, proxiedScopeOf, unfinishedRuns, unfinishedRunsIn } from "./store/runs.ts";
-import type { Session } from "./store/sessions.ts";
-import { childSessions, conversationIn, findSession, listSessionKeys, readSession } from "./store/sessions.ts";
-import { readTranscript } from "./store/transcripts.ts";
-import { lastCallId, usageOfScope } from "./store/usage.ts";
+import type { Deps } from "../../deps.ts";
+import type { Messages } from "../../i18n/messages.ts";
+import { UserError } from "../../i18n/messages.ts";
+import type { Usage } from "../../models/usage.ts";
+import { addUsage, NO_USAGE } from "../../models/usage.ts";
+import type { ChannelAddress } from "../../outbox/addresses.ts";
+import { addressKey } from "../../outbox/addresses.ts";
+import type { Page } from "../../paging.ts";
+import { mapYielding, pageOf } from "../../paging.ts";
+import { blockageOf, withChatRemedy, withRemedy } from "../../runtime/blocking.ts";
+import type { Db } from "../../store/store.ts";
+import type { Outcome } from "../../tools/tool.ts";
+import { keyOf, type SessionRef } from "../keys.ts";
+import { bindingOf, threadOf } from "../store/bindings.ts";
+import { readInbox } from "../store/inbox.ts";
+import { lastRunOf, openRunOf, proxiedScopeOf, unfinishedRuns, unfinishedRunsIn } from "../store/runs.ts";
+import type { Session } from "../store/sessions.ts";
+import { childSessions, conversationIn, findSession, listSessionKeys, readSession } from "../store/sessions.ts";
+import { readTranscript } from "../store/transcripts.ts";
+import { lastCallId, usageOfScope } from "../store/usage.ts";
 import type { SessionSummary } from "./summary.ts";
 import { childSummaries, summarizeSession, summarizeSessions } from "./summary.ts";
 

@@ -1,10 +1,10 @@
 // What a model reads of the messages in its session's inbox.
-import { contextBudgetBytes, maxBytesPerText } from "../agent/context-budget.ts";
-import { asData, asNote } from "../agent/marking.ts";
-import type { Entry } from "../agent/transcript.ts";
-import { prompt } from "../assets.ts";
-import { charsIn, cutWithPointer } from "../tools/long-text.ts";
-import type { InboxMessage } from "./store/inbox.ts";
+import { contextBudgetBytes, maxBytesPerText } from "../../agent/context-budget.ts";
+import { asData, asNote } from "../../agent/marking.ts";
+import type { Entry } from "../../agent/transcript.ts";
+import { prompt } from "../../assets.ts";
+import { charsIn, cutWithPointer } from "../../tools/long-text.ts";
+import type { InboxMessage } from "../store/inbox.ts";
 
 /** Room for the pointer to the whole, and a little of the text. */
 const MIN_SHARE_CHARS = 400;

@@ -1,9 +1,9 @@
 // A run's side of a question about the network. A project keeps the answer. A conversation, which never ends, does not.
-import type { Store } from "../store/store.ts";
-import type { NetworkRun } from "../tools/shell/host-questions.ts";
-import { belongsToProject } from "./store/runs.ts";
-import { amendScope, readScope } from "./store/scopes.ts";
-import type { TurnInput } from "./turn.ts";
+import type { Store } from "../../store/store.ts";
+import type { NetworkRun } from "../../tools/shell/host-questions.ts";
+import { belongsToProject } from "../store/runs.ts";
+import { amendScope, readScope } from "../store/scopes.ts";
+import type { TurnInput } from "./runner.ts";
 
 export const networkRunOf = (store: Store, { run, session, deadline }: TurnInput): NetworkRun => ({
   name: run.taskId ?? session.settings.label,

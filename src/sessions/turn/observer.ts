@@ -1,7 +1,7 @@
 // What a module may see of a turn without changing it.
-import type { ModelChain } from "../models/chain.ts";
-import type { Tool } from "../tools/tool.ts";
-import type { TurnInput, TurnResult } from "./turn.ts";
+import type { ModelChain } from "../../models/chain.ts";
+import type { Tool } from "../../tools/tool.ts";
+import type { TurnInput, TurnResult } from "./runner.ts";
 
 export interface TurnObserver {
   /** These two return the wrapper to use instead. `modelName` is the one that is asked first. */

@@ -3,11 +3,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { writeCopy } from "../input/write.ts";
-import type { Tx } from "../store/store.ts";
-import type { Run } from "./store/runs.ts";
-import type { StoredEntry } from "./store/transcripts.ts";
-import { readTranscript } from "./store/transcripts.ts";
+import { writeCopy } from "../../input/write.ts";
+import type { Tx } from "../../store/store.ts";
+import type { Run } from "../store/runs.ts";
+import type { StoredEntry } from "../store/transcripts.ts";
+import { readTranscript } from "../store/transcripts.ts";
 
 const lineOf = ({ runId, at, entry }: StoredEntry) => `${JSON.stringify({ at: new Date(at), runId, ...entry })}\n`;
 

@@ -2,20 +2,20 @@
 //
 // It is read from the session's `contextFrom` on, so a long chat costs no more than its context. In memory, positions
 // count from there. A final answer is not written by itself, but with the next write, which is usually the run's end.
-import type { Entry, Journal } from "../agent/transcript.ts";
-import { lastExchange } from "../agent/transcript.ts";
-import { stringOf } from "../input/data.ts";
-import { argumentsOf, callsOf, textOf } from "../models/conversation.ts";
-import { encode } from "../store/json.ts";
-import type { Change, Db, Store, TransactionOptions, Tx } from "../store/store.ts";
-import { recordReply } from "./replies.ts";
-import type { ClaimedRun } from "./run-kind.ts";
-import { readInbox, removeFromInbox } from "./store/inbox.ts";
-import type { Activity } from "./store/runs.ts";
-import { updateRun } from "./store/runs.ts";
-import { updateSession } from "./store/sessions.ts";
-import type { StoredEntry } from "./store/transcripts.ts";
-import { insertEntry, readTranscript } from "./store/transcripts.ts";
+import type { Entry, Journal } from "../../agent/transcript.ts";
+import { lastExchange } from "../../agent/transcript.ts";
+import { stringOf } from "../../input/data.ts";
+import { argumentsOf, callsOf, textOf } from "../../models/conversation.ts";
+import { encode } from "../../store/json.ts";
+import type { Change, Db, Store, TransactionOptions, Tx } from "../../store/store.ts";
+import type { ClaimedRun } from "../run-kind.ts";
+import { readInbox, removeFromInbox } from "../store/inbox.ts";
+import type { Activity } from "../store/runs.ts";
+import { updateRun } from "../store/runs.ts";
+import { updateSession } from "../store/sessions.ts";
+import type { StoredEntry } from "../store/transcripts.ts";
+import { insertEntry, readTranscript } from "../store/transcripts.ts";
+import { recordReply } from "../views/replies.ts";
 
 const MAX_SUBJECT_CHARS = 200;
 

@@ -1,12 +1,12 @@
 // A transcript as a person reads it. What Muster has told the model is left out, and the facts in it are kept as fields,
 // so that a front can put them in the reader's language.
 import * as z from "zod";
-import { stripNotes, stripTags } from "../agent/marking.ts";
-import type { Entry } from "../agent/transcript.ts";
-import { fieldsIn } from "../assets.ts";
-import { callsOf, textOf } from "../models/conversation.ts";
+import { stripNotes, stripTags } from "../../agent/marking.ts";
+import type { Entry } from "../../agent/transcript.ts";
+import { fieldsIn } from "../../assets.ts";
+import { callsOf, textOf } from "../../models/conversation.ts";
+import type { InboxMessage } from "../store/inbox.ts";
 import { spoken } from "./replies.ts";
-import type { InboxMessage } from "./store/inbox.ts";
 
 const ending = z.enum(["success", "error", "timeout", "killed", "unknown"]);
 

@@ -1,7 +1,7 @@
 // The secrets that a turn masks: Muster's own, and those in the `.env` files where it works.
-import type { Config, LiveConfig } from "../config/config.ts";
-import { secretsIn } from "../config/env-files.ts";
-import type { Secrets } from "../config/secrets.ts";
+import type { Config, LiveConfig } from "../../config/config.ts";
+import { secretsIn } from "../../config/env-files.ts";
+import type { Secrets } from "../../config/secrets.ts";
 
 export class TurnSecrets {
   private last: Secrets | undefined;

@@ -1,12 +1,12 @@
 // What a session says to the person who is talking to it.
 
-import { post } from "../outbox/outbox.ts";
-import { recordEvent } from "../store/events.ts";
-import type { Tx } from "../store/store.ts";
-import type { Outcome } from "../tools/tool.ts";
-import { addressesBoundTo } from "./store/bindings.ts";
-import type { Session } from "./store/sessions.ts";
-import { readSession } from "./store/sessions.ts";
+import { post } from "../../outbox/outbox.ts";
+import { recordEvent } from "../../store/events.ts";
+import type { Tx } from "../../store/store.ts";
+import type { Outcome } from "../../tools/tool.ts";
+import { addressesBoundTo } from "../store/bindings.ts";
+import type { Session } from "../store/sessions.ts";
+import { readSession } from "../store/sessions.ts";
 
 /** Answers with which a model says nothing. No person ever sees them. */
 export const SILENT_ANSWERS = ["NO_REPLY", "REPLY_SKIP", "ANNOUNCE_SKIP"];
