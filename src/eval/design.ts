@@ -25,6 +25,8 @@ export interface Design {
   jobs: Job[];
   arms: Arm[];
   models: string[];
+  /** Those of them with no known price, which only a cap in tokens can stop. */
+  unpriced: string[];
   repeat: number;
   /** For each trial. */
   caps: Caps;
@@ -37,16 +39,20 @@ export async function designOf(config: Config, suite: Suite, choices: Choices): 
   if (names.length === 0) throw noModel(config);
   const catalog = new Models(() => config);
   const models = await Promise.all(names.map((name) => catalog.open(config.main, name)));
-  const unpriced = models.find((model) => !model.hasPrice());
+  const unpriced = models.filter((model) => !model.hasPrice()).map(({ name }) => name);
   const given = capsIn(choices);
-  if (given.maxCostUsd && unpriced) throw new UserError((t) => t.caps.noPrice(unpriced.name));
-  const defaults = unpriced ? { maxTokens: DEFAULT_CAPS.maxTokens } : DEFAULT_CAPS;
+  if (given.maxCostUsd && unpriced.length > 0) throw new UserError((t) => t.caps.noPrice(unpriced.join(", ")));
+  const defaults = unpriced.length === models.length ? { maxTokens: DEFAULT_CAPS.maxTokens } : DEFAULT_CAPS;
   return {
     suite: suite.name,
     jobs,
     arms: ARMS.filter((arm) => choices.arms.length === 0 || choices.arms.includes(arm)),
     models: [...new Set(models.map(({ name }) => name))],
+    unpriced,
     repeat: choices.repeat,
     caps: hasDefaultCap(given) ? defaults : given,
   };
 }
+
+export const capsFor = ({ caps, unpriced }: Design, model: string): Caps =>
+  unpriced.includes(model) ? { maxTokens: caps.maxTokens } : caps;

@@ -7,7 +7,7 @@ import { UserError } from "../i18n/messages.ts";
 import { ensureWritable } from "../input/files.ts";
 import { nameFrom } from "../projects/names.ts";
 import { tryFileLock } from "../store/sqlite/lock-files.ts";
-import type { Design } from "./design.ts";
+import { capsFor, type Design } from "./design.ts";
 import type { Trial } from "./trial.ts";
 import { TrialLog, type TrialResult } from "./trial-log.ts";
 
@@ -27,7 +27,8 @@ function stemOf({ suite, jobs, ...rest }: Design): string {
   return `${nameFrom(suite)}-${createHash("sha256").update(identity).digest("hex").slice(0, 8)}`;
 }
 
-function blocksOf({ jobs, arms, models, repeat: repeats }: Design, folder: string): Trial[][] {
+function blocksOf(design: Design, folder: string): Trial[][] {
+  const { jobs, arms, models, repeat: repeats } = design;
   const blocks: Trial[][] = [];
   let number = 0;
   for (let repeat = 1; repeat <= repeats; repeat++) {
@@ -37,7 +38,11 @@ function blocksOf({ jobs, arms, models, repeat: repeats }: Design, folder: strin
       const order = [...arms.slice(first), ...arms.slice(0, first)];
       // Agents see their path, so it names neither the job nor the arm.
       const nextLog = () => new TrialLog(path.join(folder, "trials", String(++number)));
-      blocks.push(models.flatMap((model) => order.map((arm) => ({ job, arm, model, repeat, log: nextLog() }))));
+      blocks.push(
+        models.flatMap((model) =>
+          order.map((arm) => ({ job, arm, model, repeat, caps: capsFor(design, model), log: nextLog() })),
+        ),
+      );
     }
   }
   return blocks;

@@ -68,7 +68,7 @@ export function pageOf(design: Design, summary: Summary, results: TrialResult[],
   const comparisons = summary.comparisons.map((one) => comparisonText(one, t));
   const body = [
     element("h1", title),
-    element("p", page.design(design.jobs.length, design.repeat, capTexts(design.caps, 1, t))),
+    element("p", page.design(design.jobs.length, design.repeat, capTexts([design.caps], t))),
     results.length < planned ? element("blockquote", t.eval.partial(results.length, planned)) : "",
     list(design.arms.map((arm) => page.arms[arm])),
     ...sections,

@@ -17,10 +17,15 @@ const spentText = (usage: Usage, t: Messages): string =>
   usage.costUsd === null ? t.eval.tokens(tokensOf(usage)) : costText(usage, t);
 
 /** The caps of so many trials together. Empty if there are none. */
-export const capTexts = ({ maxCostUsd, maxTokens }: Caps, trials: number, t: Messages): string[] => [
-  ...(maxCostUsd ? [`$${Number((maxCostUsd * trials).toFixed(6))}`] : []),
-  ...(maxTokens ? [t.eval.tokens(countText(maxTokens * trials))] : []),
-];
+/** The sum of these caps. */
+export function capTexts(all: Caps[], t: Messages): string[] {
+  const sumOf = (key: "maxCostUsd" | "maxTokens") => all.reduce((sum, caps) => sum + (caps[key] ?? 0), 0);
+  const [dollars, tokens] = [sumOf("maxCostUsd"), sumOf("maxTokens")];
+  return [
+    ...(dollars ? [`$${Number(dollars.toFixed(6))}`] : []),
+    ...(tokens ? [t.eval.tokens(countText(tokens))] : []),
+  ];
+}
 
 /** One table for each model, with a column for each arm. The first row is its head. */
 export function tablesOf({ figures }: Summary, t: Messages): { model: string; rows: string[][] }[] {

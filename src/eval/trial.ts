@@ -18,12 +18,12 @@ export interface Trial {
   arm: Arm;
   model: string;
   repeat: number;
+  caps: Caps;
   log: TrialLog;
 }
 
 export interface TrialContext {
   config: Config;
-  caps: Caps;
   checks: HiddenChecks;
   signal: AbortSignal;
 }
@@ -41,7 +41,7 @@ async function withEngine<Result>(config: Config, signal: AbortSignal, work: (en
   }
 }
 
-async function work({ job, arm, model, log }: Trial, workDir: string, { config, caps, signal }: TrialContext) {
+async function work({ job, arm, model, caps, log }: Trial, workDir: string, { config, signal }: TrialContext) {
   const pages = job.folders.pages ? await servePages(job.folders.pages, log.state.pagesPort) : undefined;
   try {
     if (pages) await log.save({ pagesPort: pages.port });

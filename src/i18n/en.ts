@@ -350,6 +350,8 @@ export const en = {
     requestOrFile: (flag: string) =>
       `Give either a request in quotes, or ${flag} FILE by itself. A request goes before --allow-net.`,
     resultOrFile: "Give the result either with --result TEXT or with --file FILE.",
+    requestIsFile: (file: string, flag: string) =>
+      `${file} is a file, not a request. If it is a plan, put ${flag} before it. Otherwise say what to do with it.`,
     checkWritesNothing: "--check only validates, so it cannot go with --out.",
     needsProject: (flag: string) => `${flag} is for one project. Name it first: muster resume PROJECT ${flag} …`,
     messageOrFile: "Give the message either with -m TEXT or with --message-file FILE.",

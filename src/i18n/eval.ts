@@ -30,6 +30,8 @@ export const evalEn = {
   goesOn: (left: number) => `This goes on with an unfinished evaluation, which has ${counted(left, "trial")} left.`,
   ceiling: (each: string[], all: string[]) =>
     `A trial stops at ${each.join(" or ")}, so this takes at most ${all.join(" and ")}.`,
+  unpriced: (models: string[]) =>
+    `Those dollars leave out ${models.join(", ")}. With no known price, only the tokens stop a trial.`,
   noCeiling: "The caps are off, so there is no limit to what this can cost.",
   start: "Start?",
   trialPaused: "A fault has paused the trial.",
@@ -113,6 +115,7 @@ export const evalZh: typeof evalEn = {
     `共 ${trials} 次试验：${jobs} 道题，用 ${models.join("、")} 按 ${arms.join("、")} 各运行 ${repeat} 次。`,
   goesOn: (left) => `继续上次未完成的评测，还剩 ${left} 次试验。`,
   ceiling: (each, all) => `每次试验的上限是 ${each.join(" 或 ")}，因此总共最多花费 ${all.join("、")}。`,
+  unpriced: (models) => `以上金额不含 ${models.join("、")}：价格未知，只受 token 上限约束。`,
   noCeiling: "上限已关闭，费用没有限制。",
   start: "开始吗？",
   trialPaused: "试验因故障而暂停。",

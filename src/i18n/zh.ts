@@ -317,6 +317,8 @@ export const zh: typeof en = {
     declined: "没有启动任何任务。",
     requestOrFile: (flag) => `请给出带引号的需求，或单独使用 ${flag} 文件，二者选一。需求要写在 --allow-net 之前。`,
     resultOrFile: "请用 --result 文本 或 --file 文件 给出结果，二者选一。",
+    requestIsFile: (file, flag) =>
+      `${file} 是文件，不是请求。如果它是计划，请在前面加上 ${flag}；否则请说明要对它做什么。`,
     checkWritesNothing: "--check 只做校验，不能与 --out 同用。",
     needsProject: (flag) => `${flag} 只适用于单个项目，请先写项目名：muster resume 项目 ${flag} …`,
     messageOrFile: "请用 -m 文本 或 --message-file 文件 给出消息，二者选一。",

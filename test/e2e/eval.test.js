@@ -144,6 +144,23 @@ test("after a kill the same command resumes the trial in flight, with its pages,
   expect(w.model.requests).toHaveLength(6);
 });
 
+test("a model with no known price does not lift the dollar cap of another", async () => {
+  const suite = suiteOf({ a: {} });
+  const w = await world((request) =>
+    request.results.length > 0 ? "done" : { ...write("answer.txt", "right"), usage: [150_000, 10] },
+  );
+  w.configure({
+    models: { providers: { test: { models: [...PRICED.models.providers.test.models, { id: "second" }] } } },
+  });
+  const running = w.muster("eval", suite.dir, "--arm", "solo", "--model", "test/first,test/second", "--json");
+  const { trials } = await running.exits(0);
+  expect(running.stderr).toMatch(/at most \$1 and 4,000,000 tokens.*\n.*leave out test\/second/);
+  expect(trials.map(({ model, claim }) => `${model} ${claim}`)).toEqual([
+    "test/first capped",
+    "test/second unverified",
+  ]);
+});
+
 test("a wrong key stops the evaluation and fails no arm, and no fallback model stands in", async () => {
   const suite = suiteOf({ a: {} });
   const refused = { status: 401, message: "Incorrect API key" };

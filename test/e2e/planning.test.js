@@ -182,6 +182,8 @@ test("a template runs, in Chinese too, and an unknown one lists the rest", async
 test("a plan that is written out can be checked, drawn and run", async () => {
   const w = await world(planning(submit([task('a"]'), task("end", ['a"]'])])));
   await w.muster("plan", "a thing", "--out", "plans/p.yaml").exits(0);
+  expect((await w.muster("plan", "plans/p.yaml").exits(2)).stderr).toContain("put --check before it");
+  expect((await w.muster("run", "plans/p.yaml").exits(2)).stderr).toContain("put --plan before it");
   expect((await w.muster("plan", "--check", "plans/p.yaml").exits(0)).stdout).toContain("is valid: 2 tasks");
   expect((await w.muster("plan", "--check", "plans/p.yaml", "--graph").exits(0)).stdout).toBe(
     'flowchart LR\n  t1["a#34;#93;<br>coder"]\n  t2["end<br>coder"]\n  t1 --> t2\n',

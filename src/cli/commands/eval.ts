@@ -47,13 +47,14 @@ async function validate({ terminal, t }: Front, { jobs }: Design, checks: Hidden
 }
 
 function showCeiling({ terminal, t }: Front, design: Design, { blocks }: Evaluation): void {
-  const { jobs, arms, models, repeat, caps } = design;
+  const { jobs, arms, models, repeat, caps, unpriced } = design;
   const trials = blocks.flat();
-  const left = trials.filter(({ log }) => !log.state.result).length;
+  const left = trials.filter(({ log }) => !log.state.result).map((trial) => trial.caps);
   terminal.log(t.eval.design(trials.length, jobs.length, arms, models, repeat));
-  if (trials.some(({ log }) => log.state.roundIds.length > 0)) terminal.log(t.eval.goesOn(left));
-  const [each, all] = [capTexts(caps, 1, t), capTexts(caps, left, t)];
+  if (trials.some(({ log }) => log.state.roundIds.length > 0)) terminal.log(t.eval.goesOn(left.length));
+  const [each, all] = [capTexts([caps], t), capTexts(left, t)];
   terminal.log(each.length > 0 ? t.eval.ceiling(each, all) : t.eval.noCeiling, "yellow");
+  if (caps.maxCostUsd && unpriced.length > 0) terminal.log(t.eval.unpriced(unpriced), "yellow");
 }
 
 async function runTrials({ terminal, t }: Front, { blocks }: Evaluation, context: TrialContext): Promise<ExitCode> {
@@ -101,7 +102,7 @@ export async function evaluate(front: Front, typed: string, flags: EvalFlags): P
       terminal.log(t.cli.declined);
       return EXIT.failed;
     }
-    const code = await runTrials(front, evaluation, { config, caps: design.caps, checks, signal });
+    const code = await runTrials(front, evaluation, { config, checks, signal });
     const report = await writeReport(design, evaluation, config.language);
     if (front.json) terminal.printJson(report);
     else printFigures(front, report);

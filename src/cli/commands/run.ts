@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../../config/config.ts";
 import { UserError } from "../../i18n/messages.ts";
@@ -40,6 +41,8 @@ interface Source {
 
 function requireOneSource(request: string, { file, template }: Source, fileFlag: string): void {
   if (file ? request || template : !request && !template) throw new UserError((t) => t.cli.requestOrFile(fileFlag));
+  if (!template && /\.(json5?|ya?ml)$/i.test(request) && fs.existsSync(request))
+    throw new UserError((t) => t.cli.requestIsFile(request, fileFlag));
 }
 
 async function proposalFrom(config: Config, text: string, options: RunOptions, source: Source) {
