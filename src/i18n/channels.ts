@@ -64,7 +64,7 @@ export const channelsEn = {
     isEmpty: "it is empty",
     holdsSecret: "it holds a key or a password",
     cannotBeSearched:
-      "it cannot be searched for keys: it is damaged, encrypted or too large, has files embedded, or is an archive other than zip or gzip",
+      "it cannot be searched for keys: it is damaged, encrypted or too large, has files embedded, or is an archive other than zip, gzip or tar",
     copyIsGone: "its copy in the outbox is gone",
     more: (count: number) =>
       `${count === 1 ? "1 more file is" : `${count} more files are`} with the project, and not sent here.`,
@@ -157,7 +157,7 @@ export const channelsZh: typeof channelsEn = {
     ofStranger: "发送它的人不在我的服务名单中。如果需要我读，请你自己发送",
     isEmpty: "它是空文件",
     holdsSecret: "它含有密钥或密码",
-    cannotBeSearched: "无法检查其中是否有密钥：它已损坏、已加密、过大、内嵌了文件，或是 zip 和 gzip 以外的压缩包",
+    cannotBeSearched: "无法检查其中是否有密钥：它已损坏、已加密、过大、内嵌了文件，或是 zip、gzip 和 tar 以外的压缩包",
     copyIsGone: "它在发件箱中的副本已丢失",
     more: (count) => `项目中还有 ${count} 个文件，没有发到这里。`,
   },

@@ -61,25 +61,20 @@ function readPdf(api: Pdfium, bytes: Uint8Array, pages: string | undefined): Doc
   return { text, pictures, pageCount: count };
 }
 
-/** Every character and link, with no layout and no space, so that a word that is broken across lines is whole. */
+/** All text and links, for a search. The text comes twice, once without spaces, since a word may be broken across lines. */
 function readCharacters(api: Pdfium, bytes: Uint8Array): DocumentContent {
   const document = open(api, bytes);
   if (api.FPDFDoc_GetAttachmentCount(document) > 0) throw new DocumentError("The document has files embedded in it.");
-  const [characters, addresses]: [string[], string[]] = [[], []];
+  let [words, addresses] = ["", ""];
   for (let index = 0, count = api.FPDF_GetPageCount(document); index < count; index++) {
     const page = new PdfPage(api, document, index);
-    characters.push(
-      page
-        .glyphs()
-        .map(({ text }) => text)
-        .join(""),
-    );
-    addresses.push(...page.links.map(({ address }) => address));
+    // NFKC takes ligatures apart.
+    for (const { after, text } of page.glyphs()) words += `${after && " "}${text.normalize("NFKC")}`;
+    for (const { address } of page.links) addresses += `${address}\n`;
     page.close();
   }
   api.FPDF_CloseDocument(document);
-  // NFKC takes ligatures apart.
-  return { text: [characters.join("").normalize("NFKC"), ...addresses].join("\n"), pictures: [] };
+  return { text: [words, words.replaceAll(" ", ""), addresses].join("\n"), pictures: [] };
 }
 
 export async function pdfReaders() {
