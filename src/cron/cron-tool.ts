@@ -88,7 +88,7 @@ export function cronTool({ config, store, agents }: Deps<"config" | "store" | "a
       const { dir, mustSandbox, language } = caller.scope;
       const { maxTokens, maxCostUsd } = capsOf(config(), caller.scope);
       const options = { dir, ...grantsIn(caller.scope), mustSandbox, maxTokens, maxCostUsd, language };
-      const job = defineJob(config(), fields.value, options, address);
+      const job = { ...defineJob(config(), fields.value, options, address), chatFolder: caller.settings.chatFolder };
       if (job.work.kind === "template") {
         await planFromTemplate(config(), job.work.template, job.work.text ?? "", job.work.set);
         // It is bound as a project that the agent dispatches is.

@@ -29,6 +29,8 @@ export interface Definition {
   work: Work;
   options: RunOptions;
   announceTo?: ChannelAddress | undefined;
+  /** That of the chat which made it. */
+  chatFolder?: string | undefined;
 }
 
 const jobOf = (row: Selectable<Tables["jobs"]>) => ({

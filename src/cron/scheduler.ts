@@ -29,9 +29,9 @@ type Start = Change<{ scopeId: string; sessionKey?: string }>;
 /** Each run has a session of its own, so that its cost does not grow with every earlier one. */
 async function prepareMessage(engine: Engine, job: Definition, text: string, agentId: string): Promise<Start> {
   const { config, sessions } = engine;
-  const { name, announceTo, schedule, options } = job;
+  const { name, announceTo, chatFolder, schedule, options } = job;
   const { model, ...shared } = options;
-  const settings = { label: name, isScheduled: true, chat: announceTo && { address: announceTo } };
+  const settings = { label: name, isScheduled: true, chat: announceTo && { address: announceTo }, chatFolder };
   const scopeId = randomUUID();
   const setup = { scopeId, agentId, depth: 0, settings, scope: { ...shared, chatModel: model, budgetId: scopeId } };
   await sessions.preflight(setup, setup.scope);

@@ -19,9 +19,10 @@ import { Workload } from "../runtime/workload.ts";
 import { contained } from "../store/faults.ts";
 import type { Change, Tx } from "../store/store.ts";
 import { realPath } from "../tools/access.ts";
+import { chatFolderOf } from "../tools/chat-folders.ts";
 import type { Outcome } from "../tools/tool.ts";
 import { requireTopLevel } from "./commands/slash.ts";
-import { attach, chatFolderOf, checkAttachments } from "./inputs/attachments.ts";
+import { attach, checkAttachments } from "./inputs/attachments.ts";
 import { stillRecent } from "./inputs/recent.ts";
 import { attachedText } from "./inputs/situation.ts";
 import type { SessionRef } from "./keys.ts";
@@ -83,7 +84,7 @@ export class SessionService {
   async openOnChannel(tx: Tx, { agentId, key }: Pick<Session, "agentId" | "key">, chat: Chat): Promise<Session> {
     const session = await ensureTopSession(this.deps.store, tx, agentId, key);
     const recentAttachments = stillRecent(session.settings.recentAttachments, tx.now);
-    return amendSession(tx, session, { chat, chatFolder: chatFolderOf(chat.around ?? key), recentAttachments });
+    return amendSession(tx, session, { chat, chatFolder: chatFolderOf(key), recentAttachments });
   }
 
   /** Refuses if the session could not take a turn with these settings. Returns warnings. */

@@ -6,6 +6,7 @@ import type { Config } from "../config/config.ts";
 import { keyFileOf } from "../config/keys.ts";
 import { WORKSPACE_FILES } from "../config/workspace.ts";
 import { orUndefined } from "../input/or-undefined.ts";
+import { CHATS_FOLDER } from "./chat-folders.ts";
 import { matcherOf } from "./globs.ts";
 import { noteOn, type Refusal, RefusedError } from "./refusal.ts";
 
@@ -21,11 +22,11 @@ export interface Access {
   namedAs: string[];
   /** Commands see of it only what they need. */
   userHome: string;
-  /** Those outside `dir`, such as the folder for a worktree's submodules, are for commands alone. */
+  /** Such as the folder for a worktree's submodules. The file tools may write only those that are inside `dir`. */
   alsoWritable: string[];
   /** Not to be read or written. What is granted inside one of these, such as a workspace in the home, stays granted. */
   hidden: string[];
-  /** Those of `hidden` that are Muster's own, which the user cannot open either. */
+  /** Those of `hidden` that no grant should open: Muster's own files, and those of other chats. */
   neverReadable: string[];
   readOnly: string[];
   /** Whether the task's `protect` covers a path, given from `dir` with forward slashes. */
@@ -122,8 +123,8 @@ interface RunPaths {
   dir: string;
   alsoReadable: string[];
   alsoWritable?: string[] | undefined;
-  /** A path from `dir`. The folders beside it are closed. */
-  ownFolder?: string | undefined;
+  /** For a run on a channel: its chat's folder, from `dir`. Those of other chats are closed to it. */
+  chatFolder?: string | undefined;
   /** What the user has allowed to be read. */
   allowRead?: string[];
   allowGit?: boolean;
@@ -142,19 +143,19 @@ function packagesIn(dir: string): string[] {
 export function accessFor(guarded: GuardedPaths, run: RunPaths): Access {
   const { dir, alsoReadable, alsoWritable = [], allowRead = [], allowGit = false, isTaskWorktree = false } = run;
   const allowed = allowRead.map(realPath).filter((file) => !guarded.own.some((root) => isWithin(root, file)));
-  // A link could lead it anywhere.
-  const own = run.ownFolder
-    ? [path.join(realPath(dir), run.ownFolder)].filter((folder) => realPath(folder) === folder)
+  const chats = run.chatFolder ? [realPath(path.join(dir, CHATS_FOLDER))] : [];
+  // If the chat's folder is a symlink, granting it would grant its target.
+  const ownChat = run.chatFolder
+    ? [path.join(realPath(dir), run.chatFolder)].filter((folder) => realPath(folder) === folder)
     : [];
-  const others = run.ownFolder ? [realPath(path.join(dir, path.dirname(run.ownFolder)))] : [];
   return {
     dir: realPath(dir),
-    alsoReadable: [...alsoReadable.map(realPath), ...allowed, ...own],
+    alsoReadable: [...alsoReadable.map(realPath), ...allowed, ...ownChat],
     namedAs: [dir, ...alsoReadable, ...allowRead],
     userHome: guarded.userHome,
-    alsoWritable: [...alsoWritable.map(realPath), ...own, ...(run.isReadOnly ? packagesIn(realPath(dir)) : [])],
-    hidden: [...guarded.hidden, ...others].filter((file) => !allowed.includes(file)),
-    neverReadable: guarded.own,
+    alsoWritable: [...alsoWritable.map(realPath), ...ownChat, ...(run.isReadOnly ? packagesIn(realPath(dir)) : [])],
+    hidden: [...guarded.hidden, ...chats].filter((file) => !allowed.includes(file)),
+    neverReadable: [...guarded.own, ...chats],
     readOnly: [
       guarded.tasks,
       ...(run.isSubagent ? guarded.workspaceFiles : []),

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
+import { createTar } from "nanotar";
 import { expect, test } from "vitest";
-import { chatFolderOf } from "../../src/sessions/inputs/attachments.ts";
+import { chatFolderOf } from "../../src/tools/chat-folders.ts";
 import { pdfFile, pdfText } from "../support/documents.js";
 import { gateway } from "../support/gateway.js";
 import { call, calls, cast, exec, gate, reacting, spawn, write, YIELD } from "../support/model.js";
@@ -365,6 +366,7 @@ test("a PDF is searched for keys before it is sent, and an archive that cannot b
   const files = {
     "wrapped.pdf": pdfFile([pdfText(KEY.slice(0, 9), 20, 200) + pdfText(KEY.slice(9), 20, 180)]),
     "in.zip": Buffer.from(zipSync({ "a.pdf": pdfFile(["", pdfText(KEY, 20, 200)]) })),
+    "in.tgz": gzipSync(createTar([{ name: "a.pdf", data: pdfFile([pdfText(KEY, 20, 200)]) }])),
     "cut.pdf": "%PDF-1.4",
     "a.7z": Buffer.from("377abcaf271c0004", "hex"),
     "报告.pdf": pdfFile([pdfText("没有密钥", 20, 200)]),
@@ -375,18 +377,28 @@ test("a PDF is searched for keys before it is sent, and an archive that cannot b
   await gateway(w);
   telegram.say("do send");
   await telegram.gets(/sent/);
-  const reasons = [/holds a key/, /holds a key/, /cannot be searched/, /cannot be searched/, /accepted/];
+  const reasons = [/holds a key/, /holds a key/, /holds a key/, /cannot be searched/, /cannot be searched/, /accepted/];
   expect(w.results()).toEqual(reasons.map((reason) => expect.stringMatching(reason)));
   expect(telegram.files).toMatchObject([{ name: "报告.pdf" }]);
 });
 
 test("a chat's files are closed to another chat and its sub-agents, and open to itself and the terminal", async (context) => {
   needsSandbox(context);
-  const file = `${chatFolderOf(`agent:main:telegram:direct:${OWNER}`)}/工资.csv`;
+  const sessionKey = `agent:main:telegram:direct:${OWNER}`;
+  const file = `${chatFolderOf(sessionKey)}/工资.csv`;
   const [read, search] = [call("read", { path: file }), exec("grep -r 4711 inputs; mv inputs moved; grep -r 4711 .")];
   const team = cast({
     own: [read, write(file, "4711,1"), exec(`echo ,2 >> ${file}; cat ${file}`), "mine"],
-    group: [read, search, call("message", { file }), calls(spawn("child")), YIELD, "theirs"],
+    group: [
+      read,
+      search,
+      call("message", { file }),
+      call("sessions_history", { sessionKey, includeTools: true }),
+      call("sessions_send", { sessionKey, message: "do own" }),
+      calls(spawn("child")),
+      YIELD,
+      "theirs",
+    ],
     child: [read, search],
     terminal: [read],
   });
@@ -401,9 +413,40 @@ test("a chat's files are closed to another chat and its sub-agents, and open to 
     expect(results[0]).toContain("other chats' files");
     expect(results.join()).not.toContain("4711,1");
   }
+  expect(w.model.last("group").results.slice(3, 5)).toEqual(Array(2).fill(expect.stringContaining("another chat")));
+  expect(w.model.last("own").situations.join()).toContain(`are in ${chatFolderOf(sessionKey)}.`);
   expect(telegram.files).toEqual([]);
   await w.say("do terminal").exits(0);
   expect(w.model.last("terminal").results[0]).toContain("4711,1");
+});
+
+test("a file that comes while another chat's command runs is not that chat's to see in a diff or to undo", async () => {
+  const command = exec("touch started; until [ -e go ]; do sleep 0.05; done");
+  const { w, telegram } = await withTelegram(cast({ group: [command, "theirs"], own: ["mine"] }));
+  await gateway(w);
+  telegram.say("@muster_bot do group", { chat: GROUP });
+  await expect.poll(() => w.has(".muster/workspace/started"), { timeout: 30_000 }).toBe(true);
+  telegram.sendFile("pay.csv", "4711", "do own");
+  await telegram.gets(/mine/);
+  w.write(".muster/workspace/go", "");
+  await telegram.gets(/theirs/);
+  telegram.say("/diff", { chat: GROUP });
+  expect((await telegram.gets(/started/)).text).not.toMatch(/pay\.csv|4711/);
+});
+
+test("a schedule that a group has made cannot open another chat's files", async () => {
+  const file = `${chatFolderOf(`agent:main:telegram:direct:${OWNER}`)}/pay.csv`;
+  const job = call("cron", { action: "add", name: "look", every: "1d", message: "do job" });
+  const { w, telegram } = await withTelegram(
+    cast({ group: [job, "added"], job: [call("read", { path: file }), "looked"] }),
+  );
+  w.write(`.muster/workspace/${file}`, "4711");
+  await gateway(w);
+  telegram.say("@muster_bot do group", { chat: GROUP });
+  await telegram.gets(/added/);
+  await w.muster("cron", "run", "look").exits(0);
+  await telegram.gets(/looked/);
+  expect(w.model.last("job").results).toEqual([expect.stringContaining("other chats' files")]);
 });
 
 test("a group that has moved to a new id keeps its session, its settings and its messages", async () => {

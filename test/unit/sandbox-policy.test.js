@@ -180,6 +180,17 @@ test("on macOS, a name with pattern characters is protected with all that is bel
   expect(denyWrite).toEqual(["/u/r/d/?id?", "/u/r/d/?id?/**/*"]);
 });
 
+test("on macOS, a chat's folder stays open while those beside it are denied", () => {
+  const { at } = home(["dir/chats/own/a", "dir/chats/other/b"]);
+  const rules = new Map([
+    [at("dir"), "write"],
+    [at("dir/chats"), "hidden"],
+    [at("dir/chats/own"), "write"],
+  ]);
+  const { denyRead, denyWrite } = seatbeltFilesystem({ rules, links: new Map(), reserved: [] });
+  expect([denyRead, denyWrite]).toEqual([[at("dir/chats/other")], [at("dir/chats/other")]]);
+});
+
 test("an agent has its own grants, and a plan's commands only those that its submitter has too", () => {
   const actor = (allowRead, allowGit) => ({ agent: { sandbox: { allowRead, allowGit } }, isNonMain: true });
   const coder = actor(["/a/b", "/c"], true);

@@ -1,4 +1,5 @@
 // Tells whose a change is: that of an action which was under way, or else the user's.
+import { isInChatFolder } from "../../tools/chat-folders.ts";
 import { ancestorsOf, type FileState, isAtOrUnder, isFolder, parentOf, type RawPath } from "../file-state.ts";
 import type { OpenAction } from "./actions.ts";
 import type { Entry } from "./archive.ts";
@@ -66,7 +67,9 @@ function timingOf({ beganAt, endedAt }: OpenAction, comparison: Comparison): (fi
 export function authorsAmong(actions: OpenAction[], comparison: Comparison): (file: RawPath) => Authors {
   const tests = actions.map((action) => ({ action, covers: extentOf(action), isInTime: timingOf(action, comparison) }));
   return (file) => {
-    const covering = tests.filter(({ covers }) => covers(file));
+    // It may have been sent while a command ran. As that command's, another chat could see it in a diff, or undo it.
+    const mayBeUpload = isInChatFolder(file) && !comparison.known.has(file);
+    const covering = tests.filter(({ action, covers }) => covers(file) && (action.only || !mayBeUpload));
     const authors = covering.flatMap(({ action, isInTime }) => (isInTime(file) ? action : []));
     const fileTool = authors.find(({ only }) => only);
     return {

@@ -1,6 +1,5 @@
 // Copies the files that a user attaches to `inputs/` in the working directory. That is before any work, so they are no deliverables.
 
-import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../../config/config.ts";
@@ -10,14 +9,9 @@ import { isWithin, realPath } from "../../tools/access.ts";
 import { MAX_ATTACHMENT_MB } from "./limits.ts";
 
 const FOLDER = "inputs";
-/** Each chat on a channel has a folder in it, and cannot open the others. */
-export const CHATS_FOLDER = `${FOLDER}/chats`;
 /** Where the gateway keeps what a browser has sent. */
 const UPLOADED = /[\\/]uploads[\\/][\da-f-]{36}[\\/]/;
 const MAX_BYTES = MAX_ATTACHMENT_MB * 2 ** 20;
-
-export const chatFolderOf = (sessionKey: string): string =>
-  `${CHATS_FOLDER}/${createHash("sha256").update(sessionKey).digest("hex").slice(0, 10)}`;
 
 /** Refuses before anything is started or copied. */
 export function checkAttachments(files: readonly string[] = []): void {

@@ -35,7 +35,7 @@ export class Briefings {
     access: Access,
     confinement: Confinement["type"] | undefined,
   ): string {
-    const { forcedTool, attachments = [] } = session.settings;
+    const { forcedTool, attachments = [], chatFolder } = session.settings;
     const awaitsFolder = forcedTool && (!scope.dir || isWithin(config.home.attachments, scope.dir));
     // A conversation was told of each attachment in the message that brought it.
     const inherited = session.depth > 0 ? attachments : [];
@@ -45,6 +45,7 @@ export class Briefings {
     return situationNote({
       dir: awaitsFolder ? undefined : access.dir,
       attachments: [...(scope.attachments ?? []).filter(isHere), ...named],
+      chatFolder: chatFolder && fs.existsSync(path.join(access.dir, chatFolder)) ? chatFolder : undefined,
       confinement,
       hosts: [...findAgent(config, session.agentId).sandbox.allowNet, ...(scope.allowNet ?? [])],
       allowGit: access.allowGit,

@@ -11,6 +11,8 @@ interface Situation {
   /** A planner has none if the project is to get a new folder. */
   dir: string | undefined;
   attachments: string[];
+  /** Only once something has been sent. */
+  chatFolder: string | undefined;
   /** `undefined` if it has no commands of Muster's. */
   confinement: Confinement["type"] | undefined;
   hosts: string[];
@@ -29,7 +31,7 @@ function commandsText({ confinement, hosts, allowGit }: Situation): string | und
 }
 
 export function situationNote(situation: Situation): string {
-  const { dir, attachments } = situation;
+  const { dir, attachments, chatFolder } = situation;
   const lines = [
     prompt("situation/time", {
       ...today(Date.now()),
@@ -37,6 +39,7 @@ export function situationNote(situation: Situation): string {
     }),
     dir ? prompt("situation/directory", { dir }) : prompt("situation/new-directory"),
     attachments.length > 0 && attachedText(attachments),
+    chatFolder && prompt("situation/chat-folder", { folder: chatFolder }),
     commandsText(situation),
   ];
   return asNote(lines.filter(Boolean).join("\n"));

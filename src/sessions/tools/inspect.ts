@@ -12,7 +12,7 @@ import { readEntries } from "../store/transcripts.ts";
 import { usageOfSession } from "../store/usage.ts";
 import { childSummaries, dialogueOf, summarizeSession, summarizeSessions } from "../views/summary.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "./define.ts";
-import { locate, mayReach } from "./send.ts";
+import { isOfOtherChat, locate, mayReach, type Target } from "./send.ts";
 
 const MAX_LISTED = 50;
 /** With these, an answer stays under the size at which a tool's result is cut, and so stays JSON. */
@@ -25,10 +25,11 @@ const limit = z.int().min(1).optional();
 async function visibleTo(
   { config, store }: Deps<"config" | "store">,
   caller: Caller,
-): Promise<(other: { key: string; agentId: string }) => boolean> {
+): Promise<(other: Target) => boolean> {
   const descendants = new Set((await descendantsOf(store.db, caller.key)).map(({ key }) => key));
-  return ({ key, agentId }) =>
-    descendants.has(key) || (caller.depth === 0 && mayReach(config(), caller.agentId, agentId));
+  return (other) =>
+    descendants.has(other.key) ||
+    (caller.depth === 0 && mayReach(config(), caller.agentId, other.agentId) && !isOfOtherChat(caller, other));
 }
 
 async function lookAt(
@@ -40,6 +41,7 @@ async function lookAt(
   const target = await locate(deps, caller, typedKey);
   if (!target) return mistaken(prompt("session/unknown", { name: typedKey }));
   if ((await visibleTo(deps, caller))(target)) return look(await findSession(deps.store.db, target.key));
+  if (isOfOtherChat(caller, target)) return forbidden(prompt("session/other-chat"));
   return forbidden(
     caller.depth > 0
       ? prompt("session/only-descendants")

@@ -10,7 +10,7 @@ import { ensureTopSession } from "../keys.ts";
 import { capsOf } from "../setup/caps.ts";
 import { openRunOf, suspendRun } from "../store/runs.ts";
 import { chainOf, openSend, repliesIn } from "../store/sends.ts";
-import { findSession, listSessions, mainKeyOf } from "../store/sessions.ts";
+import { findSession, listSessions, mainKeyOf, type Session } from "../store/sessions.ts";
 import { type Answer, type Caller, defineSessionTool, forbidden, mistaken } from "./define.ts";
 
 const DEFAULT_WAIT_SECONDS = 30;
@@ -21,12 +21,21 @@ export function mayReach({ tools }: Config, from: string, to: string): boolean {
   return from === to || (enabled && [from, to].every((id) => allow.includes(id) || allow.includes("*")));
 }
 
+/** A session, or an agent's main session that has not been stored yet. */
+export type Target = Pick<Session, "key" | "agentId"> & Partial<Pick<Session, "settings">>;
+
+/** Whether the two belong to different chats of one agent. Between agents, `tools.agentToAgent` decides. */
+export function isOfOtherChat(caller: Caller, { agentId, settings }: Target): boolean {
+  const [own, theirs] = [caller.settings.chatFolder, settings?.chatFolder];
+  return agentId === caller.agentId && own !== undefined && theirs !== undefined && own !== theirs;
+}
+
 /** Every agent's main session exists, whether or not it has been spoken to. */
 export async function locate(
   { config, store }: Deps<"config" | "store">,
   caller: Caller,
   typedKey: string,
-): Promise<{ key: string; agentId: string } | undefined> {
+): Promise<Target | undefined> {
   const key = typedKey === "main" ? mainKeyOf(caller.agentId) : typedKey.trim();
   const agent = [...config().members.keys()].find((id) => mainKeyOf(id) === key.toLowerCase());
   return agent ? { key: mainKeyOf(agent), agentId: agent } : findSession(store.db, key);
@@ -82,6 +91,7 @@ export function sendTool(deps: Deps<"config" | "store" | "lifecycle">): Tool {
       const target = await targetOf(deps, caller, given);
       if ("status" in target) return target;
       if (target.key === caller.key) return mistaken(prompt("send/to-self"));
+      if (isOfOtherChat(caller, target)) return forbidden(prompt("session/other-chat"));
       if (!mayReach(config(), caller.agentId, target.agentId))
         return forbidden(prompt("session/agent-to-agent", { from: caller.agentId, to: target.agentId }));
 

@@ -140,7 +140,7 @@ export class TurnRunner {
         dir,
         alsoReadable,
         alsoWritable: environment?.alsoWritable,
-        ownFolder: as.settings.chatFolder,
+        chatFolder: as.settings.chatFolder,
         ...fileGrantsOf(user, scope),
         isTaskWorktree: scope.isolation !== undefined,
         isSubagent: session.depth > 0,
