@@ -10,6 +10,7 @@ const ROLES = {
     "sed -n 1,5p out.csv; awk '{print}' out.csv; jq . out.json; git diff",
     "cp -r . $TMPDIR/copy",
     "exit 0; npm test",
+    "grep -i 'Hello, NAME!' greet.mjs",
   ],
   compares: [
     "grep -q 42 out.txt",

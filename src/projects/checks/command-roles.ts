@@ -5,7 +5,7 @@ import { parse } from "unbash";
 import { isCheck, isProgram } from "./check-files.ts";
 import { cannotFail, INTERPRETER, nodesOf, wordsOf } from "./shell-syntax.ts";
 
-/** `inert` fails only if a file is missing or malformed. `runs` runs the work, and `tests` runs it and judges it. */
+/** `inert` looks at no result. `runs` runs the work, and `tests` runs it and judges it. */
 type Role = "inert" | "compares" | "runs" | "tests";
 
 const INERT =
@@ -51,7 +51,8 @@ function roleOf(words: string[], outputs: readonly string[]): Role {
   const program = path.posix.basename(command);
   if (/^(test|\[)$/.test(program)) return HAS_COMPARISON.test(` ${args.join(" ")}`) ? "compares" : "inert";
   if (Object.hasOwn(COMPARES_WITH, program)) return COMPARES_WITH[program]?.test(args.join(" ")) ? "compares" : "inert";
-  if (COMPARES.test(program)) return "compares";
+  // What a program's source says is not what it does.
+  if (COMPARES.test(program)) return /grep|rg/.test(program) && isProgram(args.at(-1) ?? "") ? "inert" : "compares";
   if (INERT.test(program)) return "inert";
   if (RUNS_PROJECT.test(words.join(" "))) return "runs";
   return INTERPRETER.test(program) ? roleOfInterpreter(program, args, outputs) : roleOfScript(command, args, outputs);
