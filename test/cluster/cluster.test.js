@@ -3,12 +3,13 @@ import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { openStore } from "../../src/backend.ts";
 import { loadConfig } from "../../src/config/config.ts";
+import { chatFolderOf } from "../../src/tools/chat-folders.ts";
 import { gateway } from "../support/gateway.js";
 import { repository } from "../support/git.js";
 import { calls, cast, exec, gate, inTurn, never, spawn, times, write, YIELD } from "../support/model.js";
 import { PASSWORD, query } from "../support/postgres.js";
 import { freeze, inStore } from "../support/store.js";
-import { telegramServer } from "../support/telegram.js";
+import { OWNER, telegramServer } from "../support/telegram.js";
 import { cluster, ownServer } from "../support/workers.js";
 import { checkpoint, command, isAlive, statuses, task } from "../support/world.js";
 
@@ -191,7 +192,8 @@ test("two gateways fire a job once and handle a message once", async (context) =
     1, 1, 1,
   ]);
   expect(telegram.texts()).toEqual([...new Set(telegram.texts())]);
-  expect(["a", "a-2", "a-3"].map((name) => w.read(`.muster/workspace/inputs/${name}.txt`))).toEqual(texts);
+  const folder = `.muster/workspace/${chatFolderOf(`agent:main:telegram:direct:${OWNER}`)}`;
+  expect(["a", "a-2", "a-3"].map((name) => w.read(`${folder}/${name}.txt`))).toEqual(texts);
 });
 
 test("store copy moves a home with its unfinished work, once", async (context) => {

@@ -10,7 +10,7 @@ import { call, calls, cast, exec, gate, reacting, spawn, write, YIELD } from "..
 import { needsSandbox } from "../support/sandbox.js";
 import { inStore } from "../support/store.js";
 import { FORUM, GROUP, OWNER, telegramServer, tooMany } from "../support/telegram.js";
-import { checkpoint, KEY, snapshot, task, world } from "../support/world.js";
+import { checkpoint, KEY, needs, snapshot, task, world } from "../support/world.js";
 
 async function withTelegram(script = reacting(), config = {}, account = {}) {
   const telegram = await telegramServer();
@@ -379,6 +379,17 @@ test("a PDF is searched for keys before it is sent, and an archive that cannot b
   await telegram.gets(/sent/);
   const reasons = [/holds a key/, /holds a key/, /holds a key/, /cannot be searched/, /cannot be searched/, /accepted/];
   expect(w.results()).toEqual(reasons.map((reason) => expect.stringMatching(reason)));
+  expect(telegram.files).toMatchObject([{ name: "报告.pdf" }]);
+});
+
+test("a PDF that render has made can be searched, and so is sent", async (context) => {
+  needs(context, "chromium");
+  const send = [call("render", { path: "报告.md", to: "报告.pdf" }), call("message", { file: "报告.pdf" })];
+  const { w, telegram } = await withTelegram(cast({ send }));
+  w.write(".muster/workspace/报告.md", "# 报告\n\n见[官网](https://example.com)。");
+  await gateway(w);
+  telegram.say("do send");
+  await telegram.gets(/finished/);
   expect(telegram.files).toMatchObject([{ name: "报告.pdf" }]);
 });
 
