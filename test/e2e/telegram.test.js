@@ -367,6 +367,7 @@ test("a PDF is searched for keys before it is sent, and an archive that cannot b
     "wrapped.pdf": pdfFile([pdfText(KEY.slice(0, 9), 20, 200) + pdfText(KEY.slice(9), 20, 180)]),
     "in.zip": Buffer.from(zipSync({ "a.pdf": pdfFile(["", pdfText(KEY, 20, 200)]) })),
     "in.tgz": gzipSync(createTar([{ name: "a.pdf", data: pdfFile([pdfText(KEY, 20, 200)]) }])),
+    "clip.pdf": pdfFile([""], "", "/Annots[<</Subtype/FileAttachment/Rect[0 0 9 9]>>]"),
     "cut.pdf": "%PDF-1.4",
     "a.7z": Buffer.from("377abcaf271c0004", "hex"),
     "报告.pdf": pdfFile([pdfText("没有密钥", 20, 200)]),
@@ -377,7 +378,15 @@ test("a PDF is searched for keys before it is sent, and an archive that cannot b
   await gateway(w);
   telegram.say("do send");
   await telegram.gets(/sent/);
-  const reasons = [/holds a key/, /holds a key/, /holds a key/, /cannot be searched/, /cannot be searched/, /accepted/];
+  const reasons = [
+    /holds a key/,
+    /holds a key/,
+    /holds a key/,
+    /cannot be searched/,
+    /cannot be searched/,
+    /cannot be searched/,
+    /accepted/,
+  ];
   expect(w.results()).toEqual(reasons.map((reason) => expect.stringMatching(reason)));
   expect(telegram.files).toMatchObject([{ name: "报告.pdf" }]);
 });

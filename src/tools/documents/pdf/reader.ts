@@ -11,6 +11,7 @@ import { withLinks, withSuperscripts } from "./marks.ts";
 import { type Pdfium, PdfPage } from "./page.ts";
 
 const ERROR = { password: 4, security: 5 };
+const FILE_ATTACHMENT = 17;
 /** A scan may carry a little real text, such as a page number or the scanner's name. */
 const MAX_GLYPHS_ON_SCAN = 200;
 
@@ -61,10 +62,25 @@ function readPdf(api: Pdfium, bytes: Uint8Array, pages: string | undefined): Doc
   return { text, pictures, pageCount: count };
 }
 
+/** A file can be attached to the document, or to a page as an annotation. */
+function hasEmbeddedFiles(api: Pdfium, document: number): boolean {
+  let isFound = api.FPDFDoc_GetAttachmentCount(document) > 0;
+  for (let index = 0; !isFound && index < api.FPDF_GetPageCount(document); index++) {
+    const page = api.FPDF_LoadPage(document, index);
+    for (let at = 0; !isFound && at < api.FPDFPage_GetAnnotCount(page); at++) {
+      const annotation = api.FPDFPage_GetAnnot(page, at);
+      isFound = api.FPDFAnnot_GetSubtype(annotation) === FILE_ATTACHMENT;
+      api.FPDFPage_CloseAnnot(annotation);
+    }
+    api.FPDF_ClosePage(page);
+  }
+  return isFound;
+}
+
 /** All text and links, for a search. The text comes twice, once without spaces, since a word may be broken across lines. */
 function readCharacters(api: Pdfium, bytes: Uint8Array): DocumentContent {
   const document = open(api, bytes);
-  if (api.FPDFDoc_GetAttachmentCount(document) > 0) throw new DocumentError("The document has files embedded in it.");
+  if (hasEmbeddedFiles(api, document)) throw new DocumentError("The document has files embedded in it.");
   let [words, addresses] = ["", ""];
   for (let index = 0, count = api.FPDF_GetPageCount(document); index < count; index++) {
     const page = new PdfPage(api, document, index);
