@@ -29,7 +29,7 @@ export interface Definition {
   work: Work;
   options: RunOptions;
   announceTo?: ChannelAddress | undefined;
-  /** That of the chat which made it. */
+  /** If a chat on a channel made the job: the folder of that chat's files. Other chats' folders are closed to its runs. */
   chatFolder?: string | undefined;
 }
 

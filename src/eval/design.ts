@@ -25,7 +25,7 @@ export interface Design {
   jobs: Job[];
   arms: Arm[];
   models: string[];
-  /** Those of them with no known price, which only a cap in tokens can stop. */
+  /** The models with no known price, which only a cap in tokens can stop. */
   unpriced: string[];
   repeat: number;
   /** For each trial. */

@@ -10,7 +10,7 @@ const OTHER_ARCHIVE = /^(377abcaf271c|526172211a07|fd377a585a00|28b52ffd|04224d1
 
 async function tarEntriesOf(bytes: Buffer): Promise<Buffer[]> {
   const { parseTar } = await import("nanotar");
-  // It ignores a view's offset, so it gets a copy.
+  // nanotar ignores a view's offset, so it gets a copy.
   const entries = parseTar(new Uint8Array(bytes), {
     filter({ size }) {
       if (size >= 0) return true;

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 
 /** From the agent's workspace. */
 export const CHATS_FOLDER = "inputs/chats";
-const IN_CHAT_FOLDER = /^inputs\/chats\/[\da-f]{10}(\/|$)/;
+const IN_CHAT_FOLDER = new RegExp(`^${CHATS_FOLDER}/[\\da-f]{10}(/|$)`);
 
 export const chatFolderOf = (sessionKey: string): string =>
   `${CHATS_FOLDER}/${createHash("sha256").update(sessionKey).digest("hex").slice(0, 10)}`;

@@ -67,7 +67,7 @@ function timingOf({ beganAt, endedAt }: OpenAction, comparison: Comparison): (fi
 export function authorsAmong(actions: OpenAction[], comparison: Comparison): (file: RawPath) => Authors {
   const tests = actions.map((action) => ({ action, covers: extentOf(action), isInTime: timingOf(action, comparison) }));
   return (file) => {
-    // It may have been sent while a command ran. As that command's, another chat could see it in a diff, or undo it.
+    // A file that is sent during another chat's command must not be booked to it, or that chat could diff or undo it.
     const mayBeUpload = isInChatFolder(file) && !comparison.known.has(file);
     const covering = tests.filter(({ action, covers }) => covers(file) && (action.only || !mayBeUpload));
     const authors = covering.flatMap(({ action, isInTime }) => (isInTime(file) ? action : []));

@@ -7,7 +7,7 @@ import { argumentsOf, callsOf, type ToolCall, type ToolMessage } from "../../mod
 import { isProgram } from "../checks/check-files.ts";
 import { roleOfCommand } from "../checks/command-roles.ts";
 
-/** The second is an outside agent's own. */
+/** `execute` is an outside agent's own shell. */
 const SHELLS = ["exec", "execute"];
 /** A sub-agent may have run the work for the reviewer. */
 const OTHER_WAYS_TO_RUN = ["preview", "sessions_spawn"];

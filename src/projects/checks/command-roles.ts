@@ -5,7 +5,7 @@ import { parse } from "unbash";
 import { isCheck, isProgram } from "./check-files.ts";
 import { cannotFail, INTERPRETER, nodesOf, wordsOf } from "./shell-syntax.ts";
 
-/** `inert` looks at no result. `runs` runs the work, and `tests` runs it and judges it. */
+/** `inert` looks at no result. `compares` judges a file's content, `runs` runs the work, and `tests` runs and judges it. */
 type Role = "inert" | "compares" | "runs" | "tests";
 
 const INERT =

@@ -11,7 +11,7 @@ interface Situation {
   /** A planner has none if the project is to get a new folder. */
   dir: string | undefined;
   attachments: string[];
-  /** Only once something has been sent. */
+  /** The folder of the files sent in this chat, once there is one. */
   chatFolder: string | undefined;
   /** `undefined` if it has no commands of Muster's. */
   confinement: Confinement["type"] | undefined;
